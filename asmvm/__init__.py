@@ -1,0 +1,29 @@
+"""Run, check and debug Ascend NPU kernels without a chip or a toolkit."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asmvm.diagnostics.model import Diagnostic, Note
+    from asmvm.kernel import Kernel, assemble, load
+    from asmvm.results import KernelError, Result
+
+__all__ = ["Diagnostic", "Kernel", "KernelError", "Note", "Result", "assemble", "load"]
+__version__ = "0.1.0"
+
+# Imported on first use, so that importing the package does not import numpy.
+_HOMES = {
+    **dict.fromkeys(("Diagnostic", "Note"), "asmvm.diagnostics.model"),
+    **dict.fromkeys(("Kernel", "assemble", "load"), "asmvm.kernel"),
+    **dict.fromkeys(("KernelError", "Result"), "asmvm.results"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'asmvm' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

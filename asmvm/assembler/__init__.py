@@ -1,0 +1,38 @@
+"""From statements to a checked `Program`."""
+
+from contextlib import suppress
+
+from asmvm.assembler.builder import Builder, Settings
+from asmvm.assembler.driver import Driver, FindInclude
+from asmvm.assembler.finish import finish
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.report import Stopped
+from asmvm.registry import Registry
+from asmvm.results import BadCall, KernelError
+from asmvm.source import Location, Source
+from asmvm.syntax import lines
+
+
+def assemble_source(
+    source: Source, settings: Settings, registry: Registry, find_include: FindInclude
+) -> Driver:
+    """Assemble a whole program, or raise all its errors at once. The result is `.builder.program`."""
+    try:
+        builder = Builder(source, settings, registry)
+    except Fault as fault:
+        raise BadCall([fault.located(Location(source))]) from None
+    driver = Driver(builder, find_include)
+    with suppress(Stopped):
+        driver.run(lines.statements(source), builder.globals)
+        driver.control.close_all()
+        finish(builder)
+    found = sorted(
+        builder.report.diagnostics(), key=lambda d: (d.code == "limit", d.file != source.name, d.line)
+    )
+    if builder.report.failed:
+        raise KernelError(found)
+    builder.program.warnings = found
+    return driver
+
+
+__all__ = ["Settings", "assemble_source"]

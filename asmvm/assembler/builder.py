@@ -1,0 +1,111 @@
+"""The program under construction, and where in the text the assembler is."""
+
+import enum
+import math
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from typing import NamedTuple, TypeVar
+
+from asmvm.assembler.scope import AlreadyReported, Scope
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.report import Report
+from asmvm.model.architecture import Architecture
+from asmvm.model.dtypes import I64, DType, Number
+from asmvm.model.expressions import Slot
+from asmvm.model.program import CORE_VALUES, Program, Site, Surroundings
+from asmvm.model.symbols import Constant, Parameter
+from asmvm.registry import DEFAULT_ARCHITECTURE, Registry
+from asmvm.source import Location, Source
+
+AnySite = TypeVar("AnySite", bound=Site)
+
+
+class Settings(NamedTuple):
+    """What the caller overrides."""
+
+    arch: str | None = None
+    sync: str | None = None
+    defines: Mapping[str, object] = {}
+    saturate: bool | None = None
+
+
+class Reach(enum.IntEnum):
+    """Whether a statement runs. A value that is out of range in code that may not is no fault yet."""
+
+    ALWAYS = 0
+    MAYBE = 1
+    NEVER = 2
+
+
+class Builder:
+    def __init__(self, source: Source, settings: Settings, registry: Registry) -> None:
+        self.settings = settings
+        self.registry = registry
+        self.report = Report()
+        self.location = Location(source)
+        self.mnemonic = ""
+        self.surroundings = Surroundings()
+        self.reach = Reach.ALWAYS
+        self.program = Program(source, registry.architecture(settings.arch or DEFAULT_ARCHITECTURE))
+        self.program.sync = settings.sync or self.program.sync
+        self.program.saturate = bool(settings.saturate)
+        self.arch_was_used = False
+        self.changing: set[int] = set()
+        """The slots that do not keep their first value."""
+        self.reaches: list[Reach] = []
+        self.defined: dict[str, Number | DType] = {}
+        """The overrides that have met their `.const`."""
+        self.terms = 0
+        """How much of the current statement has been resolved."""
+        self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []
+        self.builtins = Scope()
+        for name in CORE_VALUES:
+            self.builtins.declare(Parameter(name, self.location, I64, self.slot(changing=True)))
+        for name, value in {"inf": math.inf, "nan": math.nan, "true": 1, "false": 0}.items():
+            self.builtins.declare(Constant(name, self.location, value))
+        self.globals = Scope(self.builtins)
+        self.program.names = self.globals.symbols
+        self.program.defines = self.defined
+        self.emit(Site())
+
+    @property
+    def arch(self) -> Architecture:
+        self.arch_was_used = True
+        return self.program.arch
+
+    @property
+    def next_pc(self) -> int:
+        return len(self.program.sites)
+
+    def slot(self, first_value: Number = 0, *, changing: bool = False) -> Slot:
+        slot = Slot(len(self.program.slots), isinstance(first_value, float))
+        self.program.slots.append(first_value)
+        if changing:
+            self.changing.add(slot.index)
+        return slot
+
+    def emit(self, site: AnySite) -> AnySite:
+        site.pc, site.mnemonic = self.next_pc, self.mnemonic
+        site.location, site.surroundings = self.location, self.surroundings
+        self.program.sites.append(site)
+        self.reaches.append(self.reach)
+        return site
+
+    def at_end(self, check: Callable[[], None]) -> None:
+        """Do something once every tile is placed, reporting its fault at the current statement."""
+        self.later.append((self.location, self.surroundings, check))
+
+    def add(self, fault: Fault, location: Location, surroundings: Surroundings) -> None:
+        for each in (fault, *fault.others):
+            waivable = surroundings.allowed if each.severity == "warning" else ()
+            describe = lambda each=each: each.located(location, surroundings.call_notes())  # noqa: E731
+            self.report.add(each.code, (location, each.message), describe, waivable)
+
+    @contextmanager
+    def reporting(self, location: Location, surroundings: Surroundings) -> Iterator[None]:
+        try:
+            yield
+        except Fault as fault:
+            self.add(fault, location, surroundings)
+        except AlreadyReported:
+            pass

@@ -1,0 +1,332 @@
+"""The scalar and control instructions, which every architecture has."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import NamedTuple
+
+from asmvm import limits
+from asmvm.assembler import instructions, storage
+from asmvm.assembler.builder import Builder, Reach
+from asmvm.assembler.scope import Term, repeated
+from asmvm.assembler.values import Resolver, converted, operate
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.diagnostics.report import Stopped
+from asmvm.model import arithmetic
+from asmvm.model.arguments import Argument
+from asmvm.model.dtypes import I64, DType
+from asmvm.model.expressions import ONE, Const, Expr
+from asmvm.model.program import Assert, Assign, EnterLoop, Jump, Print, RepeatLoop, Return, Surroundings
+from asmvm.model.symbols import Register
+from asmvm.source import Location
+from asmvm.syntax import nodes
+
+_ARITHMETIC = {
+    **{
+        "ADD": "+",
+        "SUB": "-",
+        "MUL": "*",
+        "DIV": "/",
+        "REM": "%",
+        "MOD": "%",
+        "AND": "&",
+        "OR": "|",
+        "XOR": "^",
+    },
+    **{"SHL": "<<", "SHR": ">>", "MIN": "min", "MAX": "max"},
+}
+_BRANCHES = {"BEQ": "==", "BNE": "!=", "BLT": "<", "BGE": ">=", "BGT": ">", "BLE": "<="}
+_OPERATORS = arithmetic.BINARY | arithmetic.FUNCTIONS
+
+
+@dataclass
+class OpenBlock:
+    opener: str
+    location: Location
+    surroundings: Surroundings
+    reach: Reach
+    """Of the statement that opened it."""
+    top: int = 0
+    loop: EnterLoop | None = None
+    skip: Jump | None = None
+    """Taken when the current condition fails."""
+    exits: list[Jump] = field(default_factory=list)
+    continues: list[Jump] = field(default_factory=list)
+    has_else: bool = False
+
+
+class Control:
+    """Assembles scalar and control statements, and keeps the blocks that are open."""
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.blocks: list[OpenBlock] = []
+        self.has_jumped = False
+
+    def assemble(self, mnemonic: str, read_operands: Callable[[], list[Term]]) -> None:
+        usage, assemble, _ = STATEMENTS[mnemonic]
+        names = usage.replace("[", "").replace("]", "").replace(",", " ").split()
+        fewest = len(usage.split("[")[0].replace(",", " ").split())
+        if mnemonic in ("FOR", "WHILE", "IF"):
+            self._open(mnemonic)  # Even if its operands are wrong, so that its end finds it.
+        operands = read_operands()
+        if not fewest <= len(operands) <= len(names) and "..." not in usage:
+            message = (
+                f"{mnemonic} takes {wording.count(fewest, 'operand')}{' or more' * (len(names) > fewest)}"
+            )
+            raise Fault(
+                "operand", f"{message}, not {len(operands)}", help=f"write `{f'{mnemonic} {usage}'.strip()}`"
+            )
+        assemble(self, *operands)
+
+    def label(self, term: Term) -> None:
+        name = _label_name(term)
+        if name in term.scope.labels:
+            raise repeated(name, term.scope.labels[name][1])
+        term.scope.labels[name] = self.builder.next_pc, self.builder.location
+
+    def close_all(self) -> None:
+        """Report the blocks that were left open."""
+        while self.blocks:
+            block = self.blocks[-1]
+            fault = Fault("syntax", f"this {block.opener} is never closed", help=f"add `END{block.opener}`")
+            self.builder.add(fault, block.location, block.surroundings)
+            self._close(block.opener)
+
+    def assign(self, target: Term, value: Term, operator: str = "") -> None:
+        register, expression = instructions.register(target), self._number(value)
+        if operator:
+            expression = operate(operator, _OPERATORS[operator], [register.slot, expression])
+        self._set(register, expression)
+
+    def _number(self, term: Term) -> Expr:
+        return Resolver(self.builder).number(term)
+
+    def _set(self, register: Register, value: Expr) -> None:
+        self.builder.emit(Assign([register.slot.index], [converted(value, register.dtype)]))
+
+    def _compute(self, target: Term, left: Term, right: Term, *, operator: str) -> None:
+        register = instructions.register(target)
+        self._set(
+            register, operate(operator, _OPERATORS[operator], [self._number(left), self._number(right)])
+        )
+
+    def _assert(self, condition: Term, reason: Term | None = None) -> None:
+        if reason and not isinstance(reason.node, nodes.String):
+            raise Fault("operand", "the reason must be a string", help='write `ASSERT e, "why"`')
+        resolver = Resolver(self.builder)
+        test = resolver.number(condition)
+        text = reason.node.text if reason and isinstance(reason.node, nodes.String) else ""
+        self.builder.emit(Assert(test, text, list(dict.fromkeys(resolver.mentioned))))
+
+    def _print(self, *terms: Term) -> None:
+        self.builder.emit(Print([printable(self.builder, term) for term in terms]))
+
+    def _emit_jump(self, jump: Jump) -> Jump:
+        self.has_jumped = True
+        self.builder.emit(jump)
+        self.builder.reach = max(self.builder.reach, Reach.MAYBE)
+        return jump
+
+    def _jump(self, label: Term, condition: Expr | None = None, *, is_call: bool = False) -> None:
+        name = _label_name(label)
+        jump = self._emit_jump(Jump(condition, is_call=is_call))
+
+        def find_target() -> None:
+            known = [scope.labels for scope in label.scope.chain()]
+            if labels := next((labels for labels in known if name in labels), None):
+                jump.target = labels[name][0]
+                return
+            hint = wording.suggestion(name, [each for labels in known for each in list(labels)[:500]])
+            raise Fault(
+                "name",
+                f"there is no label `{name}`",
+                help=hint or f"write `{name}:` where it should go",
+                at=name,
+            )
+
+        self.builder.at_end(find_target)
+
+    def _branch(self, left: Term, right: Term, label: Term, *, operator: str) -> None:
+        self._jump(label, operate(operator, _OPERATORS[operator], [self._number(left), self._number(right)]))
+
+    def _return(self) -> None:
+        self.builder.emit(Return())
+
+    def _halt(self) -> None:
+        jump = self._emit_jump(Jump())
+        self.builder.at_end(lambda: setattr(jump, "target", self.builder.next_pc))
+
+    def _open(self, opener: str) -> None:
+        builder = self.builder
+        if len(self.blocks) >= limits.BLOCK_DEPTH:
+            fault = Fault("limit", f"blocks may nest {limits.BLOCK_DEPTH} deep", help="is an END... missing?")
+            builder.add(fault, builder.location, builder.surroundings)
+            raise Stopped
+        self.blocks.append(
+            OpenBlock(opener, builder.location, builder.surroundings, builder.reach, builder.next_pc)
+        )
+
+    def _innermost(self, opener: str) -> OpenBlock:
+        if self.blocks and self.blocks[-1].opener == opener:
+            return self.blocks[-1]
+        mnemonic = self.builder.mnemonic
+        if not any(block.opener == opener for block in self.blocks):
+            raise Fault(
+                "syntax", f"this {mnemonic} has no {opener}", help=f"remove it, or open one with `{opener}`"
+            )
+        block = self.blocks[-1]
+        self._close(block.opener)
+        fault = Fault(
+            "syntax",
+            f"{mnemonic} comes while a {block.opener} is still open",
+            help=f"add `END{block.opener}` before this line",
+            notes=[Note.at(block.location, "opened here")],
+        )
+        self.builder.add(fault, self.builder.location, self.builder.surroundings)
+        return self._innermost(opener)
+
+    def _close(self, opener: str) -> None:
+        block, builder = self._innermost(opener), self.builder
+        self.blocks.pop()
+        for jump in block.continues:
+            jump.target = builder.next_pc
+        if block.loop:
+            builder.emit(RepeatLoop(block.loop))
+            block.loop.exit = builder.next_pc
+        elif opener == "WHILE":
+            builder.emit(Jump()).target = block.top
+        for jump in filter(None, [*block.exits, block.skip]):
+            jump.target = builder.next_pc
+        builder.surroundings = builder.surroundings._replace(counters=block.surroundings.counters)
+        builder.reach = max(block.reach, Reach.MAYBE) if self.has_jumped else block.reach
+
+    def _for(self, name: Term, start: Term, stop: Term, step: Term | None = None) -> None:
+        builder, resolver = self.builder, Resolver(self.builder)
+        builder.reach = max(builder.reach, Reach.MAYBE)
+        counter = self._counter(name)
+        bounds = resolver.integer(start), resolver.integer(stop), resolver.integer(step) if step else ONE
+        first_slot = builder.slot(changing=True).index
+        builder.slot(changing=True)
+        self.blocks[-1].loop = builder.emit(EnterLoop(counter, first_slot, *bounds))
+        builder.surroundings = builder.surroundings._replace(
+            counters=(*builder.surroundings.counters, counter)
+        )
+        values = [bound.value for bound in bounds if isinstance(bound, Const)]
+        if len(values) == 3 and (values[1] - values[0]) * values[2] <= 0:
+            builder.reach = Reach.NEVER
+
+    def _counter(self, term: Term) -> Register:
+        if term.word is None:
+            return instructions.register(term)
+        symbol, running = term.symbol(), self.builder.surroundings.counters
+        # A macro's loop must not take over a counter of the code that calls it.
+        is_callers = (
+            isinstance(symbol, Register)
+            and term.word not in term.scope.symbols
+            and (symbol.implicit or symbol in running)
+        )
+        if symbol is None or is_callers:
+            slot = self.builder.slot(changing=True)
+            term.scope.declare(Register(term.word, self.builder.location, I64, slot, implicit=True))
+        counter = instructions.register(term)
+        if counter.dtype.is_float or counter in running:
+            problem = "is a float" if counter.dtype.is_float else "already counts an enclosing loop"
+            raise Fault(
+                "operand", f"`{counter.name}` {problem}", help="count with another name", at=counter.name
+            )
+        return counter
+
+    def _test(self, condition: Term) -> None:
+        block, builder = self.blocks[-1], self.builder
+        builder.reach = max(block.reach, Reach.MAYBE)
+        fails = operate("!", arithmetic.UNARY["!"], [self._number(condition)])
+        block.skip = builder.emit(Jump(fails))
+        if isinstance(fails, Const):
+            builder.reach = Reach.NEVER if fails.value else builder.reach
+
+    def _else(self, condition: Term | None = None) -> None:
+        block, builder = self._innermost("IF"), self.builder
+        if block.has_else:
+            raise Fault("syntax", f"this {builder.mnemonic} follows the ELSE", help="put the ELSE last")
+        block.exits.append(builder.emit(Jump()))
+        earlier, block.skip, block.has_else = block.skip, None, condition is None
+        if earlier:
+            earlier.target = builder.next_pc
+        taken = earlier and isinstance(earlier.condition, Const) and not earlier.condition.value
+        if condition:
+            self._test(condition)
+        if taken or not condition:
+            builder.reach = Reach.NEVER if taken else max(block.reach, Reach.MAYBE)
+
+    def _leave(self, *, again: bool) -> None:
+        loop = next((block for block in reversed(self.blocks) if block.opener in ("FOR", "WHILE")), None)
+        if loop is None:
+            raise Fault(
+                "syntax", f"{self.builder.mnemonic} is outside any loop", help="`HALT` ends the program"
+            )
+        (loop.continues if again else loop.exits).append(self.builder.emit(Jump()))
+
+
+def _label_name(term: Term) -> str:
+    if term.word is None:
+        raise Fault("operand", "expected a label here", help="write a label's name")
+    return term.word
+
+
+def printable(builder: Builder, term: Term) -> Argument:
+    """An operand that may be anything with a value: a string, a reference, a number or a type."""
+    if isinstance(term.node, nodes.String):
+        return Argument.fixed(term.node.text)
+    if instructions.names_storage(term):
+        return storage.storage(Resolver(builder), term)
+    value, symbol = Resolver(builder).value(term), term.symbol()
+    if isinstance(value, DType):
+        return Argument.fixed(value.name)
+    return Argument(symbol.dtype.scalar if isinstance(symbol, Register) else lambda number: number, [value])
+
+
+class Builtin(NamedTuple):
+    usage: str
+    assemble: Callable[..., None]
+    doc: str
+
+
+STATEMENTS = {
+    "MOV": Builtin("r, e", Control.assign, "The same as `r = e`."),
+    **{
+        mnemonic: Builtin(
+            "r, a, b",
+            partial(Control._compute, operator=operator),
+            f"`r = {operator}(a, b)`." if operator.isalpha() else f"`r = a {operator} b`.",
+        )
+        for mnemonic, operator in _ARITHMETIC.items()
+    },
+    "ASSERT": Builtin('e[, "why"]', Control._assert, "Stop the run if `e` is zero."),
+    "PRINT": Builtin(
+        "operand, ...", Control._print, "Print strings, numbers and references. It orders nothing."
+    ),
+    "JMP": Builtin("label", Control._jump, "Go to `label`."),
+    **{
+        mnemonic: Builtin(
+            "a, b, label", partial(Control._branch, operator=operator), f"Go to `label` if `a {operator} b`."
+        )
+        for mnemonic, operator in _BRANCHES.items()
+    },
+    "CALL": Builtin("label", partial(Control._jump, is_call=True), "Go to `label`; `RET` comes back."),
+    "RET": Builtin("", Control._return, "Go on after the latest `CALL`."),
+    "HALT": Builtin("", Control._halt, "End this core's program, once its pipes have drained."),
+    "FOR": Builtin(
+        "i, start, stop[, step]", Control._for, "Count `i` up to, or down to, just before `stop`."
+    ),
+    "ENDFOR": Builtin("", partial(Control._close, opener="FOR"), "End a `FOR`."),
+    "WHILE": Builtin("e", Control._test, "Repeat while `e` is not zero."),
+    "ENDWHILE": Builtin("", partial(Control._close, opener="WHILE"), "End a `WHILE`."),
+    "BREAK": Builtin("", partial(Control._leave, again=False), "Leave the innermost loop."),
+    "CONTINUE": Builtin("", partial(Control._leave, again=True), "Start the innermost loop's next trip."),
+    "IF": Builtin("e", Control._test, "Run what follows if `e` is not zero."),
+    "ELIF": Builtin("e", Control._else, "Another condition of an `IF`."),
+    "ELSE": Builtin("", Control._else, "What an `IF` runs when no condition held."),
+    "ENDIF": Builtin("", partial(Control._close, opener="IF"), "End an `IF`."),
+}

@@ -1,0 +1,48 @@
+"""Reads a program's files, and remembers them so that it can be assembled again."""
+
+import os
+from pathlib import Path
+
+from asmvm import limits
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.source import Source, packaged_programs
+
+
+def read_source(path: str | os.PathLike[str]) -> Source:
+    name = os.fspath(path)
+    try:
+        with open(name, "rb") as file:
+            data = file.read(limits.SOURCE_BYTES + 1)
+        if len(data) > limits.SOURCE_BYTES:
+            raise Fault(
+                "limit", f"a program may have {wording.size(limits.SOURCE_BYTES)} of text", help="use loops"
+            )
+        return Source(name, data.decode("utf-8"))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        message = f"`{name}` is not UTF-8: byte {data[error.start]:#04x} on line {line} cannot be read"
+        raise Fault(
+            "syntax", message, help="save it as UTF-8; GBK and UTF-16 are the usual culprits"
+        ) from None
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or str(error)
+        raise Fault("input", f"cannot read `{name}`: {cause.lower()}", help="check the path") from None
+
+
+class Includes:
+    """Finds included files: beside the file that includes them, then among the packaged programs."""
+
+    def __init__(self) -> None:
+        self._found: dict[tuple[str, str], Source] = {}
+
+    def __call__(self, name: str, including: Source) -> Source:
+        key = name, including.name
+        if key not in self._found:
+            places = Path(including.name).parent / name, packaged_programs() / name
+            path = next((place for place in places if os.path.isfile(place)), None)
+            if path is None:
+                hint = "it is looked for beside this file, then among the packaged programs"
+                raise Fault("name", f"there is no file `{name}` to include", help=hint)
+            self._found[key] = read_source(path)
+        return self._found[key]

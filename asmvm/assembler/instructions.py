@@ -1,0 +1,276 @@
+"""Matches a statement to a plugin's definition, and makes every check that needs no value."""
+
+from collections.abc import Sequence
+
+from asmvm.assembler import storage
+from asmvm.assembler.builder import Builder
+from asmvm.assembler.scope import Scope, Term
+from asmvm.assembler.values import Resolver, keyword
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import GM
+from asmvm.model.arguments import Argument, StorageArgument, TensorArgument
+from asmvm.model.instructions import BY_PATH, REQUIRED, Form, Kind, Operand, Target
+from asmvm.model.program import Issue
+from asmvm.model.symbols import Buffer, DeclaredTile, Register, View
+from asmvm.syntax import nodes
+from asmvm.syntax.nodes import Item
+
+
+def split_options(items: Sequence[Item], scope: Scope) -> tuple[list[Term], dict[str, Term]]:
+    """A statement's positional operands, and its options by their names in lower case."""
+    positional: list[Term] = []
+    options: dict[str, Term] = {}
+    for item in items:
+        if item.is_bare and not options:
+            positional.append(scope.term(item.value))
+        elif item.is_bare:
+            raise Fault("syntax", "an operand follows an option", help="put the options last")
+        elif item.option is None or item.assigned is None:
+            word = item.words[-1] if item.words else None
+            raise Fault("syntax", "this is not one operand", help="operands are separated by commas", at=word)
+        elif item.option.lower() in options:
+            raise Fault("operand", f"`{item.option}` is given twice", help="drop one", at=item.option)
+        else:
+            options[item.option.lower()] = scope.term(item.assigned)
+    return positional, options
+
+
+def offered_forms(builder: Builder, word: str) -> list[Form]:
+    registry, arch = builder.registry, builder.arch
+    mnemonic = registry.mnemonics[word.lower()]
+    if not arch.offers(mnemonic):
+        raise Fault(
+            "unsupported-op", f"{arch.name} has no `{mnemonic}`", help=_who_has(builder, mnemonic), at=word
+        )
+    if word.lower() not in registry.instructions:
+        raise Fault(
+            "not-modelled",
+            f"`{mnemonic}` exists on the chip, but asmvm does not model it",
+            help="`asmvm ops` lists what it does; a plugin can add the rest",
+            at=word,
+        )
+    return registry.instructions[word.lower()]
+
+
+def _who_has(builder: Builder, mnemonic: str, dtype: str | None = None) -> str:
+    chips = [chip.name for chip in builder.registry.architectures.values() if chip.offers(mnemonic, dtype)]
+    return f"it runs on {wording.listing(chips)}" if chips else "no architecture has it"
+
+
+def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]) -> Issue:
+    """Emit the first form that fits; if none does, explain the one that came closest."""
+    failures: list[tuple[int, Fault]] = []
+    for form in forms:
+        arguments: list[Argument] = []
+        progress = -1
+        try:
+            terms = _assign(form, forms, positional, options)
+            for progress, (operand, term) in enumerate(zip(form.operands, terms, strict=True)):  # noqa: B007
+                arguments.append(
+                    Argument.fixed(operand.default)
+                    if term is None
+                    else _resolve(builder, form, operand, term)
+                )
+        except Fault as fault:
+            failures.append((progress, fault))
+            continue
+        return _emit(builder, form, arguments, terms)
+    raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def _assign(
+    form: Form, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]
+) -> list[Term | None]:
+    names = [operand.name for operand in form.operands if not operand.option_only]
+    given = dict(zip(names, positional, strict=False))
+    problem, at = None, None
+    for name in options:
+        if name in given or all(operand.name != name for operand in form.operands):
+            problem, at = (
+                f"`{name}` is given twice" if name in given else f"{form.mnemonic} has no option `{name}`",
+                name,
+            )
+    given |= options
+    missing = [
+        operand.name for operand in form.operands if operand.default is REQUIRED and operand.name not in given
+    ]
+    if len(positional) > len(names):
+        problem = f"{form.mnemonic} takes {wording.count(len(names), 'operand')}, not {len(positional)}"
+    elif missing and not problem:
+        problem = f"{form.mnemonic} lacks its {wording.listing(f'`{name}`' for name in missing)}"
+    if problem:
+        raise Fault(
+            "operand", problem, help="write " + "\nor ".join(f"`{each.usage}`" for each in forms), at=at
+        )
+    return [given.get(operand.name) for operand in form.operands]
+
+
+def _resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argument:
+    resolver = Resolver(builder)
+    what = f"`{operand.name}` of {form.mnemonic}"
+    match operand.kind:
+        case Kind.INTEGER:
+            return Argument(int, [resolver.integer(term)])
+        case Kind.NUMBER:
+            return Argument(lambda number: number, [resolver.number(term)])
+        case Kind.INTEGERS:
+            items = term.node.items if isinstance(term.node, nodes.Bracketed) else (term.node,)
+            return Argument(lambda *numbers: numbers, [resolver.integer(term.within(item)) for item in items])
+        case Kind.KEYWORD:
+            return Argument.fixed(keyword(term, operand.words, f"a value for {what}"))
+        case Kind.PIPE:
+            pipes = [*builder.arch.pipes, *operand.words]
+            return Argument.fixed(keyword(term, pipes, f"a pipe of {builder.arch.name}"))
+        case Kind.REGISTER:
+            return Argument.fixed(register(term))
+        case Kind.TILE_NAME:
+            return storage.tile_name(resolver, term)[1]
+    argument = storage.storage(resolver, term, element=operand.kind is Kind.ELEMENT)
+    spaces = [GM] if operand.kind is Kind.TENSOR else operand.takes.spaces.split()
+    if (spaces and argument.space not in spaces) or (operand.kind is Kind.TILE and argument.space == GM):
+        wanted = wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
+        raise Fault(
+            "operand",
+            f"{what} must be in {wanted}, but `{argument.name}` is in {argument.space.upper()}",
+            help=f"the order is `{form.usage}`",
+            at=argument.name,
+        )
+    return argument
+
+
+def register(term: Term) -> Register:
+    symbol = term.word and term.scope.require(term.word)
+    if isinstance(symbol, Register):
+        return symbol
+    found = f", but `{symbol.name}` is {symbol.noun}" if symbol else " here"
+    raise Fault("operand", f"expected a register{found}", help="declare one with `.reg`", at=term.word)
+
+
+def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[Term | None]) -> Issue:
+    stored = [
+        (operand, argument)
+        for operand, argument in zip(form.operands, arguments, strict=True)
+        if isinstance(argument, StorageArgument)
+    ]
+    _check_types(builder, form, [argument for operand, argument in stored if operand.takes.typed])
+    for operand, argument in stored:
+        written = operand is form.operands[0] if operand.takes.written is None else operand.takes.written
+        if written and isinstance(argument, TensorArgument):
+            _check_writable(argument.view.buffer, argument.name)
+    places = [argument for _, argument in stored]
+    pipe = _path(builder, places[1], places[0]) if form.pipe == BY_PATH else form.pipe
+    if pipe is not None and pipe not in builder.arch.pipes:
+        raise Fault(
+            "unsupported-op", f"{builder.arch.name} has no pipe {pipe}", help="choose another architecture"
+        )
+    target = Target(form.mnemonic, builder.arch, builder.program.saturate)
+    site = Issue(form, target, arguments, pipe)
+    named = [
+        arg.build()
+        for op, arg in zip(form.operands, arguments, strict=True)
+        if op.kind is Kind.PIPE and not op.words
+    ]
+    home = [place.space for place in (places[1::-1] if form.pipe == BY_PATH else places) if place.space != GM]
+    site.kinds = _core_kinds(builder, [*filter(None, [pipe, *named])], home[0] if home else None)
+    _note_changes(builder, form, terms)
+    builder.mnemonic = form.mnemonic
+    return builder.emit(site)
+
+
+def _check_types(builder: Builder, form: Form, typed: list[StorageArgument]) -> None:
+    if not typed:
+        return
+    first, arch = typed[0], builder.arch
+    for other in typed[1:]:
+        if other.dtype is not first.dtype:
+            raise Fault(
+                "operand",
+                f"`{first.name}` is {first.dtype} but `{other.name}` is {other.dtype}; {form.mnemonic} needs one type",
+                help="declare them alike, or convert one first",
+                at=other.name,
+            )
+    if not arch.offers(form.mnemonic, first.dtype.name) or (
+        arch.ops is None and first.dtype not in builder.registry.types_of(form, arch)
+    ):
+        offered = wording.listing(builder.registry.types_of(form, arch))
+        elsewhere = [
+            chip.name
+            for chip in builder.registry.architectures.values()
+            if first.dtype in builder.registry.types_of(form, chip)
+        ]
+        raise Fault(
+            "unsupported-dtype",
+            f"{form.mnemonic} on {arch.name} does not take {first.dtype}",
+            help=f"here it takes {offered}"
+            + (f"; {first.dtype} works on {wording.listing(elsewhere)}" if elsewhere else ""),
+            at=first.name,
+        )
+
+
+def _check_writable(buffer: Buffer, name: str) -> None:
+    if buffer.role == "in":
+        message = f"this writes to `{buffer.name}`, which is declared `.in`"
+        raise Fault("operand", message, help="declare it `.inout` or `.out`", at=name)
+
+
+def _path(builder: Builder, source: StorageArgument, destination: StorageArgument) -> str:
+    arch, path = builder.arch, (source.space, destination.space)
+    if path in arch.paths:
+        return arch.paths[path]
+    onward = [to.upper() for start, to in arch.paths if start == source.space]
+    others = [chip.name for chip in builder.registry.architectures.values() if path in chip.paths]
+    raise Fault(
+        "operand",
+        f"{arch.name} has no path from {source.space.upper()} to {destination.space.upper()}",
+        help=f"from {source.space.upper()}, data can go to {wording.listing(onward, 'or')}"
+        + (f"; this path exists on {wording.listing(others)}" if others else ""),
+        at=source.name,
+    )
+
+
+def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> frozenset[str] | None:
+    kinds = builder.arch.core_kinds
+    space = builder.arch.space(space_name) if space_name else None
+    able = frozenset(
+        kind.name
+        for kind in kinds
+        if set(pipes) <= set(kind.pipes) and (not space or space.core in (None, kind.name))
+    )
+    if kinds and not able:
+        raise Fault(
+            "operand",
+            f"no core of {builder.arch.name} has {wording.listing([*pipes, *([space.name.upper()] if space else [])])} together",
+            help="; ".join(f"a {kind.name} core has {wording.listing(kind.pipes)}" for kind in kinds),
+        )
+    return None if len(able) == len(kinds) else able
+
+
+def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> None:
+    """Record which tiles move or change shape, and which become aliases."""
+    symbols = [term and storage.root_symbol(term) for term in terms]
+    for operand, tile in zip(form.operands, symbols, strict=True):
+        if operand.kind is not Kind.TILE_NAME or not isinstance(tile, DeclaredTile):
+            continue
+        if operand.sets.valid:
+            builder.changing.update(slot.index for pair in tile.valid_slots for slot in pair)
+        if operand.sets.address:
+            builder.changing.add(tile.address_slot.index)
+            for each, other in zip(form.operands, symbols, strict=True):
+                if each.kind is Kind.TILE and isinstance(other, DeclaredTile):
+                    tile.join_family(other)
+
+
+def fits(forms: Sequence[Form], items: Sequence[Item], scope: Scope) -> bool:
+    """Whether some form has room for exactly these operands."""
+    for form in forms:
+        try:
+            _assign(form, forms, *split_options(items, scope))
+        except Fault:
+            continue
+        return True
+    return False
+
+
+def names_storage(term: Term) -> bool:
+    return isinstance(storage.root_symbol(term), DeclaredTile | Buffer | View)

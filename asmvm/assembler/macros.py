@@ -1,0 +1,60 @@
+"""Macro definitions, and the guard against expansions that would never end."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from asmvm import limits
+from asmvm.assembler.scope import Scope
+from asmvm.diagnostics.model import Fault
+from asmvm.source import Location
+from asmvm.syntax import nodes
+from asmvm.syntax.lines import Statement
+
+
+@dataclass(eq=False)
+class Macro:
+    name: str
+    location: Location
+    parameters: list[str]
+    body: list[Statement]
+    scope: Scope
+
+
+def take_body(rest: Iterator[Statement]) -> list[Statement]:
+    """The statements up to the matching `.endm`."""
+    body, depth = [], 1
+    for statement in rest:
+        depth += {".macro": 1, ".endm": -1}.get(statement.word.lower(), 0)
+        if depth == 0:
+            return [*body, statement._replace(word="", rest="")] if statement.label else body
+        body.append(statement)
+    raise Fault("syntax", "this macro is never closed", help="end it with `.endm`")
+
+
+def read_header(statement: Statement) -> tuple[str, list[str]]:
+    items = statement.operands()
+    if len(items) == 1 and items[0].is_bare and isinstance(items[0].value, nodes.Call):
+        items = (nodes.Item((), nodes.Name(items[0].value.function)), *items[0].value.arguments)
+    names = [name for item in items for name in (*item.words, getattr(item.value, "text", ""))]
+    plain = all(
+        isinstance(item.value, nodes.Name) and item.at is None and item.assigned is None for item in items
+    )
+    if not items or not plain or len(names) > len(items) + 1:
+        raise Fault("syntax", "this macro's header cannot be read", help="write `.macro name a, b`")
+    if len(set(names[1:])) < len(names) - 1:
+        raise Fault("name", "two parameters have one name", help="rename one of them")
+    return names[0], names[1:]
+
+
+def expanded_size(macro: Macro, macros: Mapping[str, Macro], sizes: dict[Macro, int], depth: int = 0) -> int:
+    """How many statements a call gives at most, so that a vast one is refused before it is made."""
+    if macro not in sizes:
+        sizes[macro] = 0  # Recursion is refused when it happens.
+        called = (macros.get(each.word.lower()) for each in macro.body if not each.operator)
+        inner = [
+            expanded_size(each, macros, sizes, depth + 1)
+            for each in called
+            if each and depth < limits.MACRO_DEPTH
+        ]
+        sizes[macro] = len(macro.body) + sum(inner)
+    return sizes[macro]

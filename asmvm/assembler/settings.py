@@ -1,0 +1,49 @@
+"""The directives that set something about the program or about the lines that follow."""
+
+from asmvm import limits
+from asmvm.assembler.builder import Builder
+from asmvm.assembler.scope import Scope, Term
+from asmvm.assembler.values import Resolver, keyword
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.report import Stopped
+from asmvm.model.program import SYNC_MODES
+from asmvm.syntax.lines import Statement
+
+
+def sole_operand(statement: Statement, scope: Scope, usage: str) -> Term:
+    items = statement.operands()
+    if len(items) != 1 or not items[0].is_bare:
+        assigns = len(items) == 1 and items[0].assigned is not None
+        hint = "compare with `==`" if assigns else f"write `{statement.word} {usage}`"
+        raise Fault("syntax", f"`{statement.word}` takes one operand", help=hint)
+    return scope.term(items[0].value)
+
+
+class Directives:
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self.table = {".arch": self._arch, ".blocks": self._blocks, ".sync": self._sync}
+
+    def _arch(self, statement: Statement, scope: Scope) -> None:
+        builder = self.builder
+        if builder.settings.arch:
+            return
+        try:
+            arch = builder.registry.architecture(statement.rest.strip().strip('"'))
+        except Fault as fault:
+            # Every later message would be about the wrong chip.
+            builder.add(fault, builder.location, builder.surroundings)
+            raise Stopped from None
+        if builder.arch_was_used and arch is not builder.program.arch:
+            raise Fault("syntax", "`.arch` comes too late", help="put it before every tile and instruction")
+        builder.program.arch = arch
+
+    def _blocks(self, statement: Statement, scope: Scope) -> None:
+        term = sole_operand(statement, scope, "N")
+        self.builder.program.blocks = Resolver(self.builder).constant_integer(
+            term, "the number of blocks", 1, limits.BLOCKS
+        )
+
+    def _sync(self, statement: Statement, scope: Scope) -> None:
+        mode = keyword(sole_operand(statement, scope, "MODE"), SYNC_MODES, "a sync mode")
+        self.builder.program.sync = self.builder.settings.sync or mode

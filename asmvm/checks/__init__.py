@@ -1,0 +1,1 @@
+"""What the machine remembers about accesses, and the faults that it finds in them."""

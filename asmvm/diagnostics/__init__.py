@@ -1,0 +1,1 @@
+"""Diagnostics are data; one module renders them and one explains their codes."""

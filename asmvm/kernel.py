@@ -1,0 +1,143 @@
+"""The Python interface: load a kernel, and run it."""
+
+import os
+from collections.abc import Mapping
+from typing import Any
+
+from asmvm import inputs as binding
+from asmvm import limits, registry
+from asmvm.assembler import Settings, assemble_source
+from asmvm.assembler.files import Includes, read_source
+from asmvm.diagnostics.model import Fault
+from asmvm.inputs import Inputs
+from asmvm.machine.machine import Machine
+from asmvm.model.program import SYNC_MODES, Program
+from asmvm.model.symbols import Buffer, Parameter
+from asmvm.results import BadCall, KernelError, Result
+from asmvm.source import Location, Source
+from asmvm.state import Cache
+
+
+class Kernel:
+    """An assembled program. It can be run again and again, and it pickles."""
+
+    def __init__(self, source: Source, settings: Settings, includes: Includes | None = None) -> None:
+        self._source = source
+        self._settings = settings
+        self._includes = includes or Includes()
+        self._resized: Cache[Any, Program] = Cache()
+        if settings.sync not in (None, *SYNC_MODES):
+            raise _bad_call(
+                source, f"there is no sync mode {settings.sync!r}", f"choose from {', '.join(SYNC_MODES)}"
+            )
+        self._program = self._assemble({})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._source, self._settings, self._includes)
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self._source.name} for {self.arch}>"
+
+    @property
+    def arch(self) -> str:
+        """The name of the architecture that it was assembled for."""
+        return self._program.arch.name
+
+    @property
+    def parameters(self) -> list[Buffer | Parameter]:
+        """The `.in`, `.inout` and `.param` declarations in order, each with a `.name`."""
+        return list(self._program.parameters)
+
+    def run(
+        self,
+        inputs: Inputs = None,
+        *,
+        blocks: int | None = None,
+        check: bool = True,
+        seed: int | None = None,
+        max_steps: int = limits.DEFAULT_STEPS,
+    ) -> Result:
+        """Run to the end. Warnings are in the result; an error raises `KernelError`.
+
+        `inputs` maps names to arrays and numbers, or lists them in the order of `parameters`; they are
+        never changed. With `seed`, inputs that are missing and have no default are random. Without
+        `check`, only bounds, alignment and deadlock are reported.
+        """
+        machine = start(self, inputs, blocks=blocks, check=check, seed=seed, max_steps=max_steps)
+        machine.run()
+        return conclude(machine)
+
+    def _assemble(self, sizes: Mapping[str, int]) -> Program:
+        settings = self._settings._replace(defines={**self._settings.defines, **sizes})
+        return assemble_source(self._source, settings, registry.installed(), self._includes).builder.program
+
+
+def start(
+    kernel: Kernel,
+    inputs: Inputs = None,
+    *,
+    blocks: int | None = None,
+    check: bool = True,
+    seed: int | None = None,
+    max_steps: int = limits.DEFAULT_STEPS,
+) -> Machine:
+    """A machine that is about to issue the kernel's first instruction."""
+    program = kernel._program
+    for name, value, lowest, highest in (
+        ("blocks", blocks, 1, limits.BLOCKS),
+        ("max_steps", max_steps, 0, limits.STEPS),
+        ("seed", seed, 0, None),
+    ):
+        binding.check_setting(program, name, value, lowest, highest)
+    given = binding.by_name(program, inputs)
+    if sizes := binding.inferred_sizes(program, given):
+        key = tuple(sizes.items())
+        program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
+    memory = binding.bind(program, given, seed)
+    memory.assumptions[:0] = [f"{name} = {size}, from the size of an input" for name, size in sizes.items()]
+    return Machine(
+        program, memory, blocks=int(blocks or program.blocks), check=check, max_steps=int(max_steps)
+    )
+
+
+def conclude(machine: Machine) -> Result:
+    """The result of a machine that has finished, or the error that it ended in."""
+    result = machine.result()
+    if machine.report.failed:
+        raise KernelError(result.diagnostics, result)
+    return result
+
+
+def assemble(
+    text: str,
+    *,
+    arch: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    sync: str | None = None,
+) -> Kernel:
+    """Assemble a program's text. `arch`, `sync` and `defines` override its directives and constants."""
+    source = Source("<text>", text)
+    if len(text) > limits.SOURCE_BYTES:
+        raise _bad_call(
+            source, f"a program may have {limits.SOURCE_BYTES:,} characters", "use loops", "limit"
+        )
+    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {})))
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    arch: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    sync: str | None = None,
+) -> Kernel:
+    """Assemble a file; the options are those of `assemble`."""
+    try:
+        source = read_source(path)
+    except Fault as fault:
+        raise BadCall([fault.located(Location(Source(os.fspath(path), "")))]) from None
+    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {})))
+
+
+def _bad_call(source: Source, message: str, hint: str, code: str = "input") -> BadCall:
+    return BadCall([Fault(code, message, help=hint).located(Location(source))])

@@ -1,0 +1,1 @@
+"""Runs a `Program`: blocks of cores, their pipes and their memories."""

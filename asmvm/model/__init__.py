@@ -1,0 +1,1 @@
+"""The vocabulary that the assembler, the machine and the plugins share."""

@@ -1,0 +1,116 @@
+"""A chip, as data."""
+
+import dataclasses
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+SCALAR_PIPE = "S"
+GM = "gm"
+
+Trait = TypeVar("Trait")
+
+
+@dataclass(frozen=True)
+class Space:
+    """An on-chip memory."""
+
+    name: str
+    size: int
+    alignment: int | Mapping[int, int] = 32
+    """Of start addresses in bytes: one figure, or one for each element size."""
+    layout: str = "row"
+    """Of a tile that names none."""
+    reserved: int = 0
+    """Bytes at the top that the assembler places no tile in."""
+    core: str | None = None
+    """The kind of core that it belongs to, on a chip that has several."""
+    fractal_columns: int | None = None
+    """Columns of a fractal, where that is not 32 bytes' worth."""
+
+    def alignment_for(self, element_size: int) -> int:
+        return self.alignment if isinstance(self.alignment, int) else self.alignment[element_size]
+
+
+@dataclass(frozen=True)
+class CoreKind:
+    """One kind of core on a chip whose cube and vector units are separate cores."""
+
+    name: str
+    pipes: tuple[str, ...]
+    per_block: int = 1
+    """How many of them a block has when a program uses every kind."""
+
+
+@dataclass(frozen=True, eq=False)
+class Architecture:
+    """Everything that differs from one chip to the next."""
+
+    name: str
+    summary: str
+    spaces: tuple[Space, ...]
+    pipes: tuple[str, ...]
+    """The scalar unit, `S`, is one of them."""
+    paths: Mapping[tuple[str, str], str]
+    """The pipe that moves data from one space to another; global memory is `gm`."""
+    ops: Mapping[str, tuple[str, ...]] | None
+    """Each mnemonic with its element types, none meaning any. `None` offers everything."""
+    aliases: tuple[str, ...] = ()
+    number: int = 0
+    """The value of `ARCH`."""
+    event_ids: int = 8
+    barred_flags: frozenset[tuple[str, str]] = frozenset()
+    """Pairs of pipes, from and to, that have no flags although one core has both."""
+    ordered_pipes: frozenset[str] = frozenset()
+    """Pipes that finish each instruction before they start the next."""
+    doubtful_pipes: frozenset[str] = frozenset()
+    """Pipes of which that is not known, so that a race within one is only a warning."""
+    compiler_edges: frozenset[tuple[str, str]] = frozenset()
+    """Pairs of pipes between which `.sync ascendc` orders conflicting accesses."""
+    core_kinds: tuple[CoreKind, ...] = ()
+    """Empty if one core has all the pipes."""
+    vector_bytes: int = 256
+    """The value of `VL`."""
+    traits: tuple[object, ...] = ()
+    """Facts that only an instruction set understands; at most one object of each class."""
+    notes: tuple[str, ...] = field(default=(), repr=False)
+    """What was chosen where the sources disagree or are silent."""
+
+    def space(self, name: str) -> Space | None:
+        return next((space for space in self.spaces if space.name == name), None)
+
+    def trait(self, kind: type[Trait]) -> Trait:
+        """The chip's object of that class, or the class's defaults."""
+        return next((trait for trait in self.traits if isinstance(trait, kind)), None) or kind()
+
+    def offers(self, mnemonic: str, dtype: str | None = None) -> bool:
+        if self.ops is None:
+            return True
+        types = self.ops.get(mnemonic)
+        return types is not None and (dtype is None or not types or dtype in types)
+
+    def derive(self, name: str, summary: str, **changes: Any) -> "Architecture":
+        """A new chip like this one, with none of its aliases, its number or its notes.
+
+        `spaces` and `traits` replace those of the same name or class. `ops` and `paths` are merged
+        into this chip's, where the value `None` removes an entry. Any other field is replaced.
+        """
+        merged: dict[str, Any] = {"aliases": (), "number": 0, "notes": (), **changes}
+        spaces = (*self.spaces, *changes.get("spaces", ()))
+        merged["spaces"] = tuple({space.name: space for space in spaces}.values())
+        traits = (*self.traits, *changes.get("traits", ()))
+        merged["traits"] = tuple({type(trait): trait for trait in traits}.values())
+        for table in ("ops", "paths"):
+            if changes.get(table) is not None:
+                entries = {**(getattr(self, table) or {}), **changes[table]}
+                merged[table] = {key: value for key, value in entries.items() if value is not None}
+        return dataclasses.replace(self, name=name, summary=summary, **merged)
+
+
+def op_table(mnemonics_by_types: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
+    """An op set from `{"f16 f32": "TADD TSUB"}`. The types `any` put no limit on an instruction."""
+    return {
+        mnemonic: () if types == "any" else tuple(types.split())
+        for types, mnemonics in mnemonics_by_types.items()
+        for mnemonic in mnemonics.split()
+    }

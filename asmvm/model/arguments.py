@@ -1,0 +1,201 @@
+"""Operands with their names resolved, ready to be evaluated at issue."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import GM
+from asmvm.model.dtypes import DType, Number
+from asmvm.model.expressions import Const, Evaluator, Expr, Slots
+from asmvm.model.references import Element, Tensor, Tile
+from asmvm.model.regions import Region
+from asmvm.model.symbols import DeclaredTile, View
+
+
+class Argument:
+    """Builds an operand's value from the values of some expressions."""
+
+    def __init__(self, build: Callable[..., Any], parts: Sequence[Expr] = ()) -> None:
+        self.build = build
+        self.parts = tuple(parts)
+        self._evaluators: list[Evaluator] | None = None
+
+    @classmethod
+    def fixed(cls, value: object) -> "Argument":
+        return cls(lambda: value)
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        self.parts = tuple([part.fold(fixed) for part in self.parts])
+
+    def evaluate(self, slots: Slots) -> Any:
+        if self._evaluators is None:
+            self._evaluators = [part.compile() for part in self.parts]
+        return self.build(*[evaluate(slots) for evaluate in self._evaluators])
+
+
+class StorageArgument(Argument):
+    name: str
+    space: str
+    dtype: DType
+
+
+class TileArgument(StorageArgument):
+    """Its parts are the tile's address, the slot, the first row and column, and the rows and columns."""
+
+    def __init__(
+        self, tile: DeclaredTile, parts: Sequence[Expr], *, is_address: bool, is_window: bool, element: bool
+    ) -> None:
+        super().__init__(self._element if element else self._tile, parts)
+        self.tile = tile
+        self.name, self.space, self.dtype = tile.name, tile.space.name, tile.dtype
+        self.is_address = is_address
+        self.is_window = is_window
+
+    def _start(self, address: int, copy: int) -> int:
+        tile = self.tile
+        if address < 0:
+            raise Fault(
+                "operand",
+                f"`{tile.name}` is used before it has an address",
+                help="run its `TASSIGN` first, or declare it with `@ ADDRESS`",
+                at=tile.name,
+            )
+        require_copy(tile, copy)
+        return address + copy * tile.layout.size
+
+    def _tile(self, address: int, copy: int, row: int, column: int, rows: int, columns: int) -> Tile:
+        address = self._start(address, copy)
+        if self.is_address or self.is_window:
+            Tile(self.tile, address, (0, 0), (0, 0)).window(row, column, rows, columns)
+        return Tile(
+            self.tile,
+            address,
+            (row, column),
+            (rows, columns),
+            is_address=self.is_address,
+            is_window=self.is_window,
+        )
+
+    def _element(self, address: int, copy: int, row: int, column: int, *_: int) -> Element:
+        tile = self.tile
+        if not (0 <= row < tile.capacity[0] and 0 <= column < tile.capacity[1]):
+            raise _outside(tile.name, (row, column)[-tile.rank :], None, tile.capacity[-tile.rank :])
+        offset = (
+            self._start(address, copy) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
+        )
+        return Element(tile, tile.dtype, offset)
+
+
+def require_copy(tile: DeclaredTile, copy: int) -> None:
+    if not 0 <= copy < tile.copies:
+        raise Fault(
+            "out-of-bounds",
+            f"`{tile.name}` has {wording.count(tile.copies, 'slot')}, so there is no slot {copy}",
+            help=f"take the index modulo {tile.copies}",
+            at=tile.name,
+        )
+
+
+class TensorArgument(StorageArgument):
+    """A part of global memory.
+
+    Its parts are its shape, strides and extents. Where it starts is kept apart, in `position`, so
+    that a loop which slides a window along a buffer binds its instruction only once.
+    """
+
+    space = GM
+
+    def __init__(
+        self, view: View, indices: Sequence[Expr], extents: Sequence[Expr], *, is_address: bool, element: bool
+    ) -> None:
+        self.view = view
+        self.name, self.dtype = view.name, view.dtype
+        self.is_address = is_address
+        self.position = (view.offset, *indices)
+        if element:
+            super().__init__(self._element, (*view.shape, *view.strides, *self.position, *view.buffer.shape))
+        else:
+            super().__init__(self._tensor, (*view.shape, *view.strides, *extents))
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        super().fold(fixed)
+        self.position = tuple([part.fold(fixed) for part in self.position])
+
+    def _tensor(self, *values: int) -> Tensor:
+        rank = len(self.view.shape)
+        shape, strides, extents = values[:rank], values[rank : 2 * rank], values[2 * rank :]
+        if min(extents) < 0:
+            message = f"this window of `{self.name}` ends before it starts"
+            raise Fault("out-of-bounds", message, help="a window is never clamped or wrapped", at=self.name)
+        return Tensor(self.view, shape, strides, extents, self.is_address)
+
+    def _element(self, *values: int) -> Element:
+        rank = len(self.view.shape)
+        shape, strides, offset = values[:rank], values[rank : 2 * rank], values[2 * rank]
+        indices, buffer = values[2 * rank + 1 : 3 * rank + 1], self.view.buffer
+        for index, extent, stride in zip(indices, shape, strides, strict=True):
+            if not 0 <= index < extent:
+                raise _outside(self.name, indices, None, shape)
+            offset += index * stride
+        size = math.prod(values[3 * rank + 1 :]) * buffer.dtype.size
+        if not 0 <= offset <= size - self.dtype.size:
+            raise self._past_buffer(offset, offset + self.dtype.size, size)
+        return Element(buffer, self.dtype, offset)
+
+    def locator(self, tensor: Tensor, region: Region, size: int) -> Callable[[Slots], int]:
+        """Finds the byte at which the operand starts, and checks that `region` fits from there."""
+        reach = region.reach if tensor.is_address and region.reach else tensor.reach
+        assert reach is not None
+        strides = [stride for _, stride in tensor.dims]
+        most = [extent - covered for extent, covered in zip(tensor.bounds, reach, strict=True)]
+        start, end = region.span
+        base, *indices = [part.compile() for part in self.position]
+        axes = list(zip(indices, most, strides, strict=True))
+
+        def locate(slots: Slots) -> int:
+            shift: int = base(slots)
+            for index_of, highest, stride in axes:
+                index = index_of(slots)
+                if not 0 <= index <= highest:
+                    raise _outside(self.name, [at(slots) for at in indices], reach, tensor.bounds)
+                shift += index * stride
+            if start < end and (shift + start < 0 or shift + end > size):
+                raise self._past_buffer(shift + start, shift + end, size)
+            return shift
+
+        moving = [axis for axis, part in enumerate(self.position[1:]) if not isinstance(part, Const)]
+        fixed = [part.value if isinstance(part, Const) else 0 for part in self.position]
+        if len(moving) != 1 or not isinstance(self.position[0], Const) or fixed[0] + start < 0:
+            return locate
+        index_of, highest, stride = axes[moving[0]]
+        origin = int(fixed[0] + sum(index * step for index, step in zip(fixed[1:], strides, strict=True)))
+        if stride == 0 or not all(0 <= index <= top for index, top in zip(fixed[1:], most, strict=True)):
+            return locate
+        highest = min(highest, (size - end - origin) // stride)
+
+        def locate_along_one_axis(slots: Slots) -> int:
+            index: int = index_of(slots)
+            return origin + index * stride if 0 <= index <= highest else locate(slots)
+
+        return locate_along_one_axis
+
+    def _past_buffer(self, start: int, end: int, size: int) -> Fault:
+        buffer = self.view.buffer.name
+        return Fault(
+            "out-of-bounds",
+            f"this covers bytes {start:,} to {end:,} of `{buffer}`, which has {wording.count(size, 'byte')}",
+            help=f"cover less, or declare `{buffer}` larger",
+            at=self.name,
+        )
+
+
+def _outside(name: str, indices: Sequence[int], reach: Sequence[int] | None, shape: Sequence[int]) -> Fault:
+    if reach is None:
+        where, hint = wording.shape(indices), "indices start at 0 and are never wrapped"
+    else:
+        where = wording.shape([f"{start}:{start + n}" for start, n in zip(indices, reach, strict=True)])
+        hint = "nothing is clamped; for a last, partial tile, shrink its valid region first with `TSETVALID`"
+    message = f"`{name}{where}` is outside `{name}`, which is {wording.shape(shape)}"
+    return Fault("out-of-bounds", message, help=hint, at=name)

@@ -1,0 +1,208 @@
+"""How an instruction is defined: once, as a function whose signature describes its operands."""
+
+import enum
+import inspect
+import types
+import typing
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property, partial
+from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
+
+from asmvm.model.architecture import Architecture
+from asmvm.model.references import Element, Reference, Tensor, Tile
+from asmvm.model.symbols import DeclaredTile, Register
+from asmvm.model.work import Plan
+
+Binder = TypeVar("Binder", bound=Callable[..., Plan])
+Domain = Literal["float", "integer"] | None
+
+BY_PATH = "by path"
+"""As a pipe: whichever the architecture's path from the second operand's space to the first's uses."""
+
+PipeName = NewType("PipeName", str)
+"""An operand that names one of the architecture's pipes."""
+PipeOrAll = NewType("PipeOrAll", str)
+"""The same, or `ALL`."""
+
+
+class Target(NamedTuple):
+    """What a definition may know besides its operands."""
+
+    mnemonic: str
+    arch: Architecture
+    saturate: bool = False
+    """Whether 16-bit float results saturate."""
+
+
+class Takes(NamedTuple):
+    """Annotates a storage operand with what the assembler must check of it."""
+
+    spaces: str = ""
+    """The spaces that it may lie in, separated by blanks; any if empty."""
+    typed: bool = True
+    """Whether it has the instruction's type, which the architecture must offer, and no other."""
+    aligned: bool = True
+    """Whether its start obeys the architecture's alignment table."""
+    written: bool | None = None
+    """Whether it is written; unless told otherwise, the first operand is and no other."""
+
+
+class Sets(NamedTuple):
+    """Annotates a `TileName` operand with what the instruction changes."""
+
+    address: bool = False
+    valid: bool = False
+
+
+class TileName(NamedTuple):
+    """An operand that names a tile, or one of its slots, and none of its bytes."""
+
+    tile: DeclaredTile
+    copy: int | None
+
+
+class Kind(enum.Enum):
+    """What may be written for an operand. The value is how messages and the reference say it."""
+
+    TILE = "a tile"
+    TENSOR = "global memory"
+    STORAGE = "a tile or global memory"
+    ELEMENT = "one element"
+    TILE_NAME = "a tile's name"
+    REGISTER = "a register"
+    INTEGER = "an integer"
+    NUMBER = "a number"
+    INTEGERS = "a list of integers"
+    KEYWORD = "a keyword"
+    PIPE = "a pipe"
+
+
+_KINDS: dict[Any, Kind] = {
+    Tile: Kind.TILE,
+    Tensor: Kind.TENSOR,
+    Reference: Kind.STORAGE,
+    Element: Kind.ELEMENT,
+    TileName: Kind.TILE_NAME,
+    Register: Kind.REGISTER,
+    int: Kind.INTEGER,
+    float: Kind.NUMBER,
+    tuple[int, ...]: Kind.INTEGERS,
+    PipeName: Kind.PIPE,
+    PipeOrAll: Kind.PIPE,
+}
+REQUIRED = inspect.Parameter.empty
+
+
+class Operand(NamedTuple):
+    """One parameter of a definition, decoded."""
+
+    name: str
+    kind: Kind
+    default: Any
+    option_only: bool
+    words: tuple[str, ...]
+    takes: Takes
+    sets: Sets
+
+
+def _decode(parameter: inspect.Parameter) -> Operand:
+    annotation, extras = parameter.annotation, []
+    if typing.get_origin(annotation) in (typing.Union, types.UnionType):
+        (annotation,) = (choice for choice in typing.get_args(annotation) if choice is not type(None))
+    if typing.get_origin(annotation) is Annotated:
+        annotation, *extras = typing.get_args(annotation)
+    words = typing.get_args(annotation) if typing.get_origin(annotation) is Literal else ()
+    if not words and annotation not in _KINDS:
+        raise TypeError(f"the annotation of operand `{parameter.name}` is not a kind of operand")
+    return Operand(
+        parameter.name.rstrip("_"),
+        Kind.KEYWORD if words else _KINDS[annotation],
+        parameter.default,
+        parameter.kind is parameter.KEYWORD_ONLY,
+        ("ALL",) if annotation is PipeOrAll else words,
+        next((extra for extra in reversed(extras) if isinstance(extra, Takes)), Takes()),
+        next((extra for extra in extras if isinstance(extra, Sets)), Sets()),
+    )
+
+
+class Form:
+    """One way to write an instruction. Most have a single form."""
+
+    def __init__(
+        self,
+        mnemonic: str,
+        family: str,
+        bind: Callable[..., Plan],
+        pipe: str | None,
+        domain: Domain,
+        doc: str,
+    ) -> None:
+        self.mnemonic = mnemonic
+        self.family = family
+        self.bind = bind
+        self.pipe = pipe
+        self.domain = domain
+        """The types for which it means anything; it matters on a chip that offers everything."""
+        self.doc = doc
+
+    @cached_property
+    def parameters(self) -> tuple[inspect.Parameter, ...]:
+        return tuple(inspect.signature(self.bind, eval_str=True).parameters.values())[1:]
+
+    @cached_property
+    def operands(self) -> tuple[Operand, ...]:
+        return tuple(map(_decode, self.parameters))
+
+    def __call__(self, target: Target, values: list[Any]) -> Plan:
+        return self.bind(target, **{p.name: value for p, value in zip(self.parameters, values, strict=True)})
+
+    @property
+    def usage(self) -> str:
+        required = [operand.name for operand in self.operands if operand.default is REQUIRED]
+        optional = [
+            f"[, {operand.name}{'=' + '|'.join(operand.words) if operand.words or operand.option_only else ''}]"
+            for operand in self.operands
+            if operand.default is not REQUIRED
+        ]
+        return f"{self.mnemonic} {', '.join(required)}{''.join(optional)}".replace(" [, ", " [").strip()
+
+
+class InstructionSet:
+    """A titled group of definitions; a plugin hands its groups to the `asmvm_instructions` hook.
+
+    A definition takes a `Target` and then its operands, and returns a `Plan`. It runs once for each
+    distinct set of operand values, not once for each execution, so its checks cost nothing in a
+    loop. Defining a mnemonic again in the same group adds another form of it.
+    """
+
+    def __init__(self, title: str) -> None:
+        self.title = title
+        self._forms: list[Form] = []
+
+    def __iter__(self) -> Iterator[Form]:
+        return iter(self._forms)
+
+    def define(
+        self, mnemonic: str, *, pipe: str | None = None, domain: Domain = None
+    ) -> Callable[[Binder], Binder]:
+        """Define one instruction; the function's docstring is its reference entry."""
+
+        def register(bind: Binder) -> Binder:
+            self._forms.append(Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or ""))
+            return bind
+
+        return register
+
+    def family(self, members: Mapping[str, Any], *, pipe: str | None = None) -> Callable[[Binder], Binder]:
+        """Define several instructions with one function, whose first argument is the member.
+
+        `{}` in the docstring is formatted with the member, whose `domain` is used if it has one.
+        """
+
+        def register(bind: Binder) -> Binder:
+            for mnemonic, member in members.items():
+                doc, domain = (bind.__doc__ or "").format(member), getattr(member, "domain", None)
+                self._forms.append(Form(mnemonic, self.title, partial(bind, member), pipe, domain, doc))
+            return bind
+
+        return register

@@ -1,0 +1,148 @@
+"""An assembled program: a list of sites, each of which issues as one step."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from asmvm.diagnostics.model import Diagnostic, Note
+from asmvm.model.architecture import Architecture
+from asmvm.model.arguments import Argument
+from asmvm.model.dtypes import DType, Number
+from asmvm.model.expressions import Expr, Slots
+from asmvm.model.instructions import Form, Target
+from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
+from asmvm.model.work import Plan
+from asmvm.source import Location, Source
+from asmvm.state import Cache
+
+SYNC_MODES = ("manual", "ascendc", "auto")
+CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
+"""The names of the first slots."""
+
+
+class Surroundings(NamedTuple):
+    """What encloses a statement in the text."""
+
+    counters: tuple[Register, ...] = ()
+    calls: tuple[tuple[str, Location], ...] = ()
+    """The macro calls that it was expanded from, outermost first."""
+    allowed: frozenset[str] = frozenset()
+    section: str | None = None
+
+    def call_notes(self) -> list[Note]:
+        return [
+            Note.at(place.narrowed(name), f"in this call of `{name}`") for name, place in reversed(self.calls)
+        ]
+
+
+class Site:
+    """One instruction at one place in the expanded program."""
+
+    pc: int
+    mnemonic: str
+    location: Location
+    surroundings: Surroundings
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        """Simplify, given the slots that nothing ever changes."""
+
+
+class Assign(Site):
+    """Sets slots, all at once. `check` may refuse the new values."""
+
+    def __init__(
+        self, slots: Sequence[int], values: Sequence[Expr], check: Callable[..., None] | None = None
+    ) -> None:
+        self.slots = slots
+        self.values = values
+        self.check = check
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        self.values = [value.fold(fixed) for value in self.values]
+
+
+class Jump(Site):
+    """Goes to `target` if `condition` is absent or true; as a call, it remembers the way back."""
+
+    def __init__(self, condition: Expr | None = None, *, is_call: bool = False) -> None:
+        self.condition = condition
+        self.is_call = is_call
+        self.target = 0
+
+
+class Return(Site):
+    pass
+
+
+class EnterLoop(Site):
+    """A FOR. It reads its bounds once, into two slots of its own from `bounds` on."""
+
+    def __init__(self, counter: Register, bounds: int, start: Expr, stop: Expr, step: Expr) -> None:
+        self.counter = counter
+        self.bounds = bounds
+        self.start, self.stop, self.step = start, stop, step
+        self.exit = 0
+
+
+class RepeatLoop(Site):
+    def __init__(self, loop: EnterLoop) -> None:
+        self.loop = loop
+
+
+class Assert(Site):
+    def __init__(self, condition: Expr, reason: str, registers: Sequence[Register | Parameter]) -> None:
+        self.condition = condition
+        self.reason = reason
+        self.registers = registers
+
+
+class WithArguments(Site):
+    def __init__(self, arguments: Sequence[Argument]) -> None:
+        self.arguments = arguments
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        for argument in self.arguments:
+            argument.fold(fixed)
+
+
+class Print(WithArguments):
+    pass
+
+
+class Issue(WithArguments):
+    """An instruction that a plugin defines."""
+
+    def __init__(self, form: Form, target: Target, arguments: Sequence[Argument], pipe: str | None) -> None:
+        super().__init__(arguments)
+        self.form = form
+        self.target = target
+        self.pipe = pipe
+        self.kinds: frozenset[str] | None = None
+        """The kinds of core that can run it; `None` if all can."""
+        self.plans: Cache[Any, tuple[Plan, list[Any]]] = Cache()
+        """The plan and the operands for each state of the slots that it has met."""
+
+
+@dataclass(eq=False)
+class Program:
+    source: Source
+    arch: Architecture
+    sync: str = "manual"
+    blocks: int = 1
+    saturate: bool = False
+    sites: list[Site] = field(default_factory=list)
+    """The first is a placeholder, so that no jump has the target 0."""
+    slots: Slots = field(default_factory=list)
+    """The value of each slot when a core starts."""
+    buffers: list[Buffer] = field(default_factory=list)
+    parameters: list[Buffer | Parameter] = field(default_factory=list)
+    tiles: list[DeclaredTile] = field(default_factory=list)
+    placed: dict[DeclaredTile, int] = field(default_factory=dict)
+    """The addresses that the assembler chose."""
+    homes: dict[DeclaredTile, int] = field(default_factory=dict)
+    """The first constant address of each tile that has one."""
+    kinds: tuple[str | None, ...] = (None,)
+    """The kind of each core of a block."""
+    names: Mapping[str, Symbol] = field(default_factory=dict)
+    defines: Mapping[str, Number | DType] = field(default_factory=dict)
+    warnings: list[Diagnostic] = field(default_factory=list)

@@ -1,0 +1,146 @@
+"""A set of elements in one memory, arranged as an array."""
+
+import copy
+import math
+from typing import Any, Self
+
+import numpy as np
+
+from asmvm.model.dtypes import Array, DType
+from asmvm.model.layout import Dim
+from asmvm.model.symbols import Buffer, DeclaredTile
+
+
+class Region:
+    """Which elements an instruction touches, and the shape in which its kernel sees them.
+
+    Taken in row-major order, the elements lie at `offset` plus the steps of `dims`, or, where no
+    strides describe them, at `offset` plus `picks`. In global memory `offset` counts from the
+    element that the operand names, so that one region serves every trip of a loop.
+    """
+
+    def __init__(
+        self,
+        owner: DeclaredTile | Buffer,
+        dtype: DType,
+        shape: tuple[int, ...],
+        offset: int,
+        dims: tuple[Dim, ...] = (),
+        picks: Array | None = None,
+    ) -> None:
+        self.owner = owner
+        self.dtype = dtype
+        self.shape = shape
+        self.offset = offset
+        self.dims = dims
+        self.picks = picks
+        self.reach: tuple[int, ...] | None = None
+        """In global memory, how far it extends along each dimension of its operand, if it follows them."""
+
+    @property
+    def name(self) -> str:
+        return self.owner.name
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether `view` has the region's own shape."""
+        return self.picks is None and tuple(extent for extent, _ in self.dims) == self.shape
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """The first byte, and the one after the last."""
+        if self.size == 0:
+            return self.offset, self.offset
+        if self.picks is not None:
+            return self.offset + int(self.picks.min()), self.offset + int(self.picks.max()) + self.dtype.size
+        return self.offset, self.offset + self.dtype.size + sum((n - 1) * stride for n, stride in self.dims)
+
+    def view(self, memory: Array, dtype: np.dtype[Any] | None = None, shift: int = 0) -> Array:
+        """The elements in place, in the shape of `dims`."""
+        extents, strides = zip(*self.dims, strict=True)
+        return np.ndarray(extents, dtype or self.dtype.numpy, memory, self.offset + shift, strides)
+
+    def read(self, memory: Array, dtype: np.dtype[Any] | None = None, shift: int = 0) -> Array:
+        """The elements in the region's shape: in place if strides allow it, else a copy."""
+        if self.size == 0:
+            return np.empty(self.shape, dtype or self.dtype.numpy)
+        if self.picks is None:
+            return self.view(memory, dtype, shift).reshape(self.shape)
+        return self._at_every_byte(memory, dtype)[self.picks + (self.offset + shift)].reshape(self.shape)
+
+    def write(self, memory: Array, values: Array, shift: int = 0) -> None:
+        if self.size == 0:
+            return
+        if self.picks is None:
+            view = self.view(memory, values.dtype, shift)
+            view[...] = values.reshape(view.shape) if values.ndim else values
+        else:
+            self._at_every_byte(memory, values.dtype)[self.picks + (self.offset + shift)] = values.ravel()
+
+    def _at_every_byte(self, memory: Array, dtype: np.dtype[Any] | None) -> Array:
+        return np.ndarray((memory.size - self.dtype.size + 1,), dtype or self.dtype.numpy, memory, 0, (1,))
+
+    def element_offsets(self) -> Array:
+        """The address of each element, in row-major order."""
+        if self.picks is not None:
+            return self.picks + self.offset
+        offsets = np.array([self.offset])
+        for extent, stride in self.dims:
+            offsets = (offsets[:, None] + np.arange(extent) * stride).ravel()
+        return offsets
+
+    def byte_index(self) -> slice | Array:
+        """Each of its bytes once, as an index into a memory."""
+        dense, distinct = self.picks is None, self.picks is None
+        covered = self.dtype.size
+        for extent, stride in sorted(self.dims, key=lambda dim: dim[1]):
+            if extent > 1:
+                dense, distinct = dense and stride == covered, distinct and stride >= covered
+                covered += (extent - 1) * stride
+        if dense or self.size == 0:
+            return slice(*self.span)
+        offsets = self.element_offsets() if distinct else np.unique(self.element_offsets())
+        return (offsets[:, None] + np.arange(self.dtype.size)).ravel()
+
+    def geometry(self) -> tuple[Any, ...]:
+        """Equal for two regions of one memory that have the same elements in the same order."""
+        return self.offset, self.dtype.size, self.dims, None if self.picks is None else self.picks.tobytes()
+
+    def _changed(self, **changes: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(changes)
+        return changed
+
+    def reshaped(self, *shape: int) -> "Region":
+        """The same elements in the same order under another shape."""
+        return self._changed(shape=shape)
+
+    def viewed_as(self, dtype: DType) -> "Region":
+        """The same bytes as elements of another type of the same size."""
+        return self._changed(dtype=dtype)
+
+    def where(self, chosen: Array) -> "Region":
+        """The elements at which a boolean array of the same size is true, as one dimension."""
+        if chosen.all():
+            return self.reshaped(self.size)
+        picks = self.element_offsets()[chosen.ravel()] - self.offset
+        return Region(self.owner, self.dtype, (len(picks),), self.offset, picks=picks)
+
+    def transposed(self) -> "Region":
+        rows, columns = self.shape
+        split, covered = 0, 1
+        while covered < rows and split < len(self.dims):
+            covered, split = covered * self.dims[split][0], split + 1
+        if self.picks is None and covered == rows:
+            split = max(split, 1) if self.dims[0][0] == rows else split
+            return self._changed(shape=(columns, rows), dims=self.dims[split:] + self.dims[:split])
+        picks = (self.element_offsets() - self.offset).reshape(rows, columns).T.ravel()
+        return self._changed(shape=(columns, rows), dims=(), picks=picks)
+
+
+def dense_dims(shape: tuple[int, ...], element: int) -> tuple[Dim, ...]:
+    return tuple((extent, element * math.prod(shape[axis + 1 :])) for axis, extent in enumerate(shape))

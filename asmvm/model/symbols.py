@@ -1,0 +1,125 @@
+"""The things that a program declares."""
+
+from dataclasses import dataclass
+
+from asmvm.model.architecture import Space
+from asmvm.model.dtypes import DType, Number
+from asmvm.model.expressions import Expr, Slot
+from asmvm.model.layout import Layout
+from asmvm.source import Location
+
+UNPLACED = -(1 << 62)
+"""The address of a tile that has none yet; it stays negative whatever offset an alias adds."""
+
+
+@dataclass(eq=False, repr=False)
+class Symbol:
+    name: str
+    location: Location
+
+    noun = "a name"
+    """What messages call this kind of thing."""
+
+    def __repr__(self) -> str:
+        return f"<{type(self).__name__} {self.name}>"
+
+
+@dataclass(eq=False, repr=False)
+class Constant(Symbol):
+    value: Number | DType
+
+    noun = "a constant"
+
+
+@dataclass(eq=False, repr=False)
+class Register(Symbol):
+    """A scalar register."""
+
+    dtype: DType
+    slot: Slot
+    implicit: bool = False
+    """Whether a FOR declared it."""
+
+    noun = "a register"
+
+
+@dataclass(eq=False, repr=False)
+class Parameter(Symbol):
+    """A read-only scalar: a `.param`, or a built-in such as `BLOCK_IDX`."""
+
+    dtype: DType
+    slot: Slot
+    default: Number | None = None
+
+    noun = "a parameter"
+
+
+@dataclass(eq=False, repr=False)
+class Buffer(Symbol):
+    """An allocation in global memory."""
+
+    role: str
+    """The directive that declared it: `in`, `out`, `inout` or `work`."""
+    dtype: DType
+    shape: tuple[Expr, ...]
+    """A dimension is a constant, or the slot that will hold the array's size."""
+    size_names: tuple[str | None, ...]
+    """For each dimension, the constant that an array may override."""
+    default: Number | None = None
+    signal: bool = False
+
+    noun = "a GM buffer"
+
+
+@dataclass(eq=False, repr=False)
+class View(Symbol):
+    """A buffer's bytes under a type, a shape and strides. Offset and strides are in bytes."""
+
+    buffer: Buffer
+    dtype: DType
+    offset: Expr
+    shape: tuple[Expr, ...]
+    strides: tuple[Expr, ...]
+
+    noun = "a view"
+
+
+@dataclass(eq=False, repr=False)
+class DeclaredTile(Symbol):
+    """A `.tile`. Its address and its valid shape live in slots, since instructions change them."""
+
+    space: Space
+    dtype: DType
+    rank: int
+    capacity: tuple[int, int]
+    layout: Layout
+    copies: int
+    pad: str | None
+    fill: Number | None
+    address_slot: Slot
+    address: Expr
+    """The address slot's value; while that is `UNPLACED`, an alias follows its parent."""
+    valid_slots: tuple[tuple[Slot, Slot], ...]
+    """Rows and columns, for each copy."""
+    follows: "DeclaredTile | None" = None
+    """The tile named after its `@`."""
+    alias_of: "DeclaredTile | None" = None
+    """A step towards the tile that stands for its family."""
+
+    noun = "a tile"
+
+    @property
+    def size(self) -> int:
+        return self.layout.size * self.copies
+
+    @property
+    def family(self) -> "DeclaredTile":
+        """The same tile for all that are declared aliases of one another."""
+        tile = self
+        while tile.alias_of:
+            tile = tile.alias_of
+        return tile
+
+    def join_family(self, other: "DeclaredTile") -> None:
+        if self.family is not other.family:
+            self.family.alias_of = other.family

@@ -1,0 +1,73 @@
+"""What an instruction's definition returns: a description of its effect, not the effect."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from asmvm.diagnostics.model import Fault
+from asmvm.model import flows
+from asmvm.model.regions import Region
+from asmvm.model.symbols import DeclaredTile
+
+if TYPE_CHECKING:
+    from asmvm.machine.controls import Controls
+
+Action = Callable[[], int | None]
+"""One issue. It returns where control goes next, or `None` for the following instruction."""
+
+
+@dataclass(eq=False)
+class Work:
+    """A computation on a pipe. Its regions are its footprint, and all that the checkers know of it."""
+
+    kernel: Callable[..., object] | None
+    """Called like a ufunc, with an array for each input and then each output, which it must write
+    whole. `None` copies the bits of the one input to the one output."""
+    inputs: Sequence[Region]
+    outputs: Sequence[Region]
+    flow: flows.Flow = flows.spoils_all
+    scratch: Sequence[Region] = ()
+    """Written on the chip and undefined afterwards; the kernel does not see it."""
+    overlap: Literal["exact", "never", "any"] = "exact"
+    """How an output may share bytes with an input: element for element, not at all, or freely."""
+    barrier_before: bool = False
+    barrier_after: bool = False
+    read_early: Sequence[Region] = ()
+    """Inputs that its routine reads first, before a barrier that covers all its other accesses."""
+    atomic: bool = False
+    """Whether its update of global memory is indivisible."""
+    faults: Sequence[Fault] = ()
+    """Reported each time that it runs, without stopping the run."""
+
+    @property
+    def regions(self) -> tuple[Region, ...]:
+        return *self.inputs, *self.outputs, *self.scratch
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has nothing to write, and so does nothing."""
+        return not any(region.size for region in self.outputs)
+
+
+def move(destination: Region, source: Region) -> Work:
+    """Copy bits between two regions that have as many elements, of one size."""
+    return Work(None, [source.reshaped(*destination.shape)], [destination], flows.unchanged)
+
+
+@dataclass(eq=False)
+class Rebind:
+    """Gives a tile another address or valid shape. It takes effect at issue and touches no memory."""
+
+    tile: DeclaredTile
+    address: int | None = None
+    valid: tuple[int, int] | None = None
+    copy: int | None = None
+    """The one slot whose valid shape changes; all of them if `None`."""
+    is_alias: bool = False
+    """Whether the address came from another tile, which has been checked already."""
+
+
+Control = Callable[["Controls"], Action]
+"""An instruction that drives the machine itself, such as a flag: given a core's controls, what to do at issue."""
+
+Plan = Work | Rebind | Control

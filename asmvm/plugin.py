@@ -1,0 +1,34 @@
+"""Everything that a plugin needs, and all that it may rely on. docs/plugins.md is the guide."""
+
+from asmvm.diagnostics.model import Fault
+from asmvm.hooks import hookimpl
+from asmvm.model import flows
+from asmvm.model.architecture import Architecture, CoreKind, Space, op_table
+from asmvm.model.dtypes import Array, DType
+from asmvm.model.instructions import BY_PATH, InstructionSet, Takes, Target
+from asmvm.model.references import Reference, Tensor, Tile, common_shape
+from asmvm.model.regions import Region
+from asmvm.model.work import Work, move
+
+__all__ = [
+    "BY_PATH",
+    "Architecture",
+    "Array",
+    "CoreKind",
+    "DType",
+    "Fault",
+    "InstructionSet",
+    "Reference",
+    "Region",
+    "Space",
+    "Takes",
+    "Target",
+    "Tensor",
+    "Tile",
+    "Work",
+    "common_shape",
+    "flows",
+    "hookimpl",
+    "move",
+    "op_table",
+]

@@ -1,0 +1,3 @@
+from asmvm.plugin import InstructionSet
+
+instructions = InstructionSet("matrix")

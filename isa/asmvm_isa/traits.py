@@ -1,0 +1,22 @@
+"""How chips differ in ways that only these instructions care about.
+
+An architecture lists such objects in `traits`; a definition asks with `target.arch.trait(Class)`.
+Every default is that of `cpu`.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class TileRoutines:
+    """The vendor's routines behind the tile instructions."""
+
+    style: Literal["memory", "register", "ideal"] = "ideal"
+    """`memory` routines work in their scratch tiles and run barriers between their steps, `register`
+    routines need neither, and `ideal` ones accumulate 16-bit floats in f32 and round once."""
+    casts: Mapping[str, tuple[str, ...]] | None = None
+    """For each source type, what TCVT converts it to; `None` allows every pair."""
+    accumulators: Mapping[str, str] | None = None
+    """The type in which products of each type accumulate; `None` is f32 for floats and i32 for integers."""

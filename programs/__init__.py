@@ -1,0 +1,1 @@
+"""Kernels to learn from, and the include files that any program may use."""
