@@ -1,0 +1,99 @@
+"""2201: Atlas A2 and A3, whose vector unit computes from memory to memory."""
+
+from asmvm.plugin import Architecture, CoreKind, op_table
+from asmvm_ascend import parts
+from asmvm_isa.traits import TileRoutines
+
+TILE_OPS = op_table(
+    {
+        "any": """
+            SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
+            TASSIGN TFREE TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW TSYNC
+        """,
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "TLOAD TMOV TSTORE",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": """
+            MGATHER MSCATTER TCOLEXPAND TCONCAT TEXPANDS TEXTRACT TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE
+            TGATHERB TINSERT TROWEXPAND TSCATTER TTRANS
+        """,
+        "f16 bf16 f32 i8 u8 i16 i32 i64": "TCVT",
+        "f16 f32 i8 u8 i16 u16 i32 u32": "TPRINT",
+        "f16 bf16 f32 i16 u16 i32 u32": "TCI TGATHER TSEL TSELS",
+        "f32 i8 u8 i16 u16 i32 u32": "TPOW TPOWS",
+        "f16 f32 i16 u16 i32 u32": "TTRI",
+        "i8 u8 i16 u16 i32 u32": "TAND TANDS TNOT TOR TORS TSHL TSHR TXOR TXORS",
+        "f16 f32 i16 u16 i32": "TCMPS",
+        "f16 bf16 f32 i8": "TGEMV TGEMV_ACC TGEMV_BIAS TIMG2COL TMATMUL TMATMUL_ACC TMATMUL_BIAS",
+        "f16 f32 i16 i32": """
+            TADD TADDS TCOLEXPANDADD TCOLEXPANDMAX TCOLEXPANDMIN TCOLEXPANDMUL TCOLEXPANDSUB TCOLMAX TCOLMIN
+            TCOLPROD TCOLSUM TDIVS TMAX TMAXS TMIN TMINS TMUL TMULS TNEG TPARTADD TPARTMAX TPARTMIN TPARTMUL
+            TRECIP TROWARGMAX TROWARGMIN TROWEXPANDADD TROWEXPANDMAX TROWEXPANDMIN TROWEXPANDMUL TROWEXPANDSUB
+            TROWMAX TROWMIN TROWPROD TROWSUM TSUB TSUBS
+        """,
+        "f16 f32 u16 u32": "TCOLARGMAX TCOLARGMIN",
+        "i16 u16 i32 u32": "TSHLS TSHRS",
+        "f16 f32 i16": "TADDRELUCONV TSUBRELUCONV",
+        "f16 f32 i32": "TCMP TRELU",
+        "f16 f32": """
+            TABS TAXPY TCOLEXPANDDIV TCOLEXPANDEXPDIF TDIV TEXP TFUSEDMULADD TFUSEDMULADDRELU TLOG TLRELU
+            TMRGSORT TMULADDDST TPAIRREDUCESUM TPARTARGMAX TPARTARGMIN TPRELU TROWEXPANDDIV TROWEXPANDEXPDIF
+            TRSQRT TSORT32 TSQRT TSUBRELU
+        """,
+        "f32 i32": "TEXTRACT_FP TINSERT_FP TMOV_FP TREM TREMS TSTORE_FP",
+        "i8 i16": "TDEQUANT",
+        "f32": "TFMOD TFMODS TQUANT",
+        "i32": "TADDDEQRELU",
+    }
+)
+
+_CASTS = {
+    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64"),
+    "f16": ("f32", "i8", "u8", "i16", "i32"),
+    "bf16": ("f32", "i32"),
+    "i8": ("f16",),
+    "u8": ("f16",),
+    "i16": ("f16", "f32"),
+    "i32": ("f16", "f32", "i16", "i64"),
+    "i64": ("f32", "i32"),
+}
+
+ARCHITECTURE = Architecture(
+    name="2201",
+    summary="Atlas A2 and A3 (Ascend 910B1 to 910B4, 910C)",
+    aliases=("a2", "a3", "a2a3", "dav_c220", "910b1", "910b2", "910b3", "910b4", "910c", "910_93"),
+    number=2201,
+    spaces=(
+        parts.ub(192, usable=184),
+        parts.l1(512, reserved_bytes=256),
+        parts.l0a(64, layout="zz"),
+        parts.l0b(64),
+        parts.l0c(128),
+        parts.bias(1),
+        parts.fb(2),
+    ),
+    pipes=parts.PIPES,
+    core_kinds=(
+        CoreKind("cube", ("S", "M", "MTE1", "MTE2", "MTE3", "FIX")),
+        CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
+    ),
+    paths={
+        **parts.PATHS,
+        **parts.FIXPIPE_PATHS,
+        **parts.GM_L0_PATHS,
+        ("l1", "gm"): "MTE3",
+        ("l1", "l0c"): "MTE1",
+    },
+    ops=parts.BASE_OPS | TILE_OPS,
+    barred_flags=parts.BARRED_FLAGS,
+    doubtful_pipes=parts.DOUBTFUL_PIPES,
+    compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
+    traits=(TileRoutines(style="memory", casts=_CASTS),),
+    notes=(
+        *parts.NOTES,
+        "Any two vector instructions that conflict need a barrier. The manual shows one only for a read "
+        "after a write; the vendor's sanitizer and compiler count the other conflicts too.",
+        "FB is the documented 2 KiB, the first of four sub-buffers.",
+        "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
+        "There is no path from UB to L1: the vendor's library goes through GM.",
+        "The 4-bit integer type is left out.",
+    ),
+)

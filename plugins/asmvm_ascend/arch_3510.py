@@ -1,0 +1,105 @@
+"""3510: Ascend 950, whose vector unit computes in registers."""
+
+from asmvm.plugin import Architecture, CoreKind, op_table
+from asmvm_ascend import parts
+from asmvm_isa.traits import TileRoutines
+
+TILE_OPS = op_table(
+    {
+        "any": """
+            SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
+            TASSIGN TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
+            TSYNC
+        """,
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "TGATHER TLOAD TMOV TSTORE",
+        "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2": "TCVT",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": """
+            MGATHER MSCATTER TEXTRACT TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE TTRANS
+        """,
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
+            TADD TADDS TCMP TCMPS TCOLEXPAND TCOLMAX TCOLMIN TCOLSUM TEXPANDS TMAX TMAXS TMIN TMINS TPARTADD
+            TPARTMAX TPARTMIN TROWEXPAND TSCATTER TSEL TSUB TSUBS TTRI
+        """,
+        "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "TSELS",
+        "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "TMUL TMULS",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": """
+            TCOLEXPANDADD TCOLEXPANDDIV TCOLEXPANDMAX TCOLEXPANDMIN TCOLEXPANDMUL TCOLEXPANDSUB TCONCAT
+            TDEINTERLEAVE TGATHERB TIMG2COL TINTERLEAVE TPARTMUL TPOW TPOWS TROWEXPANDADD TROWEXPANDDIV
+            TROWEXPANDMAX TROWEXPANDMIN TROWEXPANDMUL TROWEXPANDSUB
+        """,
+        "f16 f32 i16 u16 i32 u32 i64 u64": "TDIV TDIVS TREM TREMS",
+        "f16 f32 i8 u8 i16 i32 i64 u64": "TROWMAX TROWMIN",
+        "f16 f32 i8 u8 i16 u16 i32 u32": "TCOLARGMAX TCOLARGMIN TPRINT",
+        "i8 u8 i16 u16 i32 u32 i64 u64": "TSHL TSHLS TSHR TSHRS",
+        "f16 bf16 f32 i16 u16 i32 u32": "TCOLPROD TNEG TROWARGMAX TROWARGMIN",
+        "f16 bf16 f32 i8 i32 f8e4m3 f8e5m2": "TINSERT",
+        "f16 bf16 f32 i8 f8e4m3 f8e5m2": "TGEMV TGEMV_ACC TGEMV_BIAS TMATMUL TMATMUL_ACC TMATMUL_BIAS",
+        "f16 f32 i16 i32 i64 u64": "TROWSUM",
+        "f16 f32 i16 u16 i32 u32": "TFMOD TFMODS",
+        "i8 u8 i16 u16 i32 u32": "TAND TANDS TNOT TOR TORS TXOR TXORS",
+        "f16 f32 i8 i16 i32": "TABS",
+        "f16 f32 i16 i32": "TRECIP TROWPROD",
+        "i16 u16 i32 u32": "TCI",
+        "f16 bf16 f32": "TQUANT",
+        "f16 f32 i16": "TADDRELUCONV TSUBRELUCONV",
+        "f16 f32 i32": "TRELU",
+        "f16 f32": """
+            TAXPY TCOLEXPANDEXPDIF TEXP TFUSEDMULADD TFUSEDMULADDRELU TLOG TLRELU TMRGSORT TMULADDDST
+            TPAIRREDUCESUM TPARTARGMAX TPARTARGMIN TPRELU TROWEXPANDEXPDIF TRSQRT TSORT32 TSQRT TSUBRELU
+        """,
+        "f32 i32": "TEXTRACT_FP TINSERT_FP TMOV_FP TSTORE_FP",
+        "f8e4m3 f8e5m2": "TGEMV_MX TMATMUL_MX",
+        "i32 u32": "TRANDOM",
+        "i8 i16": "TDEQUANT",
+        "u16 u32": "THISTOGRAM",
+    }
+)
+
+_CASTS = {
+    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
+    "f16": ("f32", "i8", "u8", "i16", "i32"),
+    "bf16": ("f16", "f32", "i32"),
+    "f8e4m3": ("f32",),
+    "f8e5m2": ("f32",),
+    "i8": ("f16", "i16", "i32"),
+    "u8": ("f16", "u16"),
+    "i16": ("f16", "f32", "u8", "i32", "u32"),
+    "i32": ("f32", "u8", "i16", "u16", "i64"),
+    "u32": ("u8", "i16", "u16"),
+    "i64": ("f32", "i32"),
+}
+
+ARCHITECTURE = Architecture(
+    name="3510",
+    summary="A5 (Ascend 950PR, 950DT)",
+    aliases=("a5", "dav_3510", "950", "950pr", "950dt"),
+    number=3510,
+    spaces=(
+        parts.ub(256, usable=248),
+        parts.l1(512),
+        parts.l0a(64, layout="nz"),
+        parts.l0b(64),
+        parts.l0c(256),
+        parts.bias(4),
+        parts.fb(4),
+    ),
+    pipes=parts.PIPES,
+    core_kinds=(
+        CoreKind("cube", ("S", "M", "MTE1", "MTE2", "FIX")),
+        CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
+    ),
+    paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
+    ops=parts.BASE_OPS | TILE_OPS,
+    barred_flags=parts.BARRED_FLAGS,
+    ordered_pipes=frozenset({"V"}),
+    doubtful_pipes=parts.DOUBTFUL_PIPES,
+    compiler_edges=parts.SCALAR_EDGES,
+    traits=(TileRoutines(style="register", casts=_CASTS),),
+    notes=(
+        *parts.NOTES,
+        "Memory sizes are those of the hardware page; the host-side debugger has others for L1, BIAS and FB.",
+        "UB to L1 runs on MTE3, as the hardware page says; the tile library files it under FIX.",
+        "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
+        "The types hif8 and fp4, and the scale buffers of the MX products, are left out.",
+    ),
+)

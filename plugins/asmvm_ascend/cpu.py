@@ -1,0 +1,42 @@
+"""No chip: a place to try an idea, and to run what no chip has."""
+
+import dataclasses
+
+from asmvm.plugin import Architecture
+from asmvm_ascend import parts
+
+_SPACES = (
+    parts.ub(4096, usable=4096),
+    parts.l1(4096),
+    parts.l0a(1024, layout="nz"),
+    parts.l0b(1024),
+    parts.l0c(2048),
+    parts.bias(64),
+    parts.fb(64),
+)
+
+ARCHITECTURE = Architecture(
+    name="cpu",
+    summary="one core with every instruction, every type and roomy memories",
+    spaces=tuple(dataclasses.replace(space, alignment=32, core=None) for space in _SPACES),
+    pipes=parts.PIPES,
+    paths={
+        **parts.PATHS,
+        **parts.FIXPIPE_PATHS,
+        **parts.UB_L1_PATHS,
+        **parts.GM_L0_PATHS,
+        ("l1", "gm"): "MTE3",
+        ("l1", "l0c"): "MTE1",
+        ("ub", "l0c"): "V",
+        ("l0c", "ub"): "FIX",
+    },
+    ops=None,
+    ordered_pipes=frozenset({"V"}),
+    doubtful_pipes=parts.DOUBTFUL_PIPES,
+    compiler_edges=parts.SCALAR_EDGES,
+    notes=(
+        "This is no chip. A kernel that runs here may run nowhere else.",
+        "It has every chip's paths, is ordered like 3510, and aligns every memory to 32 bytes.",
+        "Its reductions accumulate 16-bit floats in f32 and round once.",
+    ),
+)
