@@ -1,0 +1,149 @@
+"""The elementwise operations that tile, vector and register instructions share.
+
+Integers wrap. Floats follow IEEE 754, except that 16-bit results may be asked to saturate.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from asmvm.plugin import Array, DType
+from asmvm_isa.dtypes import F16, F32
+from asmvm_isa.numeric import casts, half
+
+Kernel = Callable[..., object]
+"""Called like a ufunc, with the inputs and then the output. The inputs broadcast, and may be the output."""
+
+
+@dataclass(frozen=True)
+class Operation:
+    """One function of numbers, for every type that it applies to."""
+
+    formula: str
+    """In terms of its inputs `a`, `b` and `c`."""
+    build: Callable[[DType], Kernel]
+    domain: Literal["float", "integer"] | None = None
+
+    def kernel(self, dtype: DType, saturate: bool = False) -> Kernel:
+        """With `saturate`, a 16-bit float result is the largest finite value for infinity and 0 for NaN."""
+        compute = self.build(dtype)
+        if not (saturate and dtype.is_float and dtype.size == F16.size):
+            return compute
+        limit = casts.largest(dtype)
+
+        def saturating(*arrays: Array) -> None:
+            compute(*arrays)
+            casts.saturate_in_place(arrays[-1], limit)
+
+        return saturating
+
+
+def _always(kernel: Kernel) -> Callable[[DType], Kernel]:
+    return lambda dtype: kernel
+
+
+def _truncating_divide(a: Array, b: Array, out: Array) -> None:
+    """Division by zero sets every bit."""
+    by_zero = b == 0
+    np.floor_divide(a - np.fmod(a, b), b, out)
+    np.copyto(out, ~np.zeros((), out.dtype), where=by_zero)
+
+
+def _extremum(pick: np.ufunc, merge_signs: np.ufunc) -> Callable[[DType], Kernel]:
+    """numpy leaves open which of two zeros wins; on the chips, -0 is less than +0."""
+
+    def build(dtype: DType) -> Kernel:
+        def kernel(a: Array, b: Array, out: Array) -> None:
+            tied = a == b
+            merged = merge_signs(a.view(dtype.bits), b.view(dtype.bits)) if tied.any() else None
+            pick(a, b, out=out)
+            if merged is not None:
+                np.copyto(out.view(dtype.bits), merged, where=tied)
+
+        return kernel if dtype.is_float else lambda a, b, out: pick(a, b, out=out)
+
+    return build
+
+
+def _then_relu(first: Operation) -> Operation:
+    def build(dtype: DType) -> Kernel:
+        compute = first.build(dtype)
+
+        def kernel(*arrays: Array) -> None:
+            compute(*arrays)
+            _relu(arrays[-1], arrays[-1])
+
+        return kernel
+
+    return Operation(f"max({first.formula}, 0)", build, first.domain)
+
+
+def _relu(a: Array, out: Array) -> None:
+    zero = np.zeros((), out.dtype)
+    np.maximum(a, zero, out=out)
+    np.add(out, zero, out)  # Turns -0 into +0.
+
+
+def _leaky_relu(a: Array, b: Array, out: Array) -> None:
+    out[...] = np.where(a > 0, a, a * b)
+
+
+def _reciprocal(dtype: DType) -> Kernel:
+    divide, one = DIV.build(dtype), dtype.scalar(1)
+    return lambda a, out: divide(one, a, out)
+
+
+def _reciprocal_root(a: Array, out: Array) -> None:
+    out[...] = np.reciprocal(np.sqrt(a.astype(F32.numpy, copy=False)))
+
+
+def _fused_multiply_add(dtype: DType) -> Kernel:
+    def kernel(a: Array, b: Array, c: Array, out: Array) -> None:
+        exact_product = a.astype(np.float64) * b.astype(np.float64)
+        out[...] = casts.round_to(casts.sticky_sum(exact_product, c.astype(np.float64)), dtype)
+
+    return kernel
+
+
+ADD = Operation("a + b", lambda dtype: half.add if dtype is F16 else np.add)
+SUB = Operation("a - b", lambda dtype: half.subtract if dtype is F16 else np.subtract)
+MUL = Operation("a * b", _always(np.multiply))
+DIV = Operation("a / b", lambda dtype: np.divide if dtype.is_float else _truncating_divide)
+REM = Operation("a - floor(a / b) * b", _always(np.remainder))
+FMOD = Operation("a - trunc(a / b) * b", _always(np.fmod))
+MAX = Operation("max(a, b)", _extremum(np.maximum, np.bitwise_and))
+MIN = Operation("min(a, b)", _extremum(np.minimum, np.bitwise_or))
+LEAKY_RELU = Operation("a > 0 ? a : a * b", _always(_leaky_relu), "float")
+SUB_RELU = _then_relu(SUB)
+
+AND = Operation("a & b", _always(np.bitwise_and), "integer")
+OR = Operation("a | b", _always(np.bitwise_or), "integer")
+XOR = Operation("a ^ b", _always(np.bitwise_xor), "integer")
+SHL = Operation("a << b", _always(np.left_shift), "integer")
+SHR = Operation("a >> b", _always(np.right_shift), "integer")
+NOT = Operation("~a", _always(np.invert), "integer")
+
+ABS = Operation("abs(a)", _always(np.absolute))
+NEG = Operation("-a", _always(np.negative))
+RELU = Operation("max(a, 0)", _always(_relu))
+RECIP = Operation("1 / a", _reciprocal)
+EXP = Operation("exp(a)", _always(np.exp), "float")
+LOG = Operation("ln(a)", _always(np.log), "float")
+SQRT = Operation("sqrt(a)", _always(np.sqrt), "float")
+RSQRT = Operation("1 / sqrt(a)", _always(_reciprocal_root), "float")
+
+MUL_ADD = Operation("a * b + c", _fused_multiply_add, "float")
+"""Rounded once."""
+MUL_ADD_RELU = _then_relu(MUL_ADD)
+
+Comparison = Literal["eq", "ne", "lt", "le", "gt", "ge"]
+COMPARISONS: dict[Comparison, np.ufunc] = {
+    "eq": np.equal,
+    "ne": np.not_equal,
+    "lt": np.less,
+    "le": np.less_equal,
+    "gt": np.greater,
+    "ge": np.greater_equal,
+}

@@ -1,0 +1,95 @@
+"""f16 arithmetic on whole arrays, bit for bit numpy's, whose own f16 loops take one element at a time.
+
+The bits of a finite f16, shifted into f32 position with no change of exponent, are its value times
+2**-112, subnormals included. A sum needs no rescaling, and f32 has enough digits that rounding
+twice is the same as rounding once.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from threading import get_ident
+
+import numpy as np
+
+from asmvm.plugin import Array
+
+_WORTHWHILE = 2048
+"""Below this many elements, the extra calls cost more than they save."""
+
+# Arrays, because a ufunc converts a Python number anew at each call.
+_SHIFT = np.array(13, np.uint32)
+_ONE = np.array(1, np.uint32)
+_JUST_UNDER_HALF = np.array(0xFFF, np.uint32)
+_SIGN_AND_MAGNITUDE = np.array(0x8FFF_FFFF, np.uint32)
+_SIGN_GAP = np.array((1 << 18) - (1 << 15), np.uint32)
+_UNSCALE = np.array(2.0**112, np.float32)
+
+_SIGN = 1 << 31
+_INFINITY = 0x7C00 << 13
+_MAY_OVERFLOW = 0x7800 << 13
+"""32768: two smaller magnitudes have a finite sum."""
+
+
+class _Workspace:
+    """Temporaries for some operands of one shape, under each type that the steps need."""
+
+    def __init__(self, operands: int, shape: tuple[int, ...]) -> None:
+        block = np.empty((operands, *shape), np.int32)
+        self.signed = block.ravel()
+        self.unsigned = self.signed.view(np.uint32)
+        self.entries = tuple(block)
+        self.bits = tuple(block.view(np.uint32))
+        self.floats = tuple(block.view(np.float32))
+
+    def load(self, sources: tuple[Array, ...], limit: int) -> bool:
+        """Scale the sources into `floats`, and tell whether every magnitude's bits are below `limit`."""
+        signed, unsigned = self.signed, self.unsigned
+        for entry, source in zip(self.entries, sources, strict=True):
+            entry[...] = source.view(np.int16)
+        np.left_shift(unsigned, _SHIFT, unsigned)
+        np.bitwise_and(unsigned, _SIGN_AND_MAGNITUDE, unsigned)
+        # The largest positive value and the largest negative one; `argmax` starts up faster than `max`.
+        return bool(signed.item(signed.argmax()) < limit and unsigned.item(unsigned.argmax()) < _SIGN + limit)
+
+
+@lru_cache(maxsize=32)
+def _workspace(operands: int, shape: tuple[int, ...], thread: int) -> _Workspace:
+    return _Workspace(operands, shape)
+
+
+def _additive(combine: np.ufunc) -> Callable[[Array, Array, Array], None]:
+    def kernel(a: Array, b: Array, out: Array) -> None:
+        if out.size < _WORTHWHILE or not (space := _workspace(2, out.shape, get_ident())).load(
+            (a, b), _MAY_OVERFLOW
+        ):
+            combine(a, b, out)
+            return
+        first, second = space.floats
+        combine(first, second, first)
+        result, spare = space.bits
+        # Round to nearest, ties to even.
+        np.right_shift(result, _SHIFT, spare)
+        np.bitwise_and(spare, _ONE, spare)
+        np.add(result, spare, result)
+        np.add(result, _JUST_UNDER_HALF, result)
+        np.right_shift(result, _SHIFT, result)
+        # Move the sign from bit 18 to bit 15. Where it is clear, the difference wraps and loses.
+        np.subtract(result, _SIGN_GAP, spare)
+        np.minimum(result, spare, out=result)
+        out.view(np.uint16)[...] = result
+
+    return kernel
+
+
+add = _additive(np.add)
+subtract = _additive(np.subtract)
+
+
+def widen(source: Array, out: Array) -> None:
+    """Convert f16 to f32."""
+    if out.size >= _WORTHWHILE and (space := _workspace(1, out.shape, get_ident())).load(
+        (source,), _INFINITY
+    ):
+        np.multiply(space.floats[0], _UNSCALE, out)
+    else:
+        out[...] = source
