@@ -34,7 +34,9 @@ class Reach(enum.IntEnum):
 
     ALWAYS = 0
     MAYBE = 1
-    NEVER = 2
+    DOUBTFUL = 2
+    """Behind a branch whose constant condition holds: it runs only if a label leads back to it."""
+    NEVER = 3
 
 
 class Builder:

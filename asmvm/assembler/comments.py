@@ -1,5 +1,6 @@
 """Warns of a comment that was probably meant as code: `n = rows // 2`, or `a(); b();`."""
 
+import re
 from collections.abc import Container
 
 from asmvm.assembler import control, instructions
@@ -7,6 +8,7 @@ from asmvm.assembler.builder import Builder
 from asmvm.assembler.scope import AlreadyReported, Scope
 from asmvm.assembler.values import Resolver
 from asmvm.diagnostics.model import Fault
+from asmvm.model.symbols import Register
 from asmvm.syntax import lines, nodes
 from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
@@ -15,7 +17,7 @@ from asmvm.syntax.parser import parse_operands
 def warn_of_hidden_code(builder: Builder, scope: Scope, statement: Statement, macros: Container[str]) -> None:
     comment = statement.comment.lstrip()
     mark = "//" if comment.startswith("//") else ";"
-    text = comment.removeprefix(mark).split(";")[0].strip()
+    text = re.split(r";|//|/\*|#", comment.removeprefix(mark))[0].strip()
     if not comment.startswith(mark) or not text or len(text) > 200:
         return
     try:
@@ -36,9 +38,7 @@ def warn_of_hidden_code(builder: Builder, scope: Scope, statement: Statement, ma
     place = statement.location
     line = place.source.lines[place.line - 1]
     if line.endswith(comment):
-        place = place._replace(
-            column=len(line) - len(comment) + 1, length=len(comment.split(";!")[0].rstrip())
-        )
+        place = place._replace(column=len(line) - len(comment) + 1, length=comment.index(text) + len(text))
     builder.add(Fault("syntax", message, help=hint, severity="warning"), place, builder.surroundings)
 
 
@@ -60,15 +60,23 @@ def _reads_as_statement(
 ) -> bool:
     second = lines.split(text, first.location)
     items, word = second.operands(), second.word
+    touches = first.comment.startswith(";")
+    if word.startswith("."):
+        return touches and bool(items)
     if second.problem or second.label or not all(item.is_bare or item.option for item in items):
         return False
     # Prose can look like code, as in `TADD c, a, b  ; c = a + b`, so ask for a sign of intent.
-    in_the_style_of_c = first.comment.startswith(";") or second.rest.startswith("(")
     if second.operator:
-        return bool(first.comment.startswith(";") and scope.find(word) and len(items) == 1)
+        assigns_another = first.operator is not None and first.word != word
+        Resolver(builder).number(scope.term(items[0].value if items else nodes.Unknown()))
+        return (touches or assigns_another) and isinstance(scope.find(word), Register) and len(items) == 1
+    in_the_style_of_c = touches or second.rest.startswith("(")
+    if word in macros:
+        return in_the_style_of_c or len(items) > 1
     if forms := builder.registry.instructions.get(word.lower()):
         exact = word == forms[0].mnemonic or len(items) > 1
         return (in_the_style_of_c or exact) and instructions.fits(forms, items, scope)
-    if word in control.STATEMENTS:
-        return in_the_style_of_c or len(items) > 1
-    return word.lower() in macros and (in_the_style_of_c or len(items) > 1)
+    # `ENDIF  ; IF n > 0` says which block ends.
+    if word in control.STATEMENTS and not first.word.upper().startswith(("END", "ELSE")):
+        return (in_the_style_of_c or bool(items)) and len(items) in control.STATEMENTS[word].operand_counts
+    return False

@@ -1,8 +1,10 @@
 """The scalar and control instructions, which every architecture has."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import takewhile
 from typing import NamedTuple
 
 from asmvm import limits
@@ -23,19 +25,9 @@ from asmvm.source import Location
 from asmvm.syntax import nodes
 
 _ARITHMETIC = {
-    **{
-        "ADD": "+",
-        "SUB": "-",
-        "MUL": "*",
-        "DIV": "/",
-        "REM": "%",
-        "MOD": "%",
-        "AND": "&",
-        "OR": "|",
-        "XOR": "^",
-    },
-    **{"SHL": "<<", "SHR": ">>", "MIN": "min", "MAX": "max"},
-}
+    "ADD": "+", "SUB": "-", "MUL": "*", "DIV": "/", "REM": "%", "MOD": "%", "MIN": "min", "MAX": "max",
+    "AND": "&", "OR": "|", "XOR": "^", "SHL": "<<", "SHR": ">>",
+}  # fmt: skip
 _BRANCHES = {"BEQ": "==", "BNE": "!=", "BLT": "<", "BGE": ">=", "BGT": ">", "BLE": "<="}
 _OPERATORS = arithmetic.BINARY | arithmetic.FUNCTIONS
 
@@ -54,6 +46,8 @@ class OpenBlock:
     exits: list[Jump] = field(default_factory=list)
     continues: list[Jump] = field(default_factory=list)
     has_else: bool = False
+    untaken: Reach = Reach.ALWAYS
+    """Whether control gets past the conditions so far, to the next ELIF or ELSE."""
 
 
 class Control:
@@ -62,23 +56,26 @@ class Control:
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
         self.blocks: list[OpenBlock] = []
-        self.has_jumped = False
+        self.after_jumps = Reach.ALWAYS
+        """The most that can be said of any later statement, given the jumps so far."""
 
     def assemble(self, mnemonic: str, read_operands: Callable[[], list[Term]]) -> None:
-        usage, assemble, _ = STATEMENTS[mnemonic]
-        names = usage.replace("[", "").replace("]", "").replace(",", " ").split()
-        fewest = len(usage.split("[")[0].replace(",", " ").split())
+        statement = STATEMENTS[mnemonic]
         if mnemonic in ("FOR", "WHILE", "IF"):
             self._open(mnemonic)  # Even if its operands are wrong, so that its end finds it.
         operands = read_operands()
-        if not fewest <= len(operands) <= len(names) and "..." not in usage:
-            message = (
-                f"{mnemonic} takes {wording.count(fewest, 'operand')}{' or more' * (len(names) > fewest)}"
+        if len(operands) not in (counts := statement.operand_counts):
+            wanted = (
+                f"{counts[0]} or {counts[1]} operands"
+                if len(counts) == 2
+                else wording.count(counts[0], "operand")
             )
             raise Fault(
-                "operand", f"{message}, not {len(operands)}", help=f"write `{f'{mnemonic} {usage}'.strip()}`"
+                "operand",
+                f"{mnemonic} takes {wanted}, not {len(operands)}",
+                help=f"write `{f'{mnemonic} {statement.usage}'.strip()}`",
             )
-        assemble(self, *operands)
+        statement.assemble(self, *operands)
 
     def label(self, term: Term) -> None:
         name = _label_name(term)
@@ -123,10 +120,14 @@ class Control:
     def _print(self, *terms: Term) -> None:
         self.builder.emit(Print([printable(self.builder, term) for term in terms]))
 
+    def _reach(self, *bounds: Reach) -> None:
+        self.builder.reach = max(self.after_jumps, *bounds)
+
     def _emit_jump(self, jump: Jump) -> Jump:
-        self.has_jumped = True
         self.builder.emit(jump)
-        self.builder.reach = max(self.builder.reach, Reach.MAYBE)
+        skips = isinstance(jump.condition, Const) and jump.condition.value
+        self.after_jumps = max(self.after_jumps, Reach.DOUBTFUL if skips else Reach.MAYBE)
+        self._reach(self.builder.reach)
         return jump
 
     def _jump(self, label: Term, condition: Expr | None = None, *, is_call: bool = False) -> None:
@@ -180,7 +181,7 @@ class Control:
         self._close(block.opener)
         fault = Fault(
             "syntax",
-            f"{mnemonic} comes while a {block.opener} is still open",
+            f"{mnemonic} comes before the end of the {block.opener} inside it",
             help=f"add `END{block.opener}` before this line",
             notes=[Note.at(block.location, "opened here")],
         )
@@ -200,13 +201,14 @@ class Control:
         for jump in filter(None, [*block.exits, block.skip]):
             jump.target = builder.next_pc
         builder.surroundings = builder.surroundings._replace(counters=block.surroundings.counters)
-        builder.reach = max(block.reach, Reach.MAYBE) if self.has_jumped else block.reach
+        self._reach(block.reach)
 
     def _for(self, name: Term, start: Term, stop: Term, step: Term | None = None) -> None:
         builder, resolver = self.builder, Resolver(self.builder)
-        builder.reach = max(builder.reach, Reach.MAYBE)
-        counter = self._counter(name)
+        counter, reach = self._counter(name), builder.reach
+        self._reach(reach, Reach.MAYBE)  # For the body, should the bounds be unreadable.
         bounds = resolver.integer(start), resolver.integer(stop), resolver.integer(step) if step else ONE
+        self._reach(reach)
         first_slot = builder.slot(changing=True).index
         builder.slot(changing=True)
         self.blocks[-1].loop = builder.emit(EnterLoop(counter, first_slot, *bounds))
@@ -214,8 +216,10 @@ class Control:
             counters=(*builder.surroundings.counters, counter)
         )
         values = [bound.value for bound in bounds if isinstance(bound, Const)]
-        if len(values) == 3 and (values[1] - values[0]) * values[2] <= 0:
-            builder.reach = Reach.NEVER
+        if len(values) < 3:
+            self._reach(reach, Reach.MAYBE)
+        elif (values[1] - values[0]) * values[2] <= 0:
+            self._reach(Reach.NEVER)
 
     def _counter(self, term: Term) -> Register:
         if term.word is None:
@@ -240,11 +244,20 @@ class Control:
 
     def _test(self, condition: Term) -> None:
         block, builder = self.blocks[-1], self.builder
-        builder.reach = max(block.reach, Reach.MAYBE)
+        reach = max(block.reach, block.untaken)
+        # For the branches, should the condition be unreadable.
+        block.untaken = max(reach, Reach.MAYBE)
+        self._reach(block.untaken)
         fails = operate("!", arithmetic.UNARY["!"], [self._number(condition)])
+        self._reach(reach)
         block.skip = builder.emit(Jump(fails))
-        if isinstance(fails, Const):
-            builder.reach = Reach.NEVER if fails.value else builder.reach
+        if not isinstance(fails, Const):
+            self._reach(block.untaken)
+        elif fails.value:
+            block.untaken = reach
+            self._reach(Reach.NEVER)
+        else:
+            block.untaken = Reach.NEVER
 
     def _else(self, condition: Term | None = None) -> None:
         block, builder = self._innermost("IF"), self.builder
@@ -254,11 +267,10 @@ class Control:
         earlier, block.skip, block.has_else = block.skip, None, condition is None
         if earlier:
             earlier.target = builder.next_pc
-        taken = earlier and isinstance(earlier.condition, Const) and not earlier.condition.value
         if condition:
             self._test(condition)
-        if taken or not condition:
-            builder.reach = Reach.NEVER if taken else max(block.reach, Reach.MAYBE)
+        else:
+            self._reach(block.reach, block.untaken)
 
     def _leave(self, *, again: bool) -> None:
         loop = next((block for block in reversed(self.blocks) if block.opener in ("FOR", "WHILE")), None)
@@ -267,6 +279,9 @@ class Control:
                 "syntax", f"{self.builder.mnemonic} is outside any loop", help="`HALT` ends the program"
             )
         (loop.continues if again else loop.exits).append(self.builder.emit(Jump()))
+        for block in takewhile(lambda block: block is not loop, reversed(self.blocks)):
+            block.reach = max(block.reach, Reach.MAYBE)
+        self._reach(self.builder.reach, Reach.MAYBE)
 
 
 def _label_name(term: Term) -> str:
@@ -291,6 +306,13 @@ class Builtin(NamedTuple):
     usage: str
     assemble: Callable[..., None]
     doc: str
+
+    @property
+    def operand_counts(self) -> range:
+        fewest = len(self.usage.partition("[")[0].replace(",", " ").split())
+        return (
+            range(sys.maxsize) if "..." in self.usage else range(fewest, fewest + 1 + self.usage.count("["))
+        )
 
 
 STATEMENTS = {

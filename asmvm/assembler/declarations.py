@@ -14,6 +14,7 @@ from asmvm.assembler.values import Resolver, keyword, known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import Space
+from asmvm.model.arguments import require_copy
 from asmvm.model.binding import check_address, check_rebinding
 from asmvm.model.dtypes import I64, DType, Number, wrap64
 from asmvm.model.expressions import ZERO, Const, Expr, Slot, binary, choose
@@ -303,17 +304,19 @@ def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape
     per_block = BLOCK_BYTES // dtype.size
     if layout in ("row", "col") and length % per_block:
         line = "column" if layout == "col" else "row"
-        hint = f"round {length} up to {-(-length // per_block) * per_block}, and add `valid={wording.shape(shape)}`"
+        rounded = -(-length // per_block) * per_block
+        hint = f"round {length} up to {rounded}, and add `valid={wording.shape(shape)}`"
         raise Fault(
             "operand",
-            f"a {line} of `{name}` is {length * dtype.size} bytes, but must be whole {BLOCK_BYTES}-byte blocks",
+            f"a {line} of `{name}` is {wording.count(length * dtype.size, 'byte')}, "
+            f"but must be whole {BLOCK_BYTES}-byte blocks",
             help="add `layout=col`" if shape[1] == 1 and shape[0] % per_block == 0 else hint,
             at=name,
         )
 
 
 def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
-    """`@ address`, `@ other` or `@ other + offset`."""
+    """`@ address`, `@ other`, `@ other[slot]`, or either of those plus an offset."""
     builder, base = d.builder, at
     offset: Expr = ZERO
     for _ in range(limits.EXPRESSION_DEPTH):
@@ -321,7 +324,7 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
             break
         offset = binary(base.node.operator, offset, d.resolver.integer(base.within(base.node.right)))
         base = base.within(base.node.left)
-    parent = base.symbol()
+    parent = storage.root_symbol(base)
     check = partial(check_address, tile, program=builder.program)
     if not isinstance(parent, DeclaredTile):
         address = d.resolver.integer(at)
@@ -339,6 +342,10 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
             help="an alias shares its parent's",
             at=parent.name,
         )
+    for copy in storage.tile_name(d.resolver, base)[1].parts:
+        if isinstance(copy, Const):
+            require_copy(parent, int(copy.value))
+        offset = binary("+", offset, binary("*", copy, Const(parent.layout.size)))
     tile.join_family(parent)
     tile.follows = parent
     (distance,) = d.held([offset], lambda _: None)

@@ -67,16 +67,19 @@ class Driver:
                 elif active and statement.problem:
                     raise statement.problem
                 elif active and word:
-                    if statement.comment:
-                        comments.warn_of_hidden_code(builder, scope, statement, self.macros)
+                    self._read_comment(statement, scope)
                     self._assemble(word, statement, scope)
             except Fault as fault:
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
         for condition in conditions:
-            fault = Fault("syntax", "this `.if` is never closed", help="add `.endif`")
-            builder.add(fault, condition.location, builder.surroundings)
+            unclosed = Fault("syntax", "this `.if` is never closed", help="add `.endif`")
+            builder.add(unclosed, condition.location, builder.surroundings)
+
+    def _read_comment(self, statement: Statement, scope: Scope) -> None:
+        if statement.comment:
+            comments.warn_of_hidden_code(self.builder, scope, statement, self.macros)
 
     def _refuse(self, message: str, hint: str) -> NoReturn:
         self.builder.add(Fault("limit", message, help=hint), self.builder.location, self.builder.surroundings)
@@ -108,6 +111,7 @@ class Driver:
         # If the test cannot be evaluated, no branch is assembled.
         condition.active, condition.decided, condition.has_else = False, True, word == ".else"
         if undecided:
+            self._read_comment(statement, scope)
             holds = word == ".else" or Resolver(self.builder).constant(sole_operand(statement, scope, "e"))
             condition.active = condition.decided = bool(holds)
 
@@ -117,7 +121,7 @@ class Driver:
             self._directive(word, statement, scope)
         elif statement.operator:
             value = sole_operand(statement._replace(word=statement.operator), scope, "e")
-            self._assignment(scope.term(nodes.Name(statement.word)), statement.operator[:-1], value)
+            self.control.assign(scope.term(nodes.Name(statement.word)), value, statement.operator[:-1])
         else:
             self._instruction(statement, scope)
 
@@ -139,18 +143,15 @@ class Driver:
             hint = wording.suggestion(word, known) or f"there are {wording.listing(known)}"
             raise Fault("syntax", message, help=hint, at=statement.word)
 
-    def _assignment(self, target: Term, operator: str, value: Term) -> None:
-        self.control.assign(target, value, operator)
-
     def _instruction(self, statement: Statement, scope: Scope) -> None:
         builder = self.builder
         word = scope.term(nodes.Name(statement.word)).word or statement.word
-        if word.upper() in STATEMENTS:
+        if macro := self.macros.get(word):
+            self._indirect_calls += word != statement.word or macro in self._expanding
+            self._expand(macro, *instructions.split_options(statement.operands(), scope))
+        elif word.upper() in STATEMENTS:
             builder.mnemonic = word.upper()
             self.control.assemble(word.upper(), lambda: _plain_operands(statement, scope))
-        elif macro := self.macros.get(word.lower()):
-            self._indirect_calls += word != statement.word
-            self._expand(macro, *instructions.split_options(statement.operands(), scope))
         elif word.lower() in builder.registry.mnemonics:
             forms = instructions.offered_forms(builder, word)
             instructions.issue(builder, forms, *instructions.split_options(statement.operands(), scope))
@@ -158,28 +159,33 @@ class Driver:
             raise self._unknown(word, statement)
 
     def _unknown(self, word: str, statement: Statement) -> Fault:
-        if statement.rest.lstrip().startswith("[") and "=" in statement.rest:
+        rest = statement.rest.strip()
+        if rest.startswith("[") and "=" in rest:
             return Fault(
                 "syntax", "an element cannot be assigned to", help=f"write `ST {word}[i], e`", at=word
             )
+        if rest in ("++", "--"):
+            return Fault("syntax", f"there is no `{rest}`", help=f"write `{word} {rest[0]}= 1`")
         registry = self.builder.registry
-        known = [*registry.mnemonics.values(), *STATEMENTS, *(macro.name for macro in self.macros.values())]
-        hint = wording.suggestion(word, [*known, *DECLARATIONS]) or "`asmvm ops` lists them"
+        known = [*registry.mnemonics.values(), *STATEMENTS, *self.macros, *DECLARATIONS]
+        hint = wording.suggestion(word, known) or (
+            "`asmvm ops` lists the instructions" + ("" if rest else f"; a label is written `{word}:`")
+        )
         hint = "\n".join([hint, *registry.problems.values()])
         return Fault("unknown-op", f"there is no instruction `{word}`", help=hint, at=statement.word)
 
     def _define(self, statement: Statement, body: list[Statement], scope: Scope) -> None:
         name, parameters = macros.read_header(statement)
-        earlier, place = self.macros.get(name.lower()), statement.location
+        earlier, place = self.macros.get(name), statement.location
         # A file that is included twice defines its macros twice, to no harm.
         if earlier and (earlier.location.source.name, earlier.location.line) != (
             place.source.name,
             place.line,
         ):
             raise repeated(name, earlier.location)
-        if name.upper() in STATEMENTS:
+        if name in STATEMENTS:
             raise Fault("name", f"`{name}` is an instruction", help="give the macro another name", at=name)
-        self.macros[name.lower()] = Macro(name, place, parameters, body, scope)
+        self.macros[name] = Macro(name, place, parameters, body, scope)
         self._sizes.clear()
 
     def _expand(self, macro: Macro, positional: list[Term], options: dict[str, Term]) -> None:
@@ -191,19 +197,25 @@ class Driver:
                 f"`{macro.name}` takes {wording.count(len(macro.parameters), 'operand')}",
                 help=f"write `{macro.name} {', '.join(macro.parameters)}`",
             )
-        if macro in self._expanding:
-            self._refuse(f"`{macro.name}` calls itself", "a macro cannot recurse; use a loop")
         if len(self._expanding) >= limits.MACRO_DEPTH:
-            self._refuse(f"macro calls may nest {limits.MACRO_DEPTH} deep", "flatten them")
+            recurses = macro in self._expanding
+            self._refuse(
+                f"macro calls may nest {limits.MACRO_DEPTH} deep",
+                f"`{macro.name}` calls itself: end that with `.if`, or use a loop"
+                if recurses
+                else "flatten them",
+            )
         if self._indirect_calls > limits.INDIRECT_MACRO_CALLS:
             self._refuse(
-                f"macros passed as arguments may be called {limits.INDIRECT_MACRO_CALLS:,} times",
+                f"there may be {limits.INDIRECT_MACRO_CALLS:,} recursive or indirect macro calls",
                 "use a loop",
             )
         self._count(macros.expanded_size(macro, self.macros, self._sizes))
         arguments = dict(zip(macro.parameters, [*positional, *filter(None, named)], strict=True))
         calls = builder.surroundings.calls
-        builder.surroundings = builder.surroundings._replace(calls=(*calls, (macro.name, builder.location)))
+        # A recursive call is noted once, not at every level.
+        deeper = tuple(dict.fromkeys([*calls, (macro.name, builder.location)]))
+        builder.surroundings = builder.surroundings._replace(calls=deeper)
         self._expanding.append(macro)
         self.run(macro.body, Scope(macro.scope, arguments))
         self._expanding.pop()

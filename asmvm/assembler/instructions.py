@@ -186,7 +186,8 @@ def _check_types(builder: Builder, form: Form, typed: list[StorageArgument]) -> 
         if other.dtype is not first.dtype:
             raise Fault(
                 "operand",
-                f"`{first.name}` is {first.dtype} but `{other.name}` is {other.dtype}; {form.mnemonic} needs one type",
+                f"`{first.name}` is {first.dtype} but `{other.name}` is {other.dtype}; "
+                f"{form.mnemonic} needs one type",
                 help="declare them alike, or convert one first",
                 at=other.name,
             )
@@ -238,9 +239,10 @@ def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> f
         if set(pipes) <= set(kind.pipes) and (not space or space.core in (None, kind.name))
     )
     if kinds and not able:
+        needs = [*pipes, space.name.upper()] if space else pipes
         raise Fault(
             "operand",
-            f"no core of {builder.arch.name} has {wording.listing([*pipes, *([space.name.upper()] if space else [])])} together",
+            f"no core of {builder.arch.name} has {wording.listing(needs)} together",
             help="; ".join(f"a {kind.name} core has {wording.listing(kind.pipes)}" for kind in kinds),
         )
     return None if len(able) == len(kinds) else able

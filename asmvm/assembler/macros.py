@@ -22,7 +22,8 @@ class Macro:
 
 def take_body(rest: Iterator[Statement]) -> list[Statement]:
     """The statements up to the matching `.endm`."""
-    body, depth = [], 1
+    body: list[Statement] = []
+    depth = 1
     for statement in rest:
         depth += {".macro": 1, ".endm": -1}.get(statement.word.lower(), 0)
         if depth == 0:
@@ -49,8 +50,8 @@ def read_header(statement: Statement) -> tuple[str, list[str]]:
 def expanded_size(macro: Macro, macros: Mapping[str, Macro], sizes: dict[Macro, int], depth: int = 0) -> int:
     """How many statements a call gives at most, so that a vast one is refused before it is made."""
     if macro not in sizes:
-        sizes[macro] = 0  # Recursion is refused when it happens.
-        called = (macros.get(each.word.lower()) for each in macro.body if not each.operator)
+        sizes[macro] = 0  # Recursive calls are counted as they happen.
+        called = (macros.get(each.word) for each in macro.body if not each.operator)
         inner = [
             expanded_size(each, macros, sizes, depth + 1)
             for each in called

@@ -3,13 +3,14 @@
 from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Reach
+from asmvm.assembler.values import known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.binding import check_address, occupants
 from asmvm.model.expressions import Const
 from asmvm.model.instructions import Kind
 from asmvm.model.program import Issue, Surroundings
-from asmvm.model.symbols import DeclaredTile
+from asmvm.model.symbols import UNPLACED, DeclaredTile
 from asmvm.model.work import Rebind
 
 
@@ -18,6 +19,7 @@ def place_tiles(builder: Builder) -> None:
     taken = [*program.homes.items(), *_constant_assignments(builder)]
     for tile, address in taken:
         program.homes.setdefault(tile, address)
+    taken += _aliases_of(taken, builder)
     for space in program.arch.spaces:
         obstacles = sorted({(address, address + tile.size) for tile, address in taken if tile.space is space})
         top = space.size - space.reserved
@@ -39,6 +41,11 @@ def _moves(builder: Builder, tile: DeclaredTile) -> bool:
 
 def _constant_assignments(builder: Builder) -> list[tuple[DeclaredTile, int]]:
     found = []
+    settled = {
+        tile.address_slot.index: address
+        for tile, address in builder.program.homes.items()
+        if not _moves(builder, tile)
+    }
     for site, reach in zip(builder.program.sites, builder.reaches, strict=True):
         if (
             not isinstance(site, Issue)
@@ -46,14 +53,36 @@ def _constant_assignments(builder: Builder) -> list[tuple[DeclaredTile, int]]:
             or site.form.operands[0].kind is not Kind.TILE_NAME
         ):
             continue
-        if reach is not Reach.NEVER and all(
-            isinstance(part, Const) for each in site.arguments for part in each.parts
-        ):
+        site.fold(settled)
+        parts = [part for argument in site.arguments for part in argument.parts]
+        if reach is not Reach.NEVER and all(isinstance(part, Const) for part in parts):
             with suppress(Fault):
-                plan = site.form(site.target, [argument.evaluate([]) for argument in site.arguments])
+                values = [argument.build(*map(known, argument.parts)) for argument in site.arguments]
+                plan = site.form(site.target, values)
                 if isinstance(plan, Rebind) and plan.address is not None:
                     found.append((plan.tile, plan.address))
     return found
+
+
+def _aliases_of(taken: list[tuple[DeclaredTile, int]], builder: Builder) -> list[tuple[DeclaredTile, int]]:
+    """Where the aliases of tiles at constant addresses lie, since one may reach past its parent."""
+    addresses: dict[DeclaredTile, set[int]] = {tile: set() for tile in builder.program.tiles}
+    for tile, address in taken:
+        addresses.setdefault(tile, set()).add(address)
+    found = []
+    for tile in builder.program.tiles:
+        if tile.follows:
+            inherited = {_follow(builder, tile, address) for address in addresses[tile.follows]}
+            addresses[tile] |= inherited
+            found += [(tile, address) for address in inherited]
+    return found
+
+
+def _follow(builder: Builder, alias: DeclaredTile, parent_address: int) -> int:
+    assert alias.follows
+    values = {index: builder.program.slots[index] for index in alias.address.slots()}
+    values |= {alias.address_slot.index: UNPLACED, alias.follows.address_slot.index: parent_address}
+    return int(known(alias.address.fold(values)))
 
 
 def _place(builder: Builder, tile: DeclaredTile, top: int, obstacles: list[tuple[int, int]]) -> int:
@@ -87,12 +116,5 @@ def _settle_alias(builder: Builder, tile: DeclaredTile) -> None:
     program = builder.program
     if tile.follows is None or tile.follows not in program.homes or tile in program.homes:
         return
-    known = {index: program.slots[index] for index in tile.address.slots()}
-    ancestor: DeclaredTile | None = tile.follows
-    while ancestor:
-        known[ancestor.address_slot.index] = program.homes.get(ancestor, known[ancestor.address_slot.index])
-        ancestor = ancestor.follows
-    address = tile.address.fold(known)
-    assert isinstance(address, Const)
-    program.homes[tile] = int(address.value)
-    check_address(tile, int(address.value), program)
+    program.homes[tile] = _follow(builder, tile, program.homes[tile.follows])
+    check_address(tile, program.homes[tile], program)

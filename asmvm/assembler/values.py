@@ -1,5 +1,6 @@
 """Resolves operand trees to expressions, types and keywords."""
 
+import re
 from collections.abc import Callable, Collection, Sequence
 from functools import partial, reduce
 
@@ -19,16 +20,22 @@ from asmvm.syntax import nodes
 Value = Expr | DType
 
 
+_VENDOR_SPELLING = re.compile(
+    r"""(?: (?:\w+::)* (?:PIPE|CAST|DSB)_     # PIPE_V, RoundMode::CAST_RINT
+          | (?:\w+::)+ (?:[A-Z]+_|Atomic)?    # LoadDist::DIST_NORM, AtomicType::AtomicAdd
+        ) (\w+?) (?:Major)?                   # BLayout::RowMajor""",
+    re.VERBOSE | re.IGNORECASE,
+)
+
+
 def keyword(term: Term, choices: Collection[str], what: str) -> str:
-    """One of `choices`, in any case, or as the vendor spells it: `PIPE_V`, `RoundMode::CAST_RINT`."""
+    """One of `choices`, in any case, or as the vendor spells it."""
     word = term.word or ""
-    spelled = word.lower().rpartition("::")[2]
-    qualified = "::" in word or spelled.startswith(("pipe_", "cast_", "dsb_"))
-    for choice in sorted(choices, key=len, reverse=True):
-        if spelled == choice.lower() or (qualified and spelled.endswith(choice.lower()) and len(choice) > 1):
-            return choice
-        if qualified and spelled.partition("_")[2] == choice.lower():
-            return choice
+    vendor = _VENDOR_SPELLING.fullmatch(word)
+    for spelling in (word.rpartition("::")[2].lower(), vendor and vendor[1].lower()):
+        for choice in choices:
+            if choice.lower() == spelling:
+                return choice
     hint = f"write {wording.listing((f'`{choice}`' for choice in choices), 'or')}"
     raise Fault("operand", f"`{word}` is not {what}" if word else f"expected {what}", help=hint, at=word)
 
@@ -117,14 +124,17 @@ class Resolver:
 
     def dtype(self, term: Term, depth: int = 0) -> DType:
         types = self.builder.registry.types
-        if term.word and not isinstance(term.symbol(), Constant) and term.word.lower() in types:
+        symbol = term.symbol()
+        if isinstance(symbol, Constant) and isinstance(symbol.value, DType):
+            return symbol.value
+        if term.word and term.word.lower() in types:
             return types[term.word.lower()]
-        if term.word and not term.symbol():
+        if term.word and not symbol:
             names = dict.fromkeys(dtype.name for dtype in types.values())
             raise Fault(
                 "name",
                 f"`{term.word}` is not a type",
-                help=f"there are {wording.listing(names)}",
+                help=f"the types are {wording.listing(names)}",
                 at=term.word,
             )
         value = self.value(term, depth)
@@ -200,7 +210,7 @@ class Resolver:
     def _size(self, depth: int, term: Term) -> Expr:
         symbol = term.symbol()
         if isinstance(symbol, Buffer | View):
-            return reduce(partial(binary, "*"), symbol.shape, Const(symbol.dtype.size))
+            return reduce(partial(binary, "*"), [*symbol.shape, Const(symbol.dtype.size)])
         if isinstance(symbol, DeclaredTile):
             return Const(symbol.size)
         if symbol is None and (space := self.builder.arch.space((term.word or "").lower())):

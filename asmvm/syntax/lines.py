@@ -14,13 +14,16 @@ _STRING = r'"(?:\\.|[^"\\\n])*+"'
 _COMMENT_OR_STRING = re.compile(rf'{_STRING}|".*|/\*(?s:.*?)(?:\*/|\Z)|(?:;|//|#(?!\S)).*')
 _HEAD = re.compile(
     r"""\s*(?: (?P<label>[^\W\d]\w*+) \s*:(?!:) \s* )?
-        (?: (?P<word>[.\#]?[^\W\d]\w*+) (?: \s*(?P<operator>(?:[-+*/%&|^]|<<|>>)?=)(?!=) )? )?""",
+        (?: (?:[^\W\d]\w*+::)*+ (?P<word>[.\#]?[^\W\d]\w*+)
+            (?: \s*(?P<operator>(?:[-+*/%&|^]|<<|>>)?=)(?!=) )? )?""",
     re.VERBOSE,
 )
 _MOST_CONTINUED_LINES = 200
 _PREPROCESSOR = {
     **{word: f".{word}" for word in ("if", "elif", "else", "endif", "include")},
-    **{"ifdef": ".if", "ifndef": ".if", "define": ".const` or `.macro"},
+    "ifdef": ".if",
+    "ifndef": ".if",
+    "define": ".const` or `.macro",
 }
 
 
@@ -38,7 +41,14 @@ class Statement(NamedTuple):
     """Why it cannot be read; it counts only if the statement is assembled."""
 
     def operands(self) -> tuple[Item, ...]:
-        items = parse_operands(self.rest)
+        try:
+            items = parse_operands(self.rest)
+        except Unparsable as fault:
+            if self.comment.lstrip().startswith("//") and _open_brackets(self.rest) > 0:
+                fault.help = "`//` starts a comment; to divide, write `/`, which truncates on integers"
+            elif self.rest.startswith("<"):
+                fault.help = "leave out the `<...>`; template arguments are options, written `name=value`"
+            raise
         is_call = len(items) == 1 and items[0].is_bare and not self.operator
         return items[0].value.items if is_call and isinstance(items[0].value, Group) else items
 
@@ -46,7 +56,7 @@ class Statement(NamedTuple):
         if not isinstance(fault, Unparsable):
             return self.location
         source, line, column, _ = self.location
-        head = _HEAD.match(self.location.text)
+        head = _HEAD.match(_COMMENT_OR_STRING.sub(_blank, self.location.text))
         before = self.rest[: fault.position]
         if "\n" in before:
             return Location(source, line + before.count("\n"), len(before) - before.rindex("\n"), 1)
@@ -115,5 +125,6 @@ def split(text: str, location: Location, comment: str = "") -> Statement:
         )
     elif rest and not word:
         problem = stray_character(rest[0], 0)
-        problem.help = problem.help or "a line starts with a mnemonic, a directive, a label or a register"
+        if rest[0].isascii() and rest[0] not in "#{}\0":
+            problem.help = "a line starts with a mnemonic, a directive, a label or a register"
     return Statement(location, head["label"], word, head["operator"], rest, comment, problem)

@@ -17,6 +17,13 @@ _LOOSEST_FIRST = ("||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -
 PRECEDENCE = {symbol: level for level, symbols in enumerate(_LOOSEST_FIRST) for symbol in symbols.split()}
 
 _INTEGER = re.compile(r"(?i)(0x[0-9a-f_]{1,40}|0b[01_]{1,100}|[0-9][0-9_]{0,40})(?:u?l{0,2}|l{1,2}u)")
+_HABITS = {
+    "#": "write a number without `#`; to start a comment, put a blank after it",
+    "'": 'a string is written in double quotes: `"text"`',
+    "\\": "write a macro's parameter by its bare name; a line continues while a bracket is open",
+    **dict.fromkeys("{}", "a block ends with `ENDFOR`, `ENDWHILE` or `ENDIF`; a list is written `[a, b]`"),
+}
+"""What to write, for characters that other languages use."""
 
 
 class Unparsable(Fault):
@@ -120,8 +127,15 @@ def parse_operands(text: str) -> tuple[Item, ...]:
             raise Unparsable(
                 "the line ends too early", end, "finish the operand or close the bracket"
             ) from None
-        step = error.token == ":" and text.count(":") > 1 and "[" in text
-        hint = "a window has no step" if step else "operands are separated by commas"
+        hint = "operands are separated by commas"
+        if error.token == ":" and text.count(":") > 1 and "[" in text:
+            hint = "a window has no step"
+        elif error.token in (")", "]") and text.count("(") + text.count("[") < text.count(")") + text.count(
+            "]"
+        ):
+            hint = "no bracket is open here; remove it"
+        elif "NUMBER" in error.expected and "OPERATOR" not in error.expected:
+            hint = "an operand is missing before it"
         raise Unparsable(f"unexpected `{error.token[:40]}`", error.token.start_pos or 0, hint) from None
     return items  # type: ignore[no-any-return]
 
@@ -130,7 +144,7 @@ def stray_character(character: str, position: int) -> Unparsable:
     if character == '"':
         return Unparsable("this string is never closed", position, 'end it with `"`')
     if character.isascii() and character.isprintable():
-        return Unparsable(f"unexpected `{character}`", position)
+        return Unparsable(f"unexpected `{character}`", position, _HABITS.get(character, "remove it"))
     name = unicodedata.name(character, "a control character").lower()
     ordinary = unicodedata.normalize("NFKC", character)
     if ordinary != character and ordinary.isascii():
