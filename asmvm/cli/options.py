@@ -1,0 +1,156 @@
+"""The options of every command that loads a kernel or starts one, and what they come to."""
+
+import dataclasses
+import functools
+import os
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import click
+
+from asmvm import datafiles, limits
+from asmvm.cli import examples
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.kernel import Kernel, load, start
+from asmvm.machine.machine import Machine
+from asmvm.model.dtypes import Array, Number
+from asmvm.model.program import SYNC_MODES
+from asmvm.model.symbols import Buffer, Parameter, Symbol
+
+Command = Callable[..., Any]
+Named = TypeVar("Named", bound=Symbol)
+
+
+def assignments(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
+    """An option that is written `NAME=VALUE`, once for each name. Its value is a dict."""
+
+    def split(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
+        values: dict[str, str] = {}
+        for text in texts:
+            name, _, value = text.partition("=")
+            if not (name and value):
+                raise click.BadParameter(f"write {metavar}, not `{text}`")
+            if name in values:
+                raise click.BadParameter(f"`{name}` is given twice")
+            values[name] = value
+        return values
+
+    return click.option(*names, metavar=metavar, help=help, multiple=True, callback=split)
+
+
+def bundle(
+    name: str, kind: type[Any], *options: Callable[[Command], Command]
+) -> Callable[[Command], Command]:
+    """Add several options to a command, which receives them as one dataclass under `name`."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**values: Any) -> Any:
+            members = {field.name: values.pop(field.name) for field in dataclasses.fields(kind)}
+            return command(**values, **{name: kind(**members)})
+
+        return functools.reduce(lambda inner, option: option(inner), reversed(options), bundled)
+
+    return decorate
+
+
+def named(name: str, symbols: Iterable[Named], noun: str) -> Named:
+    """The symbol that an option names."""
+    known = {symbol.name: symbol for symbol in symbols}
+    if name not in known:
+        hint = wording.suggestion(name, known) or f"it has {wording.listing(f'`{each}`' for each in known)}"
+        raise Fault("input", f"the kernel has no {noun} `{name}`", help=hint)
+    return known[name]
+
+
+@dataclass(frozen=True)
+class Assembly:
+    """How to assemble a program."""
+
+    arch: str | None
+    defines: dict[str, str]
+    sync: str | None
+
+    def load(self, file: str) -> Kernel:
+        """A name that has no suffix, and is no file's, may be a packaged example's."""
+        is_bare = not os.path.splitext(file)[1] and not os.path.isfile(file)
+        path = examples.packaged().get(file, file) if is_bare else file
+        return load(path, arch=self.arch, defines=self.defines, sync=self.sync)
+
+
+assembly = bundle(
+    "assembly",
+    Assembly,
+    click.option("--arch", metavar="NAME", help="Override .arch; `asmvm archs` lists the choices."),
+    assignments("-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."),
+    click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync."),
+)
+
+
+@dataclass(frozen=True)
+class Launch:
+    """How to start a kernel."""
+
+    blocks: int | None
+    inputs: dict[str, str]
+    seed: int | None
+    no_check: bool
+    max_steps: int
+
+    def start(self, kernel: Kernel, assembly: Assembly) -> Machine:
+        inputs = {
+            name: _argument(named(name, kernel.parameters, "input"), text, assembly)
+            for name, text in self.inputs.items()
+        }
+        seed = 0 if self.seed is None and not inputs else self.seed
+        return start(
+            kernel, inputs, blocks=self.blocks, check=not self.no_check, seed=seed, max_steps=self.max_steps
+        )
+
+
+launch = bundle(
+    "launch",
+    Launch,
+    click.option("--blocks", type=int, metavar="N", help="Override .blocks."),
+    assignments(
+        "--in",
+        "inputs",
+        metavar="NAME=PATH",
+        help="Read an input from .npy or raw .bin; or give NAME=NUMBER.",
+    ),
+    click.option("--seed", type=int, metavar="N", help="Make missing inputs random. With no --in it is 0."),
+    click.option("--no-check", is_flag=True, help="Check only bounds, alignment and deadlock."),
+    click.option(
+        "--max-steps",
+        type=int,
+        metavar="N",
+        default=limits.DEFAULT_STEPS,
+        help=f"Stop after this many instructions; {limits.DEFAULT_STEPS:,} by default.",
+    ),
+)
+
+
+def _argument(symbol: Buffer | Parameter, text: str, assembly: Assembly) -> Array | Number:
+    number = _number(text)
+    if isinstance(symbol, Buffer):
+        if number is None:
+            return datafiles.read_buffer(text, symbol, assembly.defines)
+        return datafiles.filled(symbol, number)
+    if number is not None:
+        return number
+    if not os.path.isfile(text) or (array := datafiles.read(text, symbol.dtype)).size != 1:
+        message = f"`{symbol.name}` takes one number, which `{text}` is not"
+        raise Fault("input", message, help=f"write for example `--in {symbol.name}=1`")
+    value: Number = array.item()
+    return value
+
+
+def _number(text: str) -> Number | None:
+    for parse in (int, functools.partial(int, base=0), float):
+        try:
+            return parse(text)
+        except ValueError:
+            continue
+    return None

@@ -1,0 +1,148 @@
+"""`asmvm run`: run a kernel, check it, and compare or save its outputs."""
+
+import contextlib
+import io
+import math
+from dataclasses import dataclass
+
+import click
+
+from asmvm import compare, datafiles
+from asmvm.cli import options, progress, summary
+from asmvm.cli.outcome import Outcome, Status, about_the_call
+from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.kernel import conclude
+from asmvm.machine.machine import Machine
+from asmvm.model.dtypes import Array
+from asmvm.model.symbols import Buffer
+from asmvm.results import BadCall, KernelError, Result
+
+_PLACES_SHOWN = 4
+
+
+@dataclass(frozen=True)
+class Judging:
+    """What a run must achieve, and where its outputs then go."""
+
+    saved: dict[str, str]
+    expected: dict[str, str]
+    rtol: float | None
+    atol: float | None
+    strict: bool
+
+
+def _tolerance(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
+    if value is not None and not 0 <= value < math.inf:
+        raise click.BadParameter(f"a tolerance is a finite number that is not negative, unlike {value}")
+    return value
+
+
+_judging = options.bundle(
+    "judging",
+    Judging,
+    options.assignments(
+        "--out", "saved", metavar="NAME=PATH", help="Write an output to .npy or raw .bin, if the run passes."
+    ),
+    options.assignments("--expect", "expected", metavar="NAME=PATH", help="Compare an output with a file."),
+    click.option(
+        "--rtol", type=float, callback=_tolerance, help="Relative tolerance; see `asmvm explain expect`."
+    ),
+    click.option("--atol", type=float, callback=_tolerance, help="Absolute tolerance."),
+    click.option("--strict", is_flag=True, help="Let warnings fail the run."),
+)
+
+
+@click.command("run")
+@click.argument("file")
+@options.assembly
+@options.launch
+@_judging
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+def command(
+    file: str, assembly: options.Assembly, launch: options.Launch, judging: Judging, as_json: bool
+) -> Status:
+    """Run a kernel and check it.
+
+    FILE is a program, or a name that `asmvm examples` lists.
+    """
+    printed = io.StringIO()
+    with contextlib.redirect_stdout(printed) if as_json else contextlib.nullcontext():
+        outcome = _attempt(file, assembly, launch, judging)
+    outcome.fields["printed"] = printed.getvalue()
+    outcome.show(as_json=as_json)
+    return outcome.status
+
+
+def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judging: Judging) -> Outcome:
+    machine = None
+    try:
+        machine = launch.start(assembly.load(file), assembly)
+        return _run(machine, judging, checked=not launch.no_check)
+    except KernelError as error:
+        return Outcome(Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT, error.diagnostics)
+    except MemoryError:
+        fault = Fault("limit", "this computer ran out of memory", help="use smaller buffers or fewer blocks")
+        return Outcome(Status.FAULT, [about_the_call(fault)])
+    except KeyboardInterrupt:
+        so_far = machine.report.diagnostics() if machine else []
+        return Outcome(Status.INTERRUPTED, [*so_far, _interruption(machine)])
+
+
+def _run(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
+    # A mistyped name or path should not cost a whole run.
+    buffers = summary.output_buffers(machine.program)
+    named = {name: options.named(name, buffers, "output") for name in (*judging.saved, *judging.expected)}
+    datafiles.check_destinations(judging.saved.values())
+    expected = {name: datafiles.read(path, named[name].dtype) for name, path in judging.expected.items()}
+
+    progress.finish(machine)
+    try:
+        result = conclude(machine)
+    except KernelError as error:
+        assert error.result is not None
+        result = error.result
+    outcome = Outcome(diagnostics=list(result.diagnostics))
+    if not machine.report.failed:
+        for name, array in expected.items():
+            _compare(outcome, named[name], result.outputs[name], array, judging)
+    if any(judging.strict or diagnostic.severity == "error" for diagnostic in outcome.diagnostics):
+        outcome.status = Status.FAULT
+    _save(outcome, result, judging.saved)
+    summary.summarise(outcome, machine.program, result, checked=checked)
+    return outcome
+
+
+def _compare(outcome: Outcome, buffer: Buffer, got: Array, expected: Array, judging: Judging) -> None:
+    path = judging.expected[buffer.name]
+    if datafiles.is_raw(path) and expected.size == got.size:
+        expected = expected.reshape(got.shape)
+    tolerance = compare.tolerance(buffer.dtype, expected, judging.rtol, judging.atol)
+    if difference := compare.difference(got, expected, tolerance):
+        fault = Fault(
+            "expect",
+            f"`{buffer.name}` does not match `{path}`: {difference}",
+            help="if this is only rounding, widen --rtol or --atol" if got.shape == expected.shape else "",
+            at=buffer.name,
+        )
+        outcome.diagnostics.append(fault.located(buffer.location))
+    else:
+        outcome.summary.append([(f"  {buffer.name} matches {path} ({tolerance})", "")])
+
+
+def _save(outcome: Outcome, result: Result, paths: dict[str, str]) -> None:
+    passed = outcome.status is Status.CLEAN
+    if passed:
+        datafiles.write({path: result.outputs[name] for name, path in paths.items()})
+    verb = "was written" if passed else "was not written"
+    outcome.summary += [[(f"  {name} {verb} to {path}", "")] for name, path in paths.items()]
+    outcome.fields["written"] = paths if passed else {}
+
+
+def _interruption(machine: Machine | None) -> Diagnostic:
+    if machine is None:
+        return about_the_call(Fault("interrupted", "stopped by Ctrl-C before the run began"))
+    message = f"stopped by Ctrl-C after {machine.steps:,} instructions"
+    if not (places := machine.whereabouts()):
+        return about_the_call(Fault("interrupted", message))
+    hint = "if it should have ended by now, look at the condition of the loop around this line"
+    return Diagnostic("interrupted", "error", message, places[0], hint, places[1:_PLACES_SHOWN])

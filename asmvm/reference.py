@@ -1,0 +1,147 @@
+"""The instruction reference, rendered from the definitions."""
+
+import inspect
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from asmvm.assembler.control import STATEMENTS
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import Architecture
+from asmvm.model.instructions import BY_PATH, REQUIRED, Form, Kind, Operand
+from asmvm.registry import Registry
+
+_CONTROL = "Scalar arithmetic and control"
+_NOT_MODELLED = "Not modelled"
+_STORAGE = (Kind.TILE, Kind.TENSOR, Kind.STORAGE, Kind.ELEMENT)
+_ESCAPED_BAR = r"\|"
+_PREFACE = """\
+# Instructions
+
+<!-- Generated from the definitions: asmvm ops --markdown > docs/instructions.md -->
+
+The destination comes first, and what is in brackets may be left out. Mnemonics and keywords ignore case.
+`asmvm ops MNEMONIC` prints one entry, and `asmvm ops --arch NAME` lists what one architecture has."""
+
+
+class Reference:
+    """Describes the instructions of one architecture, or of all."""
+
+    def __init__(self, registry: Registry, arch: Architecture | None = None) -> None:
+        self._registry = registry
+        self._chips = [arch] if arch else list(registry.architectures.values())
+        self._families: dict[str, list[list[Form]]] = {}
+        for forms in registry.instructions.values():
+            if self._having(forms[0].mnemonic):
+                self._families.setdefault(forms[0].family, []).append(forms)
+        listed = {mnemonic for chip in self._chips for mnemonic in chip.ops or ()}
+        self._not_modelled = sorted(
+            mnemonic
+            for mnemonic in listed
+            if mnemonic.lower() not in registry.instructions and mnemonic.upper() not in STATEMENTS
+        )
+
+    def index(self) -> str:
+        """Every mnemonic, under its family."""
+        groups = {
+            _CONTROL: list(STATEMENTS),
+            **{title: [forms[0].mnemonic for forms in group] for title, group in self._families.items()},
+            _NOT_MODELLED: self._not_modelled,
+        }
+        sections = [f"{title}\n{_filled(words, '  ')}" for title, words in groups.items() if words]
+        return "\n\n".join([*sections, "`asmvm ops MNEMONIC` describes one."])
+
+    def describe(self, word: str) -> str:
+        """One instruction's entry, as plain text."""
+        if statement := STATEMENTS.get(word.upper()):
+            usage = f"{word.upper()} {statement.usage}".strip()
+            return f"{usage}\n\n{statement.doc}\n\nEvery architecture has it."
+        mnemonic = self._registry.mnemonics.get(word.lower())
+        if mnemonic is None:
+            nearest = wording.suggestion(word, [*self._registry.mnemonics.values(), *STATEMENTS])
+            message = f"there is no instruction `{word}`"
+            raise Fault("unknown-op", message, help=nearest or "`asmvm ops` lists them")
+        if not (chips := self._having(mnemonic)):
+            message = f"`{mnemonic}` is not on {wording.listing((chip.name for chip in self._chips), 'or')}"
+            raise Fault("unsupported-op", message, help=f"`asmvm ops {mnemonic}` says where it is")
+        if word.lower() not in self._registry.instructions:
+            names = wording.listing(chip.name for chip in chips if chip.ops is not None)
+            return f"{mnemonic} exists on {names}, but asmvm does not model it (`not-modelled`)."
+        return "\n\n".join(self._entry(self._registry.instructions[word.lower()], code_indent=""))
+
+    def markdown(self) -> str:
+        titles = [_CONTROL, *self._families, *[_NOT_MODELLED] * bool(self._not_modelled)]
+        contents = "\n".join(f"- [{title}](#{_anchor(title)})" for title in titles)
+        rows = [
+            f"| `{f'{mnemonic} {statement.usage}'.strip()}` | {statement.doc.replace('|', _ESCAPED_BAR)} |"
+            for mnemonic, statement in STATEMENTS.items()
+        ]
+        table = "\n".join(["| Form | Meaning |", "|---|---|", *rows])
+        blocks = [_PREFACE, contents, f"## {_CONTROL}", "Every architecture has these.", table]
+        for title, group in self._families.items():
+            blocks.append(f"## {title}")
+            for forms in group:
+                blocks += [f"### {forms[0].mnemonic}", *self._entry(forms, code_indent="    ")]
+        if self._not_modelled:
+            blocks += [
+                f"## {_NOT_MODELLED}",
+                "These exist on some chip, but not in asmvm. Using one is the error `not-modelled`.",
+                _filled(f"`{mnemonic}`" for mnemonic in self._not_modelled),
+            ]
+        return "\n\n".join(blocks)
+
+    def _having(self, mnemonic: str) -> list[Architecture]:
+        return [chip for chip in self._chips if chip.offers(mnemonic)]
+
+    def _entry(self, forms: list[Form], code_indent: str) -> Iterator[str]:
+        """Paragraphs that read both as plain text and as Markdown."""
+        for form in forms:
+            yield code_indent + form.usage
+            if form.doc:
+                yield inspect.cleandoc(form.doc)
+            if form.operands:
+                yield "\n".join(_operand_lines(form.operands))
+        yield self._availability(forms)
+
+    def _availability(self, forms: list[Form]) -> str:
+        pipes = dict.fromkeys(_pipe(form.pipe) for form in forms if form.pipe)
+        lead = f"It runs on {wording.listing(pipes, 'or')}. " if pipes else ""
+        chips = self._having(forms[0].mnemonic)
+        if not any(each.kind in _STORAGE and each.takes.typed for form in forms for each in form.operands):
+            return f"{lead}Architectures: {', '.join(chip.name for chip in chips)}."
+        by_types: dict[str, list[str]] = {}
+        for chip in chips:
+            types = dict.fromkeys(each for form in forms for each in self._registry.types_of(form, chip))
+            is_all = set(types) == set(self._registry.types.values())
+            by_types.setdefault("all" if is_all else " ".join(map(str, types)), []).append(chip.name)
+        lines = [f"- {', '.join(names)}: {types or 'none'}" for types, names in by_types.items()]
+        return "\n".join([f"{lead}Types:\n", *lines])
+
+
+def _pipe(pipe: str) -> str:
+    return "the pipe of the path between its two spaces" if pipe == BY_PATH else f"pipe {pipe}"
+
+
+def _operand_lines(operands: Iterable[Operand]) -> list[str]:
+    alike: dict[str, list[str]] = {}
+    for operand in operands:
+        alike.setdefault(_accepted(operand), []).append(f"`{operand.name}`")
+    return [f"- {', '.join(names)}: {accepted}" for accepted, names in alike.items()]
+
+
+def _accepted(operand: Operand) -> str:
+    choices = [] if operand.kind is Kind.KEYWORD else [operand.kind.value]
+    text = wording.listing([*choices, *(f"`{word}`" for word in operand.words)], "or")
+    if spaces := operand.takes.spaces.upper().split():
+        text += f" in {wording.listing(spaces, 'or')}"
+    if operand.default is not REQUIRED:
+        text += "; optional" if operand.default is None else f"; `{operand.default}` by default"
+    return text
+
+
+def _filled(words: Iterable[str], indent: str = "") -> str:
+    return textwrap.fill(" ".join(words), 100, initial_indent=indent, subsequent_indent=indent)
+
+
+def _anchor(title: str) -> str:
+    return "".join(c for c in title.lower().replace(" ", "-") if c.isalnum() or c in "-_")
