@@ -109,6 +109,9 @@ class Fault(Exception):
         self.others: Sequence[Fault] = ()
         """More faults of the same statement, such as the other end of a copy."""
 
+    def remark(self, text: str) -> None:
+        self.notes.append(Note(text))
+
     def located(self, location: Location, context: Iterable[Note] = ()) -> Diagnostic:
         place = Note.at(location.narrowed(self.at), self.label)
         notes = [

@@ -103,8 +103,8 @@ def outside_memory(tile: DeclaredTile, start: int, end: int, program: Program) -
     space = tile.space
     return Fault(
         "out-of-bounds",
-        f"`{tile.name}` would cover {start:#x} to {end:#x}, "
-        f"but {space.name.upper()} on {program.arch.name} ends at {space.size:#x} ({wording.size(space.size)})",
+        f"`{tile.name}` would cover {start:#x} to {end:#x}, but {space.name.upper()} "
+        f"on {program.arch.name} ends at {space.size:#x} ({wording.size(space.size)})",
         help=f"use a lower address or smaller tiles; {occupants(tile, program)}",
         at=tile.name,
     )

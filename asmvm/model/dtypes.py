@@ -44,7 +44,9 @@ class DType:
         """Infinity, if the type has one."""
         if not self.is_float:
             return int(np.iinfo(self.numpy).max)
-        return math.inf if self.narrow(math.inf) == math.inf else float(ml_dtypes.finfo(self.numpy).max)
+        if self.narrow(math.inf) == math.inf:
+            return math.inf
+        return float(ml_dtypes.finfo(self.numpy).max)  # type: ignore[no-untyped-call, unused-ignore]
 
     def scalar(self, value: Number) -> Array:
         """`value` as an array of this type with no dimensions; integers wrap."""

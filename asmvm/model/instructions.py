@@ -160,7 +160,7 @@ class Form:
     def usage(self) -> str:
         required = [operand.name for operand in self.operands if operand.default is REQUIRED]
         optional = [
-            f"[, {operand.name}{'=' + '|'.join(operand.words) if operand.words or operand.option_only else ''}]"
+            f"[, {operand.name}{'=' * bool(operand.words or operand.option_only)}{'|'.join(operand.words)}]"
             for operand in self.operands
             if operand.default is not REQUIRED
         ]

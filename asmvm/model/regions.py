@@ -59,6 +59,13 @@ class Region:
             return self.offset + int(self.picks.min()), self.offset + int(self.picks.max()) + self.dtype.size
         return self.offset, self.offset + self.dtype.size + sum((n - 1) * stride for n, stride in self.dims)
 
+    def may_meet(self, other: "Region") -> bool:
+        """False if the two surely share no byte."""
+        if isinstance(self.owner, Buffer) or isinstance(other.owner, Buffer):
+            return self.owner is other.owner
+        (start, end), (other_start, other_end) = self.span, other.span
+        return self.owner.space is other.owner.space and start < other_end and other_start < end
+
     def view(self, memory: Array, dtype: np.dtype[Any] | None = None, shift: int = 0) -> Array:
         """The elements in place, in the shape of `dims`."""
         extents, strides = zip(*self.dims, strict=True)
@@ -70,7 +77,7 @@ class Region:
             return np.empty(self.shape, dtype or self.dtype.numpy)
         if self.picks is None:
             return self.view(memory, dtype, shift).reshape(self.shape)
-        return self._at_every_byte(memory, dtype)[self.picks + (self.offset + shift)].reshape(self.shape)
+        return np.reshape(self._at_every_byte(memory, dtype)[self.picks + (self.offset + shift)], self.shape)
 
     def write(self, memory: Array, values: Array, shift: int = 0) -> None:
         if self.size == 0:

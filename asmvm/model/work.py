@@ -48,6 +48,11 @@ class Work:
         """Whether it has nothing to write, and so does nothing."""
         return not any(region.size for region in self.outputs)
 
+    def may_conflict(self, other: Region, writes: bool) -> bool:
+        """Whether an access to `other` can conflict with it, judged by where the regions start and end."""
+        regions = self.regions if writes else (*self.outputs, *self.scratch)
+        return any(region.may_meet(other) for region in regions)
+
 
 def move(destination: Region, source: Region) -> Work:
     """Copy bits between two regions that have as many elements, of one size."""
@@ -68,6 +73,6 @@ class Rebind:
 
 
 Control = Callable[["Controls"], Action]
-"""An instruction that drives the machine itself, such as a flag: given a core's controls, what to do at issue."""
+"""Drives the machine itself, as a flag does: given a core's controls, it says what to do at issue."""
 
 Plan = Work | Rebind | Control

@@ -1,0 +1,144 @@
+"""Judges two conflicting accesses that nothing orders, and says what would order them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from asmvm.checks.accesses import Access, moment_of
+from asmvm.checks.findings import Findings
+from asmvm.diagnostics.model import Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.flags import Flag
+from asmvm.hardware.moments import Moment
+from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.program import Issue
+from asmvm.state import State
+
+
+class Side(NamedTuple):
+    """One of the two accesses."""
+
+    access: Access
+    name: str
+    writes: bool
+
+    @property
+    def moment(self) -> Moment:
+        return moment_of(self.access)
+
+    @property
+    def pipe(self) -> str:
+        site = self.moment.site
+        return site.pipe if isinstance(site, Issue) and site.pipe else self.moment.agent.pipe
+
+    @property
+    def verb(self) -> str:
+        return "writes" if self.writes else "reads"
+
+    @property
+    def deed(self) -> str:
+        return f"{self.pipe} {self.verb} `{self.name}`"
+
+
+class Races(State):
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self.counted: dict[tuple[int, int], Access] = {}
+        """For each pair of instructions, the latest access that was counted; it may race in many cells."""
+
+    def conflict(self, core: Core, earlier: Side, later: Side, where: Callable[[], str]) -> None:
+        """`later` is running on `core`, and `where` names the bytes that the two share."""
+        first, second = earlier.moment, later.moment
+        pair = first.site.pc, second.site.pc
+        if _compiler_orders(core, earlier, later) or self.counted.get(pair) is later.access:
+            return
+        self.counted[pair] = later.access
+        if core.pipes[second.agent.pipe].queue and _is_issued_before(second, first):
+            earlier, later = later, earlier
+        self.findings.between(
+            later.moment, earlier.moment, "race", lambda: _race(core, earlier, later, where())
+        )
+
+
+def _share_core(a: Moment, b: Moment) -> bool:
+    return a.agent[:2] == b.agent[:2]
+
+
+def _compiler_orders(core: Core, earlier: Side, later: Side) -> bool:
+    """Under `.sync ascendc`, add the edge that the vendor's compiler would."""
+    if (earlier.pipe, later.pipe) not in compiler_edges(core) or not _share_core(
+        earlier.moment, later.moment
+    ):
+        return False
+    stamp, mask, known, *_, far = earlier.access
+    core.learn(core.pipes[later.pipe], (known & ~mask | stamp, far))
+    return True
+
+
+def compiler_edges(core: Core) -> frozenset[tuple[str, str]]:
+    """The compiler works only on the kind of core that has all the pipes of its edges."""
+    program = core.block.program
+    edges = program.arch.compiler_edges
+    applies = program.sync == "ascendc" and all(set(edge) <= core.own_pipes for edge in edges)
+    return edges if applies else frozenset()
+
+
+def _is_issued_before(a: Moment, b: Moment) -> bool:
+    """Judged from the text and the loop counters; it decides only which of the two is shown first."""
+    shared = [(x[1], y[1]) for x, y in zip(a.counters, b.counters, strict=False) if x[0] == y[0]]
+    return _share_core(a, b) and [*(x for x, _ in shared), a.site.pc] < [*(y for _, y in shared), b.site.pc]
+
+
+def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
+    first, second = earlier.moment, later.moment
+    same_core = _share_core(first, second)
+    doubtful = same_core and earlier.pipe == later.pipe in core.block.program.arch.doubtful_pipes
+    theirs = "it" if earlier.name == later.name else f"`{earlier.name}`, in the same bytes"
+    other = f"{first.site.mnemonic} on {earlier.pipe}" + ("" if same_core else " of another core")
+    doing = "writing" if earlier.writes else "reading"
+    fault = Fault(
+        "race",
+        f"{second.site.mnemonic} on {later.pipe} {later.verb} `{later.name}` "
+        f"while {other} may still be {doing} {theirs}",
+        help=_within_core(core, earlier, later) if same_core else _between_cores(earlier, later),
+        label=second.label(later.deed),
+        notes=first.notes(earlier.deed),
+        severity="warning" if doubtful else "error",
+    )
+    fault.remark(f"both touch {where}, and nothing orders them")
+    if doubtful:
+        fault.remark(f"the vendor's documents do not say whether {later.pipe} keeps its own order")
+    return fault
+
+
+def _within_core(core: Core, earlier: Side, later: Side) -> str:
+    source, destination, arch = earlier.pipe, later.pipe, core.block.program.arch
+    here = later.moment.site.location
+    line = f"line {here.line}"
+    if source == destination:
+        return f"before {line}, add\npipe_barrier {source}"
+    flags = [flag for flag in core.parts_of(Flag) if (flag.source, flag.destination) == (source, destination)]
+    stamp, mask, *_ = earlier.access
+    for flag in flags:
+        if flag.latest_set and any(near & mask >= stamp for near, _ in flag.tokens):
+            there = flag.latest_set.site.location.seen_from(here)
+            return f"nothing has waited for the `set_flag` on {there}; before {line}, add\nwait_flag {flag}"
+    used = {flag.event: flag.unanswered for flag in flags}
+    free = [event for event in range(arch.event_ids) if not used.get(event)]
+    if (source, destination) in arch.barred_flags or not free:
+        return f"no flag from {source} to {destination} is free; before {line}, add\npipe_barrier ALL"
+    operands = f"{source}, {destination}, {min(free, key=lambda event: event in used)}"
+    return f"before {line}, add\nset_flag  {operands}\nwait_flag {operands}"
+
+
+def _between_cores(earlier: Side, later: Side) -> str:
+    hints = ["give each core its own part, or put `SYNCALL` between the two"]
+    if earlier.moment.agent.block == later.moment.agent.block:
+        hints = [
+            f"write `set_cross_flag {earlier.pipe}, 0` after the one and "
+            f"`wait_cross_flag {later.pipe}, 0` before the other, or give each core its own part"
+        ]
+    if any(side.pipe == SCALAR_PIPE and not side.writes for side in (earlier, later)):
+        hints.append(f"if `{later.name}` is polled on purpose, declare its buffer with `, signal`")
+    elif earlier.writes and later.writes:
+        hints.append("to accumulate, store with `atomic=add` on every core")
+    return "\n".join(hints)

@@ -1,0 +1,171 @@
+"""Cores, and the blocks that they form."""
+
+from collections import deque
+from collections.abc import Callable, Hashable
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+
+from asmvm.hardware.clocks import NO_BLOCKS, Agent, Clocks, Token, mask_of, unit_of
+from asmvm.hardware.moments import Moment, trips_reader
+from asmvm.hardware.pipes import Pipe
+from asmvm.model.architecture import SCALAR_PIPE, Space
+from asmvm.model.dtypes import Array
+from asmvm.model.expressions import Slots
+from asmvm.model.program import CORE_VALUES, Program, Site
+from asmvm.state import State
+
+UNDEFINED_BYTE = 0xFF
+
+AnyPart = TypeVar("AnyPart")
+
+
+class Parts(State):
+    """State that instructions and checkers attach to a core or a block when they first need it.
+
+    Linked code refers to the parts, and the next block reuses that code, so each part has a
+    `restart` method that puts it back as it began.
+    """
+
+    def __init__(self) -> None:
+        self.parts: dict[Hashable, Any] = {}
+
+    def part(self, key: Hashable, make: Callable[[], AnyPart]) -> AnyPart:
+        if key not in self.parts:
+            self.parts[key] = make()
+        part: AnyPart = self.parts[key]
+        return part
+
+    def parts_of(self, kind: type[AnyPart]) -> list[AnyPart]:
+        return [part for part in self.parts.values() if isinstance(part, kind)]
+
+    def restart_parts(self) -> None:
+        for part in self.parts.values():
+            part.restart()
+
+
+class Memory(State):
+    """One on-chip memory of one core."""
+
+    def __init__(self, space: Space, program: Program) -> None:
+        self.bytes = np.empty(space.size, np.uint8)
+        self._fills = tuple(
+            (program.homes[tile], tile.size, tile.dtype.scalar(tile.fill))
+            for tile in program.tiles
+            if tile.space is space and tile.fill is not None
+        )
+        self.restart()
+
+    def restart(self) -> None:
+        self.bytes.fill(UNDEFINED_BYTE)
+        for address, size, value in self._fills:
+            self.bytes[address : address + size].view(value.dtype)[...] = value
+
+
+class Core(Parts):
+    def __init__(self, block: "Block", position: int, woken: deque[Pipe]) -> None:
+        super().__init__()
+        program, arch = block.program, block.program.arch
+        self.block = block
+        self.position = position
+        """Among the cores of its block."""
+        self.kind = program.kinds[position]
+        names = next((kind.pipes for kind in arch.core_kinds if kind.name == self.kind), arch.pipes)
+        first = position * fields_per_core(program)
+        self.pipes = {
+            name: Pipe(name, field, block.clocks, woken, name == SCALAR_PIPE or name in arch.ordered_pipes)
+            for field, name in enumerate(arch.pipes, first + 1)
+        }
+        self.own_pipes = frozenset(names)
+        """The pipes that a core of its kind really has."""
+        self.scalar = self.pipes[SCALAR_PIPE]
+        # Loads are counted apart from stores, because later issue follows a load but not a store.
+        self.load_unit, self.load_mask = unit_of(first), mask_of(first)
+        self.slots: Slots = []
+        self.calls: list[int] = []
+        self.code: list[Any] = []
+
+    def restart(self, slots: Slots, name: str) -> None:
+        kinds = self.block.program.kinds
+        self.name = name
+        self.sub_block = kinds[: self.position].count(self.kind)
+        self.slots[:] = slots
+        self.slots[: len(CORE_VALUES)] = (
+            self.block.index,
+            self.block.count,
+            self.sub_block,
+            kinds.count(self.kind),
+        )
+        self.pc = 1
+        self.calls.clear()
+        self.is_stalled = self.has_ended = False
+        for pipe in self.pipes.values():
+            pipe.restart(Agent(self.block.index, self.position, pipe.name, name))
+        self.restart_parts()
+
+    def memory(self, space: Space) -> Array:
+        return self.part(space.name, lambda: Memory(space, self.block.program)).bytes
+
+    def pipe_for_work(self, name: str) -> Pipe:
+        """Under `.sync auto` all work runs as written, which is how the scalar unit runs its own."""
+        return self.scalar if self.block.program.sync == "auto" else self.pipes[name]
+
+    def moment(self, site: Site, pipe: Pipe | None = None) -> Moment:
+        return Moment(site, trips_reader(site)(self.slots), (pipe or self.scalar).agent)
+
+    def learn(self, pipe: Pipe, token: Token) -> None:
+        """A pipe has waited for something. What S waits for precedes everything that is issued later."""
+        pipe.learn(token)
+        if pipe is self.scalar:
+            for other in self.pipes.values():
+                if other is not pipe:
+                    other.learn_in_turn(token)
+
+    def count_load(self, stamp: int) -> None:
+        """A scalar load precedes everything that is issued later."""
+        for pipe in self.pipes.values():
+            if pipe.queue and pipe is not self.scalar:
+                pipe.learn_in_turn((stamp, NO_BLOCKS))
+            else:
+                pipe.known += self.load_unit
+
+    def join_pipes(self) -> bool:
+        """Order all earlier work before all later work, or say that some is still queued."""
+        if not self.is_drained:
+            return False
+        token = reduce(self.block.clocks.union, [pipe.token() for pipe in self.pipes.values()])
+        for pipe in self.pipes.values():
+            pipe.known, pipe.far = token
+        return True
+
+    @property
+    def is_drained(self) -> bool:
+        """Whether the pipes other than S have nothing queued."""
+        return not any(pipe.queue for pipe in self.pipes.values() if pipe is not self.scalar)
+
+
+class Block(Parts):
+    """The cores that share a `BLOCK_IDX`. Once it ends, it can run as another block."""
+
+    def __init__(self, program: Program, count: int, clocks: Clocks, woken: deque[Pipe]) -> None:
+        super().__init__()
+        self.program = program
+        self.count = count
+        self.clocks = clocks
+        self.cores = [Core(self, position, woken) for position in range(len(program.kinds))]
+
+    def restart(self, index: int, slots: Slots) -> None:
+        self.index = index
+        kinds = self.program.kinds
+        for core in self.cores:
+            words = [f"block {index}"] if self.count > 1 else []
+            if len(kinds) > 1:
+                number = f" {kinds[: core.position].count(core.kind)}" if kinds.count(core.kind) > 1 else ""
+                words.append(f"{core.kind} core{number}")
+            core.restart(slots, ", ".join(words))
+        self.restart_parts()
+
+
+def fields_per_core(program: Program) -> int:
+    return len(program.arch.pipes) + 1

@@ -1,0 +1,18 @@
+"""The buffers that all cores share, and the arguments of one run."""
+
+from asmvm.model.dtypes import Array
+from asmvm.model.expressions import Slots
+from asmvm.model.symbols import Buffer
+from asmvm.state import State
+
+
+class GlobalMemory(State):
+    def __init__(self, arrays: dict[Buffer, Array], slots: Slots, assumptions: list[str]) -> None:
+        self.arrays = arrays
+        """Each buffer in its own type and shape, in row-major order."""
+        self.slots = slots
+        """What every core starts with, parameters and sizes included."""
+        self.assumptions = assumptions
+
+    def bytes_of(self, buffer: Buffer) -> Array:
+        return self.arrays[buffer].reshape(-1).view("u1")

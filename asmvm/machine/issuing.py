@@ -1,0 +1,124 @@
+"""Links the instructions that plugins define: each is bound once for each state of its operands."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from asmvm.diagnostics.model import Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Moment, Trips, trips_reader
+from asmvm.hardware.pipes import Task, always
+from asmvm.machine.controls import Controls
+from asmvm.machine.run import Run
+from asmvm.machine.transfers import effect_of
+from asmvm.model.arguments import TensorArgument
+from asmvm.model.binding import bind
+from asmvm.model.expressions import Const, Slots, compile_all
+from asmvm.model.instructions import Kind
+from asmvm.model.program import Issue
+from asmvm.model.symbols import Buffer
+from asmvm.model.work import Action, Plan, Rebind, Work
+from asmvm.state import Cache
+
+
+def link_issue(run: Run, core: Core, site: Issue) -> Action:
+    slots = core.slots
+    varying = [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
+
+    def action_for(key: Any) -> Action:
+        return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
+
+    def bind_now() -> tuple[Plan, list[Any]]:
+        return bind(site, slots, run.program)
+
+    if not varying:
+        return action_for(None)
+    if any(operand.kind is Kind.ELEMENT for operand in site.form.operands):
+        # An element is seldom named twice in the same way, so a cache would only churn.
+        return lambda: _action(run, core, site, *bind_now())()
+    key_of = compile_all(varying)
+    actions: dict[Any, Action] = {}
+
+    def dispatch() -> int | None:
+        try:
+            action = actions[key_of(slots)]
+        except KeyError:
+            if len(actions) >= Cache.CAPACITY:
+                actions.clear()
+            key = key_of(slots)
+            action = actions[key] = action_for(key)
+        return action()
+
+    return dispatch
+
+
+def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
+    if isinstance(plan, Work):
+        return _working(run, core, site, plan, values)
+    if isinstance(plan, Rebind):
+        return _rebinding(core.slots, plan)
+    return plan(Controls(run, core, site))
+
+
+def _rebinding(slots: Slots, change: Rebind) -> Action:
+    tile = change.tile
+    changes = [] if change.address is None else [(tile.address_slot.index, change.address)]
+    if change.valid:
+        for pair in tile.valid_slots if change.copy is None else [tile.valid_slots[change.copy]]:
+            changes += [(slot.index, extent) for slot, extent in zip(pair, change.valid, strict=True)]
+    if len(changes) == 1:
+        return partial(slots.__setitem__, *changes[0])
+
+    def rebind() -> None:
+        for index, value in changes:
+            slots[index] = value
+
+    return rebind
+
+
+def _locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Slots], int] | None:
+    """Finds where the instruction's operand in global memory starts, and checks its bounds."""
+    tensors = [
+        pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
+    ]
+    regions = [region for region in work.regions if isinstance(region.owner, Buffer) and region.size]
+    if not regions:
+        return None
+    if len(tensors) > 1:
+        message = "an instruction with two operands in global memory is not modelled"
+        raise Fault("not-modelled", message, help="go through a tile")
+    ((argument, tensor),) = tensors
+    assert isinstance(argument, TensorArgument)
+    size = run.memory.arrays[tensor.owner].nbytes
+    first, *others = [argument.locator(tensor, region, size) for region in dict.fromkeys(regions)]
+    return (lambda slots: [locate(slots) for locate in (first, *others)][0]) if others else first  # noqa: RUF015
+
+
+def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
+    assert site.pipe
+    slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
+    locate = None if work.is_empty else _locator(run, site, work, values)
+    effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
+    watch = run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None
+
+    def perform(trips: Trips, shift: int) -> None:
+        for fault in work.faults:
+            run.findings.at(Moment(site, trips, pipe.agent), fault.code, lambda: fault)  # noqa: B023
+        if watch:
+            watch(trips, shift)
+        effect(shift)
+
+    def submit(shift: int) -> None:
+        moment = core.moment(site, pipe)
+        run.agenda.submit(core, pipe, Task(moment, always(perform, moment.trips, shift), work))
+
+    def issue() -> None:
+        shift = locate(slots) if locate else 0
+        if pipe.busy:
+            return submit(shift)
+        if watch:
+            watch(trips_of(slots), shift)
+        effect(shift)
+        return None
+
+    return (lambda: submit(locate(slots) if locate else 0)) if work.faults else issue

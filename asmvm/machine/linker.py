@@ -1,0 +1,125 @@
+"""Turns each site into a closure over one core's state."""
+
+from asmvm import limits
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.hardware.cores import Core
+from asmvm.machine.issuing import link_issue
+from asmvm.machine.peeking import formatted, peek
+from asmvm.machine.run import Run
+from asmvm.model.dtypes import I64
+from asmvm.model.expressions import Slots
+from asmvm.model.program import Assert, Assign, EnterLoop, Issue, Jump, Print, RepeatLoop, Return, Site
+from asmvm.model.work import Action
+
+
+def link(run: Run, core: Core, site: Site) -> Action:
+    match site:
+        case Issue():
+            return link_issue(run, core, site)
+        case Assign():
+            return _assign(core.slots, site)
+        case Jump():
+            return _call(core, site) if site.is_call else _jump(core.slots, site)
+        case Return():
+            return lambda: _return(core)
+        case EnterLoop():
+            return _enter_loop(core.slots, site)
+        case RepeatLoop():
+            return _repeat_loop(core.slots, site.loop)
+        case Assert():
+            return _assert(core.slots, site)
+    assert isinstance(site, Print)
+    return lambda: _print(run, core, site)
+
+
+def _assign(slots: Slots, site: Assign) -> Action:
+    evaluators = [value.compile() for value in site.values]
+    index, evaluate = site.slots[0], evaluators[0]
+
+    def assign_one() -> None:
+        slots[index] = evaluate(slots)
+
+    def assign_all() -> None:
+        values = [evaluate(slots) for evaluate in evaluators]
+        if site.check:
+            site.check(*values)
+        for index, value in zip(site.slots, values, strict=True):
+            slots[index] = value
+
+    return assign_all if site.check or len(evaluators) > 1 else assign_one
+
+
+def _jump(slots: Slots, site: Jump) -> Action:
+    target = site.target
+    if site.condition is None:
+        return lambda: target
+    holds = site.condition.compile()
+    return lambda: target if holds(slots) else None
+
+
+def _call(core: Core, site: Jump) -> Action:
+    def call() -> int:
+        if len(core.calls) >= limits.CALL_DEPTH:
+            raise Fault("limit", f"calls may nest {limits.CALL_DEPTH:,} deep", help="is a `RET` missing?")
+        core.calls.append(site.pc + 1)
+        return site.target
+
+    return call
+
+
+def _return(core: Core) -> int:
+    if not core.calls:
+        hint = "put `HALT` before the first subroutine, so that control does not fall into it"
+        raise Fault("operand", "this RET has no CALL to return to", help=hint)
+    return core.calls.pop()
+
+
+def _enter_loop(slots: Slots, loop: EnterLoop) -> Action:
+    bounds = [bound.compile() for bound in (loop.start, loop.stop, loop.step)]
+
+    def enter() -> int | None:
+        start, stop, step = [bound(slots) for bound in bounds]
+        if step == 0:
+            raise Fault("operand", "this loop's step is 0", help="count up or down")
+        slots[loop.counter.slot.index] = loop.counter.dtype.narrow(start)
+        slots[loop.bounds : loop.bounds + 2] = stop, step
+        return None if (start < stop if step > 0 else start > stop) else loop.exit
+
+    return enter
+
+
+def _repeat_loop(slots: Slots, loop: EnterLoop) -> Action:
+    counter, top, stop_at, step_at = loop.counter.slot.index, loop.pc + 1, loop.bounds, loop.bounds + 1
+    narrow, is_narrow = loop.counter.dtype.narrow, loop.counter.dtype is not I64
+
+    def repeat() -> int | None:
+        step = slots[step_at]
+        value = slots[counter] + step
+        if value < slots[stop_at] if step > 0 else step and value > slots[stop_at]:
+            slots[counter] = narrow(value) if is_narrow else value
+            return top
+        slots[counter] = narrow(value)
+        return None
+
+    return repeat
+
+
+def _assert(slots: Slots, site: Assert) -> Action:
+    holds = site.condition.compile()
+
+    def check() -> None:
+        if not holds(slots):
+            values = ", ".join(f"{each.name} = {slots[each.slot.index]}" for each in site.registers)
+            raise Fault(
+                "assert",
+                f"assertion failed: {site.reason}" if site.reason else "assertion failed",
+                help="mend what leads here, or the condition",
+                notes=[Note(values)] if values else [],
+            )
+
+    return check
+
+
+def _print(run: Run, core: Core, site: Print) -> None:
+    words = [formatted(peek(run, core, argument)) for argument in site.arguments]
+    print(*([f"[{core.name}]"] if core.name else []), *words)

@@ -1,0 +1,175 @@
+"""Runs a program: starts its blocks, gives their cores turns, and concludes."""
+
+from contextlib import suppress
+from typing import NoReturn
+
+import numpy as np
+
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.diagnostics.report import Stopped
+from asmvm.hardware.agenda import Pause
+from asmvm.hardware.clocks import Clocks
+from asmvm.hardware.cores import Block, Core, fields_per_core
+from asmvm.hardware.global_memory import GlobalMemory
+from asmvm.hardware.moments import Moment
+from asmvm.hardware.pipes import Task, TaskFailed
+from asmvm.machine import endings
+from asmvm.machine.linker import link
+from asmvm.machine.run import Run
+from asmvm.model.program import Program
+from asmvm.results import Result
+
+
+class _Unlinked(Exception):
+    """Control has reached a site that has no closure yet, or the end of the program."""
+
+
+def _unlinked() -> NoReturn:
+    raise _Unlinked
+
+
+class Machine(Run):
+    """Between calls it rests just before an instruction. How a run is sliced changes nothing."""
+
+    def __init__(
+        self, program: Program, memory: GlobalMemory, *, blocks: int, check: bool, max_steps: int
+    ) -> None:
+        super().__init__(program, memory, check=check)
+        self.report = self.findings
+        self.block_count = blocks
+        self.max_steps = max_steps
+        self.steps = 0
+        self.finished = False
+        self.current: Core | None = None
+        """The core that issues next."""
+        self._turn = 0
+        self._started = 0
+        self._spare: list[Block] = []
+        self._leftovers: list[tuple[Moment, Fault]] = []
+        self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
+        self.advance(0)
+
+    def run(self) -> None:
+        self.advance(self.max_steps + 1)
+
+    def advance(self, steps: int) -> None:
+        """Issue that many instructions, or fewer if the run ends."""
+        goal = self.steps + steps
+        try:
+            with np.errstate(all="ignore"):
+                while (core := self._next_core()) and self.steps < goal:
+                    if self.steps >= self.max_steps:
+                        self._stop(self._step_limit(), core.moment(self.program.sites[core.pc]))
+                    self._issue(core, min(self._turn, min(goal, self.max_steps) - self.steps))
+        except TaskFailed as failure:
+            with suppress(Stopped):
+                self._stop(failure.fault, failure.moment)
+        except Stopped:
+            self.finished = True
+
+    def _stop(self, fault: Fault, moment: Moment) -> NoReturn:
+        self.finished = True
+        self.findings.fatal(fault, moment)
+        raise Stopped
+
+    def _step_limit(self) -> Fault:
+        hint = "if no loop is endless, raise the limit with `--max-steps` or `max_steps=`"
+        return Fault("step-limit", f"the run passed {self.max_steps:,} instructions", help=hint)
+
+    def _issue(self, core: Core, budget: int) -> None:
+        code, pc, issued, sites = core.code, core.pc, 0, self.program.sites
+        try:
+            while issued < budget and pc < len(sites):
+                try:
+                    for issued in range(issued + 1, budget + 1):  # noqa: B007, B020
+                        pc = code[pc]() or pc + 1
+                except _Unlinked:
+                    issued -= 1
+                    if pc < len(sites):
+                        code[pc] = link(self, core, sites[pc])
+        except Pause:
+            pc, self._turn = pc + 1, 0
+        except Fault as fault:
+            self._stop(fault, core.moment(sites[pc]))
+        finally:
+            core.pc = pc
+            self.steps += issued
+            self._turn -= issued
+
+    def _next_core(self) -> Core | None:
+        while not self.finished:
+            core = self.current
+            if core and core.is_stalled:
+                pass
+            elif core and core.pc >= len(self.program.sites):
+                self._end(core)
+            elif core and self._turn > 0:
+                return core
+            elif core:
+                self._start_block()
+                self.agenda.runnable.append(core)
+            self.current = None
+            if turn := self.agenda.next_turn():
+                self.current, self._turn = turn
+            elif not self._start_block():
+                self._conclude()
+        return None
+
+    def _start_block(self) -> bool:
+        """Blocks start one by one, as the earlier ones end or wait, so that most can reuse linked code."""
+        if self._started == self.block_count:
+            return False
+        if self._spare:
+            block = self._spare.pop()
+        else:
+            block = Block(self.program, self.block_count, self._clocks, self.agenda.woken)
+            for core in block.cores:
+                core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
+        block.restart(self._started, self.memory.slots)
+        self._started += 1
+        self.agenda.admit(block)
+        return True
+
+    def _end(self, core: Core) -> None:
+        with suppress(Pause):
+            if not core.is_drained:
+                self.agenda.submit(core, core.scalar, Task(None, lambda: core.is_drained))
+            core.has_ended = True
+            block = core.block
+            if all(each.has_ended for each in block.cores):
+                self._leftovers += endings.leftover_flags(block) if self.checker else []
+                self._spare.append(self.agenda.blocks.pop(block.index))
+
+    def _conclude(self) -> None:
+        self.finished = True
+        if self.agenda.blocks:
+            endings.report_deadlock(self.findings, self.agenda.blocks.values())
+            return
+        for moment, fault in self._leftovers:
+            self.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
+
+    def whereabouts(self) -> list[Note]:
+        """Where each core that has not ended is."""
+        sites = self.program.sites
+        return [
+            core.moment(sites[core.pc]).notes("stalled before this" if core.is_stalled else "here")[0]
+            for block in self.agenda.blocks.values()
+            for core in block.cores
+            if core.pc < len(sites)
+        ]
+
+    def result(self) -> Result:
+        arrays, program = self.memory.arrays, self.program
+        fills = [
+            f"`{tile.name}` starts as fill={tile.fill}" for tile in program.tiles if tile.fill is not None
+        ]
+        unchecked = ["`.sync auto`: the order of each core's pipes was not checked"] * (
+            program.sync == "auto"
+        )
+        return Result(
+            {buffer.name: array for buffer, array in arrays.items() if buffer.role in ("out", "inout")},
+            [*program.warnings, *self.findings.diagnostics()],
+            self.steps,
+            [*self.memory.assumptions, *fills, *unchecked],
+            dict(self.findings.waived_counts()),
+        )

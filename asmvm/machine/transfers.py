@@ -1,0 +1,142 @@
+"""Turns a `Work` into the numpy calls that carry it out, with every view made beforehand."""
+
+import functools
+import math
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from asmvm.model.dtypes import Array
+from asmvm.model.layout import Dim
+from asmvm.model.regions import Region, dense_dims
+from asmvm.model.symbols import Buffer
+from asmvm.model.work import Work
+
+Effect = Callable[[int], object]
+"""Called with the byte at which the instruction's operand in global memory starts, or with 0."""
+MemoryOf = Callable[[Region], Array]
+
+_LONGEST_BLOCK = 128
+"""numpy copies a short run of bytes faster as one opaque element than as a row of its own."""
+
+
+def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
+    if work.kernel is None:
+        (source,), (destination,) = work.inputs, work.outputs
+        return _mover(destination, memory_of(destination), source, memory_of(source))
+    kernel = work.kernel
+    arrays: list[Array] = []
+    gathers: list[Effect] = []
+    scatters: list[Effect] = []
+    for position, region in enumerate((*work.inputs, *work.outputs)):
+        if region.size == 0 or (region.is_plain and not _slides(region)):
+            arrays.append(region.read(memory_of(region)))
+            continue
+        arrays.append(_staging(position, region.shape, region.dtype.numpy))
+        staged, staged_bytes = _dense(region), arrays[-1].reshape(-1).view(np.uint8)
+        if position < len(work.inputs):
+            gathers.append(_mover(staged, staged_bytes, region, memory_of(region)))
+        else:
+            scatters.append(_mover(region, memory_of(region), staged, staged_bytes))
+    if not gathers and not scatters:
+        return lambda shift: kernel(*arrays)
+
+    def staged_effect(shift: int) -> None:
+        for gather in gathers:
+            gather(shift)
+        kernel(*arrays)
+        for scatter in scatters:
+            scatter(shift)
+
+    return staged_effect
+
+
+class _Staged(Region):
+    """The dense copy of a region that a kernel works on."""
+
+
+def _dense(region: Region) -> Region:
+    return _Staged(region.owner, region.dtype, region.shape, 0, dense_dims((region.size,), region.dtype.size))
+
+
+def _slides(region: Region) -> bool:
+    return isinstance(region.owner, Buffer) and not isinstance(region, _Staged)
+
+
+def _staging(position: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    return _shared_staging(threading.get_ident(), position, shape, dtype)
+
+
+@functools.lru_cache(64)
+def _shared_staging(thread: int, position: int, shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """It holds nothing from one instruction to the next, so all those of one thread can share it."""
+    return np.empty(shape, dtype)
+
+
+def _mover(destination: Region, to_memory: Array, source: Region, from_memory: Array) -> Effect:
+    axes = None
+    if destination.picks is None and source.picks is None:
+        axes = _common_axes(destination.dims, source.dims)
+    if axes is None:
+        bits, to_slides, from_slides = source.dtype.bits, _slides(destination), _slides(source)
+        return lambda shift: destination.write(
+            to_memory, np.array(source.read(from_memory, bits, shift * from_slides)), shift * to_slides
+        )
+    element: np.dtype[Any] = source.dtype.bits
+    run = axes[-1][0] * element.itemsize
+    if len(axes) > 1 and axes[-1][1:] == (element.itemsize,) * 2 and run <= _LONGEST_BLOCK:
+        axes, element = axes[:-1], np.dtype((np.void, run))
+    extents, to_strides, from_strides = zip(*axes, strict=True)
+    into = _placements(destination, to_memory, element, extents, to_strides)
+    out_of = _placements(source, from_memory, element, extents, from_strides)
+    offset = destination.offset if _slides(destination) else source.offset
+
+    def load(shift: int) -> None:
+        into[...] = out_of[shift + offset]
+
+    def store(shift: int) -> None:
+        into[shift + offset] = out_of
+
+    def copy(shift: int) -> None:
+        into[...] = out_of
+
+    return store if _slides(destination) else load if _slides(source) else copy
+
+
+def _placements(
+    region: Region, memory: Array, element: np.dtype[Any], extents: tuple[int, ...], strides: tuple[int, ...]
+) -> Array:
+    """The region's view; in global memory, one for each byte at which it could start."""
+    if not _slides(region):
+        return np.ndarray(extents, element, memory, region.offset, strides)
+    start, end = region.span
+    return np.ndarray((max(0, memory.size - (end - start) + 1), *extents), element, memory, 0, (1, *strides))
+
+
+def _common_axes(a: tuple[Dim, ...], b: tuple[Dim, ...]) -> list[tuple[int, int, int]] | None:
+    """One shape that walks both sets of strides in step: each extent with its stride in each."""
+    left, right = _merged(a), _merged(b)
+    axes = []
+    while left and right:
+        extent = min(left[-1][0], right[-1][0])
+        if math.gcd(left[-1][0], right[-1][0]) != extent:
+            return None
+        axes.append((extent, left[-1][1], right[-1][1]))
+        for dims in (left, right):
+            whole, stride = dims.pop()
+            if whole > extent:
+                dims.append((whole // extent, stride * extent))
+    axes.sort(key=lambda axis: -axis[1])
+    return axes or [(1, 0, 0)]
+
+
+def _merged(dims: tuple[Dim, ...]) -> list[Dim]:
+    merged: list[Dim] = []
+    for extent, stride in dims:
+        if extent > 1 and merged and merged[-1][1] == extent * stride:
+            merged[-1] = merged[-1][0] * extent, stride
+        elif extent > 1:
+            merged.append((extent, stride))
+    return merged
