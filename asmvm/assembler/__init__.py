@@ -3,6 +3,7 @@
 from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Settings
+from asmvm.assembler.control import STATEMENTS
 from asmvm.assembler.driver import Driver, FindInclude
 from asmvm.assembler.finish import finish
 from asmvm.diagnostics.model import Fault
@@ -18,7 +19,7 @@ def assemble_source(
 ) -> Driver:
     """Assemble a whole program, or raise all its errors at once. The result is `.builder.program`."""
     try:
-        builder = Builder(source, settings, registry)
+        builder = Builder(source, settings, registry, STATEMENTS)
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
     driver = Driver(builder, find_include)

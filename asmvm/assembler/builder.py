@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, TypeVar
 
@@ -40,7 +40,9 @@ class Reach(enum.IntEnum):
 
 
 class Builder:
-    def __init__(self, source: Source, settings: Settings, registry: Registry) -> None:
+    def __init__(
+        self, source: Source, settings: Settings, registry: Registry, own_mnemonics: Container[str]
+    ) -> None:
         self.settings = settings
         self.registry = registry
         self.report = Report()
@@ -51,6 +53,8 @@ class Builder:
         self.program = Program(source, registry.architecture(settings.arch or DEFAULT_ARCHITECTURE))
         self.program.sync = settings.sync or self.program.sync
         self.program.saturate = bool(settings.saturate)
+        self.own_mnemonics = own_mnemonics
+        """The scalar and control instructions, which come from no plugin."""
         self.arch_was_used = False
         self.changing: set[int] = set()
         """The slots that do not keep their first value."""

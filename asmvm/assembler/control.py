@@ -65,6 +65,8 @@ class Control:
             self._open(mnemonic)  # Even if its operands are wrong, so that its end finds it.
         operands = read_operands()
         if len(operands) not in (counts := statement.operand_counts):
+            if mnemonic == "FOR" and operands and operands[0].word:
+                self._counter(operands[0])  # So that its uses add no errors of their own.
             wanted = (
                 f"{counts[0]} or {counts[1]} operands"
                 if len(counts) == 2

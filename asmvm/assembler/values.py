@@ -229,7 +229,7 @@ class Resolver:
         registry, arch, word = self.builder.registry, self.builder.arch, mnemonic.word or ""
         forms = [form for form in registry.instructions.get(word.lower(), ()) if arch.offers(form.mnemonic)]
         if dtype is None:
-            return Const(int(bool(forms)))
+            return Const(int(bool(forms) or word.upper() in self.builder.own_mnemonics))
         wanted = self.dtype(dtype, depth)
         return Const(int(any(wanted in registry.types_of(form, arch) for form in forms)))
 

@@ -53,7 +53,11 @@ class _Trees(lark.Transformer[lark.Token, Any]):
         return tuple(items)
 
     def item(self, parts: list[Any]) -> Item:
-        return Item(parts[0] or (), *parts[1:])
+        (words, value), at, assigned = parts
+        return Item(words, value, at, assigned)
+
+    def subject(self, parts: list[Any]) -> tuple[tuple[str, ...], Node]:
+        return parts[0] if len(parts) == 2 else (), parts[-1]
 
     def words(self, parts: list[Any]) -> tuple[str, ...]:
         return (*parts[0], str(parts[1])) if len(parts) == 2 else (str(parts[0]),)
@@ -80,8 +84,11 @@ class _Trees(lark.Transformer[lark.Token, Any]):
     def prefixed(self, parts: list[Any]) -> Node:
         return nodes.Prefixed(str(parts[0]), parts[1])
 
-    def subscript(self, parts: list[Node]) -> Node:
-        return nodes.Subscript(parts[0], tuple(parts[1:]))
+    def subscript(self, parts: list[Any]) -> Node:
+        return nodes.Subscript(*parts)
+
+    def indices(self, parts: list[Node]) -> tuple[Node, ...]:
+        return tuple(parts)
 
     def call(self, parts: list[Any]) -> Node:
         return nodes.Call(str(parts[0]), parts[1])
