@@ -6,6 +6,11 @@ import numpy as np
 import pytest
 
 import asmvm
+from asmvm.assembler import Settings
+from asmvm.kernel import Kernel
+from asmvm.model.binding import bind
+from asmvm.model.program import Issue
+from asmvm.source import Source
 from asmvm_isa import dtypes
 from asmvm_isa.numeric import arithmetic, half
 
@@ -36,9 +41,9 @@ def program(body, source="f32", result=None, arch="cpu"):
     """
 
 
-def run(body, x, y=None, result=None, arch="cpu", **options):
+def run(body, x, y=None, result=None, arch="cpu", saturate=False):
     source = next(name for name, dtype in TYPES.items() if dtype.numpy == x.dtype)
-    kernel = asmvm.assemble(program(body, source, result, arch), **options)
+    kernel = Kernel(Source("test", program(body, source, result, arch)), Settings(saturate=saturate))
     return kernel.run([x, x if y is None else y])
 
 
@@ -231,18 +236,68 @@ def test_tcvt_narrows_in_place():
         ("TCMP m[0:2, :], a, b, lt", {}, ["operand"]),
         ("TAXPY d, a, 2", {"result": "f16"}, ["operand"]),
         ("TREM d, a, b, t[0:1, 0:8]", {"arch": "2201"}, ["operand"]),
-        ("TADD a[0:3, :], a[1:4, :], b[0:3, :]\nTABS d, b", {}, ["alias"]),
-        (".tile w ub f32[4, 32] @ a\nTCVT w, a\nTABS d, b", {"source": "f16"}, ["alias"]),
-        (".tile h ub f16[4, 32] @ a + 32\nTCVT h, a\nTABS d, b", {}, ["alias"]),
-        ("TXOR d, a, b, d", {"source": "i16", "arch": "3510"}, []),
-        ("TXOR t, a, b, a\nTNOT d, b", {"source": "i16", "arch": "2201"}, ["alias"]),
-        ("TNOT d, a\nTXOR t, a, b, d", {"source": "i16", "arch": "2201"}, ["uninit"]),
-        ("TADD d, a, t", {}, ["uninit"]),
-        ("TCMP m, a, a, eq\nTSEL d, m, a, t", {}, []),
-        ("TCMP m, a, b, lt\nTSEL d, m, a, t", {}, ["uninit"]),
-        ("TCMP m, a, t, lt\nTSEL d, m, a, b", {}, ["uninit"]),
-        ("TEXPANDS t[:, 0:3], 0\nTCMP m, a, t, lt\nTABS d, a\nTSEL d[:, 0:3], m, a, b", {}, []),
     ],
 )
 def test_verdicts(body, options, expected):
     assert codes(body, **options) == expected
+
+
+@pytest.mark.parametrize(
+    ("body", "races"),
+    [
+        ("TCMP m, a, b, lt\nTSEL d, m, a, b, t", False),
+        ("TSQRT t, a\nTRECIP d, t", False),
+        ("TSQRT t, a\nTNEG d, t", True),
+        ("TSQRT t, a\nTREM d, t, b, m", True),
+    ],
+)
+def test_barriers_inside_a_routine_count(body, races):
+    text = program(f"pipe_barrier ALL\n{body}\npipe_barrier ALL", arch="2201")
+    kernel = asmvm.assemble(text, sync="manual")
+    if races:
+        with pytest.raises(asmvm.KernelError, match="race"):
+            kernel.run(seed=0)
+    else:
+        assert not kernel.run(seed=0).diagnostics
+
+
+def work_of(body, **options):
+    """What the one instruction of `body` tells the checkers."""
+    assembled = asmvm.assemble(program(body, **options))._program
+    site = [site for site in assembled.sites if isinstance(site, Issue)][-2]
+    return bind(site, assembled.slots, assembled)[0]
+
+
+@pytest.mark.parametrize(
+    ("source", "tile", "overlap"),
+    [
+        ("f32", "i32[4, 32] @ a", "exact"),
+        ("f32", "f16[4, 32] @ a", "any"),
+        ("f32", "f16[4, 32] @ a + 32", "never"),
+        ("f16", "f32[4, 32] @ a", "never"),
+    ],
+)
+def test_how_a_cast_may_overlap_its_source(source, tile, overlap):
+    assert work_of(f".tile c ub {tile}\nTCVT c, a", source=source).overlap == overlap
+
+
+@pytest.mark.parametrize(("arch", "spans"), [("2201", [(0x3000, 0x3100)]), ("3510", [])])
+def test_tmp_is_scratch_only_where_the_routine_uses_it(arch, spans):
+    assert [region.span for region in work_of("TXOR d, a, b, t", source="i16", arch=arch).scratch] == spans
+
+
+def test_an_undefined_element_spoils_one_bit_of_a_comparison():
+    undefined = np.zeros((2, *SHAPE), "u4")
+    undefined[1, 2, 10] = 0xFF
+    spoiled = work_of("TCMP m, a, b, lt").flow(undefined, operands("f32"))
+    assert spoiled.tolist() == [[0] * 4, [0] * 4, [0, 0b100, 0, 0], [0] * 4]
+
+
+def test_a_select_follows_the_chosen_lane():
+    bits, unsure = np.zeros((2, 4, 4), "u1")
+    first, second = np.zeros((2, *SHAPE), "u4")
+    bits[0, 0] = 0b0101
+    first[0, 0:2] = second[0, 2:4] = 1
+    unsure[3, 1] = 0b10
+    spoiled = work_of("TSEL d, m, a, b").flow([unsure, first, second], [bits, *operands("f32")])
+    assert np.argwhere(spoiled).tolist() == [[0, 0], [0, 3], [3, 9]]

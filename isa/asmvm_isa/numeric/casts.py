@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Literal
+from typing import Any, Literal
 
 import ml_dtypes
 import numpy as np
@@ -63,9 +63,13 @@ def converter(
     return convert_and_saturate
 
 
+def _format(dtype: DType) -> Any:
+    return ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
+
+
 def largest(dtype: DType) -> float:
     """The largest finite value of a float type."""
-    return float(ml_dtypes.finfo(dtype.numpy).max)
+    return float(_format(dtype).max)
 
 
 def saturate_in_place(values: Array, limit: float) -> None:
@@ -77,7 +81,7 @@ def saturate_in_place(values: Array, limit: float) -> None:
 
 def round_to(values: Array, dtype: DType, mode: Rounding = "rint") -> Array:
     """f64 values rounded to those of a float type, still as f64; overflow is as in IEEE 754."""
-    info, limit = ml_dtypes.finfo(dtype.numpy), largest(dtype)
+    info, limit = _format(dtype), largest(dtype)
     last_place = np.maximum(np.frexp(values)[1] - 1, info.minexp) - info.nmant
     rounded = np.ldexp(_TO_WHOLE[mode](np.ldexp(values, -last_place)), last_place)
     stays_finite = np.isfinite(values)

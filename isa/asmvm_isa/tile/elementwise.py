@@ -89,7 +89,7 @@ def _with_constant(kernel: Kernel, place: int, constant: Array) -> Kernel:
 
 def _in_steps(work: Work) -> Work:
     """The first step reads the sources, and a barrier follows it."""
-    return replace(work, barrier_before=True, read_early=work.inputs)
+    return replace(work, read_early=work.inputs)
 
 
 def _run(routine: _Routine, target: Target, tmp: Tile | None, dst: Tile, *operands: Tile | float) -> Work:
