@@ -105,7 +105,7 @@ def _fill(regions: list[Tile], value: Array) -> Work:
             out[...] = value
 
     defined = (np.array(False),) * len(regions)
-    return Work(kernel, [], regions, lambda *_: defined)
+    return Work(kernel, [], regions, lambda *_: defined[0] if len(defined) == 1 else defined)
 
 
 def nothing() -> Work:

@@ -59,9 +59,9 @@ def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     and then the lanes by a tree, and ends in a barrier on V. 3510 takes a tree over each vector and
     adds the results in turn. `cpu` accumulates in f32 and rounds once.
     """
-    rows, columns = common_shape(src)
-    if not (src.size and dst.size):
+    if _is_empty(dst, src):
         return nothing()
+    rows, columns = src.shape
     style, lanes = style_of(target), _lanes(target, src)
     if style == "ideal" or not src.dtype.is_float:
         kernel = _plain_sum(target, src.dtype, axis=1)
@@ -78,8 +78,7 @@ def row_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec, tmp: An
 
     2201 works in `tmp` if a row is longer than 256 bytes, and ends in a barrier on V.
     """
-    common_shape(src)
-    if not (src.size and dst.size):
+    if _is_empty(dst, src):
         return nothing()
     kernel = extremum.kernel(src.dtype, 1, target.saturate)
     return _row_work(target, kernel, dst, src, tmp, scratch_vectors=1)
@@ -95,9 +94,9 @@ def tcolsum(
     3510 adds two rows at a time. Given `tmp` and `binary=true`, both add in pairs, in `tmp`. `cpu`
     accumulates in f32 and rounds once.
     """
-    rows, columns = common_shape(src)
-    if not (src.size and dst.size):
+    if _is_empty(dst, src):
         return nothing()
+    rows, columns = src.shape
     style, in_pairs = style_of(target), tmp is not None and binary == "true"
     if style == "ideal" or not src.dtype.is_float:
         kernel = _plain_sum(target, src.dtype, axis=0)
@@ -119,10 +118,13 @@ def column_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec) -> W
 
     `dst` may be the first row of `src`. On 2201 it ends in a barrier on V.
     """
-    common_shape(src)
-    if not (src.size and dst.size):
+    if _is_empty(dst, src):
         return nothing()
     return _column_work(target, extremum.kernel(src.dtype, 0, target.saturate), dst, src)
+
+
+def _is_empty(dst: Tile, src: Tile) -> bool:
+    return 0 in common_shape(src) or not dst.size
 
 
 def _row_work(target: Target, kernel: Reducer, dst: Tile, src: Tile, tmp: Tile, scratch_vectors: int) -> Work:
