@@ -330,6 +330,8 @@ def draw_body(draw, sync, counters=("", "i", "j")):
         for _ in range(draw(one_of((0, 0, 0, 1, 1, 2)))):
             positions = one_of(range(len(statements)))
             statements.insert(draw(positions), statements.pop(draw(positions)))
+        if rarely(draw, 5):
+            statements.insert(draw(one_of(range(len(statements)))), draw(one_of(statements)))
         if rarely(draw, 8):
             del statements[draw(one_of(range(len(statements))))]
     return statements, groups[0][1]
