@@ -34,7 +34,8 @@ def tolerance(
     if dtype.is_float:
         # One step of an 8-bit float is already an eighth or more.
         steps = 1 if dtype.size == 1 else 2
-        usual = max(steps * float(ml_dtypes.finfo(dtype.numpy).eps), _TIGHTEST_RTOL)
+        epsilon = float(ml_dtypes.finfo(dtype.numpy).eps)  # type: ignore[no-untyped-call]
+        usual = max(steps * epsilon, _TIGHTEST_RTOL)
     rtol = usual if rtol is None else rtol
     if atol is None:
         sizes = np.abs(_widened(expected))
@@ -54,9 +55,10 @@ def difference(got: Array, expected: Array, within: Tolerance) -> str | None:
         return None
     worst = np.unravel_index(np.argmax(np.where(wrong, errors, 0)), got.shape)
     verb = "differs" if count == 1 else "differ"
+    found, wanted = format_element(got[worst]), format_element(expected[worst])
     return (
-        f"{count:,} of {wording.count(got.size, 'element')} {verb} ({within}); the worst, at "
-        f"{wording.shape(worst)}, is {format_element(got[worst])} instead of {format_element(expected[worst])}"
+        f"{count:,} of {wording.count(got.size, 'element')} {verb} ({within}); "
+        f"the worst, at {wording.shape(worst)}, is {found} instead of {wanted}"
     )
 
 

@@ -107,7 +107,8 @@ class Reference:
         pipes = dict.fromkeys(_pipe(form.pipe) for form in forms if form.pipe)
         lead = f"It runs on {wording.listing(pipes, 'or')}. " if pipes else ""
         chips = self._having(forms[0].mnemonic)
-        if not any(each.kind in _STORAGE and each.takes.typed for form in forms for each in form.operands):
+        is_typed = any(each.kind in _STORAGE and each.takes.typed for form in forms for each in form.operands)
+        if not is_typed and not any(chip.ops and chip.ops[forms[0].mnemonic] for chip in chips):
             return f"{lead}Architectures: {', '.join(chip.name for chip in chips)}."
         by_types: dict[str, list[str]] = {}
         for chip in chips:

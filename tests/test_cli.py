@@ -151,6 +151,7 @@ def test_a_raw_file_sizes_one_open_dimension(cli):
     [
         ("absent.asm", "no such file"),
         ("folder", "directory"),
+        ("rowsun", "did you mean `rowsum`?"),
         ("copy.asm --in x=absent.npy", "no such file"),
         ("copy.asm --in x=folder", "is a directory"),
         ("copy.asm --in x=copy.asm", "what format"),

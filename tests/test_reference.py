@@ -1,6 +1,5 @@
 import re
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Literal
 
 import pytest
@@ -32,10 +31,17 @@ def extended(registry):
         """Spin `src` around."""
 
     chip = registry.architecture("2201").derive("toy", "A toy", ops={"TSPIN": ("f16",), "TWARP": ()})
-    plugin = SimpleNamespace(
-        asmvm_instructions=hookimpl(lambda: [instructions]), asmvm_architectures=hookimpl(lambda: [chip])
-    )
-    return Registry({**BUILT_IN, "toys": lambda: plugin})
+
+    class Toys:
+        @hookimpl
+        def asmvm_instructions(self):
+            return [instructions]
+
+        @hookimpl
+        def asmvm_architectures(self):
+            return [chip]
+
+    return Registry({**BUILT_IN, "toys": Toys})
 
 
 def test_the_manual_is_current(registry):

@@ -1,5 +1,7 @@
 """The command line. Each command is a module of its own, imported only when it is called."""
 
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -53,6 +55,8 @@ def _asmvm() -> None:
 
 def main(arguments: Sequence[str] | None = None) -> NoReturn:
     """Run one command, and exit with its status."""
+    # Collecting garbage on the way out would take a tenth of a short run.
+    atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

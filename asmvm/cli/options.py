@@ -51,7 +51,10 @@ def bundle(
             members = {field.name: values.pop(field.name) for field in dataclasses.fields(kind)}
             return command(**values, **{name: kind(**members)})
 
-        return functools.reduce(lambda inner, option: option(inner), reversed(options), bundled)
+        decorated: Command = bundled
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
 
     return decorate
 
@@ -76,7 +79,11 @@ class Assembly:
     def load(self, file: str) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
         is_bare = not os.path.splitext(file)[1] and not os.path.isfile(file)
-        path = examples.packaged().get(file, file) if is_bare else file
+        programs = examples.packaged() if is_bare else {}
+        if programs and file not in programs and not os.path.exists(file):
+            hint = wording.suggestion(file, programs) or "check the path, or see `asmvm examples`"
+            raise Fault("input", f"cannot read `{file}`: no such file or example", help=hint)
+        path = programs.get(file, file)
         return load(path, arch=self.arch, defines=self.defines, sync=self.sync)
 
 

@@ -1,6 +1,7 @@
 """What is said about a run once it is over."""
 
 import math
+import os
 from collections import Counter
 from typing import Any
 
@@ -22,7 +23,8 @@ def output_buffers(program: Program) -> list[Buffer]:
 
 def summarise(outcome: Outcome, program: Program, result: Result, *, checked: bool) -> None:
     """Put the verdict, the outputs and all that they rest on ahead of what `outcome` already says."""
-    heading = f"{program.source.name} on {program.arch.name}: {wording.count(result.steps, 'instruction')}, "
+    title = os.path.basename(program.source.name)
+    heading = f"{title} on {program.arch.name}: {wording.count(result.steps, 'instruction')}, "
     outputs = [(buffer, result.outputs[buffer.name]) for buffer in output_buffers(program)]
     remarks = [f"assumed: {assumption}" for assumption in result.assumptions]
     if result.waived:
