@@ -67,7 +67,13 @@ class Builder:
         self.builtins = Scope()
         for name in CORE_VALUES:
             self.builtins.declare(Parameter(name, self.location, I64, self.slot(changing=True)))
-        for name, value in {"inf": math.inf, "nan": math.nan, "true": 1, "false": 0}.items():
+        for name, value in {
+            "inf": math.inf,
+            "INFINITY": math.inf,
+            "nan": math.nan,
+            "true": 1,
+            "false": 0,
+        }.items():
             self.builtins.declare(Constant(name, self.location, value))
         self.globals = Scope(self.builtins)
         self.program.names = self.globals.symbols

@@ -70,12 +70,26 @@ class Declaration:
             found[name.lower()] = self.scope.term(item.value if item.assigned is None else item.assigned)
         return found
 
-    def default(self) -> Number | None:
+    def content(self, term: Term, dtype: DType) -> Number:
+        """A value to start with. An integer may be given by its bits, signed or not."""
+        value, span = self.resolver.constant(term), 1 << 8 * dtype.size
+        if not dtype.is_float and (value % 1 != 0 or not -span // 2 <= value < span):
+            raise Fault("operand", f"{dtype} cannot hold {value}", help="change the value or the type")
+        return value
+
+    def default(self, dtype: DType) -> Number | None:
         return (
-            None
-            if self.head.assigned is None
-            else self.resolver.constant(self.scope.term(self.head.assigned))
+            None if self.head.assigned is None else self.content(self.scope.term(self.head.assigned), dtype)
         )
+
+    def dtype(self, term: Term) -> DType:
+        types = self.builder.registry.types
+        words = [(each.word or "").lower() for each in (term, *self.terms)]
+        if words[0] not in types and not term.symbol() and any(word in types for word in words):
+            raise Fault(
+                "syntax", "the type and the name are in the wrong order", help=f"write `{self.usage}`"
+            )
+        return self.resolver.dtype(term)
 
     def typed_shape(self, term: Term) -> tuple[DType, list[Term]]:
         root, brackets = storage.unpack(term)
@@ -83,7 +97,7 @@ class Declaration:
             raise self.malformed()
         if len(brackets[0]) > limits.RANK:
             raise Fault("limit", f"there may be {limits.RANK} dimensions at most", help="merge some of them")
-        return self.resolver.dtype(root), brackets[0]
+        return self.dtype(root), brackets[0]
 
     def declare(self, term: Term, make: Callable[[str], Symbol]) -> None:
         """If `make` fails, the name is still taken, so that its uses add no errors of their own."""
@@ -166,7 +180,7 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         for term in dimensions
     )
     buffer = Buffer(
-        name, d.builder.location, role, dtype, tuple(shape), size_names, d.default(), "signal" in options
+        name, d.builder.location, role, dtype, tuple(shape), size_names, d.default(dtype), "signal" in options
     )
     if math.prod(max(n.value, 1) for n in shape if isinstance(n, Const)) * dtype.size > limits.GM_BYTES:
         raise Fault(
@@ -182,10 +196,10 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
 
 
 def _parameter(d: Declaration, name: str) -> Symbol:
-    dtype = d.resolver.dtype(d.expect(2, value=True)[1])
+    dtype = d.dtype(d.expect(2, value=True)[1])
     d.options()
     parameter = Parameter(
-        name, d.builder.location, dtype, d.builder.slot(dtype.narrow(0), changing=True), d.default()
+        name, d.builder.location, dtype, d.builder.slot(dtype.narrow(0), changing=True), d.default(dtype)
     )
     d.builder.program.parameters.append(parameter)
     return parameter
@@ -281,7 +295,7 @@ def _tile(d: Declaration, name: str) -> Symbol:
         layout=lay_out(layout, rows, columns, dtype.size, space.fractal_columns),
         copies=copies,
         pad=keyword(options["pad"], ("zero", "min", "max"), "a pad value") if "pad" in options else None,
-        fill=resolver.constant(options["fill"]) if "fill" in options else None,
+        fill=d.content(options["fill"], dtype) if "fill" in options else None,
         address_slot=address,
         address=address,
         valid_slots=(),
@@ -367,7 +381,7 @@ def _registers(d: Declaration) -> None:
         raise d.malformed()
 
     def make(name: str) -> Symbol:
-        dtype = d.resolver.dtype(d.terms[0]) if len(d.terms) == 2 else I64
+        dtype = d.dtype(d.terms[0]) if len(d.terms) == 2 else I64
         return Register(name, d.builder.location, dtype, d.builder.slot(dtype.narrow(0), changing=True))
 
     for term in (d.terms[-1], *(d.scope.term(item.value) for item in d.items[1:])):

@@ -70,6 +70,7 @@ class Driver:
                     self._read_comment(statement, scope)
                     self._assemble(word, statement, scope)
             except Fault as fault:
+                fault.help = fault.help or _general_help(word)
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
@@ -120,7 +121,9 @@ class Driver:
         if word.startswith("."):
             self._directive(word, statement, scope)
         elif statement.operator:
-            value = sole_operand(statement._replace(word=statement.operator), scope, "e")
+            value = sole_operand(
+                statement._replace(word=f"{statement.word} {statement.operator}"), scope, "e"
+            )
             self.control.assign(scope.term(nodes.Name(statement.word)), value, statement.operator[:-1])
         else:
             self._instruction(statement, scope)
@@ -245,10 +248,18 @@ class Driver:
         self._including.pop()
 
 
+def _general_help(word: str) -> str:
+    """For a fault that brings no help of its own."""
+    if word in DECLARATIONS:
+        return f"write `{DECLARATIONS[word][0]}`"
+    if word.upper() in STATEMENTS:
+        return f"write `{word.upper()} {STATEMENTS[word.upper()].usage}".rstrip() + "`"
+    return 'write `.include "file.inc"`' if word == ".include" else "operands are separated by commas"
+
+
 def _plain_operands(statement: Statement, scope: Scope) -> list[Term]:
-    positional, options = instructions.split_options(statement.operands(), scope)
-    if options:
-        raise Fault(
-            "syntax", f"{statement.word} takes no options", help="compare with `==`", at=next(iter(options))
-        )
-    return positional
+    items = statement.operands()
+    if not all(item.is_bare for item in items):
+        compares = len(items) == 1 and items[0].assigned is not None
+        raise Fault("syntax", "these operands cannot be read", help="compare with `==`" if compares else "")
+    return [scope.term(item.value) for item in items]

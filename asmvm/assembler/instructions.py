@@ -126,13 +126,15 @@ def _resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argu
             return Argument.fixed(register(term))
         case Kind.TILE_NAME:
             return storage.tile_name(resolver, term)[1]
+    if storage.unpack(term)[0].word is None:
+        raise Fault("operand", f"{what} must be {operand.kind.value}", help=f"write `{form.usage}`")
     argument = storage.storage(resolver, term, element=operand.kind is Kind.ELEMENT)
     spaces = [GM] if operand.kind is Kind.TENSOR else operand.takes.spaces.split()
     if (spaces and argument.space not in spaces) or (operand.kind is Kind.TILE and argument.space == GM):
-        wanted = wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
+        wanted = "in " + wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
         raise Fault(
             "operand",
-            f"{what} must be in {wanted}, but `{argument.name}` is in {argument.space.upper()}",
+            f"{what} must be {wanted}, but `{argument.name}` is in {argument.space.upper()}",
             help=f"the order is `{form.usage}`",
             at=argument.name,
         )

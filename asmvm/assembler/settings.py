@@ -15,7 +15,7 @@ def sole_operand(statement: Statement, scope: Scope, usage: str) -> Term:
     if len(items) != 1 or not items[0].is_bare:
         assigns = len(items) == 1 and items[0].assigned is not None
         hint = "compare with `==`" if assigns else f"write `{statement.word} {usage}`"
-        raise Fault("syntax", f"`{statement.word}` takes one operand", help=hint)
+        raise Fault("syntax", f"`{statement.word}` must be followed by one operand", help=hint)
     return scope.term(items[0].value)
 
 

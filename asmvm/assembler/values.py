@@ -83,6 +83,11 @@ class Resolver:
                 return self._call(
                     term.within(nodes.Name(function)), [term.within(item.value) for item in items], depth
                 )
+            case nodes.Cast(to, operand):
+                uncast = self.number(term.within(operand), depth)
+                if term.within(to).word == "event_t":
+                    return uncast
+                return converted(uncast, self.dtype(term.within(to), depth))
             case nodes.Subscript(base, _):
                 while (
                     isinstance((root := term.within(base)).node, nodes.Subscript)
@@ -110,10 +115,21 @@ class Resolver:
         return expression
 
     def constant(self, term: Term) -> Number:
-        return known(self.number(term))
+        return self._known(self.number(term))
+
+    def _known(self, expression: Expr) -> Number:
+        if not isinstance(expression, Const) and self.mentioned:
+            symbol = self.mentioned[-1]
+            raise Fault(
+                "operand",
+                f"this must be known at assembly, but `{symbol.name}` has a value only during the run",
+                help="use literals and `.const` names here",
+                at=symbol.name,
+            )
+        return known(expression)
 
     def constant_integer(self, term: Term, what: str, lowest: int, highest: int | None = None) -> int:
-        value = int(known(self.integer(term)))
+        value = int(self._known(self.integer(term)))
         if value < lowest:
             raise Fault("operand", f"{what} is {value}", help=f"it must be at least {lowest}", at=term.word)
         if highest is not None and value > highest:

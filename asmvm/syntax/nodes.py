@@ -37,6 +37,13 @@ class Call(NamedTuple):
     arguments: tuple["Item", ...]
 
 
+class Cast(NamedTuple):
+    """C's `(type)operand`."""
+
+    to: "Node"
+    operand: "Node"
+
+
 class Slice(NamedTuple):
     start: "Node | None"
     stop: "Node | None"
@@ -69,6 +76,7 @@ Node = (
     | Binary
     | Conditional
     | Call
+    | Cast
     | Slice
     | Unknown
     | Subscript

@@ -27,7 +27,7 @@ _HABITS = {
 
 
 class Unparsable(Fault):
-    """A syntax error, `position` characters into the text."""
+    """A syntax error, `position` characters into the text. Whoever knows the statement may add the help."""
 
     def __init__(self, message: str, position: int, help: str = "") -> None:
         super().__init__("syntax", message, help=help)
@@ -41,8 +41,10 @@ def _number(token: lark.Token) -> int | float:
             return float(token.lower().removesuffix("f"))
         value = int(integer[1], 0)
     except ValueError:
-        octal = "C reads a leading zero as octal; leave it out" if re.fullmatch(r"0\d+", token) else ""
-        raise Unparsable(f"`{token[:40]}` is not a number", position, octal) from None
+        hint = "numbers look like `10`, `0x40`, `0b11` or `1e-6`, and a name starts with a letter"
+        if re.fullmatch(r"0\d+", token):
+            hint = "C reads a leading zero as octal; leave it out"
+        raise Unparsable(f"`{token[:40]}` is not a number", position, hint) from None
     if value >= 1 << 64:
         raise Unparsable(f"`{token}` does not fit in 64 bits", position, "write a float, such as `1e20`")
     return wrap64(value)
@@ -93,6 +95,9 @@ class _Trees(lark.Transformer[lark.Token, Any]):
     def call(self, parts: list[Any]) -> Node:
         return nodes.Call(str(parts[0]), parts[1])
 
+    def cast(self, parts: list[Node]) -> Node:
+        return nodes.Cast(*parts)
+
     def slice(self, parts: list[Node | None]) -> Node:
         return nodes.Slice(*parts)
 
@@ -132,9 +137,11 @@ def parse_operands(text: str) -> tuple[Item, ...]:
         if error.token.type == "$END":
             end = len(text.rstrip()) - 1
             raise Unparsable(
-                "the line ends too early", end, "finish the operand or close the bracket"
+                "the line ends too early",
+                end,
+                "remove the comma" if text[end] == "," else "finish the operand or close the bracket",
             ) from None
-        hint = "operands are separated by commas"
+        hint = ""
         if error.token == ":" and text.count(":") > 1 and "[" in text:
             hint = "a window has no step"
         elif error.token in (")", "]") and text.count("(") + text.count("[") < text.count(")") + text.count(
@@ -151,7 +158,7 @@ def stray_character(character: str, position: int) -> Unparsable:
     if character == '"':
         return Unparsable("this string is never closed", position, 'end it with `"`')
     if character.isascii() and character.isprintable():
-        return Unparsable(f"unexpected `{character}`", position, _HABITS.get(character, "remove it"))
+        return Unparsable(f"unexpected `{character}`", position, _HABITS.get(character, ""))
     name = unicodedata.name(character, "a control character").lower()
     ordinary = unicodedata.normalize("NFKC", character)
     if ordinary != character and ordinary.isascii():
