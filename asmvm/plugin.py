@@ -6,12 +6,15 @@ from asmvm.model import flows
 from asmvm.model.architecture import Architecture, CoreKind, Space, op_table
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.instructions import BY_PATH, InstructionSet, Takes, Target
+from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
 from asmvm.model.references import Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
 from asmvm.model.work import Work, move
 
 __all__ = [
+    "BLOCK_BYTES",
     "BY_PATH",
+    "FRACTAL_ROWS",
     "Architecture",
     "Array",
     "CoreKind",

@@ -35,11 +35,16 @@ class Checker(State):
 
     def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         writes = (*work.outputs, *work.scratch)
-        reads = [region for region in work.inputs if region not in work.read_early]
+        # Whatever conflicts with a read conflicts with a write of the same bytes too.
+        reads = [
+            region
+            for region in work.inputs
+            if region not in work.read_early and not any(map(region.coincides_with, work.outputs))
+        ]
         early = on_chip(self.races, core, work.read_early, ()) if work.read_early else None
         touch = on_chip(self.races, core, reads, writes)
-        shared = self._in_global_memory(core, () if work.atomic else reads, writes, work.atomic)
-        unit, mask = pipe.unit, pipe.mask
+        shared = self._in_global_memory(core, reads, writes, work.atomic)
+        unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
 
         def watch(trips: Trips, shift: int) -> None:
@@ -55,7 +60,7 @@ class Checker(State):
             if shared:
                 shared(access, shift)
             if after:
-                pipe.known = pipe.known & ~mask | stamp
+                pipe.known = pipe.known & others | stamp
 
         return watch
 

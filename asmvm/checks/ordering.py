@@ -64,13 +64,16 @@ def on_chip(
             cells = footprint.cells if footprint.version is shadow.version else footprint.refresh()
             for cell in cells:
                 write, readers = cell.write, cell.reads
-                if write and known & write[1] < write[0]:
-                    conflict(footprint, cell, last_write(cell), access, True)
                 if readers:
-                    for reader, other in readers.items():
+                    for reader in readers:
+                        other = readers[reader]
                         if known & other[1] < other[0] and other is not access:
                             conflict(footprint, cell, Side(other, reader.name, False), access, True)
+                            if write and precedes(write, other):
+                                write = None  # What mends this race mends the one with the write too.
                     readers.clear()
+                if write and known & write[1] < write[0]:
+                    conflict(footprint, cell, last_write(cell), access, True)
                 cell.write, cell.written = access, region
             if len(cells) > _MOST_CELLS:
                 shadow.merge(region.byte_index(), cells)
@@ -108,8 +111,9 @@ class BufferHistory(State):
         self.atomics.put(stripe, (access[3], access[5]), access)
 
     def write(self, core: Core, stripe: Stripe, access: Access) -> None:
+        start = stripe[0]
         for index in (self.writes, self.reads, self.atomics):
-            if stripe[0] < index.end:
+            if start < index.end:
                 for other, key, earlier, byte in index.meeting(stripe):
                     if not precedes(earlier, access):
                         self._conflict(core, index, earlier, access, True, byte)

@@ -86,6 +86,8 @@ class StripeIndex(State, Generic[Entry]):
         self.grids: dict[
             tuple[int, int, int], dict[tuple[int, int], dict[tuple[Stripe, Hashable], Entry]]
         ] = {}
+        self.unfiled: dict[tuple[Stripe, Hashable], Entry] = {}
+        """Most entries are never looked for, so they enter the grids only when one is."""
         self.end = 0
         """No entry has a byte from here on."""
 
@@ -97,9 +99,16 @@ class StripeIndex(State, Generic[Entry]):
 
     def put(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
         """File an entry, in place of the one with the same stripe and key."""
-        grid, square = self._square(stripe)
-        self.grids.setdefault(grid, {}).setdefault(square, {})[stripe, key] = entry
-        self.end = max(self.end, end_of(stripe))
+        self.unfiled[stripe, key] = entry
+        start, length, stride, runs = stripe
+        if (end := start + stride * (runs - 1) + length) > self.end:
+            self.end = end
+
+    def _file(self) -> None:
+        for name, entry in self.unfiled.items():
+            grid, square = self._square(name[0])
+            self.grids.setdefault(grid, {}).setdefault(square, {})[name] = entry
+        self.unfiled.clear()
 
     def remove(self, stripe: Stripe, key: Hashable) -> None:
         grid, square = self._square(stripe)
@@ -109,6 +118,7 @@ class StripeIndex(State, Generic[Entry]):
             del self.grids[grid][square]
 
     def __iter__(self) -> Iterator[tuple[Stripe, Entry]]:
+        self._file()
         for squares in self.grids.values():
             for entries in squares.values():
                 yield from ((stripe, entry) for (stripe, _), entry in entries.items())
@@ -117,6 +127,7 @@ class StripeIndex(State, Generic[Entry]):
         """The entries that share a byte with `stripe`, each with the first such byte."""
         if stripe[0] >= self.end:
             return []
+        self._file()
         found = []
         for grid, squares in self.grids.items():
             rows, columns = _reach(stripe, *grid)

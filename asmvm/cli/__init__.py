@@ -58,6 +58,8 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     # Collecting garbage on the way out would take a tenth of a short run.
     atexit.register(gc.freeze)
     words = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:
+        _tune_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -77,6 +79,15 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
         )
     Outcome(Status.BAD_CALL, [about_the_call(fault)]).show(as_json="--json" in words)
     sys.exit(Status.BAD_CALL)
+
+
+def _tune_process() -> None:
+    """Only for a process that is asmvm's own."""
+    # Tile-sized products are slower on several threads, and starting those takes time too.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Almost nothing that a command makes is garbage, so collecting early or at exit is wasted.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
 
 
 def _discard_output() -> None:

@@ -31,8 +31,11 @@ class Flag(Semaphore):
     def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
         awaited, latest = f"flag `{self}`", self.latest_set
         if latest and self.unanswered >= 0:
-            hint = f"the set is queued behind a wait on {self.source}; put one of the sets before its wait"
-            return awaited, hint, latest.notes("this set has not run")
+            hint = (
+                f"the set is queued behind a wait on {self.source} that is stuck too; if the two pipes take "
+                "turns in a loop, set the first turn's flag before the loop and wait for the last after it"
+            )
+            return awaited, hint, (self._first_queued_set() or latest).notes("this set has not run")
         notes = latest.notes("the last matching set; an earlier wait took it") if latest else []
         hint = f"every wait needs a `set_flag {self}` of its own"
         hint += "; does a loop need one before its first trip?" if waiter.counters else ""
@@ -44,6 +47,9 @@ class Flag(Semaphore):
         if self.unanswered < -1:
             notes.append(Note(f"{wording.count(-self.unanswered, 'wait')} for this flag have no set"))
         return awaited, hint, notes
+
+    def _first_queued_set(self) -> Moment | None:
+        return next((task.moment for task in self.core.pipes[self.source].queue if task.posts is self), None)
 
     def _resembles(self, other: "Flag") -> bool:
         same_pipes = {self.source, self.destination} == {other.source, other.destination}

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from asmvm.diagnostics.model import Fault, Note
-from asmvm.hardware.clocks import NO_BLOCKS, Agent, Clocks, Token, mask_of, unit_of
+from asmvm.hardware.clocks import COUNT_BITS, NO_BLOCKS, Agent, Clocks, Token, mask_of, unit_of
 from asmvm.hardware.moments import Moment
 from asmvm.model.work import Work
 from asmvm.state import State
@@ -58,6 +58,7 @@ class Task(NamedTuple):
     """Takes effect and says so, or says that it cannot yet."""
     work: Work | None = None
     awaits: Awaitable | None = None
+    posts: Awaitable | None = None
 
 
 class TaskFailed(Exception):
@@ -70,6 +71,7 @@ class Pipe(State):
     def __init__(self, name: str, field: int, clocks: Clocks, woken: "deque[Pipe]", in_order: bool) -> None:
         self.name = name
         self.unit, self.mask = unit_of(field), mask_of(field)
+        self.others = (1 << clocks.guards.bit_length()) - 1 ^ self.mask
         self.clocks = clocks
         self.woken = woken
         """The machine's list of pipes that may be able to move."""
@@ -91,11 +93,16 @@ class Pipe(State):
 
     def token(self) -> Token:
         """What is complete once all its work so far is."""
-        return self.known & ~self.mask | self.stamp, self.far
+        return self.known & self.others | self.stamp, self.far
 
     def learn(self, token: Token) -> None:
         near, far = token
-        self.known = self.clocks.join(self.known, near)
+        # This is `Clocks.join`, written out because every wait runs it.
+        known, guards = self.known, self.clocks.guards
+        is_ahead = ((known | guards) - near) & guards
+        self.known = (
+            near ^ ((known ^ near) & (is_ahead - (is_ahead >> COUNT_BITS))) if is_ahead != guards else known
+        )
         if far is not self.far:
             self.far = self.clocks.merge(self.far, far)
 
@@ -107,7 +114,7 @@ class Pipe(State):
             self.learn(token)
 
     def barrier(self) -> None:
-        self.known = self.known & ~self.mask | self.stamp
+        self.known = self.known & self.others | self.stamp
 
     def step(self) -> bool:
         """Run the first task, if it can run."""

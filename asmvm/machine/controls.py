@@ -25,8 +25,14 @@ class Controls:
         self.core = core
         self.site = site
 
-    def submit(self, pipe: Pipe, attempt: Callable[[], bool], awaits: Awaitable | None = None) -> None:
-        task = Task(self.core.moment(self.site, pipe), attempt, awaits=awaits)
+    def submit(
+        self,
+        pipe: Pipe,
+        attempt: Callable[[], bool],
+        awaits: Awaitable | None = None,
+        posts: Awaitable | None = None,
+    ) -> None:
+        task = Task(self.core.moment(self.site, pipe), attempt, None, awaits, posts)
         self.run.agenda.submit(self.core, pipe, task)
 
     def nothing(self) -> Action:
@@ -36,7 +42,7 @@ class Controls:
         core, site, agenda, checked = self.core, self.site, self.run.agenda, self.run.checker is not None
         flag, pipe = flag_of(core, source, destination, event), core.pipes[source]
         slots, trips_of, append = core.slots, trips_reader(site), flag.tokens.append
-        others, fire = ~pipe.mask, always(lambda: flag.post(pipe.token()))
+        others, fire = pipe.others, always(lambda: flag.post(pipe.token()))
 
         def set_flag() -> None:
             if flag.unanswered > 0 and checked:
@@ -44,7 +50,7 @@ class Controls:
             flag.unanswered += 1
             flag.set_at = site, trips_of(slots)
             if pipe.busy:
-                return self.submit(pipe, fire)
+                return self.submit(pipe, fire, posts=flag)
             append((pipe.known & others | pipe.stamp, pipe.far) if checked else NOTHING)
             if flag.waiting:
                 flag.wake()
@@ -92,6 +98,8 @@ class Controls:
     def barrier(self, name: str) -> Action:
         pipe = self.core.pipes[name]
         attempt = always(pipe.barrier)
+        if self.run.checker is None and not pipe.is_held:
+            return self.nothing()
         return lambda: self.submit(pipe, attempt) if pipe.busy else pipe.barrier()
 
     def barrier_all(self) -> Action:

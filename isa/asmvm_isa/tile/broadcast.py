@@ -5,8 +5,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from asmvm.model.layout import BLOCK_BYTES
-from asmvm.plugin import Array, DType, Fault, InstructionSet, Region, Target, Tile, Work, common_shape, flows
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    DType,
+    Fault,
+    InstructionSet,
+    Region,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    flows,
+)
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec

@@ -5,9 +5,10 @@ from typing import Annotated
 
 import numpy as np
 
-from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
 from asmvm.plugin import (
+    BLOCK_BYTES,
     BY_PATH,
+    FRACTAL_ROWS,
     Array,
     Fault,
     InstructionSet,

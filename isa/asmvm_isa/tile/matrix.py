@@ -5,8 +5,19 @@ from typing import Annotated
 
 import numpy as np
 
-from asmvm.model.layout import FRACTAL_ROWS
-from asmvm.plugin import Array, DType, Fault, InstructionSet, Region, Takes, Target, Tile, Work, common_shape
+from asmvm.plugin import (
+    FRACTAL_ROWS,
+    Array,
+    DType,
+    Fault,
+    InstructionSet,
+    Region,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+)
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric import half
 from asmvm_isa.tile.layout import nothing, style_of

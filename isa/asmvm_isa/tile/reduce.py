@@ -6,8 +6,18 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.layout import BLOCK_BYTES
-from asmvm.plugin import Array, DType, InstructionSet, Region, Target, Tile, Work, common_shape, flows
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    DType,
+    InstructionSet,
+    Region,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    flows,
+)
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.trees import Sum

@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from asmvm.model.layout import BLOCK_BYTES
 from asmvm.plugin import (
+    BLOCK_BYTES,
     BY_PATH,
     Array,
     Fault,
