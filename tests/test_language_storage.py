@@ -91,6 +91,7 @@ def test_bad_override(defines, code):
         ".const N = M ;! name | .const M = 1",
         ".const N = 1 | .reg N ;! name",
         ".in x f32 ;! syntax",
+        ".const N 4 ;! syntax | .in f32 x[8] ;! syntax | PRINT x, N | .reg f32 r | r = b ;! name",
         ".param n u8 = 300 ;! operand",
         ".inout w i32[4] = 0.5 ;! operand",
         ".in x f32[-1] ;! operand",
@@ -193,3 +194,26 @@ def test_use_before_the_first_tassign():
     with pytest.raises(asmvm.KernelError) as caught:
         asmvm.assemble(".tile a ub f32[8, 8]\nTEXPANDS a, 1\nTASSIGN a, 0").run()
     assert [(found.code, found.line) for found in caught.value.diagnostics] == [("operand", 2)]
+
+
+@pytest.mark.parametrize("layout", ["nz", "zn", "zz", "nn"])
+def test_fractal_layouts(layout):
+    text = f"""
+        .sync auto
+        .out z i32[1024]
+        .tile t ub i32[32, 32], layout={layout}
+        .tile flat ub i32[1024] @ t
+        FOR i, 0, 1024
+            ST t[i / 32, i % 32], i
+        ENDFOR
+        TSTORE z, flat
+    """
+    height, width = (16, 8) if layout[1] == "z" else (8, 16)
+    fractals = np.arange(1024).reshape(32 // height, height, 32 // width, width)
+    order = {"z": (0, 2), "n": (2, 0)}[layout[0]] + {"z": (1, 3), "n": (3, 1)}[layout[1]]
+    np.testing.assert_array_equal(asmvm.assemble(text).run().outputs["z"], fractals.transpose(order).ravel())
+
+
+def test_the_caller_overrides_the_number_of_blocks():
+    kernel = asmvm.assemble(".blocks 3\n.out z i32[1]\nIF BLOCK_IDX == 0\nST z[0], BLOCK_NUM\nENDIF")
+    assert [kernel.run(blocks=blocks).outputs["z"][0] for blocks in (None, 2)] == [3, 2]

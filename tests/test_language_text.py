@@ -1,5 +1,8 @@
 """Lines, comments, spellings, and how a mistake in them is shown."""
 
+from pathlib import Path
+
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -197,3 +200,11 @@ def test_any_text_gets_diagnostics_and_no_traceback(lines):
     for found in diagnostics(text):
         assert 1 <= found.line <= text.count("\n") + 1
         assert found.code in str(found)
+
+
+def test_the_first_program_of_the_manual():
+    manual = (Path(__file__).parents[1] / "docs" / "language.md").read_text(encoding="utf-8")
+    x = np.arange(128 * 64, dtype=np.float32).reshape(128, 64)
+    result = asmvm.assemble(manual.split("```")[1].removeprefix("asm")).run([x])
+    assert not result.diagnostics
+    np.testing.assert_array_equal(result.outputs["z"], 2 * x)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from asmvm import limits
-from asmvm.assembler import comments, instructions, macros
+from asmvm.assembler import comments, declarations, instructions, macros
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.control import STATEMENTS, Control
-from asmvm.assembler.declarations import DECLARATIONS, Declaration
+from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.macros import Macro
 from asmvm.assembler.scope import AlreadyReported, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, sole_operand
@@ -130,8 +130,7 @@ class Driver:
 
     def _directive(self, word: str, statement: Statement, scope: Scope) -> None:
         if word in DECLARATIONS:
-            usage, declare = DECLARATIONS[word]
-            declare(Declaration(self.builder, scope, statement.operands(), usage))
+            declarations.declare(self.builder, scope, statement)
         elif word in self.directives.table:
             self.directives.table[word](statement, scope)
         elif word == ".include":

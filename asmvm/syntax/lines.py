@@ -125,6 +125,6 @@ def split(text: str, location: Location, comment: str = "") -> Statement:
         )
     elif rest and not word:
         problem = stray_character(rest[0], 0)
-        if rest[0].isascii() and rest[0] not in "#{}\0":
+        if not problem.help or rest[0] in "\"'":
             problem.help = "a line starts with a mnemonic, a directive, a label or a register"
     return Statement(location, head["label"], word, head["operator"], rest, comment, problem)

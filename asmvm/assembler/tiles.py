@@ -1,0 +1,141 @@
+"""The `.tile` directive."""
+
+from functools import partial
+
+from asmvm import limits
+from asmvm.assembler import storage
+from asmvm.assembler.declaration import Declaration
+from asmvm.assembler.scope import Term
+from asmvm.assembler.values import keyword
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import Space
+from asmvm.model.arguments import require_copy
+from asmvm.model.binding import check_address, check_rebinding
+from asmvm.model.dtypes import DType
+from asmvm.model.expressions import ZERO, Const, Expr, binary, choose
+from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, lay_out
+from asmvm.model.program import Assign
+from asmvm.model.symbols import UNPLACED, DeclaredTile, Symbol
+from asmvm.model.work import Rebind
+from asmvm.syntax import nodes
+
+
+def _space(d: Declaration, term: Term) -> Space:
+    arch, word = d.builder.arch, (term.word or "").lower()
+    others = [chip.name for chip in d.builder.registry.architectures.values() if chip.space(word)]
+    if others and not arch.space(word):
+        raise Fault(
+            "operand",
+            f"{arch.name} has no {word.upper()}",
+            help=f"{wording.listing(others)} have one",
+            at=term.word,
+        )
+    name = keyword(term, [space.name for space in arch.spaces], f"a memory of {arch.name}")
+    return next(space for space in arch.spaces if space.name == name)
+
+
+def declare_tile(d: Declaration, name: str) -> Symbol:
+    builder, resolver = d.builder, d.resolver
+    _, where, typed = d.expect(3, at=True)
+    options = d.options(["valid", "pad", "layout", "slots", "fill"])
+    space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
+    if len(dimensions) > 2:
+        raise Fault(
+            "operand", "a tile has one dimension or two", help="use `slots=` for several copies", at=name
+        )
+    rows, columns = [1, *(resolver.constant_integer(term, "a tile's dimension", 1) for term in dimensions)][
+        -2:
+    ]
+    layout = keyword(options["layout"], LAYOUTS, "a layout") if "layout" in options else space.layout
+    _check_whole_blocks(name, layout, rows if layout == "col" else columns, dtype, (rows, columns))
+    copies = (
+        resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
+        if "slots" in options
+        else 1
+    )
+    address = builder.slot(UNPLACED)
+    tile = DeclaredTile(
+        name,
+        builder.location,
+        space,
+        dtype,
+        rank=len(dimensions),
+        capacity=(rows, columns),
+        layout=lay_out(layout, rows, columns, dtype.size, space.fractal_columns),
+        copies=copies,
+        pad=keyword(options["pad"], ("zero", "min", "max"), "a pad value") if "pad" in options else None,
+        fill=d.content(options["fill"], dtype) if "fill" in options else None,
+        address_slot=address,
+        address=address,
+        valid_slots=(),
+    )
+    valid: list[Expr] = [Const(rows), Const(columns)]
+    if "valid" in options:
+        is_pair = isinstance(options["valid"].node, nodes.Bracketed) and len(options["valid"].node.items) == 2
+        valid = [Const(1), *d.integers(options["valid"], 2 if is_pair else tile.rank)][-2:]
+    slots = d.held(
+        valid * copies, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
+    )
+    tile.valid_slots = tuple(zip(slots[::2], slots[1::2], strict=True))
+    if d.head.at is not None:
+        _place(d, tile, d.scope.term(d.head.at))
+    builder.program.tiles.append(tile)
+    return tile
+
+
+def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape: tuple[int, int]) -> None:
+    per_block = BLOCK_BYTES // dtype.size
+    if layout in ("row", "col") and length % per_block:
+        line = "column" if layout == "col" else "row"
+        rounded = -(-length // per_block) * per_block
+        hint = f"round {length} up to {rounded}, and add `valid={wording.shape(shape)}`"
+        raise Fault(
+            "operand",
+            f"a {line} of `{name}` is {wording.count(length * dtype.size, 'byte')}, "
+            f"but must be whole {BLOCK_BYTES}-byte blocks",
+            help="add `layout=col`" if shape[1] == 1 and shape[0] % per_block == 0 else hint,
+            at=name,
+        )
+
+
+def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
+    """`@ address`, `@ other`, `@ other[slot]`, or either of those plus an offset."""
+    builder, base = d.builder, at
+    offset: Expr = ZERO
+    for _ in range(limits.EXPRESSION_DEPTH):
+        if not (isinstance(base.node, nodes.Binary) and base.node.operator in "+-"):
+            break
+        offset = binary(base.node.operator, offset, d.resolver.integer(base.within(base.node.right)))
+        base = base.within(base.node.left)
+    parent = storage.root_symbol(base)
+    check = partial(check_address, tile, program=builder.program)
+    if not isinstance(parent, DeclaredTile):
+        address = d.resolver.integer(at)
+        if isinstance(address, Const):
+            builder.program.slots[tile.address_slot.index] = builder.program.homes[tile] = int(address.value)
+            builder.at_end(partial(check, int(address.value)))
+        else:
+            builder.changing.add(tile.address_slot.index)
+            builder.emit(Assign([tile.address_slot.index], [address], check))
+        return
+    if parent.space is not tile.space:
+        raise Fault(
+            "operand",
+            f"`{parent.name}` is in another memory",
+            help="an alias shares its parent's",
+            at=parent.name,
+        )
+    for copy in storage.tile_name(d.resolver, base)[1].parts:
+        if isinstance(copy, Const):
+            require_copy(parent, int(copy.value))
+        offset = binary("+", offset, binary("*", copy, Const(parent.layout.size)))
+    tile.join_family(parent)
+    tile.follows = parent
+    (distance,) = d.held([offset], lambda _: None)
+    inherited = binary("+", parent.address, distance)
+    if sum(1 for _ in inherited.slots()) > limits.EXPRESSION_DEPTH:
+        raise Fault(
+            "limit", "aliases are chained too deep", help="declare each one from the first tile", at=tile.name
+        )
+    tile.address = choose(binary("<", tile.address_slot, ZERO), inherited, tile.address_slot)
