@@ -343,4 +343,4 @@ def programs(draw):
     sync = draw(one_of(("manual",) * 7 + ("auto",)))
     storage = {name: draw(tiles) for name in TILES} | {name: draw(views) for name in VIEWS}
     body, _ = draw_body(draw, sync)
-    return Program(arch, sync, storage, body)
+    return Program(arch, sync, storage, body, blocks=2 if rarely(draw, 8) else 1)
