@@ -6,7 +6,7 @@ import pluggy
 
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
-from asmvm.model.instructions import InstructionSet
+from asmvm.model.instructions import Deferred, InstructionSet
 
 PROJECT = "asmvm"
 hookspec = pluggy.HookspecMarker(PROJECT)
@@ -20,7 +20,7 @@ def asmvm_types() -> Iterable[DType]:
 
 
 @hookspec
-def asmvm_instructions() -> Iterable[InstructionSet]:
+def asmvm_instructions() -> Iterable[InstructionSet | Deferred]:
     """Instructions. An architecture offers one by naming it in its op set."""
     raise NotImplementedError
 

@@ -15,7 +15,7 @@ INCLUDE_DEPTH: Final = 20
 INCLUDES: Final = 1000
 EXPANDED_STATEMENTS: Final = 1_000_000
 INDIRECT_MACRO_CALLS: Final = 10_000
-"""Calls of a macro that was passed as an argument; their size cannot be told beforehand."""
+"""Calls of a macro by itself or through an argument, whose size cannot be told beforehand."""
 RANK: Final = 8
 TILE_SLOTS: Final = 256
 GM_BYTES: Final = 16 << 30

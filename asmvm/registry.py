@@ -1,7 +1,8 @@
 """Gathers what the plugins offer. A broken plugin is set aside, and the others still work."""
 
 import functools
-from collections.abc import Callable, Iterable, Mapping
+import importlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import entry_points
 from typing import Any
 
@@ -13,9 +14,48 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import Architecture
 from asmvm.model.consistency import inconsistencies
 from asmvm.model.dtypes import DType
-from asmvm.model.instructions import Form
+from asmvm.model.instructions import Deferred, Form, InstructionSet
 
 DEFAULT_ARCHITECTURE = "2201"
+
+
+class Instructions(Mapping[str, list[Form]]):
+    """The forms of each mnemonic, by its lower case. A deferred module is imported when it is needed."""
+
+    def __init__(self) -> None:
+        self._groups: list[dict[str, list[Form]] | Deferred] = []
+
+    def extend(self, groups: Sequence[InstructionSet | Deferred]) -> None:
+        added = [group if isinstance(group, Deferred) else _by_mnemonic(group) for group in groups]
+        names = [name for group in added if isinstance(group, dict) for name in group]
+        _must_be_new("instruction", names, [name for name in names if name in self])
+        self._groups += added
+
+    def _loaded(self, position: int) -> dict[str, list[Form]]:
+        group = self._groups[position]
+        if isinstance(group, Deferred):
+            group = self._groups[position] = _by_mnemonic(importlib.import_module(group.module).instructions)
+        return group
+
+    def __getitem__(self, name: str) -> list[Form]:
+        for position, group in enumerate(self._groups):
+            may_have = isinstance(group, dict) or name.upper().startswith(group.prefixes)
+            if may_have and name in self._loaded(position):
+                return self._loaded(position)[name]
+        raise KeyError(name)
+
+    def __iter__(self) -> Iterator[str]:
+        return (name for position in range(len(self._groups)) for name in self._loaded(position))
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _by_mnemonic(group: InstructionSet) -> dict[str, list[Form]]:
+    forms: dict[str, list[Form]] = {}
+    for form in group:
+        forms.setdefault(form.mnemonic.lower(), []).append(form)
+    return forms
 
 
 class Registry:
@@ -24,7 +64,7 @@ class Registry:
     def __init__(self, plugins: Mapping[str, Callable[[], object]]) -> None:
         """`plugins` maps each plugin's name to a function that imports it."""
         self.types: dict[str, DType] = {}
-        self.instructions: dict[str, list[Form]] = {}
+        self.instructions = Instructions()
         self.architectures: dict[str, Architecture] = {}
         self.problems: dict[str, str] = {}
         """Why each plugin that was set aside was."""
@@ -45,21 +85,16 @@ class Registry:
             self.problems[name] = f"plugin `{name}` was not loaded: {cause}"
 
     def _offered(self, name: str, hook: str) -> list[Any]:
-        others = [plugin for other, plugin in self._manager.list_name_plugin() if other != name]
-        return [item for items in self._manager.subset_hook_caller(hook, others)() for item in items]
+        implementations = getattr(self._manager.hook, hook).get_hookimpls()
+        return [item for each in implementations if each.plugin_name == name for item in each.function()]
 
     def _add_instructions(self, name: str, load: Callable[[], object]) -> None:
         self._manager.register(load(), name)
         dtypes = self._offered(name, "asmvm_types")
         spellings = [(word.lower(), dtype) for dtype in dtypes for word in (dtype.name, *dtype.aliases)]
-        instructions: dict[str, list[Form]] = {}
-        for group in self._offered(name, "asmvm_instructions"):
-            for form in group:
-                instructions.setdefault(form.mnemonic.lower(), []).append(form)
         _must_be_new("type", [word for word, _ in spellings], self.types)
-        _must_be_new("instruction", instructions, self.instructions)
+        self.instructions.extend(self._offered(name, "asmvm_instructions"))
         self.types.update(spellings)
-        self.instructions.update(instructions)
 
     def _add_architectures(self, name: str) -> None:
         chips = self._offered(name, "asmvm_architectures")
@@ -89,9 +124,14 @@ class Registry:
         help_text = "\n".join(filter(None, (*hints, *self.problems.values())))
         raise Fault("name", f"there is no architecture `{name}`", help=help_text, at=name)
 
+    def spelling(self, word: str) -> str | None:
+        """The proper spelling of an instruction that is defined or that some chip has."""
+        forms = self.instructions.get(word.lower())
+        return forms[0].mnemonic if forms else self.mnemonics.get(word.lower())
+
     @functools.cached_property
     def mnemonics(self) -> dict[str, str]:
-        """The proper spelling of everything that is defined or that some chip has."""
+        """Every such spelling, by its lower case."""
         listed = {op.lower(): op for chip in self.architectures.values() for op in chip.ops or ()}
         return listed | {folded: forms[0].mnemonic for folded, forms in self.instructions.items()}
 

@@ -154,7 +154,7 @@ class Driver:
         elif word.upper() in STATEMENTS:
             builder.mnemonic = word.upper()
             self.control.assemble(word.upper(), lambda: _plain_operands(statement, scope))
-        elif word.lower() in builder.registry.mnemonics:
+        elif builder.registry.spelling(word):
             forms = instructions.offered_forms(builder, word)
             instructions.issue(builder, forms, *instructions.split_options(statement.operands(), scope))
         else:

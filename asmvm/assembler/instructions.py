@@ -38,7 +38,7 @@ def split_options(items: Sequence[Item], scope: Scope) -> tuple[list[Term], dict
 
 def offered_forms(builder: Builder, word: str) -> list[Form]:
     registry, arch = builder.registry, builder.arch
-    mnemonic = registry.mnemonics[word.lower()]
+    mnemonic = registry.spelling(word) or word
     if not arch.offers(mnemonic):
         raise Fault(
             "unsupported-op", f"{arch.name} has no `{mnemonic}`", help=_who_has(builder, mnemonic), at=word

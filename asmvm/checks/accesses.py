@@ -1,16 +1,30 @@
 """The record that an instruction leaves in the shadow of the bytes that it touches."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 from asmvm.hardware.clocks import Agent, Far
 from asmvm.hardware.moments import Moment, Trips
-from asmvm.model.program import Site
+from asmvm.model.program import Issue
+from asmvm.model.regions import Region
 
-Access = tuple[int, int, int, Site, Trips, Agent, Far]
+
+@dataclass(eq=False)
+class Use:
+    """An instruction with its operands fixed."""
+
+    site: Issue
+    reads: Sequence[Region]
+    writes: Sequence[Region]
+
+
+Access = tuple[int, int, int, Use, Trips, Agent, Far]
 """Its stamp, the mask of the stamp's field, what it followed in its own block, its moment, and what
 it followed in the others. One is made for every instruction, so it is a plain tuple."""
 
 
 def moment_of(access: Access) -> Moment:
-    return Moment(*access[3:6])
+    return Moment(access[3].site, *access[4:6])
 
 
 def precedes(earlier: Access, later: Access) -> bool:

@@ -1,41 +1,43 @@
-"""The shadow of an on-chip memory: sets of bytes that share one history."""
+"""The shadow of a core's on-chip memories: sets of bytes that share one history."""
 
 from collections import Counter
-from typing import Protocol
+from collections.abc import Hashable
 
 import numpy as np
 
 from asmvm.checks.accesses import Access
+from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
+from asmvm.model.symbols import DeclaredTile
 from asmvm.state import State
 
 _FEW_BYTES = 8
 
 
-class Named(Protocol):
-    @property
-    def name(self) -> str: ...
-
-
 class Cell(State):
     """Bytes, not always adjacent, that every access so far has covered wholly or not at all."""
 
-    __slots__ = ("label", "reads", "size", "write", "written")
+    __slots__ = ("label", "reads", "size", "space", "write")
 
-    def __init__(self, label: int, size: int) -> None:
+    def __init__(self, label: int, space: Space, size: int, like: "Cell | None" = None) -> None:
         self.label = label
+        self.space = space
         self.size = size
-        self.reads: dict[Named, Access] = {}
-        """The latest read through each operand since the write."""
-        self.write: Access | None = None
-        self.written: Region | None = None
+        self.reads: dict[Hashable, Access] = dict(like.reads) if like else {}
+        """The latest read by each instruction since the write."""
+        self.write: Access | None = like.write if like else None
+
+    @property
+    def key(self) -> tuple[str, int]:
+        return self.space.name, self.label
 
 
 class Shadow(State):
-    def __init__(self, size: int) -> None:
-        self.labels = np.zeros(size, np.uint32)
-        self.cells = {0: Cell(0, size)}
+    def __init__(self) -> None:
+        self.labels: dict[str, Array] = {}
+        """For each space, the cell of each byte."""
+        self.cells: dict[tuple[str, int], Cell] = {}
         self.next_label = 1
         self.version = object()
         """Another object whenever cells are split or merged."""
@@ -43,41 +45,59 @@ class Shadow(State):
     def restart(self) -> None:
         for cell in self.cells.values():
             cell.reads.clear()
-            cell.write = cell.written = None
+            cell.write = None
 
-    def cover(self, index: slice | Array) -> list[Cell]:
+    def addresses(self, cell: Cell) -> Array:
+        return np.flatnonzero(self.labels[cell.space.name] == cell.label)
+
+    def cover(self, region: Region) -> list[Cell]:
         """The cells of exactly these bytes, splitting any that lies partly outside them."""
-        labels = self.labels[index]
+        space, index = space_of(region), region.byte_index()
+        every_label = self._labels_of(space)
+        labels = every_label[index]
         covered = _tally(labels)
-        cells = [self.cells[label] for label in covered]
+        cells = [self.cells[space.name, label] for label in covered]
         split = {}
         for position, (cell, size) in enumerate(zip(cells, covered.values(), strict=True)):
             if size < cell.size:
-                cells[position] = inside = self._new_cell(size)
-                inside.reads, inside.write, inside.written = dict(cell.reads), cell.write, cell.written
+                cells[position] = inside = self._new_cell(cell.space, size, cell)
                 cell.size -= size
                 split[cell.label] = inside.label
         if split and len(cells) == 1:
-            self.labels[index] = cells[0].label
+            every_label[index] = cells[0].label
         elif split:
             old = np.array(sorted(covered))
             new = np.array([split.get(label, label) for label in old.tolist()], np.uint32)
-            self.labels[index] = new[np.searchsorted(old, labels)]
+            every_label[index] = new[np.searchsorted(old, labels)]
         return cells
 
-    def merge(self, index: slice | Array, cells: list[Cell]) -> None:
+    def merge(self, region: Region, cells: list[Cell]) -> None:
         """Make one cell of those that a write has just given one history."""
-        merged = self._new_cell(sum(cell.size for cell in cells))
-        merged.write, merged.written = cells[0].write, cells[0].written
+        merged = self._new_cell(cells[0].space, sum(cell.size for cell in cells), cells[0])
         for cell in cells:
-            del self.cells[cell.label]
-        self.labels[index] = merged.label
+            del self.cells[cell.key]
+        self.labels[merged.space.name][region.byte_index()] = merged.label
 
-    def _new_cell(self, size: int) -> Cell:
-        cell = self.cells[self.next_label] = Cell(self.next_label, size)
+    def is_intact(self, cells: list[Cell], size: int) -> bool:
+        """Whether cells that once had `size` bytes together still have."""
+        return sum([cell.size for cell in cells if self.cells.get(cell.key) is cell]) == size
+
+    def _labels_of(self, space: Space) -> Array:
+        if space.name not in self.labels:
+            self.cells[space.name, 0] = Cell(0, space, space.size)
+            self.labels[space.name] = np.zeros(space.size, np.uint32)
+        return self.labels[space.name]
+
+    def _new_cell(self, space: Space, size: int, like: Cell | None = None) -> Cell:
+        cell = self.cells[space.name, self.next_label] = Cell(self.next_label, space, size, like)
         self.next_label += 1
         self.version = object()
         return cell
+
+
+def space_of(region: Region) -> Space:
+    assert isinstance(region.owner, DeclaredTile)
+    return region.owner.space
 
 
 def _tally(labels: Array) -> dict[int, int]:
@@ -94,19 +114,14 @@ def _tally(labels: Array) -> dict[int, int]:
 class Footprint:
     """The cells of one region, which are looked up again only when one of them has changed."""
 
-    __slots__ = ("cells", "region", "shadow", "size", "version")
+    __slots__ = ("cells", "region", "size")
 
-    def __init__(self, shadow: Shadow, region: Region) -> None:
-        self.shadow = shadow
+    def __init__(self, region: Region) -> None:
         self.region = region
         self.cells: list[Cell] = []
         self.size = -1
-        self.version: object = None
 
-    def refresh(self) -> list[Cell]:
-        current = self.shadow.cells
-        if sum([cell.size for cell in self.cells if current.get(cell.label) is cell]) != self.size:
-            self.cells = self.shadow.cover(self.region.byte_index())
+    def refresh(self, shadow: Shadow) -> None:
+        if not shadow.is_intact(self.cells, self.size):
+            self.cells = shadow.cover(self.region)
             self.size = sum([cell.size for cell in self.cells])
-        self.version = self.shadow.version
-        return self.cells

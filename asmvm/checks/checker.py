@@ -1,10 +1,11 @@
 """What the machine tells the checks, and which of them each instruction needs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from asmvm.checks.accesses import Access
+from asmvm.checks.accesses import Access, Use
+from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.findings import Findings
-from asmvm.checks.ordering import BufferHistory, on_chip
+from asmvm.checks.on_chip import recorder
 from asmvm.checks.races import Races
 from asmvm.checks.stripes import stripes_of
 from asmvm.hardware.cores import Core
@@ -13,7 +14,6 @@ from asmvm.hardware.moments import Trips, trips_reader
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.program import Issue
 from asmvm.model.references import Element
-from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
 from asmvm.state import State
@@ -34,28 +34,28 @@ class Checker(State):
         }
 
     def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
-        writes = (*work.outputs, *work.scratch)
-        # Whatever conflicts with a read conflicts with a write of the same bytes too.
-        reads = [
-            region
-            for region in work.inputs
-            if region not in work.read_early and not any(map(region.coincides_with, work.outputs))
-        ]
-        early = on_chip(self.races, core, work.read_early, ()) if work.read_early else None
-        touch = on_chip(self.races, core, reads, writes)
-        shared = self._in_global_memory(core, reads, writes, work.atomic)
+        use = Use(
+            site,
+            [each for each in work.inputs if each not in work.read_early],
+            (*work.outputs, *work.scratch),
+        )
+        early_use = Use(site, work.read_early, ())
+        early = recorder(self.races, core, early_use, early_use) if work.read_early else None
+        touch = recorder(self.races, core, use, use)
+        shared = self._in_global_memory(core, use, work.atomic)
         unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
 
         def watch(trips: Trips, shift: int) -> None:
+            stamp = pipe.stamp
             if before:
-                pipe.barrier()
+                pipe.known = pipe.known & others | stamp
             if early:
-                pipe.stamp += unit
-                early((pipe.stamp, mask, pipe.known, site, trips, pipe.agent, pipe.far))
-                pipe.barrier()
-            pipe.stamp = stamp = pipe.stamp + unit
-            access = stamp, mask, pipe.known, site, trips, pipe.agent, pipe.far
+                stamp += unit
+                early((stamp, mask, pipe.known, early_use, trips, pipe.agent, pipe.far))
+                pipe.known = pipe.known & others | stamp
+            pipe.stamp = stamp = stamp + unit
+            access = stamp, mask, pipe.known, use, trips, pipe.agent, pipe.far
             touch(access)
             if shared:
                 shared(access, shift)
@@ -64,12 +64,11 @@ class Checker(State):
 
         return watch
 
-    def _in_global_memory(
-        self, core: Core, reads: Sequence[Region], writes: Sequence[Region], atomic: bool
-    ) -> Callable[[Access, int], None] | None:
+    def _in_global_memory(self, core: Core, use: Use, atomic: bool) -> Callable[[Access, int], None] | None:
+        reads = [] if atomic else use.reads
         parts = [
             (history.read if regions is reads else history.update if atomic else history.write, stripe)
-            for regions in (reads, writes)
+            for regions in (reads, use.writes)
             for region in regions
             if isinstance(region.owner, Buffer) and (history := self.histories.get(region.owner))
             for stripe in stripes_of(region)
@@ -85,9 +84,10 @@ class Checker(State):
         scalar = core.scalar
         unit, mask = (scalar.unit, scalar.mask) if writes else (core.load_unit, core.load_mask)
         stamp = (scalar.known & mask) + unit
-        access = stamp, mask, scalar.known, site, trips_reader(site)(core.slots), scalar.agent, scalar.far
+        use = Use(site, (), [element]) if writes else Use(site, [element], ())
+        access = stamp, mask, scalar.known, use, trips_reader(site)(core.slots), scalar.agent, scalar.far
         if not isinstance(element.owner, Buffer):
-            on_chip(self.races, core, [element] * (not writes), [element] * writes, site.place)(access)
+            recorder(self.races, core, use, site)(access)
         elif history := self.histories.get(element.owner):
             record = history.write if writes else history.read
             record(core, (element.offset, element.dtype.size, 0, 1), access)

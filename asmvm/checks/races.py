@@ -10,7 +10,6 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.moments import Moment
 from asmvm.model.architecture import SCALAR_PIPE
-from asmvm.model.program import Issue
 from asmvm.state import State
 
 
@@ -27,8 +26,7 @@ class Side(NamedTuple):
 
     @property
     def pipe(self) -> str:
-        site = self.moment.site
-        return site.pipe if isinstance(site, Issue) and site.pipe else self.moment.agent.pipe
+        return _pipe_of(self.access)
 
     @property
     def verb(self) -> str:
@@ -45,32 +43,39 @@ class Races(State):
         self.counted: dict[tuple[int, int], Access] = {}
         """For each pair of instructions, the latest access that was counted; it may race in many cells."""
 
-    def conflict(self, core: Core, earlier: Side, later: Side, where: Callable[[], str]) -> None:
-        """`later` is running on `core`, and `where` names the bytes that the two share."""
-        first, second = earlier.moment, later.moment
+    def conflict(
+        self, core: Core, earlier: Access, later: Access, describe: Callable[[], tuple[Side, Side, str]]
+    ) -> None:
+        """`later` is running on `core`. `describe` gives the two sides and the bytes that they share."""
+        first, second = moment_of(earlier), moment_of(later)
         pair = first.site.pc, second.site.pc
-        if _compiler_orders(core, earlier, later) or self.counted.get(pair) is later.access:
+        if _compiler_orders(core, earlier, later) or self.counted.get(pair) is later:
             return
-        self.counted[pair] = later.access
-        if core.pipes[second.agent.pipe].queue and _is_issued_before(second, first):
-            earlier, later = later, earlier
-        self.findings.between(
-            later.moment, earlier.moment, "race", lambda: _race(core, earlier, later, where())
-        )
+        self.counted[pair] = later
+        was_overtaken = core.pipes[second.agent.pipe].queue and _is_issued_before(second, first)
+
+        def fault() -> Fault:
+            one, other, where = describe()
+            return _race(core, other, one, where) if was_overtaken else _race(core, one, other, where)
+
+        self.findings.between(*((first, second) if was_overtaken else (second, first)), "race", fault)
+
+
+def _pipe_of(access: Access) -> str:
+    """The instruction's own pipe, which under `.sync auto` is not the agent that ran it."""
+    return access[3].site.pipe or access[5].pipe
 
 
 def _share_core(a: Moment, b: Moment) -> bool:
     return a.agent[:2] == b.agent[:2]
 
 
-def _compiler_orders(core: Core, earlier: Side, later: Side) -> bool:
+def _compiler_orders(core: Core, earlier: Access, later: Access) -> bool:
     """Under `.sync ascendc`, add the edge that the vendor's compiler would."""
-    if (earlier.pipe, later.pipe) not in compiler_edges(core) or not _share_core(
-        earlier.moment, later.moment
-    ):
+    stamp, mask, known, _, _, agent, far = earlier
+    if (agent.pipe, later[5].pipe) not in compiler_edges(core) or agent[:2] != later[5][:2]:
         return False
-    stamp, mask, known, *_, far = earlier.access
-    core.learn(core.pipes[later.pipe], (known & ~mask | stamp, far))
+    core.learn(core.pipes[later[5].pipe], (known & ~mask | stamp, far))
     return True
 
 

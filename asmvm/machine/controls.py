@@ -100,7 +100,15 @@ class Controls:
         attempt = always(pipe.barrier)
         if self.run.checker is None and not pipe.is_held:
             return self.nothing()
-        return lambda: self.submit(pipe, attempt) if pipe.busy else pipe.barrier()
+        others = pipe.others
+
+        def barrier() -> None:
+            if pipe.busy:
+                self.submit(pipe, attempt)
+            else:
+                pipe.known = pipe.known & others | pipe.stamp
+
+        return barrier
 
     def barrier_all(self) -> Action:
         return lambda: self.submit(self.core.scalar, self.core.join_pipes)

@@ -167,6 +167,14 @@ class Form:
         return f"{self.mnemonic} {', '.join(required)}{''.join(optional)}".replace(" [, ", " [").strip()
 
 
+class Deferred(NamedTuple):
+    """A module that defines `instructions`, to be imported only if a program may need one of them."""
+
+    module: str
+    prefixes: tuple[str, ...]
+    """Each of its mnemonics starts with one of these, in upper case."""
+
+
 class InstructionSet:
     """A titled group of definitions; a plugin hands its groups to the `asmvm_instructions` hook.
 

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic, Note
 from asmvm.model.architecture import Architecture
-from asmvm.model.arguments import Argument, StorageArgument
+from asmvm.model.arguments import Argument
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Slots
 from asmvm.model.instructions import Form, Target
@@ -121,11 +121,6 @@ class Issue(WithArguments):
         """The kinds of core that can run it; `None` if all can."""
         self.plans: Cache[Any, tuple[Plan, list[Any]]] = Cache()
         """The plan and the operands for each state of the slots that it has met."""
-
-    @property
-    def place(self) -> StorageArgument:
-        """Its first operand that names storage."""
-        return next(argument for argument in self.arguments if isinstance(argument, StorageArgument))
 
 
 @dataclass(eq=False)

@@ -1,24 +1,25 @@
 """The Ascend instructions. This is a plugin like any other."""
 
-import importlib
 from collections.abc import Iterable
 
-from asmvm.plugin import DType, InstructionSet, hookimpl
+from asmvm.model.instructions import Deferred
+from asmvm.plugin import DType, hookimpl
 from asmvm_isa import dtypes
 
-_FAMILIES = (
-    "scalar",
-    "ordering",
-    "tile.placement",
-    "tile.transfer",
-    "tile.layout",
-    "tile.elementwise",
-    "tile.convert",
-    "tile.reduce",
-    "tile.broadcast",
-    "tile.matrix",
-)
-"""Modules that each define `instructions`, in the order of the reference."""
+_FAMILIES = {
+    "scalar": "LD ST NOP",
+    "ordering": "SET_FLAG WAIT_FLAG PIPE_BARRIER",
+    "tile.placement": "TASSIGN TSETVALID",
+    "tile.transfer": "TLOAD TSTORE TMOV",
+    "tile.layout": "TEXTRACT TTRANS TFILLPAD",
+    "tile.reduce": "TROW TCOL",
+    "tile.broadcast": "TROWEXPAND TCOLEXPAND",
+    "tile.matrix": "TMATMUL",
+    "tile.convert": "TCVT",
+    "tile.elementwise": "T",
+}
+"""Modules that each define `instructions`, in the order of the reference, and how their mnemonics
+start. A run imports only those that it may need."""
 
 
 @hookimpl
@@ -27,5 +28,5 @@ def asmvm_types() -> Iterable[DType]:
 
 
 @hookimpl
-def asmvm_instructions() -> Iterable[InstructionSet]:
-    return [importlib.import_module(f"asmvm_isa.{family}").instructions for family in _FAMILIES]
+def asmvm_instructions() -> Iterable[Deferred]:
+    return [Deferred(f"asmvm_isa.{module}", tuple(starts.split())) for module, starts in _FAMILIES.items()]

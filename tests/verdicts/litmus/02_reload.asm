@@ -5,7 +5,7 @@
 .in   x f32[8, 32]
 .tile a ub f32[8, 32]
 .tile b ub f32[8, 32]
-    TLOAD a, x                          ;! race
+    TLOAD a, x
     handoff MTE2, V
     TABS b, a                           ;! race
 .if FIXED
