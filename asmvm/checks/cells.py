@@ -10,7 +10,7 @@ from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
-from asmvm.state import State
+from asmvm.state import Cache, State
 
 _FEW_BYTES = 8
 
@@ -41,6 +41,11 @@ class Shadow(State):
         self.next_label = 1
         self.version = object()
         """Another object whenever cells are split or merged."""
+        self._footprints: Cache[Hashable, Footprint] = Cache()
+
+    def footprint(self, region: Region) -> "Footprint":
+        key = space_of(region).name, region.geometry()
+        return self._footprints.get(key) or self._footprints.keep(key, Footprint(region))
 
     def restart(self) -> None:
         for cell in self.cells.values():
@@ -52,9 +57,9 @@ class Shadow(State):
 
     def cover(self, region: Region) -> list[Cell]:
         """The cells of exactly these bytes, splitting any that lies partly outside them."""
-        space, index = space_of(region), region.byte_index()
-        every_label = self._labels_of(space)
-        labels = every_label[index]
+        space = space_of(region)
+        every_label, index = region.each_byte(self._labels_of(space))
+        labels = every_label[index].ravel()
         covered = _tally(labels)
         cells = [self.cells[space.name, label] for label in covered]
         split = {}
@@ -68,7 +73,7 @@ class Shadow(State):
         elif split:
             old = np.array(sorted(covered))
             new = np.array([split.get(label, label) for label in old.tolist()], np.uint32)
-            every_label[index] = new[np.searchsorted(old, labels)]
+            every_label[index] = new[np.searchsorted(old, every_label[index])]
         return cells
 
     def merge(self, region: Region, cells: list[Cell]) -> None:
@@ -76,7 +81,8 @@ class Shadow(State):
         merged = self._new_cell(cells[0].space, sum(cell.size for cell in cells), cells[0])
         for cell in cells:
             del self.cells[cell.key]
-        self.labels[merged.space.name][region.byte_index()] = merged.label
+        every_label, index = region.each_byte(self.labels[merged.space.name])
+        every_label[index] = merged.label
 
     def is_intact(self, cells: list[Cell], size: int) -> bool:
         """Whether cells that once had `size` bytes together still have."""
@@ -104,7 +110,9 @@ def _tally(labels: Array) -> dict[int, int]:
     if labels.size <= _FEW_BYTES:
         few = labels.tolist()
         return {label: few.count(label) for label in few}
-    starts = [0, *(np.flatnonzero(labels[1:] != labels[:-1]) + 1).tolist()]
+    starts = [0, *[end + 1 for end in (labels[1:] != labels[:-1]).nonzero()[0].tolist()]]
+    if len(starts) == 1:
+        return {int(labels[0]): labels.size}
     sizes: Counter[int] = Counter()
     for label, start, end in zip(labels[starts].tolist(), starts, [*starts[1:], labels.size], strict=True):
         sizes[label] += end - start

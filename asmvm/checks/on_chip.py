@@ -25,7 +25,11 @@ def recorder(races: Races, core: Core, use: Use, reader: Hashable) -> Callable[[
     """Checks and records each access of one `use`. A cell keeps one read for each `reader`."""
     shadow = shadow_of(core)
     reading, writing = (
-        [Footprint(region) for region in regions if isinstance(region.owner, DeclaredTile) and region.size]
+        [
+            shadow.footprint(region)
+            for region in regions
+            if isinstance(region.owner, DeclaredTile) and region.size
+        ]
         for regions in (use.reads, use.writes)
     )
     version: object = None

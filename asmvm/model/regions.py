@@ -2,6 +2,7 @@
 
 import copy
 import math
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -100,18 +101,19 @@ class Region:
             offsets = (offsets[:, None] + np.arange(extent) * stride).ravel()
         return offsets
 
-    def byte_index(self) -> slice | Array:
-        """Each of its bytes once, as an index into a memory."""
-        dense, distinct = self.picks is None, self.picks is None
-        covered = self.dtype.size
-        for extent, stride in sorted(self.dims, key=lambda dim: dim[1]):
-            if extent > 1:
-                dense, distinct = dense and stride == covered, distinct and stride >= covered
-                covered += (extent - 1) * stride
-        if dense or self.size == 0:
-            return slice(*self.span)
-        offsets = self.element_offsets() if distinct else np.unique(self.element_offsets())
-        return (offsets[:, None] + np.arange(self.dtype.size)).ravel()
+    def each_byte(self, table: Array) -> tuple[Array, Any]:
+        """An array and an index into it that select each of its bytes once, in a table of bytes."""
+        axes = [(self.dtype.size, 1)]
+        distinct, covered = self.picks is None, self.dtype.size
+        for extent, stride in sorted([dim for dim in self.dims if dim[0] > 1], key=itemgetter(1)):
+            distinct = distinct and stride >= covered
+            covered += (extent - 1) * stride
+            inner, step = axes[0]
+            axes[:1] = [(extent * inner, step)] if stride == inner * step else [(extent, stride), axes[0]]
+        if not distinct:
+            return table, (np.unique(self.element_offsets())[:, None] + np.arange(self.dtype.size)).ravel()
+        shape, strides = zip(*[(extent, stride * table.itemsize) for extent, stride in axes], strict=True)
+        return np.ndarray(shape, table.dtype, table, self.offset * table.itemsize, strides), ...
 
     def geometry(self) -> tuple[Any, ...]:
         """Equal for two regions of one memory that have the same elements in the same order."""
