@@ -54,7 +54,7 @@ class Instructions(Mapping[str, list[Form]]):
 def _by_mnemonic(group: InstructionSet) -> dict[str, list[Form]]:
     forms: dict[str, list[Form]] = {}
     for form in group:
-        forms.setdefault(form.mnemonic.lower(), []).append(form)
+        forms.setdefault(form.symbol or form.mnemonic.lower(), []).append(form)
     return forms
 
 
@@ -133,7 +133,9 @@ class Registry:
     def mnemonics(self) -> dict[str, str]:
         """Every such spelling, by its lower case."""
         listed = {op.lower(): op for chip in self.architectures.values() for op in chip.ops or ()}
-        return listed | {folded: forms[0].mnemonic for folded, forms in self.instructions.items()}
+        return listed | {
+            folded: forms[0].mnemonic for folded, forms in self.instructions.items() if not forms[0].symbol
+        }
 
     def types_of(self, form: Form, arch: Architecture) -> list[DType]:
         """The element types for which `arch` offers an instruction."""

@@ -9,4 +9,4 @@ def test_each_mnemonic_is_defined_once_and_starts_as_its_module_says():
     assert len(names) == len(set(names))
     for deferred in asmvm_isa.asmvm_instructions():
         for form in importlib.import_module(deferred.module).instructions:
-            assert form.mnemonic.upper().startswith(deferred.prefixes), deferred.module
+            assert (form.symbol or form.mnemonic).upper().startswith(deferred.prefixes), deferred.module

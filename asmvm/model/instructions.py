@@ -136,8 +136,11 @@ class Form:
         pipe: str | None,
         domain: Domain,
         doc: str,
+        symbol: str | None = None,
     ) -> None:
         self.mnemonic = mnemonic
+        self.symbol = symbol
+        """The operator, if it is written `d = a + b` and not by its mnemonic."""
         self.family = family
         self.bind = bind
         self.pipe = pipe
@@ -158,6 +161,8 @@ class Form:
 
     @property
     def usage(self) -> str:
+        if self.symbol:
+            return "{} = {} {symbol} {}".format(*(each.name for each in self.operands), symbol=self.symbol)
         required = [operand.name for operand in self.operands if operand.default is REQUIRED]
         optional = [
             f"[, {operand.name}{'=' * bool(operand.words or operand.option_only)}{'|'.join(operand.words)}]"
@@ -197,6 +202,17 @@ class InstructionSet:
 
         def register(bind: Binder) -> Binder:
             self._forms.append(Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or ""))
+            return bind
+
+        return register
+
+    def operator(
+        self, symbol: str, mnemonic: str, *, pipe: str, domain: Domain = None
+    ) -> Callable[[Binder], Binder]:
+        """Define `d = a SYMBOL b` on tiles. A chip offers it as it does the instruction `mnemonic`."""
+
+        def register(bind: Binder) -> Binder:
+            self._forms.append(Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or "", symbol))
             return bind
 
         return register

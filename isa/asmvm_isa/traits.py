@@ -20,3 +20,19 @@ class TileRoutines:
     """For each source type, what TCVT converts it to; `None` allows every pair."""
     accumulators: Mapping[str, str] | None = None
     """The type in which products of each type accumulate; `None` is f32 for floats and i32 for integers."""
+
+
+@dataclass(frozen=True)
+class VectorUnit:
+    """The unit behind the `V` instructions."""
+
+    uses_registers: bool = True
+    """Whether they are loops over vector registers. If so, a compare honours its mask and runs a
+    partial repeat, and a reduction writes a result for a block that is wholly masked off."""
+    nan_is_unequal: bool = True
+    """Whether `ne` holds for a NaN, as IEEE has it."""
+    casts: Mapping[str, tuple[str, ...]] | None = None
+    """For each source type, what VCAST converts it to; `None` allows every pair."""
+    select_modes: tuple[int, ...] = (0, 1, 2)
+    equality_only: tuple[str, ...] = ()
+    """Types that it compares only with `eq`."""
