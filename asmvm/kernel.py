@@ -114,14 +114,15 @@ def assemble(
     arch: str | None = None,
     defines: Mapping[str, object] | None = None,
     sync: str | None = None,
+    saturate: bool | None = None,
 ) -> Kernel:
-    """Assemble a program's text. `arch`, `sync` and `defines` override its directives and constants."""
+    """Assemble a program's text. The options override its directives and constants."""
     source = Source("<text>", text)
     if len(text) > limits.SOURCE_BYTES:
         raise _bad_call(
             source, f"a program may have {limits.SOURCE_BYTES:,} characters", "use loops", "limit"
         )
-    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {})))
+    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {}), saturate))
 
 
 def load(
@@ -130,13 +131,14 @@ def load(
     arch: str | None = None,
     defines: Mapping[str, object] | None = None,
     sync: str | None = None,
+    saturate: bool | None = None,
 ) -> Kernel:
     """Assemble a file; the options are those of `assemble`."""
     try:
         source = read_source(path)
     except Fault as fault:
         raise BadCall([fault.located(Location(Source(os.fspath(path), "")))]) from None
-    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {})))
+    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {}), saturate))
 
 
 def _bad_call(source: Source, message: str, hint: str, code: str = "input") -> BadCall:

@@ -31,7 +31,9 @@ def assemble_source(
         builder.report.diagnostics(), key=lambda d: (d.code == "limit", d.file != source.name, d.line)
     )
     if builder.report.failed:
-        raise KernelError(found)
+        # An override that does not fit is the caller's fault; it has the code `input`, or no line.
+        is_callers = any(d.code == "input" or (d.code == "name" and not d.line) for d in found)
+        raise (BadCall if is_callers else KernelError)(found)
     builder.program.warnings = found
     return driver
 

@@ -124,7 +124,11 @@ class Driver:
             value = sole_operand(
                 statement._replace(word=f"{statement.word} {statement.operator}"), scope, "e"
             )
-            self.control.assign(scope.term(nodes.Name(statement.word)), value, statement.operator[:-1])
+            target, operator = scope.term(nodes.Name(statement.word)), statement.operator[:-1]
+            if instructions.names_storage(target):
+                instructions.operate_on_tiles(self.builder, target, operator, value)
+            else:
+                self.control.assign(target, value, operator)
         else:
             self._instruction(statement, scope)
 

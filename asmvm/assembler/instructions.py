@@ -58,6 +58,33 @@ def _who_has(builder: Builder, mnemonic: str, dtype: str | None = None) -> str:
     return f"it runs on {wording.listing(chips)}" if chips else "no architecture has it"
 
 
+def operate_on_tiles(builder: Builder, target: Term, operator: str, value: Term) -> None:
+    """`z = x + y`, or `z += y`, which arrives with its `operator`."""
+    operands = [target, value]
+    if not operator and isinstance(value.node, nodes.Binary):
+        operator, operands = (
+            value.node.operator,
+            [value.within(value.node.left), value.within(value.node.right)],
+        )
+    forms = builder.registry.instructions.get(operator) if operator else None
+    if not forms or any(isinstance(each.node, nodes.Binary) and _mentions_storage(each) for each in operands):
+        known = [name for name, forms in builder.registry.instructions.items() if forms[0].symbol]
+        raise Fault(
+            "operand",
+            "a tile can be assigned only the result of one operator",
+            help=f"write `{target.word} = a + b`, one operator a line; there are {' '.join(known)}",
+            at=target.word,
+        )
+    offered = [form for form in forms if builder.arch.offers(form.mnemonic)]
+    issue(builder, offered or offered_forms(builder, forms[0].mnemonic), [target, *operands], {})
+
+
+def _mentions_storage(term: Term) -> bool:
+    if isinstance(term.node, nodes.Binary):
+        return _mentions_storage(term.within(term.node.left)) or names_storage(term.within(term.node.right))
+    return names_storage(term)
+
+
 def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]) -> Issue:
     """Emit the first form that fits; if none does, explain the one that came closest."""
     failures: list[tuple[int, Fault]] = []

@@ -22,7 +22,12 @@ def sole_operand(statement: Statement, scope: Scope, usage: str) -> Term:
 class Directives:
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
-        self.table = {".arch": self._arch, ".blocks": self._blocks, ".sync": self._sync}
+        self.table = {
+            ".arch": self._arch,
+            ".blocks": self._blocks,
+            ".sync": self._sync,
+            ".saturate": self._saturate,
+        }
 
     def _arch(self, statement: Statement, scope: Scope) -> None:
         builder = self.builder
@@ -47,3 +52,8 @@ class Directives:
     def _sync(self, statement: Statement, scope: Scope) -> None:
         mode = keyword(sole_operand(statement, scope, "MODE"), SYNC_MODES, "a sync mode")
         self.builder.program.sync = self.builder.settings.sync or mode
+
+    def _saturate(self, statement: Statement, scope: Scope) -> None:
+        setting = keyword(sole_operand(statement, scope, "on"), ("on", "off"), "a setting")
+        if self.builder.settings.saturate is None:
+            self.builder.program.saturate = setting == "on"

@@ -75,6 +75,7 @@ class Assembly:
     arch: str | None
     defines: dict[str, str]
     sync: str | None
+    saturate: bool | None = None
 
     def load(self, file: str) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
@@ -84,7 +85,7 @@ class Assembly:
             hint = wording.suggestion(file, programs) or "check the path, or see `asmvm examples`"
             raise Fault("input", f"cannot read `{file}`: no such file or example", help=hint)
         path = programs.get(file, file)
-        return load(path, arch=self.arch, defines=self.defines, sync=self.sync)
+        return load(path, arch=self.arch, defines=self.defines, sync=self.sync, saturate=self.saturate)
 
 
 assembly = bundle(
@@ -93,6 +94,7 @@ assembly = bundle(
     click.option("--arch", metavar="NAME", help="Override .arch; `asmvm archs` lists the choices."),
     assignments("-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."),
     click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync."),
+    click.option("--saturate/--no-saturate", default=None, help="Override .saturate."),
 )
 
 
