@@ -2,7 +2,7 @@
 
 from asmvm.plugin import Architecture, CoreKind, op_table
 from asmvm_ascend import parts
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
     {
@@ -45,6 +45,20 @@ TILE_OPS = op_table(
     }
 )
 
+VECTOR_OPS = op_table(
+    {
+        "f16 bf16 f32 i8 u8 i16 i32 i64": "VCAST",
+        "f16 bf16 f32 i16 u16 i32 u32": "VBRCB VDUP",
+        "f16 f32 i16 i32": "VADD VADDS VMAX VMAXS VMIN VMINS VMUL VMULS VSUB",
+        "i16 u16 i32 u32": "VSHL VSHR",
+        "f16 f32 i32": "VCMP VCMPS VRELU",
+        "f16 f32": """
+            VABS VAXPY VCADD VCGADD VCGMAX VCGMIN VCMAX VCMIN VDIV VEXP VLN VLRELU VREC VRSQRT VSEL VSQRT
+        """,
+        "i16 u16": "VAND VNOT VOR",
+    }
+)
+
 _CASTS = {
     "f32": ("f16", "bf16", "f32", "i16", "i32", "i64"),
     "f16": ("f32", "i8", "u8", "i16", "i32"),
@@ -82,11 +96,14 @@ ARCHITECTURE = Architecture(
         ("l1", "gm"): "MTE3",
         ("l1", "l0c"): "MTE1",
     },
-    ops=parts.BASE_OPS | TILE_OPS,
+    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.CACHE_BYPASS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
-    traits=(TileRoutines(style="memory", casts=_CASTS),),
+    traits=(
+        TileRoutines(style="memory", casts=_CASTS),
+        VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_CASTS, equality_only=("i32",)),
+    ),
     notes=(
         *parts.NOTES,
         "Any two vector instructions that conflict need a barrier. The manual shows one only for a read "

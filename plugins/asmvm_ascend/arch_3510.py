@@ -2,7 +2,7 @@
 
 from asmvm.plugin import Architecture, CoreKind, op_table
 from asmvm_ascend import parts
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
     {
@@ -55,6 +55,26 @@ TILE_OPS = op_table(
     }
 )
 
+VECTOR_OPS = op_table(
+    {
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "VDUP",
+        "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2": "VCAST",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VADD VBRCB VCMP VCMPS VMAX VMIN VSEL VSUB",
+        "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VNOT",
+        "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "VMUL",
+        "f16 bf16 f32 i8 u8 i16 i32 i64 u64": "VADDS VMAXS VMINS",
+        "f16 f32 i16 u16 i32 u32 i64 u64": "VDIV",
+        "i8 u8 i16 u16 i32 u32 i64 u64": "VAND VOR VSHL VSHR",
+        "f16 bf16 f32 i16 i32 i64 u64": "VMULS",
+        "f16 f32 i16 u16 i32 u32": "VCADD VCMAX VCMIN",
+        "f16 f32 i8 i16 i32 i64": "VABS",
+        "f16 bf16 f32 i64 u64": "VAXPY",
+        "f16 f32 i32 i64": "VRELU",
+        "f16 f32 i64 u64": "VREC",
+        "f16 f32": "VCGADD VCGMAX VCGMIN VEXP VLN VLRELU VRSQRT VSQRT",
+    }
+)
+
 _CASTS = {
     "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
     "f16": ("f32", "i8", "u8", "i16", "i32"),
@@ -89,12 +109,12 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
-    ops=parts.BASE_OPS | TILE_OPS,
+    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.CACHE_BYPASS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
-    traits=(TileRoutines(style="register", casts=_CASTS),),
+    traits=(TileRoutines(style="register", casts=_CASTS), VectorUnit(casts=_CASTS)),
     notes=(
         *parts.NOTES,
         "Memory sizes are those of the hardware page; the host-side debugger has others for L1, BIAS and FB.",

@@ -35,7 +35,13 @@ DOUBTFUL_PIPES = frozenset({"MTE1", "FIX"})
 SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S", pipe), (pipe, "S")))
 """The flags that the vendor's compiler inserts."""
 
-BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP"})
+BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY"})
+"""What every chip has. Only some have the next four."""
+
+COPY_PAD = op_table({"any": "COPY_PAD"})
+DCCI = op_table({"any": "DCCI"})
+DSB = op_table({"any": "DSB"})
+CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 
 NOTES = (
     "Nothing here was confirmed on a chip: every figure is read from the vendor's documents and source.",
