@@ -17,6 +17,7 @@ _FAMILIES = {
     "tile.matrix": "TMATMUL",
     "tile.convert": "TCVT",
     "tile.elementwise": "T",
+    "copy": "COPY",
 }
 """Modules that each define `instructions`, in the order of the reference, and how their mnemonics
 start. A run imports only those that it may need."""
