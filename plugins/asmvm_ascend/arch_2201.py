@@ -8,7 +8,7 @@ TILE_OPS = op_table(
     {
         "any": """
             SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
-            TASSIGN TFREE TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW TSYNC
+            TFREE TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW TSYNC
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "TLOAD TMOV TSTORE",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32": """
@@ -73,7 +73,7 @@ _CASTS = {
 ARCHITECTURE = Architecture(
     name="2201",
     summary="Atlas A2 and A3 (Ascend 910B1 to 910B4, 910C)",
-    aliases=("a2", "a3", "a2a3", "dav_c220", "910b1", "910b2", "910b3", "910b4", "910c", "910_93"),
+    aliases=("a2", "a3", "a2a3", "dav_c220", *parts.ascend("910b 910b1 910b2 910b3 910b4 910c 910_93")),
     number=2201,
     spaces=(
         parts.ub(192, usable=184),
@@ -111,6 +111,8 @@ ARCHITECTURE = Architecture(
         "FB is the documented 2 KiB, the first of four sub-buffers.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "There is no path from UB to L1: the vendor's library goes through GM.",
+        "VAND and VOR take no 32-bit types: the vendor's routine lets them through, but covers half of "
+        "the data. The operators `&` and `|` do take them.",
         "The 4-bit integer type is left out.",
     ),
 )

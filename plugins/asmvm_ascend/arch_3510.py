@@ -8,7 +8,7 @@ TILE_OPS = op_table(
     {
         "any": """
             SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
-            TASSIGN TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
+            TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
             TSYNC
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "TGATHER TLOAD TMOV TSTORE",
@@ -58,7 +58,7 @@ TILE_OPS = op_table(
 VECTOR_OPS = op_table(
     {
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "VDUP",
-        "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2": "VCAST",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 f8e4m3 f8e5m2": "VCAST",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VADD VBRCB VCMP VCMPS VMAX VMIN VSEL VSUB",
         "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VNOT",
         "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "VMUL",
@@ -75,7 +75,7 @@ VECTOR_OPS = op_table(
     }
 )
 
-_CASTS = {
+_TILE_CASTS = {
     "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
     "f16": ("f32", "i8", "u8", "i16", "i32"),
     "bf16": ("f16", "f32", "i32"),
@@ -89,10 +89,25 @@ _CASTS = {
     "i64": ("f32", "i32"),
 }
 
+_VECTOR_CASTS = {
+    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
+    "f16": ("bf16", "f32", "i8", "u8", "i16", "i32"),
+    "bf16": ("f16", "f32", "i32"),
+    "f8e4m3": ("f32",),
+    "f8e5m2": ("f32",),
+    "i8": ("f16", "i16", "i32"),
+    "u8": ("f16", "u16", "u32"),
+    "i16": ("f16", "f32", "u8", "i32", "u32"),
+    "u16": ("u8", "u32"),
+    "i32": ("f16", "f32", "u8", "i16", "u16", "i64"),
+    "u32": ("u8", "i16", "u16"),
+    "i64": ("f32", "i32"),
+}
+
 ARCHITECTURE = Architecture(
     name="3510",
-    summary="A5 (Ascend 950PR, 950DT)",
-    aliases=("a5", "dav_3510", "950", "950pr", "950dt"),
+    summary="A5 (Ascend 950PR, 950DT, 350)",
+    aliases=("a5", "dav_3510", *parts.ascend("950 950pr 950dt 350")),
     number=3510,
     spaces=(
         parts.ub(256, usable=248),
@@ -114,12 +129,13 @@ ARCHITECTURE = Architecture(
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
-    traits=(TileRoutines(style="register", casts=_CASTS), VectorUnit(casts=_CASTS)),
+    traits=(TileRoutines(style="register", casts=_TILE_CASTS), VectorUnit(casts=_VECTOR_CASTS)),
     notes=(
         *parts.NOTES,
         "Memory sizes are those of the hardware page; the host-side debugger has others for L1, BIAS and FB.",
         "UB to L1 runs on MTE3, as the hardware page says; the tile library files it under FIX.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
+        "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
         "The types hif8 and fp4, and the scale buffers of the MX products, are left out.",
     ),
 )

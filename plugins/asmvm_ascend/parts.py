@@ -1,10 +1,13 @@
 """What the chips have in common, for each one's module to build on."""
 
+import dataclasses
+
 from asmvm.plugin import Space, op_table
 
 KIB = 1024
 
-PIPES = ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX")
+PIPES_WITHOUT_FIX = ("S", "V", "M", "MTE1", "MTE2", "MTE3")
+PIPES = (*PIPES_WITHOUT_FIX, "FIX")
 
 _FRACTAL_ALIGNMENT = {1: 512, 2: 512, 4: 1024, 8: 2048}
 
@@ -25,6 +28,14 @@ UB_L1_PATHS = {("ub", "l1"): "MTE3", ("l1", "ub"): "MTE1"}
 
 GM_L0_PATHS = {("gm", "l0a"): "MTE2", ("gm", "l0b"): "MTE2"}
 
+UB_L0C_PATHS = {("ub", "l0c"): "V", ("l0c", "ub"): "V"}
+"""How the chips without FIX reach their products."""
+
+UNSPLIT_PATHS = (
+    PATHS | FIXPIPE_PATHS | GM_L0_PATHS | UB_L1_PATHS | {("l1", "gm"): "MTE3", ("l0c", "ub"): "FIX"}
+)
+"""The paths of 3002, 3102 and the Kirins."""
+
 BARRED_FLAGS = frozenset(
     {("M", "MTE3"), ("MTE3", "M"), ("S", "M"), ("S", "MTE1"), ("MTE1", "S"), ("S", "FIX")}
 )
@@ -35,7 +46,7 @@ DOUBTFUL_PIPES = frozenset({"MTE1", "FIX"})
 SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S", pipe), (pipe, "S")))
 """The flags that the vendor's compiler inserts."""
 
-BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY"})
+BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY TASSIGN"})
 """What every chip has. Only some have the next four."""
 
 COPY_PAD = op_table({"any": "COPY_PAD"})
@@ -50,6 +61,42 @@ NOTES = (
     "No source says when MTE1 and FIX need a barrier, so a race within either is only a warning.",
     "A flag may join two pipes if either the manual's table or the library's list of events has the pair.",
 )
+
+_CARRIED_OVER = (
+    "The pipe of a copy within UB, or from L1 to GM where there is one, is carried over from the split chips."
+)
+
+NOTES_WITHOUT_TILES = (
+    "The vendor's tile library has no backend for this chip, so it has no tile instructions and no "
+    "matrix product. TASSIGN, which only places a tile, is accepted.",
+    "The pairs of VCAST are read from the vendor's vector library. The default layout of L0A is that "
+    "of the nearest chip with a tile library.",
+    _CARRIED_OVER,
+)
+
+KIRIN_NOTES = (
+    "There are 4 event ids, as in Ascend C; the tile library cycles through 8.",
+    "L0C to UB runs on FIX, as in the tile library; Ascend C refuses that path.",
+    "The tile instructions are the least certain: the library reuses those of 3510 without bf16, the "
+    "8-bit floats and 64-bit arithmetic, and its status table marks many as not done. TCVT has the "
+    "remaining pairs of 3510.",
+    "The V instructions and the pairs of VCAST follow the vendor's code, which takes more types than "
+    "the manual lists. Compares and reductions follow 3510.",
+    "Memory sizes are those of the vendor's libraries; the host-side debugger swaps the FB sizes of "
+    "the two Kirins.",
+    "That it has one kind of core is inferred: the vendor builds split cores only for 2201 and 3510.",
+    _CARRIED_OVER,
+)
+
+
+def ascend(products: str) -> tuple[str, ...]:
+    """Aliases for each product: `310p` and `ascend310p`."""
+    return tuple(prefix + product for prefix in ("", "ascend") for product in products.split())
+
+
+def on_one_core(*spaces: Space) -> tuple[Space, ...]:
+    """The spaces of a chip whose cube and vector units share a core."""
+    return tuple(dataclasses.replace(space, core=None) for space in spaces)
 
 
 def ub(kib: int, *, usable: int) -> Space:

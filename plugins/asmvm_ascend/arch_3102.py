@@ -1,0 +1,62 @@
+"""3102: Ascend 610Lite, a close relative of 3002."""
+
+from asmvm.plugin import Architecture, op_table
+from asmvm_ascend import parts
+from asmvm_isa.traits import VectorUnit
+
+VECTOR_OPS = op_table(
+    {
+        "f16 f32 i8 u8 i16 u16 i32 u32": "VNOT",
+        "f16 f32 i16 u16 i32 u32": "VDUP",
+        "f16 f32 i8 u8 i16 i32": "VCAST",
+        "f16 f32 i8 i16 i32": "VABS",
+        "f16 f32 i16 i32": "VADD VADDS VMAX VMAXS VMIN VMINS VMUL VMULS VSUB",
+        "i16 u16 i32 u32": "VSHL VSHR",
+        "f16 f32 i32": "VRELU",
+        "f16 f32": """
+            VAXPY VCADD VCGADD VCGMAX VCGMIN VCMAX VCMIN VCMP VDIV VEXP VLN VLRELU VREC VRSQRT VSEL VSQRT
+        """,
+        "i16 u16": "VAND VOR",
+    }
+)
+
+_VECTOR_CASTS = {
+    "f32": ("f16", "f32", "i16", "i32"),
+    "f16": ("f32", "i8", "u8", "i16", "i32"),
+    "i8": ("f16",),
+    "u8": ("f16",),
+    "i16": ("f16", "f32"),
+    "i32": ("f16", "f32", "i16"),
+}
+
+ARCHITECTURE = Architecture(
+    name="3102",
+    summary="Ascend 610Lite",
+    aliases=("dav_m310", *parts.ascend("610lite")),
+    number=3102,
+    spaces=parts.on_one_core(
+        parts.ub(256, usable=184),
+        parts.l1(1024),
+        parts.l0a(64, layout="zz"),
+        parts.l0b(64),
+        parts.l0c(128),
+        parts.bias(1),
+        parts.fb(6),
+    ),
+    pipes=parts.PIPES,
+    paths=parts.UNSPLIT_PATHS,
+    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DSB | VECTOR_OPS,
+    barred_flags=parts.BARRED_FLAGS,
+    doubtful_pipes=parts.DOUBTFUL_PIPES,
+    compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
+    traits=(VectorUnit(casts=_VECTOR_CASTS),),
+    notes=(
+        *parts.NOTES,
+        *parts.NOTES_WITHOUT_TILES,
+        "Its V instructions are loops over registers, so compares and reductions follow 3510. No source "
+        "says that V keeps its order, so conflicting ones need a barrier, as on 2201.",
+        "FB is the sum of four sub-buffers, of 2, 1, 1 and 2 KiB.",
+        "UB is 256 KiB, as in the vendor's library; its host-side copy check has 248.",
+        "That it has one kind of core is inferred: the vendor builds split cores only for 2201 and 3510.",
+    ),
+)
