@@ -1,7 +1,5 @@
 """Reducing each row or each column of a tile to one value, as the vendor's routines do it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -20,45 +18,16 @@ from asmvm.plugin import (
 )
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric import casts
+from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Sum
 from asmvm_isa.operands import AnyVec, Vec
 from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout, row_scratch, style_of
 
 instructions = InstructionSet("Tile reductions")
 
-Reducer = Callable[[Array, Array], None]
-
 _F32_PER_BLOCK = BLOCK_BYTES // F32.size
 _BLOCKWISE_SHAPES = ((64, 128), (32, 256), (16, 512), (8, 1024))
 """Whole f32 tiles that a `memory` routine reduces block by block, if the result is a `col` tile."""
-
-
-@dataclass(frozen=True)
-class Extremum:
-    noun: str
-    pick: np.ufunc
-    merge_signs: np.ufunc
-    """Whether a zero result is negative, from the signs of the elements."""
-
-    def kernel(self, dtype: DType, axis: int, saturate: bool) -> Reducer:
-        pick = self.pick.reduce
-        limit = casts.largest(dtype) if saturate and dtype.is_float and dtype.size == 2 else None
-
-        def reduce(source: Array, out: Array) -> None:
-            result = pick(source, axis, keepdims=True)
-            # numpy leaves open which of two zeros wins; on the chips, -0 is less than +0.
-            if np.count_nonzero(result) < result.size and dtype.is_float:
-                negative = self.merge_signs.reduce(np.signbit(source), axis, keepdims=True)
-                np.copyto(result, np.where(negative, -0.0, 0.0).astype(result.dtype), where=result == 0)
-            if limit is not None:
-                casts.saturate_in_place(result, limit)
-            out[...] = result
-
-        return reduce
-
-
-_MAX = Extremum("largest", np.maximum, np.logical_and)
-_MIN = Extremum("smallest", np.minimum, np.logical_or)
 
 
 @instructions.define("TROWSUM", pipe="V")
@@ -82,7 +51,7 @@ def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     return _row_work(target, kernel, dst, src, tmp, scratch_vectors=max(columns // lanes // 2, 1))
 
 
-@instructions.family({"TROWMAX": _MAX, "TROWMIN": _MIN}, pipe="V")
+@instructions.family({"TROWMAX": LARGEST, "TROWMIN": SMALLEST}, pipe="V")
 def row_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Put the {.noun} element of each valid row of `src` in column 0 of `dst`. A NaN wins.
 
@@ -122,7 +91,7 @@ def tcolsum(
     return work
 
 
-@instructions.family({"TCOLMAX": _MAX, "TCOLMIN": _MIN}, pipe="V")
+@instructions.family({"TCOLMAX": LARGEST, "TCOLMIN": SMALLEST}, pipe="V")
 def column_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec) -> Work:
     """Put the {.noun} element of each valid column of `src` in row 0 of `dst`. A NaN wins.
 
