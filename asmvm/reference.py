@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from asmvm.assembler.control import STATEMENTS
 from asmvm.diagnostics import wording
@@ -29,6 +29,7 @@ class Reference:
 
     def __init__(self, registry: Registry, arch: Architecture | None = None) -> None:
         self._registry = registry
+        self._arch = arch
         self._chips = [arch] if arch else list(registry.architectures.values())
         self._families: dict[str, list[list[Form]]] = {}
         for forms in registry.instructions.values():
@@ -42,13 +43,16 @@ class Reference:
         )
 
     def index(self) -> str:
-        """Every mnemonic, under its family."""
-        groups = {
-            _CONTROL: list(STATEMENTS),
-            **{title: [forms[0].mnemonic for forms in group] for title, group in self._families.items()},
-            _NOT_MODELLED: self._not_modelled,
-        }
-        sections = [f"{title}\n{_filled(words, '  ')}" for title, words in groups.items() if words]
+        """Every mnemonic, under its family; for one architecture, with its types."""
+        sections = [f"{_CONTROL}\n{_filled(STATEMENTS, '  ')}"]
+        for title, group in self._families.items():
+            by_types = grouped({_name(forms): self._types_on(self._arch, forms) for forms in group})
+            lines = [
+                _filled([*names, f"({types})"] if types else names, "  ") for types, names in by_types.items()
+            ]
+            sections.append("\n".join([title, *lines]))
+        if self._not_modelled:
+            sections.append(f"{_NOT_MODELLED}\n{_filled(self._not_modelled, '  ')}")
         return "\n\n".join([*sections, "`asmvm ops MNEMONIC` describes one."])
 
     def describe(self, word: str) -> str:
@@ -56,7 +60,7 @@ class Reference:
         if statement := STATEMENTS.get(word.upper()):
             usage = f"{word.upper()} {statement.usage}".strip()
             return f"{usage}\n\n{statement.doc}\n\nEvery architecture has it."
-        mnemonic = self._registry.mnemonics.get(word.lower())
+        mnemonic = self._registry.spelling(word)
         if mnemonic is None:
             nearest = wording.suggestion(word, [*self._registry.mnemonics.values(), *STATEMENTS])
             message = f"there is no instruction `{word}`"
@@ -81,7 +85,7 @@ class Reference:
         for title, group in self._families.items():
             blocks.append(f"## {title}")
             for forms in group:
-                blocks += [f"### {forms[0].mnemonic}", *self._entry(forms, code_indent="    ")]
+                blocks += [f"### {_name(forms)}", *self._entry(forms, code_indent="    ")]
         if self._not_modelled:
             blocks += [
                 f"## {_NOT_MODELLED}",
@@ -107,16 +111,32 @@ class Reference:
         pipes = dict.fromkeys(_pipe(form.pipe) for form in forms if form.pipe)
         lead = f"It runs on {wording.listing(pipes, 'or')}. " if pipes else ""
         chips = self._having(forms[0].mnemonic)
-        is_typed = any(each.kind in _STORAGE and each.takes.typed for form in forms for each in form.operands)
-        if not is_typed and not any(chip.ops and chip.ops[forms[0].mnemonic] for chip in chips):
+        by_types = grouped({chip.name: self._types_on(chip, forms) for chip in chips})
+        if not any(by_types):
             return f"{lead}Architectures: {', '.join(chip.name for chip in chips)}."
-        by_types: dict[str, list[str]] = {}
-        for chip in chips:
-            types = dict.fromkeys(each for form in forms for each in self._registry.types_of(form, chip))
-            is_all = set(types) == set(self._registry.types.values())
-            by_types.setdefault("all" if is_all else " ".join(map(str, types)), []).append(chip.name)
-        lines = [f"- {', '.join(names)}: {types or 'none'}" for types, names in by_types.items()]
+        lines = [f"- {', '.join(names)}: {types or 'all'}" for types, names in by_types.items()]
         return "\n".join([f"{lead}Types:\n", *lines])
+
+    def _types_on(self, chip: Architecture | None, forms: list[Form]) -> str:
+        """An instruction's element types on a chip, or nothing if it has no type."""
+        is_typed = any(each.kind in _STORAGE and each.takes.typed for form in forms for each in form.operands)
+        if chip is None or not (is_typed or (chip.ops and chip.ops[forms[0].mnemonic])):
+            return ""
+        types = dict.fromkeys(each for form in forms for each in self._registry.types_of(form, chip))
+        is_all = set(types) == set(self._registry.types.values())
+        return "all" if is_all else " ".join(map(str, types)) or "none"
+
+
+def grouped(values: Mapping[str, str]) -> dict[str, list[str]]:
+    """For each value, the keys that have it."""
+    keys: dict[str, list[str]] = {}
+    for key, value in values.items():
+        keys.setdefault(value, []).append(key)
+    return keys
+
+
+def _name(forms: list[Form]) -> str:
+    return forms[0].symbol or forms[0].mnemonic
 
 
 def _pipe(pipe: str) -> str:
@@ -124,9 +144,7 @@ def _pipe(pipe: str) -> str:
 
 
 def _operand_lines(operands: Iterable[Operand]) -> list[str]:
-    alike: dict[str, list[str]] = {}
-    for operand in operands:
-        alike.setdefault(_accepted(operand), []).append(f"`{operand.name}`")
+    alike = grouped({f"`{operand.name}`": _accepted(operand) for operand in operands})
     return [f"- {', '.join(names)}: {accepted}" for accepted, names in alike.items()]
 
 

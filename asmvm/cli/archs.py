@@ -1,6 +1,10 @@
-"""`asmvm archs`: the architectures."""
+"""`asmvm archs`: the architectures, and the tables of each."""
 
+import dataclasses
+import inspect
 import textwrap
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 import click
 
@@ -8,53 +12,162 @@ from asmvm import registry
 from asmvm.cli import terminal
 from asmvm.diagnostics import wording
 from asmvm.model.architecture import Architecture, Space
+from asmvm.reference import grouped
+
+_WIDTH = 100
+_NARROWEST_COLUMN = 40
+_PREFACE = """\
+# Architectures
+
+<!-- Generated from the plugins: asmvm archs --markdown > docs/architectures.md -->
+
+Choose one by its name or an alias, in any case, with `.arch` or `--arch`. An alias that two share is refused.
+`asmvm archs NAME` prints one chip's tables, and `asmvm ops --arch NAME` says which of its instructions are
+modelled. The assembler places no tile in a memory's reserved bytes, but a program may. Each chip's notes say
+what was chosen where the sources disagree or are silent."""
+
+
+class _Table(NamedTuple):
+    title: str
+    heading: Sequence[str]
+    rows: Sequence[Sequence[str]]
 
 
 @click.command("archs")
 @click.argument("name", required=False)
-def command(name: str | None) -> None:
+@click.option("--markdown", is_flag=True, help="Print the tables of every architecture as Markdown.")
+def command(name: str | None, markdown: bool) -> None:
     """List the architectures, or describe one."""
+    if markdown and name:
+        raise click.UsageError("--markdown prints every architecture, so it takes no NAME")
     installed = registry.installed()
-    if name is None:
-        chips = installed.architectures.values()
-        rows = [(chip.name, " ".join(chip.aliases), chip.summary) for chip in chips]
-        terminal.show_table([("name", "aliases", ""), *rows])
+    chips = list(installed.architectures.values())
+    if markdown:
+        terminal.say(manual(chips))
+    elif name is None:
+        _show([("name", "products"), *((chip.name, chip.summary) for chip in chips)], indent="")
+        terminal.say("\n`asmvm archs NAME` shows one's aliases, memories, paths and instructions.")
     else:
-        _describe(installed.architecture(name))
+        _describe(installed.architecture(name), chips)
     for problem in installed.problems.values():
         terminal.write([("warning", "warning"), (f": {problem}", "")], err=True)
 
 
-def _describe(chip: Architecture) -> None:
+def manual(chips: Sequence[Architecture]) -> str:
+    """The page docs/architectures.md."""
+    contents = [(f"[{chip.name}](#{chip.name.lower()})", chip.summary) for chip in chips]
+    blocks = [_PREFACE, _markdown(("name", "products"), contents)]
+    for chip in chips:
+        blocks += [f"## {chip.name}", chip.summary]
+        for table in _tables(chip, chips):
+            blocks += [f"### {table.title}", _markdown(table.heading, table.rows)]
+        if chip.notes:
+            blocks += ["### Notes", _bullets(chip.notes, indent="")]
+    return "\n\n".join(blocks)
+
+
+def _describe(chip: Architecture, chips: Sequence[Architecture]) -> None:
     terminal.say(f"{chip.name}: {chip.summary}", "message")
-    cores = [
-        (f"{kind.name} core", f"{' '.join(kind.pipes)}; {kind.per_block} in a block")
-        for kind in chip.core_kinds
-    ]
-    facts = [
-        ("aliases", " ".join(chip.aliases) or "none"),
-        *(cores or [("pipes", " ".join(chip.pipes))]),
-        ("ordered pipes", " ".join(sorted(chip.ordered_pipes)) or "none"),
-        ("event ids", f"0 to {chip.event_ids - 1}"),
-        ("vector length", wording.size(chip.vector_bytes)),
-        ("instructions", f"see `asmvm ops --arch {chip.name}`"),
-    ]
-    terminal.show_table(facts, "  ")
-    terminal.say("\nMemories", "message")
-    spaces = [
-        (space.name, wording.size(space.size), space.layout, _alignment(space)) for space in chip.spaces
-    ]
-    terminal.show_table([("space", "size", "layout", "alignment in bytes"), *spaces], "  ")
-    terminal.say("\nPaths", "message")
-    terminal.show_table([(f"{start} -> {end}", pipe) for (start, end), pipe in chip.paths.items()], "  ")
+    for table in _tables(chip, chips):
+        terminal.say(f"\n{table.title}", "message")
+        _show([table.heading, *table.rows], indent="  ")
     if chip.notes:
         terminal.say("\nNotes", "message")
-    for note in chip.notes:
-        terminal.say(textwrap.fill(note, 100, initial_indent="  - ", subsequent_indent="    "))
+        terminal.say(_bullets(chip.notes, indent="  "))
 
 
-def _alignment(space: Space) -> str:
+def _tables(chip: Architecture, chips: Sequence[Architecture]) -> Iterator[_Table]:
+    yield _Table("Overview", ("property", "value"), [*_aliases(chip, chips), *_ordering(chip)])
+    heading = ("space", "size", "reserved", "layout", "alignment in bytes")
+    yield _Table("Memories", heading, [_memory(space) for space in chip.spaces])
+    paths = grouped({f"{start} -> {end}": pipe for (start, end), pipe in chip.paths.items()})
+    yield _Table("Paths", ("pipe", "paths"), [(pipe, ", ".join(ends)) for pipe, ends in paths.items()])
+    ops = {"all": ()} if chip.ops is None else chip.ops
+    by_types = grouped({mnemonic: " ".join(ops[mnemonic]) or "any" for mnemonic in sorted(ops)})
+    rows = [(types, " ".join(mnemonics)) for types, mnemonics in by_types.items()]
+    yield _Table("Instructions", ("types", "mnemonics"), sorted(rows, key=lambda row: len(row[0])))
+    yield from map(_trait, chip.traits)
+
+
+def _aliases(chip: Architecture, chips: Sequence[Architecture]) -> Iterator[tuple[str, str]]:
+    others = {alias for other in chips if other is not chip for alias in other.aliases}
+    yield "aliases", _words(alias for alias in chip.aliases if alias not in others)
+    if shared := [alias for alias in chip.aliases if alias in others]:
+        yield "refused as ambiguous", _words(shared)
+
+
+def _ordering(chip: Architecture) -> Iterator[tuple[str, str]]:
+    for kind in chip.core_kinds:
+        spaces = _words(space.name for space in chip.spaces if space.core == kind.name)
+        yield f"{kind.name} core", f"{kind.per_block} in a block; pipes {_words(kind.pipes)}; spaces {spaces}"
+    if not chip.core_kinds:
+        yield "pipes", _words(chip.pipes)
+    yield "pipes that need no barrier", _words(sorted(chip.ordered_pipes))
+    yield "pipes where a race only warns", _words(sorted(chip.doubtful_pipes))
+    yield "event ids", f"0 to {chip.event_ids - 1}"
+    yield "pairs with no flags", _pairs(chip.barred_flags)
+    yield "ordered by `.sync ascendc`", _pairs(chip.compiler_edges)
+    yield "vector length", wording.size(chip.vector_bytes)
+
+
+def _memory(space: Space) -> tuple[str, ...]:
     if isinstance(space.alignment, int):
-        return str(space.alignment)
-    sizes, alignments = (", ".join(map(str, row)) for row in zip(*space.alignment.items(), strict=True))
-    return f"{alignments} for elements of {sizes}"
+        alignment = str(space.alignment)
+    else:
+        sizes, alignments = (", ".join(map(str, row)) for row in zip(*space.alignment.items(), strict=True))
+        alignment = f"{alignments} for elements of {sizes}"
+    reserved = wording.size(space.reserved) if space.reserved else "none"
+    return space.name, wording.size(space.size), reserved, space.layout, alignment
+
+
+def _trait(trait: object) -> _Table:
+    """A trait belongs to some instruction set, so all that is known of it here is its fields."""
+    if not dataclasses.is_dataclass(trait):
+        return _Table(type(trait).__name__, ("value",), [(repr(trait),)])
+    rows = []
+    for field in dataclasses.fields(trait):
+        label, value = field.name.replace("_", " "), getattr(trait, field.name)
+        if isinstance(value, Mapping):
+            rows += [(f"{label} of {key}", _plain(entry)) for key, entry in value.items()]
+        elif value is not None:
+            rows.append((label, _plain(value)))
+    title = (inspect.getdoc(trait) or type(trait).__name__).splitlines()[0].rstrip(".")
+    return _Table(title, ("property", "value"), rows)
+
+
+def _plain(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    return _words(value) if isinstance(value, tuple) else str(value)
+
+
+def _words(items: Iterable[object]) -> str:
+    return " ".join(map(str, items)) or "none"
+
+
+def _pairs(pairs: Iterable[tuple[str, str]]) -> str:
+    return ", ".join(f"{start} -> {end}" for start, end in sorted(pairs)) or "none"
+
+
+def _show(rows: Sequence[Sequence[str]], indent: str) -> None:
+    """Print a table whose last column wraps."""
+    taken = sum(max(map(len, column)) + 2 for column in list(zip(*rows, strict=True))[:-1])
+    room = max(_WIDTH - len(indent) - taken, _NARROWEST_COLUMN)
+    lines = [
+        [*("" if number else cell for cell in first), piece]
+        for *first, last in rows
+        for number, piece in enumerate(textwrap.wrap(last, room) or [""])
+    ]
+    terminal.show_table(lines, indent)
+
+
+def _markdown(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = (heading, ["---"] * len(heading), *rows)
+    return "\n".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |" for line in lines)
+
+
+def _bullets(notes: Iterable[str], indent: str) -> str:
+    return "\n".join(
+        textwrap.fill(note, _WIDTH, initial_indent=f"{indent}- ", subsequent_indent=f"{indent}  ")
+        for note in notes
+    )

@@ -25,7 +25,7 @@ _VECTOR_CASTS = {
 
 ARCHITECTURE = Architecture(
     name="1001",
-    summary="Atlas training series (Ascend 910, 910A, 910ProA, 910ProB, 910PremiumA)",
+    summary="Atlas training series: Ascend 910, 910A, 910ProA, 910ProB, 910PremiumA",
     aliases=("dav_c100", *parts.ascend("910 910a 910b 910proa 910prob 910premiuma")),
     number=1001,
     spaces=parts.on_one_core(

@@ -29,7 +29,7 @@ _VECTOR_CASTS = {
 
 ARCHITECTURE = Architecture(
     name="2002",
-    summary="Atlas inference series (Ascend 310P, 610)",
+    summary="Atlas inference series: Ascend 310P, 610",
     aliases=("dav_m200", *parts.ascend("310p 310p1 310p3 610")),
     number=2002,
     spaces=parts.on_one_core(

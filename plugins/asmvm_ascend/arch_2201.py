@@ -72,7 +72,7 @@ _CASTS = {
 
 ARCHITECTURE = Architecture(
     name="2201",
-    summary="Atlas A2 and A3 (Ascend 910B1 to 910B4, 910C)",
+    summary="Atlas A2 and A3: Ascend 910B1 to 910B4, 910C",
     aliases=("a2", "a3", "a2a3", "dav_c220", *parts.ascend("910b 910b1 910b2 910b3 910b4 910c 910_93")),
     number=2201,
     spaces=(

@@ -34,7 +34,7 @@ _VECTOR_CASTS = {
 
 ARCHITECTURE = Architecture(
     name="3002",
-    summary="Atlas 200I/500 A2 (Ascend 310B)",
+    summary="Atlas 200I/500 A2: Ascend 310B",
     aliases=("dav_m300", *parts.ascend("310b 310b1 310b2 310b3 310b4")),
     number=3002,
     spaces=parts.on_one_core(

@@ -106,7 +106,7 @@ _VECTOR_CASTS = {
 
 ARCHITECTURE = Architecture(
     name="3510",
-    summary="A5 (Ascend 950PR, 950DT, 350)",
+    summary="A5: Ascend 950PR, 950DT, 350",
     aliases=("a5", "dav_3510", *parts.ascend("950 950pr 950dt 350")),
     number=3510,
     spaces=(
