@@ -17,6 +17,11 @@ _FAMILIES = {
     "tile.matrix": "TMATMUL",
     "tile.convert": "TCVT",
     "tile.elementwise": "T",
+    "tile.compare": "TCMP TSEL",
+    "vector.elementwise": "V",
+    "vector.compare": "VCMP VSEL",
+    "vector.convert": "VCAST",
+    "vector.operators": "+ - * / & | < > == !=",
     "copy": "COPY",
 }
 """Modules that each define `instructions`, in the order of the reference, and how their mnemonics

@@ -1,10 +1,52 @@
-"""Operand annotations that several families share."""
+"""Operand annotations and checks that several families share."""
 
 from typing import Annotated
 
-from asmvm.plugin import Takes, Tile
+from asmvm.plugin import BLOCK_BYTES, Fault, Region, Takes, Target, Tile
+from asmvm_isa.dtypes import F16, F32, U8
+from asmvm_isa.traits import TileRoutines
 
 Vec = Annotated[Tile, Takes("ub")]
 """A tile in UB that has the instruction's type."""
 AnyVec = Annotated[Tile, Takes("ub", typed=False)]
 """A tile in UB whose type the definition checks itself, or does not care about."""
+
+
+def works_in_memory(target: Target) -> bool:
+    return target.arch.trait(TileRoutines).style == "memory"
+
+
+def scratch_bytes(tmp: Tile, size: int) -> Region:
+    """The first bytes of `tmp`, which must have that many."""
+    if size > tmp.capacity_bytes:
+        raise Fault(
+            "operand",
+            f"this instruction works in {size} bytes of `{tmp.name}`, which has {tmp.capacity_bytes}",
+            help=f"declare `{tmp.name}` larger",
+            at=tmp.name,
+        )
+    return tmp.flat(size, dtype=U8)
+
+
+def rows_of_bits(mask: Tile, rows: int, columns: int) -> Region:
+    """The bytes that hold one bit for each element, each row of them in a row of `mask`."""
+    row_bytes = -(-columns // 8)
+    room = mask.shape if mask.is_window else mask.capacity
+    if mask.layout != "row" or rows > room[0] or row_bytes > room[1] * mask.dtype.size:
+        raise Fault(
+            "operand",
+            f"`{mask.name}` cannot hold {rows} rows of {columns} bits",
+            help=f"declare `.tile {mask.name} ub u8[{rows}, {row_bytes + -row_bytes % BLOCK_BYTES}]`",
+            at=mask.name,
+        )
+    return mask.strided([(rows, mask.owner.capacity[1] * mask.dtype.size), (row_bytes, 1)], dtype=U8)
+
+
+def require_accumulable(target: Target, dst: Tile, addend: Tile) -> None:
+    if addend.dtype is not dst.dtype and (addend.dtype, dst.dtype) != (F16, F32):
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} cannot add {addend.dtype} to {dst.dtype}",
+            help="declare both tiles alike, or accumulate f16 in f32",
+            at=addend.name,
+        )

@@ -5,6 +5,7 @@ Integers wrap. Floats follow IEEE 754, except that 16-bit results may be asked t
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 import numpy as np
@@ -38,6 +39,15 @@ class Operation:
             casts.saturate_in_place(arrays[-1], limit)
 
         return saturating
+
+
+def with_constant(kernel: Kernel, place: int, constant: Array) -> Kernel:
+    """The kernel with one of its inputs fixed."""
+    if place == 0:
+        return partial(kernel, constant)
+    if place == 1:
+        return lambda first, *rest: kernel(first, constant, *rest)
+    return lambda *arrays: kernel(*arrays[:place], constant, *arrays[place:])
 
 
 def _always(kernel: Kernel) -> Callable[[DType], Kernel]:
@@ -104,7 +114,7 @@ def _fused_multiply_add(dtype: DType) -> Kernel:
         exact_product = a.astype(np.float64) * b.astype(np.float64)
         out[...] = casts.round_to(casts.sticky_sum(exact_product, c.astype(np.float64)), dtype)
 
-    return kernel
+    return kernel if dtype.is_float else lambda a, b, c, out: np.add(a * b, c, out)
 
 
 ADD = Operation("a + b", lambda dtype: half.add if dtype is F16 else np.add)

@@ -1,0 +1,1 @@
+"""The vector instructions whose operands live in UB."""

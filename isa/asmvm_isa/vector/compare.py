@@ -1,0 +1,168 @@
+"""Comparing vectors into packed bits, and selecting by them."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Tile, Work
+from asmvm_isa.dtypes import U8
+from asmvm_isa.numeric import bits
+from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
+from asmvm_isa.operands import AnyVec, Vec
+from asmvm_isa.traits import VectorUnit
+from asmvm_isa.vector.addressing import NARROW_FIELD, WIDE_FIELD, Extent, Sweep, with_extent, within_window
+from asmvm_isa.vector.repeats import lane_by_lane
+
+instructions = InstructionSet("Comparing and selecting on vectors")
+
+_REUSED_BITS, _FRESH_BITS_WITH_SCALAR, _FRESH_BITS = range(3)
+"""The modes of VSEL."""
+
+
+def _tiles(a: Tile, b: Tile | float) -> list[Tile]:
+    return [a, b] if isinstance(b, Tile) else [a]
+
+
+def _first_bits(tile: Tile, count: int) -> Region:
+    return within_window(tile, tile.flat(-(-count // 8), dtype=U8))
+
+
+def _ordered_and_unequal(a: Array, b: Array) -> Array:
+    return (a < b) | (a > b)
+
+
+def _spread_and_pack(positions: Array, count: int, truths: Array) -> Array:
+    spread = np.zeros(count, bool)
+    spread[positions] = truths
+    return bits.pack(spread)
+
+
+def _compare(target: Target, mode: Comparison, dst: Tile, b: Tile | float, sweep: Sweep, count: int) -> Work:
+    """Write `count` bits, which are 0 for the lanes that do not run."""
+    unit, a = target.arch.trait(VectorUnit), sweep.tiles[0]
+    if a.dtype.name in unit.equality_only and mode != "eq":
+        raise Fault(
+            "unsupported-dtype",
+            f"{target.arch.name} compares {a.dtype} only with `eq`",
+            help=f"convert `{a.name}` to f32 first, with VCAST",
+            at=a.name,
+        )
+    inputs = [sweep.region(place) for place in range(len(sweep.tiles))]
+    result = _first_bits(dst, count if inputs[0].size else 0)
+    kernel, flow = bits.comparing(
+        _ordered_and_unequal if mode == "ne" and not unit.nan_is_unequal else COMPARISONS[mode],
+        bits.pack if inputs[0].size == count else partial(_spread_and_pack, sweep.positions, count),
+    )
+    if not isinstance(b, Tile):
+        kernel = with_constant(kernel, 1, a.dtype.scalar(b))
+    # From a source's own start it writes, like a narrowing cast, only over what it has read.
+    trails = all(
+        source.offset == dst.offset and (sweep.repeats <= 1 or stride > 0)
+        for source, stride in zip(inputs, sweep.rep, strict=True)
+        if source.may_meet(result)
+    )
+    return Work(kernel, inputs, [result], flow, overlap="any" if trails else "never")
+
+
+def _compare_repeats(
+    target: Target, mode: Comparison, dst: Tile, a: Tile, b: Tile | float, extent: Extent
+) -> Work:
+    tiles = _tiles(a, b)
+    most_blk = NARROW_FIELD if isinstance(b, Tile) else WIDE_FIELD
+    sweep = extent.skipping(0, len(tiles) + 1).over(*tiles, most_blk=most_blk)
+    if not target.arch.trait(VectorUnit).uses_registers and (sweep.mask is None or sweep.mask.any()):
+        sweep = replace(sweep, count=sweep.count - sweep.count % sweep.lanes, mask=None)
+    return _compare(target, mode, dst, b, sweep, sweep.repeats * sweep.lanes)
+
+
+def compare_whole(mode: Comparison, target: Target, dst: Tile, a: Tile, b: Tile | float) -> Work:
+    """One bit for each element of `a`, whether or not they fill whole repeats."""
+    sweep = Extent().over(*_tiles(a, b))
+    return _compare(target, mode, dst, b, sweep, sweep.count)
+
+
+@instructions.define("VCMP", pipe="V")
+@with_extent
+def compare(target: Target, dst: AnyVec, a: Vec, b: Vec, mode: Comparison = "eq", *, extent: Extent) -> Work:
+    """Compare lane by lane, by default over all of `a`. Lane k gives bit k % 8 of byte k / 8 of `dst`.
+
+    It writes the bits of whole repeats, one after another, whatever the strides of `dst`. A chip
+    with vector registers writes 0 for a lane that is masked off or past `count`. The others ignore
+    the mask and drop a partial repeat. Whether `ne` holds for a NaN depends on the chip.
+    """
+    return _compare_repeats(target, mode, dst, a, b, extent)
+
+
+@instructions.define("VCMPS", pipe="V")
+@with_extent
+def compare_with_scalar(
+    target: Target, dst: AnyVec, a: Vec, b: float, mode: Comparison = "eq", *, extent: Extent
+) -> Work:
+    """VCMP against a number."""
+    return _compare_repeats(target, mode, dst, a, b, extent)
+
+
+def _require_mode(target: Target, mode: int, fitting: tuple[int, ...]) -> None:
+    if mode not in fitting:
+        raise Fault(
+            "operand",
+            f"these operands do not fit mode {mode} of VSEL",
+            help="modes 0 and 2 take a tile for `b`, and mode 1 a number",
+            at="mode",
+        )
+    offered = target.arch.trait(VectorUnit).select_modes
+    if mode not in offered:
+        raise Fault(
+            "unsupported-op",
+            f"VSEL on {target.arch.name} has no mode {mode}, only {', '.join(map(str, offered))}",
+            help="select between two tiles, one repeat of 256 bytes at a time",
+        )
+
+
+def _bits_of_lanes(tile: Tile, sweep: Sweep, mode: int) -> tuple[Region, bits.Packer]:
+    """The bytes that the running lanes consult, and how to get each lane's bit from them."""
+    if sweep.is_unmasked and mode != _REUSED_BITS:
+        return _first_bits(tile, sweep.count), partial(bits.unpack, count=sweep.count)
+    byte, bit = np.divmod(sweep.positions % sweep.lanes if mode == _REUSED_BITS else sweep.positions, 8)
+    needed, index = np.unique(byte, return_inverse=True)
+    places = 8 * index + bit
+    return within_window(tile, tile.picked(needed, U8)), lambda packed: bits.unpack(packed)[places]
+
+
+def _select(dst: Tile, mask: Tile, b: Tile | float, sweep: Sweep, mode: int) -> Work:
+    # The tiles' bounds are checked first, since they limit the count.
+    work = lane_by_lane(np.copyto, sweep)
+    consulted, unpacked = _bits_of_lanes(mask, sweep, mode)
+    kernel, flow = bits.selecting(unpacked)
+    if not isinstance(b, Tile):
+        kernel = with_constant(kernel, 2, dst.dtype.scalar(b))
+    return replace(work, kernel=kernel, inputs=[consulted, *work.inputs], flow=flow)
+
+
+@instructions.define("VSEL", pipe="V")
+@with_extent
+def select(
+    target: Target, dst: Vec, bits: AnyVec, a: Vec, b: Vec, mode: int | None = None, *, extent: Extent
+) -> Work:
+    """Take `a` where the lane's bit, packed as by VCMP, is set, and `b` elsewhere.
+
+    In mode 2, the default, each repeat takes fresh bits; in mode 0 all use those of the first.
+    Strides for `bits` have no effect and may be left out.
+    """
+    sweep = extent.skipping(1, 4).over(dst, a, b)
+    if mode is None:
+        # For one repeat the two are the same, and every chip has mode 0.
+        mode = _FRESH_BITS if sweep.repeats > 1 else _REUSED_BITS
+    _require_mode(target, mode, (_REUSED_BITS, _FRESH_BITS))
+    return _select(dst, bits, b, sweep, mode)
+
+
+@instructions.define("VSEL", pipe="V")
+@with_extent
+def select_scalar(
+    target: Target, dst: Vec, bits: AnyVec, a: Vec, b: float, mode: int = 1, *, extent: Extent
+) -> Work:
+    """Mode 1: the same with a number for `b`, and fresh bits for each repeat."""
+    _require_mode(target, mode, (_FRESH_BITS_WITH_SCALAR,))
+    return _select(dst, bits, b, extent.skipping(1, 3).over(dst, a), mode)
