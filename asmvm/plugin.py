@@ -1,9 +1,11 @@
 """Everything that a plugin needs, and all that it may rely on. docs/plugins.md is the guide."""
 
+from asmvm import registry as _registry
 from asmvm.diagnostics.model import Fault
 from asmvm.hooks import hookimpl
 from asmvm.model import flows
 from asmvm.model.architecture import Architecture, CoreKind, Space, op_table
+from asmvm.model.consistency import NotModelled
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.instructions import BY_PATH, InstructionSet, Takes, Target
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
@@ -21,6 +23,7 @@ __all__ = [
     "DType",
     "Fault",
     "InstructionSet",
+    "NotModelled",
     "Reference",
     "Region",
     "Space",
@@ -29,9 +32,15 @@ __all__ = [
     "Tensor",
     "Tile",
     "Work",
+    "built_in",
     "common_shape",
     "flows",
     "hookimpl",
     "move",
     "op_table",
 ]
+
+
+def built_in(name: str) -> Architecture:
+    """A chip that ships with asmvm, by name or alias, to `derive` another from."""
+    return _registry.built_in().architecture(name)

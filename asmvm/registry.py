@@ -1,22 +1,22 @@
 """Gathers what the plugins offer. A broken plugin is set aside, and the others still work."""
 
+import contextlib
 import functools
 import importlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from importlib.metadata import entry_points
-from typing import Any
-
-import pluggy
 
 from asmvm import hooks
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.model import consistency
 from asmvm.model.architecture import Architecture
-from asmvm.model.consistency import inconsistencies
 from asmvm.model.dtypes import DType
-from asmvm.model.instructions import Deferred, Form, InstructionSet
+from asmvm.model.instructions import Deferred, Form
+from asmvm.offers import BUILT_IN, Offer, PluginError, describe, read_offer
 
 DEFAULT_ARCHITECTURE = "2201"
+_MOST_PROBLEMS = 5
 
 
 class Instructions(Mapping[str, list[Form]]):
@@ -25,7 +25,7 @@ class Instructions(Mapping[str, list[Form]]):
     def __init__(self) -> None:
         self._groups: list[dict[str, list[Form]] | Deferred] = []
 
-    def extend(self, groups: Sequence[InstructionSet | Deferred]) -> None:
+    def extend(self, groups: Sequence[Iterable[Form] | Deferred]) -> None:
         added = [group if isinstance(group, Deferred) else _by_mnemonic(group) for group in groups]
         names = [name for group in added if isinstance(group, dict) for name in group]
         _must_be_new("instruction", names, [name for name in names if name in self])
@@ -51,7 +51,7 @@ class Instructions(Mapping[str, list[Form]]):
         return sum(1 for _ in self)
 
 
-def _by_mnemonic(group: InstructionSet) -> dict[str, list[Form]]:
+def _by_mnemonic(group: Iterable[Form]) -> dict[str, list[Form]]:
     forms: dict[str, list[Form]] = {}
     for form in group:
         forms.setdefault(form.symbol or form.mnemonic.lower(), []).append(form)
@@ -63,48 +63,77 @@ class Registry:
 
     def __init__(self, plugins: Mapping[str, Callable[[], object]]) -> None:
         """`plugins` maps each plugin's name to a function that imports it."""
-        self.types: dict[str, DType] = {}
-        self.instructions = Instructions()
-        self.architectures: dict[str, Architecture] = {}
+        self.types: dict[str, DType]
+        self.instructions: Instructions
+        self.architectures: dict[str, Architecture]
         self.problems: dict[str, str] = {}
         """Why each plugin that was set aside was."""
-        self._manager = pluggy.PluginManager(hooks.PROJECT)
-        self._manager.add_hookspecs(hooks)
-        # A chip may name the types of any plugin, so all of those come first.
+        self._offers: dict[str, Offer] = {}
         for name, load in plugins.items():
-            self._guarded(name, functools.partial(self._add_instructions, name, load))
-        for name in plugins:
-            if name not in self.problems:
-                self._guarded(name, functools.partial(self._add_architectures, name))
+            with self._setting_aside(name):
+                self._offers[name] = read_offer(name, load())
+        # Starting again leaves nothing of a plugin that failed halfway, nor of one that relied on it.
+        while not self._gather():
+            pass
 
-    def _guarded(self, name: str, add: Callable[[], None]) -> None:
+    @contextlib.contextmanager
+    def _setting_aside(self, name: str) -> Iterator[None]:
         try:
-            add()
-        except Exception as error:  # A plugin's code may raise anything.
-            cause = error.message if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
-            self.problems[name] = f"plugin `{name}` was not loaded: {cause}"
+            yield
+        except (Exception, SystemExit) as error:  # A plugin's code may raise anything.
+            self.problems[name] = f"plugin `{name}` was not loaded: {describe(error)}"
 
-    def _offered(self, name: str, hook: str) -> list[Any]:
-        implementations = getattr(self._manager.hook, hook).get_hookimpls()
-        return [item for each in implementations if each.plugin_name == name for item in each.function()]
+    def _gather(self) -> bool:
+        """Fill the tables from the plugins that have not failed; stop and say no if another does."""
+        self.types, self.instructions, self.architectures = {}, Instructions(), {}
+        sound = {name: offer for name, offer in self._offers.items() if name not in self.problems}
+        # A chip may name the types and instructions of any plugin, so all of those come first.
+        for add in (self._add_instructions, self._add_architectures):
+            for name, offer in sound.items():
+                with self._setting_aside(name):
+                    add(offer)
+                if name in self.problems:
+                    return False
+        return True
 
-    def _add_instructions(self, name: str, load: Callable[[], object]) -> None:
-        self._manager.register(load(), name)
-        dtypes = self._offered(name, "asmvm_types")
-        spellings = [(word.lower(), dtype) for dtype in dtypes for word in (dtype.name, *dtype.aliases)]
+    def _add_instructions(self, offer: Offer) -> None:
+        spellings = [(word.lower(), dtype) for dtype in offer.types for word in (dtype.name, *dtype.aliases)]
         _must_be_new("type", [word for word, _ in spellings], self.types)
-        self.instructions.extend(self._offered(name, "asmvm_instructions"))
         self.types.update(spellings)
+        if mnemonics := {form.mnemonic.upper() for form in _forms(offer)}:
+            _must_be_new("instruction", mnemonics, _statements())
+        self.instructions.extend(offer.groups)
 
-    def _add_architectures(self, name: str) -> None:
-        chips = self._offered(name, "asmvm_architectures")
+    def _add_architectures(self, offer: Offer) -> None:
+        for chip in offer.chips:
+            _must_be_sound(chip, consistency.malformations(chip))
         taken = {word for chip in self.architectures.values() for word in _names(chip)}
-        _must_be_new("architecture", [chip.name.lower() for chip in chips], taken)
-        _must_be_new("architecture", {word for chip in chips for word in _names(chip)}, taken)
-        for chip in chips:
-            if found := list(inconsistencies(chip, self.types)):
-                raise Fault("input", f"architecture `{chip.name}` is inconsistent: {'; '.join(found)}")
-        self.architectures.update((chip.name.lower(), chip) for chip in chips)
+        aliases = {alias.lower() for chip in offer.chips for alias in chip.aliases}
+        _must_be_new("architecture", [*(chip.name.lower() for chip in offer.chips), *sorted(aliases)], taken)
+        for chip in offer.chips:
+            _must_be_sound(chip, consistency.inconsistencies(chip, self.types))
+            if not offer.is_built_in:
+                _must_be_sound(chip, self._op_set_problems(chip))
+        self.architectures.update((chip.name.lower(), chip) for chip in offer.chips)
+
+    def _op_set_problems(self, chip: Architecture) -> Iterator[str]:
+        # What another chip lists is taken on trust, so that no built-in module is imported for it.
+        listed = {op for other in self.architectures.values() for op in other.ops or ()}
+        for op in chip.ops or ():
+            if op in listed or op in chip.trait(consistency.NotModelled).mnemonics:
+                continue
+            if op.lower() not in self.instructions and op not in _statements():
+                nearest = wording.suggestion(op, listed)
+                yield (
+                    f"its op set names `{op}`, which no plugin defines "
+                    f"({nearest or 'define it, or list it in the trait `NotModelled`'})"
+                )
+            elif (forms := self.instructions.get(op.lower())) and forms[0].mnemonic != op:
+                yield f"its op set names `{op}`, which is spelled `{forms[0].mnemonic}`"
+        for name, offer in self._offers.items():
+            for form in _forms(offer):
+                if name not in self.problems and form.mnemonic in (chip.ops or ()):
+                    yield from consistency.misfits(chip, form)
 
     def architecture(self, name: str) -> Architecture:
         """The chip of that name or alias. An alias that two chips of one plugin share is refused."""
@@ -119,6 +148,16 @@ class Registry:
                 help=f"write {wording.listing((f'`{chip.name}`' for chip in chips), 'or')}",
                 at=name,
             )
+        for plugin, offer in self._offers.items():
+            if plugin in self.problems and any(
+                str(chip.name).lower() == name.lower() for chip in offer.chips
+            ):
+                raise Fault(
+                    "name",
+                    f"architecture `{name}` cannot be used, because {self.problems[plugin]}",
+                    help="fix the plugin, or uninstall it",
+                    at=name,
+                )
         known = [word for chip in self.architectures.values() for word in _names(chip)]
         hints = wording.suggestion(name, known), f"there are {wording.listing(self.architectures)}"
         help_text = "\n".join(filter(None, (*hints, *self.problems.values())))
@@ -151,19 +190,43 @@ def _names(chip: Architecture) -> list[str]:
     return [word.lower() for word in (chip.name, *chip.aliases)]
 
 
+def _forms(offer: Offer) -> list[Form]:
+    """Those that are at hand without an import."""
+    return [form for group in offer.groups if not isinstance(group, Deferred) for form in group]
+
+
+def _statements() -> Iterable[str]:
+    """The mnemonics of the language itself. Imported late, as the assembler imports this module."""
+    from asmvm.assembler.control import STATEMENTS
+
+    return STATEMENTS
+
+
+def _must_be_sound(chip: Architecture, problems: Iterable[str]) -> None:
+    if found := list(dict.fromkeys(problems)):
+        more = [f"and {len(found) - _MOST_PROBLEMS} more"] if len(found) > _MOST_PROBLEMS else []
+        reasons = "; ".join([*found[:_MOST_PROBLEMS], *more])
+        raise PluginError(f"architecture `{chip.name}` is inconsistent: {reasons}")
+
+
 def _must_be_new(noun: str, names: Iterable[str], taken: Iterable[str]) -> None:
     seen = set(taken)
     for name in names:
         if name in seen:
-            raise Fault("name", f"there is already {'a' if noun == 'type' else 'an'} {noun} named `{name}`")
+            raise PluginError(f"there is already {'a' if noun == 'type' else 'an'} {noun} named `{name}`")
         seen.add(name)
+
+
+@functools.cache
+def built_in() -> Registry:
+    """The registry of asmvm's own plugins alone, which others may consult while they are imported."""
+    return Registry({module: functools.partial(importlib.import_module, module) for module in BUILT_IN})
 
 
 @functools.cache
 def installed() -> Registry:
     """The registry of the installed plugins. Ours come first, so that no other can displace them."""
     found = sorted(
-        entry_points(group=hooks.PROJECT),
-        key=lambda entry: (entry.module not in ("asmvm_isa", "asmvm_ascend"), entry.name),
+        entry_points(group=hooks.PROJECT), key=lambda entry: (entry.value not in BUILT_IN, entry.name)
     )
-    return Registry({entry.module: entry.load for entry in found})
+    return Registry({entry.value: entry.load for entry in found})

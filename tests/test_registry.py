@@ -1,7 +1,29 @@
 import importlib
+import sys
+from types import ModuleType
+from typing import Annotated
 
+import numpy as np
+import pytest
+
+import asmvm
+import asmvm_ascend
 import asmvm_isa
 from asmvm import registry
+from asmvm.plugin import (
+    DType,
+    Fault,
+    InstructionSet,
+    NotModelled,
+    Space,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    built_in,
+    hookimpl,
+)
+from asmvm_isa.operands import Vec
 
 
 def test_each_mnemonic_is_defined_once_and_starts_as_its_module_says():
@@ -10,3 +32,147 @@ def test_each_mnemonic_is_defined_once_and_starts_as_its_module_says():
     for deferred in asmvm_isa.asmvm_instructions():
         for form in importlib.import_module(deferred.module).instructions:
             assert (form.symbol or form.mnemonic).upper().startswith(deferred.prefixes), deferred.module
+
+
+def plugin(**results):
+    """What loads a plugin whose hooks, named without `asmvm_`, return these."""
+    module = ModuleType("guest")
+    for hook, result in results.items():
+        setattr(module, f"asmvm_{hook}", hookimpl(lambda result=result: result))
+    return lambda: module
+
+
+def beside_ours(**plugins):
+    return registry.Registry({"isa": lambda: asmvm_isa, "ascend": lambda: asmvm_ascend, **plugins})
+
+
+def chip(name="toy", **changes):
+    return built_in("3510").derive(name, "a toy", **changes)
+
+
+def negate(target: Target, dst: Vec, src: Vec):
+    return Work(np.negative, [src], [dst])
+
+
+def defining(definition=negate, mnemonic="TOY", pipe="V"):
+    group = InstructionSet("Toys")
+    group.define(mnemonic, pipe=pipe)(definition)
+    return [group]
+
+
+def offering(*definition, **options):
+    return plugin(instructions=defining(*definition, **options), architectures=[chip(ops={"TOY": ()})])
+
+
+def without_target(dst: Vec, src: Vec): ...
+def with_text(target: Target, dst: str): ...
+def with_any_number(target: Target, *tiles: Vec): ...
+def in_no_space(target: Target, dst: Annotated[Tile, Takes("l9")]): ...
+
+
+class Undecorated:
+    def asmvm_architectures(self): ...
+
+
+BROKEN = {
+    "ModuleNotFoundError": lambda: importlib.import_module("no_such_module"),
+    "SystemExit": lambda: sys.exit(3),
+    "no architecture `3511`": lambda: built_in("3511"),
+    "none of the hooks": plugin(),
+    "`@hookimpl`": Undecorated,
+    "`asmvm_chips` is not a hook": plugin(chips=[]),
+    "list of `Architecture`, not `Architecture`": plugin(architectures=chip()),
+    "list of `Architecture`, not of `str`": plugin(architectures=["toy"]),
+    "list of `InstructionSet`, not `NoneType`": plugin(instructions=None),
+    "architecture named `2201`": plugin(architectures=[chip("2201")]),
+    "architecture named `a5`": plugin(architectures=[chip(aliases=("A5",))]),
+    "architecture named `toy`": plugin(architectures=[chip(), chip()]),
+    "instruction named `tadd`": plugin(instructions=defining(mnemonic="TADD")),
+    "instruction named `FOR`": plugin(instructions=defining(mnemonic="for")),
+    "type named `f16`": plugin(types=[DType("f16", np.float16)]),
+    "9000 must be a string": plugin(architectures=[chip(9000)]),
+    "every architecture": plugin(architectures=[chip("all")]),
+    "`aliases` must be a tuple": plugin(architectures=[chip(aliases="t1")]),
+    "tuples of types": plugin(architectures=[chip(ops={"TADD": "f16"})]),
+    "no usable bytes": plugin(architectures=[chip(spaces=(Space("ub", 0),))]),
+    "unknown space `l2`": plugin(architectures=[chip(paths={("gm", "l2"): "MTE2"})]),
+    "unknown type `f17`": plugin(architectures=[chip(ops={"TADD": ("f17",)})]),
+    "`TADDD`, which no plugin defines": plugin(architectures=[chip(ops={"TADDD": ()})]),
+    "spelled `TADD`": plugin(architectures=[chip(ops={"tadd": ()})]),
+    "unknown pipe `DSP`": offering(pipe="DSP"),
+    "needs a pipe": offering(pipe=None),
+    "unknown space `l9`": offering(in_no_space),
+    "`target: Target`": offering(without_target),
+    "operand `dst` is not a kind": offering(with_text),
+    "plain named parameter": offering(with_any_number),
+}
+
+
+@pytest.mark.parametrize("reason", BROKEN)
+def test_a_broken_plugin_gets_one_message_and_spares_the_others(reason):
+    found = beside_ours(guest=BROKEN[reason], later=plugin(architectures=[chip("sound")]))
+    (message,) = found.problems.values()
+    assert message.startswith("plugin `guest` was not loaded: ") and reason in message
+    assert list(found.architectures) == [*registry.built_in().architectures, "sound"]
+    with pytest.raises(Fault) as caught:
+        found.architecture("toy")
+    assert message in caught.value.message + caught.value.help
+
+
+def test_nothing_is_left_of_a_plugin_that_fails_late():
+    chips = [chip(), chip("bad", event_ids=0)]
+    found = beside_ours(
+        user=plugin(architectures=[chip("user", ops={"TOY": ()})]),
+        guest=plugin(types=[DType("f64", np.float64)], instructions=defining(), architectures=chips),
+    )
+    assert set(found.problems) == {"guest", "user"}
+    assert "f64" not in found.types and "toy" not in found.instructions and "toy" not in found.architectures
+
+
+def test_a_chip_may_list_what_is_not_modelled():
+    toy = chip(ops={"TWARP": ()}, traits=(NotModelled(("TWARP",)),))
+    assert beside_ours(guest=plugin(architectures=[toy])).architecture("toy") is toy
+
+
+def test_loading_a_plugin_imports_no_needless_instructions(monkeypatch):
+    imported = []
+    guest = plugin(instructions=defining(mnemonic="QUUX"), architectures=[chip(ops={"QUUX": ()})])
+    monkeypatch.setattr(importlib, "import_module", imported.append)
+    assert not beside_ours(guest=guest).problems
+    assert imported == []
+
+
+def raising(target: Target, dst: Vec, src: Vec):
+    return 1 / 0
+
+
+def returning_nothing(target: Target, dst: Vec, src: Vec): ...
+
+
+def with_bare_regions(target: Target, dst: Vec, src: Vec):
+    return Work(np.negative, src, dst)
+
+
+def with_raising_kernel(target: Target, dst: Vec, src: Vec):
+    return Work(lambda source, result: 1 / 0, [src], [dst])
+
+
+@pytest.mark.parametrize("stalled", [False, True])
+@pytest.mark.parametrize(
+    ("definition", "reason"),
+    [
+        (raising, "ZeroDivisionError"),
+        (returning_nothing, "must return a `Work`"),
+        (with_bare_regions, "lists of regions"),
+        (with_raising_kernel, "test_registry.py:"),
+    ],
+)
+def test_a_failure_in_a_plugins_code_names_its_instruction(definition, reason, stalled, monkeypatch):
+    found = beside_ours(guest=offering(definition))
+    monkeypatch.setattr(registry, "installed", lambda: found)
+    before, after = ("wait_flag MTE2, V, 0", "set_flag MTE2, V, 0") if stalled else ("", "")
+    with pytest.raises(asmvm.KernelError) as caught:
+        asmvm.assemble(f".tile a ub f32[64], fill=1\n{before}\nTOY a, a\n{after}", arch="toy").run()
+    (error,) = caught.value.diagnostics
+    assert (error.code, error.line) == ("plugin", 3)
+    assert "`TOY` in plugin `guest`" in error.message and reason in error.message

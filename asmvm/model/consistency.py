@@ -1,9 +1,78 @@
-"""Checks that an architecture's tables agree with one another."""
+"""Checks that an architecture's tables agree with one another, and with the instructions."""
 
-from collections.abc import Collection, Iterator
+import inspect
+import re
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass
 
-from asmvm.model.architecture import GM, SCALAR_PIPE, Architecture
+from asmvm.model.architecture import GM, SCALAR_PIPE, Architecture, CoreKind, Space
+from asmvm.model.instructions import BY_PATH, Form, Target
 from asmvm.model.layout import LAYOUTS
+
+EVERY_ARCHITECTURE = "all"
+"""What the command line takes for every chip, and so no chip's name."""
+
+_TUPLES = {"aliases": str, "pipes": str, "notes": str, "spaces": Space, "core_kinds": CoreKind}
+
+
+@dataclass(frozen=True)
+class NotModelled:
+    """A trait: instructions of the chip's op set that are meant to have no definition."""
+
+    mnemonics: tuple[str, ...] = ()
+
+
+def malformations(arch: Architecture) -> Iterator[str]:
+    """Fields of the wrong kind, which the other checks could not even read."""
+    for field, kind in _TUPLES.items():
+        if not _is_tuple_of(getattr(arch, field), kind):
+            yield f"`{field}` must be a tuple of `{kind.__name__}`"
+    for name in (arch.name, *(arch.aliases if _is_tuple_of(arch.aliases, str) else ())):
+        if not (isinstance(name, str) and re.fullmatch(r"\w[\w.-]*", name)):
+            yield f"the name {name!r} must be a string of letters, digits, `_`, `.` and `-`"
+        elif name.lower() == EVERY_ARCHITECTURE:
+            yield f"the name `{name}` stands for every architecture"
+    if not isinstance(arch.summary, str):
+        yield "`summary` must be a string"
+    if not isinstance(arch.paths, Mapping) or not all(
+        _is_tuple_of(path, str) and len(path) == 2 for path in arch.paths
+    ):
+        yield '`paths` must map pairs of spaces to pipes, as in {("gm", "ub"): "MTE2"}'
+    if arch.ops is not None and not (
+        isinstance(arch.ops, Mapping) and all(isinstance(types, tuple | list) for types in arch.ops.values())
+    ):
+        yield '`ops` must map mnemonics to tuples of types, as in {"NAME": ("f16",)}'
+
+
+def _is_tuple_of(value: object, kind: type) -> bool:
+    return isinstance(value, tuple | list) and all(isinstance(item, kind) for item in value)
+
+
+def definition_problems(form: Form) -> Iterator[str]:
+    if not re.fullmatch(r"[A-Za-z_]\w*", form.mnemonic, re.ASCII):
+        yield "a mnemonic is one word of letters, digits and `_`"
+    if form.pipe is None:
+        yield 'it needs a pipe, such as `pipe="V"`'
+    try:
+        parameters = list(inspect.signature(form.bind, eval_str=True).parameters.values())
+        if not parameters or parameters[0].annotation not in (Target, inspect.Parameter.empty):
+            yield "its first parameter must be `target: Target`"
+        elif any(each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) for each in parameters):
+            yield "each operand must be a plain named parameter, with no `*args`, `**options` or `/`"
+        elif not form.operands:
+            yield "it needs an operand to write"
+    except (NameError, TypeError, ValueError) as error:
+        yield str(error)
+
+
+def misfits(arch: Architecture, form: Form) -> Iterator[str]:
+    """What a chip lacks for an instruction of its op set."""
+    if form.pipe not in (BY_PATH, *arch.pipes):
+        yield f"{form.mnemonic} runs on the unknown pipe `{form.pipe}`"
+    for operand in form.operands:
+        spaces = operand.takes.spaces.split()
+        if spaces and not any(name == GM or arch.space(name) for name in spaces):
+            yield f"operand `{operand.name}` of {form.mnemonic} lies in the unknown space `{spaces[0]}`"
 
 
 def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator[str]:
@@ -14,6 +83,10 @@ def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator
         yield f"it has no pipe `{SCALAR_PIPE}`"
     if arch.event_ids < 1:
         yield "it has no event ids"
+    if arch.vector_bytes < 1:
+        yield "its vector length must be positive"
+    for pipe in sorted(set(arch.ordered_pipes) - set(arch.pipes)):
+        yield f"its ordered pipes name the unknown pipe `{pipe}`"
     for space in arch.spaces:
         table = (
             dict.fromkeys((1, 2, 4, 8), space.alignment)
