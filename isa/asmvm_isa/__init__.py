@@ -22,6 +22,7 @@ _FAMILIES = {
     "vector.compare": "VCMP VSEL",
     "vector.convert": "VCAST",
     "vector.operators": "+ - * / & | < > == !=",
+    "vector.reduce": "VCADD VCMAX VCMIN VCG VBRCB",
     "copy": "COPY",
 }
 """Modules that each define `instructions`, in the order of the reference, and how their mnemonics
