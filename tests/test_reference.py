@@ -6,7 +6,7 @@ import pytest
 
 import asmvm_ascend
 import asmvm_isa
-from asmvm.plugin import Fault, InstructionSet, Target, Work, hookimpl
+from asmvm.plugin import Fault, InstructionSet, NotModelled, Target, Work, hookimpl
 from asmvm.reference import Reference
 from asmvm.registry import Registry
 from asmvm_isa.operands import Vec
@@ -30,7 +30,9 @@ def extended(registry):
     def spin(target: Target, dst: Vec, src: Vec, *, way: Literal["left", "right"] = "left") -> Work:
         """Spin `src` around."""
 
-    chip = registry.architecture("2201").derive("toy", "A toy", ops={"TSPIN": ("f16",), "TWARP": ()})
+    chip = registry.architecture("2201").derive(
+        "toy", "A toy", ops={"TSPIN": ("f16",), "TWARP": ()}, traits=(NotModelled(("TWARP",)),)
+    )
 
     class Toys:
         @hookimpl
@@ -51,7 +53,7 @@ def test_the_manual_is_current(registry):
 
 
 def test_every_instruction_is_described(registry):
-    headings = re.findall(r"^### (\w+)$", Reference(registry).markdown(), re.MULTILINE)
+    headings = re.findall(r"^### (\S+)$", Reference(registry).markdown(), re.MULTILINE)
     assert sorted(heading.lower() for heading in headings) == sorted(registry.instructions)
     assert [forms[0].mnemonic for forms in registry.instructions.values() if not forms[0].doc] == []
 

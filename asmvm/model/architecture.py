@@ -89,7 +89,7 @@ class Architecture:
         types = self.ops.get(mnemonic)
         return types is not None and (dtype is None or not types or dtype in types)
 
-    def derive(self, name: str, summary: str, **changes: Any) -> "Architecture":
+    def derive(self, name: str, summary: str = "", **changes: Any) -> "Architecture":
         """A new chip like this one, with none of its aliases, its number or its notes.
 
         `spaces` and `traits` replace those of the same name or class. `ops` and `paths` are merged
@@ -104,7 +104,7 @@ class Architecture:
             if changes.get(table) is not None:
                 entries = {**(getattr(self, table) or {}), **changes[table]}
                 merged[table] = {key: value for key, value in entries.items() if value is not None}
-        return dataclasses.replace(self, name=name, summary=summary, **merged)
+        return dataclasses.replace(self, name=name, summary=summary or f"like {self.name}", **merged)
 
 
 def op_table(mnemonics_by_types: Mapping[str, str]) -> dict[str, tuple[str, ...]]:

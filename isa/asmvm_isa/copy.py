@@ -16,14 +16,12 @@ from asmvm.plugin import (
     flows,
     move,
 )
-from asmvm_isa.numeric import arithmetic
-from asmvm_isa.tile.transfer import padded_copy
+from asmvm_isa.tile.transfer import ATOMICS, padded_copy
 
 instructions = InstructionSet("Copies")
 
 Atomic = Literal["none", "add", "max", "min"]
 
-_COMBINATIONS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
 _MOST_BURSTS = 2**12 - 1
 _MOST_BLOCKS = 2**16 - 1
 _MOST_BYTES = 2**21 - 1
@@ -153,7 +151,7 @@ def _check_atomic(dst: Reference, atomic: Atomic) -> None:
 def _transfer(target: Target, dst: Region, src: Region, atomic: Atomic) -> Work:
     if atomic == "none":
         return move(dst, src)
-    combine = _COMBINATIONS[atomic].kernel(dst.dtype, target.saturate)
+    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
     return Work(combine, [dst, src], [dst], flows.by_element, atomic=True)
 
 

@@ -1,7 +1,6 @@
 """How chips differ in ways that only these instructions care about.
 
 An architecture lists such objects in `traits`; a definition asks with `target.arch.trait(Class)`.
-Every default is that of `cpu`.
 """
 
 from collections.abc import Mapping
@@ -33,6 +32,8 @@ class VectorUnit:
     """Whether `ne` holds for a NaN, as IEEE has it."""
     casts: Mapping[str, tuple[str, ...]] | None = None
     """For each source type, what VCAST converts it to; `None` allows every pair."""
+    rounds_once: bool = False
+    """Whether sums of 16-bit floats accumulate in f32, which no chip does."""
     select_modes: tuple[int, ...] = (0, 1, 2)
     equality_only: tuple[str, ...] = ()
     """Types that it compares only with `eq`."""

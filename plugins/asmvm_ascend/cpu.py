@@ -4,6 +4,7 @@ import dataclasses
 
 from asmvm.plugin import Architecture
 from asmvm_ascend import parts
+from asmvm_isa.traits import VectorUnit
 
 _SPACES = (
     parts.ub(4096, usable=4096),
@@ -34,6 +35,7 @@ ARCHITECTURE = Architecture(
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
+    traits=(VectorUnit(rounds_once=True),),
     notes=(
         "This is no chip. A kernel that runs here may run nowhere else.",
         "It has every chip's paths, is ordered like 3510, and aligns every memory to 32 bytes.",

@@ -46,7 +46,7 @@ DOUBTFUL_PIPES = frozenset({"MTE1", "FIX"})
 SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S", pipe), (pipe, "S")))
 """The flags that the vendor's compiler inserts."""
 
-BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY TASSIGN"})
+BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY TASSIGN TSETVALID"})
 """What every chip has. Only some have the next four."""
 
 COPY_PAD = op_table({"any": "COPY_PAD"})

@@ -30,7 +30,7 @@ instructions = InstructionSet("Tile transfers")
 AnyTile = Annotated[Tile, Takes(typed=False)]
 Phase = Literal["unspecified", "partial", "final"]
 
-_ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
+ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
 
 
 @instructions.define("TLOAD", pipe=BY_PATH)
@@ -66,7 +66,7 @@ def tstore(
     store = converting_copy(target, window, tile)
     if atomic == "none":
         return store
-    combine = _ATOMICS[atomic].kernel(dst.dtype, target.saturate)
+    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
 
     def convert_and_combine(old: Array, new: Array, out: Array) -> None:
         if store.kernel is not None:

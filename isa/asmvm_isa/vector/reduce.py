@@ -203,7 +203,7 @@ def _per_block(tile: Tile) -> int:
 def _summing(target: Target, groups: _Groups, result: DType) -> Work:
     if not groups:
         return nothing()
-    is_ideal = target.arch.ops is None  # No real chip offers everything.
+    is_ideal = target.arch.trait(VectorUnit).rounds_once
     rounds_once = is_ideal and result.is_float and result is not F32
     total = Sum(F32 if rounds_once else result, target.saturate, len(groups), groups.width)
     add = total.kernel(total.adjacent_tree(total.terms, groups.width), (len(groups), 1))
