@@ -1,0 +1,176 @@
+"""`asmvm check`: verdicts alone, for several kernels and several architectures at once."""
+
+import contextlib
+import io
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import click
+
+from asmvm import limits, registry
+from asmvm.cli import options, progress, terminal
+from asmvm.cli.outcome import Outcome, Status, about_the_call
+from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.diagnostics.render import Span
+from asmvm.kernel import conclude
+from asmvm.model.program import SYNC_MODES
+from asmvm.results import BadCall, KernelError, Result
+
+_ROLES = {"clean": "success", "warns": "warning", "fails": "error"}
+
+
+@dataclass
+class Verdict:
+    """How one kernel fared on one architecture."""
+
+    file: str
+    arch: str | None
+    """`None` if the choice was left to a program that then did not assemble."""
+    status: Status
+    diagnostics: list[Diagnostic]
+    result: Result | None
+
+    @property
+    def word(self) -> str:
+        if self.status is not Status.CLEAN:
+            return "fails"
+        return "warns" if self.diagnostics else "clean"
+
+    @property
+    def reason(self) -> Diagnostic | None:
+        """The first error, or else the first warning."""
+        return min(self.diagnostics, key=lambda diagnostic: diagnostic.severity != "error", default=None)
+
+    @property
+    def caveats(self) -> list[str]:
+        if self.result is None:
+            return []
+        waived = [f"waived: {count} {code}" for code, count in self.result.waived.items()]
+        return [*(f"assumed: {assumption}" for assumption in self.result.assumptions), *waived]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "arch": self.arch,
+            "ok": self.status is Status.CLEAN,
+            "reason": self.reason and self.reason.as_json(),
+            "diagnostics": [diagnostic.as_json() for diagnostic in self.diagnostics],
+            "assumptions": self.result.assumptions if self.result else [],
+            "waived": dict(self.result.waived) if self.result else {},
+        }
+
+
+@click.command("check")
+@click.argument("files", metavar="FILE...", nargs=-1, required=True)
+@click.option("--arch", "archs", metavar="NAME", multiple=True, help="Override .arch; repeat it, or say all.")
+@options.assignments("-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type.")
+@click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
+@click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
+@click.option("--seed", type=int, metavar="N", default=0, help="Of the random inputs; 0 by default.")
+@click.option(
+    "--max-steps",
+    type=int,
+    metavar="N",
+    default=limits.DEFAULT_STEPS,
+    help=f"Stop after this many instructions; {limits.DEFAULT_STEPS:,} by default.",
+)
+@click.option("--strict", is_flag=True, help="Let warnings fail the check.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
+def command(
+    *,
+    files: Sequence[str],
+    archs: Sequence[str],
+    defines: dict[str, str],
+    sync: str | None,
+    blocks: int | None,
+    seed: int,
+    max_steps: int,
+    strict: bool,
+    as_json: bool,
+) -> Status:
+    """Say where kernels run, and why not elsewhere.
+
+    Each FILE is a program, or a name that `asmvm examples` lists, and runs on random inputs. With one
+    architecture every diagnostic is shown; with several, a table gives the first for each.
+    """
+    assemblies = [options.Assembly(arch, defines, sync) for arch in _architectures(archs) or [None]]
+    launch = options.Launch(blocks, inputs={}, seed=seed, no_check=False, max_steps=max_steps)
+    everything: list[Verdict] = []
+    for file in files:
+        verdicts = [_judge(file, assembly, launch, strict=strict) for assembly in assemblies]
+        everything += verdicts
+        if not as_json:
+            _show(verdicts)
+    status = max(verdict.status for verdict in everything)
+    if as_json:
+        fields = {"verdicts": [verdict.as_json() for verdict in everything]}
+        Outcome(status, _distinct_diagnostics(everything), fields=fields).show(as_json=True)
+    return status
+
+
+def _architectures(names: Sequence[str]) -> list[str]:
+    """The proper name of each architecture that is asked for, once."""
+    installed = registry.installed()
+    everywhere = installed.architectures.values()
+    groups = (everywhere if name.lower() == "all" else [installed.architecture(name)] for name in names)
+    return list(dict.fromkeys(chip.name for group in groups for chip in group))
+
+
+def _judge(file: str, assembly: options.Assembly, launch: options.Launch, *, strict: bool) -> Verdict:
+    arch = assembly.arch
+    try:
+        # What the kernel prints is no part of its verdict.
+        with contextlib.redirect_stdout(io.StringIO()):
+            kernel = assembly.load(file)
+            arch = kernel.arch
+            machine = launch.start(kernel, assembly)
+            progress.finish(machine)
+            result = conclude(machine)
+    except KernelError as error:
+        status = Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
+        return Verdict(file, arch, status, error.diagnostics, error.result)
+    except Fault as fault:
+        return Verdict(file, arch, Status.BAD_CALL, [about_the_call(fault)], None)
+    except MemoryError:
+        limit = Fault("limit", "this computer ran out of memory", help="use smaller buffers or fewer blocks")
+        return Verdict(file, arch, Status.FAULT, [about_the_call(limit)], None)
+    status = Status.FAULT if strict and result.diagnostics else Status.CLEAN
+    # The outputs are dropped, so that many runs need no more memory than one.
+    result.outputs.clear()
+    return Verdict(file, arch, status, result.diagnostics, result)
+
+
+def _distinct_diagnostics(verdicts: Sequence[Verdict]) -> list[Diagnostic]:
+    return list({str(each): each for verdict in verdicts for each in verdict.diagnostics}.values())
+
+
+def _show(verdicts: Sequence[Verdict]) -> None:
+    """Those of one file."""
+    first = verdicts[0]
+    if all(verdict.status is Status.BAD_CALL for verdict in verdicts):
+        terminal.show_diagnostics(_distinct_diagnostics(verdicts))
+    elif len(verdicts) == 1:
+        terminal.show_diagnostics(first.diagnostics)
+        where = f" on {first.arch}" if first.arch else ""
+        terminal.write([(f"{first.file}{where}: ", ""), *_verdict_and_reason(first)])
+    else:
+        passed = sum(verdict.status is Status.CLEAN for verdict in verdicts)
+        terminal.say(f"{first.file} passes on {passed} of {len(verdicts)} architectures", "message")
+        width = max(len(str(verdict.arch)) for verdict in verdicts)
+        for verdict in verdicts:
+            terminal.write([(f"  {verdict.arch:{width}}  ", ""), *_verdict_and_reason(verdict)])
+    for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):
+        terminal.say(f"  {caveat}")
+
+
+def _verdict_and_reason(verdict: Verdict) -> list[Span]:
+    word = verdict.word, _ROLES[verdict.word]
+    if (reason := verdict.reason) is None:
+        return [word]
+    place = f" at {reason.file}:{reason.line}" if reason.line else ""
+    others = len(verdict.diagnostics) - 1
+    return [
+        word,
+        (f"  {reason.code}{place}: {reason.message}{f' (and {others} more)' if others else ''}", ""),
+    ]
