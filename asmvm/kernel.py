@@ -56,14 +56,24 @@ class Kernel:
         check: bool = True,
         seed: int | None = None,
         max_steps: int = limits.DEFAULT_STEPS,
+        flush_at_end: bool = True,
     ) -> Result:
         """Run to the end. Warnings are in the result; an error raises `KernelError`.
 
         `inputs` maps names to arrays and numbers, or lists them in the order of `parameters`; they are
         never changed. With `seed`, inputs that are missing and have no default are random. Without
-        `check`, only bounds, alignment and deadlock are reported.
+        `check`, only bounds, alignment and deadlock are reported. Without `flush_at_end`, dirty cache lines
+        are not written back when a core ends, as under a persistent runtime, and are reported.
         """
-        machine = start(self, inputs, blocks=blocks, check=check, seed=seed, max_steps=max_steps)
+        machine = start(
+            self,
+            inputs,
+            blocks=blocks,
+            check=check,
+            seed=seed,
+            max_steps=max_steps,
+            flush_at_end=flush_at_end,
+        )
         machine.run()
         return conclude(machine)
 
@@ -80,6 +90,7 @@ def start(
     check: bool = True,
     seed: int | None = None,
     max_steps: int = limits.DEFAULT_STEPS,
+    flush_at_end: bool = True,
 ) -> Machine:
     """A machine that is about to issue the kernel's first instruction."""
     program = kernel._program
@@ -96,7 +107,12 @@ def start(
     memory = binding.bind(program, given, seed)
     memory.assumptions[:0] = [f"{name} = {size}, from the size of an input" for name, size in sizes.items()]
     return Machine(
-        program, memory, blocks=int(blocks or program.blocks), check=check, max_steps=int(max_steps)
+        program,
+        memory,
+        blocks=int(blocks or program.blocks),
+        check=check,
+        max_steps=int(max_steps),
+        flush_at_end=flush_at_end,
     )
 
 

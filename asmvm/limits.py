@@ -20,6 +20,8 @@ RANK: Final = 8
 TILE_SLOTS: Final = 256
 GM_BYTES: Final = 16 << 30
 BLOCKS: Final = 65_535
+RUNNING_BLOCKS: Final = 1024
+"""At once, on a chip whose number of cores is not known."""
 CALL_DEPTH: Final = 10_000
 DEFAULT_STEPS: Final = 50_000_000
 STEPS: Final = 1_000_000_000

@@ -12,7 +12,7 @@ from asmvm.diagnostics.report import Report
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import I64, DType, Number
 from asmvm.model.expressions import Slot
-from asmvm.model.program import CORE_VALUES, Program, Site, Surroundings
+from asmvm.model.program import CORE_VALUES, Program, Section, Site, Surroundings
 from asmvm.model.symbols import Constant, Parameter
 from asmvm.registry import DEFAULT_ARCHITECTURE, Registry
 from asmvm.source import Location, Source
@@ -61,6 +61,7 @@ class Builder:
         self.reaches: list[Reach] = []
         self.defined: dict[str, Number | DType] = {}
         """The overrides that have met their `.const`."""
+        self.sections: list[Section] = []
         self.terms = 0
         """How much of the current statement has been resolved."""
         self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []

@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from asmvm import limits
-from asmvm.assembler import comments, declarations, instructions, macros
+from asmvm.assembler import comments, declarations, instructions, macros, sections
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.control import STATEMENTS, Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.macros import Macro
 from asmvm.assembler.scope import AlreadyReported, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, sole_operand
-from asmvm.assembler.values import Resolver
+from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
@@ -137,10 +137,16 @@ class Driver:
             declarations.declare(self.builder, scope, statement)
         elif word in self.directives.table:
             self.directives.table[word](statement, scope)
+        elif word == ".core":
+            if self.control.blocks:
+                opener = self.control.blocks[-1].opener
+                raise Fault("syntax", f"`.core` comes inside a {opener}", help=f"add `END{opener}` before it")
+            kind = keyword(sole_operand(statement, scope, "KIND"), sections.KINDS, "a kind of core")
+            sections.open_section(self.builder, kind)
         elif word == ".include":
             self._include(sole_operand(statement, scope, '"file.inc"'), scope)
         else:
-            known = [*DECLARATIONS, *self.directives.table, *_CONDITIONALS, ".include", ".macro"]
+            known = [*DECLARATIONS, *self.directives.table, *_CONDITIONALS, ".core", ".include", ".macro"]
             message = (
                 "this `.endm` has no `.macro`"
                 if word == ".endm"

@@ -7,6 +7,19 @@ from asmvm.hardware.clocks import Agent, Far
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.model.program import Issue
 from asmvm.model.regions import Region
+from asmvm.state import State
+
+NEVER = 1 << 4096
+"""A stamp that no clock reaches."""
+
+
+@dataclass(eq=False)
+class Publication(State):
+    """How far a scalar store to global memory has come, in stamps of its own core's S."""
+
+    is_cached: bool
+    written_back: int = NEVER
+    drained: int = NEVER
 
 
 @dataclass(eq=False)
@@ -16,6 +29,7 @@ class Use:
     site: Issue
     reads: Sequence[Region]
     writes: Sequence[Region]
+    publication: Publication | None = None
 
 
 Access = tuple[int, int, int, Use, Trips, Agent, Far]
@@ -29,6 +43,11 @@ def moment_of(access: Access) -> Moment:
 
 def precedes(earlier: Access, later: Access) -> bool:
     """Whether a chain of ordering edges leads from one to the other."""
-    stamp, mask, _, _, _, agent, _ = earlier
-    clock = later[2] if agent.block == later[5].block else later[6].get(agent.block, 0)
-    return clock & mask >= stamp or earlier is later
+    return has_seen(later, earlier, earlier[0]) or earlier is later
+
+
+def has_seen(later: Access, earlier: Access, stamp: int) -> bool:
+    """Whether `later` follows the event with that stamp on the agent of `earlier`."""
+    block = earlier[5].block
+    clock = later[2] if block == later[5].block else later[6].get(block, 0)
+    return clock & earlier[1] >= stamp

@@ -1,12 +1,16 @@
 """Finds the accesses to global memory that conflict: at least one a write, and not both atomic."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from asmvm.checks.accesses import Access, precedes
 from asmvm.checks.races import Races, Side
 from asmvm.checks.stripes import Stripe, StripeIndex, covers
 from asmvm.diagnostics import wording
+from asmvm.hardware.clocks import imported
 from asmvm.hardware.cores import Core
+from asmvm.hardware.pipes import Pipe
 from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer
 from asmvm.state import State
@@ -22,8 +26,12 @@ class BufferHistory(State):
         self.writes: StripeIndex[Access] = StripeIndex()
         self.atomics: StripeIndex[Access] = StripeIndex()
         self.reads: StripeIndex[Access] = StripeIndex()
+        self.signals: StripeIndex[Access] = StripeIndex()
+        """In a signal buffer, the stores whose values memory holds."""
 
     def read(self, core: Core, stripe: Stripe, access: Access) -> None:
+        if self.buffer.signal:
+            return
         self._check(core, stripe, access, False, self.writes, self.atomics)
         self.reads.put(stripe, (access[3].site, access[5]), access)
 
@@ -42,6 +50,28 @@ class BufferHistory(State):
                         index.remove(other, key)
         self.writes.put(stripe, None, access)
 
+    def release(self, core: Core, stripe: Stripe, access: Access, *, atomic: bool = False) -> None:
+        """A store has reached memory."""
+        if self.buffer.signal:
+            for other, key, _, _ in [] if atomic else self.signals.meeting(stripe):
+                if covers(stripe, other):
+                    self.signals.remove(other, key)
+            self.signals.put(stripe, access[5], access)
+
+    def acquire_from(self, core: Core, stripe: Stripe, access: Access) -> None:
+        """A load reads memory."""
+        seen = [store for _, _, store, _ in self.signals.meeting(stripe)]
+        self.acquire(core, core.pipes[access[5].pipe], seen)
+
+    def acquire(self, core: Core, pipe: Pipe, stores: Sequence[Access]) -> None:
+        """What is ordered before another core's store precedes what follows a load that sees it."""
+        clocks, here = core.block.clocks, core.block.index
+        for _, _, known, _, _, agent, far in stores:
+            if agent.block != here:
+                core.learn(pipe, imported(clocks.exported((known, far), agent.block), here))
+            elif agent.core != core.position:
+                core.learn(pipe, (known, far))
+
     def _check(
         self, core: Core, stripe: Stripe, access: Access, writing: bool, *indices: StripeIndex[Access]
     ) -> None:
@@ -53,6 +83,8 @@ class BufferHistory(State):
     def _conflict(
         self, core: Core, index: StripeIndex[Access], earlier: Access, later: Access, writing: bool, byte: int
     ) -> None:
+        if self.buffer.signal:
+            return
         name = self.buffer.name
         first, second = Side(earlier, name, index is not self.reads), Side(later, name, writing)
         self.races.conflict(core, earlier, later, lambda: (first, second, self.element_at(byte)))

@@ -1,29 +1,31 @@
 """What the machine tells the checks, and which of them each instruction needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 
 from asmvm.checks.accesses import Access, Use
 from asmvm.checks.buffers import BufferHistory
+from asmvm.checks.coherence import Coherence
 from asmvm.checks.findings import Findings
 from asmvm.checks.on_chip import recorder
 from asmvm.checks.races import Races
-from asmvm.checks.stripes import stripes_of
+from asmvm.checks.stripes import Stripe, stripes_of
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
-from asmvm.hardware.moments import Trips, trips_reader
+from asmvm.hardware.moments import Trips
 from asmvm.hardware.pipes import Pipe
-from asmvm.model.program import Issue
-from asmvm.model.references import Element
+from asmvm.model.program import Issue, Program
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
 from asmvm.state import State
 
 Watcher = Callable[[Trips, int], None]
 """Called just before a work takes effect, with its trips and the start of its operand in GM."""
+Recorder = Callable[[Core, Stripe, Access], None]
 
 
 class Checker(State):
-    def __init__(self, memory: GlobalMemory, findings: Findings) -> None:
+    def __init__(self, program: Program, memory: GlobalMemory, findings: Findings) -> None:
         self.findings = findings
         self.races = Races(findings)
         # What nothing writes cannot race.
@@ -32,6 +34,8 @@ class Checker(State):
             for buffer, array in memory.arrays.items()
             if buffer.role != "in"
         }
+        self.coherence = {buffer: Coherence(findings, history) for buffer, history in self.histories.items()}
+        self._may_be_cached = program.can_poll
 
     def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         use = Use(
@@ -65,12 +69,12 @@ class Checker(State):
         return watch
 
     def _in_global_memory(self, core: Core, use: Use, atomic: bool) -> Callable[[Access, int], None] | None:
-        reads = [] if atomic else use.reads
         parts = [
-            (history.read if regions is reads else history.update if atomic else history.write, stripe)
-            for regions in (reads, use.writes)
+            (record, stripe)
+            for regions, writes in (([] if atomic else use.reads, False), (use.writes, True))
             for region in regions
-            if isinstance(region.owner, Buffer) and (history := self.histories.get(region.owner))
+            if isinstance(region.owner, Buffer) and region.owner in self.histories
+            for record in self._recorders(region.owner, writes, atomic)
             for stripe in stripes_of(region)
         ]
 
@@ -80,20 +84,18 @@ class Checker(State):
 
         return touch if parts else None
 
-    def scalar_access(self, core: Core, site: Issue, element: Element, *, writes: bool) -> Access:
-        scalar = core.scalar
-        unit, mask = (scalar.unit, scalar.mask) if writes else (core.load_unit, core.load_mask)
-        stamp = (scalar.known & mask) + unit
-        use = Use(site, (), [element]) if writes else Use(site, [element], ())
-        access = stamp, mask, scalar.known, use, trips_reader(site)(core.slots), scalar.agent, scalar.far
-        if not isinstance(element.owner, Buffer):
-            recorder(self.races, core, use, site)(access)
-        elif history := self.histories.get(element.owner):
-            record = history.write if writes else history.read
-            record(core, (element.offset, element.dtype.size, 0, 1), access)
-        if writes:
-            scalar.stamp = stamp
-            scalar.barrier()
-        else:
-            core.count_load(stamp)
-        return access
+    def _recorders(self, buffer: Buffer, writes: bool, atomic: bool) -> Iterator[Recorder]:
+        history, coherence = self.histories[buffer], self.coherence[buffer]
+        yield history.update if atomic else history.write if writes else history.read
+        if self._may_be_cached and (atomic or not writes):
+            yield lambda core, stripe, access: coherence.read(core, stripe, refreshed(core, access))
+        if self._may_be_cached and writes:
+            yield lambda core, stripe, access: coherence.write(core, stripe, refreshed(core, access))
+        if buffer.signal:
+            yield partial(history.release, atomic=atomic) if writes else history.acquire_from
+
+
+def refreshed(core: Core, access: Access) -> Access:
+    """With the edges that the compiler has just added for it."""
+    pipe = core.pipes[access[5].pipe]
+    return access if pipe.known == access[2] else (access[0], access[1], pipe.known, *access[3:6], pipe.far)

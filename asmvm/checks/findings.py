@@ -1,6 +1,7 @@
 """The diagnostics of a run, each at the moment that caused it."""
 
 from collections.abc import Callable, Hashable
+from functools import partial
 
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Report
@@ -11,8 +12,8 @@ class Findings(Report):
     def fatal(self, fault: Fault, moment: Moment) -> None:
         """Report what stops the run, which cannot be waived."""
         for each in (fault, *fault.others):
-            diagnostic = each.located(moment.site.location, moment.context())
-            self.add(each.code, (moment.site.pc, each.message), lambda found=diagnostic: found)  # type: ignore[misc]
+            describe = partial(each.located, moment.site.location, moment.context())
+            self.add(each.code, (moment.site.pc, each.message), describe)
 
     def at(self, moment: Moment, code: str, describe: Callable[[], Fault], key: Hashable = None) -> None:
         """Report a fault that the run survives, once for each instruction and `key`."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asmvm.checks.accesses import Access, moment_of
+from asmvm.checks.accesses import NEVER, Access, moment_of
 from asmvm.checks.findings import Findings
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
@@ -72,9 +72,12 @@ def _share_core(a: Moment, b: Moment) -> bool:
 
 def _compiler_orders(core: Core, earlier: Access, later: Access) -> bool:
     """Under `.sync ascendc`, add the edge that the vendor's compiler would."""
-    stamp, mask, known, _, _, agent, far = earlier
+    stamp, mask, known, use, _, agent, far = earlier
     if (agent.pipe, later[5].pipe) not in compiler_edges(core) or agent[:2] != later[5][:2]:
         return False
+    if publication := use.publication:
+        # The compiler's flag stands just before the later access, so it follows any flush.
+        stamp = max(each for each in (stamp, publication.written_back, publication.drained) if each != NEVER)
     core.learn(core.pipes[later[5].pipe], (known & ~mask | stamp, far))
     return True
 

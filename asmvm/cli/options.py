@@ -107,6 +107,7 @@ class Launch:
     seed: int | None
     no_check: bool
     max_steps: int
+    no_flush: bool = False
 
     def start(self, kernel: Kernel, assembly: Assembly) -> Machine:
         inputs = {
@@ -115,7 +116,13 @@ class Launch:
         }
         seed = 0 if self.seed is None and not inputs else self.seed
         return start(
-            kernel, inputs, blocks=self.blocks, check=not self.no_check, seed=seed, max_steps=self.max_steps
+            kernel,
+            inputs,
+            blocks=self.blocks,
+            check=not self.no_check,
+            seed=seed,
+            max_steps=self.max_steps,
+            flush_at_end=not self.no_flush,
         )
 
 
@@ -131,6 +138,7 @@ launch = bundle(
     ),
     click.option("--seed", type=int, metavar="N", help="Make missing inputs random. With no --in it is 0."),
     click.option("--no-check", is_flag=True, help="Check only bounds, alignment and deadlock."),
+    click.option("--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."),
     click.option(
         "--max-steps",
         type=int,

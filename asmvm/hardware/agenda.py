@@ -1,8 +1,10 @@
 """Decides what moves next."""
 
 from collections import deque
+from typing import NoReturn
 
 from asmvm.hardware.cores import Block, Core
+from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.pipes import Pipe, Task
 from asmvm.state import State
 
@@ -16,11 +18,14 @@ class Agenda(State):
 
     TURN = 1 << 16
 
-    def __init__(self) -> None:
+    def __init__(self, memory: GlobalMemory) -> None:
+        self.memory = memory
         self.blocks: dict[int, Block] = {}
         """Those that have started and not ended."""
         self.runnable: deque[Core] = deque()
         self.woken: deque[Pipe] = deque()
+        self.sleeping: dict[Core, int] = {}
+        """Cores that poll in vain, each with the version of memory that it has seen."""
 
     def admit(self, block: Block) -> None:
         self.blocks[block.index] = block
@@ -28,7 +33,17 @@ class Agenda(State):
 
     def next_turn(self) -> tuple[Core, int] | None:
         """A core, and how many instructions it may issue before the others have their turn."""
+        self.rouse()
         return (self.runnable.popleft(), self.TURN) if self.runnable else None
+
+    def sleep(self, core: Core) -> NoReturn:
+        self.sleeping[core] = self.memory.version
+        raise Pause
+
+    def rouse(self) -> None:
+        for core in [core for core, version in self.sleeping.items() if version != self.memory.version]:
+            del self.sleeping[core]
+            self.runnable.append(core)
 
     def submit(self, core: Core, pipe: Pipe, task: Task) -> None:
         """Issue a task. If it is one of S and cannot run yet, issue stalls."""

@@ -71,6 +71,10 @@ class Core(Parts):
         self.position = position
         """Among the cores of its block."""
         self.kind = program.kinds[position]
+        self.sub_block = program.kinds[:position].count(self.kind)
+        number = f" {self.sub_block}" if program.kinds.count(self.kind) > 1 else ""
+        self.title = f"{self.kind} core{number}" if len(program.kinds) > 1 else ""
+        """Tells it from the other cores of its block."""
         names = next((kind.pipes for kind in arch.core_kinds if kind.name == self.kind), arch.pipes)
         first = position * fields_per_core(program)
         self.pipes = {
@@ -86,10 +90,11 @@ class Core(Parts):
         self.calls: list[int] = []
         self.code: list[Any] = []
 
-    def restart(self, slots: Slots, name: str) -> None:
+    def restart(self, slots: Slots) -> None:
         kinds = self.block.program.kinds
-        self.name = name
-        self.sub_block = kinds[: self.position].count(self.kind)
+        self.name = ", ".join(
+            filter(None, [f"block {self.block.index}" * (self.block.count > 1), self.title])
+        )
         self.slots[:] = slots
         self.slots[: len(CORE_VALUES)] = (
             self.block.index,
@@ -101,7 +106,7 @@ class Core(Parts):
         self.calls.clear()
         self.is_stalled = self.has_ended = False
         for pipe in self.pipes.values():
-            pipe.restart(Agent(self.block.index, self.position, pipe.name, name))
+            pipe.restart(Agent(self.block.index, self.position, pipe.name, self.name))
         self.restart_parts()
 
     def memory(self, space: Space) -> Array:
@@ -157,13 +162,8 @@ class Block(Parts):
 
     def restart(self, index: int, slots: Slots) -> None:
         self.index = index
-        kinds = self.program.kinds
         for core in self.cores:
-            words = [f"block {index}"] if self.count > 1 else []
-            if len(kinds) > 1:
-                number = f" {kinds[: core.position].count(core.kind)}" if kinds.count(core.kind) > 1 else ""
-                words.append(f"{core.kind} core{number}")
-            core.restart(slots, ", ".join(words))
+            core.restart(slots)
         self.restart_parts()
 
 

@@ -13,6 +13,12 @@ class GlobalMemory(State):
         self.slots = slots
         """What every core starts with, parameters and sizes included."""
         self.assumptions = assumptions
+        self.version = 0
+        """Grows with whatever could end another core's polling."""
+
+    def overwrite(self, place: Array, data: Array) -> None:
+        self.version += place.tobytes() != data.tobytes()
+        place[...] = data
 
     def bytes_of(self, buffer: Buffer) -> Array:
         return self.arrays[buffer].reshape(-1).view("u1")

@@ -116,6 +116,12 @@ class Pipe(State):
     def barrier(self) -> None:
         self.known = self.known & self.others | self.stamp
 
+    def tick(self) -> int:
+        """Count an event that is complete before the next one starts, and give its stamp."""
+        self.stamp += self.unit
+        self.barrier()
+        return self.stamp
+
     def step(self) -> bool:
         """Run the first task, if it can run."""
         task = self.queue[0]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from asmvm.checks.races import compiler_edges
+from asmvm.checks.coherence import Unflushed
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.clocks import NOTHING
 from asmvm.hardware.cores import Core
@@ -10,10 +10,7 @@ from asmvm.hardware.flags import Flag, flag_of
 from asmvm.hardware.moments import trips_reader
 from asmvm.hardware.pipes import Awaitable, Pipe, Task, always
 from asmvm.machine.run import Run
-from asmvm.model.dtypes import Number
 from asmvm.model.program import Issue
-from asmvm.model.references import Element
-from asmvm.model.symbols import Register
 from asmvm.model.work import Action
 
 
@@ -111,39 +108,8 @@ class Controls:
         return barrier
 
     def barrier_all(self) -> Action:
-        return lambda: self.submit(self.core.scalar, self.core.join_pipes)
+        def barrier_all() -> None:
+            self.core.part(Unflushed, Unflushed).behind_barrier = self.core.scalar.stamp
+            self.submit(self.core.scalar, self.core.join_pipes)
 
-    def load(self, register: Register, element: Element) -> Action:
-        def load() -> None:
-            if self.run.checker:
-                self.run.checker.scalar_access(self.core, self.site, element, writes=False)
-            value = element.view(self.run.memory_of(self.core, element)).item()
-            self.core.slots[register.slot.index] = register.dtype.narrow(value)
-
-        return self._scalar_access(element, load, writes=False)
-
-    def store(self, element: Element, value: Number) -> Action:
-        def store() -> None:
-            if self.run.checker:
-                self.run.checker.scalar_access(self.core, self.site, element, writes=True)
-            element.view(self.run.memory_of(self.core, element))[0] = element.dtype.scalar(value)
-
-        return self._scalar_access(element, store, writes=True)
-
-    def _scalar_access(self, element: Element, access: Callable[[], None], *, writes: bool) -> Action:
-        core = self.core
-        edges = compiler_edges(core)
-        if not edges and not core.scalar.busy:
-            return access
-
-        def attempt() -> bool:
-            # The compiler's flag would stall issue until conflicting work has left its queue.
-            for pipe in core.pipes.values():
-                if (pipe.name, core.scalar.name) in edges and any(
-                    task.work and task.work.may_conflict(element, writes) for task in pipe.queue
-                ):
-                    return False
-            access()
-            return True
-
-        return lambda: self.submit(core.scalar, attempt)
+        return barrier_all

@@ -1,43 +1,112 @@
-"""What is reported when nothing can move, and when a run has ended."""
+"""What is reported when nothing can move, and when a block has ended."""
 
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 
-from asmvm.checks.findings import Findings
-from asmvm.diagnostics.model import Fault
-from asmvm.hardware.cores import Block
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.hardware.cores import Block, Core
+from asmvm.hardware.cross_flags import Counter, Meeting
+from asmvm.hardware.data_cache import DataCache
 from asmvm.hardware.flags import Flag
+from asmvm.hardware.locks import Mutex
 from asmvm.hardware.moments import Moment
-from asmvm.hardware.pipes import Awaitable
+from asmvm.machine.polling import Poll, Polling
+from asmvm.machine.run import Run
+from asmvm.model.symbols import Buffer
+
+Finding = tuple[Moment, Fault]
 
 
-def report_deadlock(findings: Findings, blocks: Iterable[Block]) -> None:
-    """One diagnostic at each stuck wait. What merely queues behind one is no fault of its own."""
-    for block in blocks:
-        for core in block.cores:
-            for pipe in core.pipes.values():
-                task = pipe.queue[0] if pipe.queue else None
-                if task and task.moment and task.awaits:
-                    _report_stuck(findings, task.moment, task.awaits)
+def deadlock(run: Run, unstarted: int) -> list[Finding]:
+    """One fault at each stuck wait or polling load. What merely queues behind one is no fault."""
+    cores = [core for block in run.agenda.blocks.values() for core in block.cores]
+    polls = [poll for core in run.agenda.sleeping for poll in _polls(core)]
+    if run.checker and (stale := [poll for poll in polls if poll.always_hits]):
+        return [(poll.moment, _stale_poll(poll)) for poll in stale]
+    found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
+    found += [finding for core in cores for finding in _stuck_waits(core)]
+    if unstarted:
+        started, arch = len(run.agenda.blocks), run.program.arch.name
+        for _, fault in found:
+            fault.remark(
+                f"{arch} has cores for {started} blocks; the other {unstarted:,} start only as those end"
+            )
+            fault.help = (
+                f"blocks can wait for one another only if they all run at once; use {started} at most"
+            )
+    return found
 
 
-def _report_stuck(findings: Findings, moment: Moment, awaited: Awaitable) -> None:
-    what, hint, notes = awaited.explain(moment)
-    fault = Fault("deadlock", f"{moment.agent.pipe} waits for ever for {what}", help=hint, notes=notes)
-    findings.add("deadlock", moment.site.pc, lambda: fault.located(moment.site.location, moment.context()))
-
-
-def leftover_flags(block: Block) -> list[tuple[Moment, Fault]]:
-    return [
-        (
-            flag.latest_set,
-            Fault(
-                "leftover-flag",
-                f"flag `{flag}` is still set when the kernel ends",
-                help=f"add `wait_flag {flag}`; on the chip the next kernel would take this set for its own",
-                severity="warning",
-            ),
-        )
-        for core in block.cores
-        for flag in core.parts_of(Flag)
-        if flag.tokens and flag.latest_set
+def _polls(core: Core) -> list[Poll]:
+    """Of a loop that loads from global memory too, only those loads."""
+    polls = list(core.part(Polling, Polling).polls.values())
+    shared = [
+        poll for poll in polls if isinstance(poll.region.owner, Buffer) and poll.region.owner.role != "in"
     ]
+    return shared or polls
+
+
+def _stale_poll(poll: Poll) -> Fault:
+    name = poll.region.name
+    return Fault(
+        "stale-cache",
+        f"this loop polls its own cached copy of `{name}` for ever",
+        help=f"inside the loop, put `DCCI {name}[...]` before the load, or load with `LD_DEV`",
+    )
+
+
+def _endless_poll(poll: Poll, cores: Sequence[Core]) -> Fault:
+    name = poll.region.name
+    fault = Fault(
+        "deadlock",
+        f"this loop polls `{name}` for ever: nothing that can still run will change it",
+        help="check that another core stores the awaited value, and is not itself waiting for this one",
+    )
+    for core in cores:
+        lines = [line for cache in core.parts_of(DataCache) for line in cache.lines.values()]
+        if any(line.is_dirty and line.buffer is poll.region.owner for line in lines):
+            fault.notes.append(Note(f"{core.name or 'this core'} has a store to `{name}` in its cache"))
+            fault.help = "after that store, write the line back with `DCCI`"
+            break
+    return fault
+
+
+def _stuck_waits(core: Core) -> Iterator[Finding]:
+    for pipe in core.pipes.values():
+        task = pipe.queue[0] if pipe.queue else None
+        if task and task.moment and task.awaits and pipe in task.awaits.waiting:
+            what, hint, notes = task.awaits.explain(task.moment)
+            yield (
+                task.moment,
+                Fault("deadlock", f"{pipe.name} waits for ever for {what}", help=hint, notes=notes),
+            )
+
+
+def leftovers(block: Block) -> Iterator[Finding]:
+    for core in block.cores:
+        for flag in core.parts_of(Flag):
+            if flag.tokens and flag.latest_set:
+                yield _leftover(flag.latest_set, f"flag `{flag}` is still set", f"add `wait_flag {flag}`")
+        for counter in core.parts_of(Counter):
+            if counter.tokens and counter.latest_set:
+                hint = f"wait for it on the {core.title or 'other core'}"
+                yield _leftover(counter.latest_set, f"{counter.channel.name} is still set", hint)
+        for mutex in core.parts_of(Mutex):
+            if mutex.holder:
+                hint = f"add `rls_buf {mutex.holder.agent.pipe}, {mutex.number}`"
+                yield _leftover(mutex.holder, f"buffer id {mutex.number} is still held", hint)
+    yield from unanswered(block.parts_of(Meeting))
+
+
+def unanswered(meetings: Sequence[Meeting]) -> Iterator[Finding]:
+    for meeting in meetings:
+        for waiting in meeting.arrivals.values():
+            yield _leftover(waiting[0].moment, "this set still awaits those of other cores", "set it on each")
+
+
+def _leftover(moment: Moment, what: str, hint: str) -> Finding:
+    return moment, Fault(
+        "leftover-flag",
+        f"{what} when the kernel ends",
+        help=f"{hint}; on the chip the next kernel would find it so",
+        severity="warning",
+    )

@@ -6,11 +6,14 @@ from typing import Any
 
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
+from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips, trips_reader
 from asmvm.hardware.pipes import Task, always
 from asmvm.machine.controls import Controls
+from asmvm.machine.locking import Gate
+from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
-from asmvm.machine.transfers import effect_of
+from asmvm.machine.transfers import Effect, effect_of
 from asmvm.model.arguments import TensorArgument
 from asmvm.model.binding import bind
 from asmvm.model.expressions import Const, Slots, compile_all
@@ -98,7 +101,9 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
     assert site.pipe
     slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
     locate = None if work.is_empty else _locator(run, site, work, values)
-    effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
+    effect: Effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
+    if run.program.can_poll and any(isinstance(region.owner, Buffer) for region in work.outputs):
+        effect = _announced(effect, run.memory)
     watch = run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None
 
     def perform(trips: Trips, shift: int) -> None:
@@ -108,9 +113,13 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
             watch(trips, shift)
         effect(shift)
 
+    gate = Gate(core, pipe, work.handshake) if work.handshake else None
+
     def submit(shift: int) -> None:
         moment = core.moment(site, pipe)
-        run.agenda.submit(core, pipe, Task(moment, always(perform, moment.trips, shift), work))
+        action = partial(perform, moment.trips, shift)
+        attempt = partial(gate.attempt, action) if gate else always(action)
+        run.agenda.submit(core, pipe, Task(moment, attempt, work, gate.bits if gate else None))
 
     def issue() -> None:
         shift = locate(slots) if locate else 0
@@ -121,4 +130,21 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
         effect(shift)
         return None
 
-    return (lambda: submit(locate(slots) if locate else 0)) if work.faults else issue
+    action: Action = (lambda: submit(locate(slots) if locate else 0)) if work.faults or gate else issue
+    polled = [region for region in work.inputs if isinstance(region.owner, Buffer) and region.owner.signal]
+    if not polled or work.atomic:
+        return action
+
+    def poll() -> None:
+        action()
+        core.part(Polling, Polling).loaded(run, core, site, polled[0], None)
+
+    return poll
+
+
+def _announced(effect: Effect, memory: GlobalMemory) -> Effect:
+    def store(shift: int) -> None:
+        memory.version += 1
+        effect(shift)
+
+    return store

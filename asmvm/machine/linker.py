@@ -8,18 +8,32 @@ from asmvm.machine.peeking import formatted, peek
 from asmvm.machine.run import Run
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Slots
-from asmvm.model.program import Assert, Assign, EnterLoop, Issue, Jump, Print, RepeatLoop, Return, Site
+from asmvm.model.program import (
+    Assert,
+    Assign,
+    EnterLoop,
+    Issue,
+    Jump,
+    Print,
+    RepeatLoop,
+    Return,
+    Section,
+    Site,
+)
 from asmvm.model.work import Action
 
 
 def link(run: Run, core: Core, site: Site) -> Action:
     match site:
         case Issue():
+            site.require_core(core.kind)
             return link_issue(run, core, site)
         case Assign():
             return _assign(core.slots, site)
         case Jump():
             return _call(core, site) if site.is_call else _jump(core.slots, site)
+        case Section():
+            return lambda: None if core.kind == site.kind else site.end
         case Return():
             return lambda: _return(core)
         case EnterLoop():

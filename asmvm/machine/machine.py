@@ -5,15 +5,17 @@ from typing import NoReturn
 
 import numpy as np
 
+from asmvm import limits
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.report import Stopped
 from asmvm.hardware.agenda import Pause
 from asmvm.hardware.clocks import Clocks
 from asmvm.hardware.cores import Block, Core, fields_per_core
+from asmvm.hardware.cross_flags import Meeting
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Task, TaskFailed
-from asmvm.machine import endings
+from asmvm.machine import endings, scalar_memory
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.model.program import Program
@@ -28,13 +30,28 @@ def _unlinked() -> NoReturn:
     raise _Unlinked
 
 
+def _blocks_at_once(program: Program) -> int:
+    arch = program.arch
+    if arch.cores is None:
+        return limits.RUNNING_BLOCKS
+    alone = [kind.per_block for kind in arch.core_kinds if (kind.name,) == program.kinds]
+    return arch.cores * (alone[0] if alone else 1)
+
+
 class Machine(Run):
     """Between calls it rests just before an instruction. How a run is sliced changes nothing."""
 
     def __init__(
-        self, program: Program, memory: GlobalMemory, *, blocks: int, check: bool, max_steps: int
+        self,
+        program: Program,
+        memory: GlobalMemory,
+        *,
+        blocks: int,
+        check: bool,
+        max_steps: int,
+        flush_at_end: bool,
     ) -> None:
-        super().__init__(program, memory, check=check)
+        super().__init__(program, memory, check=check, flush_at_end=flush_at_end)
         self.report = self.findings
         self.block_count = blocks
         self.max_steps = max_steps
@@ -44,6 +61,7 @@ class Machine(Run):
         """The core that issues next."""
         self._turn = 0
         self._started = 0
+        self._most_blocks = _blocks_at_once(program)
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
@@ -99,7 +117,7 @@ class Machine(Run):
     def _next_core(self) -> Core | None:
         while not self.finished:
             core = self.current
-            if core and core.is_stalled:
+            if core and (core.is_stalled or core in self.agenda.sleeping):
                 pass
             elif core and core.pc >= len(self.program.sites):
                 self._end(core)
@@ -117,7 +135,7 @@ class Machine(Run):
 
     def _start_block(self) -> bool:
         """Blocks start one by one, as the earlier ones end or wait, so that most can reuse linked code."""
-        if self._started == self.block_count:
+        if self._started == self.block_count or len(self.agenda.blocks) >= self._most_blocks:
             return False
         if self._spare:
             block = self._spare.pop()
@@ -134,17 +152,20 @@ class Machine(Run):
         with suppress(Pause):
             if not core.is_drained:
                 self.agenda.submit(core, core.scalar, Task(None, lambda: core.is_drained))
+            scalar_memory.end(self, core)
             core.has_ended = True
             block = core.block
             if all(each.has_ended for each in block.cores):
-                self._leftovers += endings.leftover_flags(block) if self.checker else []
+                self._leftovers += endings.leftovers(block) if self.checker else []
                 self._spare.append(self.agenda.blocks.pop(block.index))
 
     def _conclude(self) -> None:
         self.finished = True
         if self.agenda.blocks:
-            endings.report_deadlock(self.findings, self.agenda.blocks.values())
+            for moment, fault in endings.deadlock(self, self.block_count - self._started):
+                self.findings.fatal(fault, moment)
             return
+        self._leftovers += endings.unanswered(self.parts_of(Meeting)) if self.checker else []
         for moment, fault in self._leftovers:
             self.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
 

@@ -3,22 +3,23 @@
 from asmvm.checks.checker import Checker
 from asmvm.checks.findings import Findings
 from asmvm.hardware.agenda import Agenda
-from asmvm.hardware.cores import Core
+from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.model.dtypes import Array
 from asmvm.model.program import Program
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
-from asmvm.state import State
 
 
-class Run(State):
-    def __init__(self, program: Program, memory: GlobalMemory, *, check: bool) -> None:
+class Run(Parts):
+    def __init__(self, program: Program, memory: GlobalMemory, *, check: bool, flush_at_end: bool) -> None:
+        super().__init__()
+        self.flush_at_end = flush_at_end
         self.program = program
         self.memory = memory
         self.findings = Findings()
-        self.agenda = Agenda()
-        self.checker = Checker(memory, self.findings) if check else None
+        self.agenda = Agenda(memory)
+        self.checker = Checker(program, memory, self.findings) if check else None
 
     def memory_of(self, core: Core, region: Region) -> Array:
         owner = region.owner

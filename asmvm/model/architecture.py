@@ -69,6 +69,11 @@ class Architecture:
     """Pairs of pipes between which `.sync ascendc` orders conflicting accesses."""
     core_kinds: tuple[CoreKind, ...] = ()
     """Empty if one core has all the pipes."""
+    cores: int | None = None
+    """How many blocks that use every kind of core can run at once, on the largest product; if known."""
+    cache_line_bytes: int = 64
+    has_drain: bool = True
+    """Whether a program can wait for its scalar stores to reach memory, and so is expected to."""
     vector_bytes: int = 256
     """The value of `VL`."""
     traits: tuple[object, ...] = ()

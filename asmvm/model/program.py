@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from asmvm.diagnostics.model import Diagnostic, Note
-from asmvm.model.architecture import Architecture
+from asmvm.diagnostics.model import Diagnostic, Fault, Note
+from asmvm.model.architecture import SCALAR_PIPE, Architecture
 from asmvm.model.arguments import Argument
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Slots
@@ -74,6 +75,14 @@ class Return(Site):
     pass
 
 
+class Section(Site):
+    """A `.core`. A core of another kind goes on at `end`."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.end = 0
+
+
 class EnterLoop(Site):
     """A FOR. It reads its bounds once, into two slots of its own from `bounds` on."""
 
@@ -122,6 +131,12 @@ class Issue(WithArguments):
         self.plans: Cache[Any, tuple[Plan, list[Any]]] = Cache()
         """The plan and the operands for each state of the slots that it has met."""
 
+    def require_core(self, kind: str | None) -> None:
+        if self.kinds is not None and kind not in self.kinds:
+            needed = min(self.kinds)
+            message = f"{self.mnemonic} needs a {needed} core, but this code runs on a {kind} core"
+            raise Fault("operand", message, help=f"move it under `.core {needed}`")
+
 
 @dataclass(eq=False)
 class Program:
@@ -146,3 +161,10 @@ class Program:
     names: Mapping[str, Symbol] = field(default_factory=dict)
     defines: Mapping[str, Number | DType] = field(default_factory=dict)
     warnings: list[Diagnostic] = field(default_factory=list)
+
+    @cached_property
+    def can_poll(self) -> bool:
+        """Whether a core could see global memory change: it has scalar accesses, or a signal buffer."""
+        return any(buffer.signal for buffer in self.buffers) or any(
+            isinstance(site, Issue) and site.pipe == SCALAR_PIPE for site in self.sites
+        )

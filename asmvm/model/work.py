@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
@@ -14,6 +14,16 @@ if TYPE_CHECKING:
 
 Action = Callable[[], int | None]
 """One issue. It returns where control goes next, or `None` for the following instruction."""
+
+
+class Handshake(NamedTuple):
+    """Hardware that keeps a full or empty bit for each `granule` bytes of a memory."""
+
+    region: Region
+    granule: int
+    needs_full: bool
+    """The work waits until the bits of `region` are full, or else until they are empty."""
+    flips: bool
 
 
 @dataclass(eq=False)
@@ -36,6 +46,7 @@ class Work:
     """Inputs that its routine reads first, before a barrier that covers all its other accesses."""
     atomic: bool = False
     """Whether its update of global memory is indivisible."""
+    handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""
 

@@ -7,8 +7,9 @@ from asmvm.plugin import DType, hookimpl
 from asmvm_isa import dtypes
 
 _FAMILIES = {
-    "scalar": "LD ST NOP",
-    "ordering": "SET_FLAG WAIT_FLAG PIPE_BARRIER",
+    "scalar": "LD ST DCCI DSB BARRIER NOP",
+    "ordering": "SET_FLAG WAIT_FLAG PIPE_BARRIER GET_BUF RLS_BUF",
+    "cross_core": "SET_CROSS WAIT_CROSS SYNCALL",
     "tile.placement": "TASSIGN TSETVALID",
     "tile.transfer": "TLOAD TSTORE TMOV",
     "tile.layout": "TEXTRACT TTRANS TFILLPAD",

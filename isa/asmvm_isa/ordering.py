@@ -1,11 +1,14 @@
 """Flags and barriers between the pipes of one core."""
 
+from asmvm.machine import locking
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.instructions import PipeName, PipeOrAll
 from asmvm.model.work import Control
 from asmvm.plugin import Fault, InstructionSet, Target
 
 instructions = InstructionSet("Ordering")
+
+_MUTEXES = 32
 
 
 def _check_flag(target: Target, source: str, destination: str, event: int) -> None:
@@ -53,3 +56,24 @@ def pipe_barrier(target: Target, pipe: PipeOrAll) -> Control:
             certain=True,
         )
     return lambda controls: controls.barrier_all() if pipe == "ALL" else controls.barrier(pipe)
+
+
+def _check_mutex(number: int) -> None:
+    if not 0 <= number < _MUTEXES:
+        raise Fault(
+            "operand", f"there is no buffer id {number}", help=f"use 0 to {_MUTEXES - 1}", at=str(number)
+        )
+
+
+@instructions.define("get_buf")
+def get_buf(target: Target, pipe: PipeName, id: int) -> Control:
+    """Stall `pipe` until the previous `rls_buf` of this id has run. It does not order a pipe with itself."""
+    _check_mutex(id)
+    return lambda controls: locking.acquire(controls, pipe, id)
+
+
+@instructions.define("rls_buf")
+def rls_buf(target: Target, pipe: PipeName, id: int) -> Control:
+    """Release an id once all earlier work of `pipe` is complete."""
+    _check_mutex(id)
+    return lambda controls: locking.release(controls, pipe, id)

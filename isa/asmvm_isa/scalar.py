@@ -1,7 +1,8 @@
-"""Scalar loads and stores."""
+"""Scalar loads and stores, and the data cache that they go through."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
+from asmvm.machine import scalar_memory
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.references import Element
 from asmvm.model.symbols import Register
@@ -11,18 +12,63 @@ from asmvm.plugin import InstructionSet, Takes, Target
 instructions = InstructionSet("Scalar memory access")
 
 Reachable = Annotated[Element, Takes("ub gm")]
+Global = Annotated[Element, Takes("gm")]
+Level = Literal["ALL", "OUT", "CACHELINE_ALL", "CACHELINE_OUT"]
 
 
 @instructions.define("LD", pipe=SCALAR_PIPE)
 def load(target: Target, r: Register, src: Reachable) -> Control:
-    """Load one element into a register. Everything issued later follows the load."""
-    return lambda controls: controls.load(r, src)
+    """Load one element, from global memory through the data cache. Everything issued later follows it."""
+    return lambda controls: scalar_memory.load(controls, r, src, cached=True)
 
 
 @instructions.define("ST", pipe=SCALAR_PIPE)
 def store(target: Target, dst: Reachable, e: float) -> Control:
-    """Store a number into one element. Another pipe needs a flag from S before it may use it."""
-    return lambda controls: controls.store(dst, e)
+    """Store one element, to global memory into the data cache. Another pipe needs a flag from S."""
+    return lambda controls: scalar_memory.store(controls, dst, e, cached=True)
+
+
+@instructions.define("LD_DEV", pipe=SCALAR_PIPE)
+def load_past_cache(target: Target, r: Register, src: Global) -> Control:
+    """Load one element from global memory itself, whatever the data cache holds."""
+    return lambda controls: scalar_memory.load(controls, r, src, cached=False)
+
+
+@instructions.define("ST_DEV", pipe=SCALAR_PIPE)
+def store_past_cache(target: Target, dst: Global, e: float) -> Control:
+    """Store one element to global memory itself. Put a `DSB` between it and the signal that announces it."""
+    return lambda controls: scalar_memory.store(controls, dst, e, cached=False)
+
+
+@instructions.define("DCCI", pipe=SCALAR_PIPE)
+def flush_line(
+    target: Target, line: Annotated[Element, Takes("gm", typed=False, written=False)], level: Level = "ALL"
+) -> Control:
+    """Write back the cache line that holds an element, whole, if it is dirty; then drop it."""
+    return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core, line)
+
+
+@instructions.define("DCCI", pipe=SCALAR_PIPE)
+def flush_cache(
+    target: Target, scope: Literal["ENTIRE", "ENTIRE_DATA_CACHE"], level: Level = "ALL"
+) -> Control:
+    """Write back every dirty line, and empty the cache."""
+    return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core)
+
+
+@instructions.define("DSB", pipe=SCALAR_PIPE)
+def drain(target: Target, scope: Literal["ALL", "DDR", "UB", "SEQ"] = "ALL") -> Control:
+    """Wait until earlier write-backs and `ST_DEV` stores have reached memory; `UB` and `SEQ` do not.
+
+    It writes nothing back, and replaces no flag.
+    """
+    return scalar_memory.drain if scope in ("ALL", "DDR") else lambda controls: controls.nothing()
+
+
+@instructions.define("BARRIER")
+def compiler_barrier(target: Target) -> Control:
+    """A hint to the compiler. It orders nothing."""
+    return lambda controls: controls.nothing()
 
 
 @instructions.define("NOP")

@@ -37,3 +37,12 @@ class VectorUnit:
     select_modes: tuple[int, ...] = (0, 1, 2)
     equality_only: tuple[str, ...] = ()
     """Types that it compares only with `eq`."""
+
+
+@dataclass(frozen=True)
+class CrossCoreFlags:
+    modes: tuple[int, ...] = (0, 1, 2, 4)
+    wait_stalls_issue: bool = False
+    """Whether a wait ignores the pipe that it names."""
+    ids: int = 16
+    most_credits: int = 15

@@ -21,7 +21,7 @@ from asmvm.plugin import (
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric import half
 from asmvm_isa.tile.layout import nothing, style_of
-from asmvm_isa.tile.transfer import Phase, refuse_unit_flag
+from asmvm_isa.tile.transfer import Phase, with_unit_flag
 from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Matrix products")
@@ -41,10 +41,10 @@ def tmatmul(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase =
 
     Floats accumulate in f32 and integers in i32, unless the architecture says otherwise. The order of
     the additions within a product is not the chip's. A result of fewer than ten 16 by 16 fractals
-    needs a `pipe_barrier M` before the next product that touches it.
+    needs a `pipe_barrier M` before the next product that touches it. `phase` turns on the unit flag,
+    which takes the place of the flags between M and FIX: `final` marks the last product.
     """
-    refuse_unit_flag(phase)
-    return _product(target, c, None, a, b)
+    return _product(target, c, None, a, b, phase)
 
 
 @instructions.define("TMATMUL_ACC", pipe="M")
@@ -52,8 +52,7 @@ def tmatmul_acc(
     target: Target, c: Accumulator, start: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute `c = start + a @ b`, as `TMATMUL` does. `start` is usually `c` itself."""
-    refuse_unit_flag(phase)
-    return _product(target, c, start, a, b)
+    return _product(target, c, start, a, b, phase)
 
 
 @instructions.define("TMATMUL_ACC", pipe="M")
@@ -62,7 +61,7 @@ def tmatmul_onto(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Ph
     return tmatmul_acc(target, c, c, a, b, phase=phase)
 
 
-def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile) -> Work:
+def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phase: Phase) -> Work:
     starts = [] if start is None else [start]
     _check_types(target, a, b, [c, *starts])
     (m, k), (_, n) = common_shape(a), common_shape(b)
@@ -72,7 +71,7 @@ def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile) -> W
     # Transposed, the usual `zn` layout has contiguous rows, which are gathered a block at a time.
     inputs: list[Region] = [a, b.shaped(k, n).transposed(), *(tile.shaped(m, n) for tile in starts)]
     ordered = -(-m // FRACTAL_ROWS) * -(-n // FRACTAL_ROWS) >= _SELF_ORDERING_FRACTALS
-    return Work(
+    work = Work(
         _kernel(a.dtype, c.dtype, accumulates=bool(starts)),
         inputs,
         [c.shaped(m, n)],
@@ -80,6 +79,7 @@ def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile) -> W
         barrier_before=ordered,
         barrier_after=ordered,
     )
+    return with_unit_flag(work, work.outputs[0], phase, reads=False)
 
 
 def _check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> None:

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import numpy as np
 
+from asmvm.model.work import Handshake
 from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
@@ -28,6 +29,8 @@ from asmvm_isa.numeric import arithmetic, casts
 instructions = InstructionSet("Tile transfers")
 
 AnyTile = Annotated[Tile, Takes(typed=False)]
+_UNIT_FLAG_BYTES = 512
+
 Phase = Literal["unspecified", "partial", "final"]
 
 ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
@@ -58,15 +61,17 @@ def tstore(
     """Store the valid region of `src` to an address in global memory, or to a window of the same shape.
 
     From L0C, f32 may be rounded to f16 or bf16 on the way. With `atomic`, each element is combined
-    with the one already there, and atomic stores do not race with one another.
+    with the one already there, and atomic stores do not race with one another. With `phase`, it waits
+    for the unit flag of a product, and `final` hands the tile back.
     """
-    refuse_unit_flag(phase)
     check_conversion(target, dst, src)
     tile, window = _matched(src, dst)
     store = converting_copy(target, window, tile)
     if atomic == "none":
         return store
     combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
+        return _leaving_l0c(store, src, phase)
+    combine = _ATOMICS[atomic].kernel(dst.dtype, target.saturate)
 
     def convert_and_combine(old: Array, new: Array, out: Array) -> None:
         if store.kernel is not None:
@@ -75,11 +80,12 @@ def tstore(
             new = converted
         combine(old, new, out)
 
-    return Work(convert_and_combine, [window, tile], [window], flows.by_element, atomic=True)
+    update = Work(convert_and_combine, [window, tile], [window], flows.by_element, atomic=True)
+    return _leaving_l0c(update, src, phase)
 
 
 @instructions.define("TMOV", pipe=BY_PATH)
-def tmov(target: Target, dst: AnyTile, src: Tile) -> Work:
+def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified") -> Work:
     """Copy the valid region of `dst` from `src`, changing the layout if theirs differ.
 
     The two spaces choose the pipe. From L0C, f32 may be rounded to f16 or bf16; into BIAS, 16-bit
@@ -87,16 +93,21 @@ def tmov(target: Target, dst: AnyTile, src: Tile) -> Work:
     """
     check_conversion(target, dst, src)
     shape = common_shape(dst, src)
-    return converting_copy(target, dst.shaped(*shape), src.shaped(*shape))
+    return _leaving_l0c(converting_copy(target, dst.shaped(*shape), src.shaped(*shape)), src, phase)
 
 
-def refuse_unit_flag(phase: Phase) -> None:
-    if phase != "unspecified":
-        raise Fault(
-            "not-modelled",
-            f"asmvm does not model the unit flag, `phase={phase}`",
-            help="drop `phase`, and order M and FIX with `set_flag` and `wait_flag`",
-        )
+def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
+    """A product waits until its part of L0C is empty, and a copy out until it is full."""
+    if phase != "unspecified" and not work.is_empty:
+        work.handshake = Handshake(accumulator, _UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
+    return work
+
+
+def _leaving_l0c(work: Work, src: Tile, phase: Phase) -> Work:
+    if phase != "unspecified" and src.space != "l0c":
+        message = f"only L0C has a unit flag, and `{src.name}` is in {src.space.upper()}"
+        raise Fault("operand", message, help="drop `phase`", at="phase", certain=True)
+    return with_unit_flag(work, work.inputs[-1], phase, reads=True) if work.inputs else work
 
 
 def check_conversion(target: Target, dst: Reference, src: Tile) -> None:

@@ -1,0 +1,69 @@
+"""`.core`: which kinds of core a block has, and which code each runs."""
+
+from asmvm.assembler.builder import Builder, Reach
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.model.program import Issue, Section
+
+KINDS = ("cube", "vector")
+
+
+def open_section(builder: Builder, kind: str) -> None:
+    earlier = builder.sections[-1] if builder.sections else None
+    if earlier:
+        earlier.end = builder.next_pc
+    builder.sections.append(builder.emit(Section(kind)))
+    builder.surroundings = builder.surroundings._replace(section=kind)
+
+
+def choose_cores(builder: Builder) -> None:
+    program, sections = builder.program, builder.sections
+    if not sections:
+        program.kinds = (_kind_needed(builder),)
+        return
+    sections[-1].end = builder.next_pc
+    named = list(dict.fromkeys(section.kind for section in sections))
+    program.kinds = (named[0],)
+    if len(named) > 1 and not program.arch.core_kinds:
+        chips = [chip.name for chip in builder.registry.architectures.values() if chip.core_kinds]
+        fault = Fault(
+            "unsupported-op",
+            f"{program.arch.name} has no separate {wording.listing(named)} cores",
+            help=f"drop the sections, or run on {wording.listing(chips, 'or')}",
+        )
+        second = next(section for section in sections if section.kind == named[1])
+        builder.add(fault, second.location, second.surroundings)
+    elif len(named) > 1:
+        program.kinds = tuple(kind.name for kind in program.arch.core_kinds for _ in range(kind.per_block))
+    for site, reach in zip(program.sites, builder.reaches, strict=True):
+        section = site.surroundings.section
+        # Before the first section, a subroutine may hold what only its callers can run.
+        if isinstance(site, Issue) and (section or reach is Reach.ALWAYS):
+            for kind in [section] if section else named:
+                with builder.reporting(site.location, site.surroundings):
+                    site.require_core(kind)
+
+
+def _kind_needed(builder: Builder) -> str | None:
+    """With no sections, a program runs on the kind of core that its instructions need."""
+    program = builder.program
+    kinds = [kind.name for kind in program.arch.core_kinds]
+    decider: Issue | None = None
+    for site in program.sites:
+        if not isinstance(site, Issue) or site.kinds is None:
+            continue
+        if able := [kind for kind in kinds if kind in site.kinds]:
+            kinds, decider = able, decider or site
+            continue
+        assert decider
+        fault = Fault(
+            "operand",
+            f"{site.mnemonic} needs a {wording.listing(site.kinds, 'or')} core, "
+            f"but {decider.mnemonic} needs a {wording.listing(kinds, 'or')} core",
+            help=f"{program.arch.name} has them apart; split the program with "
+            + wording.listing(f"`.core {kind.name}`" for kind in program.arch.core_kinds),
+            notes=[Note.at(decider.location, f"this needs a {kinds[0]} core")],
+        )
+        builder.add(fault, site.location, site.surroundings)
+        break
+    return kinds[-1] if kinds else None

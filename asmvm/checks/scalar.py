@@ -1,0 +1,89 @@
+"""What the checks are told of one core's scalar loads, stores and cache instructions."""
+
+from asmvm.checks.accesses import Access, Publication, Use
+from asmvm.checks.checker import Checker, refreshed
+from asmvm.checks.coherence import LineHistory, Unflushed
+from asmvm.checks.on_chip import recorder
+from asmvm.checks.stripes import Stripe, first_shared
+from asmvm.hardware.cores import Core
+from asmvm.hardware.data_cache import Line
+from asmvm.hardware.moments import trips_reader
+from asmvm.model.program import Issue
+from asmvm.model.references import Element
+from asmvm.model.symbols import Buffer
+
+
+def _access(core: Core, use: Use) -> Access:
+    scalar = core.scalar
+    unit, mask = (scalar.unit, scalar.mask) if use.writes else (core.load_unit, core.load_mask)
+    trips = trips_reader(use.site)(core.slots)
+    return (scalar.known & mask) + unit, mask, scalar.known, use, trips, scalar.agent, scalar.far
+
+
+def _stripe(element: Element) -> Stripe:
+    return element.offset, element.dtype.size, 0, 1
+
+
+def _history(checker: Checker, core: Core, line: Line, access: Access) -> LineHistory:
+    """A line that has none is being filled by this access."""
+    if line.history is None:
+        stripe = line.start, line.data.size, 0, 1
+        seen = [
+            (other, store) for other, _, store, _ in checker.histories[line.buffer].signals.meeting(stripe)
+        ]
+        line.history = LineHistory(stripe, refreshed(core, access), seen)
+    history: LineHistory = line.history
+    return history
+
+
+def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
+    use = Use(site, [element], ())
+    access, stripe = _access(core, use), _stripe(element)
+    if not isinstance(element.owner, Buffer):
+        recorder(checker.races, core, use, site)(access)
+    elif history := checker.histories.get(element.owner):
+        history.read(core, stripe, access)
+        cached = _history(checker, core, line, access) if line else None
+        checker.coherence[element.owner].read(core, stripe, refreshed(core, access), cached)
+        if cached:
+            seen = [store for other, store in cached.signals if first_shared(other, stripe) is not None]
+            history.acquire(core, core.scalar, seen)
+        else:
+            history.acquire_from(core, stripe, access)
+    core.count_load(access[0])
+
+
+def store(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
+    use = Use(site, (), [element])
+    access, stripe = _access(core, use), _stripe(element)
+    if isinstance(element.owner, Buffer):
+        history = checker.histories[element.owner]
+        history.write(core, stripe, access)
+        checker.coherence[element.owner].write(core, stripe, refreshed(core, access))
+        if line:
+            cached = _history(checker, core, line, access)
+            cached.stores[stripe], use.publication = access, cached.publication
+        else:
+            use.publication = Publication(is_cached=False, written_back=access[0])
+            core.part(Unflushed, Unflushed).publications.append(use.publication)
+            history.release(core, stripe, access)
+    else:
+        recorder(checker.races, core, use, site)(access)
+    core.scalar.tick()
+
+
+def write_back(checker: Checker, core: Core, line: Line) -> None:
+    cached: LineHistory | None = line.history
+    if cached and cached.stores:
+        cached.publication.written_back = core.scalar.tick()
+        core.part(Unflushed, Unflushed).publications.append(cached.publication)
+        checker.coherence[line.buffer].write_back(cached)
+        for stripe, access in cached.stores.items():
+            checker.histories[line.buffer].release(core, stripe, access)
+
+
+def drain(core: Core) -> None:
+    pending, stamp = core.part(Unflushed, Unflushed).publications, core.scalar.tick()
+    for publication in pending:
+        publication.drained = stamp
+    pending.clear()

@@ -1,0 +1,111 @@
+"""Signals between cores: counters of credits, and the meetings that hand them out."""
+
+from collections import deque
+from collections.abc import Sequence
+from functools import reduce
+from types import MappingProxyType
+from typing import NamedTuple
+
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Note
+from asmvm.hardware.clocks import NO_BLOCKS, Token
+from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Moment
+from asmvm.hardware.pipes import Semaphore
+from asmvm.state import State
+
+
+class Channel(NamedTuple):
+    """What a core can wait for."""
+
+    name: str
+    """As a message names it."""
+    sender: str
+    """The instruction that provides it."""
+
+
+class Arrival(NamedTuple):
+    core: Core
+    moment: Moment
+    token: Token
+
+
+class Counter(Semaphore):
+    """The credits of one core on one channel."""
+
+    def __init__(self, channel: Channel) -> None:
+        super().__init__()
+        self.channel = channel
+        self.takes: deque[tuple[int, int]] = deque()
+        """The stamp and mask of each wait that has made room for a credit not yet given."""
+        self.restart()
+
+    def restart(self) -> None:
+        self.tokens.clear()
+        self.takes.clear()
+        self.credits = 0
+        self.has_arrived = False
+        """At a barrier: whether the core has done its part and only waits."""
+        self.latest_set: Moment | None = None
+        self.meeting: Meeting | None = None
+        """Where the next credit would come from, if a part of it has arrived."""
+
+    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
+        name, sender = self.channel
+        if self.meeting and self.meeting.arrivals:
+            meeting = self.meeting
+            present = f"only {len(meeting.arrivals):,} of the {meeting.size:,} cores have reached `{sender}`"
+            notes = [Note(present)]
+            if absent := meeting.absent():
+                notes.append(Note(f"missing: {wording.listing(absent[:4])}{', ...' * (len(absent) > 4)}"))
+            return name, "every one of them must run it, and equally often", notes
+        notes = (
+            self.latest_set.notes("the last matching set; an earlier wait took it") if self.latest_set else []
+        )
+        return name, f"every wait needs a `{sender}` of its own on another core", notes
+
+
+def counter_of(core: Core, channel: Channel) -> Counter:
+    return core.part(channel, lambda: Counter(channel))
+
+
+class Meeting(State):
+    """Completes each time that all its cores have arrived once more."""
+
+    def __init__(self, blocks: range, positions: Sequence[int], names: Sequence[str]) -> None:
+        self.blocks, self.positions, self.names = blocks, tuple(positions), tuple(names)
+        self.size = len(blocks) * len(positions)
+        self.arrivals: dict[tuple[int, int], deque[Arrival]] = {}
+
+    def restart(self) -> None:
+        self.arrivals.clear()
+
+    def arrive(self, arrival: Arrival) -> list[Arrival]:
+        """One arrival of each core if this completes a round, and otherwise none."""
+        block = arrival.moment.agent.block if len(self.blocks) > 1 else 0
+        self.arrivals.setdefault((block, arrival.core.position), deque()).append(arrival)
+        if len(self.arrivals) < self.size:
+            return []
+        round_ = [waiting.popleft() for waiting in self.arrivals.values()]
+        self.arrivals = {member: waiting for member, waiting in self.arrivals.items() if waiting}
+        return round_
+
+    def absent(self) -> list[str]:
+        return [
+            " ".join(filter(None, [f"block {block}" * (len(self.blocks) > 1), self.names[position]]))
+            for block in self.blocks[: len(self.arrivals) + 5]
+            for position in self.positions
+            if (block, position) not in self.arrivals
+        ]
+
+
+def joined(arrivals: Sequence[Arrival]) -> dict[int, Token]:
+    """For each block that took part, a token that covers them all. They share one far clock."""
+    clocks = arrivals[0].core.block.clocks
+    nears: dict[int, int] = {}
+    for _, moment, (near, _) in arrivals:
+        nears[moment.agent.block] = clocks.join(nears.get(moment.agent.block, 0), near)
+    far = reduce(clocks.merge, {id(each.token[1]): each.token[1] for each in arrivals}.values(), NO_BLOCKS)
+    if len(nears) > 1:
+        far = clocks.merge(far, MappingProxyType(nears))
+    return {block: (clocks.join(near, far.get(block, 0)), far) for block, near in nears.items()}

@@ -1,0 +1,91 @@
+"""Notices a core that polls: it yields, and if its loop changes nothing it sleeps until memory changes."""
+
+from hashlib import blake2b
+from typing import Any, NamedTuple
+
+from asmvm.hardware.agenda import Pause
+from asmvm.hardware.cores import Core, Memory
+from asmvm.hardware.data_cache import DataCache, Line
+from asmvm.hardware.flags import Flag
+from asmvm.hardware.moments import Moment
+from asmvm.machine.run import Run
+from asmvm.model.program import Issue
+from asmvm.model.regions import Region
+from asmvm.model.symbols import Buffer
+from asmvm.state import State
+
+_LOADS_PER_TURN = 256
+
+
+class Poll(NamedTuple):
+    """A load within a loop that repeats itself."""
+
+    moment: Moment
+    region: Region
+    always_hits: bool
+
+
+class Polling(State):
+    """Brent's cycle search over the states in which a core loads."""
+
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self.loads = 0
+        self.patience = 1
+        self.mark: tuple[int, list[Any], list[int]] | None = None
+        self.digest: tuple[Any, ...] | None = None
+        """Of memory, when the registers last came round."""
+        self.polls: dict[int, Poll] = {}
+        self.filled: set[tuple[Buffer, int]] = set()
+        self.shared_loads = 0
+
+    def loaded(self, run: Run, core: Core, site: Issue, region: Region, hit: Line | None) -> None:
+        """`hit` is the cached line that served the load."""
+        if self.digest:
+            self._note(core, site, region, hit)
+        if (
+            self.mark
+            and self.mark[0] == site.pc
+            and self.mark[1] == core.slots
+            and self.mark[2] == core.calls
+        ):
+            self._came_round(run, core)
+        elif self.loads >= self.patience:
+            self.loads, self.patience, self.digest = 0, self.patience * 2, None
+            self.mark = site.pc, list(core.slots), list(core.calls)
+        self.loads += 1
+        if isinstance(region.owner, Buffer) and region.owner.role != "in" and not hit:
+            # A loop that counts its tries never repeats itself, but must still let the others run.
+            self.shared_loads += 1
+            if region.owner.signal or self.shared_loads % _LOADS_PER_TURN == 0:
+                raise Pause
+
+    def _note(self, core: Core, site: Issue, region: Region, hit: Line | None) -> None:
+        cache = core.parts.get(DataCache)
+        if cache and not hit and isinstance(region.owner, Buffer) and site.pipe == core.scalar.name:
+            self.filled.add((region.owner, next(cache.starts(region.offset, 1))))
+        always_hits = bool(hit and (hit.buffer, hit.start) not in self.filled)
+        self.polls[site.pc] = Poll(core.moment(site), region, always_hits)
+
+    def _came_round(self, run: Run, core: Core) -> None:
+        digest = run.memory.version, _digest(core)
+        self.loads = 0
+        if digest == self.digest:
+            run.agenda.sleep(core)
+        self.digest = digest
+        self.polls.clear()
+        self.filled.clear()
+
+
+def _digest(core: Core) -> bytes:
+    state = blake2b()
+    for memory in core.parts_of(Memory):
+        state.update(memory.bytes.data)
+    for cache in core.parts_of(DataCache):
+        for line in cache.lines.values():
+            state.update(line.data.data)
+    counts = [flag.unanswered for flag in core.parts_of(Flag)], [len(p.queue) for p in core.pipes.values()]
+    state.update(repr(counts).encode())
+    return state.digest()

@@ -1,0 +1,123 @@
+"""Scalar loads and stores, and the instructions of the data cache."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from asmvm.checks import scalar as checks
+from asmvm.checks.races import compiler_edges
+from asmvm.hardware.cores import Core
+from asmvm.hardware.data_cache import DataCache, Line
+from asmvm.machine.controls import Controls
+from asmvm.machine.polling import Polling
+from asmvm.machine.run import Run
+from asmvm.model.dtypes import Array, Number
+from asmvm.model.references import Element
+from asmvm.model.symbols import Buffer, Register
+from asmvm.model.work import Action
+
+
+def cache_of(core: Core) -> DataCache:
+    return core.part(DataCache, lambda: DataCache(core.block.program.arch.cache_line_bytes))
+
+
+def _pieces(run: Run, core: Core, element: Element, cached: bool) -> list[tuple[Array, Line | None]]:
+    """Where an element's bytes are, filling the lines that it needs. It may straddle two."""
+    buffer, start, end = element.owner, *element.span
+    memory = run.memory_of(core, element)
+    # What nothing writes is never stale, so it needs no copy.
+    if not (cached and isinstance(buffer, Buffer) and buffer.role != "in"):
+        return [(memory[start:end], None)]
+    cache, pieces = cache_of(core), []
+    for first in cache.starts(start, end - start):
+        if (buffer, first) not in cache.lines:
+            cache.lines[buffer, first] = Line(buffer, first, memory[first : first + cache.line_bytes])
+        line = cache.lines[buffer, first]
+        pieces.append((line.data[max(0, start - first) : end - first], line))
+    return list(pieces)
+
+
+def load(controls: Controls, register: Register, element: Element, *, cached: bool) -> Action:
+    run, core, site = controls.run, controls.core, controls.site
+    hit: Line | None = None
+
+    def access() -> None:
+        nonlocal hit
+        lines_before = len(cache_of(core).lines)
+        pieces = _pieces(run, core, element, cached)
+        hit = pieces[0][1] if len(cache_of(core).lines) == lines_before else None
+        if run.checker:
+            for _, line in pieces:
+                checks.load(run.checker, core, site, element, line)
+        value = np.frombuffer(b"".join([piece.tobytes() for piece, _ in pieces]), element.dtype.numpy).item()
+        core.slots[register.slot.index] = register.dtype.narrow(value)
+
+    def issue() -> None:
+        _in_order(controls, element, access, writes=False)
+        core.part(Polling, Polling).loaded(run, core, site, element, hit)
+
+    return issue
+
+
+def store(controls: Controls, element: Element, value: Number, *, cached: bool) -> Action:
+    run, core, site = controls.run, controls.core, controls.site
+
+    def access() -> None:
+        data = element.dtype.scalar(value).reshape(1).view(np.uint8)
+        for piece, line in _pieces(run, core, element, cached):
+            if run.checker:
+                checks.store(run.checker, core, site, element, line)
+            if line:
+                line.is_dirty = True
+                piece[...] = data[: piece.size]
+            elif isinstance(element.owner, Buffer):
+                run.memory.overwrite(piece, data)
+            else:
+                piece[...] = data
+            data = data[piece.size :]
+
+    return lambda: _in_order(controls, element, access, writes=True)
+
+
+def _in_order(controls: Controls, element: Element, access: Callable[[], None], *, writes: bool) -> None:
+    """Under `.sync ascendc`, the compiler's flag stalls issue until conflicting work has left its queue."""
+    core = controls.core
+    if core.block.program.sync != "ascendc":
+        return access()
+
+    def attempt() -> bool:
+        for pipe in core.pipes.values():
+            if (pipe.name, core.scalar.name) in compiler_edges(core) and any(
+                task.work and task.work.may_conflict(element, writes) for task in pipe.queue
+            ):
+                return False
+        access()
+        return True
+
+    return controls.submit(core.scalar, attempt)
+
+
+def flush(run: Run, core: Core, element: Element | None = None) -> None:
+    """Write back and drop the line that holds an element, or every line."""
+    cache = cache_of(core)
+    keys = [(element.owner, next(cache.starts(element.offset, 1)))] if element else list(cache.lines)
+    for buffer, start in keys:
+        line = cache.lines.pop((buffer, start), None) if isinstance(buffer, Buffer) else None
+        if line and line.is_dirty:
+            run.memory.overwrite(run.memory.bytes_of(line.buffer)[start : start + line.data.size], line.data)
+            if run.checker:
+                checks.write_back(run.checker, core, line)
+
+
+def drain(controls: Controls) -> Action:
+    return lambda: checks.drain(controls.core) if controls.run.checker else None
+
+
+def end(run: Run, core: Core) -> None:
+    """What becomes of the cache when its core's program ends."""
+    if run.flush_at_end:
+        flush(run, core)
+    elif run.checker:
+        for line in cache_of(core).lines.values():
+            if line.is_dirty:
+                run.checker.coherence[line.buffer].left_dirty(line.history)

@@ -1,0 +1,102 @@
+"""Flags and barriers between cores."""
+
+from typing import Literal
+
+from asmvm.hardware.cores import Core
+from asmvm.hardware.cross_flags import Channel
+from asmvm.machine import cross_core
+from asmvm.machine.controls import Controls
+from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.instructions import PipeName
+from asmvm.model.work import Action, Control
+from asmvm.plugin import Fault, InstructionSet, Target
+from asmvm_isa.traits import CrossCoreFlags
+
+instructions = InstructionSet("Ordering between cores")
+
+_ALL_BLOCKS, _VECTOR_CORES, _CUBE_AND_VECTORS, _CUBE_AND_ONE_VECTOR = 0, 1, 2, 4
+
+
+def _checked(target: Target, event: int, mode: int) -> CrossCoreFlags:
+    flags = target.arch.trait(CrossCoreFlags)
+    if mode not in flags.modes:
+        modes = ", ".join(map(str, flags.modes))
+        raise Fault(
+            "operand", f"{target.arch.name} has no mode {mode}", help=f"use one of {modes}", at="mode"
+        )
+    ids = flags.ids * (2 if mode == _CUBE_AND_ONE_VECTOR else 1)
+    if not 0 <= event < ids:
+        raise Fault(
+            "operand", f"there is no cross-core id {event}", help=f"use 0 to {ids - 1}", at=str(event)
+        )
+    return flags
+
+
+def _positions(core: Core, *, alike: bool) -> list[int]:
+    return [other.position for other in core.block.cores if (other.kind == core.kind) == alike]
+
+
+def _channel(core: Core, event: int, mode: int, ids: int) -> Channel:
+    if mode != _CUBE_AND_ONE_VECTOR:
+        return Channel(f"cross-core flag {event}", f"set_cross_flag PIPE, {event}")
+    if core.kind != "cube" and event >= ids:
+        raise Fault("operand", f"a vector core has no id {event}", help=f"use 0 to {ids - 1}", at=str(event))
+    return Channel(f"cross-core flag {event} of mode {mode}", "set_cross_flag PIPE, ID, mode=4")
+
+
+@instructions.define("set_cross_flag")
+def set_cross_flag(target: Target, pipe: PipeName, id: int, mode: int = _CUBE_AND_VECTORS) -> Control:
+    """Once `pipe` has finished its earlier work, count up a flag on other cores. It counts to 15.
+
+    Mode 0 joins the cores of this kind in all blocks, and mode 1 the vector cores of one block: each
+    gets a credit when all have set. In mode 2 the cube core credits both vector cores, and gets one
+    credit when both have set. Mode 4, on 3510, joins the cube core and one vector core; the cube
+    core's ids from 16 on face the second.
+    """
+    flags = _checked(target, id, mode)
+
+    def link(controls: Controls) -> Action:
+        core, channel = controls.core, _channel(controls.core, id, mode, flags.ids)
+        senders, others = _positions(core, alike=True), _positions(core, alike=False)
+        receivers = None if mode == _ALL_BLOCKS else senders if mode == _VECTOR_CORES else others
+        if receivers == [] or (mode == _VECTOR_CORES and core.kind == "cube"):
+            raise Fault(
+                "operand",
+                f"mode {mode} has no other core to signal here",
+                help="mode 0 signals other blocks, mode 1 joins vector cores, "
+                "and modes 2 and 4 need both `.core cube` and `.core vector`",
+            )
+        if mode == _CUBE_AND_ONE_VECTOR:
+            senders, is_cube = [core.position], core.kind == "cube"
+            receivers = [others[id // flags.ids if is_cube else 0]]
+            theirs = id % flags.ids if is_cube else id + core.sub_block * flags.ids
+            channel = _channel(core.block.cores[receivers[0]], theirs, mode, flags.ids)
+        return cross_core.signal(
+            controls, pipe, channel, senders=senders, receivers=receivers, most_credits=flags.most_credits
+        )
+
+    return link
+
+
+@instructions.define("wait_cross_flag")
+def wait_cross_flag(target: Target, pipe: PipeName, id: int, mode: int = _CUBE_AND_VECTORS) -> Control:
+    """Wait for a credit on a flag, and take it. On 2201 this stalls issue; on 3510 only `pipe`."""
+    flags = _checked(target, id, mode)
+    stalled = SCALAR_PIPE if flags.wait_stalls_issue else pipe
+    return lambda controls: cross_core.wait(controls, stalled, _channel(controls.core, id, mode, flags.ids))
+
+
+@instructions.define("SYNCALL")
+def sync_all(target: Target, cores: Literal["all", "alike"] = "all") -> Control:
+    """Wait until every core of every block has finished all its earlier work. It flushes no cache.
+
+    With `cores=alike`, only the cores of this kind take part. All the blocks must fit the chip at once.
+    """
+
+    def link(controls: Controls) -> Action:
+        core = controls.core
+        positions = _positions(core, alike=True) if cores == "alike" else range(len(core.block.cores))
+        channel = Channel("the other cores" if cores == "all" else "the other cores of its kind", "SYNCALL")
+        return cross_core.barrier(controls, channel, positions)
+
+    return link
