@@ -55,6 +55,7 @@ class Kernel:
         blocks: int | None = None,
         check: bool = True,
         seed: int | None = None,
+        schedule: int | None = None,
         max_steps: int = limits.DEFAULT_STEPS,
         flush_at_end: bool = True,
     ) -> Result:
@@ -64,6 +65,7 @@ class Kernel:
         never changed. With `seed`, inputs that are missing and have no default are random. Without
         `check`, only bounds, alignment and deadlock are reported. Without `flush_at_end`, dirty cache lines
         are not written back when a core ends, as under a persistent runtime, and are reported.
+        `schedule` picks a legal but unkind order of execution, in which races give wrong values.
         """
         machine = start(
             self,
@@ -71,6 +73,7 @@ class Kernel:
             blocks=blocks,
             check=check,
             seed=seed,
+            schedule=schedule,
             max_steps=max_steps,
             flush_at_end=flush_at_end,
         )
@@ -89,6 +92,7 @@ def start(
     blocks: int | None = None,
     check: bool = True,
     seed: int | None = None,
+    schedule: int | None = None,
     max_steps: int = limits.DEFAULT_STEPS,
     flush_at_end: bool = True,
 ) -> Machine:
@@ -98,6 +102,7 @@ def start(
         ("blocks", blocks, 1, limits.BLOCKS),
         ("max_steps", max_steps, 0, limits.STEPS),
         ("seed", seed, 0, None),
+        ("schedule", schedule, 0, None),
     ):
         binding.check_setting(program, name, value, lowest, highest)
     given = binding.by_name(program, inputs)
@@ -111,6 +116,7 @@ def start(
         memory,
         blocks=int(blocks or program.blocks),
         check=check,
+        schedule=None if schedule is None else int(schedule),
         max_steps=int(max_steps),
         flush_at_end=flush_at_end,
     )

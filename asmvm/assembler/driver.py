@@ -167,15 +167,30 @@ class Driver:
         elif builder.registry.spelling(word):
             forms = instructions.offered_forms(builder, word)
             instructions.issue(builder, forms, *instructions.split_options(statement.operands(), scope))
+        elif statement.rest.lstrip().startswith("[") and "=" in statement.rest:
+            self._assign_to_part(statement, scope)
         else:
             raise self._unknown(word, statement)
 
-    def _unknown(self, word: str, statement: Statement) -> Fault:
-        rest = statement.rest.strip()
-        if rest.startswith("[") and "=" in rest:
-            return Fault(
+    def _assign_to_part(self, statement: Statement, scope: Scope) -> None:
+        """`z[i, :] = x + y`."""
+        whole = statement._replace(rest=statement.word + statement.rest)
+        item, *others = whole.operands() if "+=" not in statement.rest else (None,)
+        is_operator = item and isinstance(item.assigned, nodes.Binary) and not others
+        if not (
+            item
+            and item.assigned
+            and is_operator
+            and instructions.mentions_storage(scope.term(item.assigned))
+        ):
+            word = statement.word
+            raise Fault(
                 "syntax", "an element cannot be assigned to", help=f"write `ST {word}[i], e`", at=word
             )
+        instructions.operate_on_tiles(self.builder, scope.term(item.value), "", scope.term(item.assigned))
+
+    def _unknown(self, word: str, statement: Statement) -> Fault:
+        rest = statement.rest.strip()
         if rest in ("++", "--"):
             return Fault("syntax", f"there is no `{rest}`", help=f"write `{word} {rest[0]}= 1`")
         registry = self.builder.registry

@@ -67,7 +67,7 @@ def operate_on_tiles(builder: Builder, target: Term, operator: str, value: Term)
             [value.within(value.node.left), value.within(value.node.right)],
         )
     forms = builder.registry.instructions.get(operator) if operator else None
-    if not forms or any(isinstance(each.node, nodes.Binary) and _mentions_storage(each) for each in operands):
+    if not forms or any(isinstance(each.node, nodes.Binary) and mentions_storage(each) for each in operands):
         known = [name for name, forms in builder.registry.instructions.items() if forms[0].symbol]
         raise Fault(
             "operand",
@@ -79,9 +79,9 @@ def operate_on_tiles(builder: Builder, target: Term, operator: str, value: Term)
     issue(builder, offered or offered_forms(builder, forms[0].mnemonic), [target, *operands], {})
 
 
-def _mentions_storage(term: Term) -> bool:
+def mentions_storage(term: Term) -> bool:
     if isinstance(term.node, nodes.Binary):
-        return _mentions_storage(term.within(term.node.left)) or names_storage(term.within(term.node.right))
+        return mentions_storage(term.within(term.node.left)) or names_storage(term.within(term.node.right))
     return names_storage(term)
 
 

@@ -108,6 +108,7 @@ class Launch:
     no_check: bool
     max_steps: int
     no_flush: bool = False
+    schedule: int | None = None
 
     def start(self, kernel: Kernel, assembly: Assembly) -> Machine:
         inputs = {
@@ -122,6 +123,7 @@ class Launch:
             check=not self.no_check,
             seed=seed,
             max_steps=self.max_steps,
+            schedule=self.schedule,
             flush_at_end=not self.no_flush,
         )
 
@@ -137,6 +139,7 @@ launch = bundle(
         help="Read an input from .npy or raw .bin; or give NAME=NUMBER.",
     ),
     click.option("--seed", type=int, metavar="N", help="Make missing inputs random. With no --in it is 0."),
+    click.option("--schedule", type=int, metavar="N", help="Run in an unkind order, so that races show."),
     click.option("--no-check", is_flag=True, help="Check only bounds, alignment and deadlock."),
     click.option("--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."),
     click.option(

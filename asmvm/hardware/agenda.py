@@ -17,6 +17,8 @@ class Agenda(State):
     """Lets every instruction take effect as soon as it may, and runs a core until it stalls."""
 
     TURN = 1 << 16
+    BLOCKS_AHEAD = 1
+    """How many blocks start together."""
 
     def __init__(self, memory: GlobalMemory) -> None:
         self.memory = memory
@@ -60,7 +62,7 @@ class Agenda(State):
         """Run the woken pipes as far as they go."""
         while self.woken:
             pipe = self.woken.popleft()
-            if pipe.queue and pipe.step():
+            if pipe.queue and not pipe.is_held and pipe.step():
                 while pipe.queue and pipe.step():
                     pass
                 self._moved(pipe)

@@ -59,6 +59,8 @@ class Task(NamedTuple):
     work: Work | None = None
     awaits: Awaitable | None = None
     posts: Awaitable | None = None
+    serial: int = 1 << 62
+    """Its place in the order of issue, where the agenda cares."""
 
 
 class TaskFailed(Exception):

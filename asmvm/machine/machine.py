@@ -50,8 +50,9 @@ class Machine(Run):
         check: bool,
         max_steps: int,
         flush_at_end: bool,
+        schedule: int | None,
     ) -> None:
-        super().__init__(program, memory, check=check, flush_at_end=flush_at_end)
+        super().__init__(program, memory, check=check, flush_at_end=flush_at_end, schedule=schedule)
         self.report = self.findings
         self.block_count = blocks
         self.max_steps = max_steps
@@ -65,6 +66,8 @@ class Machine(Run):
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
+        for _ in range(self.agenda.BLOCKS_AHEAD):
+            self._start_block()
         self.advance(0)
 
     def run(self) -> None:

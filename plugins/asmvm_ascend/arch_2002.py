@@ -45,6 +45,8 @@ ARCHITECTURE = Architecture(
     barred_flags=parts.BARRED_FLAGS - {("S", "FIX")},
     doubtful_pipes=parts.DOUBTFUL_PIPES - {"FIX"},
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
+    cores=8,
+    has_drain=False,
     traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_VECTOR_CASTS),),
     notes=(
         *parts.NOTES,

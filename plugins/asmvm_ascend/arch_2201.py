@@ -2,7 +2,7 @@
 
 from asmvm.plugin import Architecture, CoreKind, op_table
 from asmvm_ascend import parts
-from asmvm_isa.traits import TileRoutines, VectorUnit
+from asmvm_isa.traits import CrossCoreFlags, TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
     {
@@ -96,16 +96,27 @@ ARCHITECTURE = Architecture(
         ("l1", "gm"): "MTE3",
         ("l1", "l0c"): "MTE1",
     },
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.CACHE_BYPASS | VECTOR_OPS | TILE_OPS,
+    ops=parts.BASE_OPS
+    | parts.COPY_PAD
+    | parts.DCCI
+    | parts.DSB
+    | parts.CACHE_BYPASS
+    | parts.CROSS_CORE
+    | VECTOR_OPS
+    | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
+    cores=24,
     traits=(
+        CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
         TileRoutines(style="memory", casts=_CASTS),
         VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_CASTS, equality_only=("i32",)),
     ),
     notes=(
         *parts.NOTES,
+        "It has 24 cube cores, as the largest product does; others have 20.",
+        parts.CROSS_CORE_NOTE,
         "Any two vector instructions that conflict need a barrier. The manual shows one only for a read "
         "after a write; the vendor's sanitizer and compiler count the other conflicts too.",
         "FB is the documented 2 KiB, the first of four sub-buffers.",

@@ -124,14 +124,25 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.CACHE_BYPASS | VECTOR_OPS | TILE_OPS,
+    ops=parts.BASE_OPS
+    | parts.COPY_PAD
+    | parts.DCCI
+    | parts.DSB
+    | parts.CACHE_BYPASS
+    | parts.CROSS_CORE
+    | parts.MUTEXES
+    | VECTOR_OPS
+    | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
+    cores=36,
     traits=(TileRoutines(style="register", casts=_TILE_CASTS), VectorUnit(casts=_VECTOR_CASTS)),
     notes=(
         *parts.NOTES,
+        "It has 36 cube cores, as the largest product does; others have 8, 28 or 32.",
+        parts.CROSS_CORE_NOTE,
         "Memory sizes are those of the hardware page; the host-side debugger has others for L1, BIAS and FB.",
         "UB to L1 runs on MTE3, as the hardware page says; the tile library files it under FIX.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from asmvm.plugin import Architecture
+from asmvm.plugin import Architecture, CoreKind
 from asmvm_ascend import parts
 from asmvm_isa.traits import VectorUnit
 
@@ -32,6 +32,7 @@ ARCHITECTURE = Architecture(
         ("l0c", "ub"): "FIX",
     },
     ops=None,
+    core_kinds=(CoreKind("cube", parts.PIPES), CoreKind("vector", parts.PIPES, per_block=2)),
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
@@ -39,6 +40,7 @@ ARCHITECTURE = Architecture(
     notes=(
         "This is no chip. A kernel that runs here may run nowhere else.",
         "It has every chip's paths, is ordered like 3510, and aligns every memory to 32 bytes.",
+        "A program with both `.core` sections gets three such cores in each block.",
         "Its reductions accumulate 16-bit floats in f32 and round once.",
     ),
 )

@@ -46,12 +46,16 @@ DOUBTFUL_PIPES = frozenset({"MTE1", "FIX"})
 SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S", pipe), (pipe, "S")))
 """The flags that the vendor's compiler inserts."""
 
-BASE_OPS = op_table({"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY TASSIGN TSETVALID"})
-"""What every chip has. Only some have the next four."""
+BASE_OPS = op_table(
+    {"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID"}
+)
+"""What every chip has. Only some have the next ones."""
 
 COPY_PAD = op_table({"any": "COPY_PAD"})
 DCCI = op_table({"any": "DCCI"})
 DSB = op_table({"any": "DSB"})
+CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
+MUTEXES = op_table({"any": "get_buf rls_buf"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 
 NOTES = (
@@ -97,6 +101,9 @@ def ascend(products: str) -> tuple[str, ...]:
 def on_one_core(*spaces: Space) -> tuple[Space, ...]:
     """The spaces of a chip whose cube and vector units share a core."""
     return tuple(dataclasses.replace(space, core=None) for space in spaces)
+
+
+CROSS_CORE_NOTE = "Cross-core ids run to 15, as the API has it; the hardware page stops at 10."
 
 
 def ub(kib: int, *, usable: int) -> Space:

@@ -68,10 +68,8 @@ def tstore(
     tile, window = _matched(src, dst)
     store = converting_copy(target, window, tile)
     if atomic == "none":
-        return store
-    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
         return _leaving_l0c(store, src, phase)
-    combine = _ATOMICS[atomic].kernel(dst.dtype, target.saturate)
+    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
 
     def convert_and_combine(old: Array, new: Array, out: Array) -> None:
         if store.kernel is not None:
