@@ -8,10 +8,11 @@ import numpy as np
 import pytest
 
 import asmvm
+from plain_lanes import CHIPS
 
 PROGRAMS = Path(__file__).parents[1] / "programs"
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i32": np.int32}
-KERNELS = ["rowsum", "add", "softmax", "rmsnorm", "gemm"]
+KERNELS = ["rowsum", "add", "softmax", "rmsnorm", "gemm", "operators", "strided", "padded"]
 
 every_arch = pytest.mark.parametrize("arch", ["2201", "3510", "cpu"])
 
@@ -100,6 +101,35 @@ def test_gemm(arch, sizes, tiles):
     a, b = normal(m, k, dtype=np.float16), normal(k, n, dtype=np.float16, seed=1)
     expected = a.astype(np.float64) @ b.astype(np.float64)
     np.testing.assert_allclose(run("gemm", arch, [a, b], **tiles), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("arch", [*CHIPS, "cpu"])
+def test_operators(arch):
+    rng = np.random.default_rng(0)
+    x, y = (rng.integers(1, 6, (2, 256)) / 4).astype(np.float16)
+    p, q = rng.integers(-(2**15), 2**15, (2, 256), np.int16)
+    result = asmvm.load(PROGRAMS / "operators.asm", arch=arch).run([x, y, p, q])
+    assert result.diagnostics == []
+    bits = np.packbits([x < y, x <= y, x == y, x != y, x >= y, x > y], axis=1, bitorder="little")
+    np.testing.assert_array_equal(result.outputs["numbers"], [x + y, x - y, x * y, x / y])
+    np.testing.assert_array_equal(result.outputs["words"], [p & q, p | q])
+    np.testing.assert_array_equal(result.outputs["verdicts"], bits)
+
+
+@every_arch
+@pytest.mark.parametrize(("shape", "used"), [((48, 96), 50), ((255, 64), 64), ((3, 8), 5)])
+def test_strided(arch, shape, used):
+    x, gain, bias = normal(*shape), normal(64, seed=1), normal(8, seed=2)
+    expected = x.copy()
+    expected[:, :used] = x[:, :used] * gain[:used] + np.resize(bias, used)
+    np.testing.assert_array_equal(run("strided", arch, [x, gain, bias], USED=used), expected)
+
+
+@every_arch
+@pytest.mark.parametrize(("dtype", "shape"), [("f32", (37, 21)), ("f16", (16, 1)), ("i32", (1, 64))])
+def test_padded(arch, dtype, shape):
+    x = normal(*shape, dtype=TYPES[dtype], scale=10)
+    np.testing.assert_array_equal(run("padded", arch, [x], T=dtype), x * x)
 
 
 @pytest.mark.parametrize(

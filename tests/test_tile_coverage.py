@@ -7,6 +7,9 @@ import functools
 
 import numpy as np
 import pytest
+
+import asmvm
+from asmvm_isa.traits import TileRoutines
 from plain_lanes import (
     BINARY,
     CHIPS,
@@ -27,9 +30,6 @@ from plain_lanes import (
     samples,
     smaller,
 )
-
-import asmvm
-from asmvm_isa.traits import TileRoutines
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 

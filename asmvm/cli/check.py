@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -94,7 +95,8 @@ def command(
     Each FILE is a program, or a name that `asmvm examples` lists, and runs on random inputs. With one
     architecture every diagnostic is shown; with several, a table gives the first for each.
     """
-    assemblies = [options.Assembly(arch, defines, sync) for arch in _architectures(archs) or [None]]
+    chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
+    assemblies = [options.Assembly(arch, defines, sync) for arch in chosen]
     launch = options.Launch(blocks, inputs={}, seed=seed, no_check=False, max_steps=max_steps)
     everything: list[Verdict] = []
     for file in files:
@@ -168,7 +170,7 @@ def _verdict_and_reason(verdict: Verdict) -> list[Span]:
     word = verdict.word, _ROLES[verdict.word]
     if (reason := verdict.reason) is None:
         return [word]
-    place = f" at {reason.file}:{reason.line}" if reason.line else ""
+    place = f" at {os.path.basename(reason.file)}:{reason.line}" if reason.line else ""
     others = len(verdict.diagnostics) - 1
     return [
         word,

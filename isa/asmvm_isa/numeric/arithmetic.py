@@ -100,6 +100,13 @@ def _leaky_relu(a: Array, b: Array, out: Array) -> None:
     out[...] = np.where(a > 0, a, a * b)
 
 
+def _invert(dtype: DType) -> Kernel:
+    """Some chips flip the bits of floats too."""
+    return (
+        (lambda a, out: np.invert(a.view(dtype.bits), out.view(dtype.bits))) if dtype.is_float else np.invert
+    )
+
+
 def _reciprocal(dtype: DType) -> Kernel:
     divide, one = DIV.build(dtype), dtype.scalar(1)
     return lambda a, out: divide(one, a, out)
@@ -133,7 +140,7 @@ OR = Operation("a | b", _always(np.bitwise_or), "integer")
 XOR = Operation("a ^ b", _always(np.bitwise_xor), "integer")
 SHL = Operation("a << b", _always(np.left_shift), "integer")
 SHR = Operation("a >> b", _always(np.right_shift), "integer")
-NOT = Operation("~a", _always(np.invert), "integer")
+NOT = Operation("~a", _invert, "integer")
 
 ABS = Operation("abs(a)", _always(np.absolute))
 NEG = Operation("-a", _always(np.negative))
