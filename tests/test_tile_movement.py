@@ -172,7 +172,7 @@ def test_fillpad_zeroes_around_a_matrix_in_l1():
         ("TLOAD a[0, 0], x[0, 0]", ["operand"]),
         ("TMOV h, a", ["operand"]),
         ("TSTORE x, h", ["operand"]),
-        ("TSTORE x, a, phase=final", ["not-modelled"]),
+        ("TSTORE x, a, phase=final", ["operand"]),
         ("TEXTRACT b, a, 1, 0", ["out-of-bounds"]),
         ("TFILLPAD b, a", ["operand"]),
         ("TTRANS b, a, small", ["operand"]),
