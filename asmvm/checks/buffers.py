@@ -4,16 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asmvm.checks.accesses import Access, precedes
+from asmvm.checks.accesses import Access, has_seen, precedes
 from asmvm.checks.races import Races, Side
 from asmvm.checks.stripes import Stripe, StripeIndex, covers
 from asmvm.diagnostics import wording
-from asmvm.hardware.clocks import imported
+from asmvm.hardware.clocks import Agent, imported
 from asmvm.hardware.cores import Core
-from asmvm.hardware.pipes import Pipe
 from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer
 from asmvm.state import State
+
+
+def arrival_of(write: Access) -> tuple[Agent, int]:
+    """The event with which a write reaches memory. The stores of one cached line share it."""
+    publication = write[3].publication
+    return write[5], publication.written_back if publication else write[0]
 
 
 class BufferHistory(State):
@@ -28,6 +33,15 @@ class BufferHistory(State):
         self.reads: StripeIndex[Access] = StripeIndex()
         self.signals: StripeIndex[Access] = StripeIndex()
         """In a signal buffer, the stores whose values memory holds."""
+        self.witnesses: dict[tuple[Agent, int], dict[Agent, Access]] = {}
+        """In a signal buffer, each agent's first load that saw a write arrive."""
+
+    def arrives_before(self, write: Access, other: Access) -> bool:
+        """Whether the ordering promises that a write is in memory when `other` runs."""
+        arrival = arrival_of(write)
+        return has_seen(other, write, arrival[1]) or any(
+            precedes(load, other) for load in self.witnesses.get(arrival, {}).values()
+        )
 
     def read(self, core: Core, stripe: Stripe, access: Access) -> None:
         if self.buffer.signal:
@@ -61,12 +75,14 @@ class BufferHistory(State):
     def acquire_from(self, core: Core, stripe: Stripe, access: Access) -> None:
         """A load reads memory."""
         seen = [store for _, _, store, _ in self.signals.meeting(stripe)]
-        self.acquire(core, core.pipes[access[5].pipe], seen)
+        self.acquire(core, access, seen)
 
-    def acquire(self, core: Core, pipe: Pipe, stores: Sequence[Access]) -> None:
+    def acquire(self, core: Core, load: Access, stores: Sequence[Access]) -> None:
         """What is ordered before another core's store precedes what follows a load that sees it."""
-        clocks, here = core.block.clocks, core.block.index
-        for _, _, known, _, _, agent, far in stores:
+        clocks, here, pipe = core.block.clocks, core.block.index, core.pipes[load[5].pipe]
+        for store in stores:
+            _, _, known, _, _, agent, far = store
+            self.witnesses.setdefault(arrival_of(store), {}).setdefault(load[5], load)
             if agent.block != here:
                 core.learn(pipe, imported(clocks.exported((known, far), agent.block), here))
             elif agent.core != core.position:

@@ -1,11 +1,12 @@
 """The faults of the scalar data cache. They are judged from the ordering, not from the values seen."""
 
 from asmvm.checks.accesses import Access, Publication, has_seen, moment_of, precedes
-from asmvm.checks.buffers import BufferHistory
+from asmvm.checks.buffers import BufferHistory, arrival_of
 from asmvm.checks.findings import Findings
 from asmvm.checks.stripes import Stripe, StripeIndex, covers, first_shared
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
+from asmvm.model.expressions import Const
 from asmvm.state import State
 
 
@@ -17,8 +18,13 @@ class LineHistory(State):
         self.fill = fill
         self.signals = signals
         """In a signal buffer, the stores that the fill saw."""
+        self.seen: dict[int, Access] = {}
+        """Those of them that a load has read, by identity: the line is no older than they are."""
         self.stores: dict[Stripe, Access] = {}
         self.publication = Publication(is_cached=True)
+
+    def note_seen(self, stores: list[Access]) -> None:
+        self.seen.update({id(store): store for store in stores})
 
 
 class Unflushed(State):
@@ -39,9 +45,36 @@ def _is_own_cached_store(write: Access, other: Access) -> bool:
     return bool(publication and publication.is_cached and write[5] == other[5])
 
 
-def _reached_memory_before(write: Access, other: Access) -> bool:
-    publication = write[3].publication
-    return has_seen(other, write, publication.written_back) if publication else precedes(write, other)
+def _line(access: Access, reported: Access) -> str:
+    return access[3].site.location.seen_from(reported[3].site.location)
+
+
+def _mend(access: Access, element: str, where: str, *, drain: bool) -> str:
+    """The help that has the line of a scalar access flushed, in what its chip offers."""
+    site = access[3].site
+    arch = site.target.arch
+    if not arch.offers("DCCI"):
+        return f"{arch.name} has no `DCCI`; keep `LD` and `ST` off this line, and copy it through a tile"
+    operand = site.arguments[0 if access[3].writes else 1]
+    moves = not all(isinstance(part, Const) for part in operand.parts)
+    lines = [
+        f"{where}, add" + " a `DCCI` with the same operand, or" * moves,
+        "DCCI ENTIRE" if moves else f"DCCI {element.strip('`')}",
+    ]
+    return "\n".join(lines + ["DSB ALL"] * (drain and arch.has_drain))
+
+
+def _keep_apart(store: Access, write: Access, element: str) -> str:
+    if precedes(store, write):
+        return _mend(store, element, "right after this store", drain=True)
+    if precedes(write, store):
+        return _mend(store, element, "to drop the older copy, just before this store", drain=False)
+    if store[5][:2] == write[5][:2]:
+        pipe = write[5].pipe
+        order = f"give each write a line of its own, or put a flag between S and {pipe}"
+        return f"{order} and flush the line between the two writes"
+    bypass = ", or store with `ST_DEV`" * store[3].site.target.arch.offers("ST_DEV")
+    return f"give each core a line of its own{bypass}"
 
 
 class Coherence(State):
@@ -51,6 +84,18 @@ class Coherence(State):
         self.findings = findings
         self.history = history
         self.write_backs: StripeIndex[LineHistory] = StripeIndex()
+
+    def _is_in_line(self, write: Access, line: LineHistory) -> bool:
+        """Whether the ordering promises that a cached line holds a write."""
+        arrives_before = self.history.arrives_before
+        return (
+            _is_own_cached_store(write, line.fill)
+            or arrives_before(write, line.fill)
+            or any(
+                arrival_of(write) == arrival_of(seen) or arrives_before(write, seen)
+                for seen in line.seen.values()
+            )
+        )
 
     def read(self, core: Core, stripe: Stripe, access: Access, line: LineHistory | None = None) -> None:
         """Judge a read against the writes that are ordered before it; `line` is where it hit."""
@@ -65,25 +110,24 @@ class Coherence(State):
         for _, write, byte in found:
             if any(later is not write and precedes(write, later) for later in covering):
                 continue
-            if line and (
-                _is_own_cached_store(write, access) or any(write is seen for _, seen in line.signals)
-            ):
-                continue
             publication = write[3].publication
-            if publication and not _reached_memory_before(write, access):
-                if not any(write is seen for _, _, seen, _ in history.signals.meeting(stripe)):
-                    self._still_dirty(write, access, byte)
-            elif line and not _reached_memory_before(write, line.fill):
+            if line and _is_own_cached_store(write, access):
+                continue
+            is_visible = self._is_in_line(write, line) if line else history.arrives_before(write, access)
+            if is_visible:
+                if publication and not history.buffer.signal:
+                    self._check_drained(core, write, publication, access, byte)
+            elif line and history.arrives_before(write, access):
                 self._stale_copy(write, access, line.fill, byte)
-            elif publication and not history.buffer.signal:
-                self._check_drained(core, write, publication, access, byte)
+            elif line or not any(write is seen for _, _, seen, _ in history.signals.meeting(stripe)):
+                self._still_dirty(write, access, byte)
 
     def _still_dirty(self, write: Access, read: Access, byte: int) -> None:
         store, load, element = moment_of(write), moment_of(read), self.history.element_at(byte)
         fault = Fault(
             "stale-cache",
             f"{load.site.mnemonic} misses a store to {element}, which may still be in the scalar cache",
-            help=f"after the store, before the flag that orders it, add\nDCCI {element.strip('`')}\nDSB ALL",
+            help=_mend(write, element, f"right after the store on {_line(write, read)}", drain=True),
             label=load.label("reads memory"),
             notes=store.notes("writes only its core's cache"),
         )
@@ -94,7 +138,7 @@ class Coherence(State):
         fault = Fault(
             "stale-cache",
             f"{load.site.mnemonic} reads {element} from a line that may be older than a write to it",
-            help=f"just before this load, add\nDCCI {element.strip('`')}",
+            help=_mend(read, element, "just before this load", drain=False),
             label=load.label("reads the cached copy"),
             notes=[*store.notes("this write is missed"), *moment_of(fill).notes("this cached the line")],
         )
@@ -127,14 +171,14 @@ class Coherence(State):
         """Judge a write against the write-backs that have run."""
         for _, _, line, byte in self.write_backs.meeting(stripe):
             store = next(iter(line.stores.values()))
-            if not (store[5] == access[5] or has_seen(access, store, line.publication.written_back)):
+            if not (store[5] == access[5] or self.history.arrives_before(store, access)):
                 self._lost_update(line, stripe, access, byte)
 
     def write_back(self, line: LineHistory) -> None:
         """Judge a write-back against the writes that have run."""
         for index in (self.history.writes, self.history.atomics):
             for other, _, write, byte in index.meeting(line.stripe):
-                if not (_is_own_cached_store(write, line.fill) or _reached_memory_before(write, line.fill)):
+                if not self._is_in_line(write, line):
                     self._lost_update(line, other, write, byte)
         self.write_backs.put(line.stripe, line.fill[5], line)
 
@@ -143,20 +187,13 @@ class Coherence(State):
             is_ordered = precedes(store, write) or precedes(write, store)
             if first_shared(own, stripe) is not None and not is_ordered:
                 return  # The two race, and that is reported.
-        if any(write is seen for _, seen in line.signals):
-            return
         own, store = next(iter(line.stores.items()))
         first, second, name = moment_of(store), moment_of(write), self.history.element_at
-        same_core = first.agent[:2] == second.agent[:2]
         fault = Fault(
             "lost-update",
             f"writing back the cache line of {name(own[0])} can undo the write to {name(byte)}",
-            help=f"a line goes back whole, all {line.stripe[1]} bytes; "
-            + (
-                "put `DCCI` and `DSB ALL` between the two writes"
-                if same_core
-                else "give each core a line of its own, or store with `ST_DEV`"
-            ),
+            help=f"a line goes back whole, all {store[3].site.target.arch.cache_line_bytes} bytes; "
+            + _keep_apart(store, write, name(own[0])),
             label=first.label("dirties the whole line"),
             notes=second.notes("writes the same line"),
         )
@@ -168,6 +205,8 @@ class Coherence(State):
         fault = Fault(
             "stale-cache",
             f"the store to {element} is still in the scalar cache when the kernel ends",
-            help=f"nothing writes lines back at the end of this run; add\nDCCI {element.strip('`')}",
+            help=_mend(
+                store, element, "this run writes nothing back at its end; after the store", drain=False
+            ),
         )
         self.findings.at(moment_of(store), fault.code, lambda: fault)

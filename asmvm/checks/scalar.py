@@ -43,12 +43,19 @@ def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line
         recorder(checker.races, core, use, site)(access)
     elif history := checker.histories.get(element.owner):
         history.read(core, stripe, access)
-        cached = _history(checker, core, line, access) if line else None
-        checker.coherence[element.owner].read(core, stripe, refreshed(core, access), cached)
-        if cached:
+        coherence = checker.coherence[element.owner]
+        if line:
+            is_fill = line.history is None
+            cached = _history(checker, core, line, access)
             seen = [store for other, store in cached.signals if first_shared(other, stripe) is not None]
-            history.acquire(core, core.scalar, seen)
+            if is_fill:
+                cached.note_seen(seen)
+            coherence.read(core, stripe, refreshed(core, access), cached)
+            if seen:
+                cached.note_seen(seen)
+                history.acquire(core, access, seen)
         else:
+            coherence.read(core, stripe, refreshed(core, access))
             history.acquire_from(core, stripe, access)
     core.count_load(access[0])
 

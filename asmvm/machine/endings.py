@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 
+from asmvm.checks.accesses import moment_of
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.cross_flags import Counter, Meeting
-from asmvm.hardware.data_cache import DataCache
+from asmvm.hardware.data_cache import DataCache, Line
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.locks import Mutex
 from asmvm.hardware.moments import Moment
 from asmvm.machine.polling import Poll, Polling
 from asmvm.machine.run import Run
+from asmvm.model.architecture import Architecture
+from asmvm.model.references import Element
+from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 
 Finding = tuple[Moment, Fault]
@@ -20,8 +24,8 @@ def deadlock(run: Run, unstarted: int) -> list[Finding]:
     """One fault at each stuck wait or polling load. What merely queues behind one is no fault."""
     cores = [core for block in run.agenda.blocks.values() for core in block.cores]
     polls = [poll for core in run.agenda.sleeping for poll in _polls(core)]
-    if run.checker and (stale := [poll for poll in polls if poll.always_hits]):
-        return [(poll.moment, _stale_poll(poll)) for poll in stale]
+    if run.checker and (stale := [poll for core in run.agenda.sleeping for poll in _stale_polls(run, core)]):
+        return [(poll.moment, _stale_poll(poll, run.program.arch)) for poll in stale]
     found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
     found += [finding for core in cores for finding in _stuck_waits(core)]
     if unstarted:
@@ -42,15 +46,36 @@ def _polls(core: Core) -> list[Poll]:
     shared = [
         poll for poll in polls if isinstance(poll.region.owner, Buffer) and poll.region.owner.role != "in"
     ]
-    return shared or polls
+    return [poll for poll in shared if not poll.cached] or shared or polls
 
 
-def _stale_poll(poll: Poll) -> Fault:
+def _stale_polls(run: Run, core: Core) -> list[Poll]:
+    """A cached load that is up to date is not to blame if another load of the loop could be."""
+    polls = list(core.part(Polling, Polling).polls.values())
+    outdated = [poll for poll in polls if poll.cached and _is_outdated(run, poll.cached, poll.region)]
+    return outdated or [poll for poll in _polls(core) if poll.cached]
+
+
+def _is_outdated(run: Run, line: Line, region: Region) -> bool:
+    start, end = region.span
+    copy = line.data[start - line.start : end - line.start]
+    return (
+        not line.is_dirty
+        and copy.tobytes() != run.memory.bytes_of(line.buffer)[start:][: copy.size].tobytes()
+    )
+
+
+def _stale_poll(poll: Poll, arch: Architecture) -> Fault:
     name = poll.region.name
+    mends = {
+        "DCCI": "put a `DCCI` with the same operand just before this load",
+        "LD_DEV": "load with `LD_DEV`",
+    }
     return Fault(
         "stale-cache",
         f"this loop polls its own cached copy of `{name}` for ever",
-        help=f"inside the loop, put `DCCI {name}[...]` before the load, or load with `LD_DEV`",
+        help=", or ".join(mend for op, mend in mends.items() if arch.offers(op))
+        or "poll by copying it to a tile",
     )
 
 
@@ -63,11 +88,22 @@ def _endless_poll(poll: Poll, cores: Sequence[Core]) -> Fault:
     )
     for core in cores:
         lines = [line for cache in core.parts_of(DataCache) for line in cache.lines.values()]
-        if any(line.is_dirty and line.buffer is poll.region.owner for line in lines):
-            fault.notes.append(Note(f"{core.name or 'this core'} has a store to `{name}` in its cache"))
+        if dirty := [line for line in lines if line.is_dirty and _may_hold(line, poll)]:
+            if dirty[0].history:
+                store = moment_of(next(iter(dirty[0].history.stores.values())))
+                fault.notes += store.notes("this store is still in its core's cache")
+            else:
+                fault.notes.append(Note(f"{core.name or 'this core'} has a store to `{name}` in its cache"))
             fault.help = "after that store, write the line back with `DCCI`"
             break
     return fault
+
+
+def _may_hold(line: Line, poll: Poll) -> bool:
+    """Where a copy reads is not known, only from which buffer."""
+    region = poll.region
+    is_elsewhere = isinstance(region, Element) and not 0 <= region.offset - line.start < line.data.size
+    return line.buffer is region.owner and not is_elsewhere
 
 
 def _stuck_waits(core: Core) -> Iterator[Finding]:

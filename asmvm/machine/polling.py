@@ -22,7 +22,8 @@ class Poll(NamedTuple):
 
     moment: Moment
     region: Region
-    always_hits: bool
+    cached: Line | None
+    """The line that serves it every time."""
 
 
 class Polling(State):
@@ -48,7 +49,10 @@ class Polling(State):
         if (
             self.mark
             and self.mark[0] == site.pc
-            and self.mark[1] == core.slots
+            and (
+                self.mark[1] == core.slots
+                or (region.dtype.is_float and _same_values(self.mark[1], core.slots))
+            )
             and self.mark[2] == core.calls
         ):
             self._came_round(run, core)
@@ -67,7 +71,7 @@ class Polling(State):
         if cache and not hit and isinstance(region.owner, Buffer) and site.pipe == core.scalar.name:
             self.filled.add((region.owner, next(cache.starts(region.offset, 1))))
         always_hits = bool(hit and (hit.buffer, hit.start) not in self.filled)
-        self.polls[site.pc] = Poll(core.moment(site), region, always_hits)
+        self.polls[site.pc] = Poll(core.moment(site), region, hit if always_hits else None)
 
     def _came_round(self, run: Run, core: Core) -> None:
         digest = run.memory.version, _digest(core)
@@ -77,6 +81,11 @@ class Polling(State):
         self.digest = digest
         self.polls.clear()
         self.filled.clear()
+
+
+def _same_values(a: list[Any], b: list[Any]) -> bool:
+    """Unlike `==`, this finds a NaN equal to a NaN."""
+    return all(x == y or (x != x and y != y) for x, y in zip(a, b, strict=True))
 
 
 def _digest(core: Core) -> bytes:

@@ -23,33 +23,36 @@ def cache_of(core: Core) -> DataCache:
 
 def _pieces(run: Run, core: Core, element: Element, cached: bool) -> list[tuple[Array, Line | None]]:
     """Where an element's bytes are, filling the lines that it needs. It may straddle two."""
-    buffer, start, end = element.owner, *element.span
-    memory = run.memory_of(core, element)
+    buffer, start, size = element.owner, element.offset, element.dtype.size
     # What nothing writes is never stale, so it needs no copy.
     if not (cached and isinstance(buffer, Buffer) and buffer.role != "in"):
-        return [(memory[start:end], None)]
-    cache, pieces = cache_of(core), []
-    for first in cache.starts(start, end - start):
-        if (buffer, first) not in cache.lines:
-            cache.lines[buffer, first] = Line(buffer, first, memory[first : first + cache.line_bytes])
-        line = cache.lines[buffer, first]
-        pieces.append((line.data[max(0, start - first) : end - first], line))
-    return list(pieces)
+        return [(run.memory_of(core, element)[start : start + size], None)]
+    cache = cache_of(core)
+    pieces: list[tuple[Array, Line | None]] = []
+    for first in cache.starts(start, size):
+        line = cache.lines.get((buffer, first))
+        if line is None:
+            home = run.memory.bytes_of(buffer)[first : first + cache.line_bytes]
+            line = cache.lines[buffer, first] = Line(buffer, first, home)
+        pieces.append((line.data[max(0, start - first) : start + size - first], line))
+    return pieces
 
 
 def load(controls: Controls, register: Register, element: Element, *, cached: bool) -> Action:
     run, core, site = controls.run, controls.core, controls.site
+    lines = cache_of(core).lines
     hit: Line | None = None
 
     def access() -> None:
         nonlocal hit
-        lines_before = len(cache_of(core).lines)
+        lines_before = len(lines)
         pieces = _pieces(run, core, element, cached)
-        hit = pieces[0][1] if len(cache_of(core).lines) == lines_before else None
+        hit = pieces[0][1] if len(lines) == lines_before else None
         if run.checker:
             for _, line in pieces:
                 checks.load(run.checker, core, site, element, line)
-        value = np.frombuffer(b"".join([piece.tobytes() for piece, _ in pieces]), element.dtype.numpy).item()
+        data = pieces[0][0] if len(pieces) == 1 else np.concatenate([piece for piece, _ in pieces])
+        value = data.view(element.dtype.numpy).item()
         core.slots[register.slot.index] = register.dtype.narrow(value)
 
     def issue() -> None:

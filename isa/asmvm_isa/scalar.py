@@ -13,6 +13,7 @@ instructions = InstructionSet("Scalar memory access")
 
 Reachable = Annotated[Element, Takes("ub gm")]
 Global = Annotated[Element, Takes("gm")]
+Addressed = Annotated[Element, Takes("gm", typed=False, written=False)]
 Level = Literal["ALL", "OUT", "CACHELINE_ALL", "CACHELINE_OUT"]
 
 
@@ -41,9 +42,7 @@ def store_past_cache(target: Target, dst: Global, e: float) -> Control:
 
 
 @instructions.define("DCCI", pipe=SCALAR_PIPE)
-def flush_line(
-    target: Target, line: Annotated[Element, Takes("gm", typed=False, written=False)], level: Level = "ALL"
-) -> Control:
+def flush_line(target: Target, line: Addressed, level: Level = "ALL") -> Control:
     """Write back the cache line that holds an element, whole, if it is dirty; then drop it."""
     return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core, line)
 
@@ -54,6 +53,18 @@ def flush_cache(
 ) -> Control:
     """Write back every dirty line, and empty the cache."""
     return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core)
+
+
+@instructions.define("DCCI", pipe=SCALAR_PIPE)
+def flush_in_scope(
+    target: Target,
+    line: Addressed,
+    scope: Literal["SINGLE_CACHE_LINE", "ENTIRE_DATA_CACHE"],
+    level: Level = "ALL",
+) -> Control:
+    """Either of the two, as the vendor spells it. For the entire cache the element is ignored."""
+    element = line if scope == "SINGLE_CACHE_LINE" else None
+    return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core, element)
 
 
 @instructions.define("DSB", pipe=SCALAR_PIPE)
