@@ -19,6 +19,7 @@ single run has the stride 0."""
 Entry = TypeVar("Entry")
 
 _LEAST_WIDTH_BITS = 4
+_PAGE_BITS = 11
 
 
 def stripes_of(region: Region) -> list[Stripe]:
@@ -90,6 +91,8 @@ class StripeIndex(State, Generic[Entry]):
         """Most entries are never looked for, so they enter the grids only when one is."""
         self.end = 0
         """No entry has a byte from here on."""
+        self.pages = bytearray()
+        """0 for each page that no entry has ever spanned."""
 
     def _square(self, stripe: Stripe) -> tuple[tuple[int, int, int], tuple[int, int]]:
         start, length, stride, runs = stripe
@@ -101,8 +104,13 @@ class StripeIndex(State, Generic[Entry]):
         """File an entry, in place of the one with the same stripe and key."""
         self.unfiled[stripe, key] = entry
         start, length, stride, runs = stripe
-        if (end := start + stride * (runs - 1) + length) > self.end:
+        end = start + stride * (runs - 1) + length
+        first, last, pages = start >> _PAGE_BITS, end - 1 >> _PAGE_BITS, self.pages
+        if end > self.end:
             self.end = end
+            if last >= len(pages):
+                pages += bytes(last + 1)
+        pages[first : last + 1] = b"\1" * (last + 1 - first)
 
     def _file(self) -> None:
         for name, entry in self.unfiled.items():
@@ -125,7 +133,7 @@ class StripeIndex(State, Generic[Entry]):
 
     def meeting(self, stripe: Stripe) -> list[tuple[Stripe, Hashable, Entry, int]]:
         """The entries that share a byte with `stripe`, each with the first such byte."""
-        if stripe[0] >= self.end:
+        if self.pages.find(1, stripe[0] >> _PAGE_BITS, (end_of(stripe) - 1 >> _PAGE_BITS) + 1) < 0:
             return []
         self._file()
         found = []
