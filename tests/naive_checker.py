@@ -23,6 +23,11 @@ class Operation:
     reads: frozenset = frozenset()
     writes: frozenset = frozenset()
     flag: tuple = ()  # A set pairs with a wait of equal `flag`, so a core's own flags name that core.
+    atomic: bool = False
+    # Between cores, and for mutexes, one set may serve several waits and one wait need several sets.
+    gives: frozenset = frozenset()  # (sender, receiver, id) of each credit
+    takes: frozenset = frozenset()
+    optional: bool = False  # Nothing need take what it gives.
 
 
 @dataclass(frozen=True)
@@ -50,6 +55,11 @@ def stalls_issue(operation):
     return operation.pipe == "ALL" or (scalar and (operation.kind == "wait" or bool(operation.reads)))
 
 
+def is_work(operation):
+    """What `.sync auto` keeps in order: all but the core's own flags and barriers."""
+    return operation.kind == "access" or bool(operation.gives or operation.takes)
+
+
 def edges_within_core(operations, ordered_pipes, sync):
     for operation in operations:
         yield issue(operation), start(operation)
@@ -58,7 +68,7 @@ def edges_within_core(operations, ordered_pipes, sync):
         yield (done if stalls_issue(earlier) else issue)(earlier), issue(later)
     for earlier, later in combinations(operations, 2):
         both_access = earlier.kind == later.kind == "access"
-        if later.pipe == "ALL" or (both_access and sync == "auto"):
+        if later.pipe == "ALL" or (sync == "auto" and is_work(earlier) and is_work(later)):
             yield done(earlier), start(later)
         if earlier.pipe != later.pipe:
             continue
@@ -69,15 +79,19 @@ def edges_within_core(operations, ordered_pipes, sync):
             yield done(earlier), done(later)
 
 
+def names_of(operation):
+    return [operation.flag] if operation.flag else operation.gives | operation.takes
+
+
 def edges_of_flags(operations):
     sets = defaultdict(list)
     for operation in operations:
-        if operation.kind == "set":
-            sets[operation.flag].append(done(operation))
+        for name in names_of(operation) if operation.kind == "set" else ():
+            sets[name].append(done(operation))
     yield NEVER, NEVER
     for operation in operations:
-        if operation.kind == "wait":
-            unpaired = sets[operation.flag]
+        for name in names_of(operation) if operation.kind == "wait" else ():
+            unpaired = sets[name]
             yield (unpaired.pop(0) if unpaired else NEVER), start(operation)
 
 
@@ -95,6 +109,8 @@ def histories(edges):
 
 
 def conflict(one, other):
+    if one.atomic and other.atomic:
+        return False
     return bool(one.writes & (other.reads | other.writes) or other.writes & one.reads)
 
 
@@ -122,6 +138,9 @@ def judge(cores, *, ordered_pipes=(), sync="manual"):
         if operation.flag and issue(operation) in history:
             double_set |= operation.kind == "set" and surplus[operation.flag] > 0
             surplus[operation.flag] += 1 if operation.kind == "set" else -1
+        if not operation.optional:
+            surplus.update(operation.gives)
+            surplus.subtract(operation.takes)
 
     deadlock = len(finished) < len(operations)
     return Verdict(deadlock, races, double_set, leftover_flag=not deadlock and bool(+surplus))

@@ -4,9 +4,11 @@ from collections import Counter
 
 import pytest
 from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import asmvm
 from naive_checker import judge
+from random_blocks import block_programs
 from random_programs import (
     ORDERED_PIPES,
     TILES,
@@ -22,18 +24,19 @@ from random_programs import (
 )
 
 EXAMPLES = 400
+BLOCK_EXAMPLES = 120
 # Tiles overlap at random, which these checks rightly dislike. None of them stops a run.
 BESIDE_THE_POINT = {"alias", "clobbered"}
 
 
-def diagnose(program):
+def diagnose(program, schedule):
     try:
-        return asmvm.assemble(program.text()).run().diagnostics
+        return asmvm.assemble(program.text()).run(schedule=schedule).diagnostics
     except asmvm.KernelError as error:
         return error.diagnostics
 
 
-def assert_agreement(program):
+def assert_agreement(program, schedule=None):
     """Returns the ordering faults that both checkers found."""
     cores = program.operations()
     verdict = judge(cores, ordered_pipes=ORDERED_PIPES[program.arch], sync=program.sync)
@@ -43,7 +46,7 @@ def assert_agreement(program):
         "double-set": verdict.double_set,
         "leftover-flag": verdict.leftover_flag,
     }
-    diagnostics = diagnose(program)
+    diagnostics = diagnose(program, schedule)
     codes = {diagnostic.code for diagnostic in diagnostics} - BESIDE_THE_POINT
     assert codes == {code for code, found in expected.items() if found}, (verdict, diagnostics)
 
@@ -68,6 +71,19 @@ def test_asmvm_agrees_with_the_naive_checker():
     # Agreement means little unless the programs fall on both sides of the verdicts.
     assert min(seen["clean"], seen["race"]) >= EXAMPLES // 10, seen
     assert seen["deadlock"] and seen["auto"], seen
+
+
+def test_they_agree_on_several_cores_under_any_schedule():
+    seen = Counter()
+
+    @settings(max_examples=BLOCK_EXAMPLES)
+    @given(block_programs(), st.sampled_from((None, None, 1, 2, 3)))
+    def agree(program, schedule):
+        seen.update(assert_agreement(program, schedule) or ["clean"])
+
+    agree()
+    assert min(seen["clean"], seen["race"]) >= BLOCK_EXAMPLES // 10, seen
+    assert seen["deadlock"], seen
 
 
 LOAD = TileAccess("TLOAD", "MTE2", (Place("a"), Place("x")), None)

@@ -3,14 +3,18 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asmvm.checks.accesses import NEVER, Access, moment_of
+from asmvm.checks.accesses import NEVER, Access, has_seen, moment_of
 from asmvm.checks.findings import Findings
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
+from asmvm.hardware.cross_flags import Counter
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.moments import Moment
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.state import State
+
+_CROSS_IDS_TO_SUGGEST = range(10, -1, -1)
+"""Kernels count up from 0, and the vendor's barrier uses the ids above these."""
 
 
 class Side(NamedTuple):
@@ -107,7 +111,7 @@ def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
         "race",
         f"{second.site.mnemonic} on {later.pipe} {later.verb} `{later.name}` "
         f"while {other} may still be {doing} {theirs}",
-        help=_within_core(core, earlier, later) if same_core else _between_cores(earlier, later),
+        help=_within_core(core, earlier, later) if same_core else _between_cores(core, earlier, later),
         label=second.label(later.deed),
         notes=first.notes(earlier.deed),
         severity="warning" if doubtful else "error",
@@ -138,15 +142,52 @@ def _within_core(core: Core, earlier: Side, later: Side) -> str:
     return f"before {line}, add\nset_flag  {operands}\nwait_flag {operands}"
 
 
-def _between_cores(earlier: Side, later: Side) -> str:
-    hints = ["give each core its own part, or put `SYNCALL` between the two"]
-    if earlier.moment.agent.block == later.moment.agent.block:
-        hints = [
-            f"write `set_cross_flag {earlier.pipe}, 0` after the one and "
-            f"`wait_cross_flag {later.pipe}, 0` before the other, or give each core its own part"
-        ]
+def _between_cores(core: Core, earlier: Side, later: Side) -> str:
+    one, other = earlier.moment, later.moment
+    if hint := _wait_on_another_pipe(core, earlier, later):
+        return hint
+    if one.agent.block != other.agent.block:
+        hints = ["give each block its own part, chosen by `BLOCK_IDX`, or put `SYNCALL` between the two"]
+    elif one.site is other.site:
+        hints = ["both vector cores of a block run this line; give each its own part, by `SUBBLOCK_IDX`"]
+    else:
+        hints = [_cross_flag(core, earlier, later)]
     if any(side.pipe == SCALAR_PIPE and not side.writes for side in (earlier, later)):
         hints.append(f"if `{later.name}` is polled on purpose, declare its buffer with `, signal`")
     elif earlier.writes and later.writes:
         hints.append("to accumulate, store with `atomic=add` on every core")
     return "\n".join(hints)
+
+
+def _wait_on_another_pipe(core: Core, earlier: Side, later: Side) -> str | None:
+    """The advice if a wait covers the earlier access, but does not hold back the later one."""
+    for counter in core.parts_of(Counter):
+        if counter.latest_wait:
+            wait, (near, far) = counter.latest_wait
+            waited: Access = (0, 0, near, later.access[3], wait.trips, wait.agent, far)
+            if wait.agent.pipe != later.pipe and has_seen(waited, earlier.access, earlier.access[0]):
+                there = wait.site.location.seen_from(later.moment.site.location)
+                return (
+                    f"the `wait_cross_flag` on {there} holds back only {wait.agent.pipe}; "
+                    f"name {later.pipe} there, or add a flag from {wait.agent.pipe} to {later.pipe}"
+                )
+    return None
+
+
+def _cross_flag(core: Core, earlier: Side, later: Side) -> str:
+    """Which ran first is chance, so the write is taken to be meant first, unless it is of a later trip."""
+    first, second = (earlier, later) if earlier.writes else (later, earlier)
+    trips = [[trip for _, trip in side.moment.counters] for side in (first, second)]
+    is_reuse = not second.writes and trips[0] > trips[1] > [] and has_seen(second.access, first.access, 1)
+    if is_reuse:
+        first, second = second, first
+    cores = core.block.cores
+    used = {counter.channel.event for each in cores for counter in each.parts_of(Counter)}
+    event = next((event for event in _CROSS_IDS_TO_SUGGEST if event not in used), 0)
+    mode = ", mode=1" * (cores[first.moment.agent.core].kind == cores[second.moment.agent.core].kind)
+    source, destination = (f"line {side.moment.site.location.line}" for side in (first, second))
+    wait_at = f"on each trip, before {destination} comes round to those bytes again" * is_reuse
+    return (
+        f"after {source}, add\nset_cross_flag {first.pipe}, {event}{mode}\n"
+        f"and {wait_at or f'before {destination}'}, add\nwait_cross_flag {second.pipe}, {event}{mode}"
+    )

@@ -22,6 +22,10 @@ class Channel(NamedTuple):
     """As a message names it."""
     sender: str
     """The instruction that provides it."""
+    event: int | None = None
+    """The id of a flag."""
+    advice: str = ""
+    """What else to try when some cores never arrive."""
 
 
 class Arrival(NamedTuple):
@@ -44,6 +48,9 @@ class Counter(Semaphore):
         self.tokens.clear()
         self.takes.clear()
         self.credits = 0
+        self.overdrawn = 0
+        """How many credits came before the wait that makes room for them."""
+        self.latest_wait: tuple[Moment, Token] | None = None
         self.has_arrived = False
         """At a barrier: whether the core has done its part and only waits."""
         self.latest_set: Moment | None = None
@@ -51,18 +58,19 @@ class Counter(Semaphore):
         """Where the next credit would come from, if a part of it has arrived."""
 
     def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        name, sender = self.channel
+        name, sender, _, advice = self.channel
         if self.meeting and self.meeting.arrivals:
             meeting = self.meeting
             present = f"only {len(meeting.arrivals):,} of the {meeting.size:,} cores have reached `{sender}`"
             notes = [Note(present)]
             if absent := meeting.absent():
                 notes.append(Note(f"missing: {wording.listing(absent[:4])}{', ...' * (len(absent) > 4)}"))
-            return name, "every one of them must run it, and equally often", notes
+            return name, f"every one of them must run it, and equally often{advice}", notes
         notes = (
             self.latest_set.notes("the last matching set; an earlier wait took it") if self.latest_set else []
         )
-        return name, f"every wait needs a `{sender}` of its own on another core", notes
+        hint = f"every wait needs a `{sender}` of its own on another core, not stuck behind a wait there"
+        return name, hint, notes
 
 
 def counter_of(core: Core, channel: Channel) -> Counter:

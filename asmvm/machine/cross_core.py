@@ -1,6 +1,7 @@
 """Flags and barriers between cores."""
 
 from collections.abc import Callable, Hashable, Sequence
+from itertools import filterfalse
 
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
@@ -51,10 +52,9 @@ def _arriving(
         if arrivals := meeting.arrive(Arrival(core, moment, pipe.token())):
             tokens = joined(arrivals)
             if receivers is None:
-                # A block that has ended may by now be running as another.
-                listeners = [
-                    each.core for each in arrivals if each.core.block.index == each.moment.agent.block
-                ]
+                listeners = [each.core for each in arrivals if _is_running(each)]
+                if run.checker and len(listeners) < len(arrivals):
+                    _report_unclaimed(controls, channel, next(filterfalse(_is_running, arrivals)).moment)
             for listener in listeners:
                 counter, token = counter_of(listener, channel), tokens[listener.block.index]
                 if run.checker and counter.credits >= most_credits:
@@ -65,8 +65,24 @@ def _arriving(
     return arrive
 
 
+def _is_running(arrival: Arrival) -> bool:
+    """A block that has ended may by now be running as another."""
+    return arrival.core.block.index == arrival.moment.agent.block and not arrival.core.has_ended
+
+
+def _report_unclaimed(controls: Controls, channel: Channel, moment: Moment) -> None:
+    fault = Fault(
+        "leftover-flag",
+        f"{channel.name} is still set when the kernel ends",
+        help="wait for it on every core that sets it; on the chip the next kernel would find it so",
+        severity="warning",
+    )
+    controls.run.findings.at(moment, fault.code, lambda: fault, fault.message)
+
+
 def _check_room(controls: Controls, counter: Counter, known: int, moment: Moment, most: int) -> None:
     """A credit fits only if the wait that makes room for it is ordered before it."""
+    counter.overdrawn += not counter.takes
     stamp, mask = counter.takes.popleft() if counter.takes else (1, 0)
     if known & mask < stamp:
         fault = Fault(
@@ -85,7 +101,11 @@ def wait(controls: Controls, pipe_name: str, channel: Channel) -> Action:
         if not _take(core, pipe, counter):
             return False
         controls.run.memory.version += 1
-        if controls.run.checker:
+        moment = pipe.queue[0].moment
+        counter.latest_wait = moment and (moment, (pipe.known, pipe.far))
+        if counter.overdrawn:
+            counter.overdrawn -= 1
+        elif controls.run.checker:
             counter.takes.append(_mark(core, pipe))
         return True
 

@@ -38,10 +38,16 @@ def _positions(core: Core, *, alike: bool) -> list[int]:
 
 def _channel(core: Core, event: int, mode: int, ids: int) -> Channel:
     if mode != _CUBE_AND_ONE_VECTOR:
-        return Channel(f"cross-core flag {event}", f"set_cross_flag PIPE, {event}")
+        return Channel(f"cross-core flag {event}", f"set_cross_flag PIPE, {event}", event)
     if core.kind != "cube" and event >= ids:
         raise Fault("operand", f"a vector core has no id {event}", help=f"use 0 to {ids - 1}", at=str(event))
-    return Channel(f"cross-core flag {event} of mode {mode}", "set_cross_flag PIPE, ID, mode=4")
+    sender = f"set_cross_flag PIPE, {_facing(core, event, ids)}, mode={mode}"
+    return Channel(f"cross-core flag {event} of mode {mode}", sender, event)
+
+
+def _facing(core: Core, event: int, ids: int) -> int:
+    """The id by which the other side knows a flag of mode 4."""
+    return event % ids if core.kind == "cube" else event + core.sub_block * ids
 
 
 @instructions.define("set_cross_flag")
@@ -67,10 +73,8 @@ def set_cross_flag(target: Target, pipe: PipeName, id: int, mode: int = _CUBE_AN
                 "and modes 2 and 4 need both `.core cube` and `.core vector`",
             )
         if mode == _CUBE_AND_ONE_VECTOR:
-            senders, is_cube = [core.position], core.kind == "cube"
-            receivers = [others[id // flags.ids if is_cube else 0]]
-            theirs = id % flags.ids if is_cube else id + core.sub_block * flags.ids
-            channel = _channel(core.block.cores[receivers[0]], theirs, mode, flags.ids)
+            senders, receivers = [core.position], [others[id // flags.ids]]
+            channel = _channel(core.block.cores[receivers[0]], _facing(core, id, flags.ids), mode, flags.ids)
         return cross_core.signal(
             controls, pipe, channel, senders=senders, receivers=receivers, most_credits=flags.most_credits
         )
@@ -95,8 +99,11 @@ def sync_all(target: Target, cores: Literal["all", "alike"] = "all") -> Control:
 
     def link(controls: Controls) -> Action:
         core = controls.core
-        positions = _positions(core, alike=True) if cores == "alike" else range(len(core.block.cores))
-        channel = Channel("the other cores" if cores == "all" else "the other cores of its kind", "SYNCALL")
-        return cross_core.barrier(controls, channel, positions)
+        if cores == "alike" and _positions(core, alike=False):
+            channel = Channel("the other cores of its kind", "SYNCALL cores=alike")
+            return cross_core.barrier(controls, channel, _positions(core, alike=True))
+        advice = "; `SYNCALL cores=alike` leaves out the other kind of core" * (len(core.block.cores) > 1)
+        channel = Channel("the other cores", "SYNCALL", advice=advice)
+        return cross_core.barrier(controls, channel, range(len(core.block.cores)))
 
     return link

@@ -1,0 +1,3 @@
+; Holds on: 2002 3113
+.core cube
+.core vector                            ;! unsupported-op

@@ -1,0 +1,2 @@
+.arch 3510
+    get_buf V, 5                        ;! leftover-flag
