@@ -4,7 +4,7 @@ from asmvm import registry as _registry
 from asmvm.diagnostics.model import Fault
 from asmvm.hooks import hookimpl
 from asmvm.model import flows
-from asmvm.model.architecture import Architecture, CoreKind, Space, op_table
+from asmvm.model.architecture import Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.consistency import NotModelled
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.instructions import BY_PATH, InstructionSet, Takes, Target
@@ -26,6 +26,7 @@ __all__ = [
     "NotModelled",
     "Reference",
     "Region",
+    "RegisterFile",
     "Space",
     "Takes",
     "Target",

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from asmvm import limits
-from asmvm.assembler import instructions, storage
+from asmvm.assembler import instructions, storage, vector_functions
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.assembler.scope import Term, repeated
 from asmvm.assembler.values import Resolver, converted, operate
@@ -61,7 +61,7 @@ class Control:
 
     def assemble(self, mnemonic: str, read_operands: Callable[[], list[Term]]) -> None:
         statement = STATEMENTS[mnemonic]
-        if mnemonic in ("FOR", "WHILE", "IF"):
+        if mnemonic in ("FOR", "WHILE", "IF", "VF"):
             self._open(mnemonic)  # Even if its operands are wrong, so that its end finds it.
         operands = read_operands()
         if len(operands) not in (counts := statement.operand_counts):
@@ -200,9 +200,13 @@ class Control:
             block.loop.exit = builder.next_pc
         elif opener == "WHILE":
             builder.emit(Jump()).target = block.top
+        elif opener == "VF":
+            vector_functions.end(builder, block.top)
         for jump in filter(None, [*block.exits, block.skip]):
             jump.target = builder.next_pc
-        builder.surroundings = builder.surroundings._replace(counters=block.surroundings.counters)
+        builder.surroundings = builder.surroundings._replace(
+            counters=block.surroundings.counters, in_vector_function=block.surroundings.in_vector_function
+        )
         self._reach(block.reach)
 
     def _for(self, name: Term, start: Term, stop: Term, step: Term | None = None) -> None:
@@ -353,4 +357,12 @@ STATEMENTS = {
     "ELIF": Builtin("e", Control._else, "Another condition of an `IF`."),
     "ELSE": Builtin("", Control._else, "What an `IF` runs when no condition held."),
     "ENDIF": Builtin("", partial(Control._close, opener="IF"), "End an `IF`."),
+    "VF": Builtin(
+        "",
+        lambda control: vector_functions.begin(control.builder),
+        "Begin a vector function, in which vector registers live.",
+    ),
+    "ENDVF": Builtin(
+        "", partial(Control._close, opener="VF"), "End a `VF`. All its accesses are then complete."
+    ),
 }

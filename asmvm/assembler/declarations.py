@@ -18,7 +18,16 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import I64, DType, Number, wrap64
 from asmvm.model.expressions import Const, Expr, binary
-from asmvm.model.symbols import Buffer, Constant, Parameter, Register, Symbol, View
+from asmvm.model.symbols import (
+    Buffer,
+    Constant,
+    MaskRegister,
+    Parameter,
+    Register,
+    Symbol,
+    VectorRegister,
+    View,
+)
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
@@ -143,9 +152,9 @@ def _view(d: Declaration, name: str) -> Symbol:
     return View(name, d.builder.location, base.buffer, dtype, first, tuple(sizes), tuple(slots[len(shape) :]))
 
 
-def _registers(d: Declaration) -> None:
+def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None = None) -> None:
     if (
-        len(d.terms) > 2
+        len(d.terms) not in ((2,) if kind else (1, 2))
         or d.head.at is not None
         or d.head.assigned is not None
         or not all(i.is_bare for i in d.items[1:])
@@ -154,6 +163,8 @@ def _registers(d: Declaration) -> None:
 
     def make(name: str) -> Symbol:
         dtype = d.dtype(d.terms[0]) if len(d.terms) == 2 else I64
+        if kind:
+            return kind(name, d.builder.location, dtype)
         return Register(name, d.builder.location, dtype, d.builder.slot(dtype.narrow(0), changing=True))
 
     for term in (d.terms[-1], *(d.scope.term(item.value) for item in d.items[1:])):
@@ -177,6 +188,8 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
         _one(declare_tile),
     ),
     ".reg": (".reg TYPE NAME, NAME", _registers),
+    ".vreg": (".vreg TYPE NAME, NAME", partial(_registers, kind=VectorRegister)),
+    ".preg": (".preg TYPE NAME, NAME", partial(_registers, kind=MaskRegister)),
 }
 
 

@@ -2,17 +2,24 @@
 
 from collections.abc import Sequence
 
-from asmvm.assembler import storage
+from asmvm.assembler import storage, vector_functions
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.scope import Scope, Term
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
-from asmvm.model.arguments import Argument, StorageArgument, TensorArgument
+from asmvm.model.arguments import (
+    AddressArgument,
+    Argument,
+    RegisterArgument,
+    StorageArgument,
+    TensorArgument,
+    TileArgument,
+)
 from asmvm.model.instructions import BY_PATH, REQUIRED, Form, Kind, Operand, Target
 from asmvm.model.program import Issue
-from asmvm.model.symbols import Buffer, DeclaredTile, Register, View
+from asmvm.model.symbols import Buffer, DeclaredTile, MaskRegister, Register, VectorRegister, View
 from asmvm.syntax import nodes
 from asmvm.syntax.nodes import Item
 
@@ -151,13 +158,17 @@ def _resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argu
             return Argument.fixed(keyword(term, pipes, f"a pipe of {builder.arch.name}"))
         case Kind.REGISTER:
             return Argument.fixed(register(term))
+        case Kind.VECTOR | Kind.MASK:
+            return _lanes(operand.kind, term, what)
         case Kind.TILE_NAME:
             return storage.tile_name(resolver, term)[1]
     if storage.unpack(term)[0].word is None:
         raise Fault("operand", f"{what} must be {operand.kind.value}", help=f"write `{form.usage}`")
     argument = storage.storage(resolver, term, element=operand.kind is Kind.ELEMENT)
     spaces = [GM] if operand.kind is Kind.TENSOR else operand.takes.spaces.split()
-    if (spaces and argument.space not in spaces) or (operand.kind is Kind.TILE and argument.space == GM):
+    if (spaces and argument.space not in spaces) or (
+        operand.kind in (Kind.TILE, Kind.ADDRESS) and argument.space == GM
+    ):
         wanted = "in " + wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
         raise Fault(
             "operand",
@@ -165,7 +176,20 @@ def _resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argu
             help=f"the order is `{form.usage}`",
             at=argument.name,
         )
+    if operand.kind is Kind.ADDRESS and isinstance(argument, TileArgument):
+        brackets = storage.unpack(term)[1]
+        index = brackets[-1][-1].symbol() if brackets and argument.is_address else None
+        return AddressArgument(argument, index if isinstance(index, Register) else None)
     return argument
+
+
+def _lanes(kind: Kind, term: Term, what: str) -> RegisterArgument:
+    symbol = term.word and term.scope.require(term.word)
+    if isinstance(symbol, VectorRegister | MaskRegister) and symbol.noun == kind.value:
+        return RegisterArgument(symbol)
+    found = f", but `{symbol.name}` is {symbol.noun}" if symbol else ""
+    hint = f"declare one with `{'.vreg' if kind is Kind.VECTOR else '.preg'}`"
+    raise Fault("operand", f"{what} must be {kind.value}{found}", help=hint, at=term.word)
 
 
 def register(term: Term) -> Register:
@@ -182,7 +206,13 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
         for operand, argument in zip(form.operands, arguments, strict=True)
         if isinstance(argument, StorageArgument)
     ]
-    _check_types(builder, form, [argument for operand, argument in stored if operand.takes.typed])
+    typed = [
+        argument
+        for operand, argument in zip(form.operands, arguments, strict=True)
+        if isinstance(argument, StorageArgument | RegisterArgument)
+        if operand.takes.typed and operand.kind is not Kind.MASK
+    ]
+    _check_types(builder, form, typed)
     for operand, argument in stored:
         written = operand is form.operands[0] if operand.takes.written is None else operand.takes.written
         if written and isinstance(argument, TensorArgument):
@@ -202,12 +232,13 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
     ]
     home = [place.space for place in (places[1::-1] if form.pipe == BY_PATH else places) if place.space != GM]
     site.kinds = _core_kinds(builder, [*filter(None, [pipe, *named])], home[0] if home else None)
+    vector_functions.check_place(builder, site)
     _note_changes(builder, form, terms)
     builder.mnemonic = form.mnemonic
     return builder.emit(site)
 
 
-def _check_types(builder: Builder, form: Form, typed: list[StorageArgument]) -> None:
+def _check_types(builder: Builder, form: Form, typed: list[StorageArgument | RegisterArgument]) -> None:
     if not typed:
         return
     first, arch = typed[0], builder.arch

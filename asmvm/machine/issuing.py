@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
@@ -18,10 +18,14 @@ from asmvm.model.arguments import TensorArgument
 from asmvm.model.binding import bind
 from asmvm.model.expressions import Const, Slots, compile_all
 from asmvm.model.instructions import Kind
-from asmvm.model.program import Issue
+from asmvm.model.program import Issue, Site
+from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Plan, Rebind, Work
 from asmvm.state import Cache
+
+if TYPE_CHECKING:
+    from asmvm.machine.vector_functions import Linker
 
 
 def link_issue(run: Run, core: Core, site: Issue) -> Action:
@@ -60,7 +64,16 @@ def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) ->
         return _working(run, core, site, plan, values)
     if isinstance(plan, Rebind):
         return _rebinding(core.slots, plan)
+    if isinstance(plan, RegisterWork):
+        return register_linker(run, core, site).link(plan)
     return plan(Controls(run, core, site))
+
+
+def register_linker(run: Run, core: Core, site: Site) -> "Linker":
+    # Most programs have no vector function, and start sooner without this module.
+    from asmvm.machine.vector_functions import Linker
+
+    return Linker(run, core, site)
 
 
 def _rebinding(slots: Slots, change: Rebind) -> Action:

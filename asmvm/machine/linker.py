@@ -3,7 +3,7 @@
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Core
-from asmvm.machine.issuing import link_issue
+from asmvm.machine.issuing import link_issue, register_linker
 from asmvm.machine.peeking import formatted, peek
 from asmvm.machine.run import Run
 from asmvm.model.dtypes import I64
@@ -19,6 +19,7 @@ from asmvm.model.program import (
     Return,
     Section,
     Site,
+    VectorBoundary,
 )
 from asmvm.model.work import Action
 
@@ -34,6 +35,8 @@ def link(run: Run, core: Core, site: Site) -> Action:
             return _call(core, site) if site.is_call else _jump(core.slots, site)
         case Section():
             return lambda: None if core.kind == site.kind else site.end
+        case VectorBoundary():
+            return register_linker(run, core, site).boundary()
         case Return():
             return lambda: _return(core)
         case EnterLoop():

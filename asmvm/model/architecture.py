@@ -42,6 +42,15 @@ class CoreKind:
     """How many of them a block has when a program uses every kind."""
 
 
+@dataclass(frozen=True)
+class RegisterFile:
+    """How many vector and mask registers one vector function may use at once."""
+
+    vectors: int = 0
+    masks: int = 0
+    pipe: str = "V"
+
+
 @dataclass(frozen=True, eq=False)
 class Architecture:
     """Everything that differs from one chip to the next."""
@@ -71,6 +80,7 @@ class Architecture:
     """Empty if one core has all the pipes."""
     cores: int | None = None
     """How many blocks that use every kind of core can run at once, on the largest product; if known."""
+    registers: RegisterFile = field(default_factory=RegisterFile)
     cache_line_bytes: int = 64
     has_drain: bool = True
     """Whether a program can wait for its scalar stores to reach memory, and so is expected to."""

@@ -8,10 +8,12 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Const, Evaluator, Expr, Slots
+from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Slots, apply, binary, choose
+from asmvm.model.layout import Axis
 from asmvm.model.references import Element, Tensor, Tile
 from asmvm.model.regions import Region
-from asmvm.model.symbols import DeclaredTile, View
+from asmvm.model.register_work import Address
+from asmvm.model.symbols import DeclaredTile, MaskRegister, Register, VectorRegister, View
 
 
 class Argument:
@@ -53,7 +55,7 @@ class TileArgument(StorageArgument):
         self.is_address = is_address
         self.is_window = is_window
 
-    def _start(self, address: int, copy: int) -> int:
+    def start(self, address: int, copy: int) -> int:
         tile = self.tile
         if address < 0:
             raise Fault(
@@ -66,7 +68,7 @@ class TileArgument(StorageArgument):
         return address + copy * tile.layout.size
 
     def _tile(self, address: int, copy: int, row: int, column: int, rows: int, columns: int) -> Tile:
-        address = self._start(address, copy)
+        address = self.start(address, copy)
         if self.is_address or self.is_window:
             Tile(self.tile, address, (0, 0), (0, 0)).window(row, column, rows, columns)
         return Tile(
@@ -82,10 +84,43 @@ class TileArgument(StorageArgument):
         tile = self.tile
         if not (0 <= row < tile.capacity[0] and 0 <= column < tile.capacity[1]):
             raise _outside(tile.name, (row, column)[-tile.rank :], None, tile.capacity[-tile.rank :])
-        offset = (
-            self._start(address, copy) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
-        )
+        offset = self.start(address, copy) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
         return Element(tile, tile.dtype, offset)
+
+
+class RegisterArgument(Argument):
+    def __init__(self, register: VectorRegister | MaskRegister) -> None:
+        super().__init__(lambda: register)
+        self.name, self.dtype = register.name, register.dtype
+
+
+class AddressArgument(StorageArgument):
+    """Where a reference to a tile starts. It has no parts, so that no plan depends on it."""
+
+    def __init__(self, place: TileArgument, index: Register | None) -> None:
+        tile = place.tile
+        super().__init__(lambda: Address(tile, index))
+        self.name, self.space, self.dtype = place.name, place.space, place.dtype
+        self.place = place
+        address, copy, row, column = place.parts[:4]
+        is_valid = binary("&", binary(">=", copy, ZERO), binary("<", copy, Const(tile.copies)))
+        self.base = choose(
+            is_valid, binary("+", address, binary("*", copy, Const(tile.layout.size))), Const(-1)
+        )
+        """Of the tile or its slot; negative if there is none."""
+        self.offset = binary("+", _along(tile.layout.rows, row), _along(tile.layout.columns, column))
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        self.base, self.offset = self.base.fold(fixed), self.offset.fold(fixed)
+
+    def check(self, slots: Slots) -> None:
+        """Refuse a tile that has no address, or no such slot."""
+        self.place.start(*[part.compile()(slots) for part in self.place.parts[:2]])
+
+
+def _along(axis: Axis, position: Expr) -> Expr:
+    is_even = axis.outer == axis.period * axis.inner
+    return binary("*", position, Const(axis.inner)) if is_even else apply(axis.offset, position)
 
 
 def require_copy(tile: DeclaredTile, copy: int) -> None:

@@ -73,3 +73,5 @@ class DType:
 
 I64 = DType("i64", np.int64, ("int64_t",))
 """The type of expressions and of untyped registers, whatever the plugins offer."""
+BYTE = DType("byte", np.uint8)
+"""For bytes whose type does not matter."""

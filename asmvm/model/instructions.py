@@ -10,7 +10,8 @@ from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 
 from asmvm.model.architecture import Architecture
 from asmvm.model.references import Element, Reference, Tensor, Tile
-from asmvm.model.symbols import DeclaredTile, Register
+from asmvm.model.register_work import Address, RegisterWork
+from asmvm.model.symbols import DeclaredTile, MaskRegister, Register, VectorRegister
 from asmvm.model.work import Plan
 
 Binder = TypeVar("Binder", bound=Callable[..., Plan])
@@ -70,6 +71,9 @@ class Kind(enum.Enum):
     ELEMENT = "one element"
     TILE_NAME = "a tile's name"
     REGISTER = "a register"
+    VECTOR = "a vector register"
+    MASK = "a mask register"
+    ADDRESS = "an address in a tile"
     INTEGER = "an integer"
     NUMBER = "a number"
     INTEGERS = "a list of integers"
@@ -84,6 +88,9 @@ _KINDS: dict[Any, Kind] = {
     Element: Kind.ELEMENT,
     TileName: Kind.TILE_NAME,
     Register: Kind.REGISTER,
+    VectorRegister: Kind.VECTOR,
+    MaskRegister: Kind.MASK,
+    Address: Kind.ADDRESS,
     int: Kind.INTEGER,
     float: Kind.NUMBER,
     tuple[int, ...]: Kind.INTEGERS,
@@ -155,6 +162,12 @@ class Form:
     @cached_property
     def operands(self) -> tuple[Operand, ...]:
         return tuple(map(_decode, self.parameters))
+
+    @cached_property
+    def uses_registers(self) -> bool:
+        """Whether it belongs in a vector function, which its return annotation tells."""
+        returned = inspect.signature(self.bind, eval_str=True).return_annotation
+        return all(each in typing.get_args(RegisterWork) for each in typing.get_args(returned) or [returned])
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
         return self.bind(target, **{p.name: value for p, value in zip(self.parameters, values, strict=True)})

@@ -29,6 +29,7 @@ class Surroundings(NamedTuple):
     """The macro calls that it was expanded from, outermost first."""
     allowed: frozenset[str] = frozenset()
     section: str | None = None
+    in_vector_function: bool = False
 
     def call_notes(self) -> list[Note]:
         return [
@@ -73,6 +74,10 @@ class Jump(Site):
 
 class Return(Site):
     pass
+
+
+class VectorBoundary(Site):
+    """VF or ENDVF."""
 
 
 class Section(Site):

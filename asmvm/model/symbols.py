@@ -44,6 +44,21 @@ class Register(Symbol):
 
 
 @dataclass(eq=False, repr=False)
+class VectorRegister(Symbol):
+    dtype: DType
+
+    noun = "a vector register"
+
+
+@dataclass(eq=False, repr=False)
+class MaskRegister(Symbol):
+    dtype: DType
+    """Gives the width of the lanes that it is built for."""
+
+    noun = "a mask register"
+
+
+@dataclass(eq=False, repr=False)
 class Parameter(Symbol):
     """A read-only scalar: a `.param`, or a built-in such as `BLOCK_IDX`."""
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
 from asmvm.model.regions import Region
+from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import DeclaredTile
 
 if TYPE_CHECKING:
@@ -86,4 +87,4 @@ class Rebind:
 Control = Callable[["Controls"], Action]
 """Drives the machine itself, as a flag does: given a core's controls, it says what to do at issue."""
 
-Plan = Work | Rebind | Control
+Plan = Work | Rebind | RegisterWork | Control

@@ -25,6 +25,9 @@ _FAMILIES = {
     "vector.operators": "+ - * / & | < > == !=",
     "vector.reduce": "VCADD VCMAX VCMIN VCG VBRCB",
     "copy": "COPY",
+    "register.masks": "RMASK",
+    "register.memory": "RLOAD RSTORE MEM_BAR",
+    "register.arithmetic": "R",
 }
 """Modules that each define `instructions`, in the order of the reference, and how their mnemonics
 start. A run imports only those that it may need."""

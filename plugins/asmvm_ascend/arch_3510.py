@@ -134,6 +134,7 @@ ARCHITECTURE = Architecture(
     | VECTOR_OPS
     | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
+    registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,

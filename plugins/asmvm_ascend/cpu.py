@@ -33,6 +33,7 @@ ARCHITECTURE = Architecture(
     },
     ops=None,
     core_kinds=(CoreKind("cube", parts.PIPES), CoreKind("vector", parts.PIPES, per_block=2)),
+    registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,

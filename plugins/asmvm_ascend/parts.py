@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from asmvm.plugin import Space, op_table
+from asmvm.plugin import RegisterFile, Space, op_table
 
 KIB = 1024
 
@@ -57,6 +57,9 @@ DSB = op_table({"any": "DSB"})
 CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
+
+REGISTERS = RegisterFile(vectors=32, masks=8)
+"""Documented for 3510, and assumed for the other chips that have the register interface."""
 
 NOTES = (
     "Nothing here was confirmed on a chip: every figure is read from the vendor's documents and source.",

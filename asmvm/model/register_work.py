@@ -1,0 +1,100 @@
+"""What the definition of an instruction on vector registers returns."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from asmvm.model import flows
+from asmvm.model.dtypes import DType
+from asmvm.model.symbols import DeclaredTile, MaskRegister, Register, VectorRegister
+
+AccessKind = Literal["vector load", "vector store", "scalar load", "scalar store"]
+
+
+class Lanes(NamedTuple):
+    """A register as a kernel sees it: elements of a type, or one boolean for each such element.
+
+    A mask has a bit for each byte. Writing it through a wider type clears the bits in between.
+    """
+
+    register: VectorRegister | MaskRegister
+    dtype: DType
+
+
+class Address(NamedTuple):
+    """An operand that points into a tile. Where it points is found at issue, so a loop binds once."""
+
+    tile: DeclaredTile
+    cursor: Register | None
+    """Its last index, if that is a register alone."""
+
+
+class Advance(NamedTuple):
+    """Adds to a scalar register at issue, after the operands have been read."""
+
+    register: Register
+    step: int
+
+
+@dataclass(eq=False)
+class Compute:
+    """From registers to registers. The kernel is called like a ufunc; an output may be an input."""
+
+    kernel: Callable[..., object]
+    inputs: Sequence[Lanes]
+    outputs: Sequence[Lanes]
+    mask: Lanes | None = None
+    """Where it is off, the one output is cleared. It has as many lanes as that output."""
+    merging: bool = False
+    """Whether those lanes keep their values instead."""
+    flow: flows.Flow = flows.by_element
+    countdown: Advance | None = None
+    """The kernel first gets this register's value, which then goes down by the step, to 0 at least."""
+
+
+@dataclass(eq=False)
+class Load:
+    """From `size` bytes of memory to registers. It may read past its tile."""
+
+    at: Address
+    size: int
+    alignment: int
+    outputs: Sequence[Lanes]
+    kernel: Callable[..., object] | None = None
+    """Gets the bytes and then the outputs, and may only move bytes or write zeros. `None` copies."""
+    advance: Advance | None = None
+
+
+@dataclass(eq=False)
+class Store:
+    """From registers to `size` bytes of memory."""
+
+    at: Address
+    size: int
+    alignment: int
+    inputs: Sequence[Lanes]
+    kernel: Callable[..., object] | None = None
+    """Gets the inputs and then the bytes, and may only move bytes. `None` copies the first `size`."""
+    mask: Lanes | None = None
+    """Each of its lanes lets an equal share of the bytes be written."""
+    advance: Advance | None = None
+    stream: int | None = None
+    """The state register in which the bytes past the last whole block wait for the next store."""
+
+
+@dataclass(eq=False)
+class Flush:
+    """Writes the bytes that wait in a stream."""
+
+    stream: int
+
+
+@dataclass(eq=False)
+class Fence:
+    """Orders a vector function's earlier accesses of some kinds before its later ones of others."""
+
+    earlier: Sequence[AccessKind]
+    later: Sequence[AccessKind]
+
+
+RegisterWork = Compute | Load | Store | Flush | Fence

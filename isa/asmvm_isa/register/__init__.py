@@ -1,0 +1,1 @@
+"""The instructions on vector and mask registers, which stand between VF and ENDVF."""
