@@ -5,7 +5,8 @@ and says which accesses are complete before an instruction.
 """
 
 from collections.abc import Callable, Hashable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 import numpy as np
 
@@ -25,8 +26,12 @@ from asmvm.state import Cache, State
 _BUCKET_BITS = 8
 _KINDS: tuple[AccessKind, ...] = ("vector load", "vector store", "scalar load", "scalar store")
 
-Record = tuple[int, int, int, "Accessor", Trips]
-"""An access: its number, its first byte, a bit for each of its bytes from there, and its moment."""
+_MOST_UNJUDGED = 4096
+"""Each access keeps a set as long as the function so far, until it is judged."""
+
+Record = tuple[int, int, int, int, Trips]
+"""An access: its first byte, a bit for each of its bytes from there, its own bit's number, the set
+of accesses that precede it (all, once it is judged), and its trips."""
 
 
 class Dependences(State):
@@ -38,14 +43,24 @@ class Dependences(State):
         self.of_value = self.of_readers = 0
 
 
-class Accessor(NamedTuple):
+@dataclass(eq=False)
+class Accessor(State):
+    """A load or store, and its accesses in the current function."""
+
     site: Issue
     tile: DeclaredTile
     kind: AccessKind
+    records: list[Record] = field(default_factory=list)
 
     @property
     def writes(self) -> bool:
         return self.kind.endswith("store")
+
+    @property
+    def hull(self) -> range:
+        """The bytes from its lowest to its highest, or a few more."""
+        starts, covered, *_ = zip(*self.records, strict=True)
+        return range(min(starts), max(starts) + max(covered).bit_length())
 
 
 class Function(State):
@@ -54,9 +69,8 @@ class Function(State):
     def __init__(self, checker: Checker, core: Core, pipe: Pipe) -> None:
         self.checker, self.core, self.pipe = checker, core, pipe
         self.registers: dict[object, Dependences] = {}
-        self.loads: dict[int, dict[Hashable, Record]] = {}
-        self.stores: dict[int, dict[Hashable, Record]] = {}
-        self.touched: dict[Accessor, tuple[Trips, list[tuple[int, int]]]] = {}
+        self.accessors: dict[Hashable, Accessor] = {}
+        self.active: list[Accessor] = []
         self.done = dict.fromkeys(_KINDS, 0)
         self.fenced = dict.fromkeys(_KINDS, 0)
         self._watchers: Cache[Hashable, Watcher] = Cache()
@@ -64,8 +78,8 @@ class Function(State):
 
     def restart(self) -> None:
         self.count = 0
-        for table in (self.loads, self.stores, self.touched):
-            table.clear()
+        while self.active:
+            self.active.pop().records.clear()
         for kind in _KINDS:
             self.done[kind] = self.fenced[kind] = 0
         for register in self.registers.values():
@@ -96,55 +110,95 @@ class Function(State):
                 self.fenced[later] |= self.done[earlier]
 
     def accessing(
-        self, accessor: Accessor, data: Sequence[Lanes], masks: Sequence[Lanes] = ()
+        self,
+        site: Issue,
+        tile: DeclaredTile,
+        kind: AccessKind,
+        data: Sequence[Lanes],
+        masks: Sequence[Lanes] = (),
     ) -> Callable[[int, int, Trips], None]:
         """Accesses that use the same data register are ordered, whether they read it or write it."""
-        kind, writes, registers, controls = accessor.kind, accessor.writes, self._of(data), self._of(masks)
-        own = self.stores if writes else self.loads
-        tables = (self.stores, self.loads) if writes else (self.stores,)
-        is_checked, is_scalar = self.core.block.program.sync != "auto", kind.startswith("scalar")
-        touched, done, fenced, site = self.touched, self.done, self.fenced, accessor.site
+        accessor = self.accessors.setdefault((site, tile, kind), Accessor(site, tile, kind))
+        writes, records, done, fenced = accessor.writes, accessor.records, self.done, self.fenced
+        registers, controls = self._of(data), self._of(masks)
+        if kind.startswith("scalar"):
+            registers = [self.registers.setdefault("the scalar unit", Dependences())]
+        readers = (*registers, *controls)
 
         def access(start: int, covered: int, trips: Trips) -> None:
             before = fenced[kind]
-            if is_scalar:
-                before |= done["scalar load"] | done["scalar store"]
             for register in registers:
                 before |= register.of_value | register.of_readers
             for register in controls:
                 before |= register.of_value
-            number, self.count = self.count, self.count + 1
+            self.count = number = self.count + 1
             if covered:
-                (touched.get(accessor) or touched.setdefault(accessor, (trips, [])))[1].append(
-                    (start, covered)
-                )
-            if covered and is_checked:
-                record = number, start, covered, accessor, trips
-                for bucket in range(
-                    start >> _BUCKET_BITS, (start + covered.bit_length() - 1 >> _BUCKET_BITS) + 1
-                ):
-                    for table in tables:
-                        if bucket in table:
-                            for earlier in table[bucket].values():
-                                if not before >> earlier[0] & 1:
-                                    self._compare(earlier, record)
-                    (own.get(bucket) or own.setdefault(bucket, {}))[site, start, covered] = record
+                if not records:
+                    self.active.append(accessor)
+                records.append((start, covered, number, before, trips))
             before |= 1 << number
             done[kind] |= before
-            for register in (*registers, *controls) if writes else ():
-                register.of_readers |= before
-            for register in () if writes else registers:
-                register.of_value = before
+            if writes:
+                for register in readers:
+                    register.of_readers |= before
+            else:
+                for register in registers:
+                    register.of_value, register.of_readers = before, 0
+            if not number % _MOST_UNJUDGED:
+                self._judge()
+                for each in self.active:
+                    each.records[:] = [(*record[:3], -1, record[4]) for record in each.records]
 
         return access
 
-    def _compare(self, earlier: Record, later: Record) -> None:
-        low = min(earlier[1], later[1])
-        shared = earlier[2] << earlier[1] - low & later[2] << later[1] - low
+    def _judge(self) -> None:
+        """Most functions are cleared by where their accesses lie, or by how they are chained."""
+        if self.core.block.program.sync == "auto":
+            return None
+        hulls = {accessor: accessor.hull for accessor in self.active}
+        suspects = [
+            accessor
+            for accessor, hull in hulls.items()
+            if any(
+                (accessor.writes or other.writes)
+                and max(hull.start, theirs.start) < min(hull.stop, theirs.stop)
+                and (other is not accessor or not _is_ascending(accessor.records))
+                for other, theirs in hulls.items()
+            )
+        ]
+        ordered = sorted(
+            ((record, each) for each in suspects for record in each.records), key=lambda e: e[0][2]
+        )
+        earlier = 0
+        for record, _ in ordered:
+            if earlier & record[3] != earlier:
+                return self._replay(ordered)
+            earlier |= 1 << record[2]
+        return None
+
+    def _replay(self, accesses: list[tuple[Record, Accessor]]) -> None:
+        buckets: dict[int, dict[Hashable, tuple[Record, Accessor]]] = {}
+        for record, accessor in accesses:
+            start, covered, _, before, _ = record
+            for bucket in range(
+                start >> _BUCKET_BITS, (start + covered.bit_length() - 1 >> _BUCKET_BITS) + 1
+            ):
+                latest = buckets.setdefault(bucket, {})
+                for earlier, other in latest.values():
+                    if not before >> earlier[2] & 1 and (accessor.writes or other.writes):
+                        self._compare(earlier, other, record, accessor)
+                latest[accessor, start, covered] = record, accessor
+
+    def _compare(self, earlier: Record, one: Accessor, later: Record, other: Accessor) -> None:
+        low = min(earlier[0], later[0])
+        shared = earlier[1] << earlier[0] - low & later[1] << later[0] - low
         if not shared:
             return
-        first, second = (Moment(each[3].site, each[4], self.pipe.agent) for each in (earlier, later))
-        one, other, address = earlier[3], later[3], low + (shared & -shared).bit_length() - 1
+        first, second = (
+            Moment(one.site, earlier[4], self.pipe.agent),
+            Moment(other.site, later[4], self.pipe.agent),
+        )
+        address = low + (shared & -shared).bit_length() - 1
         kinds = ", ".join(
             each.kind.replace("vector", "vec").replace(" ", "_").upper() for each in (one, other)
         )
@@ -164,17 +218,22 @@ class Function(State):
 
     def end(self) -> None:
         """Check all that each instruction touched against the other pipes."""
-        for accessor, (trips, accesses) in self.touched.items():
-            key = accessor, tuple(accesses)
-            watch = self._watchers.get(key) or self._watchers.keep(key, self._watcher(accessor, accesses))
-            watch(trips, 0)
+        self._judge()
+        for accessor in self.active:
+            key = accessor, *[record[:2] for record in accessor.records]
+            watch = self._watchers.get(key) or self._watchers.keep(key, self._watcher(accessor))
+            watch(accessor.records[0][4], 0)
         self.restart()
 
-    def _watcher(self, accessor: Accessor, accesses: list[tuple[int, int]]) -> Watcher:
-        region = _region(accessor.tile, accesses)
+    def _watcher(self, accessor: Accessor) -> Watcher:
+        region = _region(accessor.tile, [record[:2] for record in accessor.records])
         work = Work(None, [], [region]) if accessor.writes else Work(None, [region], [])
         work.barrier_after = True
         return self.checker.watcher(self.core, self.pipe, accessor.site, work)
+
+
+def _is_ascending(records: list[Record]) -> bool:
+    return all(a[0] + a[1].bit_length() <= b[0] for a, b in pairwise(records))
 
 
 def _region(tile: DeclaredTile, accesses: list[tuple[int, int]]) -> Region:

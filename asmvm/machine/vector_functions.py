@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from asmvm.checks.vector_functions import Accessor, Function
+from asmvm.checks.vector_functions import Function
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
@@ -16,6 +16,7 @@ from asmvm.machine.run import Run
 from asmvm.model.arguments import AddressArgument
 from asmvm.model.binding import misalignment
 from asmvm.model.dtypes import Array
+from asmvm.model.expressions import Const
 from asmvm.model.layout import BLOCK_BYTES
 from asmvm.model.program import Issue, Site
 from asmvm.model.register_work import Compute, Fence, Flush, Lanes, Load, RegisterWork, Store
@@ -108,7 +109,7 @@ class Linker:
             if note:
                 note()
             if mask is None or mask.full_from <= size:
-                kernel(*count, *arrays)
+                kernel(*count, *arrays) if count else kernel(*arrays)
             else:
                 kernel(*count, *inputs, result)
                 arrays[-1].view(bits)[...] = np.where(active, result.view(bits), kept)
@@ -135,11 +136,12 @@ class Linker:
         assert isinstance(self.site, Issue)
         (argument,) = (each for each in self.site.arguments if isinstance(each, AddressArgument))
         base_of, offset_of = argument.base.compile(), argument.offset.compile()
+        fixed_base = int(argument.base.value) if isinstance(argument.base, Const) else 0
         slots, pipe, trips_of = self.core.slots, self.pipe, trips_reader(self.site)
         tile, alignment, advance = plan.at.tile, plan.alignment, plan.advance
 
         def issue() -> None:
-            base, offset = base_of(slots), offset_of(slots)
+            base, offset = fixed_base or base_of(slots), offset_of(slots)
             start = base + offset
             if start % alignment or base < 0 or offset < 0:
                 argument.check(slots)
@@ -160,7 +162,7 @@ class Linker:
         self, tile: DeclaredTile, kind: Any, *registers: Any
     ) -> Callable[[int, int, Trips], None] | None:
         assert isinstance(self.site, Issue)
-        return self.function.accessing(Accessor(self.site, tile, kind), *registers) if self.function else None
+        return self.function.accessing(self.site, tile, kind, *registers) if self.function else None
 
     def _loader(self, plan: Load) -> Callable[[int, int, Trips], None]:
         tile, size, kernel = plan.at.tile, plan.size, plan.kernel
