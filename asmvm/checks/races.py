@@ -10,7 +10,7 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.cross_flags import Counter
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.moments import Moment
-from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.layout import BLOCK_BYTES
 from asmvm.state import State
 
 _CROSS_IDS_TO_SUGGEST = range(10, -1, -1)
@@ -152,7 +152,8 @@ def _between_cores(core: Core, earlier: Side, later: Side) -> str:
         hints = ["both vector cores of a block run this line; give each its own part, by `SUBBLOCK_IDX`"]
     else:
         hints = [_cross_flag(core, earlier, later)]
-    if any(side.pipe == SCALAR_PIPE and not side.writes for side in (earlier, later)):
+    reads = [side.access[3].reads[0] for side in (earlier, later) if not side.writes]
+    if any(region.size * region.dtype.size <= BLOCK_BYTES for region in reads):
         hints.append(f"if `{later.name}` is polled on purpose, declare its buffer with `, signal`")
     elif earlier.writes and later.writes:
         hints.append("to accumulate, store with `atomic=add` on every core")

@@ -28,7 +28,8 @@ def deadlock(run: Run, unstarted: int) -> list[Finding]:
         return [(poll.moment, _stale_poll(poll, run.program.arch)) for poll in stale]
     found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
     found += [finding for core in cores for finding in _stuck_waits(core)]
-    if unstarted:
+    meets_others = any(meeting.arrivals for meeting in run.parts_of(Meeting))
+    if unstarted and (polls or meets_others):
         started, arch = len(run.agenda.blocks), run.program.arch.name
         for _, fault in found:
             fault.remark(

@@ -19,6 +19,7 @@ from asmvm.model.binding import bind
 from asmvm.model.expressions import Const, Slots, compile_all
 from asmvm.model.instructions import Kind
 from asmvm.model.program import Issue, Site
+from asmvm.model.regions import Region
 from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Plan, Rebind, Work
@@ -26,6 +27,8 @@ from asmvm.state import Cache
 
 if TYPE_CHECKING:
     from asmvm.machine.vector_functions import Linker
+
+_LARGEST_SIGNAL = 256
 
 
 def link_issue(run: Run, core: Core, site: Issue) -> Action:
@@ -115,8 +118,9 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
     slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
     locate = None if work.is_empty else _locator(run, site, work, values)
     effect: Effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
-    if run.program.can_poll and any(isinstance(region.owner, Buffer) for region in work.outputs):
-        effect = _announced(effect, run.memory)
+    for region in work.outputs:
+        if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:
+            effect = _announced(effect, run.memory, region.owner, region)
     watch = run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None
 
     def perform(trips: Trips, shift: int) -> None:
@@ -155,9 +159,13 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
     return poll
 
 
-def _announced(effect: Effect, memory: GlobalMemory) -> Effect:
+def _announced(effect: Effect, memory: GlobalMemory, buffer: Buffer, stored: Region) -> Effect:
+    """A small store may be a polling loop's own, which must not keep that loop awake."""
+    is_small, data = stored.size * stored.dtype.size <= _LARGEST_SIGNAL, memory.bytes_of(buffer)
+
     def store(shift: int) -> None:
-        memory.version += 1
+        before = is_small and stored.read(data, shift=shift).tobytes()
         effect(shift)
+        memory.version += not is_small or before != stored.read(data, shift=shift).tobytes()
 
     return store

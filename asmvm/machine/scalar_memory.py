@@ -9,11 +9,12 @@ from asmvm.checks.races import compiler_edges
 from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import DataCache, Line
 from asmvm.machine.controls import Controls
+from asmvm.machine.issuing import register_linker
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
 from asmvm.model.dtypes import Array, Number
 from asmvm.model.references import Element
-from asmvm.model.symbols import Buffer, Register
+from asmvm.model.symbols import Buffer, DeclaredTile, Register
 from asmvm.model.work import Action
 
 
@@ -48,7 +49,7 @@ def load(controls: Controls, register: Register, element: Element, *, cached: bo
         lines_before = len(lines)
         pieces = _pieces(run, core, element, cached)
         hit = pieces[0][1] if len(lines) == lines_before else None
-        if run.checker:
+        if run.checker and not site.surroundings.in_vector_function:
             for _, line in pieces:
                 checks.load(run.checker, core, site, element, line)
         data = pieces[0][0] if len(pieces) == 1 else np.concatenate([piece for piece, _ in pieces])
@@ -68,7 +69,7 @@ def store(controls: Controls, element: Element, value: Number, *, cached: bool) 
     def access() -> None:
         data = element.dtype.scalar(value).reshape(1).view(np.uint8)
         for piece, line in _pieces(run, core, element, cached):
-            if run.checker:
+            if run.checker and not site.surroundings.in_vector_function:
                 checks.store(run.checker, core, site, element, line)
             if line:
                 line.is_dirty = True
@@ -85,6 +86,9 @@ def store(controls: Controls, element: Element, value: Number, *, cached: bool) 
 def _in_order(controls: Controls, element: Element, access: Callable[[], None], *, writes: bool) -> None:
     """Under `.sync ascendc`, the compiler's flag stalls issue until conflicting work has left its queue."""
     core = controls.core
+    if controls.site.surroundings.in_vector_function and isinstance(element.owner, DeclaredTile):
+        linker = register_linker(controls.run, core, controls.site)
+        return linker.scalar_access(element.owner, element.offset, element.dtype.size, writes, access)
     if core.block.program.sync != "ascendc":
         return access()
 
