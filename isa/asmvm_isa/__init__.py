@@ -27,7 +27,11 @@ _FAMILIES = {
     "copy": "COPY",
     "register.masks": "RMASK",
     "register.memory": "RLOAD RSTORE MEM_BAR",
+    "register.rearrange": "RDUP RMOV RARANGE RINTLV RDINTLV RPACK RUNPACK",
     "register.arithmetic": "R",
+    "register.compare": "RCMP RSEL",
+    "register.convert": "RCAST",
+    "register.reduce": "RREDUCE",
 }
 """Modules that each define `instructions`, in the order of the reference, and how their mnemonics
 start. A run imports only those that it may need."""

@@ -89,8 +89,9 @@ ARCHITECTURE = Architecture(
     ),
     pipes=parts.PIPES,
     paths=parts.UNSPLIT_PATHS,
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | VECTOR_OPS | TILE_OPS,
+    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
+    registers=parts.REGISTERS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     event_ids=4,
     ordered_pipes=frozenset({"V"}),
@@ -101,6 +102,7 @@ ARCHITECTURE = Architecture(
     ),
     notes=(
         *parts.NOTES,
+        parts.REGISTER_NOTE,
         *parts.KIRIN_NOTES,
         "TLOAD is accepted, although for a plain tile the vendor's routine calls one that its headers "
         "never include.",

@@ -94,8 +94,9 @@ ARCHITECTURE = Architecture(
     ),
     pipes=parts.PIPES,
     paths=parts.UNSPLIT_PATHS,
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | VECTOR_OPS | TILE_OPS,
+    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
+    registers=parts.REGISTERS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     event_ids=4,
     ordered_pipes=frozenset({"V"}),
@@ -106,6 +107,7 @@ ARCHITECTURE = Architecture(
     ),
     notes=(
         *parts.NOTES,
+        parts.REGISTER_NOTE,
         *parts.KIRIN_NOTES,
     ),
 )

@@ -131,6 +131,7 @@ ARCHITECTURE = Architecture(
     | parts.CACHE_BYPASS
     | parts.CROSS_CORE
     | parts.MUTEXES
+    | parts.REGISTER_OPS
     | VECTOR_OPS
     | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
@@ -142,6 +143,7 @@ ARCHITECTURE = Architecture(
     traits=(TileRoutines(style="register", casts=_TILE_CASTS), VectorUnit(casts=_VECTOR_CASTS)),
     notes=(
         *parts.NOTES,
+        parts.REGISTER_NOTE,
         "It has 36 cube cores, as the largest product does; others have 8, 28 or 32.",
         parts.CROSS_CORE_NOTE,
         "Memory sizes are those of the hardware page; the host-side debugger has others for L1, BIAS and FB.",

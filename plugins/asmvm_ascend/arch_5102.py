@@ -55,14 +55,22 @@ ARCHITECTURE = Architecture(
     ),
     pipes=parts.PIPES,
     paths=parts.PATHS | parts.FIXPIPE_PATHS | parts.UB_L1_PATHS | {("l0c", "ub"): "FIX"},
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.CACHE_BYPASS | VECTOR_OPS,
+    ops=parts.BASE_OPS
+    | parts.COPY_PAD
+    | parts.DCCI
+    | parts.DSB
+    | parts.CACHE_BYPASS
+    | parts.REGISTER_OPS
+    | VECTOR_OPS,
     barred_flags=parts.BARRED_FLAGS,
+    registers=parts.REGISTERS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
     traits=(VectorUnit(casts=_VECTOR_CASTS),),
     notes=(
         *parts.NOTES,
+        parts.REGISTER_NOTE,
         *parts.NOTES_WITHOUT_TILES,
         "BIAS is 4 KiB, as in the host-side debugger; the host-side copy check has 1. The debugger's UB of "
         "256 KiB and L1 of 512 are not followed.",

@@ -61,6 +61,36 @@ CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 REGISTERS = RegisterFile(vectors=32, masks=8)
 """Documented for 3510, and assumed for the other chips that have the register interface."""
 
+REGISTER_OPS = op_table(
+    {
+        "any": """
+            RMASK RMASK_UPDATE RMASK_AND RMASK_OR RMASK_XOR RMASK_NOT RMASK_PACK RMASK_UNPACK RLOAD RSTORE
+            RLOADU RSTOREU RSTOREU_FLUSH RLOAD_MASK RSTORE_MASK mem_bar
+        """,
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "RCAST RDUP RMOV",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
+            RADD RADDS RCMP RDINTLV RINTLV RMAX RMAXS RMIN RMINS RSEL RSUB
+        """,
+        "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "RNOT",
+        "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "RMUL RMULADDDST",
+        "f16 f32 i16 u16 i32 u32 i64 u64": "RDIV RMULS RREDUCE",
+        "i8 u8 i16 u16 i32 u32 i64 u64": "RAND ROR RSHL RSHLS RSHR RSHRS RXOR",
+        "f16 f32 i8 i16 i32 i64": "RABS RARANGE RNEG",
+        "f16 f32 i16 u16 i32 u32": "RREDUCE_BLOCK",
+        "i16 u16 i32 u32 i64 u64": "RPACK",
+        "i8 u8 i16 u16 i32 u32": "RUNPACK",
+        "f16 f32 i32 i64": "RRELU",
+        "f16 f32 i64 u64": "RAXPY",
+        "f16 bf16 f32": "RMULDSTADD",
+        "f16 f32": "REXP RLN RLRELU RSQRT",
+    }
+)
+
+REGISTER_NOTE = (
+    "The R instructions have the types documented for 3510, and RCAST has the pairs of VCAST. "
+    "Register pairs and the complex types are left out."
+)
+
 NOTES = (
     "Nothing here was confirmed on a chip: every figure is read from the vendor's documents and source.",
     "The sources disagree on alignment. This is the table of the vendor's host-side copy check, with 128 "

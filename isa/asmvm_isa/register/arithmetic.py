@@ -1,16 +1,116 @@
-"""Arithmetic, lane by lane."""
+"""Arithmetic and logic, lane by lane."""
+
+import numpy as np
 
 from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import InstructionSet, Target
+from asmvm.plugin import Fault, InstructionSet, Target
 from asmvm_isa.numeric import arithmetic
-from asmvm_isa.numeric.arithmetic import Operation
-from asmvm_isa.register.operands import Mask, Reg, lanes
+from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
+from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
 
 instructions = InstructionSet("Register arithmetic")
 
 
-@instructions.family({"RADD": arithmetic.ADD}, pipe="V")
+def _masked(kernel: Kernel, d: Reg, sources: list[Reg], p: Mask, merge: Merge = "zeroing") -> Compute:
+    inputs = [Lanes(source, d.dtype) for source in sources]
+    return Compute(kernel, inputs, [lanes(d)], Lanes(p, d.dtype), merging=merge == "merging")
+
+
+@instructions.family({"RADD": arithmetic.ADD, "RMAX": arithmetic.MAX, "RMIN": arithmetic.MIN}, pipe="V")
+def mergeable(
+    operation: Operation, target: Target, d: Reg, a: Reg, b: Reg, p: Mask, merge: Merge = "zeroing"
+) -> Compute:
+    """`d = {0.formula}` in the lanes that `p` has on. The others are cleared, or kept if `merging`."""
+    return _masked(operation.kernel(d.dtype, target.saturate), d, [a, b], p, merge)
+
+
+@instructions.family(
+    {
+        "RSUB": arithmetic.SUB,
+        "RMUL": arithmetic.MUL,
+        "RDIV": arithmetic.DIV,
+        "RAND": arithmetic.AND,
+        "ROR": arithmetic.OR,
+        "RXOR": arithmetic.XOR,
+    },
+    pipe="V",
+)
 def binary(operation: Operation, target: Target, d: Reg, a: Reg, b: Reg, p: Mask) -> Compute:
-    """Compute `{.formula}` in the lanes that `p` has on, and clear the others."""
-    kernel = operation.kernel(d.dtype, target.saturate)
-    return Compute(kernel, [lanes(a), lanes(b)], [lanes(d)], Lanes(p, d.dtype))
+    """`d = {0.formula}` in the lanes that `p` has on, and 0 in the others."""
+    return mergeable(operation, target, d, a, b, p)
+
+
+@instructions.family({"RSHL": arithmetic.SHL, "RSHR": arithmetic.SHR}, pipe="V")
+def shift(operation: Operation, target: Target, d: Reg, a: Reg, b: AnyReg, p: Mask) -> Compute:
+    """`d = {0.formula}` in the lanes that `p` has on, and 0 in the others.
+
+    `b` holds integers as wide as `a`'s. A count that is negative or beyond that width shifts every
+    bit out. A signed type keeps its sign when it shifts right.
+    """
+    require_integers(target, b, d.dtype.size)
+    return binary(operation, target, d, a, b, p)
+
+
+@instructions.family(
+    {
+        "RADDS": arithmetic.ADD,
+        "RMULS": arithmetic.MUL,
+        "RMAXS": arithmetic.MAX,
+        "RMINS": arithmetic.MIN,
+        "RLRELU": arithmetic.LEAKY_RELU,
+    },
+    pipe="V",
+)
+def with_scalar(operation: Operation, target: Target, d: Reg, a: Reg, b: float, p: Mask) -> Compute:
+    """`d = {0.formula}` in the lanes that `p` has on, and 0 in the others.
+
+    The number `b` is first converted to the registers' type.
+    """
+    constant = np.full(lane_count(target, d), d.dtype.scalar(b))
+    return _masked(with_constant(operation.kernel(d.dtype, target.saturate), 1, constant), d, [a], p)
+
+
+@instructions.family({"RSHLS": arithmetic.SHL, "RSHRS": arithmetic.SHR}, pipe="V")
+def shift_by_scalar(operation: Operation, target: Target, d: Reg, a: Reg, b: int, p: Mask) -> Compute:
+    """`d = {0.formula}` for a number of bits `b`, in the lanes that `p` has on, and 0 in the others."""
+    if b < 0:
+        raise Fault("operand", f"{target.mnemonic} cannot shift by {b} bits", help="shift the other way")
+    return with_scalar(operation, target, d, a, min(b, 8 * d.dtype.size), p)
+
+
+@instructions.family(
+    {
+        "RABS": arithmetic.ABS,
+        "RNEG": arithmetic.NEG,
+        "REXP": arithmetic.EXP,
+        "RLN": arithmetic.LOG,
+        "RSQRT": arithmetic.SQRT,
+        "RRELU": arithmetic.RELU,
+        "RNOT": arithmetic.NOT,
+    },
+    pipe="V",
+)
+def unary(operation: Operation, target: Target, d: Reg, a: Reg, p: Mask) -> Compute:
+    """`d = {0.formula}` in the lanes that `p` has on, and 0 in the others."""
+    # Flipped bits are not a number that could saturate.
+    saturate = target.saturate and operation.domain != "integer"
+    return _masked(operation.kernel(d.dtype, saturate), d, [a], p)
+
+
+@instructions.define("RMULADDDST", pipe="V")
+def accumulate_product(target: Target, d: Reg, a: Reg, b: Reg, p: Mask) -> Compute:
+    """`d = a * b + d`, rounded once, in the lanes that `p` has on, and 0 in the others."""
+    return _masked(arithmetic.MUL_ADD.kernel(d.dtype, target.saturate), d, [a, b, d], p)
+
+
+@instructions.define("RMULDSTADD", pipe="V")
+def scale_and_add(target: Target, d: Reg, a: Reg, b: Reg, p: Mask) -> Compute:
+    """`d = d * a + b`, rounded once, in the lanes that `p` has on, and 0 in the others."""
+    return _masked(arithmetic.MUL_ADD.kernel(d.dtype, target.saturate), d, [d, a, b], p)
+
+
+@instructions.define("RAXPY", pipe="V")
+def accumulate_scaled(target: Target, d: Reg, a: Reg, scalar: float, p: Mask) -> Compute:
+    """`d = a * scalar + d`, rounded once, in the lanes that `p` has on, and 0 in the others."""
+    kernel = with_constant(arithmetic.MUL_ADD.kernel(d.dtype, target.saturate), 1, d.dtype.scalar(scalar))
+    return _masked(kernel, d, [a, d], p)

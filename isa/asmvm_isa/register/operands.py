@@ -1,18 +1,34 @@
 """Operand annotations that the register instructions share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from asmvm.model.register_work import Address, Lanes
 from asmvm.model.symbols import MaskRegister, VectorRegister
-from asmvm.plugin import Takes
+from asmvm.plugin import Fault, Takes, Target
 
 Reg = VectorRegister
 """A vector register that has the instruction's type."""
 AnyReg = Annotated[VectorRegister, Takes(typed=False)]
 Mask = MaskRegister
 Pointer = Annotated[Address, Takes("ub", typed=False)]
+Merge = Literal["zeroing", "merging"]
+"""Whether the lanes that a mask has off are cleared or kept."""
 
 
 def lanes(register: VectorRegister | MaskRegister) -> Lanes:
     """A register in the type that it was declared with."""
     return Lanes(register, register.dtype)
+
+
+def lane_count(target: Target, register: VectorRegister | MaskRegister) -> int:
+    return target.arch.vector_bytes // register.dtype.size
+
+
+def require_integers(target: Target, register: VectorRegister, size: int) -> None:
+    if register.dtype.is_float or register.dtype.size != size:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} needs {8 * size}-bit integers in `{register.name}`, which is {register.dtype}",
+            help=f"declare it `.vreg i{8 * size}` or `.vreg u{8 * size}`; RMOV moves bits between types",
+            at=register.name,
+        )

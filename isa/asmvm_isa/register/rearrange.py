@@ -1,0 +1,144 @@
+"""Filling registers, and moving bits between their lanes."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+import numpy as np
+
+from asmvm.model.register_work import Compute, Lanes
+from asmvm.plugin import Array, Fault, InstructionSet, Target, flows
+from asmvm_isa.numeric import arithmetic
+from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
+
+instructions = InstructionSet("Register fills and moves")
+
+Half = Literal["low", "high"]
+
+
+def _into(
+    d: Reg, kernel: arithmetic.Kernel, inputs: list[Lanes], flow: flows.Flow, p: Mask | None, merge: Merge
+) -> Compute:
+    mask = Lanes(p, d.dtype) if p else None
+    return Compute(kernel, inputs, [lanes(d)], mask, merging=merge == "merging", flow=flow)
+
+
+def _copy(source: Array, out: Array) -> None:
+    out[...] = source
+
+
+@instructions.define("RDUP", pipe="V")
+def fill(target: Target, d: Reg, value: float, p: Mask | None = None, merge: Merge = "zeroing") -> Compute:
+    """Set every lane to a number. Those that `p` has off are cleared, or kept if `merging`."""
+    kernel = arithmetic.with_constant(_copy, 0, d.dtype.scalar(value))
+    return _into(d, kernel, [], flows.by_element, p, merge)
+
+
+@instructions.define("RDUP", pipe="V")
+def broadcast(target: Target, d: Reg, s: Reg, p: Mask | None = None, merge: Merge = "zeroing") -> Compute:
+    """The same with lane 0 of `s`."""
+
+    def kernel(source: Array, out: Array) -> None:
+        out[...] = source[:1]
+
+    return _into(d, kernel, [lanes(s)], lambda undefined, values: undefined[0][:1], p, merge)
+
+
+@instructions.define("RMOV", pipe="V")
+def move(target: Target, d: Reg, s: AnyReg, p: Mask | None = None, merge: Merge = "zeroing") -> Compute:
+    """Copy the bits of `s`, whatever its type: this is how a register is read as another type.
+
+    The lanes of `d` that `p` has off are cleared, or kept if `merging`.
+    """
+    return _into(d, _copy, [Lanes(s, d.dtype)], flows.unchanged, p, merge)
+
+
+@instructions.define("RARANGE", pipe="V")
+def count_up(target: Target, d: Reg, start: float) -> Compute:
+    """Set lane `i` to `start + i`. Integers wrap."""
+    values = np.arange(lane_count(target, d)).astype(d.dtype.numpy)
+    arithmetic.ADD.kernel(d.dtype, target.saturate)(values, d.dtype.scalar(start), values)
+    return Compute(arithmetic.with_constant(_copy, 0, values), [], [lanes(d)])
+
+
+def _shuffle(target: Target, d0: Reg, d1: Reg, a: Reg, b: Reg, *, weave: bool) -> Compute:
+    if d0 is d1:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} writes both of its results to `{d0.name}`",
+            help="give it two different destinations; either may also be a source",
+            at=d1.name,
+        )
+    count = lane_count(target, a)
+    halves, alternate = (slice(count), slice(count, None)), (slice(0, None, 2), slice(1, None, 2))
+    places, picks = (alternate, halves) if weave else (halves, alternate)
+    joined = np.empty(2 * count, a.dtype.numpy)
+    in0, in1, out0, out1 = (joined[part] for part in (*places, *picks))
+
+    def kernel(first: Array, second: Array, first_result: Array, second_result: Array) -> None:
+        in0[...], in1[...] = first, second
+        first_result[...], second_result[...] = out0, out1
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, ...]:
+        both = np.empty(2 * count, a.dtype.bits)
+        both[places[0]], both[places[1]] = undefined
+        return both[picks[0]], both[picks[1]]
+
+    return Compute(kernel, [lanes(a), lanes(b)], [lanes(d0), lanes(d1)], flow=flow)
+
+
+@instructions.define("RINTLV", pipe="V")
+def interleave(target: Target, d0: Reg, d1: Reg, a: Reg, b: Reg) -> Compute:
+    """Form `a[0], b[0], a[1], b[1]` and so on; `d0` gets the first half of that, and `d1` the second."""
+    return _shuffle(target, d0, d1, a, b, weave=True)
+
+
+@instructions.define("RDINTLV", pipe="V")
+def deinterleave(target: Target, d0: Reg, d1: Reg, a: Reg, b: Reg) -> Compute:
+    """Join `a` and then `b`; `d0` gets the even lanes of that, and `d1` the odd ones."""
+    return _shuffle(target, d0, d1, a, b, weave=False)
+
+
+def _half_of(target: Target, narrow: Reg, half: Half) -> slice:
+    middle = lane_count(target, narrow) // 2
+    return slice(middle) if half == "low" else slice(middle, None)
+
+
+def _require_resizable(target: Target, s: Reg, size: int) -> None:
+    if size not in (1, 2, 4, 8):
+        message = f"{target.mnemonic} has no type to turn {s.dtype} into"
+        raise Fault("unsupported-dtype", message, help="integers have 8 to 64 bits", at=s.name)
+
+
+@instructions.define("RPACK", pipe="V", domain="integer")
+def pack(target: Target, d: AnyReg, s: Reg, half: Half = "low") -> Compute:
+    """Put the low bits of each lane of `s` in one half of `d`, whose integers are half as wide.
+
+    The other half is cleared.
+    """
+    _require_resizable(target, s, s.dtype.size // 2)
+    require_integers(target, d, s.dtype.size // 2)
+    part = _half_of(target, d, half)
+
+    def kernel(source: Array, out: Array) -> None:
+        out.fill(0)
+        out[part] = source
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        packed = np.empty(lane_count(target, d), d.dtype.bits)
+        kernel(undefined[0], packed)
+        return packed
+
+    return Compute(kernel, [lanes(s)], [lanes(d)], flow=flow)
+
+
+@instructions.define("RUNPACK", pipe="V", domain="integer")
+def unpack(target: Target, d: AnyReg, s: Reg, half: Half = "low") -> Compute:
+    """Widen one half of `s` into `d`, whose integers are twice as wide. A signed `s` keeps its sign."""
+    _require_resizable(target, s, s.dtype.size * 2)
+    require_integers(target, d, s.dtype.size * 2)
+    part = _half_of(target, s, half)
+
+    def kernel(source: Array, out: Array) -> None:
+        out[...] = source[part]
+
+    return Compute(kernel, [lanes(s)], [lanes(d)], flow=lambda undefined, values: undefined[0][part] != 0)
