@@ -13,6 +13,7 @@ from plain_lanes import CHIPS
 PROGRAMS = Path(__file__).parents[1] / "programs"
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i32": np.int32}
 KERNELS = ["rowsum", "add", "softmax", "rmsnorm", "gemm", "operators", "strided", "padded"]
+KERNELS += ["reduce_rows", "reduce_columns"]
 
 every_arch = pytest.mark.parametrize("arch", ["2201", "3510", "cpu"])
 
