@@ -28,7 +28,7 @@ def require_integers(target: Target, register: VectorRegister, size: int) -> Non
     if register.dtype.is_float or register.dtype.size != size:
         raise Fault(
             "operand",
-            f"{target.mnemonic} needs {8 * size}-bit integers in `{register.name}`, which is {register.dtype}",
+            f"{target.mnemonic} needs {8 * size}-bit integers; `{register.name}` is {register.dtype}",
             help=f"declare it `.vreg i{8 * size}` or `.vreg u{8 * size}`; RMOV moves bits between types",
             at=register.name,
         )
