@@ -1,10 +1,10 @@
 """Links the instructions of a vector function. They issue like any others, to the registers' pipe."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Hashable, Iterable
 
 import numpy as np
 
+from asmvm.checks.register_order import Accessor, Computation
 from asmvm.checks.vector_functions import Function
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -19,9 +19,15 @@ from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Const
 from asmvm.model.layout import BLOCK_BYTES
 from asmvm.model.program import Issue, Site
-from asmvm.model.register_work import Compute, Fence, Flush, Lanes, Load, RegisterWork, Store
+from asmvm.model.register_work import AccessKind, Compute, Fence, Flush, Lanes, Load, RegisterWork, Store
 from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Action, Work
+
+Move = Callable[[int, int, Trips], None]
+"""A load or store taking effect, given where its tile starts, where it starts itself, and its trips."""
+
+_SCALAR_UNIT = "the scalar unit"
+"""Stands for all scalar registers in a dependence."""
 
 
 class _UnknownFootprint(Work):
@@ -70,12 +76,12 @@ class Linker:
             case Store():
                 return self._addressed(plan, self._storer(plan))
             case Flush():
-                return lambda: self.submit(self._flush, plan.stream)
+                return lambda: self.submit(self._flush, plan.stream, trips_reader(self.site)(self.core.slots))
         return lambda: self.submit(self._fence, plan) if self.pipe.busy else self._fence(plan)
 
     def _fence(self, fence: Fence) -> None:
         if self.function:
-            self.function.fence(fence)
+            self.function.trace.append(fence)
 
     def view(self, lanes: Lanes) -> Array:
         return contents_of(self.core, lanes.register).view(lanes)
@@ -96,8 +102,10 @@ class Linker:
     def _computer(self, plan: Compute) -> Callable[..., None]:
         kernel, inputs = plan.kernel, [self.view(lanes) for lanes in plan.inputs]
         arrays = [*inputs, *(self.view(lanes) for lanes in plan.outputs)]
-        read = [*plan.inputs, *filter(None, [plan.mask])]
-        note = self.function.computing(read, plan.outputs) if self.function else None
+        step = Computation(
+            (*_registers([*plan.inputs, plan.mask]), *self._scalars()), _registers(plan.outputs)
+        )
+        trace = self.function.trace if self.function else None
         tidy = self._mask_tidier(plan)
         mask = contents_of(self.core, plan.mask.register) if plan.mask else None
         size = plan.mask.dtype.size if plan.mask else 0
@@ -106,8 +114,8 @@ class Linker:
         kept = arrays[-1].view(bits) if plan.merging else np.zeros(result.shape, bits)
 
         def compute(*count: int) -> None:
-            if note:
-                note()
+            if trace is not None:
+                trace.append(step)
             if mask is None or mask.full_from <= size:
                 kernel(*count, *arrays) if count else kernel(*arrays)
             else:
@@ -117,6 +125,12 @@ class Linker:
                 tidy()
 
         return compute
+
+    def _scalars(self) -> tuple[Hashable, ...]:
+        """A number that is found at run time may have come from a scalar load."""
+        assert isinstance(self.site, Issue)
+        parts = [part for argument in self.site.arguments for part in argument.parts]
+        return () if all(isinstance(part, Const) for part in parts) else (_SCALAR_UNIT,)
 
     def _mask_tidier(self, plan: Compute | Load) -> Callable[[], None] | None:
         masks = [
@@ -132,7 +146,7 @@ class Linker:
 
         return tidy if masks else None
 
-    def _addressed(self, plan: Load | Store, move: Callable[[int, int, Trips], None]) -> Action:
+    def _addressed(self, plan: Load | Store, move: Move) -> Action:
         assert isinstance(self.site, Issue)
         (argument,) = (each for each in self.site.arguments if isinstance(each, AddressArgument))
         base_of, offset_of = argument.base.compile(), argument.offset.compile()
@@ -146,7 +160,7 @@ class Linker:
             if start % alignment or base < 0 or offset < 0:
                 argument.check(slots)
                 raise misalignment(tile, start, f"this part of `{tile.name}`", alignment) or _outside(
-                    tile, offset, 0
+                    tile, offset, plan.size
                 )
             if advance:
                 register = advance.register
@@ -158,18 +172,24 @@ class Linker:
 
         return issue
 
-    def _accessing(
-        self, tile: DeclaredTile, kind: Any, *registers: Any
-    ) -> Callable[[int, int, Trips], None] | None:
+    def _accessor(
+        self, tile: DeclaredTile, kind: AccessKind, registers: tuple[Hashable, ...], mask: Lanes | None = None
+    ) -> Accessor | None:
         assert isinstance(self.site, Issue)
-        return self.function.accessing(self.site, tile, kind, *registers) if self.function else None
+        return self.function and self.function.accessor(self.site, tile, kind, registers, _registers([mask]))
 
-    def _loader(self, plan: Load) -> Callable[[int, int, Trips], None]:
+    def _log(self, accessor: Accessor | None, start: int, size: int, trips: Trips) -> None:
+        if self.function and accessor:
+            self.function.trace.append(accessor)
+            accessor.records.append((start, (1 << size) - 1, trips))
+
+    def _loader(self, plan: Load) -> Move:
         tile, size, kernel = plan.at.tile, plan.size, plan.kernel
         memory, tile_bytes, whole = self.core.memory(tile.space), tile.layout.size, (1 << plan.size) - 1
         outputs, tidy = [self.view(lanes) for lanes in plan.outputs], self._mask_tidier(plan)
         source, into = memory.data, contents_of(self.core, plan.outputs[0].register).bytes.data
-        note, last = self._accessing(tile, "vector load", plan.outputs), memory.size - size
+        accessor, last = self._accessor(tile, "vector load", _registers(plan.outputs)), memory.size - size
+        trace = self.function.trace if self.function else []
 
         def load(base: int, start: int, trips: Trips) -> None:
             if start > last:
@@ -177,10 +197,11 @@ class Linker:
                 message = f"this reads {start:#x} to {start + size:#x}, but {space} ends at {memory.size:#x}"
                 hint = f"a load may read past its tile, but not past {space}; place `{tile.name}` lower"
                 raise Fault("out-of-bounds", message, help=hint, at=tile.name)
-            if note:
+            if accessor:
                 # What it reads past its tile is dropped by a later mask, so that cannot race.
                 room = base + tile_bytes - start
-                note(start, whole if room >= size else (1 << max(room, 0)) - 1, trips)
+                trace.append(accessor)
+                accessor.records.append((start, whole if room >= size else (1 << max(room, 0)) - 1, trips))
             if kernel is None:
                 into[:] = source[start : start + size]
             else:
@@ -190,7 +211,7 @@ class Linker:
 
         return load
 
-    def _storer(self, plan: Store) -> Callable[[int, int, Trips], None]:
+    def _storer(self, plan: Store) -> Move:
         tile, size, kernel = plan.at.tile, plan.size, plan.kernel
         memory, tile_bytes, whole = self.core.memory(tile.space), tile.layout.size, (1 << plan.size) - 1
         inputs = [self.view(lanes) for lanes in plan.inputs]
@@ -202,7 +223,8 @@ class Linker:
         source, into = data.data, memory.data
         mask = contents_of(self.core, plan.mask.register) if plan.mask else None
         lane_size, active = plan.mask.dtype.size if plan.mask else 0, self.view(plan.mask or plan.inputs[0])
-        note = self._accessing(tile, "vector store", plan.inputs, [plan.mask] if plan.mask else [])
+        accessor = self._accessor(tile, "vector store", _registers(plan.inputs), plan.mask)
+        trace = self.function.trace if self.function else []
 
         def store(base: int, start: int, trips: Trips) -> None:
             if kernel:
@@ -216,8 +238,9 @@ class Linker:
             reach = covered.bit_length()
             if reach and start + reach > base + tile_bytes:
                 raise _outside(tile, start - base, reach)
-            if note:
-                note(start, covered, trips)
+            if accessor:
+                trace.append(accessor)
+                accessor.records.append((start, covered, trips))
             if chosen is None:
                 into[start : start + size] = source
             else:
@@ -238,17 +261,19 @@ class Linker:
             self._report_lost(held)
         ready = max(0, (start + data.size) // BLOCK_BYTES * BLOCK_BYTES - start)
         moment = Moment(self.site, trips, self.pipe.agent)
-        self._write(Held(moment, tile, base, start, data[:ready]), plan.inputs, trips)
+        self._write(
+            Held(moment, tile, base, start, data[:ready]), (plan.stream, *_registers(plan.inputs)), trips
+        )
         if ready < data.size:
             streams[plan.stream] = Held(moment, tile, base, start + ready, data[ready:].copy())
 
-    def _flush(self, stream: int) -> None:
+    def _flush(self, stream: int, trips: Trips) -> None:
         if held := self.core.part(Streams, Streams).held.pop(stream, None):
-            self._write(held, (), self.core.moment(self.site).trips)
+            self._write(held, (stream,), trips)
 
-    def _write(self, held: Held, registers: Any, trips: Trips) -> None:
-        if note := self._accessing(held.tile, "vector store", registers):
-            note(held.start, (1 << held.data.size) - 1, trips)
+    def _write(self, held: Held, registers: tuple[Hashable, ...], trips: Trips) -> None:
+        """A stream counts among the registers, since the bytes pass through it."""
+        self._log(self._accessor(held.tile, "vector store", registers), held.start, held.data.size, trips)
         self.core.memory(held.tile.space)[held.start : held.start + held.data.size] = held.data
 
     def scalar_access(
@@ -259,13 +284,17 @@ class Linker:
         def attempt() -> bool:
             if self.pipe.queue and self.pipe is not self.core.scalar:
                 return False
-            if note := self._accessing(tile, "scalar store" if writes else "scalar load", ()):
-                note(start, (1 << size) - 1, moment.trips)
+            accessor = self._accessor(tile, "scalar store" if writes else "scalar load", (_SCALAR_UNIT,))
+            self._log(accessor, start, size, moment.trips)
             effect()
             return True
 
         moment = self.core.moment(self.site)
         self.run.agenda.submit(self.core, self.core.scalar, Task(moment, attempt))
+
+
+def _registers(operands: Iterable[Lanes | None]) -> tuple[Hashable, ...]:
+    return tuple(lanes.register for lanes in operands if lanes)
 
 
 def _outside(tile: DeclaredTile, offset: int, size: int) -> Fault:
