@@ -5,14 +5,17 @@ from typing import Literal
 
 import numpy as np
 
+from asmvm.model.symbols import VectorRegister
 from asmvm.plugin import Array, Fault, Target, Tile
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric.casts import Converter, Rounding, converter
 
 Switch = Literal["on", "off"]
 
+Typed = Tile | VectorRegister
 
-def require_pair(target: Target, casts: Mapping[str, tuple[str, ...]] | None, dst: Tile, src: Tile) -> None:
+
+def require_pair(target: Target, casts: Mapping[str, tuple[str, ...]] | None, dst: Typed, src: Typed) -> None:
     source, wanted = src.dtype.name, dst.dtype.name
     if casts is None or wanted in casts.get(source, ()):
         return
@@ -31,7 +34,7 @@ def require_pair(target: Target, casts: Mapping[str, tuple[str, ...]] | None, ds
 
 
 def kernel_for(
-    target: Target, dst: Tile, src: Tile, mode: Rounding, sat: Switch | None, *, in_memory: bool
+    target: Target, dst: Typed, src: Typed, mode: Rounding, sat: Switch | None, *, in_memory: bool
 ) -> Converter:
     """A unit that works `in_memory` never gives -0 when it rounds f32 to a whole number."""
     saturate = target.saturate if sat is None else sat == "on"

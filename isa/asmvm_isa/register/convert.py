@@ -54,8 +54,8 @@ def convert(
     obeys a cast's own mode only while bit 60 of CTRL is clear, and starts with it set; so for code
     that never clears it, leave `sat` out.
     """
-    require_pair(target, target.arch.trait(VectorUnit).casts, d, s)  # type: ignore[arg-type, unused-ignore]
-    cast = kernel_for(target, d, s, round_, sat, in_memory=False)  # type: ignore[arg-type, unused-ignore]
+    require_pair(target, target.arch.trait(VectorUnit).casts, d, s)
+    cast = kernel_for(target, d, s, round_, sat, in_memory=False)
     written, read = _paired_lanes(d, s, layout)
     # Kept apart from `d`, which may be `s`. Its lanes that have no partner stay 0.
     result = np.zeros(lane_count(target, d), d.dtype.numpy)
