@@ -46,9 +46,10 @@ def from_pattern(target: Target, p: Mask, pattern: Pattern = "all") -> Compute:
 def count_down(target: Target, p: Mask, n: Register) -> Compute:
     """Turn on the first `n` lanes, and take a vector's worth from `n`, down to 0."""
     if n.dtype.is_float or n.implicit:
+        what = "a loop counter" if n.implicit else n.dtype
         raise Fault(
             "operand",
-            f"RMASK_UPDATE cannot count down `{n.name}`, which is {'a loop counter' if n.implicit else n.dtype}",
+            f"RMASK_UPDATE cannot count down `{n.name}`, which is {what}",
             help="copy it to a register declared with `.reg u32`",
             at=n.name,
         )
@@ -63,13 +64,13 @@ def count_down(target: Target, p: Mask, n: Register) -> Compute:
 )
 def combine(logic: np.ufunc, target: Target, d: Mask, a: Mask, b: Mask, p: Mask | None = None) -> Compute:
     """Combine two masks bit by bit with `{.__name__}`, and clear the bits that `p` has off."""
-    return Compute(logic, [_bits(a), _bits(b)], [_bits(d)], p and _bits(p))
+    return Compute(logic, [_bits(a), _bits(b)], [_bits(d)], _bits(p) if p else None)
 
 
 @instructions.define("RMASK_NOT", pipe="V")
 def invert(target: Target, d: Mask, a: Mask, p: Mask | None = None) -> Compute:
     """Invert every bit of a mask, and clear the bits that `p` has off."""
-    return Compute(np.logical_not, [_bits(a)], [_bits(d)], p and _bits(p))
+    return Compute(np.logical_not, [_bits(a)], [_bits(d)], _bits(p) if p else None)
 
 
 def _half(target: Target, half: Half) -> slice:

@@ -127,7 +127,7 @@ def store(
     vector, advance, lane = target.arch.vector_bytes, _advance(dst, post), _UNSIGNED[width]
     if name == "first_element":
         return Store(dst, width, width, [lanes(v)], advance=advance)
-    mask = p and Lanes(p, lane)
+    mask = Lanes(p, lane) if p else None
     if name == "norm":
         return Store(dst, vector, BLOCK_BYTES, [lanes(v)], mask=mask, advance=advance)
     ratio = _WIDTH_RATIOS[name]
