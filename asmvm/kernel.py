@@ -1,12 +1,13 @@
 """The Python interface: load a kernel, and run it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from asmvm import inputs as binding
 from asmvm import limits, registry
 from asmvm.assembler import Settings, assemble_source
+from asmvm.assembler.driver import Driver
 from asmvm.assembler.files import Includes, read_source
 from asmvm.diagnostics.model import Fault
 from asmvm.inputs import Inputs
@@ -81,8 +82,14 @@ class Kernel:
         return conclude(machine)
 
     def _assemble(self, sizes: Mapping[str, int]) -> Program:
-        settings = self._settings._replace(defines={**self._settings.defines, **sizes})
-        return assemble_source(self._source, settings, registry.installed(), self._includes).builder.program
+        return reassemble(self, sizes).builder.program
+
+
+def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bool = False) -> Driver:
+    """Assemble a kernel's text afresh, for a tool that needs the assembler's own state."""
+    settings = kernel._settings
+    settings = settings._replace(defines={**settings.defines, **defines}, is_editable=is_editable)
+    return assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
 
 
 def start(
@@ -95,8 +102,12 @@ def start(
     schedule: int | None = None,
     max_steps: int = limits.DEFAULT_STEPS,
     flush_at_end: bool = True,
+    program_for: Callable[[Mapping[str, int]], Program] | None = None,
 ) -> Machine:
-    """A machine that is about to issue the kernel's first instruction."""
+    """A machine that is about to issue the kernel's first instruction.
+
+    `program_for` assembles the kernel for the sizes that the inputs set, in place of the usual way.
+    """
     program = kernel._program
     for name, value, lowest, highest in (
         ("blocks", blocks, 1, limits.BLOCKS),
@@ -106,7 +117,10 @@ def start(
     ):
         binding.check_setting(program, name, value, lowest, highest)
     given = binding.by_name(program, inputs)
-    if sizes := binding.inferred_sizes(program, given):
+    sizes = binding.inferred_sizes(program, given)
+    if program_for:
+        program = program_for(sizes)
+    elif sizes:
         key = tuple(sizes.items())
         program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
     memory = binding.bind(program, given, seed)

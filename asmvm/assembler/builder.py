@@ -27,6 +27,8 @@ class Settings(NamedTuple):
     sync: str | None = None
     defines: Mapping[str, object] = {}
     saturate: bool | None = None
+    is_editable: bool = False
+    """Whether instructions typed later may move or reshape any tile, so that nothing may be folded."""
 
 
 class Reach(enum.IntEnum):
@@ -77,6 +79,9 @@ class Builder:
         }.items():
             self.builtins.declare(Constant(name, self.location, value))
         self.globals = Scope(self.builtins)
+        self.scope = self.globals
+        self.scopes: list[Scope] = []
+        """The names that are visible at each site."""
         self.program.names = self.globals.symbols
         self.program.defines = self.defined
         self.emit(Site())
@@ -102,6 +107,7 @@ class Builder:
         site.location, site.surroundings = self.location, self.surroundings
         self.program.sites.append(site)
         self.reaches.append(self.reach)
+        self.scopes.append(self.scope)
         return site
 
     def at_end(self, check: Callable[[], None]) -> None:

@@ -52,7 +52,7 @@ class Driver:
         builder, rest = self.builder, iter(statements)
         conditions: list[Condition] = []
         for statement in rest:
-            builder.location, builder.terms = statement.location, 0
+            builder.location, builder.terms, builder.scope = statement.location, 0, scope
             word = statement.word.lower()
             self._count(1)
             self._statements += 1

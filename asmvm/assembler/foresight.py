@@ -18,6 +18,8 @@ def check_sites(builder: Builder) -> None:
     """Fold every site, and check as much of it as needs no value from a run."""
     program = builder.program
     fixed = {index: value for index, value in enumerate(program.slots) if index not in builder.changing}
+    if builder.settings.is_editable:
+        return
     foresight = _Foresight(builder)
     for site, reach in zip(program.sites, builder.reaches, strict=True):
         site.fold(fixed)

@@ -1,14 +1,26 @@
 """The diagnostics of a run, each at the moment that caused it."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Collection, Hashable
 from functools import partial
 
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.report import Report
 from asmvm.hardware.moments import Moment
 
 
 class Findings(Report):
+    def __init__(self, on_new: Callable[[], None]) -> None:
+        super().__init__()
+        self._on_new = on_new
+
+    def add(
+        self, code: str, key: Hashable, describe: Callable[[], Diagnostic], allowed: Collection[str] = ()
+    ) -> None:
+        known = len(self.found)
+        super().add(code, key, describe, allowed)
+        if len(self.found) > known:
+            self._on_new()
+
     def fatal(self, fault: Fault, moment: Moment) -> None:
         """Report what stops the run, which cannot be waived."""
         for each in (fault, *fault.others):

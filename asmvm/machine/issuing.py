@@ -121,6 +121,7 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
     for region in work.outputs:
         if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:
             effect = _announced(effect, run.memory, region.owner, region)
+    effect = run.observer.effect(core, site, work, effect)
     watch = run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None
 
     def perform(trips: Trips, shift: int) -> None:

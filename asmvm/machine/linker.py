@@ -139,4 +139,4 @@ def _assert(slots: Slots, site: Assert) -> Action:
 
 def _print(run: Run, core: Core, site: Print) -> None:
     words = [formatted(peek(run, core, argument)) for argument in site.arguments]
-    print(*([f"[{core.name}]"] if core.name else []), *words)
+    run.observer.print(" ".join([f"[{core.name}]", *words] if core.name else words))

@@ -1,6 +1,7 @@
 """Runs a program: starts its blocks, gives their cores turns, and concludes."""
 
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 import numpy as np
@@ -18,7 +19,8 @@ from asmvm.hardware.pipes import Task, TaskFailed
 from asmvm.machine import endings, scalar_memory
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
-from asmvm.model.program import Program
+from asmvm.model.program import Program, Site
+from asmvm.model.work import Action
 from asmvm.results import Result
 
 
@@ -26,8 +28,16 @@ class _Unlinked(Exception):
     """Control has reached a site that has no closure yet, or the end of the program."""
 
 
+class Interrupt(Exception):
+    """Raised by an observer in place of an instruction, which is then not issued."""
+
+
 def _unlinked() -> NoReturn:
     raise _Unlinked
+
+
+def _fail(fault: Fault) -> NoReturn:
+    raise fault
 
 
 def _blocks_at_once(program: Program) -> int:
@@ -73,12 +83,12 @@ class Machine(Run):
     def run(self) -> None:
         self.advance(self.max_steps + 1)
 
-    def advance(self, steps: int) -> None:
-        """Issue that many instructions, or fewer if the run ends."""
-        goal = self.steps + steps
+    def advance(self, steps: int) -> bool:
+        """Issue that many instructions, or fewer if the run ends. False if it was interrupted."""
+        goal, self._is_interrupted = self.steps + steps, False
         try:
             with np.errstate(all="ignore"):
-                while (core := self._next_core()) and self.steps < goal:
+                while (core := self._next_core()) and self.steps < goal and not self._is_interrupted:
                     if self.steps >= self.max_steps:
                         self._stop(self._step_limit(), core.moment(self.program.sites[core.pc]))
                     self._issue(core, min(self._turn, min(goal, self.max_steps) - self.steps))
@@ -87,6 +97,21 @@ class Machine(Run):
                 self._stop(failure.fault, failure.moment)
         except Stopped:
             self.finished = True
+        return not self._is_interrupted
+
+    def interrupt(self) -> None:
+        """End the current `advance` once the instruction in hand has issued."""
+        self._is_interrupted = True
+        self.unlink()
+
+    def unlink(self) -> None:
+        for core in self.cores():
+            core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
+
+    def cores(self) -> list[Core]:
+        """Those of the running blocks, and of ended blocks whose state is still there."""
+        blocks = sorted([*self.agenda.blocks.values(), *self._spare], key=lambda block: block.index)
+        return [core for block in blocks for core in block.cores]
 
     def _stop(self, fault: Fault, moment: Moment) -> NoReturn:
         self.finished = True
@@ -100,14 +125,16 @@ class Machine(Run):
     def _issue(self, core: Core, budget: int) -> None:
         code, pc, issued, sites = core.code, core.pc, 0, self.program.sites
         try:
-            while issued < budget and pc < len(sites):
+            while issued < budget and pc < len(sites) and not self._is_interrupted:
                 try:
                     for issued in range(issued + 1, budget + 1):  # noqa: B007, B020
                         pc = code[pc]() or pc + 1
                 except _Unlinked:
                     issued -= 1
-                    if pc < len(sites):
-                        code[pc] = link(self, core, sites[pc])
+                    if pc < len(sites) and not self._is_interrupted:
+                        code[pc] = self._link(core, sites[pc])
+        except Interrupt:
+            issued, self._is_interrupted = issued - 1, True
         except Pause:
             pc, self._turn = pc + 1, 0
         except Fault as fault:
@@ -116,6 +143,14 @@ class Machine(Run):
             core.pc = pc
             self.steps += issued
             self._turn -= issued
+
+    def _link(self, core: Core, site: Site) -> Action:
+        try:
+            action = link(self, core, site)
+        except Fault as fault:
+            # It is the instruction that fails, so that it counts as a step and a breakpoint comes first.
+            action = partial(_fail, fault)
+        return self.observer.action(core, site, action)
 
     def _next_core(self) -> Core | None:
         while not self.finished:

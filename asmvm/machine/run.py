@@ -6,10 +6,28 @@ from asmvm.hardware.agenda import Agenda
 from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.unkind import UnkindAgenda
+from asmvm.machine.transfers import Effect
 from asmvm.model.dtypes import Array
-from asmvm.model.program import Program
+from asmvm.model.program import Issue, Program, Site
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
+from asmvm.model.work import Action, Work
+
+
+class Observer:
+    """A tool that looks on. It can wrap what is linked, and by default changes nothing."""
+
+    def action(self, core: Core, site: Site, action: Action) -> Action:
+        return action
+
+    def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
+        return effect
+
+    def print(self, text: str) -> None:
+        print(text)
+
+    def reported(self) -> None:
+        """A diagnostic has been reported for the first time."""
 
 
 class Run(Parts):
@@ -18,9 +36,10 @@ class Run(Parts):
     ) -> None:
         super().__init__()
         self.flush_at_end = flush_at_end
+        self.observer = Observer()
         self.program = program
         self.memory = memory
-        self.findings = Findings()
+        self.findings = Findings(lambda: self.observer.reported())
         self.agenda = Agenda(memory) if schedule is None else UnkindAgenda(memory, schedule)
         self.checker = Checker(program, memory, self.findings) if check else None
 
