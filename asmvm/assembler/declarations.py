@@ -90,7 +90,15 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         for term in dimensions
     )
     buffer = Buffer(
-        name, d.builder.location, role, dtype, tuple(shape), size_names, d.default(dtype), "signal" in options
+        name,
+        d.builder.location,
+        role,
+        dtype,
+        tuple(shape),
+        size_names,
+        d.default(dtype),
+        "signal" in options,
+        d.builder.surroundings.allowed,
     )
     if math.prod(max(n.value, 1) for n in shape if isinstance(n, Const)) * dtype.size > limits.GM_BYTES:
         raise Fault(

@@ -1,5 +1,6 @@
 """Finds the accesses to global memory that conflict: at least one a write, and not both atomic."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -35,6 +36,19 @@ class BufferHistory(State):
         """In a signal buffer, the stores whose values memory holds."""
         self.witnesses: dict[tuple[Agent, int], dict[Agent, Access]] = {}
         """In a signal buffer, each agent's first load that saw a write arrive."""
+        self._defined: Array | None = None
+
+    def defined_bits(self) -> Array:
+        """For each byte, all ones if it has been written. It is kept only once something asks."""
+        if self._defined is None:
+            self._defined = np.zeros(math.prod(self.shape) * self.buffer.dtype.size, np.uint8)
+            for stripe in (*self.writes.stripes(), *self.atomics.stripes()):
+                self._define(stripe)
+        return self._defined
+
+    def _define(self, stripe: Stripe) -> None:
+        start, length, stride, runs = stripe
+        np.ndarray((runs, length), np.uint8, self._defined, start, (stride, 1)).fill(0xFF)
 
     def arrives_before(self, write: Access, other: Access) -> bool:
         """Whether the ordering promises that a write is in memory when `other` runs."""
@@ -52,6 +66,8 @@ class BufferHistory(State):
     def update(self, core: Core, stripe: Stripe, access: Access) -> None:
         self._check(core, stripe, access, True, self.writes, self.reads)
         self.atomics.put(stripe, (access[3].site, access[5]), access)
+        if self._defined is not None:
+            self._define(stripe)
 
     def write(self, core: Core, stripe: Stripe, access: Access) -> None:
         start = stripe[0]
@@ -63,6 +79,8 @@ class BufferHistory(State):
                     if covers(stripe, other):
                         index.remove(other, key)
         self.writes.put(stripe, None, access)
+        if self._defined is not None:
+            self._define(stripe)
 
     def release(self, core: Core, stripe: Stripe, access: Access, *, atomic: bool = False) -> None:
         """A store has reached memory."""

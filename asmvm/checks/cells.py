@@ -1,11 +1,13 @@
 """The shadow of a core's on-chip memories: sets of bytes that share one history."""
 
+import enum
 from collections import Counter
 from collections.abc import Hashable
 
 import numpy as np
 
 from asmvm.checks.accesses import Access
+from asmvm.checks.trails import Trail
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
@@ -15,10 +17,17 @@ from asmvm.state import Cache, State
 _FEW_BYTES = 8
 
 
+class Holding(enum.Enum):
+    DEFINED = enum.auto()
+    UNDEFINED = enum.auto()
+    MIXED = enum.auto()
+    """Or not known; the bytes themselves must be looked at."""
+
+
 class Cell(State):
     """Bytes, not always adjacent, that every access so far has covered wholly or not at all."""
 
-    __slots__ = ("label", "reads", "size", "space", "write")
+    __slots__ = ("displaced", "holding", "label", "owner", "reads", "size", "space", "trail", "write")
 
     def __init__(self, label: int, space: Space, size: int, like: "Cell | None" = None) -> None:
         self.label = label
@@ -27,6 +36,13 @@ class Cell(State):
         self.reads: dict[Hashable, Access] = dict(like.reads) if like else {}
         """The latest read by each instruction since the write."""
         self.write: Access | None = like.write if like else None
+        self.holding: Holding = like.holding if like else Holding.MIXED
+        self.trail: Trail | None = like.trail if like else None
+        """Of its undefined bytes, unless nothing has written them."""
+        self.owner: DeclaredTile | None = like.owner if like else None
+        """The tile that wrote it last."""
+        self.displaced: frozenset[DeclaredTile] = like.displaced if like else frozenset()
+        """The other families of tiles that wrote it before."""
 
     @property
     def key(self) -> tuple[str, int]:
@@ -41,6 +57,8 @@ class Shadow(State):
         self.next_label = 1
         self.version = object()
         """Another object whenever cells are split or merged."""
+        self.contents_version = object()
+        """Another object whenever a cell's holding or owner changes."""
         self._footprints: Cache[Hashable, Footprint] = Cache()
 
     def footprint(self, region: Region) -> "Footprint":
@@ -50,7 +68,22 @@ class Shadow(State):
     def restart(self) -> None:
         for cell in self.cells.values():
             cell.reads.clear()
-            cell.write = None
+            cell.write = cell.trail = cell.owner = None
+            cell.holding, cell.displaced = Holding.MIXED, frozenset()
+        self.contents_version = object()
+
+    def mark(self, cell: Cell, holding: Holding, trail: Trail | None = None) -> None:
+        cell.holding, cell.trail = holding, trail
+        self.contents_version = object()
+
+    def hand_over(self, cell: Cell, tile: DeclaredTile) -> None:
+        if cell.owner and cell.owner.family is not tile.family:
+            cell.displaced = (cell.displaced | {cell.owner.family}) - {tile.family}
+        cell.owner = tile
+        self.contents_version = object()
+
+    def cell_at(self, space: Space, address: int) -> Cell:
+        return self.cells[space.name, int(self._labels_of(space)[address])]
 
     def addresses(self, cell: Cell) -> Array:
         return np.flatnonzero(self.labels[cell.space.name] == cell.label)
@@ -81,6 +114,9 @@ class Shadow(State):
         merged = self._new_cell(cells[0].space, sum(cell.size for cell in cells), cells[0])
         for cell in cells:
             del self.cells[cell.key]
+            merged.displaced &= cell.displaced
+            if cell.holding is not merged.holding:
+                self.mark(merged, Holding.MIXED, merged.trail or cell.trail)
         every_label, index = region.each_byte(self.labels[merged.space.name])
         every_label[index] = merged.label
 

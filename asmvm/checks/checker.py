@@ -6,13 +6,15 @@ from functools import partial
 from asmvm.checks.accesses import Access, Use
 from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.coherence import Coherence
+from asmvm.checks.contents import Contents
 from asmvm.checks.findings import Findings
 from asmvm.checks.on_chip import recorder
 from asmvm.checks.races import Races
 from asmvm.checks.stripes import Stripe, stripes_of
+from asmvm.checks.unwritten import unwritten
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
-from asmvm.hardware.moments import Trips
+from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.program import Issue, Program
 from asmvm.model.symbols import Buffer
@@ -27,6 +29,7 @@ Recorder = Callable[[Core, Stripe, Access], None]
 class Checker(State):
     def __init__(self, program: Program, memory: GlobalMemory, findings: Findings) -> None:
         self.findings = findings
+        self.memory = memory
         self.races = Races(findings)
         # What nothing writes cannot race.
         self.histories = {
@@ -37,7 +40,16 @@ class Checker(State):
         self.coherence = {buffer: Coherence(findings, history) for buffer, history in self.histories.items()}
         self._may_be_cached = program.can_poll
 
-    def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
+    def contents(self, core: Core) -> Contents:
+        return core.part(Contents, lambda: Contents(core, self.findings, self.memory, self.histories))
+
+    def conclude(self) -> None:
+        for buffer, history in self.histories.items():
+            if buffer.role == "out" and (fault := unwritten(history)):
+                self.findings.add(fault.code, buffer, partial(fault.located, buffer.location), buffer.allowed)
+
+    def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work, *, has_flow: bool = True) -> Watcher:
+        """Without `has_flow`, the caller follows the data itself."""
         use = Use(
             site,
             [each for each in work.inputs if each not in work.read_early],
@@ -50,7 +62,14 @@ class Checker(State):
         unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
 
+        contents = self.contents(core)
+        shadow, settled_at = contents.shadow, object()
+
         def watch(trips: Trips, shift: int) -> None:
+            nonlocal settled_at
+            if settled_at is not shadow.contents_version and has_flow:
+                moment = Moment(site, trips, pipe.agent)
+                settled_at = contents.follow(work, moment, shift) and shadow.contents_version
             stamp = pipe.stamp
             if before:
                 pipe.known = pipe.known & others | stamp

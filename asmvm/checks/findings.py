@@ -12,11 +12,13 @@ class Findings(Report):
     def __init__(self, on_new: Callable[[], None]) -> None:
         super().__init__()
         self._on_new = on_new
+        self.total = 0
+        """Repeats and waived faults included."""
 
     def add(
         self, code: str, key: Hashable, describe: Callable[[], Diagnostic], allowed: Collection[str] = ()
     ) -> None:
-        known = len(self.found)
+        known, self.total = len(self.found), self.total + 1
         super().add(code, key, describe, allowed)
         if len(self.found) > known:
             self._on_new()

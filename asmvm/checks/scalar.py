@@ -4,6 +4,7 @@ from asmvm.checks.accesses import Access, Publication, Use
 from asmvm.checks.checker import Checker, refreshed
 from asmvm.checks.coherence import LineHistory, Unflushed
 from asmvm.checks.on_chip import recorder
+from asmvm.checks.scalar_taints import ScalarTaints
 from asmvm.checks.stripes import Stripe, first_shared
 from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import Line
@@ -11,6 +12,7 @@ from asmvm.hardware.moments import trips_reader
 from asmvm.model.program import Issue
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
+from asmvm.model.work import Work
 
 
 def _access(core: Core, use: Use) -> Access:
@@ -22,6 +24,26 @@ def _access(core: Core, use: Use) -> Access:
 
 def _stripe(element: Element) -> Stripe:
     return element.offset, element.dtype.size, 0, 1
+
+
+def taints_of(checker: Checker, core: Core) -> ScalarTaints:
+    return core.part(ScalarTaints, lambda: ScalarTaints(checker.contents(core)))
+
+
+def follow_load(checker: Checker, core: Core, site: Issue, element: Element, slot: int) -> bool:
+    """Carry the element's definedness to a register. True if it is this core's first undefined one."""
+    moment = core.moment(site)
+    trail = checker.contents(core).read(element, moment)
+    is_first = ScalarTaints not in core.parts
+    if trail or not is_first:
+        taints_of(checker, core).set(slot, trail and trail.through(moment))
+    return bool(trail) and is_first
+
+
+def follow_store(checker: Checker, core: Core, site: Issue, element: Element) -> None:
+    contents = checker.contents(core)
+    if contents.scalars or not isinstance(element.owner, Buffer):
+        contents.follow(Work(None, [], [element]), core.moment(site), 0)
 
 
 def _history(checker: Checker, core: Core, line: Line, access: Access) -> LineHistory:

@@ -4,7 +4,7 @@ Its size follows the number of accesses, not the size of the buffer.
 """
 
 import itertools
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -125,11 +125,9 @@ class StripeIndex(State, Generic[Entry]):
         if not entries:
             del self.grids[grid][square]
 
-    def __iter__(self) -> Iterator[tuple[Stripe, Entry]]:
-        self._file()
-        for squares in self.grids.values():
-            for entries in squares.values():
-                yield from ((stripe, entry) for (stripe, _), entry in entries.items())
+    def stripes(self) -> list[Stripe]:
+        filed = [entries for squares in self.grids.values() for entries in squares.values()]
+        return [stripe for entries in (self.unfiled, *filed) for stripe, _ in entries]
 
     def meeting(self, stripe: Stripe) -> list[tuple[Stripe, Hashable, Entry, int]]:
         """The entries that share a byte with `stripe`, each with the first such byte."""

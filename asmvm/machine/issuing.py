@@ -126,7 +126,7 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
 
     def perform(trips: Trips, shift: int) -> None:
         for fault in work.faults:
-            run.findings.at(Moment(site, trips, pipe.agent), fault.code, lambda: fault)  # noqa: B023
+            run.findings.at(Moment(site, trips, pipe.agent), fault.code, lambda: fault, fault.message)  # noqa: B023
         if watch:
             watch(trips, shift)
         effect(shift)

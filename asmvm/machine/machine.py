@@ -7,6 +7,7 @@ from typing import NoReturn
 import numpy as np
 
 from asmvm import limits
+from asmvm.checks.scalar_taints import ScalarTaints
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.report import Stopped
 from asmvm.hardware.agenda import Pause
@@ -38,6 +39,12 @@ def _unlinked() -> NoReturn:
 
 def _fail(fault: Fault) -> NoReturn:
     raise fault
+
+
+def _following_taints(taints: ScalarTaints, site: Site, action: Action) -> int | None:
+    if taints.trails:
+        taints.before(site)
+    return action()
 
 
 def _blocks_at_once(program: Program) -> int:
@@ -150,6 +157,8 @@ class Machine(Run):
         except Fault as fault:
             # It is the instruction that fails, so that it counts as a step and a breakpoint comes first.
             action = partial(_fail, fault)
+        if taints := core.parts.get(ScalarTaints):
+            action = partial(_following_taints, taints, site, action)
         return self.observer.action(core, site, action)
 
     def _next_core(self) -> Core | None:
@@ -206,6 +215,8 @@ class Machine(Run):
         self._leftovers += endings.unanswered(self.parts_of(Meeting)) if self.checker else []
         for moment, fault in self._leftovers:
             self.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
+        if self.checker:
+            self.checker.conclude()
 
     def whereabouts(self) -> list[Note]:
         """Where each core that has not ended is."""

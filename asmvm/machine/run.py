@@ -43,6 +43,10 @@ class Run(Parts):
         self.agenda = Agenda(memory) if schedule is None else UnkindAgenda(memory, schedule)
         self.checker = Checker(program, memory, self.findings) if check else None
 
+    def unlink(self) -> None:
+        """Have every site linked afresh when control next reaches it."""
+        raise NotImplementedError
+
     def memory_of(self, core: Core, region: Region) -> Array:
         owner = region.owner
         return self.memory.bytes_of(owner) if isinstance(owner, Buffer) else core.memory(owner.space)

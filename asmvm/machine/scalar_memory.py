@@ -52,6 +52,8 @@ def load(controls: Controls, register: Register, element: Element, *, cached: bo
         if run.checker and not site.surroundings.in_vector_function:
             for _, line in pieces:
                 checks.load(run.checker, core, site, element, line)
+        if run.checker and checks.follow_load(run.checker, core, site, element, register.slot.index):
+            run.unlink()
         data = pieces[0][0] if len(pieces) == 1 else np.concatenate([piece for piece, _ in pieces])
         value = data.view(element.dtype.numpy).item()
         core.slots[register.slot.index] = register.dtype.narrow(value)
@@ -68,6 +70,8 @@ def store(controls: Controls, element: Element, value: Number, *, cached: bool) 
 
     def access() -> None:
         data = element.dtype.scalar(value).reshape(1).view(np.uint8)
+        if run.checker:
+            checks.follow_store(run.checker, core, site, element)
         for piece, line in _pieces(run, core, element, cached):
             if run.checker and not site.surroundings.in_vector_function:
                 checks.store(run.checker, core, site, element, line)

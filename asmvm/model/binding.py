@@ -7,6 +7,7 @@ from typing import Any
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.model.aliasing import overlaps
 from asmvm.model.expressions import Slots
 from asmvm.model.program import Issue, Program
 from asmvm.model.references import Element, Tile
@@ -26,6 +27,7 @@ def bind(site: Issue, slots: Slots, program: Program) -> tuple[Plan, list[Any]]:
             _check_alignment(site, values)
             for region in plan.regions:
                 check_within_memory(region, program)
+            plan.faults = [*plan.faults, *overlaps(plan, site.mnemonic)]
     else:
         for value in values:
             if isinstance(value, Element):

@@ -82,6 +82,8 @@ class Buffer(Symbol):
     """For each dimension, the constant that an array may override."""
     default: Number | None = None
     signal: bool = False
+    allowed: frozenset[str] = frozenset()
+    """The diagnostics that are waived where it is declared."""
 
     noun = "a GM buffer"
 

@@ -1,0 +1,235 @@
+"""What on-chip bytes hold: whether it is defined, and whose it is.
+
+Each cell sums up its bytes, so that wholly defined data costs nothing: an instruction that finds all
+as it would leave it is not looked at again until some cell changes.
+"""
+
+from collections.abc import Callable, Hashable, Sequence
+
+import numpy as np
+
+from asmvm.checks.accesses import moment_of
+from asmvm.checks.buffers import BufferHistory
+from asmvm.checks.cells import Cell, Holding, Shadow, space_of
+from asmvm.checks.findings import Findings
+from asmvm.checks.on_chip import shadow_of
+from asmvm.checks.trails import Trail, bounding_slice
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.hardware.cores import Core
+from asmvm.hardware.global_memory import GlobalMemory
+from asmvm.hardware.moments import Moment
+from asmvm.model.architecture import Space
+from asmvm.model.dtypes import Array
+from asmvm.model.references import Tile
+from asmvm.model.regions import Region
+from asmvm.model.symbols import Buffer, DeclaredTile
+from asmvm.model.work import Work
+from asmvm.state import State
+
+ALL_BITS = 0xFF
+_TILE_HINT = "load or compute that part first, clear the tile with `TEXPANDS`, or shrink the valid region"
+
+
+class DefinedBits(State):
+    """For each byte of one memory, which of its bits are defined."""
+
+    def __init__(self, core: Core, space: Space) -> None:
+        program = core.block.program
+        self.bits = np.frombuffer(bytearray(space.size), np.uint8)
+        self._filled = [
+            slice(program.homes[tile], program.homes[tile] + tile.size)
+            for tile in program.tiles
+            if tile.space is space and tile.fill is not None
+        ]
+        self._fill()
+
+    def restart(self) -> None:
+        self.bits.fill(0)
+        self._fill()
+
+    def _fill(self) -> None:
+        for part in self._filled:
+            self.bits[part] = ALL_BITS
+
+
+def defined_bits(core: Core, space: Space) -> Array:
+    return core.part((DefinedBits, space.name), lambda: DefinedBits(core, space)).bits
+
+
+class Contents(State):
+    """The contents of one core's memories."""
+
+    def __init__(
+        self, core: Core, findings: Findings, memory: GlobalMemory, histories: dict[Buffer, BufferHistory]
+    ) -> None:
+        self.core, self.findings, self.memory, self.histories = core, findings, memory, histories
+        self.shadow: Shadow = shadow_of(core)
+        self.scalars: dict[Hashable, Trail] = {}
+        """Issued instructions whose scalar operand is undefined, by site and trips."""
+
+    def restart(self) -> None:
+        self.scalars.clear()
+
+    def cells(self, region: Region) -> list[Cell]:
+        footprint = self.shadow.footprint(region)
+        footprint.refresh(self.shadow)
+        return footprint.cells
+
+    def undefined(self, region: Region, shift: int = 0) -> Array:
+        """An unsigned array in the region's shape, with a bit set for each that is undefined."""
+        owner, bits = region.owner, region.dtype.bits
+        if isinstance(owner, DeclaredTile):
+            return ~region.read(defined_bits(self.core, owner.space), bits)
+        if owner.role in ("in", "inout"):
+            return np.zeros(region.shape, bits)
+        return ~region.read(self.histories[owner].defined_bits(), bits, shift)
+
+    def read(self, region: Region, moment: Moment, shift: int = 0) -> Trail | None:
+        """Check a read. If it meets undefined data, say where that came from."""
+        owner = region.owner
+        if not region.size or (isinstance(owner, Buffer) and owner.role in ("in", "inout")):
+            return None
+        if isinstance(owner, Buffer):
+            if not self.undefined(region, shift).any():
+                return None
+            hint = f"write that part of `{owner.name}` first, or declare it `.inout {owner.name} ... = 0`"
+            return Trail.never_written(owner, f"this part of `{owner.name}`", hint)
+        cells = self.cells(region)
+        for cell in cells:
+            if owner.family in cell.displaced and cell.write:
+                self._report_clobbered(owner, moment, cell)
+        doubtful = [cell for cell in cells if cell.holding is not Holding.DEFINED]
+        if not doubtful:
+            return None
+        undefined = self.undefined(region)
+        if undefined.any():
+            return self._trail(region, undefined)
+        for cell in doubtful:
+            self.shadow.mark(cell, Holding.DEFINED)
+        return None
+
+    def _trail(self, region: Region, undefined: Array) -> Trail:
+        owner, space = region.owner, space_of(region)
+        address = int(region.element_offsets()[np.flatnonzero(undefined)[0]])
+        address += int(
+            np.argmax(defined_bits(self.core, space)[address : address + region.dtype.size] != ALL_BITS)
+        )
+        if trail := self.shadow.cell_at(space, address).trail:
+            return trail
+        what = f"this part of `{owner.name}`"
+        if isinstance(region, Tile) and region.shape == (region.rows, region.columns):
+            rank = region.owner.rank
+            what = bounding_slice(owner.name, undefined.reshape(region.shape[-rank:]), region.origin[-rank:])
+        return Trail.never_written(owner, what, _TILE_HINT)
+
+    def _report_clobbered(self, tile: DeclaredTile, moment: Moment, cell: Cell) -> None:
+        assert cell.write and cell.owner
+        writer, other = moment_of(cell.write), cell.owner.name
+        self.findings.between(
+            moment,
+            writer,
+            "clobbered",
+            lambda: Fault(
+                "clobbered",
+                f"`{tile.name}` is read after `{other}` has overwritten it",
+                help=f"give the two addresses that do not overlap; if the sharing is meant, "
+                f"declare `{other}` with `@ {tile.name}`",
+                at=tile.name,
+                label=moment.label(f"reads `{tile.name}`"),
+                notes=writer.notes(f"writes `{other}`, in the same bytes"),
+                severity="warning",
+            ),
+        )
+
+    def claim(self, region: Region) -> list[Cell]:
+        """The region's cells, which now belong to its tile."""
+        tile, cells = region.owner, self.cells(region)
+        assert isinstance(tile, DeclaredTile)
+        for cell in cells:
+            if cell.owner is not tile:
+                self.shadow.hand_over(cell, tile)
+        return cells
+
+    def fill(self, region: Region, trail: Trail | None = None) -> None:
+        """Record a write that is wholly defined, or with a `trail` wholly undefined."""
+        holding = Holding.UNDEFINED if trail else Holding.DEFINED
+        changed = [
+            cell for cell in self.claim(region) if cell.holding is not holding or (trail and not cell.trail)
+        ]
+        if changed:
+            table, index = region.each_byte(defined_bits(self.core, space_of(region)))
+            table[index] = 0 if trail else ALL_BITS
+        for cell in changed:
+            self.shadow.mark(cell, holding, trail)
+
+    def write(self, region: Region, undefined: Array, trail: Trail, moment: Moment, shift: int) -> None:
+        """Record a write that may be undefined in part. `undefined` is what a flow returned."""
+        bits = region.dtype.bits
+        if undefined.dtype != bits:
+            undefined = np.where(undefined != 0, ~np.zeros((), bits), np.zeros((), bits))
+        undefined = np.broadcast_to(undefined, region.shape)
+        if isinstance(region.owner, Buffer):
+            if undefined.any():
+                self.findings.at(
+                    moment, "uninit", lambda: self._reaches_memory(region, undefined, trail, shift)
+                )
+        elif undefined.any():
+            region.write(defined_bits(self.core, space_of(region)), ~undefined)
+            onward = trail.through(moment)
+            for cell in self.claim(region):
+                self.shadow.mark(cell, Holding.MIXED, onward)
+        else:
+            self.fill(region)
+
+    def _reaches_memory(self, region: Region, undefined: Array, trail: Trail, shift: int) -> Fault:
+        assert isinstance(region.owner, Buffer)
+        first = int(region.element_offsets()[np.flatnonzero(undefined)[0]]) + shift
+        count = wording.count(int(np.count_nonzero(undefined)), "undefined element")
+        return trail.fault(f"this stores {count}, from {self.histories[region.owner].element_at(first)} on")
+
+    def follow(self, work: Work, moment: Moment, shift: int) -> bool:
+        """Carry a work's inputs to its outputs. True if running it again would find and change nothing."""
+        before, findings_before = self.shadow.contents_version, self.findings.total
+        trails = [self.read(region, moment, shift) for region in work.inputs]
+        scalar = self.scalars.pop((moment.site, moment.trips), None)
+        trail = scalar or next(filter(None, trails), None)
+        if trail:
+            flowed = [np.array(True)] * len(work.outputs) if scalar else self._flow(work, shift)
+            for region, undefined in zip(work.outputs, flowed, strict=True):
+                self.write(region, undefined, trail, moment, shift)
+        for region in () if trail else work.outputs:
+            if isinstance(region.owner, DeclaredTile) and region.size:
+                self.fill(region)
+        for region in work.scratch:
+            if isinstance(region.owner, DeclaredTile) and region.size:
+                self.fill(region, _scratch_trail(region, moment))
+        may_vary = any(isinstance(r.owner, Buffer) and r.owner.role in ("out", "work") for r in work.inputs)
+        is_unchanged = before is self.shadow.contents_version and findings_before == self.findings.total
+        return is_unchanged and not (trail or may_vary or self.scalars)
+
+    def _flow(self, work: Work, shift: int) -> Sequence[Array]:
+        shifts = [shift * isinstance(region.owner, Buffer) for region in work.inputs]
+        undefined = [self.undefined(region, by) for region, by in zip(work.inputs, shifts, strict=True)]
+        values = [
+            region.read(self._memory_of(region), shift=by)
+            for region, by in zip(work.inputs, shifts, strict=True)
+        ]
+        return outputs_of(work.flow, undefined, values, len(work.outputs))
+
+    def _memory_of(self, region: Region) -> Array:
+        owner = region.owner
+        return self.memory.bytes_of(owner) if isinstance(owner, Buffer) else self.core.memory(owner.space)
+
+
+def outputs_of(
+    flow: Callable[..., object], undefined: Sequence[Array], values: Sequence[Array], count: int
+) -> list[Array]:
+    """What a flow says of each of `count` outputs. One answer serves them all."""
+    flowed = flow(undefined, values)
+    return [np.asarray(each) for each in (flowed if isinstance(flowed, tuple) else (flowed,) * count)]
+
+
+def _scratch_trail(region: Region, moment: Moment) -> Trail:
+    origin = Note.at(moment.site.location, f"this leaves part of `{region.name}` undefined")
+    return Trail(origin, f"keep nothing in `{region.name}` across that instruction, or write it again first")
