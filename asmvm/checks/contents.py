@@ -57,6 +57,13 @@ def defined_bits(core: Core, space: Space) -> Array:
     return core.part((DefinedBits, space.name), lambda: DefinedBits(core, space)).bits
 
 
+def defined_bytes(core: Core, space: Space) -> bytearray:
+    """The same memory as `defined_bits`, for accesses too small to be worth a numpy call."""
+    behind = defined_bits(core, space).base
+    assert isinstance(behind, memoryview) and isinstance(behind.obj, bytearray)
+    return behind.obj
+
+
 class Contents(State):
     """The contents of one core's memories."""
 
@@ -95,11 +102,7 @@ class Contents(State):
                 return None
             hint = f"write that part of `{owner.name}` first, or declare it `.inout {owner.name} ... = 0`"
             return Trail.never_written(owner, f"this part of `{owner.name}`", hint)
-        cells = self.cells(region)
-        for cell in cells:
-            if owner.family in cell.displaced and cell.write:
-                self._report_clobbered(owner, moment, cell)
-        doubtful = [cell for cell in cells if cell.holding is not Holding.DEFINED]
+        doubtful = [cell for cell in self.check_owner(region, moment) if cell.holding is not Holding.DEFINED]
         if not doubtful:
             return None
         undefined = self.undefined(region)
@@ -108,6 +111,20 @@ class Contents(State):
         for cell in doubtful:
             self.shadow.mark(cell, Holding.DEFINED)
         return None
+
+    def check_owner(self, region: Region, moment: Moment) -> list[Cell]:
+        """The cells that a read meets, after reporting those that another tile has taken over."""
+        tile, cells = region.owner, self.cells(region)
+        assert isinstance(tile, DeclaredTile)
+        for cell in cells:
+            if cell.displaced and tile.family in cell.displaced and cell.write:
+                self._report_clobbered(tile, moment, cell)
+        return cells
+
+    def written_in_place(self, region: Region, trail: Trail | None) -> None:
+        """Record a write whose defined bits the caller has set."""
+        for cell in self.claim(region):
+            self.shadow.mark(cell, Holding.MIXED, trail)
 
     def _trail(self, region: Region, undefined: Array) -> Trail:
         owner, space = region.owner, space_of(region)
@@ -176,9 +193,7 @@ class Contents(State):
                 )
         elif undefined.any():
             region.write(defined_bits(self.core, space_of(region)), ~undefined)
-            onward = trail.through(moment)
-            for cell in self.claim(region):
-                self.shadow.mark(cell, Holding.MIXED, onward)
+            self.written_in_place(region, trail.through(moment))
         else:
             self.fill(region)
 

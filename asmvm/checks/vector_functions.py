@@ -10,9 +10,10 @@ import numpy as np
 
 from asmvm.checks.checker import Checker, Watcher
 from asmvm.checks.register_order import Accessor, Record, Step, races
+from asmvm.checks.register_taints import RegisterTaints
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
-from asmvm.hardware.moments import Moment
+from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.dtypes import BYTE
 from asmvm.model.program import Issue
@@ -28,6 +29,7 @@ class Function(State):
 
     def __init__(self, checker: Checker, core: Core, pipe: Pipe) -> None:
         self.checker, self.core, self.pipe = checker, core, pipe
+        self.taints = RegisterTaints(checker.contents(core))
         self.trace: list[Step] = []
         self.accessors: dict[Hashable, Accessor] = {}
         self._footprints: Cache[Hashable, tuple[range, Watcher | None]] = Cache()
@@ -36,6 +38,7 @@ class Function(State):
         for accessor in self._active():
             accessor.records.clear()
         self.trace.clear()
+        self.taints.restart()
 
     def _active(self) -> list[Accessor]:
         return [step for step in dict.fromkeys(self.trace) if isinstance(step, Accessor)]
@@ -74,7 +77,17 @@ class Function(State):
         region = _region(accessor.tile, accesses)
         work = Work(None, [], [region]) if accessor.writes else Work(None, [region], [])
         work.barrier_after = True
-        return range(*region.span), self.checker.watcher(self.core, self.pipe, accessor.site, work)
+        order = self.checker.watcher(self.core, self.pipe, accessor.site, work, has_flow=False)
+        contents = self.taints.contents
+
+        def watch(trips: Trips, shift: int) -> None:
+            if accessor.writes:
+                contents.written_in_place(region, self.taints.stored.get(accessor.tile))
+            else:
+                contents.check_owner(region, Moment(accessor.site, trips, self.pipe.agent))
+            order(trips, shift)
+
+        return range(*region.span), watch
 
     def _report(self, one: Accessor, earlier: Record, other: Accessor, later: Record, address: int) -> None:
         first = Moment(one.site, earlier[2], self.pipe.agent)

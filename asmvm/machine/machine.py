@@ -17,7 +17,9 @@ from asmvm.hardware.cross_flags import Meeting
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Task, TaskFailed
+from asmvm.hardware.registers import Streams
 from asmvm.machine import endings, scalar_memory
+from asmvm.machine.issuing import register_linker
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.model.program import Program, Site
@@ -199,6 +201,9 @@ class Machine(Run):
         with suppress(Pause):
             if not core.is_drained:
                 self.agenda.submit(core, core.scalar, Task(None, lambda: core.is_drained))
+            if Streams in core.parts:
+                # A HALT or a jump may have left a vector function open.
+                register_linker(self, core, self.program.sites[0]).close()
             scalar_memory.end(self, core)
             core.has_ended = True
             block = core.block

@@ -1,12 +1,13 @@
 """Links the loads and stores of vector registers."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Set
 
 import numpy as np
 
+from asmvm.checks.contents import ALL_BITS, defined_bytes
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.hardware.moments import Moment, Trips, trips_reader
+from asmvm.hardware.moments import Trips, trips_reader
 from asmvm.hardware.registers import Held, Streams, contents_of
 from asmvm.machine.register_sites import RegisterSite, registers_of
 from asmvm.model.arguments import AddressArgument
@@ -16,7 +17,7 @@ from asmvm.model.expressions import Const
 from asmvm.model.layout import BLOCK_BYTES
 from asmvm.model.program import Issue
 from asmvm.model.register_work import Load, Store
-from asmvm.model.symbols import DeclaredTile
+from asmvm.model.symbols import DeclaredTile, Symbol
 from asmvm.model.work import Action
 
 Move = Callable[[int, int, Trips], None]
@@ -60,6 +61,9 @@ class Mover(RegisterSite):
         source, into = memory.data, contents_of(self.core, plan.outputs[0].register).bytes.data
         accessor, last = self.accessor(tile, "vector load", registers_of(plan.outputs)), memory.size - size
         trace = self.function.trace if self.function else []
+        taints = self.function.taints if self.function else None
+        registers = taints.registers(*plan.outputs) if taints else ()
+        tainted, defined, all_defined = self._definedness(plan)
 
         def load(base: int, start: int, trips: Trips) -> None:
             if start > last:
@@ -72,6 +76,8 @@ class Mover(RegisterSite):
                 room = base + tile_bytes - start
                 trace.append(accessor)
                 accessor.records.append((start, whole if room >= size else (1 << max(room, 0)) - 1, trips))
+            if taints and not (defined.startswith(all_defined, start) and tainted.isdisjoint(registers)):
+                taints.load(plan, self.moment(trips), start)
             if kernel is None:
                 into[:] = source[start : start + size]
             else:
@@ -95,12 +101,16 @@ class Mover(RegisterSite):
         lane_size, active = plan.mask.dtype.size if plan.mask else 0, self.view(plan.mask or plan.inputs[0])
         accessor = self.accessor(tile, "vector store", registers_of(plan.inputs), plan.mask)
         trace = self.function.trace if self.function else []
+        taints = self.function.taints if self.function else None
+        registers = taints.registers(*plan.inputs, plan.mask) if taints else ()
+        tainted, defined, all_defined = self._definedness(plan)
 
         def store(base: int, start: int, trips: Trips) -> None:
             if kernel:
                 kernel(*inputs, data)
             if plan.stream is not None:
-                return self._stream(plan, base, start, data, trips)
+                self._stream(plan, base, start, data, trips)
+                return taints.store(plan, self.moment(trips), start, None) if taints else None
             chosen, covered = None, whole
             if mask and mask.full_from > lane_size:
                 chosen = active.repeat(size // active.size)
@@ -111,6 +121,10 @@ class Mover(RegisterSite):
             if accessor:
                 trace.append(accessor)
                 accessor.records.append((start, covered, trips))
+            if taints and chosen is None and tainted.isdisjoint(registers):
+                defined[start : start + size] = all_defined
+            elif taints:
+                taints.store(plan, self.moment(trips), start, chosen)
             if chosen is None:
                 into[start : start + size] = source
             else:
@@ -118,6 +132,13 @@ class Mover(RegisterSite):
             return None
 
         return store
+
+    def _definedness(self, plan: Load | Store) -> tuple[Set[Symbol], bytearray, bytes]:
+        """The tainted registers, the memory's defined bits, and those of a wholly defined access."""
+        if not self.function:
+            return frozenset(), bytearray(), b""
+        defined = defined_bytes(self.core, plan.at.tile.space)
+        return self.function.taints.taints.keys(), defined, bytes([ALL_BITS]) * plan.size
 
     def _stream(self, plan: Store, base: int, start: int, data: Array, trips: Trips) -> None:
         assert plan.stream is not None
@@ -130,7 +151,7 @@ class Mover(RegisterSite):
         elif held:
             self.report_lost(held)
         ready = max(0, (start + data.size) // BLOCK_BYTES * BLOCK_BYTES - start)
-        moment = Moment(self.site, trips, self.pipe.agent)
+        moment = self.moment(trips)
         self._write(
             Held(moment, tile, base, start, data[:ready]), (plan.stream, *registers_of(plan.inputs)), trips
         )

@@ -7,7 +7,7 @@ from asmvm.checks.vector_functions import Function
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
-from asmvm.hardware.moments import Trips
+from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe, Task, always
 from asmvm.hardware.registers import Held, contents_of
 from asmvm.machine.run import Run
@@ -26,6 +26,9 @@ class RegisterSite:
         self.pipe: Pipe = core.pipe_for_work(run.program.arch.registers.pipe)
         checker = run.checker
         self.function = core.part(Function, lambda: Function(checker, core, self.pipe)) if checker else None
+
+    def moment(self, trips: Trips) -> Moment:
+        return Moment(self.site, trips, self.pipe.agent)
 
     def submit(self, effect: Callable[..., object], *arguments: object, work: Work | None = None) -> None:
         task = Task(self.core.moment(self.site, self.pipe), always(effect, *arguments), work)

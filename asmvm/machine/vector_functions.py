@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable
 import numpy as np
 
 from asmvm.checks.register_order import Computation
-from asmvm.hardware.moments import trips_reader
+from asmvm.hardware.moments import Trips, trips_reader
 from asmvm.hardware.pipes import Task
 from asmvm.hardware.registers import Streams, contents_of
 from asmvm.machine.register_memory import Mover
@@ -28,15 +28,16 @@ class _UnknownFootprint(Work):
 class Linker(RegisterSite):
     def boundary(self) -> Action:
         """VF and ENDVF alike, since a jump may have left the previous function open."""
-        streams, work = self.core.part(Streams, Streams), _UnknownFootprint(None, (), (), barrier_before=True)
+        work = _UnknownFootprint(None, (), (), barrier_before=True)
+        self.core.part(Streams, Streams)
+        return lambda: self.submit(self.close, work=work) if self.pipe.busy else self.close()
 
-        def close() -> None:
-            while streams.held:
-                self.report_lost(streams.held.popitem()[1])
-            if self.function:
-                self.function.end()
-
-        return lambda: self.submit(close, work=work) if self.pipe.busy else close()
+    def close(self) -> None:
+        held = self.core.part(Streams, Streams).held
+        while held:
+            self.report_lost(held.popitem()[1])
+        if self.function:
+            self.function.end()
 
     def link(self, plan: RegisterWork) -> Action:
         match plan:
@@ -55,14 +56,15 @@ class Linker(RegisterSite):
 
     def _compute(self, plan: Compute) -> Action:
         pipe, slots, compute = self.pipe, self.core.slots, self._computer(plan)
+        trips_of = trips_reader(self.site)
         if plan.countdown is None:
-            return lambda: self.submit(compute) if pipe.busy else compute()
+            return lambda: self.submit(compute, trips_of(slots)) if pipe.busy else compute(trips_of(slots))
         index, step = plan.countdown.register.slot.index, plan.countdown.step
 
         def count_down() -> None:
             left = slots[index]
             slots[index] = left - step if left > step else 0
-            self.submit(compute, left) if pipe.busy else compute(left)
+            self.submit(compute, trips_of(slots), left) if pipe.busy else compute(trips_of(slots), left)
 
         return count_down
 
@@ -72,7 +74,10 @@ class Linker(RegisterSite):
         step = Computation(
             (*registers_of([*plan.inputs, plan.mask]), *self._scalars()), registers_of(plan.outputs)
         )
-        trace = self.function.trace if self.function else None
+        function = self.function
+        registers = function.taints.registers(*plan.inputs, *plan.outputs, plan.mask) if function else ()
+        tainted = function.taints.taints.keys() if function else set()
+        scalars = function.taints.contents.scalars if function else {}
         tidy = self.mask_tidier(plan)
         mask = contents_of(self.core, plan.mask.register) if plan.mask else None
         size = plan.mask.dtype.size if plan.mask else 0
@@ -80,9 +85,11 @@ class Linker(RegisterSite):
         bits = f"u{result.itemsize}"
         kept = arrays[-1].view(bits) if plan.merging else np.zeros(result.shape, bits)
 
-        def compute(*count: int) -> None:
-            if trace is not None:
-                trace.append(step)
+        def compute(trips: Trips, *count: int) -> None:
+            if function:
+                function.trace.append(step)
+                if scalars or not tainted.isdisjoint(registers):
+                    function.taints.compute(plan, self.moment(trips), self.view)
             if mask is None or mask.full_from <= size:
                 kernel(*count, *arrays) if count else kernel(*arrays)
             else:

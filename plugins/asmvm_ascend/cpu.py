@@ -7,7 +7,7 @@ from asmvm_ascend import parts
 from asmvm_isa.traits import VectorUnit
 
 _SPACES = (
-    parts.ub(4096, usable=4096),
+    parts.ub(4096, usable=4095),
     parts.l1(4096),
     parts.l0a(1024, layout="nz"),
     parts.l0b(1024),
