@@ -119,19 +119,25 @@ class Motion(Observer):
         self.machine.unlink()
 
     def forward(self, steps: int = _FOR_EVER, goal: Goal | None = None) -> Stop:
-        machine = self.machine
-        known = len(machine.findings.found)
-        self.is_cancelled, self._goal = False, goal
+        self._goal = goal
         if goal:
             self.relink()
-        stop = self._run_to(machine.steps + steps)
+        stop = self.observe(lambda: self._run_to(self.machine.steps + steps))
         if goal:
             self._goal = None
             self.relink()
+        return stop
+
+    def observe(self, move: Callable[[], Stop | None]) -> Stop:
+        """Make a move, and gather what it reports and prints."""
+        machine = self.machine
+        known = len(machine.findings.found)
+        self.is_cancelled, self._pending, self._printed = False, None, []
+        stop = move() or self._pending or Stop("step")
         stop.diagnostics = machine.findings.diagnostics()[known:]
         if stop.reason == "step":
             stop.reason = "diagnostic" if stop.diagnostics else "end" if machine.finished else "step"
-        stop.printed, self._printed = self._printed, []
+        stop.printed = self._printed
         return stop
 
     def _run_to(self, step: int) -> Stop:

@@ -4,8 +4,15 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from asmvm.diagnostics.model import Diagnostic
+from asmvm.debugger.places import Focus
+from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.registers import contents_of
+from asmvm.machine.peeking import located
+from asmvm.model.arguments import RegisterArgument
 from asmvm.model.expressions import Evaluator
+from asmvm.model.regions import Region
+from asmvm.model.symbols import Buffer
 
 Reason = Literal["step", "breakpoint", "watchpoint", "diagnostic", "nan", "start", "end", "interrupted"]
 
@@ -41,3 +48,30 @@ class Stop:
     message: str = ""
     printed: list[str] = field(default_factory=list)
     """The lines that PRINT wrote on the way."""
+
+
+def reader(focus: Focus, text: str) -> Callable[[], Any]:
+    """What a watchpoint reads with."""
+    machine, argument = focus.machine, focus.argument(text)
+    place, shift = located(machine, focus.core, argument)
+    index, position = focus.core.block.index, focus.core.position
+
+    def read_on(core: Core) -> Any:
+        if isinstance(place, Region):
+            return place.read(machine.memory_of(core, place), shift=shift).copy()
+        if isinstance(argument, RegisterArgument):
+            contents = contents_of(core, place)
+            return contents.bytes.view(bool if contents.is_mask else place.dtype.numpy).copy()
+        try:
+            return argument.evaluate(core.slots)
+        except Fault:
+            return None
+
+    def read() -> Any:
+        # Another block may have taken over the objects of the one that is watched.
+        if block := machine.agenda.blocks.get(index):
+            return read_on(block.cores[position])
+        return read_on(focus.core) if focus.core.block.index == index else None
+
+    is_shared = isinstance(place, Region) and isinstance(place.owner, Buffer)
+    return (lambda: read_on(focus.core)) if is_shared else read

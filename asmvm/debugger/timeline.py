@@ -26,8 +26,6 @@ class Timeline:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.checkpoints: list[Checkpoint] = []
-        self.furthest = 0
-        """Output up to this step has been seen already."""
         self._unsaved = self._cost = 0.0
         self._save(is_pinned=True)
 
@@ -35,7 +33,6 @@ class Timeline:
         """Issue one slice of at most that many instructions. False if the machine was interrupted."""
         machine, began = self.machine, time.perf_counter()
         completed = machine.advance(min(steps, _SLICE))
-        self.furthest = max(self.furthest, machine.steps)
         self._unsaved += time.perf_counter() - began
         is_due = self._unsaved > _RUNNING_PER_SAVING * self._cost and not machine.finished
         if is_due and machine.steps >= self._latest(machine.steps).step + _SLICE:
@@ -57,13 +54,12 @@ class Timeline:
 
     def edited(self) -> None:
         """The state has been changed by hand, so the future that was recorded no longer holds."""
-        step = self.furthest = self.machine.steps
+        step = self.machine.steps
         self.checkpoints = [self.checkpoints[0], *(each for each in self.checkpoints[1:] if each.step < step)]
         self._save(is_pinned=True)
 
     def restart(self) -> None:
         del self.checkpoints[1:]
-        self.furthest = 0
         self._restore(self.checkpoints[0])
 
     def _position(self, step: int) -> int:
