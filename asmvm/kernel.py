@@ -78,8 +78,11 @@ class Kernel:
             max_steps=max_steps,
             flush_at_end=flush_at_end,
         )
-        machine.run()
-        return conclude(machine)
+        try:
+            machine.run()
+            return conclude(machine)
+        finally:
+            machine.discard()
 
     def _assemble(self, sizes: Mapping[str, int]) -> Program:
         return reassemble(self, sizes).builder.program

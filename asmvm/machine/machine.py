@@ -117,6 +117,14 @@ class Machine(Run):
         for core in self.cores():
             core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
 
+    def discard(self) -> None:
+        """Free its memory now. Linked code forms cycles, which would otherwise wait for the collector."""
+        for core in self.cores():
+            core.code.clear()
+            core.parts.clear()
+        self.memory.arrays.clear()
+        self.checker = None
+
     def cores(self) -> list[Core]:
         """Those of the running blocks, and of ended blocks whose state is still there."""
         blocks = sorted([*self.agenda.blocks.values(), *self._spare], key=lambda block: block.index)
