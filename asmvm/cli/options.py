@@ -111,21 +111,25 @@ class Launch:
     schedule: int | None = None
 
     def start(self, kernel: Kernel, assembly: Assembly) -> Machine:
-        inputs = {
+        return start(kernel, self.arguments(kernel, assembly), **self.settings())
+
+    def arguments(self, kernel: Kernel, assembly: Assembly) -> dict[str, Array | Number]:
+        """The inputs, with their files read."""
+        return {
             name: _argument(named(name, kernel.parameters, "input"), text, assembly)
             for name, text in self.inputs.items()
         }
-        seed = 0 if self.seed is None and not inputs else self.seed
-        return start(
-            kernel,
-            inputs,
-            blocks=self.blocks,
-            check=not self.no_check,
-            seed=seed,
-            max_steps=self.max_steps,
-            schedule=self.schedule,
-            flush_at_end=not self.no_flush,
-        )
+
+    def settings(self) -> dict[str, Any]:
+        """The options of `Kernel.run`."""
+        return {
+            "blocks": self.blocks,
+            "check": not self.no_check,
+            "seed": 0 if self.seed is None and not self.inputs else self.seed,
+            "max_steps": self.max_steps,
+            "schedule": self.schedule,
+            "flush_at_end": not self.no_flush,
+        }
 
 
 launch = bundle(

@@ -1,0 +1,109 @@
+"""`asmvm debug`: step through a kernel, forwards and backwards."""
+
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+
+import click
+
+from asmvm import datafiles
+from asmvm.assembler.files import read_source
+from asmvm.cli import options, run, summary, terminal
+from asmvm.cli.outcome import Status
+from asmvm.debugger.console import Console
+from asmvm.debugger.repl import Reader, Repl
+from asmvm.debugger.scratchpad import Scratchpad
+from asmvm.debugger.session import Debugger
+from asmvm.diagnostics.model import Fault
+from asmvm.results import BadCall, KernelError
+
+
+@click.command("debug")
+@click.argument("file", required=False)
+@click.option("-x", "scripts", metavar="FILE", multiple=True, help="Obey the commands in this file first.")
+@options.assembly
+@options.launch
+@run._judging
+def command(
+    file: str | None,
+    scripts: Sequence[str],
+    assembly: options.Assembly,
+    launch: options.Launch,
+    judging: run.Judging,
+) -> Status:
+    """Step through a kernel, forwards and backwards.
+
+    FILE is a program, or a name that `asmvm examples` lists. Without one, this is a scratchpad for
+    declarations and instructions. Commands come from the terminal or a pipe; `help` lists them.
+    """
+    texts = [read_source(path).text for path in scripts]
+    try:
+        debugger = _open(file, assembly, launch, judging) if file else _scratchpad(assembly, launch, judging)
+    except KernelError as error:
+        terminal.show_diagnostics(error.diagnostics)
+        return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
+    status = Status.CLEAN
+
+    def conclude() -> None:
+        nonlocal status
+        status = Status.BAD_CALL  # It stays so if an output cannot be written.
+        outcome = run._run(debugger._machine, judging, checked=not launch.no_check)
+        # The run's own diagnostics were shown as it came to them.
+        del outcome.diagnostics[: len(debugger._machine.result().diagnostics)]
+        outcome.show(as_json=False)
+        status = outcome.status
+
+    console = Console(debugger, terminal.write, terminal.show_diagnostics, conclude)
+    console.report(debugger.diagnostics)
+    for assumption in debugger.result().assumptions:
+        console.say(f"assumed: {assumption}")
+    if file:
+        console.show_place()
+    else:
+        console.say("a scratchpad: type declarations and instructions, or `help`")
+    repl = Repl(console)
+    repl.run(_readers(texts, repl))
+    return status
+
+
+def _open(file: str, assembly: options.Assembly, launch: options.Launch, judging: run.Judging) -> Debugger:
+    kernel = assembly.load(file)
+    debugger = Debugger(kernel, launch.arguments(kernel, assembly), **launch.settings())
+    # A mistyped name or path should not wait for the end of the hunt.
+    buffers = summary.output_buffers(debugger._machine.program)
+    for name in judging.saved:
+        options.named(name, buffers, "output")
+    for name, path in judging.expected.items():
+        datafiles.read(path, options.named(name, buffers, "output").dtype)
+    datafiles.check_destinations(judging.saved.values())
+    return debugger
+
+
+def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run.Judging) -> Debugger:
+    if launch.inputs or judging.saved or judging.expected:
+        message = "--in, --out and --expect need a program"
+        raise Fault("input", message, help="name a file; a scratchpad has `set`, `save` and `diff`")
+    return Scratchpad(**vars(assembly), **launch.settings())
+
+
+def _readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
+    for text in scripts:
+        yield _echoing(text.splitlines())
+    if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
+        from asmvm.debugger import prompt
+
+        yield prompt.reader(repl.candidates)
+    elif sys.stdin:
+        yield _echoing(line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
+
+
+def _echoing(lines: Iterable[str]) -> Reader:
+    """Shows each line behind its prompt, so that the output reads as a transcript."""
+    remaining = iter(lines)
+
+    def read(prompt: str) -> str:
+        if (line := next(remaining, None)) is None:
+            raise EOFError
+        terminal.say((prompt + line).rstrip())
+        return line
+
+    return read
