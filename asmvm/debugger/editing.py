@@ -12,6 +12,7 @@ from asmvm.assembler.instructions import names_storage, register
 from asmvm.assembler.scope import Scope
 from asmvm.assembler.storage import storage
 from asmvm.assembler.values import Resolver, converted
+from asmvm.checks.scalar_taints import ScalarTaints
 from asmvm.debugger.places import TYPED, scope_at, term_at
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Report, Stopped
@@ -24,6 +25,7 @@ from asmvm.machine.machine import Machine
 from asmvm.model.binding import check_within_memory
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.program import Jump, Return, Site
+from asmvm.model.symbols import DeclaredTile
 from asmvm.results import KernelError
 from asmvm.source import Source
 from asmvm.syntax import lines
@@ -49,6 +51,8 @@ class Editor:
         if not names_storage(term):
             symbol = register(term)
             core.slots[symbol.slot.index] = value_as(symbol.dtype)
+            for taints in core.parts_of(ScalarTaints):
+                taints.set(symbol.slot.index, None)
             return
         element = storage(Resolver(builder), term, element=True).evaluate(core.slots)
         check_within_memory(element, builder.program)
@@ -58,6 +62,8 @@ class Editor:
             message = f"`{element.name}` is an input, which never changes"
             raise Fault("operand", message, help="set the tile that it is loaded into, or give another array")
         self._machine.memory.overwrite(memory[element.offset : element.offset + data.size], data)
+        if self._machine.checker and isinstance(element.owner, DeclaredTile):
+            self._machine.checker.contents(core).fill(element)
         # Or a scalar load would miss the new value, and a flush would undo it.
         for cache in (cache for each in self._machine.cores() for cache in each.parts_of(DataCache)):
             for address, byte in enumerate(data, element.offset):

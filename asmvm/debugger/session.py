@@ -65,9 +65,7 @@ class Debugger:
         cores = {number_of(core): core for core in self._machine.cores()}
         with mistakes_in(number):
             if number not in cores:
-                hint = (
-                    f"choose {wording.listing(cores, 'or')}; a block starts when those before it end or wait"
-                )
+                hint = f"choose {wording.listing(cores, 'or')}; blocks start one by one"
                 raise Fault("operand", f"core {number} is not running", help=hint)
         self._core = cores[number]
 
@@ -210,7 +208,7 @@ class Debugger:
         return point
 
     def watch(self, text: str) -> Watchpoint:
-        """Stop when a value changes. It stays with the selected core, and storage with its present address."""
+        """Stop when a value changes. It stays with the selected core and the present address."""
         point = self._watchpoint(self._points_made + 1, text)
         self._points_made += 1
         self._motion.watchpoints.append(point)
