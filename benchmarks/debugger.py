@@ -52,11 +52,13 @@ def figures() -> Iterator[Figure]:
     yield Figure("continue, conditional breakpoint", conditional, 2.0)
     began = time.perf_counter()
     debugger = finished(kernel, 91_000)
-    ended = time.perf_counter()
-    debugger.back()
-    yield Figure(
-        "back after a million, % of the run", 100 * (time.perf_counter() - ended) / (ended - began), 5.0
-    )
+    run, backs = time.perf_counter() - began, []
+    # The cost depends on how near a checkpoint is, so take the worst of several places.
+    for steps in (1, *[1700] * 10):
+        began = time.perf_counter()
+        debugger.back(steps)
+        backs.append(time.perf_counter() - began)
+    yield Figure("back after a million, % of the run", 100 * max(backs) / run, 5.0)
     snapshots = [each.snapshot for each in debugger._motion.timeline.checkpoints]
     yield Figure("MiB of checkpoints", total_bytes(snapshots) / 2**20, 512.0)
 

@@ -1,5 +1,7 @@
 """The debugger as an object: moves, points, edits and the scratchpad."""
 
+import threading
+
 import numpy as np
 import pytest
 
@@ -142,3 +144,16 @@ def test_the_scratchpad_keeps_what_works():
             pad.execute(wrong)
     assert pad.execute("FOR i, 0, 2\nTADD t, t, t\nENDFOR").printed == []
     assert pad.value("t").tolist() == [20, *[4] * 7]
+
+
+def test_cancel_ends_an_endless_run():
+    d = debug(".reg n\nWHILE 1\nn += 1\nENDWHILE")
+    threading.Timer(0.2, d.cancel).start()
+    assert (d.resume().reason, d.finished) == ("interrupted", False)
+
+
+def test_a_typed_wait_that_would_stall_is_undone():
+    d = debug(".reg n\nn = 1")
+    with pytest.raises(KernelError, match="wait"):
+        d.execute("wait_flag V, S, 0")
+    assert (d.resume().reason, d.diagnostics) == ("end", [])

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from typing import Any
 
 import numpy as np
 
@@ -145,7 +146,8 @@ def _leaves(site: Site, first: int) -> bool:
 def _borrowed(builder: Builder) -> Iterator[None]:
     """Whatever is assembled meanwhile is taken out of the program again."""
     program = builder.program
-    growing = program.sites, program.slots, program.tiles, program.buffers, program.parameters, builder.scopes
+    growing: list[list[Any]] = [program.sites, program.slots, builder.scopes, builder.reaches]
+    growing += [program.tiles, program.buffers, program.parameters]
     lengths = [len(each) for each in growing]
     try:
         yield
