@@ -6,14 +6,18 @@ import math
 from dataclasses import dataclass
 
 import click
+import numpy as np
 
 from asmvm import compare, datafiles
 from asmvm.cli import options, progress, summary
 from asmvm.cli.outcome import Outcome, Status, about_the_call
-from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.kernel import conclude
 from asmvm.machine.machine import Machine
+from asmvm.machine.peeking import mismatches
 from asmvm.model.dtypes import Array
+from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
 from asmvm.results import BadCall, KernelError, Result
 
@@ -104,7 +108,7 @@ def _run(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
     outcome = Outcome(diagnostics=list(result.diagnostics))
     if not machine.report.failed:
         for name, array in expected.items():
-            _compare(outcome, named[name], result.outputs[name], array, judging)
+            _compare(outcome, machine, named[name], array, judging)
     if any(judging.strict or diagnostic.severity == "error" for diagnostic in outcome.diagnostics):
         outcome.status = Status.FAULT
     _save(outcome, result, judging.saved)
@@ -112,8 +116,8 @@ def _run(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
     return outcome
 
 
-def _compare(outcome: Outcome, buffer: Buffer, got: Array, expected: Array, judging: Judging) -> None:
-    path = judging.expected[buffer.name]
+def _compare(outcome: Outcome, machine: Machine, buffer: Buffer, expected: Array, judging: Judging) -> None:
+    path, got = judging.expected[buffer.name], machine.memory.arrays[buffer]
     if datafiles.is_raw(path) and expected.size == got.size:
         expected = expected.reshape(got.shape)
     tolerance = compare.tolerance(buffer.dtype, expected, judging.rtol, judging.atol)
@@ -124,9 +128,26 @@ def _compare(outcome: Outcome, buffer: Buffer, got: Array, expected: Array, judg
             help="if this is only rounding, widen --rtol or --atol" if got.shape == expected.shape else "",
             at=buffer.name,
         )
+        if got.shape == expected.shape:
+            fault.notes += _blame(machine, buffer, int(np.argmax(mismatches(got, expected, tolerance))))
         outcome.diagnostics.append(fault.located(buffer.location))
     else:
         outcome.summary.append([(f"  {buffer.name} matches {path} ({tolerance})", "")])
+
+
+def _blame(machine: Machine, buffer: Buffer, position: int) -> list[Note]:
+    """Notes on what wrote the first wrong element, which is at that position in row-major order."""
+    from asmvm.checks import authors
+
+    indices = np.unravel_index(position, machine.memory.arrays[buffer].shape)
+    what = f"the first wrong element, `{buffer.name}{wording.shape(indices)}`"
+    if not machine.checker:
+        return [Note(f"run without --no-check to see what wrote {what}")]
+    element = Element(buffer, buffer.dtype, position * buffer.dtype.size)
+    found = authors.in_buffer(machine.checker, machine.program, element)
+    notes = [note for author in found[:_PLACES_SHOWN] for note in author.notes(what)]
+    more = len(found) - _PLACES_SHOWN
+    return [*notes, Note(f"{more:,} more wrote it too")] if more > 0 else notes
 
 
 def _save(outcome: Outcome, result: Result, paths: dict[str, str]) -> None:
