@@ -71,8 +71,8 @@ class BufferHistory(State):
 
     def write(self, core: Core, stripe: Stripe, access: Access) -> None:
         start = stripe[0]
-        for index in (self.writes, self.reads, self.atomics):
-            if start < index.end:
+        if start < self.writes.end or start < self.reads.end or start < self.atomics.end:
+            for index in (self.writes, self.reads, self.atomics):
                 for other, key, earlier, byte in index.meeting(stripe):
                     if not precedes(earlier, access):
                         self._conflict(core, index, earlier, access, True, byte)

@@ -58,7 +58,7 @@ class Shadow(State):
         self.version = object()
         """Another object whenever cells are split or merged."""
         self.contents_version = object()
-        """Another object whenever a cell's holding or owner changes."""
+        """Another object whenever a cell's holding or owner changes, or `version` does."""
         self._footprints: Cache[Hashable, Footprint] = Cache()
 
     def footprint(self, region: Region) -> "Footprint":
@@ -133,7 +133,7 @@ class Shadow(State):
     def _new_cell(self, space: Space, size: int, like: Cell | None = None) -> Cell:
         cell = self.cells[space.name, self.next_label] = Cell(self.next_label, space, size, like)
         self.next_label += 1
-        self.version = object()
+        self.version = self.contents_version = object()
         return cell
 
 
@@ -158,14 +158,16 @@ def _tally(labels: Array) -> dict[int, int]:
 class Footprint:
     """The cells of one region, which are looked up again only when one of them has changed."""
 
-    __slots__ = ("cells", "region", "size")
+    __slots__ = ("cells", "region", "size", "version")
 
     def __init__(self, region: Region) -> None:
         self.region = region
         self.cells: list[Cell] = []
         self.size = -1
+        self.version: object = None
 
     def refresh(self, shadow: Shadow) -> None:
-        if not shadow.is_intact(self.cells, self.size):
+        if self.version is not shadow.version and not shadow.is_intact(self.cells, self.size):
             self.cells = shadow.cover(self.region)
             self.size = sum([cell.size for cell in self.cells])
+        self.version = shadow.version

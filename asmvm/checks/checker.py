@@ -8,7 +8,7 @@ from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.coherence import Coherence
 from asmvm.checks.contents import Contents
 from asmvm.checks.findings import Findings
-from asmvm.checks.on_chip import recorder
+from asmvm.checks.on_chip import Touches
 from asmvm.checks.races import Races
 from asmvm.checks.stripes import Stripe, stripes_of
 from asmvm.checks.unwritten import unwritten
@@ -56,30 +56,62 @@ class Checker(State):
             (*work.outputs, *work.scratch),
         )
         early_use = Use(site, work.read_early, ())
-        early = recorder(self.races, core, early_use, early_use) if work.read_early else None
-        touch = recorder(self.races, core, use, use)
+        early, touches = Touches(self.races, core, early_use, early_use), Touches(self.races, core, use, use)
         shared = self._in_global_memory(core, use, work.atomic)
         unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
+        has_prelude, contents = bool(before or work.read_early), self.contents(core)
+        shadow, read_early, read, written = contents.shadow, early.read, touches.read, touches.written
+        settled_at: object = None
 
-        contents = self.contents(core)
-        shadow, settled_at = contents.shadow, object()
-
-        def watch(trips: Trips, shift: int) -> None:
+        def prepare(trips: Trips, shift: int) -> None:
+            """Until some cell changes, a work that has changed none needs none of this."""
             nonlocal settled_at
-            if settled_at is not shadow.contents_version and has_flow:
-                moment = Moment(site, trips, pipe.agent)
-                settled_at = contents.follow(work, moment, shift) and shadow.contents_version
-            stamp = pipe.stamp
-            if before:
-                pipe.known = pipe.known & others | stamp
-            if early:
-                stamp += unit
-                early((stamp, mask, pipe.known, early_use, trips, pipe.agent, pipe.far))
-                pipe.known = pipe.known & others | stamp
+            is_settled = not has_flow or contents.follow(work, Moment(site, trips, pipe.agent), shift)
+            judged_at = shadow.contents_version
+            while not (early.version is touches.version is shadow.version):
+                early.refresh()
+                touches.refresh()
+            settled_at = is_settled and judged_at
+
+        # Every instruction on every pipe runs this, so it calls nothing unless there is a race.
+        def watch(trips: Trips, shift: int) -> None:
+            if settled_at is not shadow.contents_version:
+                prepare(trips, shift)
+            stamp, known = pipe.stamp, pipe.known
+            if has_prelude:
+                if before:
+                    known = known & others | stamp
+                if read_early:
+                    stamp += unit
+                    access = stamp, mask, known, early_use, trips, pipe.agent, pipe.far
+                    for cell in read_early:
+                        write = cell.write
+                        if write is not None and known & write[1] < write[0]:
+                            early.check_write(cell, access)
+                            known = pipe.clocks.join(known, pipe.known)
+                        cell.reads[early_use] = access
+                    known = known & others | stamp
+                pipe.known = known
             pipe.stamp = stamp = stamp + unit
-            access = stamp, mask, pipe.known, use, trips, pipe.agent, pipe.far
-            touch(access)
+            access = stamp, mask, known, use, trips, pipe.agent, pipe.far
+            for cell in read:
+                write = cell.write
+                if write is not None and known & write[1] < write[0]:
+                    touches.check_write(cell, access)
+                cell.reads[use] = access
+            for cell in written:
+                write, reads = cell.write, cell.reads
+                if write is not None and known & write[1] < write[0]:
+                    touches.check_all(cell, access)
+                    reads.clear()
+                while reads:
+                    other = reads.popitem()[1]
+                    if known & other[1] < other[0]:
+                        touches.conflict(cell, other, access)
+                cell.write = access
+            if touches.crowded:
+                shadow.merge(touches.crowded.region, touches.crowded.cells)
             if shared:
                 shared(access, shift)
             if after:
@@ -96,6 +128,10 @@ class Checker(State):
             for record in self._recorders(region.owner, writes, atomic)
             for stripe in stripes_of(region)
         ]
+
+        if len(parts) == 1:
+            ((only, (first, size, step, count)),) = parts
+            return lambda access, shift: only(core, (first + shift, size, step, count), access)
 
         def touch(access: Access, shift: int) -> None:
             for record, (start, length, stride, runs) in parts:

@@ -1,6 +1,6 @@
 """Finds the accesses to a core's own memories that conflict. This runs for every instruction."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from functools import partial
 
 import numpy as np
@@ -21,63 +21,73 @@ def shadow_of(core: Core) -> Shadow:
     return core.part(Shadow, Shadow)
 
 
-def recorder(races: Races, core: Core, use: Use, reader: Hashable) -> Callable[[Access], None]:
-    """Checks and records each access of one `use`. A cell keeps one read for each `reader`."""
-    shadow = shadow_of(core)
-    reading, writing = (
-        [
-            shadow.footprint(region)
-            for region in regions
-            if isinstance(region.owner, DeclaredTile) and region.size
-        ]
-        for regions in (use.reads, use.writes)
-    )
-    version: object = None
-    read: list[Cell] = []
-    written: list[Cell] = []
-    crowded: list[Footprint] = []
+class Touches:
+    """The cells that one `use` reads and writes. A cell keeps one read for each `reader`."""
 
-    def refresh() -> None:
-        nonlocal version
+    __slots__ = ("core", "crowded", "races", "read", "reader", "reading", "version", "writing", "written")
+
+    def __init__(self, races: Races, core: Core, use: Use, reader: Hashable) -> None:
+        self.races, self.core, self.reader = races, core, reader
+        shadow = shadow_of(core)
+        self.reading, self.writing = (
+            [
+                shadow.footprint(region)
+                for region in regions
+                if isinstance(region.owner, DeclaredTile) and region.size
+            ]
+            for regions in (use.reads, use.writes)
+        )
+        self.version: object = None
+        self.read: list[Cell] = []
+        self.written: list[Cell] = []
+        self.crowded: Footprint | None = None
+
+    def refresh(self) -> None:
+        shadow = shadow_of(self.core)
         # Looking up one operand may split the cells of another.
-        while version is not shadow.version:
-            version = shadow.version
-            for footprint in (*reading, *writing):
+        while self.version is not shadow.version:
+            self.version = shadow.version
+            for footprint in (*self.reading, *self.writing):
                 footprint.refresh(shadow)
-        written[:] = dict.fromkeys([cell for footprint in writing for cell in footprint.cells])
+        written = dict.fromkeys([cell for footprint in self.writing for cell in footprint.cells])
+        self.written[:] = written
         # Whatever conflicts with a read conflicts with a write of the same bytes too.
-        overwritten = set(written)
-        read[:] = dict.fromkeys([cell for each in reading for cell in each.cells if cell not in overwritten])
-        crowded[:] = [footprint for footprint in writing if len(footprint.cells) > _MOST_CELLS][:1]
+        self.read[:] = dict.fromkeys(
+            [cell for each in self.reading for cell in each.cells if cell not in written]
+        )
+        self.crowded = next((each for each in self.writing if len(each.cells) > _MOST_CELLS), None)
 
-    def record(access: Access) -> None:
-        if version is not shadow.version:
-            refresh()
-        known = access[2]
-        for cell in read:
-            write = cell.write
-            if write and known & write[1] < write[0]:
-                _conflict(races, core, cell, write, access)
-            cell.reads[reader] = access
-        for cell in written:
-            write, readers = cell.write, cell.reads
-            while readers:
-                other = readers.popitem()[1]
-                if known & other[1] < other[0]:
-                    _conflict(races, core, cell, other, access)
-                    if write and precedes(write, other):
-                        write = None  # What mends this race mends the one with the write too.
-            if write and known & write[1] < write[0]:
-                _conflict(races, core, cell, write, access)
+    def record(self, access: Access) -> None:
+        """Check and record an access. `Checker.watcher` has the common case of this written out."""
+        shadow = shadow_of(self.core)
+        if self.version is not shadow.version:
+            self.refresh()
+        for cell in self.read:
+            self.check_write(cell, access)
+            cell.reads[self.reader] = access
+        for cell in self.written:
+            self.check_all(cell, access)
+            cell.reads.clear()
             cell.write = access
-        if crowded:
-            shadow.merge(crowded[0].region, crowded[0].cells)
+        if self.crowded:
+            shadow.merge(self.crowded.region, self.crowded.cells)
 
-    return record
+    def check_write(self, cell: Cell, access: Access) -> None:
+        if cell.write and not precedes(cell.write, access):
+            self.conflict(cell, cell.write, access)
 
+    def check_all(self, cell: Cell, access: Access) -> None:
+        unordered = [read for read in reversed(cell.reads.values()) if not precedes(read, access)]
+        for read in unordered:
+            self.conflict(cell, read, access)
+        # What mends the race with such a read mends the one with the write too.
+        if cell.write and not any(precedes(cell.write, read) for read in unordered):
+            self.check_write(cell, access)
 
-def _conflict(races: Races, core: Core, cell: Cell, earlier: Access, later: Access) -> None:
-    races.conflict(core, earlier, later, partial(_describe, shadow_of(core), cell, earlier, later))
+    def conflict(self, cell: Cell, earlier: Access, later: Access) -> None:
+        self.races.conflict(
+            self.core, earlier, later, partial(_describe, shadow_of(self.core), cell, earlier, later)
+        )
 
 
 def _describe(shadow: Shadow, cell: Cell, earlier: Access, later: Access) -> tuple[Side, Side, str]:

@@ -3,7 +3,7 @@
 from asmvm.checks.accesses import Access, Publication, Use
 from asmvm.checks.checker import Checker, refreshed
 from asmvm.checks.coherence import LineHistory, Unflushed
-from asmvm.checks.on_chip import recorder
+from asmvm.checks.on_chip import Touches
 from asmvm.checks.scalar_taints import ScalarTaints
 from asmvm.checks.stripes import Stripe, first_shared
 from asmvm.hardware.cores import Core
@@ -62,7 +62,7 @@ def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line
     use = Use(site, [element], ())
     access, stripe = _access(core, use), _stripe(element)
     if not isinstance(element.owner, Buffer):
-        recorder(checker.races, core, use, site)(access)
+        Touches(checker.races, core, use, site).record(access)
     elif history := checker.histories.get(element.owner):
         history.read(core, stripe, access)
         coherence = checker.coherence[element.owner]
@@ -97,7 +97,7 @@ def store(checker: Checker, core: Core, site: Issue, element: Element, line: Lin
             core.part(Unflushed, Unflushed).publications.append(use.publication)
             history.release(core, stripe, access)
     else:
-        recorder(checker.races, core, use, site)(access)
+        Touches(checker.races, core, use, site).record(access)
     core.scalar.tick()
 
 

@@ -87,6 +87,8 @@ class StripeIndex(State, Generic[Entry]):
         self.grids: dict[
             tuple[int, int, int], dict[tuple[int, int], dict[tuple[Stripe, Hashable], Entry]]
         ] = {}
+        self.ascending: list[tuple[Stripe, Hashable, Entry]] = []
+        """Entries that each came after all the others, as a loop's stores do. They wait here."""
         self.unfiled: dict[tuple[Stripe, Hashable], Entry] = {}
         """Most entries are never looked for, so they enter the grids only when one is."""
         self.end = 0
@@ -102,15 +104,27 @@ class StripeIndex(State, Generic[Entry]):
 
     def put(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
         """File an entry, in place of the one with the same stripe and key."""
-        self.unfiled[stripe, key] = entry
         start, length, stride, runs = stripe
         end = start + stride * (runs - 1) + length
-        first, last, pages = start >> _PAGE_BITS, end - 1 >> _PAGE_BITS, self.pages
-        if end > self.end:
+        if start >= self.end:
+            self.ascending.append((stripe, key, entry))
             self.end = end
-            if last >= len(pages):
-                pages += bytes(last + 1)
-        pages[first : last + 1] = b"\1" * (last + 1 - first)
+            return
+        self._admit()
+        self._span(stripe, key, entry)
+        self.end = max(self.end, end)
+
+    def _admit(self) -> None:
+        for each in self.ascending:
+            self._span(*each)
+        self.ascending.clear()
+
+    def _span(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
+        self.unfiled[stripe, key] = entry
+        first, last = stripe[0] >> _PAGE_BITS, end_of(stripe) - 1 >> _PAGE_BITS
+        if last >= len(self.pages):
+            self.pages += bytes(last + 1)
+        self.pages[first : last + 1] = b"\1" * (last + 1 - first)
 
     def _file(self) -> None:
         for name, entry in self.unfiled.items():
@@ -127,10 +141,14 @@ class StripeIndex(State, Generic[Entry]):
 
     def stripes(self) -> list[Stripe]:
         filed = [entries for squares in self.grids.values() for entries in squares.values()]
-        return [stripe for entries in (self.unfiled, *filed) for stripe, _ in entries]
+        waiting = [stripe for stripe, _, _ in self.ascending]
+        return waiting + [stripe for entries in (self.unfiled, *filed) for stripe, _ in entries]
 
     def meeting(self, stripe: Stripe) -> list[tuple[Stripe, Hashable, Entry, int]]:
         """The entries that share a byte with `stripe`, each with the first such byte."""
+        if stripe[0] >= self.end:
+            return []
+        self._admit()
         if self.pages.find(1, stripe[0] >> _PAGE_BITS, (end_of(stripe) - 1 >> _PAGE_BITS) + 1) < 0:
             return []
         self._file()

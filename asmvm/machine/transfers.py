@@ -41,7 +41,7 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
         else:
             scatters.append(_mover(region, memory_of(region), staged, staged_bytes))
     if not gathers and not scatters:
-        return lambda shift: kernel(*arrays)
+        return _bound(kernel, arrays)
 
     def staged_effect(shift: int) -> None:
         for gather in gathers:
@@ -51,6 +51,16 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
             scatter(shift)
 
     return staged_effect
+
+
+def _bound(kernel: Callable[..., object], arrays: list[Array]) -> Effect:
+    """Naming the arguments is much faster than unpacking them on each call."""
+    match arrays:
+        case [a, out]:
+            return lambda shift: kernel(a, out)
+        case [a, b, out]:
+            return lambda shift: kernel(a, b, out)
+    return lambda shift: kernel(*arrays)
 
 
 class _Staged(Region):

@@ -84,6 +84,9 @@ class Apply(Expr):
                 return lambda slots: function(slots[index], value)
             case Const(value=value), Slot(index=index):
                 return lambda slots: function(value, slots[index])
+            case Const(value=value), right:
+                second = right.compile()
+                return lambda slots: function(value, second(slots))
             case left, Const(value=value):
                 first = left.compile()
                 return lambda slots: function(first(slots), value)
@@ -150,4 +153,7 @@ def compile_all(expressions: Sequence[Expr]) -> Evaluator:
     parts = [expression.compile() for expression in expressions]
     if len(parts) == 1:
         return parts[0]
+    if len(parts) == 2:
+        first, second = parts
+        return lambda slots: (first(slots), second(slots))
     return lambda slots: tuple([part(slots) for part in parts])
