@@ -1,8 +1,9 @@
 """The Python interface: load a kernel, and run it."""
 
 import os
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
 
 from asmvm import inputs as binding
 from asmvm import limits, registry
@@ -19,6 +20,11 @@ from asmvm.source import Location, Source
 from asmvm.state import Cache
 
 
+class _Assembled(NamedTuple):
+    program: Program
+    waived: Counter[str]
+
+
 class Kernel:
     """An assembled program. It can be run again and again, and it pickles."""
 
@@ -26,12 +32,12 @@ class Kernel:
         self._source = source
         self._settings = settings
         self._includes = includes or Includes()
-        self._resized: Cache[Any, Program] = Cache()
+        self._resized: Cache[Any, _Assembled] = Cache()
         if settings.sync not in (None, *SYNC_MODES):
             raise _bad_call(
                 source, f"there is no sync mode {settings.sync!r}", f"choose from {', '.join(SYNC_MODES)}"
             )
-        self._program = self._assemble({})
+        self._program, self._waived = self._assemble({})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self._source, self._settings, self._includes)
@@ -59,6 +65,7 @@ class Kernel:
         schedule: int | None = None,
         max_steps: int = limits.DEFAULT_STEPS,
         flush_at_end: bool = True,
+        allow: str | Iterable[str] = (),
     ) -> Result:
         """Run to the end. Warnings are in the result; an error raises `KernelError`.
 
@@ -67,6 +74,7 @@ class Kernel:
         `check`, only bounds, alignment and deadlock are reported. Without `flush_at_end`, dirty cache lines
         are not written back when a core ends, as under a persistent runtime, and are reported.
         `schedule` picks a legal but unkind order of execution, in which races give wrong values.
+        `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
         """
         machine = start(
             self,
@@ -77,6 +85,7 @@ class Kernel:
             schedule=schedule,
             max_steps=max_steps,
             flush_at_end=flush_at_end,
+            allow=allow,
         )
         try:
             machine.run()
@@ -84,8 +93,9 @@ class Kernel:
         finally:
             machine.discard()
 
-    def _assemble(self, sizes: Mapping[str, int]) -> Program:
-        return reassemble(self, sizes).builder.program
+    def _assemble(self, sizes: Mapping[str, int]) -> _Assembled:
+        builder = reassemble(self, sizes).builder
+        return _Assembled(builder.program, builder.report.waived_counts())
 
 
 def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bool = False) -> Driver:
@@ -105,13 +115,15 @@ def start(
     schedule: int | None = None,
     max_steps: int = limits.DEFAULT_STEPS,
     flush_at_end: bool = True,
+    allow: str | Iterable[str] = (),
     program_for: Callable[[Mapping[str, int]], Program] | None = None,
 ) -> Machine:
     """A machine that is about to issue the kernel's first instruction.
 
     `program_for` assembles the kernel for the sizes that the inputs set, in place of the usual way.
     """
-    program = kernel._program
+    program, waived = kernel._program, kernel._waived
+    allowed = _waivers(program.source, allow)
     for name, value, lowest, highest in (
         ("blocks", blocks, 1, limits.BLOCKS),
         ("max_steps", max_steps, 0, limits.STEPS),
@@ -125,7 +137,7 @@ def start(
         program = program_for(sizes)
     elif sizes:
         key = tuple(sizes.items())
-        program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
+        program, waived = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
     memory = binding.bind(program, given, seed)
     memory.assumptions[:0] = [f"{name} = {size}, from the size of an input" for name, size in sizes.items()]
     return Machine(
@@ -136,7 +148,21 @@ def start(
         schedule=None if schedule is None else int(schedule),
         max_steps=int(max_steps),
         flush_at_end=flush_at_end,
+        allow=allowed,
+        waived_at_assembly=waived,
     )
+
+
+def _waivers(source: Source, allow: str | Iterable[str]) -> frozenset[str]:
+    if not allow:
+        return frozenset()
+    from asmvm.diagnostics import catalog
+
+    codes = allow if isinstance(allow, Iterable) and not isinstance(allow, str) else [allow]
+    try:
+        return catalog.waivers(map(str, codes))
+    except Fault as fault:
+        raise _bad_call(source, fault.message, fault.help) from None
 
 
 def conclude(machine: Machine) -> Result:

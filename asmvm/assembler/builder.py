@@ -110,6 +110,10 @@ class Builder:
         self.scopes.append(self.scope)
         return site
 
+    def allow(self, codes: frozenset[str]) -> None:
+        """Waive these codes, and no others, in the statements that follow."""
+        self.surroundings = self.surroundings._replace(allowed=codes)
+
     def at_end(self, check: Callable[[], None]) -> None:
         """Do something once every tile is placed, reporting its fault at the current statement."""
         self.later.append((self.location, self.surroundings, check))

@@ -12,7 +12,7 @@ from asmvm.assembler.control import STATEMENTS, Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.macros import Macro
 from asmvm.assembler.scope import AlreadyReported, Scope, Term, repeated
-from asmvm.assembler.settings import Directives, sole_operand
+from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -42,6 +42,8 @@ class Driver:
         self.directives = Directives(builder)
         self.macros: dict[str, Macro] = {}
         self._sizes: dict[Macro, int] = {}
+        self._allowed_in: dict[Macro, frozenset[str]] = {}
+        """What is waived where each macro is defined."""
         self._expanding: list[Macro] = []
         self._including = [builder.program.source]
         self._statements = self._indirect_calls = self._includes = 0
@@ -51,6 +53,7 @@ class Driver:
         """Assemble a file or a macro's body. A statement that fails is reported and skipped."""
         builder, rest = self.builder, iter(statements)
         conditions: list[Condition] = []
+        waivers = Waivers(builder)
         for statement in rest:
             builder.location, builder.terms, builder.scope = statement.location, 0, scope
             word = statement.word.lower()
@@ -66,6 +69,8 @@ class Driver:
                     self._define(statement, macros.take_body(rest), scope)
                 elif active and statement.problem:
                     raise statement.problem
+                elif active and word in Waivers.WORDS:
+                    waivers.obey(word, statement)
                 elif active and word:
                     self._read_comment(statement, scope)
                     self._assemble(word, statement, scope)
@@ -77,6 +82,7 @@ class Driver:
         for condition in conditions:
             unclosed = Fault("syntax", "this `.if` is never closed", help="add `.endif`")
             builder.add(unclosed, condition.location, builder.surroundings)
+        waivers.close_all()
 
     def _read_comment(self, statement: Statement, scope: Scope) -> None:
         if statement.comment:
@@ -146,7 +152,8 @@ class Driver:
         elif word == ".include":
             self._include(sole_operand(statement, scope, '"file.inc"'), scope)
         else:
-            known = [*DECLARATIONS, *self.directives.table, *_CONDITIONALS, ".core", ".include", ".macro"]
+            known = [*DECLARATIONS, *self.directives.table, *_CONDITIONALS, *Waivers.WORDS]
+            known += [".core", ".include", ".macro"]
             message = (
                 "this `.endm` has no `.macro`"
                 if word == ".endm"
@@ -213,6 +220,7 @@ class Driver:
         if name in STATEMENTS:
             raise Fault("name", f"`{name}` is an instruction", help="give the macro another name", at=name)
         self.macros[name] = Macro(name, place, parameters, body, scope)
+        self._allowed_in[self.macros[name]] = self.builder.surroundings.allowed
         self._sizes.clear()
 
     def _expand(self, macro: Macro, positional: list[Term], options: dict[str, Term]) -> None:
@@ -239,14 +247,15 @@ class Driver:
             )
         self._count(macros.expanded_size(macro, self.macros, self._sizes))
         arguments = dict(zip(macro.parameters, [*positional, *filter(None, named)], strict=True))
-        calls = builder.surroundings.calls
+        calls, allowed = builder.surroundings.calls, builder.surroundings.allowed
         # A recursive call is noted once, not at every level.
         deeper = tuple(dict.fromkeys([*calls, (macro.name, builder.location)]))
         builder.surroundings = builder.surroundings._replace(calls=deeper)
+        builder.allow(allowed | self._allowed_in[macro])
         self._expanding.append(macro)
         self.run(macro.body, Scope(macro.scope, arguments))
         self._expanding.pop()
-        builder.surroundings = builder.surroundings._replace(calls=calls)
+        builder.surroundings = builder.surroundings._replace(calls=calls, allowed=allowed)
 
     def _include(self, term: Term, scope: Scope) -> None:
         if not isinstance(term.node, nodes.String):

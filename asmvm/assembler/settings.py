@@ -7,6 +7,7 @@ from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.model.program import SYNC_MODES
+from asmvm.source import Location
 from asmvm.syntax.lines import Statement
 
 
@@ -17,6 +18,50 @@ def sole_operand(statement: Statement, scope: Scope, usage: str) -> Term:
         hint = "compare with `==`" if assigns else f"write `{statement.word} {usage}`"
         raise Fault("syntax", f"`{statement.word}` must be followed by one operand", help=hint)
     return scope.term(items[0].value)
+
+
+class Waivers:
+    """The `.allow` blocks that are open in one file or one expansion of a macro."""
+
+    WORDS = (".allow", ".endallow")
+
+    def __init__(self, builder: Builder) -> None:
+        self.builder = builder
+        self._open: list[tuple[Location, frozenset[str]]] = []
+        """Where each began, and what was waived before it."""
+
+    def obey(self, word: str, statement: Statement) -> None:
+        if word == ".allow":
+            self._begin(statement)
+        else:
+            self._end(statement)
+
+    def close_all(self) -> None:
+        builder = self.builder
+        while self._open:
+            location, outer = self._open.pop()
+            unclosed = Fault("syntax", "this `.allow` is never closed", help="add `.endallow`")
+            builder.add(unclosed, location, builder.surroundings)
+            builder.allow(outer)
+
+    def _begin(self, statement: Statement) -> None:
+        from asmvm.diagnostics import catalog
+
+        outer = self.builder.surroundings.allowed
+        # Open even if a code is wrong, so that its `.endallow` is no second error.
+        self._open.append((statement.location, outer))
+        if not all(len(code.split()) == 1 for code in statement.rest.split(",")):
+            hint = "write for example `.allow race` or `.allow uninit, clobbered`"
+            raise Fault("syntax", "`.allow` must be followed by diagnostic codes", help=hint)
+        self.builder.allow(outer | catalog.waivers([statement.rest]))
+
+    def _end(self, statement: Statement) -> None:
+        if not self._open:
+            hint = "remove it, or open one in the same file or macro"
+            raise Fault("syntax", "this `.endallow` has no `.allow`", help=hint)
+        self.builder.allow(self._open.pop()[1])
+        if statement.rest.strip():
+            raise Fault("syntax", "`.endallow` takes no operand", help="it ends the nearest `.allow`")
 
 
 class Directives:

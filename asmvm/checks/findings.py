@@ -9,14 +9,21 @@ from asmvm.hardware.moments import Moment
 
 
 class Findings(Report):
-    def __init__(self, on_new: Callable[[], None]) -> None:
+    def __init__(self, on_new: Callable[[], None], allowed: frozenset[str] = frozenset()) -> None:
         super().__init__()
+        self.allowed = allowed
+        """What the caller waives on every line."""
         self._on_new = on_new
         self.total = 0
         """Repeats and waived faults included."""
 
     def add(
         self, code: str, key: Hashable, describe: Callable[[], Diagnostic], allowed: Collection[str] = ()
+    ) -> None:
+        self._record(code, key, describe, self.allowed if code in self.allowed else allowed)
+
+    def _record(
+        self, code: str, key: Hashable, describe: Callable[[], Diagnostic], allowed: Collection[str]
     ) -> None:
         known, self.total = len(self.found), self.total + 1
         super().add(code, key, describe, allowed)
@@ -27,7 +34,7 @@ class Findings(Report):
         """Report what stops the run, which cannot be waived."""
         for each in (fault, *fault.others):
             describe = partial(each.located, moment.site.location, moment.context())
-            self.add(each.code, (moment.site.pc, each.message), describe)
+            self._record(each.code, (moment.site.pc, each.message), describe, ())
 
     def at(self, moment: Moment, code: str, describe: Callable[[], Fault], key: Hashable = None) -> None:
         """Report a fault that the run survives, once for each instruction and `key`."""

@@ -4,18 +4,16 @@ import contextlib
 import io
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import click
 
-from asmvm import limits, registry
-from asmvm.cli import options, progress, terminal
+from asmvm import registry
+from asmvm.cli import options, progress, schedules, terminal
 from asmvm.cli.outcome import Outcome, Status, about_the_call
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.render import Span
-from asmvm.kernel import conclude
-from asmvm.model.program import SYNC_MODES
 from asmvm.results import BadCall, KernelError, Result
 
 _ROLES = {"clean": "success", "warns": "warning", "fails": "error"}
@@ -31,12 +29,17 @@ class Verdict:
     status: Status
     diagnostics: list[Diagnostic]
     result: Result | None
+    comparison: schedules.Comparison | None = None
 
     @property
     def word(self) -> str:
         if self.status is not Status.CLEAN:
             return "fails"
-        return "warns" if self.diagnostics else "clean"
+        return "warns" if self.has_doubts else "clean"
+
+    @property
+    def has_doubts(self) -> bool:
+        return bool(self.diagnostics or (self.comparison and self.comparison.differences))
 
     @property
     def reason(self) -> Diagnostic | None:
@@ -59,23 +62,28 @@ class Verdict:
             "diagnostics": [diagnostic.as_json() for diagnostic in self.diagnostics],
             "assumptions": self.result.assumptions if self.result else [],
             "waived": dict(self.result.waived) if self.result else {},
+            "schedules": self.comparison and self.comparison.as_json(),
         }
 
 
 @click.command("check")
 @click.argument("files", metavar="FILE...", nargs=-1, required=True)
 @click.option("--arch", "archs", metavar="NAME", multiple=True, help="Override .arch; repeat it, or say all.")
-@options.assignments("-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type.")
-@click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
-@click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
+@options.defines
+@options.sync
+@options.saturate
+@options.blocks
 @click.option("--seed", type=int, metavar="N", default=0, help="Of the random inputs; 0 by default.")
 @click.option(
-    "--max-steps",
-    type=int,
-    metavar="N",
-    default=limits.DEFAULT_STEPS,
-    help=f"Stop after this many instructions; {limits.DEFAULT_STEPS:,} by default.",
+    "--schedules",
+    "schedule_count",
+    type=click.IntRange(min=1),
+    metavar="K",
+    help="Also run in the unkind orders 1 to K, and say whether the outputs differ.",
 )
+@options.no_flush
+@options.allow
+@options.max_steps
 @click.option("--strict", is_flag=True, help="Let warnings fail the check.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 def command(
@@ -84,11 +92,11 @@ def command(
     archs: Sequence[str],
     defines: dict[str, str],
     sync: str | None,
-    blocks: int | None,
-    seed: int,
-    max_steps: int,
+    saturate: bool | None,
+    schedule_count: int | None,
     strict: bool,
     as_json: bool,
+    **settings: Any,
 ) -> Status:
     """Say where kernels run, and why not elsewhere.
 
@@ -96,11 +104,11 @@ def command(
     architecture every diagnostic is shown; with several, a table gives the first for each.
     """
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync) for arch in chosen]
-    launch = options.Launch(blocks, inputs={}, seed=seed, no_check=False, max_steps=max_steps)
+    assemblies = [options.Assembly(arch, defines, sync, saturate) for arch in chosen]
+    launch = options.Launch(inputs={}, no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:
-        verdicts = [_judge(file, assembly, launch, strict=strict) for assembly in assemblies]
+        verdicts = [_judge(file, assembly, launch, schedule_count, strict=strict) for assembly in assemblies]
         everything += verdicts
         if not as_json:
             _show(verdicts)
@@ -119,7 +127,9 @@ def _architectures(names: Sequence[str]) -> list[str]:
     return list(dict.fromkeys(chip.name for group in groups for chip in group))
 
 
-def _judge(file: str, assembly: options.Assembly, launch: options.Launch, *, strict: bool) -> Verdict:
+def _judge(
+    file: str, assembly: options.Assembly, launch: options.Launch, schedule_count: int | None, *, strict: bool
+) -> Verdict:
     arch = assembly.arch
     try:
         # What the kernel prints is no part of its verdict.
@@ -128,7 +138,12 @@ def _judge(file: str, assembly: options.Assembly, launch: options.Launch, *, str
             arch = kernel.arch
             machine = launch.start(kernel, assembly)
             progress.finish(machine)
-            result = conclude(machine)
+            result = machine.result()
+            comparison = None
+            if schedule_count:
+                comparison = schedules.compare(
+                    machine, schedule_count, lambda n: replace(launch, schedule=n).start(kernel, assembly)
+                )
     except KernelError as error:
         status = Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
         return Verdict(file, arch, status, error.diagnostics, error.result)
@@ -137,10 +152,12 @@ def _judge(file: str, assembly: options.Assembly, launch: options.Launch, *, str
     except MemoryError:
         limit = Fault("limit", "this computer ran out of memory", help="use smaller buffers or fewer blocks")
         return Verdict(file, arch, Status.FAULT, [about_the_call(limit)], None)
-    status = Status.FAULT if strict and result.diagnostics else Status.CLEAN
     # The outputs are dropped, so that many runs need no more memory than one.
     result.outputs.clear()
-    return Verdict(file, arch, status, result.diagnostics, result)
+    verdict = Verdict(file, arch, Status.CLEAN, result.diagnostics, result, comparison)
+    if machine.report.failed or (strict and verdict.has_doubts):
+        verdict.status = Status.FAULT
+    return verdict
 
 
 def _distinct_diagnostics(verdicts: Sequence[Verdict]) -> list[Diagnostic]:
@@ -156,14 +173,21 @@ def _show(verdicts: Sequence[Verdict]) -> None:
         terminal.show_diagnostics(first.diagnostics)
         where = f" on {first.arch}" if first.arch else ""
         terminal.write([(f"{first.file}{where}: ", ""), *_verdict_and_reason(first)])
+        _show_comparison(first, "  ")
     else:
         passed = sum(verdict.status is Status.CLEAN for verdict in verdicts)
         terminal.say(f"{first.file} passes on {passed} of {len(verdicts)} architectures", "message")
         width = max(len(str(verdict.arch)) for verdict in verdicts)
         for verdict in verdicts:
             terminal.write([(f"  {verdict.arch:{width}}  ", ""), *_verdict_and_reason(verdict)])
+            _show_comparison(verdict, " " * (width + 4))
     for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):
         terminal.say(f"  {caveat}")
+
+
+def _show_comparison(verdict: Verdict, indent: str) -> None:
+    for line in verdict.comparison.lines() if verdict.comparison else ():
+        terminal.say(indent + line)
 
 
 def _verdict_and_reason(verdict: Verdict) -> list[Span]:

@@ -20,3 +20,25 @@ def command(code: str | None) -> None:
     terminal.say(entry.remedy.rstrip())
     if entry.stops:
         terminal.say("\nIt stops the run.")
+    if entry.waivable:
+        what = "The warning" if entry.code == "syntax" else "If it is meant, it"
+        terminal.say(f"\n{what} can be waived with `.allow {entry.code}` or `--allow {entry.code}`.")
+    example = catalog.example(entry.code)
+    faulty, mended = example.faulty(), example.mended()
+    _show_version("Faulty", faulty, mended, "error")
+    _show_version("Mended", mended, faulty, "success")
+
+
+def _show_version(heading: str, version: catalog.Example, other: catalog.Example, role: str) -> None:
+    """The lines that the other version lacks stand out."""
+    terminal.say(f"\n{heading}", "help")
+    shared = "\n".join(other).splitlines()
+    for title, text in (
+        ("In a plugin", version.plugin),
+        ("kernel.asm", version.kernel),
+        ("Run", version.commands),
+    ):
+        if text:
+            terminal.say(f"  {title}:")
+        for line in text.splitlines():
+            terminal.say(f"    {line}".rstrip(), "" if line in shared else role)

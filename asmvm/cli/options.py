@@ -68,6 +68,25 @@ def named(name: str, symbols: Iterable[Named], noun: str) -> Named:
     return known[name]
 
 
+defines = assignments(
+    "-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."
+)
+sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
+saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
+blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
+no_flush = click.option(
+    "--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."
+)
+max_steps = click.option(
+    "--max-steps",
+    type=int,
+    metavar="N",
+    default=limits.DEFAULT_STEPS,
+    help=f"Stop after this many instructions; {limits.DEFAULT_STEPS:,} by default.",
+)
+allow = click.option("--allow", metavar="CODE", multiple=True, help="Waive a diagnostic; repeat it for more.")
+
+
 @dataclass(frozen=True)
 class Assembly:
     """How to assemble a program."""
@@ -92,9 +111,9 @@ assembly = bundle(
     "assembly",
     Assembly,
     click.option("--arch", metavar="NAME", help="Override .arch; `asmvm archs` lists the choices."),
-    assignments("-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."),
-    click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync."),
-    click.option("--saturate/--no-saturate", default=None, help="Override .saturate."),
+    defines,
+    sync,
+    saturate,
 )
 
 
@@ -109,6 +128,7 @@ class Launch:
     max_steps: int
     no_flush: bool = False
     schedule: int | None = None
+    allow: Sequence[str] = ()
 
     def start(self, kernel: Kernel, assembly: Assembly) -> Machine:
         return start(kernel, self.arguments(kernel, assembly), **self.settings())
@@ -129,13 +149,14 @@ class Launch:
             "max_steps": self.max_steps,
             "schedule": self.schedule,
             "flush_at_end": not self.no_flush,
+            "allow": self.allow,
         }
 
 
 launch = bundle(
     "launch",
     Launch,
-    click.option("--blocks", type=int, metavar="N", help="Override .blocks."),
+    blocks,
     assignments(
         "--in",
         "inputs",
@@ -145,14 +166,9 @@ launch = bundle(
     click.option("--seed", type=int, metavar="N", help="Make missing inputs random. With no --in it is 0."),
     click.option("--schedule", type=int, metavar="N", help="Run in an unkind order, so that races show."),
     click.option("--no-check", is_flag=True, help="Check only bounds, alignment and deadlock."),
-    click.option("--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."),
-    click.option(
-        "--max-steps",
-        type=int,
-        metavar="N",
-        default=limits.DEFAULT_STEPS,
-        help=f"Stop after this many instructions; {limits.DEFAULT_STEPS:,} by default.",
-    ),
+    no_flush,
+    allow,
+    max_steps,
 )
 
 

@@ -1,5 +1,6 @@
 """Runs a program: starts its blocks, gives their cores turns, and concludes."""
 
+from collections import Counter
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
@@ -70,8 +71,13 @@ class Machine(Run):
         max_steps: int,
         flush_at_end: bool,
         schedule: int | None,
+        allow: frozenset[str],
+        waived_at_assembly: Counter[str],
     ) -> None:
-        super().__init__(program, memory, check=check, flush_at_end=flush_at_end, schedule=schedule)
+        super().__init__(
+            program, memory, check=check, flush_at_end=flush_at_end, schedule=schedule, allow=allow
+        )
+        self._waived_at_assembly = waived_at_assembly
         self.report = self.findings
         self.block_count = blocks
         self.max_steps = max_steps
@@ -249,10 +255,12 @@ class Machine(Run):
         unchecked = ["`.sync auto`: the order of each core's pipes was not checked"] * (
             program.sync == "auto"
         )
+        allowed = self.findings.allowed
+        waived = Counter(each.code for each in program.warnings if each.code in allowed)
         return Result(
             {buffer.name: array for buffer, array in arrays.items() if buffer.role in ("out", "inout")},
-            [*program.warnings, *self.findings.diagnostics()],
+            [*(each for each in program.warnings if each.code not in allowed), *self.findings.diagnostics()],
             self.steps,
             [*self.memory.assumptions, *fills, *unchecked],
-            dict(self.findings.waived_counts()),
+            dict(self._waived_at_assembly + waived + self.findings.waived_counts()),
         )

@@ -32,14 +32,21 @@ class Observer:
 
 class Run(Parts):
     def __init__(
-        self, program: Program, memory: GlobalMemory, *, check: bool, flush_at_end: bool, schedule: int | None
+        self,
+        program: Program,
+        memory: GlobalMemory,
+        *,
+        check: bool,
+        flush_at_end: bool,
+        schedule: int | None,
+        allow: frozenset[str],
     ) -> None:
         super().__init__()
         self.flush_at_end = flush_at_end
         self.observer = Observer()
         self.program = program
         self.memory = memory
-        self.findings = Findings(lambda: self.observer.reported())
+        self.findings = Findings(lambda: self.observer.reported(), allow)
         self.agenda = Agenda(memory) if schedule is None else UnkindAgenda(memory, schedule)
         self.checker = Checker(program, memory, self.findings) if check else None
 
