@@ -13,6 +13,7 @@ from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.cells import Cell, Holding, Shadow, space_of
 from asmvm.checks.findings import Findings
 from asmvm.checks.on_chip import shadow_of
+from asmvm.checks.reserved import check_reserved
 from asmvm.checks.trails import Trail, bounding_slice
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
@@ -206,6 +207,8 @@ class Contents(State):
     def follow(self, work: Work, moment: Moment, shift: int) -> bool:
         """Carry a work's inputs to its outputs. True if running it again would find and change nothing."""
         before, findings_before = self.shadow.contents_version, self.findings.total
+        if work.borrows:
+            check_reserved(self.core, self.findings, work.borrows, moment)
         trails = [self.read(region, moment, shift) for region in work.inputs]
         scalar = self.scalars.pop((moment.site, moment.trips), None)
         trail = scalar or next(filter(None, trails), None)
@@ -218,7 +221,7 @@ class Contents(State):
                 self.fill(region)
         for region in work.scratch:
             if isinstance(region.owner, DeclaredTile) and region.size:
-                self.fill(region, _scratch_trail(region, moment))
+                self.fill(region, _scratch_trail(region, work, moment))
         may_vary = any(isinstance(r.owner, Buffer) and r.owner.role in ("out", "work") for r in work.inputs)
         is_unchanged = before is self.shadow.contents_version and findings_before == self.findings.total
         return is_unchanged and not (trail or may_vary or self.scalars)
@@ -245,6 +248,8 @@ def outputs_of(
     return [np.asarray(each) for each in (flowed if isinstance(flowed, tuple) else (flowed,) * count)]
 
 
-def _scratch_trail(region: Region, moment: Moment) -> Trail:
+def _scratch_trail(region: Region, work: Work, moment: Moment) -> Trail:
     origin = Note.at(moment.site.location, f"this leaves part of `{region.name}` undefined")
+    if any(output.owner is region.owner for output in work.outputs):
+        return Trail(origin, "give that instruction a value to pad with, or leave that part out from then on")
     return Trail(origin, f"keep nothing in `{region.name}` across that instruction, or write it again first")

@@ -4,9 +4,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from asmvm.checks.cells import Holding
 from asmvm.checks.contents import ALL_BITS, Contents, defined_bits, outputs_of
 from asmvm.checks.trails import Trail
 from asmvm.hardware.moments import Moment
+from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
 from asmvm.model.register_work import Compute, Lanes, Load, Store
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Symbol
@@ -107,14 +109,23 @@ class RegisterTaints(State):
             plan.kernel(*map(_as_values, inputs, plan.inputs), undefined)
         else:
             undefined[:] = inputs[0][: plan.size]
-        if plan.mask and chosen is not None:
+        if plan.mask and (mask_trail := self._trail([plan.mask])):
             unsure = (self._undefined(plan.mask) != 0).repeat(plan.size * plan.mask.dtype.size // self.size)
-            undefined[unsure], chosen = ALL_BITS, chosen | unsure
+            undefined[unsure], chosen = ALL_BITS, None if chosen is None else chosen | unsure
+            self._doubt(tile.space, start + np.flatnonzero(unsure), mask_trail.through(moment))
         place = defined_bits(self.contents.core, tile.space)[start : start + plan.size]
         np.copyto(place, ~undefined[: place.size], where=True if chosen is None else chosen[: place.size])
         trail = self._trail([*plan.inputs, plan.mask])
         if trail and (undefined if chosen is None else undefined[chosen]).any():
             self.stored[tile] = trail.through(moment)
+
+    def _doubt(self, space: Space, addresses: Array, trail: Trail) -> None:
+        """Bytes that an undefined mask may let through, although the store's footprint may lack them."""
+        shadow = self.contents.shadow
+        for cell in {
+            shadow.cell_at(space, address) for address in addresses.tolist() if address < space.size
+        }:
+            shadow.mark(cell, Holding.MIXED, trail)
 
 
 def _as_lanes(bits: Array, lanes: Lanes) -> Array:

@@ -25,6 +25,24 @@ def by_element(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
     return reduce(np.logical_or, [mask != 0 for mask in undefined], np.array(False))
 
 
+def by_bit(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+    """Each output bit depends on the input bits at its place."""
+    return reduce(np.bitwise_or, undefined)
+
+
+def by_bit_unless(decisive: bool) -> Flow:
+    """The same, but a defined bit of this value settles the result, as a 0 does in an AND."""
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        unsettled = by_bit(undefined, values)
+        for mask, value in zip(undefined, values, strict=True):
+            ones = value * ~np.zeros((), mask.dtype) if value.dtype == bool else value.view(mask.dtype)
+            unsettled = unsettled & (mask | (~ones if decisive else ones))
+        return unsettled
+
+    return flow
+
+
 def by_row(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
     return np.asarray(by_element(undefined, values).any(axis=-1, keepdims=True))
 

@@ -39,6 +39,8 @@ class Work:
     flow: flows.Flow = flows.spoils_all
     scratch: Sequence[Region] = ()
     """Written on the chip and undefined afterwards; the kernel does not see it."""
+    borrows: str | None = None
+    """The space in whose reserved top its routine works."""
     overlap: Literal["exact", "never", "any"] = "exact"
     """How an output may share bytes with an input: element for element, not at all, or freely."""
     barrier_before: bool = False

@@ -10,7 +10,7 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, DType
+from asmvm.plugin import Array, DType, flows
 from asmvm_isa.dtypes import F16, F32
 from asmvm_isa.numeric import casts, half
 
@@ -26,6 +26,7 @@ class Operation:
     """In terms of its inputs `a`, `b` and `c`."""
     build: Callable[[DType], Kernel]
     domain: Literal["float", "integer"] | None = None
+    flow: flows.Flow = flows.by_element
 
     def kernel(self, dtype: DType, saturate: bool = False) -> Kernel:
         """With `saturate`, a 16-bit float result is the largest finite value for infinity and 0 for NaN."""
@@ -135,12 +136,12 @@ MIN = Operation("min(a, b)", _extremum(np.minimum, np.bitwise_or))
 LEAKY_RELU = Operation("a > 0 ? a : a * b", _always(_leaky_relu), "float")
 SUB_RELU = _then_relu(SUB)
 
-AND = Operation("a & b", _always(np.bitwise_and), "integer")
-OR = Operation("a | b", _always(np.bitwise_or), "integer")
-XOR = Operation("a ^ b", _always(np.bitwise_xor), "integer")
+AND = Operation("a & b", _always(np.bitwise_and), "integer", flows.by_bit_unless(False))
+OR = Operation("a | b", _always(np.bitwise_or), "integer", flows.by_bit_unless(True))
+XOR = Operation("a ^ b", _always(np.bitwise_xor), "integer", flows.by_bit)
 SHL = Operation("a << b", _always(np.left_shift), "integer")
 SHR = Operation("a >> b", _always(np.right_shift), "integer")
-NOT = Operation("~a", _invert, "integer")
+NOT = Operation("~a", _invert, "integer", flows.by_bit)
 
 ABS = Operation("abs(a)", _always(np.absolute))
 NEG = Operation("-a", _always(np.negative))

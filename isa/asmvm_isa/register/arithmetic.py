@@ -21,7 +21,9 @@ def mergeable(
     operation: Operation, target: Target, d: Reg, a: Reg, b: Reg, p: Mask, merge: Merge = "zeroing"
 ) -> Compute:
     """`d = {0.formula}` in the lanes that `p` has on. The others are cleared, or kept if `merging`."""
-    return _masked(operation.kernel(d.dtype, target.saturate), d, [a, b], p, merge)
+    compute = _masked(operation.kernel(d.dtype, target.saturate), d, [a, b], p, merge)
+    compute.flow = operation.flow
+    return compute
 
 
 @instructions.family(

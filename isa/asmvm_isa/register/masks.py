@@ -1,12 +1,13 @@
 """Making and combining masks."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
 from asmvm.model.register_work import Advance, Compute, Lanes
 from asmvm.model.symbols import Register
-from asmvm.plugin import Array, Fault, InstructionSet, Target
+from asmvm.plugin import Array, Fault, InstructionSet, Target, flows
 from asmvm_isa.dtypes import U8
 from asmvm_isa.register.operands import Mask, lanes
 
@@ -64,7 +65,8 @@ def count_down(target: Target, p: Mask, n: Register) -> Compute:
 )
 def combine(logic: np.ufunc, target: Target, d: Mask, a: Mask, b: Mask, p: Mask | None = None) -> Compute:
     """Combine two masks bit by bit with `{.__name__}`, and clear the bits that `p` has off."""
-    return Compute(logic, [_bits(a), _bits(b)], [_bits(d)], _bits(p) if p else None)
+    flow = flows.by_bit if logic is np.logical_xor else flows.by_bit_unless(logic is np.logical_or)
+    return Compute(logic, [_bits(a), _bits(b)], [_bits(d)], _bits(p) if p else None, flow=flow)
 
 
 @instructions.define("RMASK_NOT", pipe="V")
@@ -96,4 +98,9 @@ def _move_bits(d: Mask, to: slice, a: Mask, taken: slice) -> Compute:
         out.fill(False)
         out[to] = moved
 
-    return Compute(kernel, [_bits(a)], [_bits(d)])
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        moved = np.empty_like(undefined[0])
+        kernel(undefined[0], moved)
+        return moved
+
+    return Compute(kernel, [_bits(a)], [_bits(d)], flow=flow)

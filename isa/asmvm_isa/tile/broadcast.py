@@ -73,8 +73,8 @@ def row_operation(
     """Compute `{.formula}` over the valid region of `dst`, where `b` has one value for each row.
 
     `b` is one column, or a `row` tile one 32-byte block wide, whose block repeats along the row. If
-    `b` is the wide operand, `a` is spread instead. 2201 first spreads a column, into `tmp` if it is
-    given, and then runs a barrier on V.
+    `b` is the wide operand, `a` is spread instead. 2201 first spreads a column, into `tmp` or else into
+    the reserved top of UB, and then runs a barrier on V.
     """
     rows, columns = common_shape(dst)
     if not dst.size:
@@ -90,7 +90,9 @@ def row_operation(
         return _repeating_blocks(work, kernel, columns)
     if style_of(target) == "memory" and narrow.layout == "col":
         work.read_early = [spread]
-        if tmp is not None:
+        if tmp is None:
+            work.borrows = "ub"
+        else:
             blocks = rows + -rows % _ROWS_PER_REPEAT if rows <= _MOST_ROWS_AT_ONCE else _ROWS_PER_PASS
             work.scratch = [flat_scratch(target, tmp, blocks * BLOCK_BYTES)]
     return work

@@ -46,9 +46,9 @@ def _mask_and_one_row(tmp: Tile, result: Region) -> Region:
     return rows_of_bits(tmp, result.shape[0] + 1, result.shape[1])
 
 
-def _elementwise(kernel: Kernel, dst: Tile, *sources: Tile) -> Work:
+def _elementwise(kernel: Kernel, dst: Tile, *sources: Tile, flow: flows.Flow = flows.by_element) -> Work:
     shape = common_shape(dst, *sources)
-    return Work(kernel, [source.shaped(*shape) for source in sources], [dst.shaped(*shape)], flows.by_element)
+    return Work(kernel, [source.shaped(*shape) for source in sources], [dst.shaped(*shape)], flow)
 
 
 def _apply(operation: Operation, target: Target, dst: Tile, *operands: Tile | float) -> Work:
@@ -57,7 +57,8 @@ def _apply(operation: Operation, target: Target, dst: Tile, *operands: Tile | fl
     for place, operand in enumerate(operands):
         if not isinstance(operand, Tile):
             kernel = with_constant(kernel, place, dst.dtype.scalar(operand))
-    return _elementwise(kernel, dst, *[operand for operand in operands if isinstance(operand, Tile)])
+    tiles = [operand for operand in operands if isinstance(operand, Tile)]
+    return _elementwise(kernel, dst, *tiles, flow=operation.flow)
 
 
 def _run(routine: _Routine, target: Target, tmp: Tile | None, dst: Tile, *operands: Tile | float) -> Work:

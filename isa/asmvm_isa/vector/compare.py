@@ -130,13 +130,15 @@ def _bits_of_lanes(tile: Tile, sweep: Sweep, mode: int) -> tuple[Region, bits.Pa
     return within_window(tile, tile.picked(needed, U8)), lambda packed: bits.unpack(packed)[places]
 
 
-def _select(dst: Tile, mask: Tile, b: Tile | float, sweep: Sweep, mode: int) -> Work:
+def _select(target: Target, dst: Tile, mask: Tile, b: Tile | float, sweep: Sweep, mode: int) -> Work:
     # The tiles' bounds are checked first, since they limit the count.
     work = lane_by_lane(np.copyto, sweep)
     consulted, unpacked = _bits_of_lanes(mask, sweep, mode)
     kernel, flow = bits.selecting(unpacked)
     if not isinstance(b, Tile):
         kernel = with_constant(kernel, 2, dst.dtype.scalar(b))
+    if mode != _REUSED_BITS and not target.arch.trait(VectorUnit).uses_registers:
+        work.borrows = "ub"
     return replace(work, kernel=kernel, inputs=[consulted, *work.inputs], flow=flow)
 
 
@@ -148,14 +150,15 @@ def select(
     """Take `a` where the lane's bit, packed as by VCMP, is set, and `b` elsewhere.
 
     In mode 2, the default, each repeat takes fresh bits; in mode 0 all use those of the first.
-    Strides for `bits` have no effect and may be left out.
+    Strides for `bits` have no effect and may be left out. On a chip with no vector registers, modes 1
+    and 2 work in the reserved top of UB.
     """
     sweep = extent.skipping(1, 4).over(dst, a, b)
     if mode is None:
         # For one repeat the two are the same, and every chip has mode 0.
         mode = _FRESH_BITS if sweep.repeats > 1 else _REUSED_BITS
     _require_mode(target, mode, (_REUSED_BITS, _FRESH_BITS))
-    return _select(dst, bits, b, sweep, mode)
+    return _select(target, dst, bits, b, sweep, mode)
 
 
 @instructions.define("VSEL", pipe="V")
@@ -165,4 +168,4 @@ def select_scalar(
 ) -> Work:
     """Mode 1: the same with a number for `b`, and fresh bits for each repeat."""
     _require_mode(target, mode, (_FRESH_BITS_WITH_SCALAR,))
-    return _select(dst, bits, b, extent.skipping(1, 3).over(dst, a), mode)
+    return _select(target, dst, bits, b, extent.skipping(1, 3).over(dst, a), mode)

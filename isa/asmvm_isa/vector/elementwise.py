@@ -33,7 +33,8 @@ def binary(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec, *, ex
     """
     kernel, sweep = operation.kernel(dst.dtype, target.saturate), extent.over(dst, a, b)
     may_accumulate = target.mnemonic in _ACCUMULATING and dst.dtype in (F16, F32, I32)
-    return (accumulating(kernel, sweep) if may_accumulate else None) or lane_by_lane(kernel, sweep)
+    in_turn = accumulating(kernel, sweep) if may_accumulate else None
+    return in_turn or lane_by_lane(kernel, sweep, operation.flow)
 
 
 @instructions.family(
@@ -79,7 +80,7 @@ def shift(operation: Operation, target: Target, dst: Vec, a: Vec, b: int, *, ext
 def unary(operation: Operation, target: Target, dst: Vec, a: Vec, *, extent: Extent) -> Work:
     """`dst = {0.formula}`, lane by lane."""
     kernel = operation.kernel(dst.dtype, target.saturate)
-    return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD))
+    return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD), operation.flow)
 
 
 @instructions.define("VAXPY", pipe="V")

@@ -14,6 +14,7 @@ from asmvm_isa.vector.addressing import Sweep
 def lane_by_lane(
     kernel: Kernel,
     sweep: Sweep,
+    flow: flows.Flow = flows.by_element,
     *,
     overlap: Literal["exact", "never", "any"] = "exact",
     reads_destination: bool = False,
@@ -21,7 +22,7 @@ def lane_by_lane(
     """All repeats at once. If the kernel reads the destination, that is its last input."""
     result = sweep.destination()
     inputs = [*sweep.sources(), *[result] * reads_destination]
-    work = Work(kernel, inputs, [result], flows.by_element, overlap=overlap)
+    work = Work(kernel, inputs, [result], flow, overlap=overlap)
     if all(map(sweep.is_contiguous, range(len(sweep.tiles)))) or overlap == "never":
         return work
     if stale := next((source for source in inputs if _reads_earlier_result(sweep, result, source)), None):

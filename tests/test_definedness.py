@@ -1,0 +1,186 @@
+"""Each instruction's flow of undefined data against its own kernel, and what the warnings say.
+
+The cases come from the registry, so a new instruction is held to the same rule.
+"""
+
+import itertools
+
+import numpy as np
+import pytest
+
+import asmvm
+from asmvm import registry
+from asmvm.checks.contents import outputs_of
+from asmvm.model.binding import bind
+from asmvm.model.instructions import Kind
+from asmvm.model.program import Issue
+from asmvm.model.register_work import Compute
+from asmvm.model.symbols import MaskRegister
+from asmvm.model.work import Work
+
+INSTALLED = registry.installed()
+DATA = {Kind.TILE, Kind.TENSOR, Kind.STORAGE, Kind.VECTOR, Kind.MASK}
+TYPES = [("f32", "f32"), ("i16", "i16"), ("u16", "u32"), ("u32", "u16"), ("f16", "f32"), ("f32", "f16")]
+"""Of the destination, and of the other operands."""
+NARROW = {"TROWEXPAND": "[:, 0:8]", "VBRCB": "[0:1, :]"}
+"""The part of the last source that a broadcast spreads."""
+SPACES = {"TMATMUL": {"a": "l0a", "b": "l0b", "c": "l0c", "start": "l0c"}}
+EXTENTS = ["", ", count=70", ", mask=[0x5A5A5A5A5A5A, 0], repeat=2"]
+VARIANTS = {
+    "TSTORE": ["", ", atomic=add"],
+    "COPY": ["", ", atomic=max"],
+    "COPY_PAD": [", count=13, left=1, pad=0"],
+    "VADD": [*EXTENTS, ", repeat=3, rep=[8, 0, 8]"],
+}
+
+
+def by_prefix(table, form, default):
+    return next((value for prefix, value in table.items() if form.mnemonic.startswith(prefix)), default)
+
+
+def program_for(form, types, word, options):
+    """One use of a form, with an operand of its own for each that it requires."""
+    head, operands = [], []
+    required = [each for each in form.operands if not each.option_only]
+    sources = [each for each in required if each.kind in DATA and each.name != "tmp"]
+    for place, operand in enumerate(required):
+        name, dtype = f"x{place}", types[place > 0]
+        spaces = by_prefix(SPACES, form, {})
+        if operand.kind is Kind.TENSOR or (
+            operand.kind is Kind.STORAGE and (place > 0) != ("atomic" in options)
+        ):
+            head.append(f".inout {name} {dtype}[16, 64] = 0")
+        elif operand.kind in (Kind.TILE, Kind.STORAGE):
+            space = spaces.get(operand.name) or (operand.takes.spaces or "ub").split()[0]
+            rows = 64 if spaces or form.mnemonic == "TTRANS" else 16
+            valid = ", valid=[5, 9]" if form.mnemonic == "TFILLPAD" and place else ""
+            head.append(f".tile {name} {space} {dtype}[{rows}, 64], pad=zero{valid}")
+            name += by_prefix(NARROW, form, "") * (operand is sources[-1])
+        elif operand.kind in (Kind.VECTOR, Kind.MASK):
+            head.append(f"{'.vreg' if operand.kind is Kind.VECTOR else '.preg'} {dtype} {name}")
+        elif operand.kind is Kind.KEYWORD:
+            name = operand.words[word % len(operand.words)]
+        elif operand.default in (None, 0, 1):
+            continue
+        else:
+            name = "2"
+        operands.append(name)
+    line = f"{form.mnemonic} {', '.join(operands)}{options}"
+    return "\n".join([*head, f"VF\n{line}\nENDVF" if form.uses_registers else line])
+
+
+def plans_of(form, arch):
+    has_extent = any(operand.name == "mask" and operand.option_only for operand in form.operands)
+    words = max([len(operand.words) for operand in form.operands if not operand.option_only] + [1])
+    variants = VARIANTS.get(form.mnemonic, EXTENTS if has_extent else [""])
+    for word, options in itertools.product(range(min(words, 4)), variants):
+        for types in TYPES:
+            try:
+                program = asmvm.assemble(program_for(form, types, word, options), arch=arch)._program
+            except asmvm.KernelError:
+                continue
+            site = next(site for site in program.sites if isinstance(site, Issue))
+            yield bind(site, program.slots, program)[0]
+            break
+
+
+def blank(operand, plan):
+    if isinstance(plan, Work):
+        return np.zeros(operand.shape, operand.dtype.numpy)
+    is_mask = isinstance(operand.register, MaskRegister)
+    return np.zeros(256 // operand.dtype.size, bool if is_mask else operand.dtype.numpy)
+
+
+def as_bits(array):
+    return array.view(f"u{array.itemsize}")
+
+
+def results(plan, inputs):
+    outputs = [blank(operand, plan) for operand in plan.outputs]
+    with np.errstate(all="ignore"):
+        (plan.kernel or (lambda source, out: np.copyto(out, source)))(*inputs, *outputs)
+    return [as_bits(output) for output in outputs]
+
+
+def assert_sound(plan, rng):
+    """Whatever changes with the undefined bits is marked, and one bad element spoils no more than a line."""
+    inputs = [blank(operand, plan) for operand in plan.inputs]
+    for array in inputs:
+        array[...] = rng.integers(0, 2 if array.dtype == bool else 100, array.shape)
+    before = results(plan, inputs)
+    for spoiled, count in itertools.product(range(len(inputs)), (1, 9)):
+        undefined = [np.zeros_like(as_bits(array)) for array in inputs]
+        mask = undefined[spoiled]
+        mask.flat[rng.integers(0, mask.size, count)] = np.iinfo(mask.dtype).max
+        marks = outputs_of(plan.flow, undefined, inputs, len(before))
+        marks = [
+            np.broadcast_to(mark if mark.dtype == old.dtype else (mark != 0) * ~old.dtype.type(0), old.shape)
+            for mark, old in zip(marks, before, strict=True)
+        ]
+        if count == 1:
+            assert all(np.count_nonzero(mark) <= max(mark.shape) for mark in marks)
+            assert sum(map(np.count_nonzero, marks)) <= 64
+        for _ in range(4):
+            changed = [array.copy() for array in inputs]
+            largest = 1 if inputs[spoiled].dtype == bool else np.iinfo(mask.dtype).max
+            as_bits(changed[spoiled])[...] ^= mask & rng.integers(0, largest, mask.shape, mask.dtype, True)
+            for old, new, mark in zip(before, results(plan, changed), marks, strict=True):
+                assert not ((old ^ new) & ~mark).any()
+
+
+def carries_data(form):
+    kinds = [operand.kind for operand in form.operands]
+    if (form.mnemonic, form.pipe) == ("TFILLPAD", "MTE2"):
+        return False  # It reads nothing.
+    return not form.symbol and sum(kind in DATA for kind in kinds) > 1 and Kind.ADDRESS not in kinds
+
+
+FORMS = [form for forms in INSTALLED.instructions.values() for form in forms if carries_data(form)]
+
+
+@pytest.mark.parametrize("form", FORMS, ids=lambda form: form.mnemonic)
+def test_flow_covers_all_that_undefined_data_can_change(form):
+    archs = (
+        ["cpu"] if form.uses_registers or not form.mnemonic.startswith(("VC", "TROW")) else ["cpu", "2201"]
+    )
+    plans = [plan for arch in archs for plan in plans_of(form, arch)]
+    assert plans, program_for(form, TYPES[0], 0, "")
+    for plan in plans:
+        assert isinstance(plan, Work | Compute)
+        assert_sound(plan, np.random.default_rng(0))
+
+
+def warning_of(text):
+    (warning,) = asmvm.assemble(text, sync="auto").run(seed=0).diagnostics
+    return warning
+
+
+@pytest.mark.parametrize(
+    ("shape", "stored", "message"),
+    [
+        ("[100]", ["0:96"], "`z[96:100]` is never written"),
+        ("[4, 8]", [], "`z[:, :]` is never written"),
+        ("[4, 8]", ["0:3, :"], "`z[3:4, :]` is never written"),
+        ("[4, 8]", [":, 0:5"], "`z[:, 5:8]` is never written"),
+        ("[4, 8]", ["0:2, :", "2:4, 0:6"], "`z[2:4, 6:8]` is never written"),
+        ("[4, 8]", ["0:3, 0:7"], "11 elements of `z[:, :]` are never written, from `z[0, 7]` on"),
+    ],
+)
+def test_unwritten_gives_a_slice(shape, stored, message):
+    stores = "".join(f"TSTORE z[{window}], a[0, 0]\n" for window in stored)
+    assert warning_of(f".out z f32{shape}\n.tile a ub f32[4, 96], fill=1\n{stores}").message == message
+
+
+def test_uninit_gives_the_path():
+    warning = warning_of(
+        """.out z f32[4, 8]
+        .tile a ub f32[4, 8]
+        .tile b ub f32[4, 8]
+        TEXPANDS a[0:3, :], 1.0
+        TEXP b, a
+        TADD b, b, b
+        TSTORE z, b"""
+    )
+    assert (warning.line, warning.message) == (7, "this stores 8 undefined elements, from `z[3, 0]` on")
+    assert [note.line for note in warning.notes] == [2, 5, 6]
+    assert warning.notes[0].message == "nothing has written `a[3, 0:8]`"
