@@ -76,7 +76,9 @@ def in_buffer(checker: Checker, program: Program, region: Region, shift: int = 0
         return [Author(unwritten, np.arange(region.size))]
     found: dict[tuple[str, Moment | None], list[Array]] = {}
     for writes, elements in _last_writes(checker.histories[buffer], region, shift):
-        keys = [(_kind(access, is_atomic), moment_of(access)) for access, is_atomic in writes]
+        keys: list[tuple[str, Moment | None]] = [
+            (_kind(access, is_atomic), moment_of(access)) for access, is_atomic in writes
+        ]
         for key in keys or [(unwritten, None)]:
             found.setdefault(key, []).append(elements)
     return _in_order(

@@ -5,9 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import click
 
-from asmvm import datafiles
 from asmvm.assembler.files import read_source
-from asmvm.cli import options, run, summary, terminal
+from asmvm.cli import options, run, terminal
 from asmvm.cli.outcome import Status
 from asmvm.debugger.console import Console
 from asmvm.debugger.repl import Reader, Repl
@@ -22,7 +21,7 @@ from asmvm.results import BadCall, KernelError
 @click.option("-x", "scripts", metavar="FILE", multiple=True, help="Obey the commands in this file first.")
 @options.assembly
 @options.launch
-@run._judging
+@run.judging_options
 def command(
     file: str | None,
     scripts: Sequence[str],
@@ -46,7 +45,7 @@ def command(
     def conclude() -> None:
         nonlocal status
         status = Status.BAD_CALL  # It stays so if an output cannot be written.
-        outcome = run._run(debugger._machine, judging, checked=not launch.no_check)
+        outcome = run.finish(debugger._machine, judging, checked=not launch.no_check)
         # The run's own diagnostics were shown as it came to them.
         del outcome.diagnostics[: len(debugger._machine.result().diagnostics)]
         outcome.show(as_json=False)
@@ -68,13 +67,7 @@ def command(
 def _open(file: str, assembly: options.Assembly, launch: options.Launch, judging: run.Judging) -> Debugger:
     kernel = assembly.load(file)
     debugger = Debugger(kernel, launch.arguments(kernel, assembly), **launch.settings())
-    # A mistyped name or path should not wait for the end of the hunt.
-    buffers = summary.output_buffers(debugger._machine.program)
-    for name in judging.saved:
-        options.named(name, buffers, "output")
-    for name, path in judging.expected.items():
-        datafiles.read(path, options.named(name, buffers, "output").dtype)
-    datafiles.check_destinations(judging.saved.values())
+    run.expectations(debugger._machine, judging)
     return debugger
 
 

@@ -41,7 +41,7 @@ def _tolerance(_context: click.Context, _option: click.Parameter, value: float |
     return value
 
 
-_judging = options.bundle(
+judging_options = options.bundle(
     "judging",
     Judging,
     options.assignments(
@@ -60,7 +60,7 @@ _judging = options.bundle(
 @click.argument("file")
 @options.assembly
 @options.launch
-@_judging
+@judging_options
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object and nothing else.")
 def command(
     file: str, assembly: options.Assembly, launch: options.Launch, judging: Judging, as_json: bool
@@ -81,7 +81,7 @@ def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judg
     machine = None
     try:
         machine = launch.start(assembly.load(file), assembly)
-        return _run(machine, judging, checked=not launch.no_check)
+        return finish(machine, judging, checked=not launch.no_check)
     except KernelError as error:
         return Outcome(Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT, error.diagnostics)
     except MemoryError:
@@ -92,13 +92,16 @@ def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judg
         return Outcome(Status.INTERRUPTED, [*so_far, _interruption(machine)])
 
 
-def _run(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
-    # A mistyped name or path should not cost a whole run.
+def expectations(machine: Machine, judging: Judging) -> dict[Buffer, Array]:
+    """Read first, because a mistyped name or path should not cost a whole run."""
     buffers = summary.output_buffers(machine.program)
     named = {name: options.named(name, buffers, "output") for name in (*judging.saved, *judging.expected)}
     datafiles.check_destinations(judging.saved.values())
-    expected = {name: datafiles.read(path, named[name].dtype) for name, path in judging.expected.items()}
+    return {named[name]: datafiles.read(path, named[name].dtype) for name, path in judging.expected.items()}
 
+
+def finish(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
+    expected = expectations(machine, judging)
     progress.finish(machine)
     try:
         result = conclude(machine)
@@ -107,8 +110,8 @@ def _run(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
         result = error.result
     outcome = Outcome(diagnostics=list(result.diagnostics))
     if not machine.report.failed:
-        for name, array in expected.items():
-            _compare(outcome, machine, named[name], array, judging)
+        for buffer, array in expected.items():
+            _compare(outcome, machine, buffer, array, judging)
     if any(judging.strict or diagnostic.severity == "error" for diagnostic in outcome.diagnostics):
         outcome.status = Status.FAULT
     _save(outcome, result, judging.saved)

@@ -38,7 +38,9 @@ class Debugger:
 
         self._machine = start(kernel, inputs, program_for=program_for, **options)
         self._builder = self._driver.builder
-        self._warnings = kernel._program.warnings
+        self._warnings = [
+            each for each in kernel._program.warnings if each.code not in self._machine.findings.allowed
+        ]
         self._motion = Motion(self._machine)
         self._editor = Editor(self._driver, self._machine)
         self._core = self._machine.current or self._machine.cores()[0]

@@ -1,0 +1,1 @@
+"""Reads `.pto`, the text that tile compilers emit, and translates it to assembly."""
