@@ -1,0 +1,36 @@
+"""Other languages, which a plugin translates to assembly."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+from asmvm.diagnostics.model import Diagnostic
+from asmvm.source import Location, Source
+
+
+class Line(NamedTuple):
+    """One line of assembly, and the place in the original that diagnostics name in its stead."""
+
+    text: str
+    origin: Location
+
+
+class Translation(NamedTuple):
+    lines: Sequence[Line]
+    notes: Sequence[str] = ()
+    """What a run's summary should say that it assumed."""
+
+
+class FrontEnd(NamedTuple):
+    suffix: str
+    """Of the files that it reads, with the dot."""
+    translate: Callable[[Source, str | None, str | None], Translation]
+    """Takes the file, and the entry and the architecture if the caller named them. To refuse the file, it
+    raises `Untranslatable`."""
+
+
+class Untranslatable(Exception):
+    """The faults that keep a file from being translated, each as `fault.located(location)`."""
+
+    def __init__(self, *diagnostics: Diagnostic) -> None:
+        super().__init__(*diagnostics)
+        self.diagnostics = list(diagnostics)
