@@ -8,12 +8,13 @@ import numpy as np
 from asmvm import compare, datafiles
 from asmvm.checks import authors
 from asmvm.checks.authors import Author
+from asmvm.checks.vector_functions import Function
 from asmvm.debugger.places import Focus
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.registers import contents_of
 from asmvm.machine.peeking import located, mismatches
-from asmvm.model.arguments import Argument, RegisterArgument, TensorArgument, TileArgument
+from asmvm.model.arguments import TensorArgument, TileArgument
 from asmvm.model.binding import check_within_memory
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.references import Tile
@@ -74,8 +75,10 @@ def value(focus: Focus, text: str) -> Any:
 def undefined(focus: Focus, text: str) -> Array:
     """Which elements of a reference are undefined."""
     _require_checks(focus, "what is undefined")
-    _region(focus, text)
-    return sight(focus, text).undefined
+    seen = sight(focus, text)
+    if not seen.title:
+        raise Fault("operand", f"`{text}` is not an array", help="name a tile, a buffer or a vector register")
+    return seen.undefined
 
 
 def who(focus: Focus, text: str) -> list[Author]:
@@ -119,13 +122,10 @@ def save(focus: Focus, text: str, path: str | os.PathLike[str]) -> None:
 
 def sight(focus: Focus, text: str, *, to_capacity: bool = False) -> Sight:
     """With `to_capacity`, a tile's bare name stands for all of it and not only its valid region."""
-    machine, core, argument = focus.machine, focus.core, _argument(focus, text)
+    machine, core, argument = focus.machine, focus.core, focus.argument(text)
     found, shift = located(machine, core, argument)
     if isinstance(found, VectorRegister | MaskRegister):
-        lanes = contents_of(core, found).view(Lanes(found, found.dtype)).copy()
-        title = f"{found.noun} of {lanes.size} {found.dtype} lanes"
-        dtype = found.dtype if isinstance(found, VectorRegister) else None
-        return Sight.of(lanes)._replace(name=found.name, title=title, dtype=dtype)
+        return _in_register(found, focus)
     if not isinstance(found, Region):
         return Sight.of(np.array(found))._replace(name=text.strip())
     if to_capacity and isinstance(found, Tile) and found.shape and not found.is_window:
@@ -146,6 +146,20 @@ def sight(focus: Focus, text: str, *, to_capacity: bool = False) -> Sight:
     return seen._replace(origin=origin, title=f"GM {found.dtype}{wording.shape(bounds)}")
 
 
+def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Sight:
+    contents, dtype = contents_of(focus.core, register), register.dtype
+    seen = Sight.of(contents.view(Lanes(register, dtype)).copy())
+    if focus.machine.checker:
+        # The checks meet a register only when an instruction first uses it.
+        users = [each.taints for each in focus.core.parts_of(Function) if register in each.taints.unwritten]
+        if not users:
+            seen = seen._replace(undefined=np.ones(seen.values.shape, bool))
+        elif taint := users[0].taints.get(register):
+            seen = seen._replace(undefined=taint[0].view(dtype.bits) != 0)
+    title = f"{register.noun} of {seen.values.size} {dtype} lanes"
+    return seen._replace(name=register.name, title=title, dtype=None if contents.is_mask else dtype)
+
+
 def _in_tile(seen: Sight, part: Tile, copy: int, focus: Focus) -> Sight:
     tile = part.owner
     valid = [int(slot.compile()(focus.core.slots)) for slot in tile.valid_slots[copy]]
@@ -163,15 +177,8 @@ def _in_tile(seen: Sight, part: Tile, copy: int, focus: Focus) -> Sight:
     )
 
 
-def _argument(focus: Focus, text: str) -> Argument:
-    symbol = focus.machine.program.names.get(text.strip())
-    if isinstance(symbol, VectorRegister | MaskRegister):
-        return RegisterArgument(symbol)
-    return focus.argument(text)
-
-
 def _region(focus: Focus, text: str) -> tuple[Region, int]:
-    region, shift = located(focus.machine, focus.core, _argument(focus, text))
+    region, shift = located(focus.machine, focus.core, focus.argument(text))
     if not isinstance(region, Region):
         hint = "name a tile, a buffer, or a part of one; `watch` follows a register"
         raise Fault("operand", f"`{text}` is not in a memory", help=hint)
