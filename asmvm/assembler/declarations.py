@@ -13,7 +13,7 @@ from asmvm.assembler.builder import Builder
 from asmvm.assembler.declaration import Declaration, reserve
 from asmvm.assembler.scope import Scope
 from asmvm.assembler.tiles import declare_tile
-from asmvm.assembler.values import Resolver, known
+from asmvm.assembler.values import Resolver, keyword, known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import I64, DType, Number, wrap64
@@ -23,6 +23,7 @@ from asmvm.model.symbols import (
     Constant,
     MaskRegister,
     Parameter,
+    Queue,
     Register,
     Symbol,
     VectorRegister,
@@ -31,6 +32,8 @@ from asmvm.model.symbols import (
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
+
+_MOST_QUEUE_SLOTS = 1024
 
 
 def _constant(d: Declaration, name: str) -> Symbol:
@@ -160,6 +163,26 @@ def _view(d: Declaration, name: str) -> Symbol:
     return View(name, d.builder.location, base.buffer, dtype, first, tuple(sizes), tuple(slots[len(shape) :]))
 
 
+def _queue(d: Declaration, name: str) -> Symbol:
+    _, way, typed = d.expect(3)
+    options = d.options(["slots", "split"])
+    direction = keyword(way, ("c2v", "v2c"), "a direction")
+    split = keyword(options["split"], ("none", "rows", "cols"), "a split") if "split" in options else "none"
+    slots = d.resolver.constant_integer(options["slots"], "`slots`", 1) if "slots" in options else 2
+    dtype, dimensions = d.typed_shape(typed)
+    if len(dimensions) != 2:
+        raise d.malformed()
+    rows, columns = (d.resolver.constant_integer(term, "a dimension", 1) for term in dimensions)
+    if {"rows": rows, "cols": columns}.get(split, 0) % 2:
+        message = f"two vector cores cannot halve {wording.shape((rows, columns))} by {split}"
+        raise Fault("operand", message, help="make that dimension even", at=name)
+    largest = 2 * max(space.size for space in d.builder.arch.spaces)
+    if slots > _MOST_QUEUE_SLOTS or rows * columns * dtype.size > largest:
+        message = f"a queue has at most {_MOST_QUEUE_SLOTS:,} slots of {wording.size(largest)}"
+        raise Fault("limit", message, help="use fewer or smaller slots", at=name)
+    return Queue(name, d.builder.location, direction, dtype, (rows, columns), slots, split)
+
+
 def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None = None) -> None:
     if (
         len(d.terms) not in ((2,) if kind else (1, 2))
@@ -195,6 +218,7 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
         ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=",
         _one(declare_tile),
     ),
+    ".queue": (".queue NAME c2v|v2c TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _one(_queue)),
     ".reg": (".reg TYPE NAME, NAME", _registers),
     ".vreg": (".vreg TYPE NAME, NAME", partial(_registers, kind=VectorRegister)),
     ".preg": (".preg TYPE NAME, NAME", partial(_registers, kind=MaskRegister)),

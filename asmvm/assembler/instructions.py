@@ -19,7 +19,7 @@ from asmvm.model.arguments import (
 )
 from asmvm.model.instructions import BY_PATH, REQUIRED, Form, Kind, Operand, Target
 from asmvm.model.program import Issue
-from asmvm.model.symbols import Buffer, DeclaredTile, MaskRegister, Register, VectorRegister, View
+from asmvm.model.symbols import Buffer, DeclaredTile, MaskRegister, Queue, Register, VectorRegister, View
 from asmvm.syntax import nodes
 from asmvm.syntax.nodes import Item
 
@@ -158,6 +158,8 @@ def _resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argu
             return Argument.fixed(keyword(term, pipes, f"a pipe of {builder.arch.name}"))
         case Kind.REGISTER:
             return Argument.fixed(register(term))
+        case Kind.QUEUE:
+            return Argument.fixed(_queue(form, term, what))
         case Kind.VECTOR | Kind.MASK:
             return _lanes(operand.kind, term, what)
         case Kind.TILE_NAME:
@@ -190,6 +192,15 @@ def _lanes(kind: Kind, term: Term, what: str) -> RegisterArgument:
     found = f", but `{symbol.name}` is {symbol.noun}" if symbol else ""
     hint = f"declare one with `{'.vreg' if kind is Kind.VECTOR else '.preg'}`"
     raise Fault("operand", f"{what} must be {kind.value}{found}", help=hint, at=term.word)
+
+
+def _queue(form: Form, term: Term, what: str) -> Queue:
+    symbol = term.word and term.scope.require(term.word)
+    if isinstance(symbol, Queue):
+        return symbol
+    found = f", but `{symbol.name}` is {symbol.noun}" if symbol else ""
+    hint = f"declare one with `.queue`; the order is `{form.usage}`"
+    raise Fault("operand", f"{what} must be a queue{found}", help=hint, at=term.word)
 
 
 def register(term: Term) -> Register:

@@ -10,6 +10,7 @@ from asmvm.hardware.data_cache import DataCache, Line
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.locks import Mutex
 from asmvm.hardware.moments import Moment
+from asmvm.hardware.queues import Lane
 from asmvm.machine.polling import Poll, Polling
 from asmvm.machine.run import Run
 from asmvm.model.architecture import Architecture
@@ -132,6 +133,13 @@ def leftovers(block: Block) -> Iterator[Finding]:
                 hint = f"add `rls_buf {mutex.holder.agent.pipe}, {mutex.number}`"
                 yield _leftover(mutex.holder, f"buffer id {mutex.number} is still held", hint)
     yield from unanswered(block.parts_of(Meeting))
+    for lane in block.parts_of(Lane):
+        name = lane.queue.name
+        if lane.parcels and not lane.is_optional:
+            hint = f"pop and free it on {lane.consumer.title}"
+            yield _leftover(lane.parcels[0].moment, f"this tile is still in queue `{name}`", hint)
+        if lane.held and not lane.is_optional:
+            yield _leftover(lane.held[0], f"this slot of queue `{name}` is still held", f"add `TFREE {name}`")
 
 
 def unanswered(meetings: Sequence[Meeting]) -> Iterator[Finding]:

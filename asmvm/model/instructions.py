@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 from asmvm.model.architecture import Architecture
 from asmvm.model.references import Element, Reference, Tensor, Tile
 from asmvm.model.register_work import Address, RegisterWork
-from asmvm.model.symbols import DeclaredTile, MaskRegister, Register, VectorRegister
+from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, VectorRegister
 from asmvm.model.work import Plan
 
 Binder = TypeVar("Binder", bound=Callable[..., Plan])
@@ -79,6 +79,7 @@ class Kind(enum.Enum):
     INTEGERS = "a list of integers"
     KEYWORD = "a keyword"
     PIPE = "a pipe"
+    QUEUE = "a queue"
 
 
 _KINDS: dict[Any, Kind] = {
@@ -96,6 +97,7 @@ _KINDS: dict[Any, Kind] = {
     tuple[int, ...]: Kind.INTEGERS,
     PipeName: Kind.PIPE,
     PipeOrAll: Kind.PIPE,
+    Queue: Kind.QUEUE,
 }
 REQUIRED = inspect.Parameter.empty
 

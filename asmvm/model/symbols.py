@@ -102,6 +102,41 @@ class View(Symbol):
 
 
 @dataclass(eq=False, repr=False)
+class Queue(Symbol):
+    """A ring of slots between the cube core and the vector cores of each block."""
+
+    direction: str
+    """`c2v` or `v2c`."""
+    dtype: DType
+    shape: tuple[int, int]
+    """Of a whole slot."""
+    slots: int
+    split: str
+    """How the two vector cores share a slot: `none`, `rows` or `cols`."""
+
+    noun = "a queue"
+
+    @property
+    def producer(self) -> str:
+        return "cube" if self.direction == "c2v" else "vector"
+
+    @property
+    def consumer(self) -> str:
+        return "vector" if self.direction == "c2v" else "cube"
+
+    def share(self, kind: str) -> tuple[int, int]:
+        """How much of a slot one core of that kind pushes or pops."""
+        rows, columns = self.shape
+        halves = {"rows": (rows // 2, columns), "cols": (rows, columns // 2)}
+        return halves.get(self.split, self.shape) if kind == "vector" else self.shape
+
+    def corner(self, kind: str, sub_block: int) -> tuple[int, int]:
+        """Where that share starts."""
+        rows, columns = self.share(kind)
+        return (self.shape[0] - rows) * sub_block, (self.shape[1] - columns) * sub_block
+
+
+@dataclass(eq=False, repr=False)
 class DeclaredTile(Symbol):
     """A `.tile`. Its address and its valid shape live in slots, since instructions change them."""
 

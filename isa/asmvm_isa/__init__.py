@@ -10,6 +10,7 @@ _FAMILIES = {
     "scalar": "LD ST DCCI DSB BARRIER NOP",
     "ordering": "SET_FLAG WAIT_FLAG PIPE_BARRIER GET_BUF RLS_BUF",
     "cross_core": "SET_CROSS WAIT_CROSS SYNCALL",
+    "queues": "TPUSH TPOP TFREE",
     "tile.placement": "TASSIGN TSETVALID",
     "tile.transfer": "TLOAD TSTORE TMOV",
     "tile.layout": "TEXTRACT TTRANS TFILLPAD",
