@@ -22,6 +22,7 @@ from asmvm.hardware.flags import Flag
 from asmvm.hardware.locks import Mutex
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Awaitable, Pipe
+from asmvm.hardware.queues import Lane
 from asmvm.model.architecture import GM, Space
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.program import Site
@@ -127,6 +128,15 @@ def flags(focus: Focus) -> list[Line]:
         state = f"held by {mutex.holder.agent.pipe}" if mutex.holder else "free"
         state += _waiters(mutex.release) if mutex.release else ""
         rows.append((f"buffer id {mutex.number}", state, _at(focus, "taken", mutex.holder)))
+    for lane in core.block.parts_of(Lane):
+        if core in (lane.producer, lane.consumer):
+            state = (
+                f"{len(lane.ready.tokens)} ready, {len(lane.room.tokens)} of {lane.queue.slots} slots free"
+            )
+            state += _waiters(lane.room if core is lane.producer else lane.ready)
+            rows.append(
+                (f"queue {lane.queue.name}", state, f"{lane.producer.title} to {lane.consumer.title}")
+            )
     for meeting in (*core.block.parts_of(Meeting), *focus.machine.parts_of(Meeting)):
         if meeting.arrivals:
             first = next(iter(meeting.arrivals.values()))[0].moment

@@ -59,6 +59,7 @@ class QueueEnd:
         self.binding = [lane for lane in self.lanes if not lane.is_optional]
         """The lanes on which the other end waits, or is waited for."""
         self.corner = queue.corner(kind, self.core.sub_block)
+        self._ones: Array = np.invert(np.zeros((), queue.dtype.bits))
 
     def _require_core(self, kind: str) -> None:
         name, mnemonic = self.queue.name, self.site.mnemonic
@@ -83,7 +84,7 @@ class QueueEnd:
             if contents and (trail := contents.read(tile, moment)):
                 undefined = contents.undefined(tile)
                 if convert:
-                    undefined = (undefined != 0) * ~np.zeros((), bits.dtype)
+                    undefined = (undefined != 0) * self._ones
                 parcel = parcel._replace(undefined=undefined, trail=trail.through(moment))
             for lane in lanes:
                 lane.parcels.append(parcel)
@@ -136,8 +137,7 @@ class QueueEnd:
 
     def _laid_out(self, tile: Tile, parcels: Sequence[Parcel], arrays: Sequence[Array]) -> Array:
         """This core's part of a slot that holds each array in its parcel's place, and ones elsewhere."""
-        bits = self.queue.dtype.bits
-        slot = np.full(self.queue.shape, ~np.zeros((), bits))
+        slot = np.full(self.queue.shape, self._ones)
         # Where both vector cores push the whole slot, the first prevails.
         for parcel, array in reversed(list(zip(parcels, arrays, strict=True))):
             _window(slot, parcel.corner, array.shape)[...] = array

@@ -1,0 +1,10 @@
+; Only the consumer frees.
+; Holds on: 2201 3510
+.queue q c2v f32[16, 16], slots=2, split=rows
+.core cube
+.tile product l0c f32[16, 16]
+    TPUSH q, product
+    TFREE q     ;! operand
+.core vector
+.tile part ub f32[8, 16]
+    TPOP  part, q

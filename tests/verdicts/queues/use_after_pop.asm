@@ -1,0 +1,11 @@
+; The pipe that waits is the one that uses the tile.
+; Holds on: 3510
+.queue q c2v f32[16, 16], slots=2, split=rows
+.core cube
+.tile product l0c f32[16, 16]
+    TPUSH q, product
+.core vector
+.tile part ub f32[8, 16]
+    TPOP  part, q
+    TABS  part, part
+    TFREE q

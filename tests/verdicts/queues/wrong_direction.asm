@@ -1,0 +1,9 @@
+; A vector core cannot push to a c2v queue.
+; Holds on: 2201 3510
+.queue q c2v f32[16, 16], slots=2, split=rows
+.core cube
+.tile product l0c f32[16, 16]
+    TPUSH q, product
+.core vector
+.tile part ub f32[8, 16]
+    TPUSH q, part   ;! operand
