@@ -38,6 +38,7 @@ class Checker(State):
             if buffer.role != "in"
         }
         self.coherence = {buffer: Coherence(findings, history) for buffer, history in self.histories.items()}
+        self.latest_in_memory: tuple[Callable[[Access, int], None], Access] | None = None
         self._may_be_cached = program.can_poll
 
     def contents(self, core: Core) -> Contents:
@@ -114,6 +115,7 @@ class Checker(State):
                 shadow.merge(touches.crowded.region, touches.crowded.cells)
             if shared:
                 shared(access, shift)
+                self.latest_in_memory = shared, access
             if after:
                 pipe.known = pipe.known & others | stamp
 

@@ -59,6 +59,16 @@ class Motion(Observer):
 
         return trap
 
+    @property
+    def sees_every_step(self) -> bool:
+        return bool(self.watchpoints or self._goal or self.catches_nan)
+
+    def guard(self, core: Core, site: Site) -> Callable[[], bool] | None:
+        points = [point for point in self.breakpoints if site.pc in point.conditions]
+        return (
+            (lambda: self._stop_before(core, site, points) is not None) if points and self._is_armed else None
+        )
+
     def _stop_before(self, core: Core, site: Site, points: list[Breakpoint]) -> Stop | None:
         if self.watchpoints and (stop := self._change()):
             return stop

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from asmvm.debugger.snapshots import Snapshot, total_bytes
 from asmvm.machine.machine import Machine
 
-_SLICE = 2000
+_SLICE = 16_000
 """Instructions between looks at the clock."""
 _RUNNING_PER_SAVING = 2.5
 """A snapshot is taken once the run since the last has taken this many times what that one cost."""

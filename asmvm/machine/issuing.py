@@ -16,7 +16,7 @@ from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
 from asmvm.model.arguments import TensorArgument
 from asmvm.model.binding import bind
-from asmvm.model.expressions import Const, Slots, compile_all
+from asmvm.model.expressions import Const, Expr, Slots, compile_all
 from asmvm.model.instructions import Kind
 from asmvm.model.program import Issue, Site
 from asmvm.model.regions import Region
@@ -31,9 +31,14 @@ if TYPE_CHECKING:
 _LARGEST_SIGNAL = 256
 
 
+def varying_parts(site: Issue) -> list[Expr]:
+    """What its plan depends on."""
+    return [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
+
+
 def link_issue(run: Run, core: Core, site: Issue) -> Action:
     slots = core.slots
-    varying = [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
+    varying = varying_parts(site)
 
     def action_for(key: Any) -> Action:
         return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
@@ -95,7 +100,7 @@ def _rebinding(slots: Slots, change: Rebind) -> Action:
     return rebind
 
 
-def _locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Slots], int] | None:
+def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Slots], int] | None:
     """Finds where the instruction's operand in global memory starts, and checks its bounds."""
     tensors = [
         pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
@@ -116,7 +121,7 @@ def _locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callab
 def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
     assert site.pipe
     slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
-    locate = None if work.is_empty else _locator(run, site, work, values)
+    locate = None if work.is_empty else locator(run, site, work, values)
     effect: Effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
     for region in work.outputs:
         if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:

@@ -19,17 +19,21 @@ from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Task, TaskFailed
 from asmvm.hardware.registers import Streams
-from asmvm.machine import endings, scalar_memory
+from asmvm.machine import cruise, endings, scalar_memory
 from asmvm.machine.issuing import register_linker
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
-from asmvm.model.program import Program, Site
+from asmvm.model.program import EnterLoop, Program, Site
 from asmvm.model.work import Action
 from asmvm.results import Result
 
 
 class _Unlinked(Exception):
     """Control has reached a site that has no closure yet, or the end of the program."""
+
+
+class _LongLoop(Exception):
+    """A loop has been entered that may be worth cruising through."""
 
 
 class Interrupt(Exception):
@@ -87,6 +91,8 @@ class Machine(Run):
         """The core that issues next."""
         self._turn = 0
         self._started = 0
+        self._long_loops = dict.fromkeys(program.plain_loops)
+        """Those in which cruising has not failed yet."""
         self._most_blocks = _blocks_at_once(program)
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
@@ -106,7 +112,9 @@ class Machine(Run):
                 while (core := self._next_core()) and self.steps < goal and not self._is_interrupted:
                     if self.steps >= self.max_steps:
                         self._stop(self._step_limit(), core.moment(self.program.sites[core.pc]))
-                    self._issue(core, min(self._turn, min(goal, self.max_steps) - self.steps))
+                    budget = min(self._turn, min(goal, self.max_steps) - self.steps)
+                    if not self._cruise(core, budget):
+                        self._issue(core, budget)
         except TaskFailed as failure:
             with suppress(Stopped):
                 self._stop(failure.fault, failure.moment)
@@ -145,6 +153,31 @@ class Machine(Run):
         hint = "if no loop is endless, raise the limit with `--max-steps` or `max_steps=`"
         return Fault("step-limit", f"the run passed {self.max_steps:,} instructions", help=hint)
 
+    def _cruise(self, core: Core, budget: int) -> bool:
+        """If the core is in a long loop, take it through the steady trips. True if it has moved."""
+        if (
+            budget < cruise.LEAST_STEPS
+            or self.observer.sees_every_step
+            or any(pipe.busy for pipe in core.pipes.values())
+        ):
+            return False
+        loops = [loop for loop in self._long_loops if loop.pc < core.pc < loop.exit]
+        loop = next((loop for loop in loops if cruise.is_worth_trying(loop, core.slots, budget)), None)
+        if loop is None:
+            return False
+        end = self.steps + budget
+
+        def issue_one() -> bool:
+            self._issue(core, 1)
+            return self.steps < end and self._turn > 0 and not self._is_interrupted
+
+        period = cruise.Cruise(self, core, loop, issue_one).find_period()
+        steps = period.repeat(end - self.steps) if period else 0
+        self.steps, self._turn = self.steps + steps, self._turn - steps
+        if steps < cruise.LEAST_STEPS // 2 and not self._is_interrupted:
+            del self._long_loops[loop]
+        return True
+
     def _issue(self, core: Core, budget: int) -> None:
         code, pc, issued, sites = core.code, core.pc, 0, self.program.sites
         try:
@@ -158,6 +191,8 @@ class Machine(Run):
                         code[pc] = self._link(core, sites[pc])
         except Interrupt:
             issued, self._is_interrupted = issued - 1, True
+        except _LongLoop:
+            pc += 1
         except Pause:
             pc, self._turn = pc + 1, 0
         except Fault as fault:
@@ -173,9 +208,17 @@ class Machine(Run):
         except Fault as fault:
             # It is the instruction that fails, so that it counts as a step and a breakpoint comes first.
             action = partial(_fail, fault)
+        if isinstance(site, EnterLoop) and site in self._long_loops:
+            action = partial(self._entering, core, site, action)
         if taints := core.parts.get(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
         return self.observer.action(core, site, action)
+
+    def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
+        target = enter()
+        if loop in self._long_loops and cruise.is_worth_trying(loop, core.slots, cruise.LEAST_STEPS):
+            raise _LongLoop
+        return target
 
     def _next_core(self) -> Core | None:
         while not self.finished:

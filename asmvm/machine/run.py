@@ -1,5 +1,7 @@
 """What all the cores of one run share."""
 
+from collections.abc import Callable
+
 from asmvm.checks.checker import Checker
 from asmvm.checks.findings import Findings
 from asmvm.hardware.agenda import Agenda
@@ -22,6 +24,15 @@ class Observer:
 
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
         return effect
+
+    @property
+    def sees_every_step(self) -> bool:
+        """If not, the steady trips of a long loop bypass `action` and `effect`, and only `guard` is asked."""
+        return type(self) is not Observer
+
+    def guard(self, core: Core, site: Site) -> Callable[[], bool] | None:
+        """Says from the slots alone whether the observer must see the site's next issue."""
+        return None
 
     def print(self, text: str) -> None:
         print(text)

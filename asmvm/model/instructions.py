@@ -156,6 +156,8 @@ class Form:
         self.domain = domain
         """The types for which it means anything; it matters on a chip that offers everything."""
         self.doc = doc
+        self.is_local = False
+        """Of one that drives the machine: whether it touches only its own core's flags and clocks."""
 
     @cached_property
     def parameters(self) -> tuple[inspect.Parameter, ...]:
@@ -211,12 +213,13 @@ class InstructionSet:
         return iter(self._forms)
 
     def define(
-        self, mnemonic: str, *, pipe: str | None = None, domain: Domain = None
+        self, mnemonic: str, *, pipe: str | None = None, domain: Domain = None, is_local: bool = False
     ) -> Callable[[Binder], Binder]:
         """Define one instruction; the function's docstring is its reference entry."""
 
         def register(bind: Binder) -> Binder:
             self._forms.append(Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or ""))
+            self._forms[-1].is_local = is_local
             return bind
 
         return register

@@ -82,7 +82,7 @@ def compiler_barrier(target: Target) -> Control:
     return lambda controls: controls.nothing()
 
 
-@instructions.define("NOP")
+@instructions.define("NOP", is_local=True)
 def nop(target: Target, cycles: int = 1) -> Control:
     """Do nothing, and order nothing."""
     return lambda controls: controls.nothing()

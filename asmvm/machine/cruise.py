@@ -1,0 +1,234 @@
+"""Runs the middle of a long loop without judging the same trip over and over.
+
+Once a few trips have issued the same instructions on the same on-chip bytes, found no fault, and
+moved every clock by the same amount twice, the next such trips must do so too: ordering depends
+only on differences between clocks. So each further period needs only its scalar arithmetic, to see
+that it is the same again, its numpy calls, and the checks of global memory. The clocks and records
+are then moved forward in one go, to exactly what stepping would have left.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import chain
+from operator import call, itemgetter
+from typing import Any, NamedTuple
+
+from asmvm.checks.accesses import Access
+from asmvm.checks.cells import Shadow
+from asmvm.diagnostics.model import Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Moment, trips_reader
+from asmvm.hardware.pipes import TaskFailed
+from asmvm.machine import clockwork
+from asmvm.machine.clockwork import Clockwork, projected
+from asmvm.machine.issuing import locator, varying_parts
+from asmvm.machine.linker import link
+from asmvm.machine.run import Run
+from asmvm.machine.transfers import Effect, effect_of
+from asmvm.model.expressions import Slot, Slots, compile_all
+from asmvm.model.program import EnterLoop, Issue, Jump, Site
+from asmvm.model.symbols import Buffer
+from asmvm.model.work import Action, Rebind, Work
+
+_LONGEST_PERIOD = 4
+"""In trips: enough for buffers that rotate through four slots."""
+_MOST_TRIPS_WATCHED = 3 * _LONGEST_PERIOD + 2
+_LONGEST_TRIP = 1000
+_MOST_CELLS = 256
+LEAST_STEPS = 2000
+"""Fewer would not repay the watching."""
+
+
+class Step(NamedTuple):
+    """One issue of a watched trip."""
+
+    pc: int
+    next_pc: int
+    key: Any
+    slots: Slots
+    """As they were before it."""
+    in_memory: tuple[Callable[[Access, int], None], Access] | None
+    """Its check of global memory, and the access that was checked."""
+
+
+class Cruise:
+    def __init__(self, run: Run, core: Core, loop: EnterLoop, issue_one: Callable[[], bool]) -> None:
+        """`issue_one` steps the machine, and says whether this core may go on."""
+        self.run, self.core, self.loop, self.issue_one = run, core, loop, issue_one
+        self.keys: dict[int, Callable[[Slots], Any] | None] = {}
+
+    def find_period(self) -> "Period | None":
+        """Step through a few trips, until they repeat."""
+        core, findings = self.core, self.run.findings.total
+        if core.pc != self.loop.pc + 1 and self._trip() is None:
+            return None
+        trips: list[list[Step]] = []
+        shapes: list[list[tuple[Any, ...]]] = []
+        states: list[Clockwork] = []
+        while len(trips) < _MOST_TRIPS_WATCHED:
+            shadow = core.parts.get(Shadow)
+            if self.run.findings.total != findings or (shadow and len(shadow.cells) > _MOST_CELLS):
+                return None
+            states.append(clockwork.read(core))
+            for length in range(1, min(_LONGEST_PERIOD, len(trips) // 2) + 1):
+                three = states[-1 - 2 * length :: length]
+                if shapes[-length:] == shapes[-2 * length : -length] and clockwork.is_steady(*three):
+                    before, latest = trips[-2 * length : -length], trips[-length:]
+                    return Period.of(self.run, core, [*chain(*before)], [*chain(*latest)], *three[1:])
+            if (trip := self._trip()) is None:
+                return None
+            trips.append(trip)
+            shapes.append([step[:3] for step in trip])
+        return None
+
+    def _trip(self) -> list[Step] | None:
+        """To the top of the loop. Nothing if it ends, or if anything has to queue."""
+        core, checker, loop = self.core, self.run.checker, self.loop
+        steps: list[Step] = []
+        queues = [pipe.queue for pipe in core.pipes.values()]
+        while len(steps) < _LONGEST_TRIP and loop.pc < core.pc < loop.exit:
+            pc, slots, latest = core.pc, list(core.slots), checker and checker.latest_in_memory
+            if not self.issue_one() or any(queues):
+                return None
+            key_of = self.keys[pc] if pc in self.keys else self._key_reader(pc)
+            in_memory = (
+                checker.latest_in_memory if checker and checker.latest_in_memory is not latest else None
+            )
+            steps.append(Step(pc, core.pc, key_of and key_of(slots), slots, in_memory))
+            if pc == loop.exit - 1:
+                return steps if core.pc == loop.pc + 1 else None
+        return None
+
+    def _key_reader(self, pc: int) -> Callable[[Slots], Any] | None:
+        site = self.run.program.sites[pc]
+        parts = varying_parts(site) if isinstance(site, Issue) else []
+        self.keys[pc] = compile_all(parts) if parts else None
+        return self.keys[pc]
+
+
+class Period:
+    """Some trips that repeat, taken apart into scalar steps and effects."""
+
+    def __init__(self, run: Run, core: Core, length: int, before: Clockwork, latest: Clockwork) -> None:
+        self.run, self.core, self.length = run, core, length
+        self.before, self.latest = before, latest
+        self.scalar_steps: list[Callable[[], Any]] = [int]
+        """They change nothing but slots. The first gives the 0 that an effect without a shift takes."""
+        self.expected = {0: 0}
+        self.effects: list[Effect] = []
+        self.shifts: list[int] = []
+        """For each effect, the scalar step that finds its place in global memory."""
+        self.steps: list[tuple[Step, Step]] = []
+        """For each effect, its issues in the last two periods."""
+        self.actions: dict[int, Action] = {}
+        self._compared: set[int] = set()
+
+    @classmethod
+    def of(
+        cls, run: Run, core: Core, earlier: Sequence[Step], steps: Sequence[Step], *states: Clockwork
+    ) -> "Period | None":
+        period = cls(run, core, len(steps), *states)
+        return period if all(map(period._add, earlier, steps)) else None
+
+    def _add(self, earlier: Step, step: Step) -> bool:
+        core, site = self.core, self.run.program.sites[step.pc]
+        if guard := self.run.observer.guard(core, site):
+            self._expect(guard, False)
+        plan, values = site.plans.get(step.key, (None, [])) if isinstance(site, Issue) else (None, [])
+        if not isinstance(site, Issue) or isinstance(plan, Rebind):
+            self._compared.clear()
+            is_jump = isinstance(site, Jump) and site.target == step.next_pc
+            outcome = step.next_pc if is_jump or step.next_pc != step.pc + 1 else None
+            self._expect(self.actions.get(step.pc) or self._link(site), outcome)
+            return True
+        self._compare_operands(site, step)
+        if not isinstance(plan, Work):
+            return site.form.is_local
+        unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
+        if unusual or plan.faults or plan.handshake:
+            return False
+        if not plan.is_empty:
+            locate = locator(self.run, site, plan, values)
+            self.shifts.append(len(self.scalar_steps) if locate else 0)
+            self.scalar_steps += [partial(locate, core.slots)] if locate else []
+            self.effects.append(effect_of(plan, partial(self.run.memory_of, core)))
+            self.steps.append((earlier, step))
+        return True
+
+    def _link(self, site: Site) -> Action:
+        """Without an observer's wrapping, and without the notice that a long loop gives."""
+        self.actions[site.pc] = link(self.run, self.core, site)
+        return self.actions[site.pc]
+
+    def _expect(self, scalar_step: Callable[[], Any], outcome: Any) -> None:
+        self.expected[len(self.scalar_steps)] = outcome
+        self.scalar_steps.append(scalar_step)
+
+    def _compare_operands(self, site: Issue, step: Step) -> None:
+        """A slot is compared only once, until a scalar step may have changed it."""
+        parts = [p for p in varying_parts(site) if not (isinstance(p, Slot) and p.index in self._compared)]
+        self._compared.update(part.index for part in parts if isinstance(part, Slot))
+        if parts:
+            key_of = compile_all(parts)
+            self._expect(partial(key_of, self.core.slots), key_of(step.slots))
+
+    def repeat(self, budget: int) -> int:
+        """Run as many periods as are the same and fit the budget. Gives the number of steps."""
+        slots, scalar_steps, effects = self.core.slots, self.scalar_steps, self.effects
+        outcomes, expected = itemgetter(0, *self.expected), (0, *self.expected.values())
+        shifts_of = itemgetter(*self.shifts, 0, 0)
+        in_memory = [
+            (_checking(earlier.in_memory[1], *step.in_memory), place)
+            for (earlier, step), place in zip(self.steps, self.shifts, strict=True)
+            if earlier.in_memory and step.in_memory
+        ]
+        done = 0
+        while done < budget // self.length:
+            saved = list(slots)
+            try:
+                found = list(map(call, scalar_steps))
+            except Fault:
+                found = []
+            if not found or outcomes(found) != expected:
+                slots[:] = saved
+                break
+            done += 1
+            for check, place in in_memory:
+                check(done, found[place])
+            pending = iter(effects)
+            try:
+                for effect, shift in zip(pending, shifts_of(found), strict=False):
+                    effect(shift)
+            except Fault as fault:
+                raise TaskFailed(fault, self._moment(len(effects) - 1 - len(list(pending)), done)) from None
+        clockwork.write(self.core, projected(self.before, self.latest, done))
+        return done * self.length
+
+    def _moment(self, effect: int, periods: int) -> Moment:
+        earlier, step = self.steps[effect]
+        site = self.run.program.sites[step.pc]
+        assert isinstance(site, Issue) and site.pipe
+        trips = projected(trips_reader(site)(earlier.slots), trips_reader(site)(step.slots), periods)
+        return Moment(site, trips, self.core.pipe_for_work(site.pipe).agent)
+
+
+def _checking(
+    earlier: Access, check: Callable[[Access, int], None], latest: Access
+) -> Callable[[int, int], None]:
+    stamp, mask, known, use, trips, agent, far = latest
+    stamp_step, known_step = stamp - earlier[0], known - earlier[2]
+
+    def check_later(periods: int, shift: int) -> None:
+        later_trips = projected(earlier[4], trips, periods)
+        check(
+            (stamp + stamp_step * periods, mask, known + known_step * periods, use, later_trips, agent, far),
+            shift,
+        )
+
+    return check_later
+
+
+def is_worth_trying(loop: EnterLoop, slots: Slots, budget: int) -> bool:
+    stop, step = slots[loop.bounds : loop.bounds + 2]
+    trips = (stop - slots[loop.counter.slot.index]) // step if step else 0
+    return trips > _MOST_TRIPS_WATCHED and min(trips * (loop.exit - loop.pc), budget) >= LEAST_STEPS
