@@ -35,7 +35,9 @@ def test_verdict_holds_under_every_schedule_and_mended_twin_in_every_mode(path):
     for arch in SPLIT if "Holds on: 2201 3510" in text else [None]:
         expected = codes(text, arch=arch)
         for schedule, sync in enumerate(("manual", "ascendc", "auto"), 1):
-            assert codes(text, arch=arch, schedule=schedule) == expected
+            # A read that overtakes its write really does meet undefined data.
+            consequences = {"uninit"} if "race" in expected else set()
+            assert codes(text, arch=arch, schedule=schedule) - consequences == expected - consequences
             if ".const FIXED" in text:
                 assert not diagnose(text, arch=arch, schedule=schedule, sync=sync, defines={"FIXED": 1})
 
