@@ -1,19 +1,23 @@
 """Links the instructions that plugins define: each is bound once for each state of its operands."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
+from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from asmvm.checks.checker import Watcher
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips, trips_reader
-from asmvm.hardware.pipes import Task, always
+from asmvm.hardware.pipes import Pipe, Task, always
 from asmvm.machine.controls import Controls
 from asmvm.machine.locking import Gate
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
+from asmvm.model.aliasing import overlaps
 from asmvm.model.arguments import TensorArgument
 from asmvm.model.binding import bind
 from asmvm.model.expressions import Const, Expr, Slots, compile_all
@@ -29,6 +33,7 @@ if TYPE_CHECKING:
     from asmvm.machine.vector_functions import Linker
 
 _LARGEST_SIGNAL = 256
+_REMEMBERED_INDICES = 16
 
 
 def varying_parts(site: Issue) -> list[Expr]:
@@ -118,20 +123,57 @@ def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callabl
     return (lambda slots: [locate(slots) for locate in (first, *others)][0]) if others else first  # noqa: RUF015
 
 
-def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
-    assert site.pipe
-    slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
-    locate = None if work.is_empty else locator(run, site, work, values)
+def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
+    """What checks a work, and what then gives it effect."""
     effect: Effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
     for region in work.outputs:
         if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:
             effect = _announced(effect, run.memory, region.owner, region)
     effect = run.observer.effect(core, site, work, effect)
-    watch = run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None
+    return run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None, effect
+
+
+def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
+    """The same for a work that is known only once its indices are, so that watching it also does it."""
+    narrow, index = work.narrow, work.inputs[0]
+    assert narrow
+    memory = run.memory_of(core, index)
+
+    @lru_cache(_REMEMBERED_INDICES)
+    def linked(data: bytes) -> tuple[list[Fault], Watcher | None, Effect]:
+        exact = narrow(np.frombuffer(data, index.dtype.numpy).reshape(index.shape))
+        return list(overlaps(exact, site.mnemonic)), *_carried_out(run, core, pipe, site, exact)
 
     def perform(trips: Trips, shift: int) -> None:
-        for fault in work.faults:
-            run.findings.at(Moment(site, trips, pipe.agent), fault.code, lambda: fault, fault.message)  # noqa: B023
+        moment = Moment(site, trips, pipe.agent)
+        if run.checker and (trail := run.checker.contents(core).read(index, moment)):
+            run.findings.at(moment, "uninit", partial(trail.fault, f"`{index.name}` holds undefined indices"))
+        faults, watch, effect = linked(index.read(memory).tobytes())
+        _report(run, moment, faults)
+        if watch:
+            watch(trips, shift)
+        effect(shift)
+
+    return perform, lambda shift: None
+
+
+def _report(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
+    for fault in faults:
+        run.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
+
+
+def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
+    assert site.pipe
+    slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
+    locate = None if work.is_empty else locator(run, site, work, values)
+    if work.narrow and not work.is_empty:
+        watch, effect = _narrowing(run, core, pipe, site, work)
+    else:
+        watch, effect = _carried_out(run, core, pipe, site, work)
+
+    def perform(trips: Trips, shift: int) -> None:
+        if work.faults:
+            _report(run, Moment(site, trips, pipe.agent), work.faults)
         if watch:
             watch(trips, shift)
         effect(shift)

@@ -52,6 +52,9 @@ class Work:
     handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""
+    narrow: "Callable[[Array], Work] | None" = None
+    """For a footprint that depends on indices: given the values of the first input when the work
+    runs, it returns the work to do instead. This one's regions then only say how far that may reach."""
 
     @property
     def regions(self) -> tuple[Region, ...]:

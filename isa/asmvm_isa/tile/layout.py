@@ -40,6 +40,17 @@ def textract(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0
     return replace(converting_copy(target, dst, part), overlap="any")
 
 
+@instructions.define("TINSERT", pipe=BY_PATH)
+def tinsert(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
+    """Copy the valid region of `src` to the part of `dst` that starts at `row` and `col`.
+
+    Paths and conversions are those of `TMOV`. The rest of `dst` is left alone.
+    """
+    check_conversion(target, dst, src)
+    shape = common_shape(src)
+    return converting_copy(target, dst.window(row, col, *shape), src) if src.size else nothing()
+
+
 @instructions.define("TTRANS", pipe="V")
 def ttrans(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Transpose the valid region of `src` into `dst`, which must not overlap it.
@@ -63,20 +74,13 @@ def tfillpad(target: Target, dst: Vec, src: Vec) -> Work:
 
     The two may be one tile, or share an address.
     """
-    if dst.pad is None:
-        raise Fault(
-            "operand",
-            f"`{dst.name}` has no pad value to fill with",
-            help="declare it with `pad=zero`, `pad=min` or `pad=max`",
-            at=dst.name,
-            certain=True,
-        )
+    value = _required_pad(dst)
     rows, columns = common_shape(src)
     if not dst.size:
         return nothing()
     if not src.size:
-        return _fill(_margins(dst, 0, 0), pad_value(dst))
-    return padded_copy(dst.shaped(rows, columns), src, _margins(dst, rows, columns), pad_value(dst))
+        return _fill(_margins(dst, 0, 0), value)
+    return padded_copy(dst.shaped(rows, columns), src, _margins(dst, rows, columns), value)
 
 
 @instructions.define("TFILLPAD", pipe="MTE2")
@@ -90,6 +94,34 @@ def tfillpad_matrix(target: Target, dst: Mat, src: Mat) -> Work:
             at=dst.name,
         )
     return _fill(_margins(dst, *common_shape(dst)), pad_value(dst))
+
+
+@instructions.define("TFILLPAD_EXPAND", pipe="V")
+def tfillpad_expand(target: Target, dst: Vec, src: Vec) -> Work:
+    """`TFILLPAD` into a tile that may be larger than `src`."""
+    return tfillpad(target, dst, src)
+
+
+@instructions.define("TFILLPAD_INPLACE", pipe="V")
+def tfillpad_inplace(target: Target, dst: Vec, src: Vec) -> Work:
+    """Fill `dst` outside the valid region of `src` with its `pad=` value, and copy nothing.
+
+    The two are meant to share an address.
+    """
+    value = _required_pad(dst)
+    return _fill(_margins(dst, *common_shape(src)), value) if dst.size else nothing()
+
+
+def _required_pad(tile: Tile) -> Array:
+    if tile.pad is None:
+        raise Fault(
+            "operand",
+            f"`{tile.name}` has no pad value to fill with",
+            help="declare it with `pad=zero`, `pad=min` or `pad=max`",
+            at=tile.name,
+            certain=True,
+        )
+    return pad_value(tile)
 
 
 def _margins(tile: Tile, rows: int, columns: int) -> list[Tile]:
