@@ -24,7 +24,18 @@ TYPES = [("f32", "f32"), ("i16", "i16"), ("u16", "u32"), ("u32", "u16"), ("f16",
 """Of the destination, and of the other operands."""
 NARROW = {"TROWEXPAND": "[:, 0:8]", "VBRCB": "[0:1, :]"}
 """The part of the last source that a broadcast spreads."""
-SPACES = {"TMATMUL": {"a": "l0a", "b": "l0b", "c": "l0c", "start": "l0c"}}
+SPACES = {prefix: {"a": "l0a", "b": "l0b", "c": "l0c", "start": "l0c"} for prefix in ("TMATMUL", "TGEMV")}
+DECLARATIONS = {
+    "TROWARG": {"dst": "u32[16, 8]", "indices": "u32[16, 8]"},
+    "TCOLARG": {"dst": "u32[1, 64]", "indices": "u32[1, 64]"},
+    "TPARTARG": {"b": "f32[9, 40]", **dict.fromkeys(["dst_index", "a_index", "b_index"], "u32[16, 64]")},
+    "TPART": {"a": "f32[9, 40]"},
+    "TQUANT": {"dst": "u8[16, 64]"},
+    "TDEQUANT": {"src": "i16[16, 64]"},
+    "TMATMUL_BIAS": {"bias": "f32[1, 64]"},
+    "TGEMV_BIAS": {"bias": "f32[1, 64]"},
+}
+"""The operands that need a type or a shape of their own."""
 EXTENTS = ["", ", count=70", ", mask=[0x5A5A5A5A5A5A, 0], repeat=2"]
 VARIANTS = {
     "TSTORE": ["", ", atomic=add"],
@@ -54,7 +65,8 @@ def program_for(form, types, word, options):
             space = spaces.get(operand.name) or (operand.takes.spaces or "ub").split()[0]
             rows = 64 if spaces or form.mnemonic == "TTRANS" else 16
             valid = ", valid=[5, 9]" if form.mnemonic == "TFILLPAD" and place else ""
-            head.append(f".tile {name} {space} {dtype}[{rows}, 64], pad=zero{valid}")
+            storage = by_prefix(DECLARATIONS, form, {}).get(operand.name, f"{dtype}[{rows}, 64]")
+            head.append(f".tile {name} {space} {storage}, pad=zero{valid}")
             name += by_prefix(NARROW, form, "") * (operand is sources[-1])
         elif operand.kind in (Kind.VECTOR, Kind.MASK):
             head.append(f"{'.vreg' if operand.kind is Kind.VECTOR else '.preg'} {dtype} {name}")

@@ -91,6 +91,31 @@ def _then_relu(first: Operation) -> Operation:
     return Operation(f"max({first.formula}, 0)", build, first.domain)
 
 
+def _then_add(first: Operation) -> Operation:
+    def build(dtype: DType) -> Kernel:
+        compute, add = first.build(dtype), ADD.build(dtype)
+
+        def kernel(a: Array, b: Array, c: Array, out: Array) -> None:
+            partial_result = np.empty(out.shape, out.dtype)  # `out` may be `c`.
+            compute(a, b, partial_result)
+            add(partial_result, c, out)
+
+        return kernel
+
+    return Operation(f"{first.formula} + c", build)
+
+
+def _float_power(a: Array, b: Array, out: Array) -> None:
+    """Adding zero drops the sign of a zero base, as the routines do."""
+    out[...] = np.power(a.astype(np.float64) + 0.0, b.astype(np.float64))
+
+
+def _integer_power(a: Array, b: Array, out: Array) -> None:
+    """A negative power is truncated, which leaves 0 unless the base is 1 or -1."""
+    negative = b < 0
+    out[...] = np.where(negative & (np.abs(a) != 1), 0, np.power(a, np.where(negative, b & 1, b)))
+
+
 def _relu(a: Array, out: Array) -> None:
     zero = np.zeros((), out.dtype)
     np.maximum(a, zero, out=out)
@@ -134,7 +159,11 @@ FMOD = Operation("a - trunc(a / b) * b", _always(np.fmod))
 MAX = Operation("max(a, b)", _extremum(np.maximum, np.bitwise_and))
 MIN = Operation("min(a, b)", _extremum(np.minimum, np.bitwise_or))
 LEAKY_RELU = Operation("a > 0 ? a : a * b", _always(_leaky_relu), "float")
+POW = Operation("a ** b", lambda dtype: _float_power if dtype.is_float else _integer_power)
+ADD_RELU = _then_relu(ADD)
 SUB_RELU = _then_relu(SUB)
+ADD_ADD = _then_add(ADD)
+SUB_ADD = _then_add(SUB)
 
 AND = Operation("a & b", _always(np.bitwise_and), "integer", flows.by_bit_unless(False))
 OR = Operation("a | b", _always(np.bitwise_or), "integer", flows.by_bit_unless(True))

@@ -15,12 +15,15 @@ from asmvm_isa.numeric import arithmetic
 class Sum:
     """Records additions, each rounded to the element type, and turns them into a kernel."""
 
+    _OPERATION = arithmetic.ADD
+    _IDENTITY = 0
+
     def __init__(self, dtype: DType, saturate: bool, rows: int, columns: int, lanes: int = 1) -> None:
         self.columns = columns
         self.lanes = lanes
-        self.terms = np.zeros((rows, -(-columns // lanes) * lanes), dtype.numpy)
-        """Receives the source. Zeros pad each row to whole vectors, as masked-off lanes do."""
-        self._add = arithmetic.ADD.kernel(dtype, saturate)
+        self.terms = np.full((rows, -(-columns // lanes) * lanes), self._IDENTITY, dtype.numpy)
+        """Receives the source. The identity pads each row to whole vectors, as masked-off lanes do."""
+        self._add = self._OPERATION.kernel(dtype, saturate)
         self._steps: list[tuple[Array, Array, Array]] = []
 
     @property
@@ -78,3 +81,10 @@ class Sum:
             out[...] = result
 
         return run
+
+
+class Product(Sum):
+    """The same orders, with a multiplication in the place of each addition."""
+
+    _OPERATION = arithmetic.MUL
+    _IDENTITY = 1

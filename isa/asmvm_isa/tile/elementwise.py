@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
@@ -132,6 +132,58 @@ def tile_with_scalar_in_steps(
 ) -> Work:
     """`dst = {0.operation.formula}` for a number `b`. Some chips work in `tmp`."""
     return _run(routine, target, tmp, dst, a, b)
+
+
+@instructions.family({"TADDC": arithmetic.ADD_ADD, "TSUBC": arithmetic.SUB_ADD}, pipe="V")
+def three_tiles(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec, c: Vec) -> Work:
+    """`dst = {0.formula}`, element by element, rounded after each step."""
+    return _apply(operation, target, dst, a, b, c)
+
+
+@instructions.family({"TADDSC": arithmetic.ADD_ADD, "TSUBSC": arithmetic.SUB_ADD}, pipe="V")
+def two_tiles_and_scalar(operation: Operation, target: Target, dst: Vec, a: Vec, b: float, c: Vec) -> Work:
+    """`dst = {0.formula}` for a number `b`, rounded after each step."""
+    return _apply(operation, target, dst, a, b, c)
+
+
+_Precision = Literal["default", "high_precision"]
+
+
+@instructions.define("TPOW", pipe="V")
+def power(
+    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+) -> Work:
+    """Raise each element of `a` to the power in `b`.
+
+    Floats are as accurate as their type allows with either `precision`; the chips' last bits differ.
+    Integers wrap, and a negative power of one is 0 unless it is 1 or -1. For floats 2201 works in
+    `tmp`, and `dst` must not be `b`. There it ends in a barrier on V.
+    """
+    work = _power(target, dst, a, b, tmp)
+    if works_in_memory(target) and dst.dtype.is_float and dst.offset == b.offset:
+        work.overlap = "never"
+    return work
+
+
+@instructions.define("TPOWS", pipe="V")
+def scalar_power(
+    target: Target,
+    dst: Vec,
+    a: Vec,
+    b: float,
+    tmp: AnyVec | None = None,
+    *,
+    precision: _Precision = "default",
+) -> Work:
+    """Raise each element of `a` to the power of a number `b`, as `TPOW` does."""
+    return _power(target, dst, a, b, tmp)
+
+
+def _power(target: Target, dst: Tile, a: Tile, b: Tile | float, tmp: Tile | None) -> Work:
+    """A `memory` routine waits for V and finishes on the scalar unit, which does all of it for integers."""
+    is_float, waits = dst.dtype.is_float, works_in_memory(target)
+    work = _run(_Routine(arithmetic.POW, _like_result), target, tmp if is_float else None, dst, a, b)
+    return replace(work, barrier_before=waits and not is_float, barrier_after=waits)
 
 
 @instructions.define("TDIVS", pipe="V")

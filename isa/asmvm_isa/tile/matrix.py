@@ -29,6 +29,7 @@ instructions = InstructionSet("Matrix products")
 Left = Annotated[Tile, Takes("l0a")]
 Right = Annotated[Tile, Takes("l0b", typed=False)]
 Accumulator = Annotated[Tile, Takes("l0c", typed=False)]
+Bias = Annotated[Tile, Takes("bias", typed=False)]
 
 _SELF_ORDERING_FRACTALS = 10
 """From this many fractals of result, the hardware orders a product with its neighbours."""
@@ -61,6 +62,41 @@ def tmatmul_onto(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Ph
     return tmatmul_acc(target, c, c, a, b, phase=phase)
 
 
+@instructions.define("TMATMUL_BIAS", pipe="M")
+def tmatmul_bias(
+    target: Target, c: Accumulator, a: Left, b: Right, bias: Bias, *, phase: Phase = "unspecified"
+) -> Work:
+    """Compute `c = a @ b + bias`, as `TMATMUL` does. `bias` is one row, of the type of `c`, for every row."""
+    return _product(target, c, bias, a, b, phase)
+
+
+@instructions.define("TGEMV", pipe="M")
+def tgemv(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified") -> Work:
+    """Compute row 0 of `c = a @ b`, over the valid rows and columns of `b`, as `TMATMUL` does."""
+    return _product(target, c, None, _vector(a, b), b, phase)
+
+
+@instructions.define("TGEMV_ACC", pipe="M")
+def tgemv_acc(
+    target: Target, c: Accumulator, start: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified"
+) -> Work:
+    """Compute row 0 of `c = start + a @ b`, as `TGEMV` does."""
+    return _product(target, c, start, _vector(a, b), b, phase)
+
+
+@instructions.define("TGEMV_BIAS", pipe="M")
+def tgemv_bias(
+    target: Target, c: Accumulator, a: Left, b: Right, bias: Bias, *, phase: Phase = "unspecified"
+) -> Work:
+    """Compute row 0 of `c = a @ b + bias`, as `TGEMV` does. `bias` is one row, of the type of `c`."""
+    return _product(target, c, bias, _vector(a, b), b, phase)
+
+
+def _vector(a: Tile, b: Tile) -> Tile:
+    depth, _ = common_shape(b)
+    return a.shaped(1, depth)
+
+
 def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phase: Phase) -> Work:
     starts = [] if start is None else [start]
     _check_types(target, a, b, [c, *starts])
@@ -69,7 +105,11 @@ def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phas
         return nothing()
     _check_shapes(target, a, b)
     # Transposed, the usual `zn` layout has contiguous rows, which are gathered a block at a time.
-    inputs: list[Region] = [a, b.shaped(k, n).transposed(), *(tile.shaped(m, n) for tile in starts)]
+    inputs: list[Region] = [
+        a,
+        b.shaped(k, n).transposed(),
+    ]
+    inputs += [tile.shaped(1 if tile.space == "bias" else m, n) for tile in starts]
     ordered = -(-m // FRACTAL_ROWS) * -(-n // FRACTAL_ROWS) >= _SELF_ORDERING_FRACTALS
     work = Work(
         _kernel(a.dtype, c.dtype, accumulates=bool(starts)),

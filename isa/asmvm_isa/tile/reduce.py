@@ -1,5 +1,6 @@
 """Reducing each row or each column of a tile to one value, as the vendor's routines do it."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -17,9 +18,9 @@ from asmvm.plugin import (
     flows,
 )
 from asmvm_isa.dtypes import F32
-from asmvm_isa.numeric import casts
+from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
-from asmvm_isa.numeric.trees import Sum
+from asmvm_isa.numeric.trees import Product, Sum
 from asmvm_isa.operands import AnyVec, Vec
 from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout, row_scratch, style_of
 
@@ -43,7 +44,7 @@ def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     rows, columns = src.shape
     style, lanes = style_of(target), _lanes(target, src)
     if style == "ideal" or not src.dtype.is_float:
-        kernel = _plain_sum(target, src.dtype, axis=1)
+        kernel = _plain(np.add, target, src.dtype, axis=1)
     else:
         total = Sum(src.dtype, target.saturate, rows, columns, lanes)
         order = _by_registers if style == "register" else _by_blocks if _blockwise(dst, src) else _by_vectors
@@ -78,7 +79,7 @@ def tcolsum(
     rows, columns = src.shape
     style, in_pairs = style_of(target), tmp is not None and binary == "true"
     if style == "ideal" or not src.dtype.is_float:
-        kernel = _plain_sum(target, src.dtype, axis=0)
+        kernel = _plain(np.add, target, src.dtype, axis=0)
     else:
         total = Sum(src.dtype, target.saturate, rows, columns)
         kernel = total.kernel(_down_columns(total, style, in_pairs), (1, columns))
@@ -100,6 +101,88 @@ def column_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec) -> W
     if _is_empty(dst, src):
         return nothing()
     return _column_work(target, extremum.kernel(src.dtype, 0, target.saturate), dst, src)
+
+
+@instructions.define("TROWPROD", pipe="V")
+def trowprod(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
+    """Multiply the elements of each valid row of `src`, into column 0 of `dst`.
+
+    2201 multiplies a row's 32-byte blocks in turn, in one block of `tmp`, and then the lanes in f32,
+    between barriers on V. 3510 multiplies its vectors in turn, and then one half of the lanes by the
+    other until one is left. `cpu` accumulates in f32 and rounds once.
+    """
+    if _is_empty(dst, src):
+        return nothing()
+    require_row_layout(target, src)
+    work = Work(_row_product(target, src), [src], [dst.shaped(src.rows, 1)], flows.by_row, overlap="never")
+    if style_of(target) == "memory":
+        work.scratch = [flat_scratch(target, tmp, BLOCK_BYTES)]
+        work.barrier_before = work.barrier_after = True
+    return work
+
+
+@instructions.define("TCOLPROD", pipe="V")
+def tcolprod(target: Target, dst: Vec, src: Vec) -> Work:
+    """Multiply the elements of each valid column of `src`, into row 0 of `dst`, in the order of `TCOLSUM`."""
+    if _is_empty(dst, src):
+        return nothing()
+    rows, columns = src.shape
+    if style_of(target) == "ideal" or not src.dtype.is_float:
+        kernel = _plain(np.multiply, target, src.dtype, axis=0)
+    else:
+        product = Product(src.dtype, target.saturate, rows, columns)
+        kernel = product.kernel(_down_columns(product, style_of(target), in_pairs=False), (1, columns))
+    return _column_work(target, kernel, dst, src)
+
+
+@instructions.define("TPAIRREDUCESUM", pipe="V", domain="float")
+def pair_sums(target: Target, dst: Vec, src: Vec) -> Work:
+    """Put the sums of columns 0 and 1, 2 and 3, and so on, in the left half of `dst`, and 0 in the rest.
+
+    An odd last column is added to 0. This is the documented result; the vendor's routines seem to
+    store only whole pairs, so do not rely on the rest. On 2201 it ends in a barrier on V.
+    """
+    rows, columns = common_shape(dst, src)
+    add = arithmetic.ADD.kernel(dst.dtype, target.saturate)
+
+    def kernel(source: Array, out: Array) -> None:
+        add(*_neighbours(source), out)
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        return flows.by_element(_neighbours(undefined[0]), values)
+
+    return Work(
+        kernel,
+        [src.shaped(rows, columns)],
+        [dst.shaped(rows, columns)],
+        flow,
+        barrier_after=style_of(target) == "memory",
+    )
+
+
+def _neighbours(source: Array) -> tuple[Array, Array]:
+    """The even and the odd columns, each filled up with zeros to the width of the source."""
+    padded = np.concatenate([source, np.zeros_like(source)], axis=1)
+    return padded[:, ::2], padded[:, 1::2]
+
+
+def _row_product(target: Target, src: Tile) -> Reducer:
+    style, plain = style_of(target), _plain(np.multiply, target, src.dtype, axis=1)
+    if style == "ideal" or not src.dtype.is_float:
+        return plain
+    lanes = _lanes(target, src) if style == "register" else BLOCK_BYTES // src.dtype.size
+    product = Product(src.dtype, target.saturate, src.rows, src.columns, lanes)
+    partial = product.add(np.ones_like(product.vectors[0]), product.vectors[0])
+    product.add_onto(partial, *product.vectors[1:])
+    while style == "register" and partial.shape[1] > 1:
+        partial = product.add(*np.hsplit(partial, 2))
+    in_lanes = product.kernel(partial, partial.shape)
+
+    def kernel(source: Array, out: Array) -> None:
+        in_lanes(source, partial)
+        plain(partial, out)
+
+    return kernel
 
 
 def _is_empty(dst: Tile, src: Tile) -> bool:
@@ -147,12 +230,12 @@ def _blockwise(dst: Tile, src: Tile) -> bool:
     return whole and src.dtype is F32 and dst.layout == "col" and src.shape in _BLOCKWISE_SHAPES
 
 
-def _plain_sum(target: Target, dtype: DType, axis: int) -> Reducer:
-    """For integers, which wrap to the same sum in any order, and for floats that are rounded once."""
+def _plain(fold: np.ufunc, target: Target, dtype: DType, axis: int) -> Reducer:
+    """For integers, which wrap to the same result in any order, and for floats that are rounded once."""
     if not dtype.is_float or dtype is F32:
-        return lambda source, out: np.copyto(out, np.add.reduce(source, axis, out.dtype, keepdims=True))
+        return lambda source, out: np.copyto(out, fold.reduce(source, axis, out.dtype, keepdims=True))
     narrow = casts.converter(F32, dtype, saturate=target.saturate)
-    return lambda source, out: narrow(np.add.reduce(source.astype(F32.numpy), axis, keepdims=True), out)
+    return lambda source, out: narrow(fold.reduce(source.astype(F32.numpy), axis, keepdims=True), out)
 
 
 def _by_vectors(total: Sum) -> Array:
