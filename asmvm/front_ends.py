@@ -25,7 +25,7 @@ class FrontEnd(NamedTuple):
     """Of the files that it reads, with the dot."""
     translate: Callable[[Source, str | None, str | None], Translation]
     """Takes the file, and the entry and the architecture if the caller named them. To refuse the file, it
-    raises `Untranslatable`."""
+    raises `Untranslatable`, or a `Fault` if no line is to blame."""
 
 
 class Untranslatable(Exception):
@@ -34,3 +34,15 @@ class Untranslatable(Exception):
     def __init__(self, *diagnostics: Diagnostic) -> None:
         super().__init__(*diagnostics)
         self.diagnostics = list(diagnostics)
+
+
+class Translated(Source):
+    """Assembly whose statements stand, for every message, at their origins in another file."""
+
+    __slots__ = ("notes", "original", "origins")
+
+    def __init__(self, original: Source, translation: Translation) -> None:
+        super().__init__(original.name, "".join(f"{line.text}\n" for line in translation.lines))
+        self.original = original
+        self.origins = [line.origin for line in translation.lines for _ in Source("", line.text).lines]
+        self.notes = list(translation.notes)

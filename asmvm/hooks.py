@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+from asmvm.front_ends import FrontEnd
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
 from asmvm.model.instructions import Deferred, InstructionSet
@@ -28,4 +29,10 @@ def asmvm_instructions() -> Iterable[InstructionSet | Deferred]:
 @hookspec
 def asmvm_architectures() -> Iterable[Architecture]:
     """Chips."""
+    raise NotImplementedError
+
+
+@hookspec
+def asmvm_front_ends() -> Iterable[FrontEnd]:
+    """Other languages, each chosen by the suffix of a file."""
     raise NotImplementedError

@@ -10,7 +10,9 @@ from asmvm import limits, registry
 from asmvm.assembler import Settings, assemble_source
 from asmvm.assembler.driver import Driver
 from asmvm.assembler.files import Includes, read_source
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.front_ends import Translated, Untranslatable
 from asmvm.inputs import Inputs
 from asmvm.machine.machine import Machine
 from asmvm.model.program import SYNC_MODES, Program
@@ -102,7 +104,10 @@ def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bo
     """Assemble a kernel's text afresh, for a tool that needs the assembler's own state."""
     settings = kernel._settings
     settings = settings._replace(defines={**settings.defines, **defines}, is_editable=is_editable)
-    return assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
+    driver = assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
+    if isinstance(kernel._source, Translated):
+        driver.builder.program.source = kernel._source.original
+    return driver
 
 
 def start(
@@ -140,6 +145,8 @@ def start(
         program, waived = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
     memory = binding.bind(program, given, seed)
     memory.assumptions[:0] = [f"{name} = {size}, from the size of an input" for name, size in sizes.items()]
+    if isinstance(kernel._source, Translated):
+        memory.assumptions += kernel._source.notes
     return Machine(
         program,
         memory,
@@ -197,13 +204,40 @@ def load(
     defines: Mapping[str, object] | None = None,
     sync: str | None = None,
     saturate: bool | None = None,
+    entry: str | None = None,
 ) -> Kernel:
-    """Assemble a file; the options are those of `assemble`."""
+    """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
+
+    The other options are those of `assemble`.
+    """
+    settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate)
+    return Kernel(read_program(path, entry, settings.arch), settings)
+
+
+def read_program(path: str | os.PathLike[str], entry: str | None, arch: str | None) -> Source:
+    """A file's assembly: its own text, or what the front end for its suffix makes of it."""
     try:
         source = read_source(path)
     except Fault as fault:
         raise BadCall([fault.located(Location(Source(os.fspath(path), "")))]) from None
-    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {}), saturate))
+    plugins = registry.installed()
+    front_end = plugins.front_ends.get(os.path.splitext(source.name)[1].lower())
+    if front_end is None and entry is not None:
+        hint = f"leave it out; it picks a function of a {wording.listing(plugins.front_ends, 'or')} file"
+        raise _bad_call(source, "assembly has no entry to choose", hint)
+    if front_end is None:
+        return source
+    try:
+        arch = arch and plugins.architecture(arch).name
+    except Fault as fault:
+        raise BadCall([fault.located(Location(source))]) from None
+    try:
+        return Translated(source, front_end.translate(source, entry, arch))
+    except Fault as fault:
+        found = [fault.located(Location(source))]
+    except Untranslatable as refusal:
+        found = refusal.diagnostics
+    raise (BadCall if any(each.code == "input" for each in found) else KernelError)(found)
 
 
 def _bad_call(source: Source, message: str, hint: str, code: str = "input") -> BadCall:

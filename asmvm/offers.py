@@ -10,17 +10,20 @@ import pluggy
 from asmvm import hooks
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.front_ends import FrontEnd, Translation, Untranslatable
 from asmvm.model.architecture import Architecture
 from asmvm.model.consistency import definition_problems
 from asmvm.model.dtypes import DType
 from asmvm.model.instructions import Deferred, Form, InstructionSet, Target
 from asmvm.model.regions import Region
 from asmvm.model.work import Plan, Work
+from asmvm.source import Source
 
 BUILT_IN = ("asmvm_isa", "asmvm_ascend")
 """The plugins that ship with asmvm. Its tests vouch for their definitions, so start-up need not."""
 
-_HOOKS = ("asmvm_types", "asmvm_instructions", "asmvm_architectures")
+_HOOKS = ("asmvm_types", "asmvm_instructions", "asmvm_architectures", "asmvm_front_ends")
+_PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
 
 
 class PluginError(Exception):
@@ -33,6 +36,7 @@ class Offer(NamedTuple):
     types: list[DType]
     groups: list[Iterable[Form] | Deferred]
     chips: list[Architecture]
+    front_ends: list[FrontEnd]
     is_built_in: bool
 
 
@@ -56,10 +60,28 @@ def read_offer(name: str, plugin: object) -> Offer:
 
     is_built_in = getattr(plugin, "__name__", None) in BUILT_IN
     groups = returned("asmvm_instructions", object if is_built_in else InstructionSet)
+    front_ends = returned("asmvm_front_ends", FrontEnd)
     if not is_built_in:
         groups = [[_GuardedForm(form, name) for form in group] for group in groups]
+        front_ends = [_guarded_front_end(front_end, name) for front_end in front_ends]
     types, chips = returned("asmvm_types", DType), returned("asmvm_architectures", Architecture)
-    return Offer(types, groups, chips, is_built_in)
+    return Offer(types, groups, chips, front_ends, is_built_in)
+
+
+def _guarded_front_end(front_end: FrontEnd, plugin: str) -> FrontEnd:
+    def translate(source: Source, entry: str | None, arch: str | None) -> Translation:
+        try:
+            translation: object = front_end.translate(source, entry, arch)
+            if not isinstance(translation, Translation):
+                raise PluginError(f"it must return a `Translation`, not `{type(translation).__name__}`")
+        except (Fault, Untranslatable):
+            raise
+        except Exception as error:  # A plugin's code may raise anything.
+            message = f"the `{front_end.suffix}` front end of plugin `{plugin}` failed: {describe(error)}"
+            raise Fault("plugin", message, help=_PLUGINS_MISTAKE) from error
+        return translation
+
+    return front_end._replace(translate=translate)
 
 
 def _items(hook: str, result: object, kind: type) -> list[object]:
@@ -129,5 +151,5 @@ class _GuardedForm(Form):
         return Fault(
             "plugin",
             f"the {part} of `{self.mnemonic}` in plugin `{self._plugin}` failed: {cause}",
-            help="the mistake is the plugin's, not this program's; fix the plugin, or tell its author",
+            help=_PLUGINS_MISTAKE,
         )

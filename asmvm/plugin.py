@@ -2,6 +2,7 @@
 
 from asmvm import registry as _registry
 from asmvm.diagnostics.model import Fault
+from asmvm.front_ends import FrontEnd, Line, Translation, Untranslatable
 from asmvm.hooks import hookimpl
 from asmvm.model import flows
 from asmvm.model.architecture import Architecture, CoreKind, RegisterFile, Space, op_table
@@ -12,6 +13,7 @@ from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
 from asmvm.model.references import Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
 from asmvm.model.work import Work, move
+from asmvm.source import Location, Source
 
 __all__ = [
     "BLOCK_BYTES",
@@ -22,16 +24,22 @@ __all__ = [
     "CoreKind",
     "DType",
     "Fault",
+    "FrontEnd",
     "InstructionSet",
+    "Line",
+    "Location",
     "NotModelled",
     "Reference",
     "Region",
     "RegisterFile",
+    "Source",
     "Space",
     "Takes",
     "Target",
     "Tensor",
     "Tile",
+    "Translation",
+    "Untranslatable",
     "Work",
     "built_in",
     "common_shape",

@@ -9,6 +9,7 @@ from importlib.metadata import entry_points
 from asmvm import hooks
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.front_ends import FrontEnd
 from asmvm.model import consistency
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
@@ -59,13 +60,14 @@ def _by_mnemonic(group: Iterable[Form]) -> dict[str, list[Form]]:
 
 
 class Registry:
-    """Types, instructions and architectures, each under its name in lower case."""
+    """Types, instructions, architectures and front ends, each under its name or suffix in lower case."""
 
     def __init__(self, plugins: Mapping[str, Callable[[], object]]) -> None:
         """`plugins` maps each plugin's name to a function that imports it."""
         self.types: dict[str, DType]
         self.instructions: Instructions
         self.architectures: dict[str, Architecture]
+        self.front_ends: dict[str, FrontEnd]
         self.problems: dict[str, str] = {}
         """Why each plugin that was set aside was."""
         self._offers: dict[str, Offer] = {}
@@ -85,10 +87,10 @@ class Registry:
 
     def _gather(self) -> bool:
         """Fill the tables from the plugins that have not failed; stop and say no if another does."""
-        self.types, self.instructions, self.architectures = {}, Instructions(), {}
+        self.types, self.instructions, self.architectures, self.front_ends = {}, Instructions(), {}, {}
         sound = {name: offer for name, offer in self._offers.items() if name not in self.problems}
         # A chip may name the types and instructions of any plugin, so all of those come first.
-        for add in (self._add_instructions, self._add_architectures):
+        for add in (self._add_instructions, self._add_architectures, self._add_front_ends):
             for name, offer in sound.items():
                 with self._setting_aside(name):
                     add(offer)
@@ -115,6 +117,14 @@ class Registry:
             if not offer.is_built_in:
                 _must_be_sound(chip, self._op_set_problems(chip))
         self.architectures.update((chip.name.lower(), chip) for chip in offer.chips)
+
+    def _add_front_ends(self, offer: Offer) -> None:
+        suffixes = [front_end.suffix.lower() for front_end in offer.front_ends]
+        for suffix in suffixes:
+            if suffix in (".asm", ".inc") or not suffix.startswith("."):
+                raise PluginError(f"`{suffix}` cannot be a front end's suffix; give one such as `.mine`")
+        _must_be_new("front end", suffixes, self.front_ends)
+        self.front_ends.update(zip(suffixes, offer.front_ends, strict=True))
 
     def _op_set_problems(self, chip: Architecture) -> Iterator[str]:
         # What another chip lists is taken on trust, so that no built-in module is imported for it.
@@ -213,7 +223,7 @@ def _must_be_new(noun: str, names: Iterable[str], taken: Iterable[str]) -> None:
     seen = set(taken)
     for name in names:
         if name in seen:
-            raise PluginError(f"there is already {'a' if noun == 'type' else 'an'} {noun} named `{name}`")
+            raise PluginError(f"there is already {'an' if noun[0] in 'aeiou' else 'a'} {noun} named `{name}`")
         seen.add(name)
 
 

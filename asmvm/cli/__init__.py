@@ -4,6 +4,7 @@ import atexit
 import gc
 import importlib
 import io
+import keyword
 import os
 import sys
 from collections.abc import Sequence
@@ -16,7 +17,7 @@ from asmvm.cli.outcome import Outcome, Status, about_the_call
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 
-_COMMANDS = ("run", "check", "debug", "examples", "ops", "archs", "explain", "new-arch")
+_COMMANDS = ("run", "check", "debug", "import", "examples", "ops", "archs", "explain", "new-arch")
 """In the order of the help. Each names a module of this package that defines `command`."""
 
 
@@ -29,7 +30,8 @@ class _LazyGroup(click.Group):
             nearest = wording.suggestion(cmd_name, _COMMANDS)
             hint = f"to run that file, write `asmvm run {cmd_name}`" if os.path.isfile(cmd_name) else nearest
             raise Fault("input", f"there is no command `{cmd_name}`", help=hint or "see `asmvm --help`")
-        command: click.Command = importlib.import_module(f"asmvm.cli.{cmd_name.replace('-', '_')}").command
+        module = cmd_name.replace("-", "_") + "_" * keyword.iskeyword(cmd_name)
+        command: click.Command = importlib.import_module(f"asmvm.cli.{module}").command
         return command
 
     def invoke(self, ctx: click.Context) -> Any:

@@ -72,6 +72,7 @@ class Verdict:
 @options.defines
 @options.sync
 @options.saturate
+@options.entry
 @options.blocks
 @click.option("--seed", type=int, metavar="N", default=0, help="Of the random inputs; 0 by default.")
 @click.option(
@@ -93,6 +94,7 @@ def command(
     defines: dict[str, str],
     sync: str | None,
     saturate: bool | None,
+    entry: str | None,
     schedule_count: int | None,
     strict: bool,
     as_json: bool,
@@ -104,7 +106,7 @@ def command(
     architecture every diagnostic is shown; with several, a table gives the first for each.
     """
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync, saturate) for arch in chosen]
+    assemblies = [options.Assembly(arch, defines, sync, saturate, entry) for arch in chosen]
     launch = options.Launch(inputs={}, no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:

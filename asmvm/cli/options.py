@@ -73,6 +73,7 @@ defines = assignments(
 )
 sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
+entry = click.option("--entry", metavar="FUNCTION", help="Of a .pto file, the function to take.")
 blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
 no_flush = click.option(
     "--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."
@@ -95,6 +96,7 @@ class Assembly:
     defines: dict[str, str]
     sync: str | None
     saturate: bool | None = None
+    entry: str | None = None
 
     def load(self, file: str) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
@@ -104,7 +106,7 @@ class Assembly:
             hint = wording.suggestion(file, programs) or "check the path, or see `asmvm examples`"
             raise Fault("input", f"cannot read `{file}`: no such file or example", help=hint)
         path = programs.get(file, file)
-        return load(path, arch=self.arch, defines=self.defines, sync=self.sync, saturate=self.saturate)
+        return load(path, **dataclasses.asdict(self))
 
 
 assembly = bundle(
@@ -114,6 +116,7 @@ assembly = bundle(
     defines,
     sync,
     saturate,
+    entry,
 )
 
 

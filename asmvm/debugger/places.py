@@ -128,9 +128,21 @@ def _line_starts(sites: list[Site]) -> Iterator[tuple[Location, int]]:
         # ELIF and ELSE begin with the jump that ends the branch before them.
         if isinstance(site, Jump) and site.condition is None and site.mnemonic in ("ELIF", "ELSE"):
             continue
-        if (statement := (site.location, site.surroundings.calls)) != previous:
+        if (statement := _line_of(site)) != previous:
             yield site.location, site.pc
         previous = statement
+
+
+def rest_of_line(sites: list[Site], pc: int) -> range:
+    """The sites that follow this one on its line, as when a line of another language became several."""
+    end = pc + 1
+    while end < len(sites) and _line_of(sites[end]) == _line_of(sites[pc]):
+        end += 1
+    return range(pc + 1, end)
+
+
+def _line_of(site: Site) -> tuple[Source, int, MacroCalls]:
+    return site.location.source, site.location.line, site.surroundings.calls
 
 
 def _sites_from_line(builder: Builder, file: str, line: int) -> list[int]:

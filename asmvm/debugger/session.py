@@ -116,8 +116,11 @@ class Debugger:
         """Issue `n` statements of the selected core; a CALL, or a macro call that begins here, is one."""
         stop, printed = Stop("step"), []
         for _ in range(_count(n)):
-            begun = self._site and places.calls_begun(self._machine.program.sites, self._core.pc)
-            stop = self._leave(len(self._core.calls), begun[0] if begun else ())
+            sites, pc = self._machine.program.sites, self._core.pc
+            begun = self._site and places.calls_begun(sites, pc)
+            stop = self._leave(
+                len(self._core.calls), begun[0] if begun else (), places.rest_of_line(sites, pc)
+            )
             printed += stop.printed
             if stop.reason != "step":
                 break
@@ -159,8 +162,8 @@ class Debugger:
         """End the move in progress. A signal handler may call this."""
         self._motion.is_cancelled = True
 
-    def _leave(self, depth: int, calls: MacroCalls) -> Stop:
-        """Run until the selected core is at most `depth` CALLs deep and outside a macro call."""
+    def _leave(self, depth: int, calls: MacroCalls, passed: range = range(0)) -> Stop:
+        """Run until the selected core is at most `depth` CALLs deep, outside a macro call and `passed`."""
         own, number = self._core, self.core
         has_issued = own is self._machine.current
 
@@ -171,7 +174,8 @@ class Debugger:
             if core is not own or not has_issued:
                 has_issued |= core is own
                 return False
-            return len(core.calls) <= depth and not (calls and places.is_within(site, calls))
+            is_inside = site.pc in passed or (calls and places.is_within(site, calls))
+            return len(core.calls) <= depth and not is_inside
 
         return self._run_until(is_out)
 

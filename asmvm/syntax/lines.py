@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from asmvm import limits
 from asmvm.diagnostics.model import Fault
+from asmvm.front_ends import Translated
 from asmvm.source import Location, Source
 from asmvm.syntax.nodes import Group, Item
 from asmvm.syntax.parser import Unparsable, parse_operands, stray_character
@@ -39,6 +40,8 @@ class Statement(NamedTuple):
     """What follows the code behind `;` or `//`, with any blanks before that mark."""
     problem: Fault | None = None
     """Why it cannot be read; it counts only if the statement is assembled."""
+    is_translated: bool = False
+    """Whether `location` holds the line of another language that this was made from."""
 
     def operands(self) -> tuple[Item, ...]:
         try:
@@ -53,7 +56,7 @@ class Statement(NamedTuple):
         return items[0].value.items if is_call and isinstance(items[0].value, Group) else items
 
     def place_of(self, fault: Fault) -> Location:
-        if not isinstance(fault, Unparsable):
+        if self.is_translated or not isinstance(fault, Unparsable):
             return self.location
         source, line, column, _ = self.location
         head = _HEAD.match(_COMMENT_OR_STRING.sub(_blank, self.location.text))
@@ -74,9 +77,12 @@ def statements(source: Source) -> Iterator[Statement]:
             continue
         end = _end_of_statement(code, index)
         text = "\n".join(code[index:end]).rstrip()
-        indent = len(first) - len(first.lstrip())
-        location = Location(source, index + 1, indent + 1, len(first) - indent)
-        yield split(text, location, source.lines[end - 1][len(code[end - 1].rstrip()) :])
+        if isinstance(source, Translated):
+            yield split(text, source.origins[index])._replace(is_translated=True)
+        else:
+            indent = len(first) - len(first.lstrip())
+            location = Location(source, index + 1, indent + 1, len(first) - indent)
+            yield split(text, location, source.lines[end - 1][len(code[end - 1].rstrip()) :])
         index = end
 
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 
 from asmvm.model.instructions import Deferred
-from asmvm.plugin import DType, hookimpl
-from asmvm_isa import dtypes
+from asmvm.plugin import DType, FrontEnd, hookimpl
+from asmvm_isa import dtypes, pto
 
 _FAMILIES = {
     "scalar": "LD ST DCCI DSB BARRIER NOP",
@@ -12,19 +12,22 @@ _FAMILIES = {
     "cross_core": "SET_CROSS WAIT_CROSS SYNCALL",
     "queues": "TPUSH TPOP TFREE",
     "tile.placement": "TASSIGN TSETVALID TRESHAPE TSUBVIEW",
-    "tile.transfer": "TLOAD TSTORE TMOV",
+    "tile.transfer": "TLOAD TSTORE TMOV TPREFETCH",
     "tile.layout": "TEXTRACT TINSERT TTRANS TFILLPAD",
     "tile.rearrange": "TCONCAT TINTERLEAVE TDEINTERLEAVE",
     "tile.generate": "TCI TTRI",
     "tile.gather": "TGATHER TSCATTER",
+    "tile.tables": "MGATHER MSCATTER",
     "tile.sort": "TSORT32 TMRGSORT",
+    "tile.histogram": "THISTOGRAM",
+    "tile.printing": "TPRINT",
     "tile.reduce": "TROW TCOL TPAIR",
     "tile.arg_reduce": "TROWARG TCOLARG",
     "tile.partial": "TPART",
     "tile.broadcast": "TROWEXPAND TCOLEXPAND",
     "tile.matrix": "TMATMUL TGEMV",
     "tile.convert": "TCVT",
-    "tile.quantize": "TQUANT TDEQUANT TADDRELU TSUBRELUC",
+    "tile.quantize": "TQUANT TDEQUANT TADDDEQ TADDRELU TSUBRELUC",
     "tile.elementwise": "T",
     "tile.compare": "TCMP TSEL",
     "vector.elementwise": "V",
@@ -53,3 +56,8 @@ def asmvm_types() -> Iterable[DType]:
 @hookimpl
 def asmvm_instructions() -> Iterable[Deferred]:
     return [Deferred(f"asmvm_isa.{module}", tuple(starts.split())) for module, starts in _FAMILIES.items()]
+
+
+@hookimpl
+def asmvm_front_ends() -> Iterable[FrontEnd]:
+    return [pto.FRONT_END]

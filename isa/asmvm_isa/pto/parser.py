@@ -21,6 +21,7 @@ _RESULT = re.compile(r"(%[\w$.-]+)(?::(\d+))?")
 _ENUMERATOR = re.compile(r"(?:#[\w.]+)?<\s*(?:\w+\s+)?\"?(\w+)\"?\s*>")
 _ALIAS = re.compile(r"![\w.]+")
 _FULL_NAMES = {"return": "func.return", "call": "func.call", "module": "builtin.module"}
+_CONTINUATIONS = frozenset({"else", "do", "to", "step", "ins", "outs", "case", "default"})
 _OPENERS = frozenset({"OPEN", "KEYWORD_OPEN", "REGION_OPEN", "DICTIONARY_OPEN"})
 _CLOSERS = {"(": ")", "[": "]", "{": "}", "<": ">"}
 
@@ -80,17 +81,18 @@ class _Reading:
 
     def __init__(self, source: Source) -> None:
         self._source = source
+        self._text = without_comments(source)
         self._open: list[lark.Token] = []
         self._aliases: dict[str, str] = {}
 
     def operations(self) -> list[Operation]:
-        parser = _parser().parse_interactive(without_comments(self._source))
+        parser = _parser().parse_interactive(self._text)
         try:
             for token in parser.iter_parse():
                 self._watch(token)
             if self._open:
                 raise self._unclosed()
-            operations: list[Operation] = parser.feed_eof()
+            operations: list[Operation] = parser.feed_token(lark.Token("$END", ""))
         except lark.UnexpectedCharacters as error:
             raise self._unreadable(error.line, error.column, error.char) from None
         except lark.UnexpectedToken as error:
@@ -112,16 +114,32 @@ class _Reading:
                 message = f"brackets and regions may nest {limits.BLOCK_DEPTH} deep"
                 raise _refusal(self._place(token.line, token.column), message, "nest less", "limit")
         elif kind in ("_CLOSE", "BRACE_CLOSE") and self._open:
+            if kind == "_CLOSE" and self._open[-1].type == "REGION_OPEN":
+                raise self._unreadable(token.line or 1, token.column or 1, token)
             if _CLOSERS[self._open[-1][-1]] != token[0]:
                 raise self._unclosed()
             self._open.pop()
             if kind == "BRACE_CLOSE":
                 token.value = self._place(token.line, token.column)
+        elif kind == "ATOM" and self._is_stray(token):
+            message = f"`{token[:40]}` is not the name of an operation"
+            hint = f"start it with its dialect, as in `pto.{token[:40]}`"
+            raise _refusal(self._place(token.line, token.column).narrowed(token), message, hint)
         elif kind == "ALIAS":
             name, _, meaning = token.partition("=")
             self._aliases[name.strip()] = self._expanded(meaning.strip())[: limits.STATEMENT_CHARACTERS]
         elif self._aliases:
             token.value = self._expanded(token)
+
+    def _is_stray(self, token: lark.Token) -> bool:
+        """Whether a word starts a line as an operation does, yet would be taken for more of the last one."""
+        if not token.isidentifier() or token in _CONTINUATIONS:
+            return False
+        if self._open and self._open[-1].type != "REGION_OPEN":
+            return False
+        start = token.start_pos or 0
+        before = self._text[max(0, start - 200) : start].rstrip(" \t")
+        return before.endswith("\n") and not before.rstrip().endswith((",", "="))
 
     def _expanded(self, text: str) -> str:
         return _ALIAS.sub(lambda name: self._aliases.get(name[0], name[0]), text)

@@ -1,4 +1,4 @@
-"""Decodes the types of tiles, pointers and views. Element types keep their MLIR names (`ui32`, `f8E4M3FN`)."""
+"""Decodes the types of tiles, pointers and views. Element types keep their MLIR names, such as `ui32`."""
 
 import functools
 import re
@@ -70,13 +70,11 @@ def split(text: str) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=4096)
 def decode(text: str) -> Type:
-    """Raises a `Fault` for a type that is malformed or obsolete."""
+    """Raises a `Fault` for a type that is malformed."""
     name, bracket, rest = text.removeprefix("!").partition("<")
     parameters = split(rest.removesuffix(">"))
     if not bracket and not text.startswith("!"):
         return Scalar(name)
-    if name == "pto.tile_view":
-        raise _obsolete("`!pto.tile_view`", "write `!pto.partition_tensor_view`")
     if name == "pto.tile_buf":
         return _tile(parameters)
     if not parameters:
@@ -84,14 +82,10 @@ def decode(text: str) -> Type:
     shape, dtype = _shaped(parameters[0])
     # MLIR leaves out the name of a type where the operation implies it.
     if name == "pto.ptr" or not (name or shape or "=" in rest or len(parameters) > 2):
-        return Pointer(parameters[0], *(re.findall(r"\w+", space)[-1] for space in _words(parameters[1:2])))
+        return Pointer(parameters[0], *re.findall(r"\w+", " ".join(parameters[1:]))[-1:])
     if name in ("pto.tensor_view", "pto.partition_tensor_view") or (not name and shape):
         return View(dtype, shape)
     return Other(name, parameters)
-
-
-def _words(texts: tuple[str, ...]) -> list[str]:
-    return [text for text in texts if re.search(r"\w", text)]
 
 
 def _shaped(text: str) -> tuple[tuple[Extent, ...], str]:
@@ -111,8 +105,6 @@ def _count(text: str) -> int:
 
 
 def _tile(parameters: tuple[str, ...]) -> Tile:
-    if parameters and _shaped(parameters[0])[0]:
-        raise _obsolete("a tile type that starts with its shape", _TILE_HELP)
     plain = [part for part in parameters if "=" not in part]
     keys = {k.strip(): v.strip() for k, mark, v in (part.partition("=") for part in parameters) if mark}
     if len(plain) == 2:
@@ -146,7 +138,3 @@ def _tile(parameters: tuple[str, ...]) -> Tile:
 
 def _malformed(problem: str) -> Fault:
     return Fault("syntax", f"a type here {problem}", help=_TILE_HELP)
-
-
-def _obsolete(what: str, hint: str) -> Fault:
-    return Fault("not-modelled", f"{what} is an obsolete spelling, which asmvm does not read", help=hint)

@@ -1,0 +1,42 @@
+"""`asmvm import`: a kernel of another language, as assembly."""
+
+import os
+
+import click
+
+from asmvm import datafiles, registry
+from asmvm.cli import options
+from asmvm.cli.outcome import Outcome, Status
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.front_ends import Translated
+from asmvm.kernel import read_program
+from asmvm.results import BadCall, KernelError
+
+
+@click.command("import")
+@click.argument("file")
+@click.option("-o", "--output", metavar="OUT", help="Write to this file, not to standard output.")
+@click.option("--arch", metavar="NAME", help="Translate for this architecture, whatever the file names.")
+@options.entry
+def command(file: str, output: str | None, arch: str | None, entry: str | None) -> Status:
+    """Write a .pto kernel as assembly, which runs to the same bits.
+
+    The assembly is written even if it has faults; `asmvm check` finds those.
+    """
+    try:
+        source = read_program(file, entry, arch)
+    except KernelError as error:
+        status = Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
+        Outcome(status, error.diagnostics).show(as_json=False)
+        return status
+    if not isinstance(source, Translated):
+        suffixes = wording.listing(registry.installed().front_ends, "or")
+        raise Fault("input", f"there is nothing to import from `{file}`", help=f"give a {suffixes} file")
+    if output is None:
+        click.echo(source.text, nl=False)
+    elif os.path.realpath(output) == os.path.realpath(file):
+        raise Fault("input", f"the output would replace `{file}`", help="name another, ending in `.asm`")
+    else:
+        datafiles.write_whole({output: source.text.encode()})
+    return Status.CLEAN
