@@ -34,6 +34,8 @@ if TYPE_CHECKING:
 
 _LARGEST_SIGNAL = 256
 _REMEMBERED_INDICES = 16
+_ROUTINE_EVENT = -1
+"""No program can name it, so a routine's flags never meet the program's."""
 
 
 def varying_parts(site: Issue) -> list[Expr]:
@@ -74,12 +76,32 @@ def link_issue(run: Run, core: Core, site: Issue) -> Action:
 
 def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
     if isinstance(plan, Work):
-        return _working(run, core, site, plan, values)
+        action = _working(run, core, site, plan, values)
+        return _between_flags(Controls(run, core, site), plan, action) if plan.waits_for else action
     if isinstance(plan, Rebind):
         return _rebinding(core.slots, plan)
     if isinstance(plan, RegisterWork):
         return register_linker(run, core, site).link(plan)
     return plan(Controls(run, core, site))
+
+
+def _between_flags(controls: Controls, work: Work, action: Action) -> Action:
+    own, scalar = controls.site.pipe, controls.core.scalar.name
+    assert own
+    if controls.run.program.sync == "auto":
+        return action
+
+    def hand_over(source: str, to: str) -> list[Action]:
+        return [step(source, to, _ROUTINE_EVENT) for step in (controls.set_flag, controls.wait_flag)]
+
+    steps = [step for source in (scalar, *work.waits_for) for step in hand_over(source, own)]
+    steps += [action, *hand_over(own, scalar)]
+
+    def routine() -> None:
+        for step in steps:
+            step()
+
+    return routine
 
 
 def register_linker(run: Run, core: Core, site: Site) -> "Linker":

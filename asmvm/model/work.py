@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
+from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
 from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import DeclaredTile
@@ -52,6 +53,9 @@ class Work:
     handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""
+    waits_for: Sequence[str] = ()
+    """Pipes whose earlier work its routine awaits with flags of its own. If there are any, S drives the
+    routine, and issues nothing more until it is complete."""
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead. This one's regions then only say how far that may reach."""
@@ -63,7 +67,7 @@ class Work:
     @property
     def is_empty(self) -> bool:
         """Whether it has nothing to write, and so does nothing."""
-        return not any(region.size for region in self.outputs)
+        return not any(region.size for region in self.outputs or self.scratch)
 
     def may_conflict(self, other: Region, writes: bool) -> bool:
         """Whether an access to `other` can conflict with it, judged by where the regions start and end."""

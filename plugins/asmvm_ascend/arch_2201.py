@@ -102,6 +102,7 @@ ARCHITECTURE = Architecture(
     | parts.DSB
     | parts.CACHE_BYPASS
     | parts.CROSS_CORE
+    | parts.DEVICE_TO_DEVICE
     | VECTOR_OPS
     | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,

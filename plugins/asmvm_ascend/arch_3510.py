@@ -9,7 +9,7 @@ TILE_OPS = op_table(
         "any": """
             SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
             TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
-            TSYNC
+            TSYNC TMATMUL_MX_HIF4 TQUANT_DN TQUANT_HIF4
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "TGATHER TLOAD TMOV TSTORE",
         "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2": "TCVT",
@@ -130,6 +130,7 @@ ARCHITECTURE = Architecture(
     | parts.DSB
     | parts.CACHE_BYPASS
     | parts.CROSS_CORE
+    | parts.DEVICE_TO_DEVICE
     | parts.MUTEXES
     | parts.REGISTER_OPS
     | VECTOR_OPS
@@ -143,6 +144,8 @@ ARCHITECTURE = Architecture(
     traits=(TileRoutines(style="register", casts=_TILE_CASTS), VectorUnit(casts=_VECTOR_CASTS)),
     notes=(
         *parts.NOTES,
+        "TMATMUL_MX_HIF4 and TQUANT_HIF4 belong to its successor, which asmvm lacks. They are listed "
+        "here so that they say `not-modelled`.",
         parts.REGISTER_NOTE,
         "It has 36 cube cores, as the largest product does; others have 8, 28 or 32.",
         parts.CROSS_CORE_NOTE,

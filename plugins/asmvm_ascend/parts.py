@@ -56,6 +56,7 @@ DCCI = op_table({"any": "DCCI"})
 DSB = op_table({"any": "DSB"})
 CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
+DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 
 REGISTERS = RegisterFile(vectors=32, masks=8)

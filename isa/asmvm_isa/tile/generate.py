@@ -29,7 +29,10 @@ def tci(target: Target, dst: Vec, start: float, *, descending: int = 0) -> Work:
 
 @instructions.define("TCI", pipe="V")
 def tci_vector(target: Target, dst: Vec, start: float, tmp: AnyVec, *, descending: int = 0) -> Work:
-    """With `tmp` it runs on V. On 2201 it works in 768 bytes of `tmp`, or 1,792 for a 16-bit type."""
+    """With `tmp` it runs on V. On 2201 it works in 768 bytes of `tmp`, or 1,792 for a 16-bit type.
+
+    Counting down follows the vendor's page; the routine of 2201 reads as if it gave `-start - k`.
+    """
     work = tci(target, dst, start, descending=descending)
     if works_in_memory(target):
         work.scratch = [flat_scratch(target, tmp, _SEQUENCE_SCRATCH_BYTES[dst.dtype.size])]

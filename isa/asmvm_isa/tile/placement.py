@@ -65,7 +65,8 @@ def _beside(target: Target, alias: TileName, parent: Tile) -> DeclaredTile:
     if tile.space.name != parent.space:
         raise Fault(
             "operand",
-            f"`{tile.name}` is in {tile.space.name.upper()}, but `{parent.name}` is in {parent.space.upper()}",
+            f"`{tile.name}` is in {tile.space.name.upper()}, "
+            f"but `{parent.name}` is in {parent.space.upper()}",
             help="an alias shares bytes, so declare both in one memory",
             at=tile.name,
             certain=True,

@@ -94,6 +94,16 @@ def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified
     return _leaving_l0c(converting_copy(target, dst.shaped(*shape), src.shaped(*shape)), src, phase)
 
 
+@instructions.define("TPREFETCH", pipe="MTE2")
+def tprefetch(target: Target, dst: Annotated[Tile, Takes("ub", typed=False)], src: Tensor) -> Work:
+    """Read a window of global memory to warm the cache. It passes through `dst`, which is then undefined."""
+    window = src.shaped(*common_shape(dst)) if src.is_address else src
+    rows = min(window.dims[-2][0] if len(window.dims) > 1 else 1, dst.capacity[0])
+    row_bytes = min(window.shape[1] * src.dtype.size, dst.capacity[1] * dst.dtype.size)
+    covered = min(rows * (row_bytes + -row_bytes % BLOCK_BYTES), dst.capacity_bytes)
+    return Work(lambda _: None, [window], [], scratch=[dst.flat(covered // dst.dtype.size)])
+
+
 def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
     """A product waits until its part of L0C is empty, and a copy out until it is full."""
     if phase != "unspecified" and not work.is_empty:
