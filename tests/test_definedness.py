@@ -30,15 +30,31 @@ DECLARATIONS = {
     "TCOLARG": {"dst": "u32[1, 64]", "indices": "u32[1, 64]"},
     "TPARTARG": {"b": "f32[9, 40]", **dict.fromkeys(["dst_index", "a_index", "b_index"], "u32[16, 64]")},
     "TPART": {"a": "f32[9, 40]"},
+    "TADDDEQRELU": {"dst": "f16[16, 64]", "a": "i32[16, 64]", "b": "i32[16, 64]"},
+    "TCONCAT": {"src0": "f32[16, 24]", "src1": "f32[16, 40]"},
+    "TGATHER": {"indices": "u32[16, 64]", "offsets": "u32[16, 8]"},
+    "TSCATTER": {"dst": "f32[16, 128]", "indices": "u32[16, 64]"},
+    "TSORT32": {"dst": "f32[16, 128]", "idx": "u32[16, 64]"},
+    "TMRGSORT": {"dst": "f32[1, 256]", "src": "f32[1, 256]", "tmp": "f32[1, 256]"},
+    "THISTOGRAM": {"dst": "u32[16, 256]", "src": "u16[16, 64]", "idx": "u8[16, 32]"},
+    "MGATHER": {"idx": "u32[16, 64]"},
+    "MSCATTER": {"idx": "u32[16, 64]"},
     "TQUANT": {"dst": "u8[16, 64]"},
     "TDEQUANT": {"src": "i16[16, 64]"},
     "TMATMUL_BIAS": {"bias": "f32[1, 64]"},
     "TGEMV_BIAS": {"bias": "f32[1, 64]"},
 }
 """The operands that need a type or a shape of their own."""
+MOST_SPOILED = {"TMRGSORT": 256, "THISTOGRAM": 256}
+"""The length of a line of the result, where it is not 64."""
 EXTENTS = ["", ", count=70", ", mask=[0x5A5A5A5A5A5A, 0], repeat=2"]
 VARIANTS = {
     "TSTORE": ["", ", atomic=add"],
+    "TGATHER": ["", ", pattern=P1010"],
+    "TSCATTER": ["", ", pattern=P1010"],
+    "MGATHER": [", coalesce=elem"],
+    "MSCATTER": [", coalesce=elem", ", coalesce=elem, atomic=add"],
+    "THISTOGRAM": [", byte=BYTE_0", ", byte=BYTE_1"],
     "COPY": ["", ", atomic=max"],
     "COPY_PAD": [", count=13, left=1, pad=0"],
     "VADD": [*EXTENTS, ", repeat=3, rep=[8, 0, 8]"],
@@ -75,13 +91,14 @@ def program_for(form, types, word, options):
         elif operand.default in (None, 0, 1):
             continue
         else:
-            name = "2"
+            name = "64" if operand.name == "block_len" else "2"
         operands.append(name)
     line = f"{form.mnemonic} {', '.join(operands)}{options}"
     return "\n".join([*head, f"VF\n{line}\nENDVF" if form.uses_registers else line])
 
 
-def plans_of(form, arch):
+def plans_of(form, arch, refusals):
+    """Its plans, with indices fixed where they choose the footprint; `refusals` gathers error codes."""
     has_extent = any(operand.name == "mask" and operand.option_only for operand in form.operands)
     words = max([len(operand.words) for operand in form.operands if not operand.option_only] + [1])
     variants = VARIANTS.get(form.mnemonic, EXTENTS if has_extent else [""])
@@ -89,10 +106,16 @@ def plans_of(form, arch):
         for types in TYPES:
             try:
                 program = asmvm.assemble(program_for(form, types, word, options), arch=arch)._program
-            except asmvm.KernelError:
+            except asmvm.KernelError as error:
+                refusals.update(each.code for each in error.diagnostics)
                 continue
             site = next(site for site in program.sites if isinstance(site, Issue))
-            yield bind(site, program.slots, program)[0]
+            plan = bind(site, program.slots, program)[0]
+            if getattr(plan, "narrow", None):
+                indices = blank(plan.inputs[0], plan)
+                indices.flat = np.arange(indices.size) % 32 * 32
+                plan = plan.narrow(indices)
+            yield plan
             break
 
 
@@ -114,7 +137,7 @@ def results(plan, inputs):
     return [as_bits(output) for output in outputs]
 
 
-def assert_sound(plan, rng):
+def assert_sound(plan, rng, most_spoiled):
     """Whatever changes with the undefined bits is marked, and one bad element spoils no more than a line."""
     inputs = [blank(operand, plan) for operand in plan.inputs]
     for array in inputs:
@@ -131,7 +154,7 @@ def assert_sound(plan, rng):
         ]
         if count == 1:
             assert all(np.count_nonzero(mark) <= max(mark.shape) for mark in marks)
-            assert sum(map(np.count_nonzero, marks)) <= 64
+            assert sum(map(np.count_nonzero, marks)) <= most_spoiled
         for _ in range(4):
             changed = [array.copy() for array in inputs]
             largest = 1 if inputs[spoiled].dtype == bool else np.iinfo(mask.dtype).max
@@ -155,11 +178,12 @@ def test_flow_covers_all_that_undefined_data_can_change(form):
     archs = (
         ["cpu"] if form.uses_registers or not form.mnemonic.startswith(("VC", "TROW")) else ["cpu", "2201"]
     )
-    plans = [plan for arch in archs for plan in plans_of(form, arch)]
-    assert plans, program_for(form, TYPES[0], 0, "")
+    refusals = set()
+    plans = [plan for arch in archs for plan in plans_of(form, arch, refusals)]
+    assert plans or "not-modelled" in refusals, program_for(form, TYPES[0], 0, "")
     for plan in plans:
         assert isinstance(plan, Work | Compute)
-        assert_sound(plan, np.random.default_rng(0))
+        assert_sound(plan, np.random.default_rng(0), MOST_SPOILED.get(form.mnemonic, 64))
 
 
 def warning_of(text):

@@ -179,6 +179,13 @@ def test_dequantization(arch, name, mnemonic):
     assert_cases(arch, sources, [case("TDEQUANT {d}, a, scale, offset", "f32", expected)])
 
 
+@for_every_offer("TADDDEQRELU")
+def test_dequantized_relu(arch, name, mnemonic):
+    a, b = whole_numbers(name, -200_000, 200_000)
+    line = declare(name) + "TADDDEQRELU {d}, a, b, 0.25, {d}_tmp"
+    assert_cases(arch, tiles(name, a=a, b=b), [case(line, "f16", ((a + b) / 4).clip(0, 65504))])
+
+
 def codes(lines, arch, sync="auto"):
     declared = {"a": "f32", "b": "f32", "d": "f32", "tmp": "f32", "i": "i32", "q": "i8", "u": "u8"}
     head = "".join(f".tile {tile} ub {name}[8, 128], fill=1\n" for tile, name in declared.items())

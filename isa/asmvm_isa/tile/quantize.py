@@ -7,9 +7,9 @@ import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, Target, Tile, Work, common_shape, flows
 from asmvm_isa.conversion import bearable_overlap, require_pair
-from asmvm_isa.dtypes import F32, I8, I16, U8
+from asmvm_isa.dtypes import F16, F32, I8, I16, I32, U8
 from asmvm_isa.numeric import arithmetic, casts
-from asmvm_isa.numeric.arithmetic import Operation
+from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec, works_in_memory
 from asmvm_isa.tile.element_types import require_type
 from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout
@@ -35,11 +35,30 @@ def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b
         compute(x, y, wide)
         narrow(wide, out)
 
-    shape = common_shape(dst, a, b)
-    inputs = [a.shaped(*shape), b.shaped(*shape)]
-    met = [bearable_overlap(dst, source) for source in inputs if dst.shaped(*shape).may_meet(source)]
-    overlap: Literal["never", "any"] = "never" if "never" in met else "any"
-    return Work(kernel, inputs, [dst.shaped(*shape)], flows.by_element, overlap=overlap)
+    return _narrowing(kernel, dst, a, b)
+
+
+@instructions.define("TADDDEQRELU", pipe="V", domain="integer")
+def add_and_dequantize(target: Target, dst: AnyVec, a: Vec, b: Vec, scale: float, tmp: AnyVec) -> Work:
+    """`dst = max((a + b) * scale, 0)`: the sum in i32, the product in f32, and the result in f16.
+
+    The result stops at the largest finite value. 2201 works in `tmp`, and ends in a barrier on V.
+    """
+    require_type(target, dst, F16)
+    require_type(target, a, I32)
+    factor, relu = F32.scalar(scale), arithmetic.RELU.kernel(F32)
+    narrow = casts.converter(F32, F16, saturate=True)
+
+    def kernel(x: Array, y: Array, out: Array) -> None:
+        scaled = (x + y).astype(F32.numpy) * factor
+        relu(scaled, scaled)
+        narrow(scaled, out)
+
+    work = _narrowing(kernel, dst, a, b)
+    if works_in_memory(target) and not work.is_empty:
+        work.scratch = [flat_scratch(target, tmp, work.outputs[0].size * I32.size)]
+        work.read_early, work.barrier_after = work.inputs, True
+    return work
 
 
 @instructions.define("TQUANT", pipe="V", domain="float")
@@ -115,6 +134,14 @@ def dequantize(target: Target, dst: AnyVec, src: Vec, scale: AnyVec, offset: Any
         overlap="never",
         barrier_after=works_in_memory(target),
     )
+
+
+def _narrowing(kernel: Kernel, dst: Tile, a: Tile, b: Tile) -> Work:
+    """The result may start where a source does, as in `TCVT`."""
+    shape = common_shape(dst, a, b)
+    out, inputs = dst.shaped(*shape), [a.shaped(*shape), b.shaped(*shape)]
+    is_safe = all(bearable_overlap(dst, source) == "any" for source in inputs if out.may_meet(source))
+    return Work(kernel, inputs, [out], flows.by_element, overlap="any" if is_safe else "never")
 
 
 def _for_each_row(target: Target, source: Tile, *parameters: Tile) -> list[Tile]:
