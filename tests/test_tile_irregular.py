@@ -331,3 +331,11 @@ def test_printing_waits_for_the_load(capsys):
 @pytest.mark.parametrize("mnemonic", ["TPUT", "TGET_ASYNC", "TWAIT", "TQUANT_DN", "TQUANT_HIF4", "TIMG2COL"])
 def test_what_is_left_out_says_so(mnemonic):
     assert codes(f".tile t ub f32[8]|{mnemonic} t", "3510") == ["not-modelled"]
+
+
+def test_a_long_loop_follows_the_indices_of_every_trip():
+    x, k = sample("f32", 64), sample("i32", 600, 8, below=64)
+    text = """.sync auto|.in x f32[64]|.in k i32[600, 8]|.out z f32[600, 8]|.tile s ub f32[64]
+        .tile i ub i32[8]|.tile d ub f32[8]|TLOAD s, x
+        FOR j, 0, 600|TLOAD i, k[j, 0]|TGATHER d, s, i|TSTORE z[j, 0], d|ENDFOR"""
+    same(asmvm.assemble(text.replace("|", "\n")).run([x, k]).outputs["z"], x[k])

@@ -55,6 +55,6 @@ def thistogram(
         out[...] = np.bincount(bins[counted], minlength=out.size).reshape(out.shape).cumsum(axis=1)
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-        return np.asarray(sum(mask.any(axis=1, keepdims=True) for mask in undefined)) != 0
+        return np.asarray(sum(mask.any(axis=1, keepdims=True) for mask in undefined), bool)
 
     return Work(kernel, [src, *filters], [dst.shaped(rows, _BINS)], flow, overlap="never")
