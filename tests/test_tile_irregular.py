@@ -334,8 +334,9 @@ def test_what_is_left_out_says_so(mnemonic):
 
 
 def test_a_long_loop_follows_the_indices_of_every_trip():
-    x, k = sample("f32", 64), sample("i32", 600, 8, below=64)
-    text = """.sync auto|.in x f32[64]|.in k i32[600, 8]|.out z f32[600, 8]|.tile s ub f32[64]
+    x, k = sample("f32", 64), sample("i32", 2000, 8, below=64)
+    k[:1900] = k[0]
+    text = """.sync auto|.in x f32[64]|.in k i32[2000, 8]|.out z f32[2000, 8]|.tile s ub f32[64]
         .tile i ub i32[8]|.tile d ub f32[8]|TLOAD s, x
-        FOR j, 0, 600|TLOAD i, k[j, 0]|TGATHER d, s, i|TSTORE z[j, 0], d|ENDFOR"""
+        FOR j, 0, 2000|TLOAD i, k[j, 0]|TGATHER d, s, i|TSTORE z[j, 0], d|ENDFOR"""
     same(asmvm.assemble(text.replace("|", "\n")).run([x, k]).outputs["z"], x[k])
