@@ -158,3 +158,12 @@ def test_a_broken_front_end_is_blamed(monkeypatch, translate):
 def test_a_suffix_that_is_taken_or_malformed(monkeypatch, suffix):
     plugins = install(monkeypatch, each_line_twice, suffix)
     assert (list(plugins.problems), list(plugins.front_ends)) == (["toy"], [".pto"])
+
+
+def test_the_guide_shows_what_import_writes(cli):
+    guide = (Path(__file__).parents[1] / "docs" / "pto.md").read_text()
+    original, assembly = (guide.split(f"```{kind}\n")[1].split("```")[0] for kind in ("mlir", "asm"))
+    Path("guide.pto").write_text(original)
+    assert cli("import", "guide.pto")[1] == assembly
+    x = np.arange(128, dtype=np.float32)
+    np.testing.assert_array_equal(asmvm.load("guide.pto").run([x]).outputs["x"], 2 * x)
