@@ -1,0 +1,70 @@
+"""The assembly as it is written: its lines, and the names that they declare."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from asmvm.front_ends import Line
+from asmvm.source import Location
+
+Text = str | Callable[[], str]
+"""A line, or what writes it once the whole kernel is known. An empty one is left out."""
+
+_INDENT = "    "
+_COMPILER_SUFFIX = re.compile(r"_inline\d+|__(?:[a-z0-9]+_)+?v\d+|__tile|_p?view$|^__pypto_(?:spmd_)?")
+_BUILT_IN = re.compile(
+    r"(?:sub)?block_(?:idx|num)|arch|vl|inf(?:inity)?|nan|true|false|half|float|entire|b?[fiu](?:8|16|32|64)",
+    re.IGNORECASE,
+)
+
+
+class Names:
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def claim(self, wanted: str, prefix: str = "v") -> str:
+        """A legal name that is still free, without what a compiler added. A number gets the prefix."""
+        stem = re.sub(r"\W", "_", _COMPILER_SUFFIX.sub("", wanted.lstrip("%")), flags=re.ASCII)
+        if not stem[:1].isalpha():
+            stem = prefix + stem
+        if _BUILT_IN.fullmatch(stem):
+            stem = f"the_{stem}"
+        name, count = stem, 1
+        while name in self._taken:
+            count += 1
+            name = f"{stem}_{count}"
+        self._taken.add(name)
+        return name
+
+
+class Listing:
+    def __init__(self, depth: int = 0) -> None:
+        self._entries: list[tuple[int, "Text | Listing", Location]] = []
+        self._depth = depth
+
+    def __len__(self) -> int:
+        return len(self._entries)
+
+    def add(self, text: Text, origin: Location) -> None:
+        self._entries.append((self._depth, text, origin))
+
+    def gap(self, origin: Location) -> "Listing":
+        """A place for lines that will be written later."""
+        inner = Listing(self._depth)
+        self._entries.append((self._depth, inner, origin))
+        return inner
+
+    @contextmanager
+    def indented(self) -> Iterator[None]:
+        self._depth += 1
+        try:
+            yield
+        finally:
+            self._depth -= 1
+
+    def lines(self) -> Iterator[Line]:
+        for depth, entry, origin in self._entries:
+            if isinstance(entry, Listing):
+                yield from entry.lines()
+            elif text := entry if isinstance(entry, str) else entry():
+                yield Line(_INDENT * depth + text, origin)

@@ -1,0 +1,96 @@
+"""Tile operations. Each becomes the instruction of the same name, with its outputs and then its inputs."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from asmvm.registry import installed
+from asmvm_isa.pto.lowering import Lowering, exactly, group, not_modelled
+from asmvm_isa.pto.scalars import Scalar
+from asmvm_isa.pto.tree import Attribute, Operation
+from asmvm_isa.pto.values import Meaning, Tile, View, listed
+
+
+class Option(NamedTuple):
+    """The option that an attribute becomes."""
+
+    name: str
+    default: str = ""
+    """The value that need not be written."""
+    words: Mapping[str, str] = {}
+    """The values that are spelled otherwise."""
+
+
+_PHASE = Option("phase", "unspecified")
+_OPTIONS = {
+    "rmode": Option("round", "rint", {"cast_rint": "rint"}),
+    "satmode": Option("sat"),
+    "cmpMode": Option("mode"),
+    "atomicType": Option("atomic", "none", {"atomic_none": "none", "atomic_add": "add"}),
+    "accPhase": _PHASE,
+    "stPhase": _PHASE,
+    "isBinary": Option("binary", "false"),
+    "descending": Option("descending", "false"),
+    "upperOrLower": Option("upper", "0"),
+    "maskPattern": Option("pattern"),
+    "quant_type": Option("quant_type"),
+    "coalesce": Option("coalesce"),
+    "gatherOob": Option("oob"),
+    "scatterOob": Option("oob"),
+    "scatterAtomicOp": Option("atomic"),
+}
+_RENAMED = {"TCONCATIDX": "TCONCAT"}
+_AXES = ("row", "col")
+_OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
+"""Their second output comes after their first two inputs."""
+_NEUTRAL = {"reluPreMode": "no_relu", "precisionType": "default"}
+"""Attributes that are not modelled, with the value that asks for nothing."""
+
+
+def tile_operation(lowering: Lowering, op: Operation) -> None:
+    mnemonic = op.name.removeprefix("pto.").replace(".", "_").upper()
+    mnemonic = _RENAMED.get(mnemonic, mnemonic)
+    if op.name.startswith("pto.comm."):
+        raise not_modelled(f"`{op.name}`, which reaches another device")
+    if not op.name.startswith("pto.") or "ins" not in op.groups or op.results or op.regions:
+        raise not_modelled(f"`{op.name}`")
+    if mnemonic == "TPRINT":
+        lowering.emit(f"PRINT {_operand(lowering, exactly(1, group(op, 'ins')[:1])[0])}")
+        return
+    if mnemonic.lower() not in installed().instructions:
+        raise not_modelled(f"`{op.name}`")
+    for keyword in (*op.groups, *op.groups["ins"].groups, *map(str, op.items)):
+        if keyword not in ("ins", "outs"):
+            raise not_modelled(f"`{keyword}` on `{op.name}`")
+    outputs, inputs = group(op, "outs"), group(op, "ins")
+    if mnemonic in _OUTPUTS_APART:
+        outputs, inputs = [*outputs[:1], *inputs[:2], *outputs[1:]], inputs[2:]
+    elif len(outputs) > 1:
+        raise not_modelled(f"`{op.name}` with several outputs")
+    axes = [f"axis={item}" for item in inputs if item in _AXES]
+    operands = [_operand(lowering, item) for item in (*outputs, *inputs) if item not in _AXES]
+    lowering.emit(f"{mnemonic} {listed([*_references(operands), *_options(op), *axes])}")
+
+
+def _operand(lowering: Lowering, item: Attribute) -> Meaning:
+    found = lowering.meaning(item)
+    return found if isinstance(found, Scalar | View) else lowering.get(item, Tile)
+
+
+def _references(operands: list[Meaning]) -> list[str]:
+    """An idle core repeats its partner's transfers with empty tiles, whatever the window."""
+    is_idle = any(isinstance(each, Tile) and 0 in [n.constant for n in each.valid] for each in operands)
+    return [each.address if is_idle and isinstance(each, View) else str(each) for each in operands]
+
+
+def _options(op: Operation) -> list[str]:
+    found = []
+    for attribute, value in op.attributes.items():
+        word = str(value).lower()
+        if _NEUTRAL.get(attribute) == word:
+            continue
+        if attribute not in _OPTIONS or not word.replace("_", "").isalnum():
+            raise not_modelled(f"`{attribute} = {str(value)[:40]}` on `{op.name}`")
+        option = _OPTIONS[attribute]
+        if (word := option.words.get(word, word)) != option.default:
+            found.append(f"{option.name}={word}")
+    return found

@@ -1,0 +1,70 @@
+"""Gives an address to each tile that has none, and relates the tiles that share one."""
+
+from collections.abc import Sequence
+
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import Space
+from asmvm.model.layout import lay_out
+from asmvm_isa.pto.lowering import Lowering
+from asmvm_isa.pto.values import Format, Storage
+
+
+def element_bytes(form: Format) -> int:
+    return 1 if form.dtype.startswith("f8") else int(form.dtype.lstrip("bfiu")) // 8
+
+
+def clause(storage: Storage) -> str:
+    """The `@` of its declaration."""
+    return f" @ {storage.address:#x}" if isinstance(storage.address, int) else f" @ {storage.address}"
+
+
+def place_tiles(lowering: Lowering) -> None:
+    for space in lowering.arch.spaces:
+        tiles = [each for each in lowering.storages if each.format.space == space.name and each.uses]
+        fixed = [(tile, tile.address) for tile in tiles if isinstance(tile.address, int)]
+        taken = [range(address, address + _size(tile, space)) for tile, address in fixed]
+        taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
+        _place_by_lifetime(lowering, space, [tile for tile in tiles if tile.address is None], taken)
+        # A compiler gives tiles one address on purpose: to work in place, or to reshape or transpose.
+        first_at: dict[int, Storage] = {}
+        for tile, address in fixed:
+            if (first := first_at.setdefault(address, tile)) is not tile:
+                tile.address = first.name
+
+
+def _size(tile: Storage, space: Space) -> int:
+    form = tile.format
+    return lay_out(form.layout, form.rows, form.columns, element_bytes(form), space.fractal_columns).size
+
+
+def _lowest_fit(tile: Storage, space: Space, taken: Sequence[range]) -> range | None:
+    address, size, alignment = 0, _size(tile, space), space.alignment_for(element_bytes(tile.format))
+    for span in sorted(taken, key=lambda span: span.start):
+        if span.start < address + size and address < span.stop:
+            address = span.stop + -span.stop % alignment
+    return range(address, address + size) if address + size <= space.size - space.reserved else None
+
+
+def _lifetime(tile: Storage) -> range:
+    return range(min(use.start for use in tile.uses), max(use.stop for use in tile.uses))
+
+
+def _place_by_lifetime(lowering: Lowering, space: Space, tiles: list[Storage], fixed: list[range]) -> None:
+    """Largest first. Bytes are reused only when none are left, since reuse needs flags of its own."""
+    placed: list[tuple[range, range]] = []
+    for tile in sorted(tiles, key=lambda tile: -_size(tile, space)):
+        life = _lifetime(tile)
+        alive = [span for other, span in placed if other.start < life.stop and life.start < other.stop]
+        everything = [span for _, span in placed]
+        span = _lowest_fit(tile, space, fixed + everything) or _lowest_fit(tile, space, fixed + alive)
+        with lowering.at(tile.location):
+            if span is None:
+                raise Fault(
+                    "out-of-bounds",
+                    f"there is no room in {space.name.upper()} for `{tile.name}` "
+                    f"({wording.size(_size(tile, space))}) beside the tiles that are live with it",
+                    help="use smaller tiles, or fewer at a time",
+                )
+            tile.address = span.start
+            placed.append((life, span))
