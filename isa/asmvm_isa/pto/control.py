@@ -9,7 +9,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm_isa.pto import tiles
 from asmvm_isa.pto.listing import Listing
 from asmvm_isa.pto.lowering import Frame, Lowering, Rule, dtype_of, exactly, group, malformed, not_modelled
-from asmvm_isa.pto.scalars import HIGHEST, Scalar, binary
+from asmvm_isa.pto.scalars import Scalar, binary, extreme
 from asmvm_isa.pto.tree import Function, Operation, Region
 from asmvm_isa.pto.values import Meaning, Pointer, Scalars, Tile, View, listed
 from asmvm_isa.pto.views import declare_view
@@ -186,10 +186,11 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
 
 
 def _counter(name: str, start: Scalar, stop: Scalar, step: Scalar) -> Scalar:
-    if step.low <= 0:
-        return Scalar(name, start.low, HIGHEST) if step.constant is None else Scalar(name)
-    last = binary("-", stop, step).sample
-    return Scalar(name, start.low, max(stop.high - 1, start.low), last)
+    """Its sample is its last value, which reaches furthest into a buffer."""
+    if step.high <= 0:
+        return Scalar(name)
+    last = extreme("max", start, binary("-", stop, step)).sample
+    return Scalar(name, start.low, max(stop.high - 1, start.low), last if start.low < stop.high - 1 else None)
 
 
 def _advance(lowering: Lowering, body: Region, moves: list[tuple[Scalars, Scalars, str]]) -> None:

@@ -39,7 +39,7 @@ class Names:
 
 class Listing:
     def __init__(self, depth: int = 0) -> None:
-        self._entries: list[tuple[int, "Text | Listing", Location]] = []
+        self._entries: list[tuple[int, Text | Listing, Location]] = []
         self._depth = depth
 
     def __len__(self) -> int:
