@@ -138,6 +138,7 @@ def test_a_malformed_tile_type(inside):
         "%a = pto.alloc_tile : ",
         "%a = arith.constant 1 : i32;",
         'pto.note "open',
+        pytest.param("pto.note : !t" + "<->" * 100, id="arrows that could close a type"),
     ],
 )
 def test_an_unreadable_line_is_named(line):

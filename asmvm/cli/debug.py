@@ -75,7 +75,10 @@ def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run
     if launch.inputs or judging.saved or judging.expected:
         message = "--in, --out and --expect need a program"
         raise Fault("input", message, help="name a file; a scratchpad has `set`, `save` and `diff`")
-    return Scratchpad(**vars(assembly), **launch.settings())
+    settings = dict(vars(assembly))
+    if settings.pop("entry") is not None:
+        raise Fault("input", "`--entry` picks a function of a file", help="name a .pto file too")
+    return Scratchpad(**settings, **launch.settings())
 
 
 def _readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
