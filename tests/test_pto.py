@@ -103,6 +103,20 @@ def test_a_cube_function_feeds_a_vector_function(arch):
     assert np.array_equal(result.outputs["z"].reshape(16, 16), np.maximum(a @ b, 0))
 
 
+def test_an_unsplit_pipe_leaves_the_second_vector_core_idle(tmp_path):
+    text = (
+        (KERNELS / "product_relu.pto").read_text().replace("split = 1", "split = 0").replace("8x16", "16x16")
+    )
+    text = text.replace("pto.get_subblock_idx", "arith.constant 0 : i64").replace(
+        "[%c8, %c16]", "[%c16, %c16]"
+    )
+    (tmp_path / "whole.pto").write_text(text)
+    a = np.eye(16, dtype="f2").ravel()
+    result = asmvm.load(tmp_path / "whole.pto").run([a, a, np.zeros(256, "f4")])
+    assert result.diagnostics == []
+    assert np.array_equal(result.outputs["z"], a)
+
+
 def toward_zero(a, b):
     return abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1)
 
@@ -233,6 +247,20 @@ def test_elements_of_tiles_and_local_arrays(kernel):
 def test_tiles_at_one_address_share_it_on_purpose(kernel):
     body = tile("a", "c0") + tile("b", "c0") + load("a", "source") + doubled("a", "b") + store("a", "target")
     assert np.array_equal(z_of(kernel(body))[:8], MATRIX[:8] * 2)
+
+
+def test_a_part_may_be_extracted_onto_its_own_bytes(kernel):
+    half = "!pto.tile_buf<vec, 4x8xf32>"
+    body = "%c128 = arith.constant 128 : i64\n" + tile("t", "c0") + tile("lower", "c128", half)
+    body += (
+        load("t", "source") + f"pto.textract ins(%t, %c4, %c0 : {TILE}, index, index) outs(%lower : {half})\n"
+    )
+    assert np.array_equal(z_of(kernel(body + store("t", "target")))[:8], MATRIX[:8])
+
+
+def test_a_missing_scratch_tile_is_supplied(kernel):
+    body = tile("a") + tile("b") + load("a", "source") + f"pto.ttrans ins(%a : {TILE}) outs(%b : {TILE})\n"
+    assert np.array_equal(z_of(kernel(body + store("b", "target")))[:8], MATRIX[:8].T)
 
 
 LARGE = "!pto.tile_buf<vec, 2048x8xf32, valid=8x8>"

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import Architecture
 from asmvm_isa.pto import types
 from asmvm_isa.pto.control import KINDS, callee_of, kind_of
 from asmvm_isa.pto.listing import Listing
@@ -74,9 +75,20 @@ def functions_by_core(module: Module, entry: Function) -> dict[str | None, Funct
     return {kind: entry for kind in KINDS if kind in named} or {None: entry}
 
 
+def is_for_first_core_alone(function: Function, arch: Architecture) -> bool:
+    """Whether the compiler keeps the second vector core out of this function.
+
+    It does where an unsplit pipe reaches only the first, unless the function asks which core it is on.
+    """
+    operations = list(operations_of(function))
+    is_unsplit = any(op.name.endswith("_aic") and not op.attributes.get("split") for op in operations)
+    asks = any(op.name.startswith("pto.get_subblock") for op in operations)
+    return is_unsplit and not asks and ("l0c", "ub") in arch.paths
+
+
 def _default(argument: Argument, function: Function) -> int:
     """A value that lets the kernel do some work: 0 for an offset, 1 for a count, more for a size."""
-    derived, default = {argument.name}, int(argument.name == _BLOCK_COUNT)
+    copies, derived, default = {argument.name}, {argument.name}, int(argument.name == _BLOCK_COUNT)
     for op in operations_of(function):
         if op.name == "pto.make_tensor_view" and not derived.isdisjoint(mentions(op)):
             return _DEFAULT_EXTENT
@@ -84,9 +96,11 @@ def _default(argument: Argument, function: Function) -> int:
         counts = (
             op.operands[2:] if op.name == "scf.for" else op.operands[1:] if is_divisor else group(op, "sizes")
         )
-        if any(each in derived for each in counts if isinstance(each, str)):
+        if any(each in copies for each in counts if isinstance(each, str)):
             default = 1
-        if op.name == "arith.index_cast" and not derived.isdisjoint(op.operands):
+        if op.name == "arith.index_cast" and not copies.isdisjoint(op.operands):
+            copies.update(op.results)
+        if op.name.startswith("arith.") and not derived.isdisjoint(op.operands):
             derived.update(op.results)
     return default
 

@@ -12,10 +12,8 @@ Text = str | Callable[[], str]
 
 _INDENT = "    "
 _COMPILER_SUFFIX = re.compile(r"_inline\d+|__(?:[a-z0-9]+_)+?v\d+|__tile|_p?view$|^__pypto_(?:spmd_)?")
-_BUILT_IN = re.compile(
-    r"(?:sub)?block_(?:idx|num)|arch|vl|inf(?:inity)?|nan|true|false|half|float|entire|b?[fiu](?:8|16|32|64)",
-    re.IGNORECASE,
-)
+_BUILT_IN = re.compile(r"(?:SUB)?BLOCK_(?:IDX|NUM)|ENTIRE|inf|nan|b?[fiu](?:8|16|32|64)")
+"""The words of the translation that a declared name would hide."""
 
 
 class Names:

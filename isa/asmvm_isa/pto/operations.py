@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 from asmvm.registry import installed
 from asmvm_isa.pto.lowering import Lowering, exactly, group, not_modelled
-from asmvm_isa.pto.scalars import Scalar
+from asmvm_isa.pto.scalars import Scalar, integer
+from asmvm_isa.pto.tiles import declare_tile
 from asmvm_isa.pto.tree import Attribute, Operation
-from asmvm_isa.pto.values import Meaning, Tile, View, listed
+from asmvm_isa.pto.values import Format, Meaning, Tile, View, listed
 
 
 class Option(NamedTuple):
@@ -39,10 +40,13 @@ _OPTIONS = {
     "scatterAtomicOp": Option("atomic"),
 }
 _RENAMED = {"TCONCATIDX": "TCONCAT"}
+_WITH_SCRATCH = {"TTRANS", "TCOLARGMAX", "TCOLARGMIN"}
+_WITH_SCRATCH |= {f"TROW{name}" for name in ("SUM", "PROD", "MAX", "MIN", "ARGMAX", "ARGMIN")}
+"""If their scratch tile is left out, the compiler adds one."""
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
 """Their second output comes after their first two inputs."""
-_NEUTRAL = {"reluPreMode": "no_relu", "precisionType": "default"}
+_NEUTRAL = {"reluPreMode": "no_relu", "precisionType": "default", "layout": "nd"}
 """Attributes that are not modelled, with the value that asks for nothing."""
 
 
@@ -68,12 +72,23 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
         raise not_modelled(f"`{op.name}` with several outputs")
     axes = [f"axis={item}" for item in inputs if item in _AXES]
     operands = [_operand(lowering, item) for item in (*outputs, *inputs) if item not in _AXES]
+    match operands:
+        case [Tile(storage=part), Tile(storage=whole), *_] if mnemonic == "TEXTRACT":
+            part.sources.append(whole)
+        case [Tile(), Tile(storage=source)] if mnemonic in _WITH_SCRATCH:
+            operands.append(_scratch(lowering, source.format))
     lowering.emit(f"{mnemonic} {listed([*_references(operands), *_options(op), *axes])}")
 
 
 def _operand(lowering: Lowering, item: Attribute) -> Meaning:
     found = lowering.meaning(item)
     return found if isinstance(found, Scalar | View) else lowering.get(item, Tile)
+
+
+def _scratch(lowering: Lowering, like: Format) -> Tile:
+    tile = declare_tile(lowering, "scratch", like, (integer(like.rows), integer(like.columns)), None)
+    lowering.keep_alive(tile.storage)
+    return tile
 
 
 def _references(operands: list[Meaning]) -> list[str]:

@@ -26,11 +26,25 @@ def place_tiles(lowering: Lowering) -> None:
         taken = [range(address, address + _size(tile, space)) for tile, address in fixed]
         taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
         _place_by_lifetime(lowering, space, [tile for tile in tiles if tile.address is None], taken)
-        # A compiler gives tiles one address on purpose: to work in place, or to reshape or transpose.
-        first_at: dict[int, Storage] = {}
-        for tile, address in fixed:
-            if (first := first_at.setdefault(address, tile)) is not tile:
-                tile.address = first.name
+        _declare_aliases(dict(fixed), space)
+
+
+def _declare_aliases(addresses: dict[Storage, int], space: Space) -> None:
+    """A compiler gives tiles one address on purpose: to work in place, or to reshape or transpose.
+
+    So too when it extracts a part of a tile onto that tile's own bytes.
+    """
+    families = {address: address for address in addresses.values()}
+    for tile, address in addresses.items():
+        for source in tile.sources:
+            if source in addresses and 0 < address - addresses[source] < _size(source, space):
+                old, new = families[address], families[addresses[source]]
+                families = {each: new if family == old else family for each, family in families.items()}
+    heads: dict[int, Storage] = {}
+    for tile, address in addresses.items():
+        if (head := heads.setdefault(families[address], tile)) is not tile:
+            offset = address - addresses[head]
+            tile.address = head.name + (f" {'-' if offset < 0 else '+'} {abs(offset):#x}" if offset else "")
 
 
 def _size(tile: Storage, space: Space) -> int:

@@ -7,6 +7,7 @@ from functools import partial
 
 from asmvm_isa.pto import tiles, types
 from asmvm_isa.pto.lowering import (
+    AlreadyReported,
     Channel,
     Lowering,
     Rule,
@@ -42,7 +43,6 @@ def _reserve(lowering: Lowering, op: Operation) -> Scalar:
 
 
 def _initialize(lowering: Lowering, op: Operation) -> None:
-    only_attributes(op, "id", "dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit")
     directions = [name for name, bit in _DIRECTIONS.items() if whole_number(op, "dir_mask") & bit]
     for direction in directions:
         slots = whole_number(op, "slot_num", _DEFAULT_SLOTS // len(directions))
@@ -51,6 +51,7 @@ def _initialize(lowering: Lowering, op: Operation) -> None:
             channel.slot_bytes = whole_number(op, "slot_size")
             for base in lowering.scalars(group(op, f"{direction}_consumer_buf")):
                 channel.landing = lowering.reserved.get((_LANDING_SPACES[direction], base.low))
+    only_attributes(op, "id", "dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit")
 
 
 def _channel(lowering: Lowering, op: Operation, direction: str) -> Channel:
@@ -101,7 +102,7 @@ def _pop(direction: str, lowering: Lowering, op: Operation) -> Tile:
 def _free(direction: str, lowering: Lowering, op: Operation) -> None:
     channel = _channel(lowering, op, direction)
     if channel.latest is None:
-        raise malformed("frees a slot before any was popped")
+        raise AlreadyReported if lowering.faults else malformed("frees a slot before any was popped")
     lowering.emit(f"TFREE {channel.unfreed.pop(0) if channel.unfreed else channel.latest}")
 
 

@@ -33,6 +33,9 @@ def translate(source: Source, entry: str | None, arch: str | None) -> Translatio
             if lowering.kind:
                 lowering.emit(f".core {lowering.kind}")
             with lowering.code.indented():
+                if lowering.kind == "vector" and entries.is_for_first_core_alone(each, chip):
+                    for line in ("IF SUBBLOCK_IDX != 0", "    HALT", "ENDIF"):
+                        lowering.emit(line)
                 control.lower_function(lowering, Frame(each), parameters.meanings)
     place_tiles(lowering)
     if lowering.faults:

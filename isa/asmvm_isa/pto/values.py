@@ -84,6 +84,8 @@ class Storage:
     """How many loops are open at its declaration."""
     shares: "list[Storage]" = field(default_factory=list)
     """The tiles whose bytes it may name, which live as long as it does."""
+    sources: "list[Storage]" = field(default_factory=list)
+    """The tiles that it is extracted from."""
     uses: list[range] = field(default_factory=list)
     """The stretches of the listing over which its content matters."""
     is_reshaped: bool = False
