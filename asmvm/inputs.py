@@ -102,7 +102,10 @@ def inferred_sizes(program: Program, given: Mapping[str, Any]) -> dict[str, int]
     return {} if found == declared else found
 
 
-def bind(program: Program, given: Mapping[str, Any], seed: int | None) -> GlobalMemory:
+def bind(
+    program: Program, given: Mapping[str, Any], seed: int | None, *, blank: bool = False
+) -> GlobalMemory:
+    """`blank` makes every buffer zero, which costs nothing until it is touched."""
     slots = list(program.slots)
     missing = [each for each in program.parameters if each.name not in given and each.default is None]
     if missing and seed is None:
@@ -113,8 +116,13 @@ def bind(program: Program, given: Mapping[str, Any], seed: int | None) -> Global
         message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
         raise _refusal(program, message, "use smaller buffers", "limit")
     try:
-        values = {**given, **_random(missing, shapes, seed)}
-        arrays = {buffer: _contents(buffer, shapes[buffer], values.get(buffer.name)) for buffer in shapes}
+        values = {**given, **_random([] if blank else missing, shapes, seed)}
+        arrays = {
+            buffer: np.zeros(shape, buffer.dtype.numpy)
+            if blank
+            else _contents(buffer, shape, values.get(buffer.name))
+            for buffer, shape in shapes.items()
+        }
     except MemoryError:
         message = "the buffers do not fit this computer's memory"
         raise _refusal(program, message, "use smaller buffers", "limit") from None

@@ -46,6 +46,8 @@ class Races(State):
         self.findings = findings
         self.counted: dict[tuple[int, int], Access] = {}
         """For each pair of instructions, the latest access that was counted; it may race in many cells."""
+        self.listener: Callable[[Access, Access], None] | None = None
+        """Is told of each race in place of a report."""
 
     def conflict(
         self, core: Core, earlier: Access, later: Access, describe: Callable[[], tuple[Side, Side, str]]
@@ -53,8 +55,12 @@ class Races(State):
         """`later` is running on `core`. `describe` gives the two sides and the bytes that they share."""
         first, second = moment_of(earlier), moment_of(later)
         pair = first.site.pc, second.site.pc
-        if _compiler_orders(core, earlier, later) or self.counted.get(pair) is later:
-            return
+        if _compiler_orders(core, earlier, later):
+            return None
+        if self.listener:
+            return self.listener(earlier, later)
+        if self.counted.get(pair) is later:
+            return None
         self.counted[pair] = later
         was_overtaken = core.pipes[second.agent.pipe].queue and _is_issued_before(second, first)
 
@@ -63,6 +69,7 @@ class Races(State):
             return _race(core, other, one, where) if was_overtaken else _race(core, one, other, where)
 
         self.findings.between(*((first, second) if was_overtaken else (second, first)), "race", fault)
+        return None
 
 
 def _pipe_of(access: Access) -> str:

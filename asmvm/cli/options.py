@@ -176,13 +176,13 @@ launch = bundle(
 
 
 def _argument(symbol: Buffer | Parameter, text: str, assembly: Assembly) -> Array | Number:
-    number = _number(text)
+    given = number(text)
     if isinstance(symbol, Buffer):
-        if number is None:
+        if given is None:
             return datafiles.read_buffer(text, symbol, assembly.defines)
-        return datafiles.filled(symbol, number)
-    if number is not None:
-        return number
+        return datafiles.filled(symbol, given)
+    if given is not None:
+        return given
     if not os.path.isfile(text) or (array := datafiles.read(text, symbol.dtype)).size != 1:
         message = f"`{symbol.name}` takes one number, which `{text}` is not"
         raise Fault("input", message, help=f"write for example `--in {symbol.name}=1`")
@@ -190,7 +190,7 @@ def _argument(symbol: Buffer | Parameter, text: str, assembly: Assembly) -> Arra
     return value
 
 
-def _number(text: str) -> Number | None:
+def number(text: str) -> Number | None:
     for parse in (int, functools.partial(int, base=0), float):
         try:
             return parse(text)

@@ -1,0 +1,1 @@
+"""Writes the flags and barriers that a program lacks into its text."""

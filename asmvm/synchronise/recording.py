@@ -1,0 +1,144 @@
+"""Runs a trial and notes, for each core, what it issued and which accesses nothing ordered."""
+
+import random
+from bisect import bisect_left
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from asmvm.checks.accesses import Access
+from asmvm.hardware.cores import Core
+from asmvm.hardware.flags import Flag
+from asmvm.machine.machine import Machine
+from asmvm.model.program import Jump, RepeatLoop, Site
+from asmvm.model.work import Action
+from asmvm.synchronise.outline import Node, Outline, Path
+from asmvm.synchronise.trials import ORDERING_CODES, Bench, Quiet, Trial
+
+_BLOCKS_RECORDED = 2
+_MOST_EVENTS = 30_000
+_TRIPS_KEPT = 5
+_PERIOD = 6
+"""A long loop's middle trips are skipped in multiples of this, which keeps rotating buffers in step."""
+
+
+class Need(NamedTuple):
+    """An access that must follow an earlier one."""
+
+    pipe: str
+    earlier_pipe: str
+    stamp: int
+    mask: int
+    earlier: "Event"
+
+
+@dataclass(eq=False)
+class Event:
+    """One issue."""
+
+    path: Path
+    trips: tuple[int, ...]
+    """For each node of the path: if it is a loop, how many trips it has finished."""
+    left: Path
+    """The nodes that control has just left, innermost first."""
+    entered: Path
+    tokens: dict[str, int]
+    """Just before it: what a flag from each pipe would carry."""
+    issued: int = 0
+    """Just after it: all that has been issued, as a clock."""
+    needs: list[Need] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Trace:
+    """The events of one core."""
+
+    core: Core
+    events: list[Event] = field(default_factory=list)
+    trips: dict[Node, int] = field(default_factory=dict)
+
+
+class Recorder(Quiet):
+    def __init__(self, bench: Bench, outline: Outline, trial: Trial) -> None:
+        self.machine: Machine = bench.start(trial)
+        super().__init__(self.machine.program)
+        self.outline, self.trial = outline, trial
+        self.traces: dict[tuple[int, int], Trace] = {}
+        self.coverage: set[tuple[Any, ...]] = set()
+        """The branches taken, and how many trips each loop made."""
+        self._coin = random.Random(trial.coin)
+        machine = self.machine
+        assert machine.checker
+        machine.observer = self
+        machine.checker.races.listener = self._unordered
+        machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
+        self.flags = {
+            (f.source, f.destination, f.event) for core in machine.cores() for f in core.parts_of(Flag)
+        }
+        for trace in self.traces.values():
+            self._note_trips(trace, trace.events[-1].path)
+        found = machine.findings.diagnostics()
+        self.errors = {d.code for d in found if d.severity == "error" and d.code not in ORDERING_CODES}
+        self.is_unbalanced = any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
+        machine.discard()
+
+    def action(self, core: Core, site: Site, action: Action) -> Action:
+        path = self.outline.path(site)
+        is_own_line = bool(path) and site.location.source.name == self.outline.source.name
+        ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
+        is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
+
+        def record() -> int | None:
+            if core.block.index >= _BLOCKS_RECORDED:
+                return action()
+            trace = self.traces.setdefault((core.block.index, core.position), Trace(core))
+            event = self._event(trace, path)
+            if ends_trip:
+                trace.trips[path[-1]] += 1
+                self._skip_middle(core, site, trace.trips[path[-1]])
+            try:
+                target = self._tossed(site) if is_test and self.trial.coin is not None else action()
+            finally:
+                stamps = sum(pipe.stamp for pipe in core.pipes.values())
+                event.issued = stamps | core.scalar.known & core.load_mask
+            if target or is_test:
+                self.coverage.add((site.location.line, bool(target)))
+            return target
+
+        return record
+
+    def _tossed(self, site: Site) -> int | None:
+        assert isinstance(site, Jump)
+        return site.target if self._coin.getrandbits(1) else None
+
+    def _event(self, trace: Trace, path: Path) -> Event:
+        before = trace.events[-1].path if trace.events else ()
+        shared = shared_depth(before, path)
+        self._note_trips(trace, before[shared:])
+        trace.trips.update(dict.fromkeys(path[shared:], 0))
+        tokens = {name: pipe.token()[0] for name, pipe in trace.core.pipes.items()}
+        trips = tuple([trace.trips[node] for node in path])
+        trace.events.append(Event(path, trips, before[shared:][::-1], path[shared:], tokens))
+        return trace.events[-1]
+
+    def _note_trips(self, trace: Trace, left: Path) -> None:
+        self.coverage.update((n.line, "trips", min(trace.trips[n], _TRIPS_KEPT)) for n in left if n.is_loop)
+
+    def _skip_middle(self, core: Core, site: Site, trips: int) -> None:
+        if isinstance(site, RepeatLoop) and trips == _TRIPS_KEPT and not self.needs_values:
+            counter, (stop, step) = site.loop.counter.slot.index, core.slots[site.loop.bounds :][:2]
+            left = (stop - core.slots[counter]) // step
+            core.slots[counter] += max(0, left - 2) // _PERIOD * _PERIOD * step
+
+    def _unordered(self, earlier: Access, later: Access) -> None:
+        trace = self.traces.get(later[5][:2])
+        if trace and earlier[5][:2] == later[5][:2]:
+            stamp, mask, events = earlier[0], earlier[1], trace.events
+            position = bisect_left(events, stamp, hi=len(events) - 1, key=lambda event: event.issued & mask)
+            if position < len(events) - 1:
+                events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
+
+
+def shared_depth(a: Path, b: Path) -> int:
+    return next(
+        (depth for depth, (x, y) in enumerate(zip(a, b, strict=False)) if x is not y), min(len(a), len(b))
+    )

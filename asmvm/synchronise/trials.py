@@ -1,0 +1,123 @@
+"""The sizes on which a program is tried, and the running of one trial."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from asmvm import inputs
+from asmvm.diagnostics.model import Diagnostic
+from asmvm.hardware.cores import Core
+from asmvm.kernel import Kernel, reassemble
+from asmvm.machine.machine import Machine
+from asmvm.machine.run import Observer
+from asmvm.machine.transfers import Effect
+from asmvm.model.dtypes import Number
+from asmvm.model.expressions import Const
+from asmvm.model.program import EnterLoop, Issue, Jump, Program
+from asmvm.model.symbols import Constant, Parameter
+from asmvm.model.work import Work
+
+ORDERING_CODES = frozenset(
+    {"race", "deadlock", "double-set", "leftover-flag", "stale-cache", "lost-update", "missing-dsb"}
+)
+_TRIP_COUNTS = (0, 1, 2, 3, 4, 5)
+_MOST_STEP_SIZES = 4
+_MOST_STEPS = 5_000_000
+
+
+class Trial(NamedTuple):
+    sizes: tuple[tuple[str, int], ...] = ()
+    """The constants and parameters that differ from what was given."""
+    coin: int | None = None
+    """If given, it decides every IF in place of its condition, to reach what no size does."""
+
+    def __str__(self) -> str:
+        return ", ".join(f"{name}={value}" for name, value in self.sizes) or "as written"
+
+
+class Quiet(Observer):
+    """Computes no values, unless a scalar load could let them steer the program."""
+
+    def __init__(self, program: Program) -> None:
+        self.needs_values = program.can_poll
+
+    def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
+        return effect if self.needs_values else lambda shift: None
+
+    def print(self, text: str) -> None:
+        pass
+
+
+class Bench:
+    """One text of a program, ready to be run in any trial."""
+
+    def __init__(self, kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None) -> None:
+        self.kernel, self.numbers, self.blocks = kernel, numbers, blocks
+        self.program = kernel._program
+        self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
+
+    def with_text(self, text: str) -> "Bench":
+        return Bench(self.kernel._with_text(text), self.numbers, self.blocks)
+
+    def start(self, trial: Trial) -> Machine:
+        names = {each.name for each in self.program.parameters}
+        defines = tuple(pair for pair in trial.sizes if pair[0] not in names)
+        if defines not in self._programs:
+            self._programs[defines] = reassemble(self.kernel, dict(defines)).builder.program
+        program = self._programs[defines]
+        scalars = {
+            each.name: 0
+            for each in program.parameters
+            if isinstance(each, Parameter) and each.default is None
+        }
+        given = {**scalars, **self.numbers, **{name: n for name, n in trial.sizes if name in names}}
+        machine = Machine(
+            program,
+            inputs.bind(program, given, seed=0, blank=not program.can_poll),
+            blocks=self.blocks or program.blocks,
+            check=True,
+            max_steps=_MOST_STEPS,
+            flush_at_end=True,
+            schedule=None,
+        )
+        machine.observer = Quiet(program)
+        return machine
+
+    def faults(self, trial: Trial) -> list[Diagnostic]:
+        """What is wrong with the ordering in a trial, or stops it."""
+        machine = self.start(trial)
+        machine.run()
+        machine.discard()
+        found = machine.findings.diagnostics()
+        return [each for each in found if each.code in ORDERING_CODES or each.severity == "error"]
+
+    def candidates(self) -> Iterator[Trial]:
+        """Sizes that should give each loop from no trip to several, with and without a remainder."""
+        program = self.program
+        steps = [
+            site.step.value
+            for site in program.sites
+            if isinstance(site, EnterLoop) and isinstance(site.step, Const)
+        ]
+        units = sorted({1, *(abs(int(step)) for step in steps)}, reverse=True)[:_MOST_STEP_SIZES]
+        bounds = " ".join(site.location.text for site in program.sites if isinstance(site, EnterLoop | Jump))
+        steering = {
+            name for name in re.findall(r"\w+", bounds) if isinstance(program.names.get(name), Constant)
+        }
+        sized = [name for buffer in program.buffers for name in buffer.size_names if name]
+        # The size of a buffer may steer a loop through another constant.
+        constants = dict.fromkeys([name for name in sized if name in steering] or [*sized, *sorted(steering)])
+        tiled = {extent for tile in program.tiles for extent in tile.capacity}
+        numbers = [
+            each.name
+            for each in program.parameters
+            if isinstance(each, Parameter) and not each.dtype.is_float
+        ]
+        if not any(isinstance(site, EnterLoop) for site in program.sites) and not numbers:
+            return
+        if len(units) < _MOST_STEP_SIZES:
+            units += sorted(tiled - set(units))[: _MOST_STEP_SIZES - len(units)]
+        for unit in units:
+            sizes = [*(count * unit for count in _TRIP_COUNTS), 2 * unit + 1]
+            for names in ([*constants, *numbers], *([name] for name in (*constants, *numbers))):
+                yield from (Trial(tuple((name, size) for name in names)) for size in sizes if names)
