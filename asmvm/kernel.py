@@ -100,6 +100,11 @@ class Kernel:
         return _Assembled(builder.program, builder.report.waived_counts())
 
 
+def rewritten(kernel: Kernel, text: str) -> Kernel:
+    """The kernel with other assembly text, and the same name, settings and includes."""
+    return Kernel(Source(kernel._source.name, text), kernel._settings, kernel._includes)
+
+
 def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bool = False) -> Driver:
     """Assemble a kernel's text afresh, for a tool that needs the assembler's own state."""
     settings = kernel._settings

@@ -27,7 +27,13 @@ def spans(diagnostic: Diagnostic) -> Iterator[Span]:
 
 def _layout(diagnostic: Diagnostic) -> Iterator[Span]:
     place = diagnostic.place
-    marked = [note for note in (place, *diagnostic.notes) if note.source_line]
+    # Two accesses may come from one macro call, which is shown once.
+    distinct = {
+        (note.file, note.line, note.column, note.message): note for note in (*diagnostic.notes, place)
+    }
+    marked = [place] * bool(place.source_line) + [
+        n for n in distinct.values() if n.source_line and n is not place
+    ]
     margin = " " * max((len(str(note.line)) for note in marked), default=1)
     yield f"{diagnostic.severity}[{diagnostic.code}]", diagnostic.severity
     yield f": {diagnostic.message}\n", "message"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic
@@ -9,12 +10,13 @@ from asmvm.kernel import Kernel
 from asmvm.model.dtypes import Number
 from asmvm.model.program import Jump
 from asmvm.results import KernelError
+from asmvm.source import Source
 from asmvm.synchronise import planning, rewriting, trimming
 from asmvm.synchronise.outline import Outline
 from asmvm.synchronise.recording import Recorder
 from asmvm.synchronise.trials import Bench, Trial
 
-_ROUNDS = 4
+_ROUNDS = 6
 """Ordering one race can uncover another that the checker had no room to remember."""
 _COINS = 4
 _MOST_CANDIDATES = 150
@@ -53,12 +55,13 @@ def mend(
 
 
 def _without_automatic_order(bench: Bench) -> Bench:
-    source = bench.program.source
+    """For a kernel that was translated, this also makes the assembly's lines its own."""
+    source = Source(bench.kernel._source.name, bench.kernel._source.text)
     lines = list(source.lines)
     for node in Outline(source).at_line.values():
         if node.word == ".sync":
             lines[node.line - 1] = re.sub(r"(?i)\bauto\b", "manual", lines[node.line - 1], count=1)
-    return bench.with_text("\n".join(lines)) if lines != source.lines else bench
+    return bench.with_text("\n".join(lines))
 
 
 def _trials(bench: Bench) -> tuple[list[Trial], list[Trial]]:
@@ -109,7 +112,10 @@ def _with_fences(bench: Bench, trials: Sequence[Trial]) -> str:
     has_functions = any(site.surroundings.in_vector_function for site in bench.program.sites)
     for fault in [fault for trial in trials for fault in bench.faults(trial)] if has_functions else ():
         fence = fault.help.rpartition("\n")[2]
-        if fence.startswith("mem_bar") and fault.file == source.name:
-            added = edits.above[outline.at_line[fault.line]]
+        # The calls that led to the later access are the last notes, innermost first.
+        calls = [*takewhile(lambda note: note.source_line, reversed(fault.notes))][::-1]
+        line = next((each.line for each in (fault.place, *calls) if each.file == source.name), None)
+        if fence.startswith("mem_bar") and line:
+            added = edits.above[outline.at_line[line]]
             added += [fence] if fence not in added else []
     return edits.text()

@@ -88,12 +88,10 @@ class Outline:
                     self.macros[statement.rest.replace("(", " ").split()[0]] = node
 
     def path(self, site: Site) -> Path:
-        """It ends at a VF, and at a call of a macro from another file, since no flag can go into those."""
+        """It ends at a VF and passes over other files, since no flag can go into those."""
         path: list[Node] = []
         for place in (*(call for _, call in site.surroundings.calls), site.location):
             node = self.at_line.get(place.line) if place.source.name == self.source.name else None
-            if node is None:
-                break
             chain = []
             while node and node.word != ".macro":
                 chain.append(node)

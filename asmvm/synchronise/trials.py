@@ -1,13 +1,14 @@
 """The sizes on which a program is tried, and the running of one trial."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from asmvm import inputs
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.hardware.cores import Core
-from asmvm.kernel import Kernel, reassemble
+from asmvm.kernel import Kernel, reassemble, rewritten
 from asmvm.machine.machine import Machine
 from asmvm.machine.run import Observer
 from asmvm.machine.transfers import Effect
@@ -57,7 +58,7 @@ class Bench:
         self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
 
     def with_text(self, text: str) -> "Bench":
-        return Bench(self.kernel._with_text(text), self.numbers, self.blocks)
+        return Bench(rewritten(self.kernel, text), self.numbers, self.blocks)
 
     def start(self, trial: Trial) -> Machine:
         names = {each.name for each in self.program.parameters}
@@ -79,6 +80,8 @@ class Bench:
             max_steps=_MOST_STEPS,
             flush_at_end=True,
             schedule=None,
+            allow=frozenset(),
+            waived_at_assembly=Counter(),
         )
         machine.observer = Quiet(program)
         return machine
