@@ -7,6 +7,7 @@ from asmvm.hooks import hookimpl
 from asmvm.model import flows
 from asmvm.model.architecture import Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.consistency import NotModelled
+from asmvm.model.costs import Costs
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.instructions import BY_PATH, InstructionSet, Takes, Target
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
@@ -22,6 +23,7 @@ __all__ = [
     "Architecture",
     "Array",
     "CoreKind",
+    "Costs",
     "DType",
     "Fault",
     "FrontEnd",

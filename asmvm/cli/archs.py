@@ -82,6 +82,7 @@ def _tables(chip: Architecture, chips: Sequence[Architecture]) -> Iterator[_Tabl
     yield _Table("Memories", heading, [_memory(space) for space in chip.spaces])
     paths = grouped({f"{start} -> {end}": pipe for (start, end), pipe in chip.paths.items()})
     yield _Table("Paths", ("pipe", "paths"), [(pipe, ", ".join(ends)) for pipe, ends in paths.items()])
+    yield _Table("Estimated costs", ("property", "value"), list(_costs(chip)))
     ops = {"all": ()} if chip.ops is None else chip.ops
     by_types = grouped({mnemonic: " ".join(ops[mnemonic]) or "any" for mnemonic in sorted(ops)})
     rows = [(types, " ".join(mnemonics)) for types, mnemonics in by_types.items()]
@@ -108,6 +109,24 @@ def _ordering(chip: Architecture) -> Iterator[tuple[str, str]]:
     yield "pairs with no flags", _pairs(chip.barred_flags)
     yield "ordered by `.sync ascendc`", _pairs(chip.compiler_edges)
     yield "vector length", wording.size(chip.vector_bytes)
+
+
+def _costs(chip: Architecture) -> Iterator[tuple[str, str]]:
+    costs = chip.costs
+    yield "basis", costs.basis(chip.name)
+    yield "clock", f"{costs.clock_mhz:g} MHz"
+    yield "start-up in cycles", _figures({pipe: costs.startup.get(pipe, 0) for pipe in chip.pipes})
+    rates = {" -> ".join(path): costs.bandwidth.get(path, costs.other_bandwidth) for path in chip.paths}
+    yield "bytes copied in a cycle", _figures(rates)
+    yield "bytes computed on in a cycle", f"{costs.vector_rate:.4g}"
+    yield "times slower", _figures({name: n for name, n in costs.slowdowns.items() if chip.offers(name)})
+    if costs.cube_pipe in chip.pipes:
+        step = "{} rows by {} bytes by {} columns".format(*costs.cube_step)
+        yield "cycles for a product", f"{_figures({**costs.cube_cycles, 'any other': 1})}, for each {step}"
+
+
+def _figures(figures: Mapping[str, float]) -> str:
+    return ", ".join(f"{name} {figure:.4g}" for name, figure in figures.items()) or "none"
 
 
 def _memory(space: Space) -> tuple[str, ...]:

@@ -54,7 +54,7 @@ def _following_taints(taints: ScalarTaints, site: Site, action: Action) -> int |
     return action()
 
 
-def _blocks_at_once(program: Program) -> int:
+def blocks_at_once(program: Program) -> int:
     arch = program.arch
     if arch.cores is None:
         return limits.RUNNING_BLOCKS
@@ -93,7 +93,7 @@ class Machine(Run):
         self._started = 0
         self._long_loops = dict.fromkeys(program.plain_loops)
         """Those in which cruising has not failed yet."""
-        self._most_blocks = _blocks_at_once(program)
+        self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))

@@ -1,12 +1,14 @@
 """What all the cores of one run share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from asmvm.checks.checker import Checker
 from asmvm.checks.findings import Findings
+from asmvm.diagnostics.model import Fault
 from asmvm.hardware.agenda import Agenda
 from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
+from asmvm.hardware.moments import Moment
 from asmvm.hardware.unkind import UnkindAgenda
 from asmvm.machine.transfers import Effect
 from asmvm.model.dtypes import Array
@@ -41,6 +43,22 @@ class Observer:
         """A diagnostic has been reported for the first time."""
 
 
+class PairedFindings(Findings):
+    """Remembers the two moments of each diagnostic that has two."""
+
+    def __init__(self, on_new: Callable[[], None], allowed: frozenset[str]) -> None:
+        super().__init__(on_new, allowed)
+        self.pairs: list[tuple[str, Moment, Moment]] = []
+
+    def between(
+        self, moment: Moment, other: Moment, code: str, describe: Callable[[], Fault], key: Hashable = None
+    ) -> None:
+        known = len(self.found)
+        super().between(moment, other, code, describe, key)
+        if len(self.found) > known:
+            self.pairs.append((code, moment, other))
+
+
 class Run(Parts):
     def __init__(
         self,
@@ -57,7 +75,7 @@ class Run(Parts):
         self.observer = Observer()
         self.program = program
         self.memory = memory
-        self.findings = Findings(lambda: self.observer.reported(), allow)
+        self.findings = PairedFindings(lambda: self.observer.reported(), allow)
         self.agenda = Agenda(memory) if schedule is None else UnkindAgenda(memory, schedule)
         self.checker = Checker(program, memory, self.findings) if check else None
 

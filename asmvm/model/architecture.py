@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
+from asmvm.model.costs import Costs
+
 SCALAR_PIPE = "S"
 GM = "gm"
 
@@ -86,6 +88,7 @@ class Architecture:
     """Whether a program can wait for its scalar stores to reach memory, and so is expected to."""
     vector_bytes: int = 256
     """The value of `VL`."""
+    costs: Costs = field(default_factory=Costs)
     traits: tuple[object, ...] = ()
     """Facts that only an instruction set understands; at most one object of each class."""
     notes: tuple[str, ...] = field(default=(), repr=False)

@@ -1,7 +1,7 @@
 """1001: the first Ascend 910, whose vector unit moves data to and from L0C."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -44,6 +44,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     cores=32,
     has_drain=False,
+    costs=costs.OF_2201,
     traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_VECTOR_CASTS, select_modes=(0,)),),
     notes=(
         *parts.NOTES,

@@ -1,7 +1,7 @@
 """2002: Ascend 310P, the inference chip of the first generation."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -47,6 +47,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     cores=8,
     has_drain=False,
+    costs=costs.OF_2201,
     traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_VECTOR_CASTS),),
     notes=(
         *parts.NOTES,

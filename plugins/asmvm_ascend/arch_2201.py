@@ -1,7 +1,7 @@
 """2201: Atlas A2 and A3, whose vector unit computes from memory to memory."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -109,6 +109,7 @@ ARCHITECTURE = Architecture(
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     cores=24,
+    costs=costs.OF_2201,
     traits=(
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
         TileRoutines(style="memory", casts=_CASTS),

@@ -1,7 +1,7 @@
 """3003: Kirin X90, a small register-based core whose f16 products accumulate in f16."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -96,6 +96,7 @@ ARCHITECTURE = Architecture(
     event_ids=4,
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
+    costs=costs.OF_3510,
     traits=(
         TileRoutines(style="register", casts=_TILE_CASTS, accumulators={"f16": "f16"}),
         VectorUnit(casts=_VECTOR_CASTS),

@@ -1,7 +1,7 @@
 """3102: Ascend 610Lite, a close relative of 3002."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -49,6 +49,7 @@ ARCHITECTURE = Architecture(
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
+    costs=costs.OF_2201,
     traits=(VectorUnit(casts=_VECTOR_CASTS),),
     notes=(
         *parts.NOTES,

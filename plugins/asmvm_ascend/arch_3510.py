@@ -1,7 +1,7 @@
 """3510: Ascend 950, whose vector unit computes in registers."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -141,6 +141,7 @@ ARCHITECTURE = Architecture(
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
+    costs=costs.OF_3510,
     traits=(TileRoutines(style="register", casts=_TILE_CASTS), VectorUnit(casts=_VECTOR_CASTS)),
     notes=(
         *parts.NOTES,

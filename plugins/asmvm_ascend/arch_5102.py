@@ -1,7 +1,7 @@
 """5102: MC62, with the vector unit of 3510 and the cube unit on one core."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -67,6 +67,7 @@ ARCHITECTURE = Architecture(
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
+    costs=costs.OF_3510,
     traits=(VectorUnit(casts=_VECTOR_CASTS),),
     notes=(
         *parts.NOTES,

@@ -3,7 +3,7 @@
 import dataclasses
 
 from asmvm.plugin import Architecture, CoreKind
-from asmvm_ascend import parts
+from asmvm_ascend import costs, parts
 from asmvm_isa.traits import VectorUnit
 
 _SPACES = (
@@ -37,6 +37,7 @@ ARCHITECTURE = Architecture(
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES,
+    costs=costs.OF_2201,
     traits=(VectorUnit(rounds_once=True),),
     notes=(
         "This is no chip. A kernel that runs here may run nowhere else.",
