@@ -31,6 +31,11 @@ class Costs:
     cube_cycles: Mapping[str, float] = field(default_factory=dict)
     """For a step, by the type of the factors, where that is not 1."""
 
+    def __post_init__(self) -> None:
+        rates = self.clock_mhz, self.other_bandwidth, self.vector_rate, *self.bandwidth.values()
+        if not all(rate > 0 for rate in (*rates, *self.cube_step)):
+            raise ValueError("in `Costs`, the clock, every rate and `cube_step` must be above 0")
+
     def basis(self, chip: str) -> str:
         """Whose figures an estimate for that chip rests on."""
         if self.chip == chip:
