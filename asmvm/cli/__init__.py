@@ -17,7 +17,19 @@ from asmvm.cli.outcome import Outcome, Status, about_the_call
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 
-_COMMANDS = ("run", "check", "debug", "sync", "import", "examples", "ops", "archs", "explain", "new-arch")
+_COMMANDS = (
+    "run",
+    "check",
+    "debug",
+    "sync",
+    "trace",
+    "import",
+    "examples",
+    "ops",
+    "archs",
+    "explain",
+    "new-arch",
+)
 """In the order of the help. Each names a module of this package that defines `command`."""
 
 

@@ -1,0 +1,87 @@
+"""`asmvm trace`: estimate when each instruction runs, and show the pipes on a timeline."""
+
+import os
+
+import click
+
+from asmvm import datafiles
+from asmvm.cli import options, terminal
+from asmvm.cli.outcome import Status
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.results import BadCall, KernelError
+from asmvm.timing import perfetto, statistics, svg
+from asmvm.timing.estimator import estimate
+from asmvm.timing.timeline import Timeline
+
+_FORMATS = {".json": perfetto.render, ".svg": svg.render}
+_STALLS_SHOWN = 5
+_BAR = 20
+
+
+@click.command("trace")
+@click.argument("file")
+@click.option("-o", "output", metavar="OUT", help="Write the timeline: .json for Perfetto, or .svg.")
+@options.assembly
+@options.launch
+def command(file: str, output: str | None, assembly: options.Assembly, launch: options.Launch) -> Status:
+    """Show the pipes on a timeline, in estimated cycles.
+
+    Prints how busy each pipe is, and where it waits. A kernel with a fault is traced as far as it runs.
+    """
+    suffix = os.path.splitext(output or "")[1].lower()
+    if output is not None and suffix not in _FORMATS:
+        message = f"the name of `{output}` does not say what format it has"
+        raise Fault("input", message, help="end it in `.json` for Perfetto, or in `.svg` for a picture")
+    try:
+        timeline = estimate(launch.start(assembly.load(file), assembly))
+    except KernelError as error:
+        terminal.show_diagnostics(error.diagnostics)
+        return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
+    terminal.show_diagnostics(timeline.diagnostics)
+    if output:
+        datafiles.write_whole({output: _FORMATS[suffix](timeline).encode()})
+    has_failed = any(diagnostic.severity == "error" for diagnostic in timeline.diagnostics)
+    microseconds = timeline.cycles / timeline.clock_mhz
+    terminal.say(
+        f"{timeline.title}: {timeline.cycles:,.0f} estimated cycles, "
+        f"or {microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}",
+        "message",
+    )
+    terminal.say(timeline.basis, "dim")
+    _show_loads(timeline)
+    _show_stalls(timeline)
+    if output:
+        terminal.say(f"\nthe timeline was written to {output}")
+    return Status.FAULT if has_failed else Status.CLEAN
+
+
+def _show_loads(timeline: Timeline) -> None:
+    tracks = statistics.tracks(timeline)
+    shares = {agent: statistics.busy_share(spans, timeline.cycles) for agent, spans in tracks.items()}
+    if not any(shares.values()):
+        return
+    rows = [["pipe", "busy", "", "waiting", ""]]
+    for pipe, cores, busy, waiting in statistics.loads(tracks, timeline.cycles):
+        bar = ("#" * round(busy * _BAR)).ljust(_BAR, ".")
+        rows.append([pipe, f"{busy:4.0%}", bar, f"{waiting:7.0%}", f"mean of {cores:,} cores" * (cores > 1)])
+    terminal.say("")
+    terminal.show_table(rows, "  ")
+    busiest = max(shares, key=shares.__getitem__)
+    name = " of ".join(filter(None, [busiest.pipe, busiest.core_name]))
+    terminal.say(f"\nbottleneck: {name}, busy for {shares[busiest]:.0%} of the run", "message")
+
+
+def _show_stalls(timeline: Timeline) -> None:
+    rows = [
+        [
+            f"{stall.cycles:9,.0f}",
+            stall.pipe,
+            f"{wording.count(stall.waits, 'wait')}, up to {stall.longest:,.0f}",
+            ", from ".join(map(statistics.quoted, stall.lines)),
+        ]
+        for stall in statistics.stalls(timeline)[:_STALLS_SHOWN]
+    ]
+    if rows:
+        terminal.say("longest stalls, in estimated cycles:")
+        terminal.show_table(rows)
