@@ -7,8 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asmvm
+from asmvm.kernel import start
 from asmvm.source import packaged_programs
 from asmvm.synchronise.mending import mend
+from asmvm.timing.estimator import estimate
 
 ORDERING = re.compile(r"\s*(set_flag|wait_flag|pipe_barrier|handoff|mem_bar)\b")
 BLUNT = re.compile(r"(?im)^\s*(pipe_barrier\W+ALL|\.sync\s+auto)")
@@ -36,12 +38,17 @@ def bits(text, inputs=None, *, schedule=None, **options):
     return [array.tobytes() for array in result.outputs.values()]
 
 
+def cycles(text):
+    return estimate(start(asmvm.assemble(text), seed=1)).cycles
+
+
 @pytest.mark.parametrize("path", SINGLE_CORE, ids=lambda path: path.stem)
 def test_a_stripped_program_is_restored(path):
     original = path.read_text("utf-8")
     bare = stripped(original)
     text = mended(bare)
     assert bits(text, schedule=1) == bits(original)
+    assert cycles(text) <= 1.15 * cycles(original)
     kept = iter(text.split("\n"))
     assert all(line in kept for line in bare.split("\n") if not line.startswith(".sync"))
 

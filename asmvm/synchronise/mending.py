@@ -5,22 +5,19 @@ from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from asmvm.diagnostics.model import Diagnostic
+from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.kernel import Kernel
 from asmvm.model.dtypes import Number
-from asmvm.model.program import Jump
-from asmvm.results import KernelError
+from asmvm.model.expressions import Const
+from asmvm.model.program import Issue
 from asmvm.source import Source
-from asmvm.synchronise import planning, rewriting, trimming
+from asmvm.synchronise import balancing, planning, rewriting, sizing, trimming
 from asmvm.synchronise.outline import Outline
 from asmvm.synchronise.recording import Recorder
-from asmvm.synchronise.trials import Bench, Trial
+from asmvm.synchronise.trials import SET, WAIT, Bench, Trial
 
 _ROUNDS = 6
 """Ordering one race can uncover another that the checker had no room to remember."""
-_COINS = 4
-_MOST_CANDIDATES = 150
-_MOST_IDLE_CANDIDATES = 40
 
 
 class Mended(NamedTuple):
@@ -29,7 +26,6 @@ class Mended(NamedTuple):
     """The sizes on which `text` was checked."""
     remaining: list[Diagnostic]
     """What could not be mended, at the lines of `text`."""
-    dropped: int
 
 
 def mend(
@@ -37,7 +33,14 @@ def mend(
 ) -> Mended:
     """`numbers` are values for the kernel's parameters."""
     bench = _without_automatic_order(Bench(kernel, numbers, blocks))
-    trials, tosses = _trials(bench)
+    trials, tosses = sizing.choose(bench)
+    for _ in range(_ROUNDS):
+        balanced = balancing.restore_partner(bench, trials)
+        if balanced is None:
+            break
+        bench = balanced
+        # A deadlock may have hidden the rest of the program.
+        trials, tosses = sizing.choose(bench)
     for _ in range(_ROUNDS):
         text = _with_flags(bench, [*trials, *tosses])
         if text == bench.program.source.text:
@@ -45,13 +48,19 @@ def mend(
         if text == bench.program.source.text:
             break
         bench = bench.with_text(text)
-    dropped = 0
-    if trim:
-        bench, dropped = trimming.trim(bench, trials)
+        if not any(bench.faults(trial) for trial in trials) and not tosses:
+            break
+    # Where a fault remains, nobody can tell what a flag was meant to order.
+    if trim and not any(bench.faults(trial) for trial in trials):
+        bench = trimming.trim(bench, trials)
         # What only an untried branch needs goes back in.
         bench = bench.with_text(_with_flags(bench, [*trials, *tosses])) if tosses else bench
-    faults = {(fault.code, fault.line): fault for trial in reversed(trials) for fault in bench.faults(trial)}
-    return Mended(bench.program.source.text, trials, list(faults.values()), dropped)
+    faults = {
+        (fault.code, fault.file, fault.line): fault
+        for trial in reversed(trials)
+        for fault in bench.faults(trial)
+    }
+    return Mended(bench.program.source.text, trials, list(faults.values()))
 
 
 def _without_automatic_order(bench: Bench) -> Bench:
@@ -61,34 +70,11 @@ def _without_automatic_order(bench: Bench) -> Bench:
     for node in Outline(source).at_line.values():
         if node.word == ".sync":
             lines[node.line - 1] = re.sub(r"(?i)\bauto\b", "manual", lines[node.line - 1], count=1)
-    return bench.with_text("\n".join(lines))
-
-
-def _trials(bench: Bench) -> tuple[list[Trial], list[Trial]]:
-    """Sizes that each reach something new, and then forced branches if some went only one way."""
-    outline = Outline(bench.program.source)
-    trials: list[Trial] = []
-    covered: set[tuple[Any, ...]] = set()
-    idle = 0
-    for trial in list(dict.fromkeys([Trial(), *bench.candidates()]))[:_MOST_CANDIDATES]:
-        try:
-            run = Recorder(bench, outline, trial)
-        except KernelError:
-            continue
-        is_new = not run.errors and (not trials or not run.coverage <= covered)
-        idle = 0 if is_new else idle + 1
-        if is_new:
-            trials.append(trial)
-            covered |= run.coverage
-        elif trials and idle > _MOST_IDLE_CANDIDATES:
-            break
-    tests = [
-        s.location.line for s in bench.program.sites if isinstance(s, Jump) and s.mnemonic in ("IF", "ELIF")
-    ]
-    is_one_sided = any((line, taken) not in covered for line in tests for taken in (False, True))
-    tosses = range(_COINS if is_one_sided or (tests and bench.program.can_poll) else 0)
-    trials = trials or [Trial()]
-    return trials, [trials[0]._replace(coin=coin) for coin in tosses]
+    bench = bench.with_text("\n".join(lines))
+    if bench.program.sync == "auto":
+        hint = "write `.sync manual` in the kernel's own file, and choose `auto` nowhere else"
+        raise Fault("input", "under automatic ordering nothing needs a flag", help=hint)
+    return bench
 
 
 def _with_flags(bench: Bench, trials: Sequence[Trial]) -> str:
@@ -102,7 +88,17 @@ def _with_flags(bench: Bench, trials: Sequence[Trial]) -> str:
     )
     links = planning.plan(outline, arch, [trace for trace in traces if any(e.needs for e in trace.events)])
     relays = frozenset(arch.pipes).intersection(*(trace.core.own_pipes for trace in traces))
-    return rewriting.write(outline.source, arch, links, {flag for run in runs for flag in run.flags}, relays)
+    used = {flag for run in runs for flag in run.flags} | _written_flags(bench)
+    return rewriting.write(outline.source, arch, links, used, relays)
+
+
+def _written_flags(bench: Bench) -> set[tuple[Any, ...]]:
+    """Those with a constant id, whether or not a trial reaches them."""
+    issues = [
+        site for site in bench.program.sites if isinstance(site, Issue) and site.mnemonic in (SET, WAIT)
+    ]
+    constant = [site.arguments for site in issues if isinstance(site.arguments[2], Const)]
+    return {tuple(argument.evaluate([]) for argument in arguments) for arguments in constant}
 
 
 def _with_fences(bench: Bench, trials: Sequence[Trial]) -> str:

@@ -1,5 +1,6 @@
 """The nesting of a program's own text, and where each site stands in it."""
 
+import re
 from dataclasses import dataclass, field
 
 from asmvm.assembler.control import STATEMENTS
@@ -47,6 +48,10 @@ class Node:
     @property
     def is_loop(self) -> bool:
         return self.word in ("for", "while")
+
+    @property
+    def counter(self) -> str | None:
+        return re.findall(r"\w+", self.statement.rest)[0] if self.word == "for" else None
 
     @property
     def depth(self) -> int:

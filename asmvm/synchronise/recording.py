@@ -2,17 +2,17 @@
 
 import random
 from bisect import bisect_left
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from asmvm.checks.accesses import Access
 from asmvm.hardware.cores import Core
-from asmvm.hardware.flags import Flag
 from asmvm.machine.machine import Machine
-from asmvm.model.program import Jump, RepeatLoop, Site
+from asmvm.model.program import Issue, Jump, RepeatLoop, Site
 from asmvm.model.work import Action
 from asmvm.synchronise.outline import Node, Outline, Path
-from asmvm.synchronise.trials import ORDERING_CODES, Bench, Quiet, Trial
+from asmvm.synchronise.trials import ORDERING_CODES, SET, WAIT, Bench, Quiet, Trial
 
 _BLOCKS_RECORDED = 2
 _MOST_EVENTS = 30_000
@@ -55,6 +55,8 @@ class Trace:
     core: Core
     events: list[Event] = field(default_factory=list)
     trips: dict[Node, int] = field(default_factory=dict)
+    balance: Counter[tuple[str, str, int]] = field(default_factory=Counter)
+    """For each of the author's flags: its sets less its waits."""
 
 
 class Recorder(Quiet):
@@ -64,21 +66,22 @@ class Recorder(Quiet):
         self.outline, self.trial = outline, trial
         self.traces: dict[tuple[int, int], Trace] = {}
         self.coverage: set[tuple[Any, ...]] = set()
-        """The branches taken, and how many trips each loop made."""
+        """The branches taken, how many trips each loop made, and which statements raced."""
         self._coin = random.Random(trial.coin)
         machine = self.machine
         assert machine.checker
         machine.observer = self
         machine.checker.races.listener = self._unordered
         machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
-        self.flags = {
-            (f.source, f.destination, f.event) for core in machine.cores() for f in core.parts_of(Flag)
-        }
+        self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
         for trace in self.traces.values():
             self._note_trips(trace, trace.events[-1].path)
+        # Loops that each order something can all be skipped at once.
+        self.coverage.add(tuple(sorted(each for each in self.coverage if each[1:] == ("trips", 0))))
         found = machine.findings.diagnostics()
         self.errors = {d.code for d in found if d.severity == "error" and d.code not in ORDERING_CODES}
         self.is_unbalanced = any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
+        self.length = sum(len(trace.events) for trace in self.traces.values())
         machine.discard()
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
@@ -86,12 +89,15 @@ class Recorder(Quiet):
         is_own_line = bool(path) and site.location.source.name == self.outline.source.name
         ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
         is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
+        change = {SET: 1, WAIT: -1}.get(site.mnemonic, 0)
 
         def record() -> int | None:
             if core.block.index >= _BLOCKS_RECORDED:
                 return action()
             trace = self.traces.setdefault((core.block.index, core.position), Trace(core))
             event = self._event(trace, path)
+            if change:
+                trace.balance[flag_of(core, site)] += change
             if ends_trip:
                 trace.trips[path[-1]] += 1
                 self._skip_middle(core, site, trace.trips[path[-1]])
@@ -101,7 +107,7 @@ class Recorder(Quiet):
                 stamps = sum(pipe.stamp for pipe in core.pipes.values())
                 event.issued = stamps | core.scalar.known & core.load_mask
             if target or is_test:
-                self.coverage.add((site.location.line, bool(target)))
+                self.coverage.add((site.location.source.name, site.location.line, bool(target)))
             return target
 
         return record
@@ -136,6 +142,14 @@ class Recorder(Quiet):
             position = bisect_left(events, stamp, hi=len(events) - 1, key=lambda event: event.issued & mask)
             if position < len(events) - 1:
                 events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
+                self.coverage.add((events[position].path[-1:], events[-1].path[-1:], "race"))
+
+
+def flag_of(core: Core, site: Site) -> tuple[str, str, int]:
+    """The flag that a set or a wait is about to use."""
+    assert isinstance(site, Issue)
+    source, destination, event = (argument.evaluate(core.slots) for argument in site.arguments)
+    return source, destination, event
 
 
 def shared_depth(a: Path, b: Path) -> int:

@@ -9,6 +9,7 @@ from asmvm.model.architecture import Architecture
 from asmvm.source import Source
 from asmvm.synchronise.outline import Node
 from asmvm.synchronise.planning import Link
+from asmvm.syntax.lines import _COMMENT_OR_STRING
 
 UsedFlags = Collection[tuple[str, str, int]]
 
@@ -24,6 +25,7 @@ class Edits:
 
     def text(self) -> str:
         lines = [[line] for line in self.source.lines]
+        unclosed = self._unclosed()
         for node in self.dropped:
             label = [f"{self._indent(node)}{node.statement.label}:"] if node.statement.label else []
             lines[node.line - 1 : node.last_line] = [label, *([] for _ in range(node.line, node.last_line))]
@@ -34,10 +36,24 @@ class Edits:
                 # A jump to the label must not pass over what is added.
                 name, _, rest = line.partition(":")
                 head, line = [f"{name}:"], indent + rest.lstrip()
-            lines[node.line - 1] = [*head, *(indent + each for each in added), line]
+            lines[node.line - 1] = [*head, line]
+            first = node.line
+            while first - 1 in unclosed:
+                first -= 1
+            lines[first - 1][-1:-1] = [indent + each for each in added]
         for node, added in self.below.items():
-            lines[node.last_line - 1] += [self._indent(node) + each for each in added]
+            last = next(line for line in count(node.last_line) if line not in unclosed)
+            lines[last - 1] += [self._indent(node) + each for each in added]
         return "\n".join(line for group in lines for line in group)
+
+    def _unclosed(self) -> set[int]:
+        """The lines that end inside a comment, after which nothing can be added."""
+        text, found = self.source.text, set[int]()
+        for match in _COMMENT_OR_STRING.finditer(text):
+            if "\n" in match[0]:
+                first = text.count("\n", 0, match.start()) + 1
+                found.update(range(first, first + match[0].count("\n")))
+        return found
 
     def _indent(self, node: Node) -> str:
         line = self.source.lines[node.line - 1]

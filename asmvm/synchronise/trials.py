@@ -1,8 +1,7 @@
 """The sizes on which a program is tried, and the running of one trial."""
 
-import re
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from asmvm import inputs
@@ -13,16 +12,14 @@ from asmvm.machine.machine import Machine
 from asmvm.machine.run import Observer
 from asmvm.machine.transfers import Effect
 from asmvm.model.dtypes import Number
-from asmvm.model.expressions import Const
-from asmvm.model.program import EnterLoop, Issue, Jump, Program
-from asmvm.model.symbols import Constant, Parameter
+from asmvm.model.program import Issue, Program
+from asmvm.model.symbols import Parameter
 from asmvm.model.work import Work
 
 ORDERING_CODES = frozenset(
     {"race", "deadlock", "double-set", "leftover-flag", "stale-cache", "lost-update", "missing-dsb"}
 )
-_TRIP_COUNTS = (0, 1, 2, 3, 4, 5)
-_MOST_STEP_SIZES = 4
+SET, WAIT, BARRIER = "set_flag", "wait_flag", "pipe_barrier"
 _MOST_STEPS = 5_000_000
 
 
@@ -56,6 +53,7 @@ class Bench:
         self.kernel, self.numbers, self.blocks = kernel, numbers, blocks
         self.program = kernel._program
         self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
+        self._faults: dict[Trial, list[Diagnostic]] = {}
 
     def with_text(self, text: str) -> "Bench":
         return Bench(rewritten(self.kernel, text), self.numbers, self.blocks)
@@ -88,39 +86,10 @@ class Bench:
 
     def faults(self, trial: Trial) -> list[Diagnostic]:
         """What is wrong with the ordering in a trial, or stops it."""
-        machine = self.start(trial)
-        machine.run()
-        machine.discard()
-        found = machine.findings.diagnostics()
-        return [each for each in found if each.code in ORDERING_CODES or each.severity == "error"]
-
-    def candidates(self) -> Iterator[Trial]:
-        """Sizes that should give each loop from no trip to several, with and without a remainder."""
-        program = self.program
-        steps = [
-            site.step.value
-            for site in program.sites
-            if isinstance(site, EnterLoop) and isinstance(site.step, Const)
-        ]
-        units = sorted({1, *(abs(int(step)) for step in steps)}, reverse=True)[:_MOST_STEP_SIZES]
-        bounds = " ".join(site.location.text for site in program.sites if isinstance(site, EnterLoop | Jump))
-        steering = {
-            name for name in re.findall(r"\w+", bounds) if isinstance(program.names.get(name), Constant)
-        }
-        sized = [name for buffer in program.buffers for name in buffer.size_names if name]
-        # The size of a buffer may steer a loop through another constant.
-        constants = dict.fromkeys([name for name in sized if name in steering] or [*sized, *sorted(steering)])
-        tiled = {extent for tile in program.tiles for extent in tile.capacity}
-        numbers = [
-            each.name
-            for each in program.parameters
-            if isinstance(each, Parameter) and not each.dtype.is_float
-        ]
-        if not any(isinstance(site, EnterLoop) for site in program.sites) and not numbers:
-            return
-        if len(units) < _MOST_STEP_SIZES:
-            units += sorted(tiled - set(units))[: _MOST_STEP_SIZES - len(units)]
-        for unit in units:
-            sizes = [*(count * unit for count in _TRIP_COUNTS), 2 * unit + 1]
-            for names in ([*constants, *numbers], *([name] for name in (*constants, *numbers))):
-                yield from (Trial(tuple((name, size) for name in names)) for size in sizes if names)
+        if trial not in self._faults:
+            machine = self.start(trial)
+            machine.run()
+            machine.discard()
+            found = machine.findings.diagnostics()
+            self._faults[trial] = [d for d in found if d.code in ORDERING_CODES or d.severity == "error"]
+        return self._faults[trial]

@@ -1,5 +1,6 @@
 """Drops the author's flags and barriers that order nothing."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
@@ -8,10 +9,9 @@ from asmvm.model.program import Issue, Site
 from asmvm.model.work import Action
 from asmvm.results import KernelError
 from asmvm.synchronise.outline import Node, Outline
+from asmvm.synchronise.recording import flag_of
 from asmvm.synchronise.rewriting import Edits
-from asmvm.synchronise.trials import Bench, Quiet, Trial
-
-SET, WAIT, BARRIER = "set_flag", "wait_flag", "pipe_barrier"
+from asmvm.synchronise.trials import BARRIER, SET, WAIT, Bench, Quiet, Trial
 
 
 class _Pairing(Quiet):
@@ -41,8 +41,7 @@ class _Pairing(Quiet):
             if node:
                 self.groups.setdefault(node, {node})
             if site.mnemonic != BARRIER:
-                flag = core.name, *(argument.evaluate(core.slots) for argument in site.arguments)
-                self.ends[flag][site.mnemonic == WAIT].append(node)
+                self.ends[core.name, flag_of(core, site)][site.mnemonic == WAIT].append(node)
             return action()
 
         return note
@@ -58,30 +57,53 @@ class _Pairing(Quiet):
         self.ends.clear()
 
 
-def trim(bench: Bench, trials: Sequence[Trial]) -> tuple[Bench, int]:
-    """The leaner program, and how many statements went. What no trial runs is kept."""
+def trim(bench: Bench, trials: Sequence[Trial]) -> Bench:
+    """The leaner program. What no trial runs is kept."""
     outline = Outline(bench.program.source)
     pairing = _Pairing(bench, outline)
     for trial in trials:
         machine = bench.start(trial)
         machine.observer = pairing
         machine.run()
+        machine.discard()
         pairing.join()
-    faults = [len(bench.faults(trial)) for trial in trials]
     groups = {id(group): group for group in pairing.groups.values() if not group & pairing.pinned}
-    edits, best = Edits(outline.source), bench
+    edits = Edits(outline.source)
     # Of two that imply each other, a barrier goes first: it costs more overlap.
     for group in sorted(
         groups.values(),
         key=lambda nodes: (min(n.word != BARRIER for n in nodes), -min(n.line for n in nodes)),
     ):
         edits.dropped |= group
-        try:
-            leaner = bench.with_text(edits.text())
-        except KernelError:
-            leaner = None
-        if leaner and all(len(leaner.faults(t)) <= known for t, known in zip(trials, faults, strict=True)):
-            best = leaner
-        else:
+        if not _is_clean(bench, edits.text(), trials):
             edits.dropped -= group
-    return best, len(edits.dropped)
+    # Innermost first, since a block may hold nothing but another.
+    for node in sorted(set(outline.at_line.values()), key=lambda node: -node.depth):
+        body = {each for arm in node.arms for each in arm}
+        if node.word in ("for", "if") and body and body <= edits.dropped and _is_idle(outline, node):
+            edits.dropped.add(node)
+    return bench.with_text(edits.text())
+
+
+def _is_clean(bench: Bench, text: str, trials: Sequence[Trial]) -> bool:
+    try:
+        leaner = bench.with_text(text)
+        return not any(leaner.faults(trial) for trial in trials)
+    except KernelError:
+        return False
+
+
+def _is_idle(outline: Outline, block: Node) -> bool:
+    """Whether nothing else needs a block that has been emptied: a label in it, or its counter."""
+    if any(n.statement.label for line, n in outline.at_line.items() if block.line < line <= block.last_line):
+        return False
+    counter = block.counter
+
+    def has_its_own(node: Node | None) -> bool:
+        return node is not None and (node.counter == counter or has_its_own(node.parent))
+
+    return counter is None or all(
+        has_its_own(node) or node.word == ".reg"
+        for node in outline.at_line.values()
+        if counter in re.findall(r"\w+", node.statement.rest)
+    )
