@@ -93,7 +93,8 @@ def _series(program: Program) -> Iterator[tuple[list[Trial], int]]:
     if len(mixed) > 1:
         # One number may count the trips while another says how much of each tile is valid.
         extent = max((extent for tile in program.tiles for extent in tile.capacity), default=1)
-        corners = product(dict.fromkeys((0, 2 * units[0], 2 * extent)), repeat=len(mixed))
+        numbers = {each.name for each in program.parameters}
+        corners = product(*([0, 2 * units[0], *[2 * extent] * (name in numbers)] for name in mixed))
         trials = [Trial(tuple(zip(mixed, sizes, strict=True))) for sizes in corners]
         yield trials, len(trials)
 
