@@ -1,7 +1,7 @@
 """2002: Ascend 310P, the inference chip of the first generation."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import costs, parts
+from asmvm_ascend import casts, costs, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -17,15 +17,6 @@ VECTOR_OPS = op_table(
         "i16 u16": "VAND VNOT VOR",
     }
 )
-
-_VECTOR_CASTS = {
-    "f32": ("f16", "i32"),
-    "f16": ("f32", "i8", "u8", "i16", "i32"),
-    "i8": ("f16",),
-    "u8": ("f16",),
-    "i16": ("f16",),
-    "i32": ("f16", "f32"),
-}
 
 ARCHITECTURE = Architecture(
     name="2002",
@@ -48,7 +39,7 @@ ARCHITECTURE = Architecture(
     cores=8,
     has_drain=False,
     costs=costs.OF_2201,
-    traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_VECTOR_CASTS),),
+    traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2002),),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

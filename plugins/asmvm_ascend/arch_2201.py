@@ -1,7 +1,7 @@
 """2201: Atlas A2 and A3, whose vector unit computes from memory to memory."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import costs, parts
+from asmvm_ascend import casts, costs, parts
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -59,17 +59,6 @@ VECTOR_OPS = op_table(
     }
 )
 
-_CASTS = {
-    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64"),
-    "f16": ("f32", "i8", "u8", "i16", "i32"),
-    "bf16": ("f32", "i32"),
-    "i8": ("f16",),
-    "u8": ("f16",),
-    "i16": ("f16", "f32"),
-    "i32": ("f16", "f32", "i16", "i64"),
-    "i64": ("f32", "i32"),
-}
-
 ARCHITECTURE = Architecture(
     name="2201",
     summary="Atlas A2 and A3: Ascend 910B1 to 910B4, 910C",
@@ -112,8 +101,8 @@ ARCHITECTURE = Architecture(
     costs=costs.OF_2201,
     traits=(
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
-        TileRoutines(style="memory", casts=_CASTS),
-        VectorUnit(uses_registers=False, nan_is_unequal=False, casts=_CASTS, equality_only=("i32",)),
+        TileRoutines(style="memory", casts=casts.OF_2201),
+        VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2201, equality_only=("i32",)),
     ),
     notes=(
         *parts.NOTES,

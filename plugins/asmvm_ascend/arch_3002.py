@@ -1,7 +1,7 @@
 """3002: Ascend 310B, whose vector unit has registers that a program cannot name."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import costs, parts
+from asmvm_ascend import casts, costs, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -20,17 +20,6 @@ VECTOR_OPS = op_table(
         "i16 u16": "VAND VOR",
     }
 )
-
-_VECTOR_CASTS = {
-    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64"),
-    "f16": ("f32", "i8", "u8", "i16", "i32"),
-    "bf16": ("f32", "i32"),
-    "i8": ("f16",),
-    "u8": ("f16",),
-    "i16": ("f16", "f32"),
-    "i32": ("f16", "f32", "i16", "i64"),
-    "i64": ("f32", "i32"),
-}
 
 ARCHITECTURE = Architecture(
     name="3002",
@@ -53,7 +42,7 @@ ARCHITECTURE = Architecture(
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     costs=costs.OF_2201,
-    traits=(VectorUnit(casts=_VECTOR_CASTS),),
+    traits=(VectorUnit(casts=casts.OF_2201),),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

@@ -1,7 +1,9 @@
 """3102: Ascend 610Lite, a close relative of 3002."""
 
-from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import costs, parts
+import dataclasses
+
+from asmvm.plugin import op_table
+from asmvm_ascend import arch_3002, casts, parts
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -20,16 +22,8 @@ VECTOR_OPS = op_table(
     }
 )
 
-_VECTOR_CASTS = {
-    "f32": ("f16", "f32", "i16", "i32"),
-    "f16": ("f32", "i8", "u8", "i16", "i32"),
-    "i8": ("f16",),
-    "u8": ("f16",),
-    "i16": ("f16", "f32"),
-    "i32": ("f16", "f32", "i16"),
-}
-
-ARCHITECTURE = Architecture(
+ARCHITECTURE = dataclasses.replace(
+    arch_3002.ARCHITECTURE,
     name="3102",
     summary="Ascend 610Lite",
     aliases=("dav_m310", *parts.ascend("610lite")),
@@ -43,14 +37,8 @@ ARCHITECTURE = Architecture(
         parts.bias(1),
         parts.fb(6),
     ),
-    pipes=parts.PIPES,
-    paths=parts.UNSPLIT_PATHS,
     ops=parts.BASE_OPS | parts.COPY_PAD | parts.DSB | VECTOR_OPS,
-    barred_flags=parts.BARRED_FLAGS,
-    doubtful_pipes=parts.DOUBTFUL_PIPES,
-    compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
-    costs=costs.OF_2201,
-    traits=(VectorUnit(casts=_VECTOR_CASTS),),
+    traits=(VectorUnit(casts=casts.OF_3102),),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

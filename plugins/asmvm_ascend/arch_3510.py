@@ -1,7 +1,7 @@
 """3510: Ascend 950, whose vector unit computes in registers."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import costs, parts
+from asmvm_ascend import casts, costs, parts
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -75,35 +75,6 @@ VECTOR_OPS = op_table(
     }
 )
 
-_TILE_CASTS = {
-    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
-    "f16": ("f32", "i8", "u8", "i16", "i32"),
-    "bf16": ("f16", "f32", "i32"),
-    "f8e4m3": ("f32",),
-    "f8e5m2": ("f32",),
-    "i8": ("f16", "i16", "i32"),
-    "u8": ("f16", "u16"),
-    "i16": ("f16", "f32", "u8", "i32", "u32"),
-    "i32": ("f32", "u8", "i16", "u16", "i64"),
-    "u32": ("u8", "i16", "u16"),
-    "i64": ("f32", "i32"),
-}
-
-_VECTOR_CASTS = {
-    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
-    "f16": ("bf16", "f32", "i8", "u8", "i16", "i32"),
-    "bf16": ("f16", "f32", "i32"),
-    "f8e4m3": ("f32",),
-    "f8e5m2": ("f32",),
-    "i8": ("f16", "i16", "i32"),
-    "u8": ("f16", "u16", "u32"),
-    "i16": ("f16", "f32", "u8", "i32", "u32"),
-    "u16": ("u8", "u32"),
-    "i32": ("f16", "f32", "u8", "i16", "u16", "i64"),
-    "u32": ("u8", "i16", "u16"),
-    "i64": ("f32", "i32"),
-}
-
 ARCHITECTURE = Architecture(
     name="3510",
     summary="A5: Ascend 950PR, 950DT, 350",
@@ -142,7 +113,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,
-    traits=(TileRoutines(style="register", casts=_TILE_CASTS), VectorUnit(casts=_VECTOR_CASTS)),
+    traits=(TileRoutines(style="register", casts=casts.TILE_OF_3510), VectorUnit(casts=casts.VECTOR_OF_3510)),
     notes=(
         *parts.NOTES,
         "TMATMUL_MX_HIF4 and TQUANT_HIF4 belong to its successor, which asmvm lacks. They are listed "

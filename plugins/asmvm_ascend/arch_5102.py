@@ -1,43 +1,8 @@
 """5102: MC62, with the vector unit of 3510 and the cube unit on one core."""
 
-from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import costs, parts
+from asmvm.plugin import Architecture
+from asmvm_ascend import arch_3510, casts, costs, parts
 from asmvm_isa.traits import VectorUnit
-
-VECTOR_OPS = op_table(
-    {
-        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "VDUP",
-        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 f8e4m3 f8e5m2": "VCAST",
-        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VADD VBRCB VCMP VCMPS VMAX VMIN VSEL VSUB",
-        "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VNOT",
-        "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "VMUL",
-        "f16 bf16 f32 i8 u8 i16 i32 i64 u64": "VADDS VMAXS VMINS",
-        "f16 f32 i16 u16 i32 u32 i64 u64": "VDIV",
-        "i8 u8 i16 u16 i32 u32 i64 u64": "VAND VOR VSHL VSHR",
-        "f16 bf16 f32 i16 i32 i64 u64": "VMULS",
-        "f16 f32 i16 u16 i32 u32": "VCADD VCMAX VCMIN",
-        "f16 f32 i8 i16 i32 i64": "VABS",
-        "f16 bf16 f32 i64 u64": "VAXPY",
-        "f16 f32 i32 i64": "VRELU",
-        "f16 f32 i64 u64": "VREC",
-        "f16 f32": "VCGADD VCGMAX VCGMIN VEXP VLN VLRELU VRSQRT VSQRT",
-    }
-)
-
-_VECTOR_CASTS = {
-    "f32": ("f16", "bf16", "f32", "i16", "i32", "i64", "f8e4m3", "f8e5m2"),
-    "f16": ("bf16", "f32", "i8", "u8", "i16", "i32"),
-    "bf16": ("f16", "f32", "i32"),
-    "f8e4m3": ("f32",),
-    "f8e5m2": ("f32",),
-    "i8": ("f16", "i16", "i32"),
-    "u8": ("f16", "u16", "u32"),
-    "i16": ("f16", "f32", "u8", "i32", "u32"),
-    "u16": ("u8", "u32"),
-    "i32": ("f16", "f32", "u8", "i16", "u16", "i64"),
-    "u32": ("u8", "i16", "u16"),
-    "i64": ("f32", "i32"),
-}
 
 ARCHITECTURE = Architecture(
     name="5102",
@@ -61,14 +26,14 @@ ARCHITECTURE = Architecture(
     | parts.DSB
     | parts.CACHE_BYPASS
     | parts.REGISTER_OPS
-    | VECTOR_OPS,
+    | arch_3510.VECTOR_OPS,
     barred_flags=parts.BARRED_FLAGS,
     registers=parts.REGISTERS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_3510,
-    traits=(VectorUnit(casts=_VECTOR_CASTS),),
+    traits=(VectorUnit(casts=casts.VECTOR_OF_3510),),
     notes=(
         *parts.NOTES,
         parts.REGISTER_NOTE,

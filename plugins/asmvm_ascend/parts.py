@@ -100,7 +100,7 @@ NOTES = (
     "A flag may join two pipes if either the manual's table or the library's list of events has the pair.",
 )
 
-_CARRIED_OVER = (
+CARRIED_OVER_NOTE = (
     "The pipe of a copy within UB, or from L1 to GM where there is one, is carried over from the split chips."
 )
 
@@ -109,21 +109,7 @@ NOTES_WITHOUT_TILES = (
     "matrix product. TASSIGN, which only places a tile, is accepted.",
     "The pairs of VCAST are read from the vendor's vector library. The default layout of L0A is that "
     "of the nearest chip with a tile library.",
-    _CARRIED_OVER,
-)
-
-KIRIN_NOTES = (
-    "There are 4 event ids, as in Ascend C; the tile library cycles through 8.",
-    "L0C to UB runs on FIX, as in the tile library; Ascend C refuses that path.",
-    "The tile instructions are the least certain: the library reuses those of 3510 without bf16, the "
-    "8-bit floats and 64-bit arithmetic, and its status table marks many as not done. TCVT has the "
-    "remaining pairs of 3510.",
-    "The V instructions and the pairs of VCAST follow the vendor's code, which takes more types than "
-    "the manual lists. Compares and reductions follow 3510.",
-    "Memory sizes are those of the vendor's libraries; the host-side debugger swaps the FB sizes of "
-    "the two Kirins.",
-    "That it has one kind of core is inferred: the vendor builds split cores only for 2201 and 3510.",
-    _CARRIED_OVER,
+    CARRIED_OVER_NOTE,
 )
 
 
