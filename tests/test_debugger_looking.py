@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import asmvm
-from asmvm.debugger import views
 from asmvm.debugger.session import Debugger
+from asmvm.debugger.views import activity, memory, values
 from asmvm.diagnostics.model import Fault
 
 BANDS = """\
@@ -61,7 +61,7 @@ def test_values_are_copies_and_know_what_is_undefined(bands):
 
 
 def test_print_marks_what_is_undefined_or_outside(bands):
-    text = seen(views.printed, bands, "a[1:3, 0:2]")
+    text = seen(values.printed, bands, "a[1:3, 0:2]")
     assert "valid [2, 8] of [4, 8]" in text
     assert "1 40 41\n2 (?) (?)" in text
 
@@ -77,24 +77,24 @@ def test_print_marks_what_is_undefined_or_outside(bands):
     ],
 )
 def test_print_in_other_forms(bands, text, form, wanted):
-    assert seen(views.printed, bands, text, form).endswith(wanted)
+    assert seen(values.printed, bands, text, form).endswith(wanted)
 
 
 def test_large_arrays_fit_the_terminal_and_hide_no_nan():
     x = np.random.default_rng(0).normal(size=(300, 500)).astype(np.float32)
     x[100, 100], x[200, 400] = np.nan, np.inf
     debugger = stopped(".in x f32[300, 500]\nNOP", inputs={"x": x})
-    for view in (views.printed, views.shown):
+    for view in (values.printed, values.shown):
         lines = view(debugger._focus, "x")
         assert len(lines) < 24
         assert max(sum(len(text) for text, _ in line) for line in lines) <= 80
-    picture = "".join(line for line in seen(views.shown, debugger, "x").splitlines() if line[0].isdigit())
+    picture = "".join(line for line in seen(values.shown, debugger, "x").splitlines() if line[0].isdigit())
     assert (picture.count("N"), picture.count("I")) == (1, 1)
 
 
 def test_heat_map_shows_a_tile_to_its_capacity(bands):
-    assert "2 ········\n3 ········" in seen(views.shown, bands, "a")
-    assert "? undefined (32)" in seen(views.shown, bands, "b")
+    assert "2 ········\n3 ········" in seen(values.shown, bands, "a")
+    assert "? undefined (32)" in seen(values.shown, bands, "b")
 
 
 def test_who_follows_partial_overwrites(bands):
@@ -105,7 +105,7 @@ def test_who_follows_partial_overwrites(bands):
         (9, (("i", 2),), 16),
         (None, (), 16),
     ]
-    assert "TLOAD wrote a[0:2, 0:8] (i = 2)\nline 8" in seen(views.authors, bands, "a")
+    assert "TLOAD wrote a[0:2, 0:8] (i = 2)\nline 8" in seen(values.authors, bands, "a")
     assert [bands.who(text)[0].kind for text in ("b", "c", "x[0, 0]")] == ["nothing", "fill", "input"]
 
 
@@ -123,8 +123,8 @@ def test_inside_a_vector_function():
     debugger = stopped(text, 11)
     assert debugger.value("v").tolist() == [6] * 64
     assert (debugger.undefined("v").any(), debugger.undefined("w").all()) == (False, True)
-    assert "p[0] 1 1" in seen(views.printed, debugger, "p")
-    assert "64 on" in seen(views.registers, debugger)
+    assert "p[0] 1 1" in seen(values.printed, debugger, "p")
+    assert "64 on" in seen(values.registers, debugger)
     assert debugger.who("a[70]")[0].counters == (("i", 1),)
     debugger.resume()
     assert [(each.line, each.counters) for each in debugger.who("a[70]")] == [(9, ())]
@@ -136,7 +136,7 @@ def test_diff_and_save(bands, tmp_path):
     np.testing.assert_array_equal(np.load(path), X[4:6])
     assert not bands.diff("a", path)
     assert bands.diff("z[0:2, :]", X[:2]).wrong.sum(axis=1).tolist() == [0, 8]
-    assert "x[2, 0] is 16 instead of 32" in seen(views.difference, bands, "x[2:4, :]", path)
+    assert "x[2, 0] is 16 instead of 32" in seen(values.difference, bands, "x[2:4, :]", path)
 
 
 def test_pipes_flags_cache_and_cores():
@@ -145,21 +145,21 @@ def test_pipes_flags_cache_and_cores():
         "TEXPANDS a, 1.0\nST z[2], 7\nset_flag MTE2, V, 0"
     )
     debugger = stopped(text, 7)
-    assert "V waits for flag `MTE2, V, 0`; 2 queued\nline 4" in seen(views.pipes, debugger)
-    assert "MTE2, V, 0 clear, awaited by V\nflag V, MTE3, 1 set" in seen(views.flags, debugger)
-    assert "dirty [2] is 7 here, 0 in GM" in seen(views.cache, debugger)
-    assert "ready line 7" in seen(views.cores, debugger)
+    assert "V waits for flag `MTE2, V, 0`; 2 queued\nline 4" in seen(activity.pipes, debugger)
+    assert "MTE2, V, 0 clear, awaited by V\nflag V, MTE3, 1 set" in seen(activity.flags, debugger)
+    assert "dirty [2] is 7 here, 0 in GM" in seen(memory.cache, debugger)
+    assert "ready line 7" in seen(activity.cores, debugger)
     assert debugger.who("z[2]")[0].kind == "cached"
 
 
 def test_memory_map(bands):
-    text = seen(views.memory_map, bands, "UB")
+    text = seen(memory.memory_map, bands, "UB")
     assert "0x00040 to 0x000c0 b 128 bytes f32[4, 8] overlaps a" in text
     assert "0x000c0 to 0x00200 (free) 320 bytes" in text
 
 
 def test_mistakes(bands):
-    for view, *arguments in [(views.printed, "a", "q"), (views.shown, "1"), (views.memory_map, "l9")]:
+    for view, *arguments in [(values.printed, "a", "q"), (values.shown, "1"), (memory.memory_map, "l9")]:
         with pytest.raises(Fault):
             view(bands._focus, *arguments)
     with pytest.raises(asmvm.KernelError, match="window of that shape"):

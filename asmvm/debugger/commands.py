@@ -4,8 +4,8 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from asmvm.debugger import views
 from asmvm.debugger.console import Console, describe
+from asmvm.debugger.views import activity, memory, values
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 
@@ -153,25 +153,25 @@ def _points(console: Console) -> None:
 @_command(_LOOKING, "print[/FORM] EXPR", "p", r"(?:/(\w+)\s+)?([^/].*)")
 def _print(console: Console, form: str | None, text: str) -> None:
     """A value or a reference; FORM is x or a type such as f16."""
-    console.view(views.printed, text, form)
+    console.view(values.printed, text, form)
 
 
 @_command(_LOOKING, "show REF", "", _TEXT)
 def _show(console: Console, text: str) -> None:
     """A tile or a window as a heat map."""
-    console.view(views.shown, text)
+    console.view(values.shown, text)
 
 
 @_command(_LOOKING, "who REF", "", _TEXT)
 def _who(console: Console, text: str) -> None:
     """The instruction, trip and core that last wrote it."""
-    console.view(views.authors, text)
+    console.view(values.authors, text)
 
 
 @_command(_LOOKING, "diff REF FILE", "", _TEXT_AND_PATH)
 def _diff(console: Console, text: str, path: str) -> None:
     """Compare with a .npy or .bin file."""
-    console.view(views.difference, text, path.strip('"'))
+    console.view(values.difference, text, path.strip('"'))
 
 
 @_command(_LOOKING, "save REF FILE", "", _TEXT_AND_PATH)
@@ -184,31 +184,31 @@ def _save(console: Console, text: str, path: str) -> None:
 @_command(_LOOKING, "registers", "regs")
 def _registers(console: Console) -> None:
     """This core's registers."""
-    console.view(views.registers)
+    console.view(values.registers)
 
 
 @_command(_LOOKING, "pipes")
 def _pipes(console: Console) -> None:
     """Each pipe's queue, and who waits for what."""
-    console.view(views.pipes)
+    console.view(activity.pipes)
 
 
 @_command(_LOOKING, "flags")
 def _flags(console: Console) -> None:
     """The flags that are set or waited for."""
-    console.view(views.flags)
+    console.view(activity.flags)
 
 
 @_command(_LOOKING, "cache")
 def _cache(console: Console) -> None:
     """The lines in the scalar data cache."""
-    console.view(views.cache)
+    console.view(memory.cache)
 
 
 @_command(_LOOKING, "map [SPACE]", "", r"(\w+)?")
 def _map(console: Console, space: str | None) -> None:
     """Each memory with its tiles and their overlaps."""
-    console.view(views.memory_map, space)
+    console.view(memory.memory_map, space)
 
 
 @_command(_LOOKING, "core [N]", "cores thread", f"{_NUMBER}?")
@@ -218,7 +218,7 @@ def _core(console: Console, number: str | None) -> None:
         console.debugger.core = int(number)
         console.show_place()
     else:
-        console.view(views.cores)
+        console.view(activity.cores)
 
 
 @_command(_LOOKING, "list [LINE]", "l", _COUNT)
