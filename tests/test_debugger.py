@@ -7,7 +7,7 @@ import pytest
 
 import asmvm
 from asmvm import Debugger, KernelError
-from asmvm.debugger.scratchpad import Incomplete, Scratchpad
+from asmvm.debugger.scratchpad import Scratchpad
 
 PROGRAM = """.sync auto
 .inout z f32[8] = 1
@@ -137,7 +137,7 @@ def test_the_scratchpad_keeps_what_works():
     pad.execute(".tile t ub f32[8], fill=1")
     assert pad.execute("PRINT 1").printed == ["1"]
     pad.set("t[0]", 5)
-    with pytest.raises(Incomplete):
+    with pytest.raises(asmvm.KernelError, match="never closed"):
         pad.execute("FOR i, 0, 2")
     for wrong in ("ASSERT 0", "nope", "HALT"):
         with pytest.raises(KernelError):

@@ -13,7 +13,7 @@ from asmvm.assembler.builder import Builder, Reach
 from asmvm.assembler.scope import Term, repeated
 from asmvm.assembler.values import Resolver, converted, operate
 from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault, Note
+from asmvm.diagnostics.model import Fault, Note, Unclosed
 from asmvm.diagnostics.report import Stopped
 from asmvm.model import arithmetic
 from asmvm.model.arguments import Argument
@@ -89,7 +89,7 @@ class Control:
         """Report the blocks that were left open."""
         while self.blocks:
             block = self.blocks[-1]
-            fault = Fault("syntax", f"this {block.opener} is never closed", help=f"add `END{block.opener}`")
+            fault = Unclosed(block.opener, help=f"add `END{block.opener}`")
             self.builder.add(fault, block.location, block.surroundings)
             self._close(block.opener)
 

@@ -15,7 +15,7 @@ from asmvm.assembler.scope import AlreadyReported, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
 from asmvm.source import Location, Source
 from asmvm.syntax import lines, nodes
@@ -80,7 +80,7 @@ class Driver:
             except AlreadyReported:
                 pass
         for condition in conditions:
-            unclosed = Fault("syntax", "this `.if` is never closed", help="add `.endif`")
+            unclosed = Unclosed("`.if`", help="add `.endif`")
             builder.add(unclosed, condition.location, builder.surroundings)
         waivers.close_all()
 

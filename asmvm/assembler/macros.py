@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from asmvm import limits
 from asmvm.assembler.scope import Scope
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.source import Location
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
@@ -29,7 +29,7 @@ def take_body(rest: Iterator[Statement]) -> list[Statement]:
         if depth == 0:
             return [*body, statement._replace(word="", rest="")] if statement.label else body
         body.append(statement)
-    raise Fault("syntax", "this macro is never closed", help="end it with `.endm`")
+    raise Unclosed("macro", help="end it with `.endm`")
 
 
 def read_header(statement: Statement) -> tuple[str, list[str]]:

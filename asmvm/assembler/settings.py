@@ -4,7 +4,7 @@ from asmvm import limits
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.scope import Scope, Term
 from asmvm.assembler.values import Resolver, keyword
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
 from asmvm.model.program import SYNC_MODES
 from asmvm.source import Location
@@ -40,7 +40,7 @@ class Waivers:
         builder = self.builder
         while self._open:
             location, outer = self._open.pop()
-            unclosed = Fault("syntax", "this `.allow` is never closed", help="add `.endallow`")
+            unclosed = Unclosed("`.allow`", help="add `.endallow`")
             builder.add(unclosed, location, builder.surroundings)
             builder.allow(outer)
 

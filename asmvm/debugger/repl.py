@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from asmvm import registry
 from asmvm.debugger import commands
 from asmvm.debugger.console import Console
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Fault, OpenBlock
 from asmvm.results import KernelError
 
 Reader = Callable[[str], str]
@@ -79,7 +79,7 @@ class Repl:
         try:
             self._console.execute("\n".join(lines))
         except KernelError as error:
-            if all(each.message.endswith("is never closed") for each in error.diagnostics):
+            if all(isinstance(each, OpenBlock) for each in error.diagnostics if each.severity == "error"):
                 self._open_block = lines
             elif len(lines) == 1 and (fault := self._mistyped(line, error)):
                 raise fault from None

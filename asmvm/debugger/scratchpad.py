@@ -17,10 +17,6 @@ from asmvm.source import Source
 _RESTING_PLACE = "NOP"
 
 
-class Incomplete(KernelError):
-    """A block or a macro is still open. Give the same text again, with more lines."""
-
-
 class Scratchpad(Debugger):
     """Each text is added to the program, which then runs afresh and rests at its end."""
 
@@ -47,11 +43,8 @@ class Scratchpad(Debugger):
         before, known = dict(vars(self)), {(each.code, each.line, each.message) for each in self.diagnostics}
         try:
             printed = self._replay(f"{self._text}{text.rstrip()}\n")
-        except KernelError as error:
+        except KernelError:
             vars(self).update(before)
-            errors = [each for each in error.diagnostics if each.severity == "error"]
-            if errors and all(each.message.endswith("is never closed") for each in errors):
-                raise Incomplete(errors) from None
             raise
         self._motion.breakpoints = before["_motion"].breakpoints
         self._points_made = before["_points_made"]

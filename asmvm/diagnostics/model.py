@@ -77,6 +77,10 @@ class Diagnostic:
         return f"<{self.severity}[{self.code}] {self.file}:{self.line}: {self.message}>"
 
 
+class OpenBlock(Diagnostic):
+    """Of a block that lacks its end. More lines could mend it, so a prompt asks for them."""
+
+
 class Fault(Exception):
     """Something wrong with the current statement; whoever knows that statement's place reports it.
 
@@ -119,3 +123,13 @@ class Fault(Exception):
             for note in (*self.notes, *context)
         ]
         return Diagnostic(self.code, self.severity, self.message, place, self.help, notes)
+
+
+class Unclosed(Fault):
+    """The text ends inside a block."""
+
+    def __init__(self, block: str, *, help: str, at: str | None = None) -> None:
+        super().__init__("syntax", f"this {block} is never closed", help=help, at=at)
+
+    def located(self, location: Location, context: Iterable[Note] = ()) -> Diagnostic:
+        return OpenBlock(**vars(super().located(location, context)))

@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 
 from asmvm.model.architecture import GM, SCALAR_PIPE, Architecture, CoreKind, Space
+from asmvm.model.costs import Costs
 from asmvm.model.instructions import BY_PATH, Form, Target
 from asmvm.model.layout import LAYOUTS
 
@@ -34,6 +35,8 @@ def malformations(arch: Architecture) -> Iterator[str]:
             yield f"the name `{name}` stands for every architecture"
     if not isinstance(arch.summary, str):
         yield "`summary` must be a string"
+    if not isinstance(arch.costs, Costs):
+        yield "`costs` must be a `Costs`"
     if not isinstance(arch.paths, Mapping) or not all(
         _is_tuple_of(path, str) and len(path) == 2 for path in arch.paths
     ):

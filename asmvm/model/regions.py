@@ -119,9 +119,6 @@ class Region:
         """Equal for two regions of one memory that have the same elements in the same order."""
         return self.offset, self.dtype.size, self.dims, None if self.picks is None else self.picks.tobytes()
 
-    def coincides_with(self, other: "Region") -> bool:
-        return self.owner is other.owner and self.geometry() == other.geometry()
-
     def _changed(self, **changes: Any) -> Self:
         changed = copy.copy(self)
         vars(changed).update(changes)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from asmvm import limits
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.front_ends import Translated
 from asmvm.source import Location, Source
 from asmvm.syntax.nodes import Group, Item
@@ -122,7 +122,7 @@ def split(text: str, location: Location, comment: str = "") -> Statement:
             "limit", f"a statement may have {limits.STATEMENT_CHARACTERS:,} characters", help="split it"
         )
     elif "/*" in rest and "/*" in re.sub(_STRING, "", rest):
-        problem = Fault("syntax", "this comment is never closed", help="end it with `*/`", at="/*")
+        problem = Unclosed("comment", help="end it with `*/`", at="/*")
     elif word.startswith("#"):
         instead = _PREPROCESSOR.get(word[1:].lower())
         hint = f"write `{instead}` instead" if instead else "put a blank after `#` to start a comment"
