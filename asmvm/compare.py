@@ -44,13 +44,17 @@ def tolerance(
     return Tolerance(rtol, atol)
 
 
+def mismatches(got: Array, expected: Array, within: Tolerance) -> Array:
+    """Which elements of two arrays of one shape are too far apart."""
+    return _too_far(_errors(got, expected), expected, within).reshape(got.shape)
+
+
 def difference(got: Array, expected: Array, within: Tolerance) -> str | None:
     """How `got` falls short, or nothing if it does not. NaN matches NaN, and an infinity only itself."""
     if got.shape != expected.shape:
         return f"its shape is {wording.shape(got.shape)}, but {wording.shape(expected.shape)} was expected"
-    errors = _errors(got.ravel(), expected.ravel())
-    with np.errstate(all="ignore"):
-        wrong = np.isinf(errors) | (errors > within.atol + within.rtol * np.abs(_widened(expected.ravel())))
+    errors = _errors(got, expected)
+    wrong = _too_far(errors, expected, within)
     if not (count := int(np.count_nonzero(wrong))):
         return None
     worst = np.unravel_index(np.argmax(np.where(wrong, errors, 0)), got.shape)
@@ -67,8 +71,15 @@ def format_element(element: Any) -> str:
     return str(element).removesuffix(".0")
 
 
+def _too_far(errors: Array, expected: Array, within: Tolerance) -> Array:
+    with np.errstate(all="ignore"):
+        allowed = within.atol + within.rtol * np.abs(_widened(expected.ravel()))
+        return np.asarray(np.isinf(errors) | (errors > allowed))
+
+
 def _errors(got: Array, expected: Array) -> Array:
-    """How far apart the elements are; infinitely far if only one of a pair is NaN."""
+    """How far apart the elements are, flattened; infinitely far if only one of a pair is NaN."""
+    got, expected = got.ravel(), expected.ravel()
     ours, theirs = _widened(got), _widened(expected)
     with np.errstate(all="ignore"):
         errors: Array = np.abs(ours - theirs)

@@ -72,17 +72,10 @@ def filled(buffer: Buffer, value: Number) -> Array:
 
 def check_destinations(paths: Iterable[str]) -> None:
     """Refuse paths that `write` could not use."""
-    seen: set[str] = set()
+    seen: set[Path] = set()
     for path in paths:
-        with _explaining("write", path):
-            target = os.path.realpath(path)
-            os.stat(os.path.dirname(target))
-            with contextlib.suppress(FileNotFoundError):
-                _require_file(path, os.stat(target))
-            is_raw(path)
-            places = os.path.dirname(target), target
-            if any(os.path.exists(place) and not os.access(place, os.W_OK) for place in places):
-                raise PermissionError("permission denied")
+        target = _destination(path)
+        is_raw(path)
         if target in seen:
             raise Fault("input", f"two outputs would be written to `{path}`", help="give each its own file")
         seen.add(target)
@@ -95,7 +88,7 @@ def write(arrays: Mapping[str, Array]) -> None:
 
 def write_whole(contents: Mapping[str, bytes]) -> None:
     """Write each file beside its place, and then move them all in."""
-    targets = {path: Path(os.path.realpath(path)) for path in contents}
+    targets = {path: _destination(path) for path in contents}
     drafts = {path: target.with_name(f".asmvm-{os.urandom(8).hex()}") for path, target in targets.items()}
     try:
         for path, data in contents.items():
@@ -112,6 +105,18 @@ def write_whole(contents: Mapping[str, bytes]) -> None:
                 draft.unlink()
 
 
+def _destination(path: str) -> Path:
+    """The file behind a path. Moving a draft in would replace anything, even a device or a read-only file."""
+    with _explaining("write", path):
+        target = Path(os.path.realpath(path))
+        target.parent.stat()
+        with contextlib.suppress(FileNotFoundError):
+            _require_file(path, os.stat(path))
+        if any(place.exists() and not os.access(place, os.W_OK) for place in (target.parent, target)):
+            raise PermissionError("permission denied")
+    return target
+
+
 @contextlib.contextmanager
 def _explaining(verb: str, path: str) -> Iterator[None]:
     try:
@@ -124,7 +129,7 @@ def _explaining(verb: str, path: str) -> Iterator[None]:
 def _require_file(path: str, status: os.stat_result) -> None:
     if not stat.S_ISREG(status.st_mode):
         found = "a directory" if stat.S_ISDIR(status.st_mode) else "a device or a pipe"
-        raise Fault("input", f"`{path}` is {found}, not a file", help="name a `.npy` or `.bin` file")
+        raise Fault("input", f"`{path}` is {found}, not a file", help="name an ordinary file")
 
 
 def _decode_raw(path: str, data: bytes, dtype: DType) -> Array:

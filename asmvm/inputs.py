@@ -1,9 +1,11 @@
 """Checks a caller's arguments against a program's declarations, and lays out global memory."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import ml_dtypes
 import numpy as np
 
 from asmvm import limits
@@ -64,17 +66,36 @@ def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
     }
 
 
+def as_numpy(value: Any) -> Array:
+    """A tensor, or anything with `__array__`, `__dlpack__` or the buffer protocol, as an array."""
+    # Whoever holds a tensor has imported torch already.
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        narrow_float = getattr(ml_dtypes, str(value.dtype).removeprefix("torch."), None)
+        if narrow_float is None:
+            return np.asarray(value.numpy(force=True))
+        # torch hands over only the types that numpy has, so the others cross as their bits.
+        bits = value.detach().view(torch.int16 if value.element_size() == 2 else torch.uint8)
+        return np.asarray(bits.numpy(force=True)).view(narrow_float)
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        return np.from_dlpack(value)
+    return np.asarray(memoryview(value) if isinstance(value, bytes) else value)
+
+
 def _as_array(buffer: Buffer, value: Any) -> Array:
     dtype = buffer.dtype
     try:
-        array = np.asarray(value)
-    except (TypeError, ValueError, RuntimeError) as error:
+        array = as_numpy(value)
+    except (TypeError, ValueError, RuntimeError, BufferError) as error:
         raise _refusal(buffer, f"`{buffer.name}` is not an array: {error}", "give a numpy array") from None
     if isinstance(value, list | tuple) and array.dtype.kind in "iuf":
         # Python's numbers have no width of their own.
         with np.errstate(all="ignore"):
             converted = array.astype(dtype.numpy)
         array = converted if dtype.is_float or np.array_equal(converted, array) else array
+    if array.dtype.hasobject and not array.ndim:
+        message = f"`{buffer.name}` is not an array, but a {type(value).__name__}"
+        raise _refusal(buffer, message, "give a numpy array")
     if array.dtype.name != dtype.numpy.name:
         raise _refusal(
             buffer,

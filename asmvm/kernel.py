@@ -1,6 +1,7 @@
 """The Python interface: load a kernel, and run it."""
 
 import os
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -28,13 +29,15 @@ class _Assembled(NamedTuple):
 
 
 class Kernel:
-    """An assembled program. It can be run again and again, and it pickles."""
+    """An assembled program. It can be run again and again, from any thread, and it pickles."""
 
     def __init__(self, source: Source, settings: Settings, includes: Includes | None = None) -> None:
         self._source = source
         self._settings = settings
         self._includes = includes or Includes()
         self._resized: Cache[Any, _Assembled] = Cache()
+        self._running = threading.Lock()
+        """Runs take turns, because they share the temporaries of the program's plans."""
         if settings.sync not in (None, *SYNC_MODES):
             raise _bad_call(
                 source, f"there is no sync mode {settings.sync!r}", f"choose from {', '.join(SYNC_MODES)}"
@@ -78,22 +81,23 @@ class Kernel:
         `schedule` picks a legal but unkind order of execution, in which races give wrong values.
         `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
         """
-        machine = start(
-            self,
-            inputs,
-            blocks=blocks,
-            check=check,
-            seed=seed,
-            schedule=schedule,
-            max_steps=max_steps,
-            flush_at_end=flush_at_end,
-            allow=allow,
-        )
-        try:
-            machine.run()
-            return conclude(machine)
-        finally:
-            machine.discard()
+        with self._running:
+            machine = start(
+                self,
+                inputs,
+                blocks=blocks,
+                check=check,
+                seed=seed,
+                schedule=schedule,
+                max_steps=max_steps,
+                flush_at_end=flush_at_end,
+                allow=allow,
+            )
+            try:
+                machine.run()
+                return conclude(machine)
+            finally:
+                machine.discard()
 
     def _assemble(self, sizes: Mapping[str, int]) -> _Assembled:
         builder = reassemble(self, sizes).builder

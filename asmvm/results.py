@@ -37,7 +37,7 @@ class KernelError(Exception):
         return "\n\n".join(map(str, self.diagnostics))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (self.diagnostics, self.result)
+        return type(self), (self.diagnostics, self.result), vars(self)
 
 
 class BadCall(KernelError):
