@@ -15,7 +15,6 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.kernel import conclude
 from asmvm.machine.machine import Machine
-from asmvm.machine.peeking import mismatches
 from asmvm.model.dtypes import Array
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
@@ -132,7 +131,9 @@ def _compare(outcome: Outcome, machine: Machine, buffer: Buffer, expected: Array
             at=buffer.name,
         )
         if got.shape == expected.shape:
-            fault.notes += _blame(machine, buffer, int(np.argmax(mismatches(got, expected, tolerance))))
+            fault.notes += _blame(
+                machine, buffer, int(np.argmax(compare.mismatches(got, expected, tolerance)))
+            )
         outcome.diagnostics.append(fault.located(buffer.location))
     else:
         outcome.summary.append([(f"  {buffer.name} matches {path} ({tolerance})", "")])

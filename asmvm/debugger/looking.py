@@ -13,7 +13,7 @@ from asmvm.debugger.places import Focus
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.registers import contents_of
-from asmvm.machine.peeking import located, mismatches
+from asmvm.machine.peeking import located
 from asmvm.model.arguments import TensorArgument, TileArgument
 from asmvm.model.binding import check_within_memory
 from asmvm.model.dtypes import Array, DType
@@ -110,7 +110,7 @@ def diff(focus: Focus, text: str, other: str | os.PathLike[str] | Array) -> Diff
         raise Fault("input", message, help="name a window of that shape")
     tolerance = compare.tolerance(dtype, np.atleast_1d(expected))
     summary = compare.difference(np.atleast_1d(got), np.atleast_1d(expected), tolerance)
-    return Difference(summary, got, expected, mismatches(got, expected, tolerance), tolerance)
+    return Difference(summary, got, expected, compare.mismatches(got, expected, tolerance), tolerance)
 
 
 def save(focus: Focus, text: str, path: str | os.PathLike[str]) -> None:

@@ -4,13 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from asmvm.compare import Tolerance
 from asmvm.diagnostics.render import printable
 from asmvm.hardware.cores import Core
 from asmvm.machine.run import Run
 from asmvm.model.arguments import Argument, TensorArgument
 from asmvm.model.binding import check_within_memory
-from asmvm.model.dtypes import Array
 from asmvm.model.references import Tensor, Tile
 from asmvm.model.regions import Region
 
@@ -32,15 +30,6 @@ def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
 def peek(run: Run, core: Core, argument: Argument) -> Any:
     value, shift = located(run, core, argument)
     return value.read(run.memory_of(core, value), shift=shift).copy() if isinstance(value, Region) else value
-
-
-def mismatches(got: Array, expected: Array, within: Tolerance) -> Array:
-    """Which elements of two arrays of one shape are too far apart."""
-    if got.dtype.kind in "iu" and expected.dtype.kind in "iu" and not any(within):
-        return np.asarray(got != expected)
-    with np.errstate(all="ignore"):
-        ours, theirs = got.astype(np.float64), expected.astype(np.float64)
-        return np.asarray(~np.isclose(ours, theirs, within.rtol, within.atol, equal_nan=True))
 
 
 def formatted(value: Any) -> str:
