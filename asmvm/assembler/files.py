@@ -18,16 +18,21 @@ def read_source(path: str | os.PathLike[str]) -> Source:
             raise Fault(
                 "limit", f"a program may have {wording.size(limits.SOURCE_BYTES)} of text", help="use loops"
             )
-        return Source(name, data.decode("utf-8"))
+        text = data.decode("utf-8")
+        if "\0" in text:
+            raise _not_utf8(name, data, data.index(0))
+        return Source(name, text)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        message = f"`{name}` is not UTF-8: byte {data[error.start]:#04x} on line {line} cannot be read"
-        raise Fault(
-            "syntax", message, help="save it as UTF-8; GBK and UTF-16 are the usual culprits"
-        ) from None
+        raise _not_utf8(name, data, error.start) from None
     except (OSError, ValueError) as error:
         cause = getattr(error, "strerror", None) or str(error)
         raise Fault("input", f"cannot read `{name}`: {cause.lower()}", help="check the path") from None
+
+
+def _not_utf8(name: str, data: bytes, position: int) -> Fault:
+    line = len(data[: position + 1].splitlines())
+    message = f"`{name}` is not UTF-8: byte {data[position]:#04x} on line {line} cannot be read"
+    return Fault("syntax", message, help="save it as UTF-8; GBK and UTF-16 are the usual culprits")
 
 
 class Includes:
