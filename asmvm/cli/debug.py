@@ -1,5 +1,6 @@
 """`asmvm debug`: step through a kernel, forwards and backwards."""
 
+import io
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -83,13 +84,13 @@ def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run
 
 def _readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
     for text in scripts:
-        yield _echoing(text.splitlines())
+        yield _echoing(io.StringIO(text))
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         from asmvm.debugger import prompt
 
         yield prompt.reader(repl.candidates)
     elif sys.stdin:
-        yield _echoing(line.decode("utf-8-sig", errors="replace") for line in sys.stdin.buffer)
+        yield _echoing(io.TextIOWrapper(sys.stdin.buffer, "utf-8-sig", errors="replace"))
 
 
 def _echoing(lines: Iterable[str]) -> Reader:
