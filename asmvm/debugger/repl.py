@@ -17,6 +17,7 @@ _PROMPT, _CONTINUATION = "(asmvm) ", "    ... "
 _HEAD = re.compile(r"([\w-]*)\s*(.*)", re.DOTALL)
 _ASSIGNMENT = re.compile(r"\w+(?:(?P<indexed>\[.*\])\s*|\s*(?:[-+*/%&|^]|<<|>>)?)=(?!=)")
 _COMMENT = re.compile(r"#(?!\S)|;|//")
+_STRING_OR_TRAILING_COMMENT = re.compile(r"""("[^"]*"|'[^']*')|\s(?:;|#(?!\S)).*""")
 
 
 class Repl:
@@ -69,7 +70,7 @@ class Repl:
         if assignment and assignment["indexed"]:
             commands.BY_WORD["set"].run(self._console, line)
         elif not assignment and (command := commands.BY_WORD.get(word)):
-            command.run(self._console, rest)
+            command.run(self._console, _STRING_OR_TRAILING_COMMENT.sub(r"\1", f" {rest}").strip())
             self._last_move = line if command.group == commands.MOVING else ""
         else:
             self._execute(line)
