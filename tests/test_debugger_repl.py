@@ -186,3 +186,9 @@ def test_lexer():
         text = path.read_text(encoding="utf-8")
         kinds, words = zip(*AsmvmLexer().get_tokens(text), strict=True)
         assert Error not in kinds and "".join(words) == text
+
+
+def test_an_unclosed_string_opens_no_block(debug):
+    _, shown = debug('PRINT "a\nPRINT 6 * 7\n')
+    assert "this string is never closed" in shown
+    assert "\n42\n" in shown

@@ -93,6 +93,7 @@ BROKEN = {
     "9000 must be a string": plugin(architectures=[chip(9000)]),
     "every architecture": plugin(architectures=[chip("all")]),
     "`aliases` must be a tuple": plugin(architectures=[chip(aliases="t1")]),
+    "must be a `Costs`": plugin(architectures=[chip(costs={"issue": 1})]),
     "tuples of types": plugin(architectures=[chip(ops={"TADD": "f16"})]),
     "no usable bytes": plugin(architectures=[chip(spaces=(Space("ub", 0),))]),
     "unknown space `l2`": plugin(architectures=[chip(paths={("gm", "l2"): "MTE2"})]),

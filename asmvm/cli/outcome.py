@@ -48,3 +48,8 @@ class Outcome:
         terminal.show_diagnostics(self.diagnostics)
         for line in self.summary:
             terminal.write(line)
+
+
+def out_of_memory() -> Diagnostic:
+    fault = Fault("limit", "this computer ran out of memory", help="use smaller buffers or fewer blocks")
+    return about_the_call(fault)

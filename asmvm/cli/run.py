@@ -10,7 +10,7 @@ import numpy as np
 
 from asmvm import compare, datafiles
 from asmvm.cli import options, progress, summary
-from asmvm.cli.outcome import Outcome, Status, about_the_call
+from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.kernel import conclude
@@ -84,8 +84,7 @@ def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judg
     except KernelError as error:
         return Outcome(Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT, error.diagnostics)
     except MemoryError:
-        fault = Fault("limit", "this computer ran out of memory", help="use smaller buffers or fewer blocks")
-        return Outcome(Status.FAULT, [about_the_call(fault)])
+        return Outcome(Status.FAULT, [out_of_memory()])
     except KeyboardInterrupt:
         so_far = machine.report.diagnostics() if machine else []
         return Outcome(Status.INTERRUPTED, [*so_far, _interruption(machine)])

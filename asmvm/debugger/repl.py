@@ -80,7 +80,8 @@ class Repl:
         try:
             self._console.execute("\n".join(lines))
         except KernelError as error:
-            if all(isinstance(each, OpenBlock) for each in error.diagnostics if each.severity == "error"):
+            errors = [each for each in error.diagnostics if each.severity == "error"]
+            if errors and all(isinstance(each, OpenBlock) for each in errors):
                 self._open_block = lines
             elif len(lines) == 1 and (fault := self._mistyped(line, error)):
                 raise fault from None

@@ -71,14 +71,11 @@ def difference(focus: Focus, text: str, path: str) -> list[Line]:
     if not found:
         return [phrases.line(f"{text} matches {path} ({found.tolerance})", "success")]
     seen, wrong = looking.sight(focus, text), np.flatnonzero(found.wrong)
-    rows = [
-        (
-            f"  {seen.element(position)}",
-            f"is {'undefined' if seen.undefined.flat[position] else phrases.decimal(found.got.flat[position])}",
-            f"instead of {phrases.decimal(found.expected.flat[position])}",
-        )
-        for position in wrong[: phrases.MOST_LISTED].tolist()
-    ]
+    rows = []
+    for position in wrong[: phrases.MOST_LISTED].tolist():
+        got = "undefined" if seen.undefined.flat[position] else phrases.decimal(found.got.flat[position])
+        expected = phrases.decimal(found.expected.flat[position])
+        rows.append((f"  {seen.element(position)}", f"is {got}", f"instead of {expected}"))
     lines = [phrases.line(f"{text} does not match {path}: {found.summary}", "error"), *phrases.table(rows)]
     return (
         [*lines, phrases.line(f"  in all, {_part(seen, wrong)}")]

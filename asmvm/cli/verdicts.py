@@ -1,0 +1,103 @@
+"""What `asmvm check` found, and how it is shown."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from asmvm.cli import schedules, terminal
+from asmvm.cli.outcome import Status
+from asmvm.diagnostics.model import Diagnostic
+from asmvm.diagnostics.render import Span
+from asmvm.results import Result
+
+_ROLES = {"clean": "success", "warns": "warning", "fails": "error"}
+
+
+@dataclass
+class Verdict:
+    """How one kernel fared on one architecture."""
+
+    file: str
+    arch: str | None
+    """`None` if the choice was left to a program that then did not assemble."""
+    status: Status
+    diagnostics: list[Diagnostic]
+    result: Result | None
+    comparison: schedules.Comparison | None = None
+
+    @property
+    def word(self) -> str:
+        if self.status is not Status.CLEAN:
+            return "fails"
+        return "warns" if self.has_doubts else "clean"
+
+    @property
+    def has_doubts(self) -> bool:
+        return bool(self.diagnostics or (self.comparison and self.comparison.differences))
+
+    @property
+    def reason(self) -> Diagnostic | None:
+        """The first error, or else the first warning."""
+        return min(self.diagnostics, key=lambda diagnostic: diagnostic.severity != "error", default=None)
+
+    @property
+    def caveats(self) -> list[str]:
+        if self.result is None:
+            return []
+        waived = [f"waived: {count} {code}" for code, count in self.result.waived.items()]
+        return [*(f"assumed: {assumption}" for assumption in self.result.assumptions), *waived]
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "file": self.file,
+            "arch": self.arch,
+            "ok": self.status is Status.CLEAN,
+            "reason": self.reason and self.reason.as_json(),
+            "diagnostics": [diagnostic.as_json() for diagnostic in self.diagnostics],
+            "assumptions": self.result.assumptions if self.result else [],
+            "waived": dict(self.result.waived) if self.result else {},
+            "schedules": self.comparison and self.comparison.as_json(),
+        }
+
+
+def distinct_diagnostics(verdicts: Sequence[Verdict]) -> list[Diagnostic]:
+    return list({str(each): each for verdict in verdicts for each in verdict.diagnostics}.values())
+
+
+def show(verdicts: Sequence[Verdict]) -> None:
+    """Those of one file."""
+    first = verdicts[0]
+    if all(verdict.status is Status.BAD_CALL for verdict in verdicts):
+        terminal.show_diagnostics(distinct_diagnostics(verdicts))
+    elif len(verdicts) == 1:
+        terminal.show_diagnostics(first.diagnostics)
+        where = f" on {first.arch}" if first.arch else ""
+        terminal.write([(f"{first.file}{where}: ", ""), *_verdict_and_reason(first)])
+        _show_comparison(first, "  ")
+    else:
+        passed = sum(verdict.status is Status.CLEAN for verdict in verdicts)
+        terminal.say(f"{first.file} passes on {passed} of {len(verdicts)} architectures", "message")
+        width = max(len(str(verdict.arch)) for verdict in verdicts)
+        for verdict in verdicts:
+            terminal.write([(f"  {verdict.arch:{width}}  ", ""), *_verdict_and_reason(verdict)])
+            _show_comparison(verdict, " " * (width + 4))
+    for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):
+        terminal.say(f"  {caveat}")
+
+
+def _show_comparison(verdict: Verdict, indent: str) -> None:
+    for line in verdict.comparison.lines() if verdict.comparison else ():
+        terminal.say(indent + line)
+
+
+def _verdict_and_reason(verdict: Verdict) -> list[Span]:
+    word = verdict.word, _ROLES[verdict.word]
+    if (reason := verdict.reason) is None:
+        return [word]
+    place = f" at {os.path.basename(reason.file)}:{reason.line}" if reason.line else ""
+    others = len(verdict.diagnostics) - 1
+    return [
+        word,
+        (f"  {reason.code}{place}: {reason.message}{f' (and {others} more)' if others else ''}", ""),
+    ]
