@@ -24,7 +24,8 @@ CASES = {
     "scalars": f"FOR i, 0, n\n{LOAD}LD r, b[0, 1]\nST c[0, 2], r\n{STORE}ENDFOR",
     "section": f".core vector\nIF SUBBLOCK_IDX == 0\nFOR i, 0, n\n{BODY}ENDFOR\nENDIF",
     "two counts": f"TADD c, c, c\nFOR i, 0, n\n{BODY}ENDFOR\nFOR i, 0, k\n{BODY}ENDFOR\nTADD c, c, c",
-    "valid extent": "FOR i, 0, n\nTSETVALID b, 1, max(0, min(8, k - 6))\nTLOAD b, x[i, 0]\nTADD b, b, b\nENDFOR",
+    "valid extent": "FOR i, 0, n\nTSETVALID b, 1, max(0, min(8, k - 6))\n"
+    "TLOAD b, x[i, 0]\nTADD b, b, b\nENDFOR",
     "comments": f"FOR i, 0, n\nTLOAD b, x[i, 0] /* one\ntwo */\n/* three\n*/ {WORK}{STORE}ENDFOR",
     "taken ids": "".join(f"set_flag V, MTE2, {event}\n" for event in range(3))
     + f"FOR i, 0, n\n{BODY}ENDFOR\n"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import accumulate
 
 from asmvm.results import KernelError
 from asmvm.synchronise.outline import Node, Outline
@@ -10,6 +11,8 @@ from asmvm.synchronise.rewriting import Edits
 from asmvm.synchronise.trials import SET, WAIT, Bench, Trial
 
 _MOST_ATTEMPTS = 120
+_MOST_EVENTS = 3000
+"""An attempt is judged on the trials that issue this much together, and on one at least."""
 
 _Score = tuple[int, int, int]
 """Sets and waits with no partner, trials that still misuse a flag, and races."""
@@ -21,6 +24,10 @@ def restore_partner(bench: Bench, trials: Sequence[Trial]) -> Bench | None:
         return None
     outline = Outline(bench.program.source)
     runs = sorted((Recorder(bench, outline, trial) for trial in trials), key=lambda run: run.length)
+    # The cheapest trial that shows the fault turns most attempts down.
+    runs.sort(key=lambda run: not run.is_unbalanced)
+    totals = accumulate(run.length for run in runs)
+    runs = runs[: max(1, sum(total <= _MOST_EVENTS for total in totals))]
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
     best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
     for text, _ in zip(_attempts(outline, traces), range(_MOST_ATTEMPTS), strict=False):
@@ -76,18 +83,19 @@ def _attempts(outline: Outline, traces: Sequence[Trace]) -> Iterator[str]:
 
     # A wait is best late, and a set early.
     nodes = sorted({node for counts in passes for node in counts}, key=lambda n: (misfit(n), -sign * n.line))
-    ids = dict.fromkeys([str(event), *_written_ids(outline)])
+    ids = dict.fromkeys([*_written_ids(outline, source, destination), str(event)])
     for node in nodes:
         for each in filter(None, [*ids, node.counter]):
             line = f"{mnemonic:9} {source}, {destination}, {each}"
             yield from _placed(outline, node, line, is_late=sign > 0)
 
 
-def _written_ids(outline: Outline) -> list[str]:
+def _written_ids(outline: Outline, source: str, destination: str) -> list[str]:
     """The ids that the author computes, such as `i % 2`."""
     rests = [node.statement.rest for node in outline.at_line.values() if node.word in (SET, WAIT)]
     operands = [rest.strip()[1:-1] if rest.startswith("(") else rest for rest in rests]
-    ids = [each.split(",", 2)[-1].strip() for each in operands]
+    parts = [[part.strip().removeprefix("PIPE_") for part in each.split(",", 2)] for each in operands]
+    ids = [each[-1] for each in parts if [pipe.upper() for pipe in each[:2]] == [source, destination]]
     return [each for each in ids if not each.removeprefix("EVENT_ID").isdecimal()]
 
 
