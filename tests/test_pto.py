@@ -263,6 +263,33 @@ def test_a_missing_scratch_tile_is_supplied(kernel):
     assert np.array_equal(z_of(kernel(body + store("b", "target")))[:8], MATRIX[:8].T)
 
 
+def test_scratch_is_supplied_to_quantize(kernel):
+    small, scales = "!pto.tile_buf<vec, 8x32xi8, valid=8x8>", "!pto.tile_buf<vec, 8x1xf32, blayout=col_major>"
+    body = tile("a") + tile("q", kind=small) + tile("s", kind=scales)
+    loaded = kernel(body + f"pto.tquant ins(%a, %s : {TILE}, {scales}) outs(%q : {small})")
+    assert "TQUANT q, a, s, scratch\n" in loaded._source.text
+
+
+def test_scratch_is_supplied_to_sort_a_part_of_a_group(kernel):
+    indices, records = "!pto.tile_buf<vec, 8x8xui32>", "!pto.tile_buf<vec, 8x64xf32, valid=8x16>"
+    body = tile("a") + tile("i", kind=indices) + tile("r", kind=records)
+    loaded = kernel(body + f"pto.tsort32 ins(%a, %i : {TILE}, {indices}) outs(%r : {records})")
+    assert "TSORT32 r, a, i, scratch\n" in loaded._source.text
+
+
+def test_both_kinds_of_core_with_no_sections_are_not_modelled(kernel):
+    matrix = "!pto.tile_buf<mat, 16x16xf32, valid=8x8, blayout=col_major, slayout=row_major>"
+    with pytest.raises(asmvm.KernelError) as caught:
+        kernel(tile("a") + tile("m", kind=matrix) + load("a", "source") + load("m", "source"))
+    assert [each.code for each in caught.value.diagnostics] == ["not-modelled"]
+
+
+@pytest.mark.parametrize(("otherwise", "count"), [("", 0), (tile("unused"), 0), ("pto.trap\n", 1)])
+def test_an_empty_else_is_left_out(kernel, otherwise, count):
+    body = f"%b = arith.cmpi eq, %n, %c0 : index\nscf.if %b {{\npto.trap\n}} else {{\n{otherwise}}}"
+    assert kernel(body)._source.text.count("ELSE") == count
+
+
 LARGE = "!pto.tile_buf<vec, 2048x8xf32, valid=8x8>"
 """A third of UB, so that only two can be placed at once."""
 

@@ -8,7 +8,17 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm_isa.pto import tiles
 from asmvm_isa.pto.listing import Listing
-from asmvm_isa.pto.lowering import Frame, Lowering, Rule, dtype_of, exactly, group, malformed, not_modelled
+from asmvm_isa.pto.lowering import (
+    Frame,
+    Lowering,
+    Rule,
+    dtype_of,
+    exactly,
+    group,
+    malformed,
+    not_modelled,
+    operations_of,
+)
 from asmvm_isa.pto.scalars import Scalar, binary, extreme
 from asmvm_isa.pto.tree import Function, Operation, Region
 from asmvm_isa.pto.values import Meaning, Pointer, Scalars, Tile, View, listed
@@ -33,7 +43,11 @@ def _lower_region(lowering: Lowering, region: Region) -> list[Meaning]:
     """Returns what it yields."""
     operations = region.operations
     has_end = bool(operations) and operations[-1].name in _TERMINATORS
+    if lowering.depth >= limits.BLOCK_DEPTH:
+        raise Fault("limit", f"regions and calls may nest {limits.BLOCK_DEPTH} deep", help="nest less")
+    lowering.depth += 1
     lowering.lower(operations[:-1] if has_end else operations)
+    lowering.depth -= 1
     return [lowering.meaning(value) for value in operations[-1].operands] if has_end else []
 
 
@@ -50,6 +64,18 @@ def lower_function(lowering: Lowering, frame: Frame, arguments: Sequence[Meaning
         lowering.frame = lowering.callers[-1] if lowering.callers else frame
 
 
+def _written_size(lowering: Lowering, function: Function, depth: int = 0) -> int:
+    """How many operations a call stands for. It is told beforehand, so that a refusal is quick."""
+    sizes = lowering.sizes
+    if function.name not in sizes and depth <= limits.MACRO_DEPTH:
+        sizes[function.name] = size = 0
+        for op in operations_of(function):
+            callee = lowering.module.functions.get(callee_of(op)) if op.name == "func.call" else None
+            size += 1 + (_written_size(lowering, callee, depth + 1) if callee else 0)
+        sizes[function.name] = size
+    return sizes.get(function.name, 0)
+
+
 def _call(lowering: Lowering, op: Operation) -> list[Meaning]:
     name, functions = callee_of(op), lowering.module.functions
     if name not in functions:
@@ -61,7 +87,8 @@ def _call(lowering: Lowering, op: Operation) -> list[Meaning]:
         raise not_modelled(f"a call of `{name}`, whose body is in another file")
     if any(frame.function is function for frame in lowering.callers):
         raise not_modelled("recursion")
-    if len(lowering.callers) > limits.MACRO_DEPTH or lowering.lowered > _MOST_LINES:
+    size = lowering.lowered + _written_size(lowering, function)
+    if len(lowering.callers) > limits.MACRO_DEPTH or size > _MOST_LINES:
         raise Fault("limit", "the calls are too many or too deep to write out", help="use a loop")
     if kind_of(function) not in (None, lowering.kind) and not op.results:
         return []
@@ -130,8 +157,8 @@ def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
         return _lower_region(lowering, taken[0]) if taken else []
     yields, ends = [], []
     for opening, region in zip((f"IF {condition}", "ELSE"), op.regions, strict=False):
-        lowering.code.add(opening, op.location if region is op.regions[0] else op.regions[0].end)
-        with lowering.code.indented():
+        is_else = region is not op.regions[0]
+        with lowering.code.under(opening, op.regions[0].end if is_else else op.location, is_optional=is_else):
             yields.append(exactly(len(op.results), _lower_region(lowering, region), "yielded value"))
             ends.append(lowering.code.gap(region.end))
     lowering.code.add("ENDIF", op.regions[-1].end)

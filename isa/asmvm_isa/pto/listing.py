@@ -19,6 +19,7 @@ _BUILT_IN = re.compile(r"(?:SUB)?BLOCK_(?:IDX|NUM)|ENTIRE|inf|nan|b?[fiu](?:8|16
 class Names:
     def __init__(self) -> None:
         self._taken: set[str] = set()
+        self._counts: dict[str, int] = {}
 
     def claim(self, wanted: str, prefix: str = "v") -> str:
         """A legal name that is still free, without what a compiler added. A number gets the prefix."""
@@ -27,11 +28,12 @@ class Names:
             stem = prefix + stem
         if _BUILT_IN.fullmatch(stem):
             stem = f"the_{stem}"
-        name, count = stem, 1
+        name, count = stem, self._counts.get(stem, 1)
         while name in self._taken:
             count += 1
             name = f"{stem}_{count}"
         self._taken.add(name)
+        self._counts[stem] = count
         return name
 
 
@@ -60,8 +62,17 @@ class Listing:
         finally:
             self._depth -= 1
 
-    def lines(self) -> Iterator[Line]:
-        for depth, entry, origin in self._entries:
+    @contextmanager
+    def under(self, heading: str, origin: Location, *, is_optional: bool = False) -> Iterator[None]:
+        """Indents what is added. An optional heading is left out if that comes to nothing."""
+        start = stop = len(self) + 1
+        self.add(lambda: heading if not is_optional or any(self.lines(start, stop)) else "", origin)
+        with self.indented():
+            yield
+        stop = len(self)
+
+    def lines(self, start: int = 0, stop: int | None = None) -> Iterator[Line]:
+        for depth, entry, origin in self._entries[start:stop]:
             if isinstance(entry, Listing):
                 yield from entry.lines()
             elif text := entry if isinstance(entry, str) else entry():

@@ -141,6 +141,8 @@ class Lowering:
         self.location = module.location
         self.kind: str | None = None
         """The kind of core whose code is being written."""
+        self.kinds_needed: set[str] = set()
+        """By the tile operations of a function that names no kind."""
         self.callers: list[Frame] = []
         self.loops: list[list[Storage]] = []
         """For each open loop, the tiles from outside it that it uses."""
@@ -150,6 +152,10 @@ class Lowering:
         """The bytes set aside for queues, by memory and address."""
         self.lowered = 0
         """How many operations, counting each call anew."""
+        self.sizes: dict[str, int] = {}
+        """The same for one call of each function that has been measured."""
+        self.depth = 0
+        """How many regions are open, those of the callers included."""
         self.has_flags = False
         self.has_chosen_tiles = False
         """Whether control flow decides which bytes some tile names."""

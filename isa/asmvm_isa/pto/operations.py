@@ -9,6 +9,7 @@ from asmvm_isa.pto.scalars import Scalar, integer
 from asmvm_isa.pto.tiles import declare_tile
 from asmvm_isa.pto.tree import Attribute, Operation
 from asmvm_isa.pto.values import Format, Meaning, Tile, View, listed
+from asmvm_isa.traits import TileRoutines
 
 
 class Option(NamedTuple):
@@ -43,6 +44,7 @@ _RENAMED = {"TCONCATIDX": "TCONCAT"}
 _WITH_SCRATCH = {"TTRANS", "TCOLARGMAX", "TCOLARGMIN"}
 _WITH_SCRATCH |= {f"TROW{name}" for name in ("SUM", "PROD", "MAX", "MIN", "ARGMAX", "ARGMIN")}
 """If their scratch tile is left out, the compiler adds one."""
+_SORTED_GROUP = 32
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
 """Their second output comes after their first two inputs."""
@@ -72,12 +74,42 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
         raise not_modelled(f"`{op.name}` with several outputs")
     axes = [f"axis={item}" for item in inputs if item in _AXES]
     operands = [_operand(lowering, item) for item in (*outputs, *inputs) if item not in _AXES]
+    _require_one_kind(lowering, operands)
     match operands:
         case [Tile(storage=part), Tile(storage=whole), *_] if mnemonic == "TEXTRACT":
             part.sources.append(whole)
-        case [Tile(), Tile(storage=source)] if mnemonic in _WITH_SCRATCH:
-            operands.append(_scratch(lowering, source.format))
+    _supply_scratch(lowering, op, mnemonic, operands)
     lowering.emit(f"{mnemonic} {listed([*_references(operands), *_options(op), *axes])}")
+
+
+def _require_one_kind(lowering: Lowering, operands: list[Meaning]) -> None:
+    """Nothing says how the cores would share such a function, or how they would keep in step."""
+    spaces = {each.storage.format.space for each in operands if isinstance(each, Tile)}
+    kinds = {"vector" if space == "ub" else "cube" for space in spaces}
+    if lowering.kind or not lowering.arch.core_kinds or len(kinds) != 1 or kinds <= lowering.kinds_needed:
+        return
+    lowering.kinds_needed |= kinds
+    if len(lowering.kinds_needed) > 1:
+        raise not_modelled(
+            f"cube and vector operations in one function with no sections, on {lowering.arch.name}",
+            "put them in `pto.section.cube` and `pto.section.vector`",
+        )
+
+
+def _supply_scratch(lowering: Lowering, op: Operation, mnemonic: str, operands: list[Meaning]) -> None:
+    match mnemonic, operands:
+        case _, [Tile(), Tile(storage=source)] if mnemonic in _WITH_SCRATCH:
+            operands.append(_scratch(lowering, source.format))
+        case "TCOLSUM", [Tile(), Tile(storage=source)] if op.attributes.get("isBinary"):
+            operands.append(_scratch(lowering, source.format))
+        case "TQUANT", [Tile(storage=result), Tile(storage=source), _, *rest]:
+            offsets = int(result.format.dtype == "u8")
+            if len(rest) == offsets and lowering.arch.trait(TileRoutines).style == "memory":
+                operands.insert(3, _scratch(lowering, source.format))
+        case "TSORT32", [Tile(), Tile(storage=source, valid=(_, width)), _]:
+            if width.constant is None or width.constant % _SORTED_GROUP:
+                columns = source.format.columns + -source.format.columns % _SORTED_GROUP
+                operands.append(_scratch(lowering, source.format._replace(rows=1, columns=columns)))
 
 
 def _operand(lowering: Lowering, item: Attribute) -> Meaning:

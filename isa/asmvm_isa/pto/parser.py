@@ -127,9 +127,9 @@ class _Reading:
             raise _refusal(self._place(token.line, token.column).narrowed(token), message, hint)
         elif kind == "ALIAS":
             name, _, meaning = token.partition("=")
-            self._aliases[name.strip()] = self._expanded(meaning.strip())[: limits.STATEMENT_CHARACTERS]
+            self._aliases[name.strip()] = self._expanded(meaning.strip(), token)
         elif self._aliases:
-            token.value = self._expanded(token)
+            token.value = self._expanded(token, token)
 
     def _is_stray(self, token: lark.Token) -> bool:
         """Whether a word starts a line as an operation does, yet would be taken for more of the last one."""
@@ -141,7 +141,11 @@ class _Reading:
         before = self._text[max(0, start - 200) : start].rstrip(" \t")
         return before.endswith("\n") and not before.rstrip().endswith((",", "="))
 
-    def _expanded(self, text: str) -> str:
+    def _expanded(self, text: str, token: lark.Token) -> str:
+        added = sum(len(self._aliases.get(name, "")) for name in _ALIAS.findall(text))
+        if added > limits.STATEMENT_CHARACTERS:
+            message = f"aliases may stand for {limits.STATEMENT_CHARACTERS:,} characters in one place"
+            raise _refusal(self._place(token.line, token.column), message, "use shorter types", "limit")
         return _ALIAS.sub(lambda name: self._aliases.get(name[0], name[0]), text)
 
     def _place(self, line: int | None, column: int | None) -> Location:

@@ -1,8 +1,10 @@
 """Declaring tiles and parts of them, their valid shapes, and the scalar unit's accesses to them."""
 
 import math
+import re
 from functools import partial
 
+from asmvm import limits
 from asmvm_isa.pto import placement, types
 from asmvm_isa.pto.lowering import (
     Lowering,
@@ -40,6 +42,7 @@ _READERS_OF_SHAPE = {
     "scf.for",
 }
 _ARRAY_GRANULE = 32
+_ARRAY_EXTENT = re.compile("[1-9][0-9]{0,8}")
 
 
 def format_of(lowering: Lowering, kind: types.Tile) -> Format:
@@ -212,8 +215,8 @@ def _set_value(lowering: Lowering, op: Operation) -> None:
 def _declare_array(lowering: Lowering, op: Operation) -> LocalArray:
     """The assembly has no stack, so the array lies in a free part of UB."""
     *extents, element = exactly(1, decoded(result_type(op), types.Other).parameters, "shape")[0].split("x")
-    if not extents or not all(extent.isdecimal() for extent in extents):
-        raise not_modelled(f"the type `{result_type(op)}`")
+    if not 0 < len(extents) <= limits.RANK or not all(map(_ARRAY_EXTENT.fullmatch, extents)):
+        raise not_modelled(f"the type `{result_type(op)[:60]}`")
     if lowering.kind == "cube":
         raise not_modelled("local arrays on a cube core")
     shape = tuple(map(int, extents))
