@@ -12,6 +12,7 @@ from asmvm import limits
 from asmvm.diagnostics.model import Fault
 from asmvm.front_ends import Untranslatable
 from asmvm.source import Location, Source
+from asmvm.syntax.parser import stray_character
 from asmvm_isa.pto import types
 from asmvm_isa.pto.tree import Argument, Attribute, Function, Group, Module, Operation, Region, Value
 
@@ -166,6 +167,9 @@ class _Reading:
         }
         hint = hints.get(text, "an operation looks like `%sum = arith.addi %a, %b : index`")
         place = self._place(line, column)._replace(length=len(text))
+        if text and not (text[0].isascii() and text[0].isprintable()):
+            stray = stray_character(text[0], column)
+            return _refusal(place, stray.message, stray.help)
         return _refusal(place, f"unexpected `{text[:40]}`", hint)
 
 
