@@ -3,9 +3,10 @@
 import os
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, TypeVar
 
 from asmvm.assembler.values import Resolver
+from asmvm.checks.authors import Author
 from asmvm.debugger import looking, places
 from asmvm.debugger.editing import Editor
 from asmvm.debugger.motion import Goal, Motion, number_of
@@ -21,6 +22,8 @@ from asmvm.model.dtypes import Array, Number
 from asmvm.model.expressions import Evaluator
 from asmvm.model.program import Program, Site
 from asmvm.results import KernelError, Result
+
+Seen = TypeVar("Seen")
 
 
 class Debugger:
@@ -291,11 +294,11 @@ class Debugger:
         """Which elements of a reference are undefined."""
         return self._look(looking.undefined, text)
 
-    def who(self, text: str) -> Any:
+    def who(self, text: str) -> list[Author]:
         """What last wrote a reference."""
         return self._look(looking.who, text)
 
-    def diff(self, text: str, expected: str | os.PathLike[str] | Array) -> Any:
+    def diff(self, text: str, expected: str | os.PathLike[str] | Array) -> looking.Difference:
         """Compare a reference with an array or a file."""
         return self._look(looking.diff, text, expected)
 
@@ -303,7 +306,7 @@ class Debugger:
         """Write what a reference holds to a file."""
         self._look(looking.save, text, path)
 
-    def _look(self, function: Callable[..., Any], text: str, *more: object) -> Any:
+    def _look(self, function: Callable[..., Seen], text: str, *more: object) -> Seen:
         with mistakes_in(text):
             return function(self._focus, text, *more)
 
