@@ -4,7 +4,7 @@ import inspect
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
-from asmvm.assembler.control import STATEMENTS
+from asmvm.assembler.statements import STATEMENTS
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import Architecture

@@ -207,7 +207,7 @@ def _forms(offer: Offer) -> list[Form]:
 
 def _statements() -> Iterable[str]:
     """The mnemonics of the language itself. Imported late, as the assembler imports this module."""
-    from asmvm.assembler.control import STATEMENTS
+    from asmvm.assembler.statements import STATEMENTS
 
     return STATEMENTS
 

@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Settings
-from asmvm.assembler.control import STATEMENTS
 from asmvm.assembler.driver import Driver, FindInclude
 from asmvm.assembler.finish import finish
+from asmvm.assembler.statements import STATEMENTS
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.registry import Registry

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Container
 
-from asmvm.assembler import control, instructions
+from asmvm.assembler import operands
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.scope import AlreadyReported, Scope
+from asmvm.assembler.statements import STATEMENTS
 from asmvm.assembler.values import Resolver
 from asmvm.diagnostics.model import Fault
 from asmvm.model.symbols import Register
@@ -75,8 +76,8 @@ def _reads_as_statement(
         return in_the_style_of_c or len(items) > 1
     if forms := builder.registry.instructions.get(word.lower()):
         exact = word == forms[0].mnemonic or len(items) > 1
-        return (in_the_style_of_c or exact) and instructions.fits(forms, items, scope)
+        return (in_the_style_of_c or exact) and operands.fits(forms, items, scope)
     # `ENDIF  ; IF n > 0` says which block ends.
-    if word in control.STATEMENTS and not first.word.upper().startswith(("END", "ELSE")):
-        return (in_the_style_of_c or bool(items)) and len(items) in control.STATEMENTS[word].operand_counts
+    if word in STATEMENTS and not first.word.upper().startswith(("END", "ELSE")):
+        return (in_the_style_of_c or bool(items)) and len(items) in STATEMENTS[word].operand_counts
     return False

@@ -1,35 +1,23 @@
-"""The scalar and control instructions, which every architecture has."""
+"""Labels, jumps, loops and conditions."""
 
-import sys
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import takewhile
-from typing import NamedTuple
 
 from asmvm import limits
-from asmvm.assembler import instructions, storage, vector_functions
+from asmvm.assembler import scalar, vector_functions
 from asmvm.assembler.builder import Builder, Reach
+from asmvm.assembler.operands import register
 from asmvm.assembler.scope import Term, repeated
-from asmvm.assembler.values import Resolver, converted, operate
+from asmvm.assembler.values import Resolver, operate
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note, Unclosed
 from asmvm.diagnostics.report import Stopped
 from asmvm.model import arithmetic
-from asmvm.model.arguments import Argument
-from asmvm.model.dtypes import I64, DType
+from asmvm.model.dtypes import I64
 from asmvm.model.expressions import ONE, Const, Expr
-from asmvm.model.program import Assert, Assign, EnterLoop, Jump, Print, RepeatLoop, Return, Surroundings
+from asmvm.model.program import EnterLoop, Jump, RepeatLoop, Return, Surroundings
 from asmvm.model.symbols import Register
 from asmvm.source import Location
-from asmvm.syntax import nodes
-
-_ARITHMETIC = {
-    "ADD": "+", "SUB": "-", "MUL": "*", "DIV": "/", "REM": "%", "MOD": "%", "MIN": "min", "MAX": "max",
-    "AND": "&", "OR": "|", "XOR": "^", "SHL": "<<", "SHR": ">>",
-}  # fmt: skip
-_BRANCHES = {"BEQ": "==", "BNE": "!=", "BLT": "<", "BGE": ">=", "BGT": ">", "BLE": "<="}
-_OPERATORS = arithmetic.BINARY | arithmetic.FUNCTIONS
 
 
 @dataclass
@@ -51,33 +39,13 @@ class OpenBlock:
 
 
 class Control:
-    """Assembles scalar and control statements, and keeps the blocks that are open."""
+    """Assembles control statements, and keeps the blocks that are open."""
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
         self.blocks: list[OpenBlock] = []
         self.after_jumps = Reach.ALWAYS
         """The most that can be said of any later statement, given the jumps so far."""
-
-    def assemble(self, mnemonic: str, read_operands: Callable[[], list[Term]]) -> None:
-        statement = STATEMENTS[mnemonic]
-        if mnemonic in ("FOR", "WHILE", "IF", "VF"):
-            self._open(mnemonic)  # Even if its operands are wrong, so that its end finds it.
-        operands = read_operands()
-        if len(operands) not in (counts := statement.operand_counts):
-            if mnemonic == "FOR" and operands and operands[0].word:
-                self._counter(operands[0])  # So that its uses add no errors of their own.
-            wanted = (
-                f"{counts[0]} or {counts[1]} operands"
-                if len(counts) == 2
-                else wording.count(counts[0], "operand")
-            )
-            raise Fault(
-                "operand",
-                f"{mnemonic} takes {wanted}, not {len(operands)}",
-                help=f"write `{f'{mnemonic} {statement.usage}'.strip()}`",
-            )
-        statement.assemble(self, *operands)
 
     def label(self, term: Term) -> None:
         name = _label_name(term)
@@ -91,36 +59,7 @@ class Control:
             block = self.blocks[-1]
             fault = Unclosed(block.opener, help=f"add `END{block.opener}`")
             self.builder.add(fault, block.location, block.surroundings)
-            self._close(block.opener)
-
-    def assign(self, target: Term, value: Term, operator: str = "") -> None:
-        register, expression = instructions.register(target), self._number(value)
-        if operator:
-            expression = operate(operator, _OPERATORS[operator], [register.slot, expression])
-        self._set(register, expression)
-
-    def _number(self, term: Term) -> Expr:
-        return Resolver(self.builder).number(term)
-
-    def _set(self, register: Register, value: Expr) -> None:
-        self.builder.emit(Assign([register.slot.index], [converted(value, register.dtype)]))
-
-    def _compute(self, target: Term, left: Term, right: Term, *, operator: str) -> None:
-        register = instructions.register(target)
-        self._set(
-            register, operate(operator, _OPERATORS[operator], [self._number(left), self._number(right)])
-        )
-
-    def _assert(self, condition: Term, reason: Term | None = None) -> None:
-        if reason and not isinstance(reason.node, nodes.String):
-            raise Fault("operand", "the reason must be a string", help='write `ASSERT e, "why"`')
-        resolver = Resolver(self.builder)
-        test = resolver.number(condition)
-        text = reason.node.text if reason and isinstance(reason.node, nodes.String) else ""
-        self.builder.emit(Assert(test, text, list(dict.fromkeys(resolver.mentioned))))
-
-    def _print(self, *terms: Term) -> None:
-        self.builder.emit(Print([printable(self.builder, term) for term in terms]))
+            self.close(block.opener)
 
     def _reach(self, *bounds: Reach) -> None:
         self.builder.reach = max(self.after_jumps, *bounds)
@@ -132,7 +71,7 @@ class Control:
         self._reach(self.builder.reach)
         return jump
 
-    def _jump(self, label: Term, condition: Expr | None = None, *, is_call: bool = False) -> None:
+    def jump(self, label: Term, condition: Expr | None = None, *, is_call: bool = False) -> None:
         name = _label_name(label)
         jump = self._emit_jump(Jump(condition, is_call=is_call))
 
@@ -151,17 +90,17 @@ class Control:
 
         self.builder.at_end(find_target)
 
-    def _branch(self, left: Term, right: Term, label: Term, *, operator: str) -> None:
-        self._jump(label, operate(operator, _OPERATORS[operator], [self._number(left), self._number(right)]))
+    def branch(self, left: Term, right: Term, label: Term, *, operator: str) -> None:
+        self.jump(label, scalar.combined(self.builder, operator, left, right))
 
-    def _return(self) -> None:
+    def come_back(self) -> None:
         self.builder.emit(Return())
 
-    def _halt(self) -> None:
+    def halt(self) -> None:
         jump = self._emit_jump(Jump())
         self.builder.at_end(lambda: setattr(jump, "target", self.builder.next_pc))
 
-    def _open(self, opener: str) -> None:
+    def open(self, opener: str) -> None:
         builder = self.builder
         if len(self.blocks) >= limits.BLOCK_DEPTH:
             fault = Fault("limit", f"blocks may nest {limits.BLOCK_DEPTH} deep", help="is an END... missing?")
@@ -180,7 +119,7 @@ class Control:
                 "syntax", f"this {mnemonic} has no {opener}", help=f"remove it, or open one with `{opener}`"
             )
         block = self.blocks[-1]
-        self._close(block.opener)
+        self.close(block.opener)
         fault = Fault(
             "syntax",
             f"{mnemonic} comes before the end of the {block.opener} inside it",
@@ -190,7 +129,7 @@ class Control:
         self.builder.add(fault, self.builder.location, self.builder.surroundings)
         return self._innermost(opener)
 
-    def _close(self, opener: str) -> None:
+    def close(self, opener: str) -> None:
         block, builder = self._innermost(opener), self.builder
         self.blocks.pop()
         for jump in block.continues:
@@ -209,9 +148,9 @@ class Control:
         )
         self._reach(block.reach)
 
-    def _for(self, name: Term, start: Term, stop: Term, step: Term | None = None) -> None:
+    def count(self, name: Term, start: Term, stop: Term, step: Term | None = None) -> None:
         builder, resolver = self.builder, Resolver(self.builder)
-        counter, reach = self._counter(name), builder.reach
+        counter, reach = self.counter(name), builder.reach
         self._reach(reach, Reach.MAYBE)  # For the body, should the bounds be unreadable.
         bounds = resolver.integer(start), resolver.integer(stop), resolver.integer(step) if step else ONE
         self._reach(reach)
@@ -227,9 +166,9 @@ class Control:
         elif (values[1] - values[0]) * values[2] <= 0:
             self._reach(Reach.NEVER)
 
-    def _counter(self, term: Term) -> Register:
+    def counter(self, term: Term) -> Register:
         if term.word is None:
-            return instructions.register(term)
+            return register(term)
         symbol, running = term.symbol(), self.builder.surroundings.counters
         # A macro's loop must not take over a counter of the code that calls it.
         is_callers = (
@@ -240,7 +179,7 @@ class Control:
         if symbol is None or is_callers:
             slot = self.builder.slot(changing=True)
             term.scope.declare(Register(term.word, self.builder.location, I64, slot, implicit=True))
-        counter = instructions.register(term)
+        counter = register(term)
         if counter.dtype.is_float or counter in running:
             problem = "is a float" if counter.dtype.is_float else "already counts an enclosing loop"
             raise Fault(
@@ -248,13 +187,13 @@ class Control:
             )
         return counter
 
-    def _test(self, condition: Term) -> None:
+    def test(self, condition: Term) -> None:
         block, builder = self.blocks[-1], self.builder
         reach = max(block.reach, block.untaken)
         # For the branches, should the condition be unreadable.
         block.untaken = max(reach, Reach.MAYBE)
         self._reach(block.untaken)
-        fails = operate("!", arithmetic.UNARY["!"], [self._number(condition)])
+        fails = operate("!", arithmetic.UNARY["!"], [Resolver(builder).number(condition)])
         self._reach(reach)
         block.skip = builder.emit(Jump(fails))
         if not isinstance(fails, Const):
@@ -265,7 +204,7 @@ class Control:
         else:
             block.untaken = Reach.NEVER
 
-    def _else(self, condition: Term | None = None) -> None:
+    def otherwise(self, condition: Term | None = None) -> None:
         block, builder = self._innermost("IF"), self.builder
         if block.has_else:
             raise Fault("syntax", f"this {builder.mnemonic} follows the ELSE", help="put the ELSE last")
@@ -274,11 +213,11 @@ class Control:
         if earlier:
             earlier.target = builder.next_pc
         if condition:
-            self._test(condition)
+            self.test(condition)
         else:
             self._reach(block.reach, block.untaken)
 
-    def _leave(self, *, again: bool) -> None:
+    def leave(self, *, again: bool) -> None:
         loop = next((block for block in reversed(self.blocks) if block.opener in ("FOR", "WHILE")), None)
         if loop is None:
             raise Fault(
@@ -294,75 +233,3 @@ def _label_name(term: Term) -> str:
     if term.word is None:
         raise Fault("operand", "expected a label here", help="write a label's name")
     return term.word
-
-
-def printable(builder: Builder, term: Term) -> Argument:
-    """An operand that may be anything with a value: a string, a reference, a number or a type."""
-    if isinstance(term.node, nodes.String):
-        return Argument.fixed(term.node.text)
-    if instructions.names_storage(term):
-        return storage.storage(Resolver(builder), term)
-    value, symbol = Resolver(builder).value(term), term.symbol()
-    if isinstance(value, DType):
-        return Argument.fixed(value.name)
-    return Argument(symbol.dtype.scalar if isinstance(symbol, Register) else lambda number: number, [value])
-
-
-class Builtin(NamedTuple):
-    usage: str
-    assemble: Callable[..., None]
-    doc: str
-
-    @property
-    def operand_counts(self) -> range:
-        fewest = len(self.usage.partition("[")[0].replace(",", " ").split())
-        return (
-            range(sys.maxsize) if "..." in self.usage else range(fewest, fewest + 1 + self.usage.count("["))
-        )
-
-
-STATEMENTS = {
-    "MOV": Builtin("r, e", Control.assign, "The same as `r = e`."),
-    **{
-        mnemonic: Builtin(
-            "r, a, b",
-            partial(Control._compute, operator=operator),
-            f"`r = {operator}(a, b)`." if operator.isalpha() else f"`r = a {operator} b`.",
-        )
-        for mnemonic, operator in _ARITHMETIC.items()
-    },
-    "ASSERT": Builtin('e[, "why"]', Control._assert, "Stop the run if `e` is zero."),
-    "PRINT": Builtin(
-        "operand, ...", Control._print, "Print strings, numbers and references. It orders nothing."
-    ),
-    "JMP": Builtin("label", Control._jump, "Go to `label`."),
-    **{
-        mnemonic: Builtin(
-            "a, b, label", partial(Control._branch, operator=operator), f"Go to `label` if `a {operator} b`."
-        )
-        for mnemonic, operator in _BRANCHES.items()
-    },
-    "CALL": Builtin("label", partial(Control._jump, is_call=True), "Go to `label`; `RET` comes back."),
-    "RET": Builtin("", Control._return, "Go on after the latest `CALL`."),
-    "HALT": Builtin("", Control._halt, "End this core's program, once its pipes have drained."),
-    "FOR": Builtin(
-        "i, start, stop[, step]", Control._for, "Count `i` up to, or down to, just before `stop`."
-    ),
-    "ENDFOR": Builtin("", partial(Control._close, opener="FOR"), "End a `FOR`."),
-    "WHILE": Builtin("e", Control._test, "Repeat while `e` is not zero."),
-    "ENDWHILE": Builtin("", partial(Control._close, opener="WHILE"), "End a `WHILE`."),
-    "BREAK": Builtin("", partial(Control._leave, again=False), "Leave the innermost loop."),
-    "CONTINUE": Builtin("", partial(Control._leave, again=True), "Start the innermost loop's next trip."),
-    "IF": Builtin("e", Control._test, "Run what follows if `e` is not zero."),
-    "ELIF": Builtin("e", Control._else, "Another condition of an `IF`."),
-    "ELSE": Builtin("", Control._else, "What an `IF` runs when no condition held."),
-    "ENDIF": Builtin("", partial(Control._close, opener="IF"), "End an `IF`."),
-    "VF": Builtin(
-        "",
-        lambda control: vector_functions.begin(control.builder),
-        "Begin a vector function, in which vector registers live.",
-    ),
-    "ENDVF": Builtin(
-        "", partial(Control._close, opener="VF"), "End a `VF`. All its accesses are then complete."
-    ),
-}

@@ -6,13 +6,14 @@ from dataclasses import dataclass
 from typing import NoReturn
 
 from asmvm import limits
-from asmvm.assembler import comments, declarations, instructions, macros, sections
+from asmvm.assembler import comments, declarations, instructions, macros, operands, scalar, sections
 from asmvm.assembler.builder import Builder
-from asmvm.assembler.control import STATEMENTS, Control
+from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.macros import Macro
 from asmvm.assembler.scope import AlreadyReported, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
+from asmvm.assembler.statements import STATEMENTS, assemble_builtin
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Unclosed
@@ -131,10 +132,11 @@ class Driver:
                 statement._replace(word=f"{statement.word} {statement.operator}"), scope, "e"
             )
             target, operator = scope.term(nodes.Name(statement.word)), statement.operator[:-1]
-            if instructions.names_storage(target):
+            if operands.names_storage(target):
                 instructions.operate_on_tiles(self.builder, target, operator, value)
             else:
-                self.control.assign(target, value, operator)
+                terms = (target, value) if operator else (value,)
+                scalar.assign(self.builder, target, *terms, operator=operator)
         else:
             self._instruction(statement, scope)
 
@@ -167,13 +169,13 @@ class Driver:
         word = scope.term(nodes.Name(statement.word)).word or statement.word
         if macro := self.macros.get(word):
             self._indirect_calls += word != statement.word or macro in self._expanding
-            self._expand(macro, *instructions.split_options(statement.operands(), scope))
+            self._expand(macro, *operands.split_options(statement.operands(), scope))
         elif word.upper() in STATEMENTS:
             builder.mnemonic = word.upper()
-            self.control.assemble(word.upper(), lambda: _plain_operands(statement, scope))
+            assemble_builtin(self.control, word.upper(), lambda: _plain_operands(statement, scope))
         elif builder.registry.spelling(word):
             forms = instructions.offered_forms(builder, word)
-            instructions.issue(builder, forms, *instructions.split_options(statement.operands(), scope))
+            instructions.issue(builder, forms, *operands.split_options(statement.operands(), scope))
         elif statement.rest.lstrip().startswith("[") and "=" in statement.rest:
             self._assign_to_part(statement, scope)
         else:
@@ -185,10 +187,7 @@ class Driver:
         item, *others = whole.operands() if "+=" not in statement.rest else (None,)
         is_operator = item and isinstance(item.assigned, nodes.Binary) and not others
         if not (
-            item
-            and item.assigned
-            and is_operator
-            and instructions.mentions_storage(scope.term(item.assigned))
+            item and item.assigned and is_operator and operands.mentions_storage(scope.term(item.assigned))
         ):
             word = statement.word
             raise Fault(

@@ -4,43 +4,21 @@ from collections.abc import Sequence
 
 from asmvm.assembler import storage, vector_functions
 from asmvm.assembler.builder import Builder
-from asmvm.assembler.scope import Scope, Term
-from asmvm.assembler.values import Resolver, keyword
+from asmvm.assembler.operands import match_form, mentions_storage, resolve
+from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
 from asmvm.model.arguments import (
-    AddressArgument,
     Argument,
     RegisterArgument,
     StorageArgument,
     TensorArgument,
-    TileArgument,
 )
-from asmvm.model.instructions import BY_PATH, REQUIRED, Form, Kind, Operand, Target
+from asmvm.model.instructions import BY_PATH, Form, Kind, Target
 from asmvm.model.program import Issue
-from asmvm.model.symbols import Buffer, DeclaredTile, MaskRegister, Queue, Register, VectorRegister, View
+from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.syntax import nodes
-from asmvm.syntax.nodes import Item
-
-
-def split_options(items: Sequence[Item], scope: Scope) -> tuple[list[Term], dict[str, Term]]:
-    """A statement's positional operands, and its options by their names in lower case."""
-    positional: list[Term] = []
-    options: dict[str, Term] = {}
-    for item in items:
-        if item.is_bare and not options:
-            positional.append(scope.term(item.value))
-        elif item.is_bare:
-            raise Fault("syntax", "an operand follows an option", help="put the options last")
-        elif item.option is None or item.assigned is None:
-            word = item.words[-1] if item.words else None
-            raise Fault("syntax", "this is not one operand", help="operands are separated by commas", at=word)
-        elif item.option.lower() in options:
-            raise Fault("operand", f"`{item.option}` is given twice", help="drop one", at=item.option)
-        else:
-            options[item.option.lower()] = scope.term(item.assigned)
-    return positional, options
 
 
 def offered_forms(builder: Builder, word: str) -> list[Form]:
@@ -86,12 +64,6 @@ def operate_on_tiles(builder: Builder, target: Term, operator: str, value: Term)
     issue(builder, offered or offered_forms(builder, forms[0].mnemonic), [target, *operands], {})
 
 
-def mentions_storage(term: Term) -> bool:
-    if isinstance(term.node, nodes.Binary):
-        return mentions_storage(term.within(term.node.left)) or names_storage(term.within(term.node.right))
-    return names_storage(term)
-
-
 def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]) -> Issue:
     """Emit the first form that fits; if none does, explain the one that came closest."""
     failures: list[tuple[int, Fault]] = []
@@ -99,116 +71,16 @@ def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], optio
         arguments: list[Argument] = []
         progress = -1
         try:
-            terms = _assign(form, forms, positional, options)
+            terms = match_form(form, forms, positional, options)
             for progress, (operand, term) in enumerate(zip(form.operands, terms, strict=True)):  # noqa: B007
                 arguments.append(
-                    Argument.fixed(operand.default)
-                    if term is None
-                    else _resolve(builder, form, operand, term)
+                    Argument.fixed(operand.default) if term is None else resolve(builder, form, operand, term)
                 )
         except Fault as fault:
             failures.append((progress, fault))
             continue
         return _emit(builder, form, arguments, terms)
     raise max(failures, key=lambda failure: failure[0])[1]
-
-
-def _assign(
-    form: Form, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]
-) -> list[Term | None]:
-    names = [operand.name for operand in form.operands if not operand.option_only]
-    given = dict(zip(names, positional, strict=False))
-    problem, at = None, None
-    for name in options:
-        if name in given or all(operand.name != name for operand in form.operands):
-            problem, at = (
-                f"`{name}` is given twice" if name in given else f"{form.mnemonic} has no option `{name}`",
-                name,
-            )
-    given |= options
-    missing = [
-        operand.name for operand in form.operands if operand.default is REQUIRED and operand.name not in given
-    ]
-    if len(positional) > len(names):
-        problem = f"{form.mnemonic} takes {wording.count(len(names), 'operand')}, not {len(positional)}"
-    elif missing and not problem:
-        problem = f"{form.mnemonic} lacks its {wording.listing(f'`{name}`' for name in missing)}"
-    if problem:
-        raise Fault(
-            "operand", problem, help="write " + "\nor ".join(f"`{each.usage}`" for each in forms), at=at
-        )
-    return [given.get(operand.name) for operand in form.operands]
-
-
-def _resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argument:
-    resolver = Resolver(builder)
-    what = f"`{operand.name}` of {form.mnemonic}"
-    match operand.kind:
-        case Kind.INTEGER:
-            return Argument(int, [resolver.integer(term)])
-        case Kind.NUMBER:
-            return Argument(lambda number: number, [resolver.number(term)])
-        case Kind.INTEGERS:
-            items = term.node.items if isinstance(term.node, nodes.Bracketed) else (term.node,)
-            return Argument(lambda *numbers: numbers, [resolver.integer(term.within(item)) for item in items])
-        case Kind.KEYWORD:
-            return Argument.fixed(keyword(term, operand.words, f"a value for {what}"))
-        case Kind.PIPE:
-            pipes = [*builder.arch.pipes, *operand.words]
-            return Argument.fixed(keyword(term, pipes, f"a pipe of {builder.arch.name}"))
-        case Kind.REGISTER:
-            return Argument.fixed(register(term))
-        case Kind.QUEUE:
-            return Argument.fixed(_queue(form, term, what))
-        case Kind.VECTOR | Kind.MASK:
-            return _lanes(operand.kind, term, what)
-        case Kind.TILE_NAME:
-            return storage.tile_name(resolver, term)[1]
-    if storage.unpack(term)[0].word is None:
-        raise Fault("operand", f"{what} must be {operand.kind.value}", help=f"write `{form.usage}`")
-    argument = storage.storage(resolver, term, element=operand.kind is Kind.ELEMENT)
-    spaces = [GM] if operand.kind is Kind.TENSOR else operand.takes.spaces.split()
-    if (spaces and argument.space not in spaces) or (
-        operand.kind in (Kind.TILE, Kind.ADDRESS) and argument.space == GM
-    ):
-        wanted = "in " + wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
-        raise Fault(
-            "operand",
-            f"{what} must be {wanted}, but `{argument.name}` is in {argument.space.upper()}",
-            help=f"the order is `{form.usage}`",
-            at=argument.name,
-        )
-    if operand.kind is Kind.ADDRESS and isinstance(argument, TileArgument):
-        brackets = storage.unpack(term)[1]
-        index = brackets[-1][-1].symbol() if brackets and argument.is_address else None
-        return AddressArgument(argument, index if isinstance(index, Register) else None)
-    return argument
-
-
-def _lanes(kind: Kind, term: Term, what: str) -> RegisterArgument:
-    symbol = term.word and term.scope.require(term.word)
-    if isinstance(symbol, VectorRegister | MaskRegister) and symbol.noun == kind.value:
-        return RegisterArgument(symbol)
-    found = f", but `{symbol.name}` is {symbol.noun}" if symbol else ""
-    hint = f"declare one with `{'.vreg' if kind is Kind.VECTOR else '.preg'}`"
-    raise Fault("operand", f"{what} must be {kind.value}{found}", help=hint, at=term.word)
-
-
-def _queue(form: Form, term: Term, what: str) -> Queue:
-    symbol = term.word and term.scope.require(term.word)
-    if isinstance(symbol, Queue):
-        return symbol
-    found = f", but `{symbol.name}` is {symbol.noun}" if symbol else ""
-    hint = f"declare one with `.queue`; the order is `{form.usage}`"
-    raise Fault("operand", f"{what} must be a queue{found}", help=hint, at=term.word)
-
-
-def register(term: Term) -> Register:
-    symbol = term.word and term.scope.require(term.word)
-    if isinstance(symbol, Register):
-        return symbol
-    found = f", but `{symbol.name}` is {symbol.noun}" if symbol else " here"
-    raise Fault("operand", f"expected a register{found}", help="declare one with `.reg`", at=term.word)
 
 
 def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[Term | None]) -> Issue:
@@ -321,6 +193,8 @@ def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> f
 
 def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> None:
     """Record which tiles move or change shape, and which become aliases."""
+    if all(operand.kind is not Kind.TILE_NAME for operand in form.operands):
+        return
     symbols = [term and storage.root_symbol(term) for term in terms]
     for operand, tile in zip(form.operands, symbols, strict=True):
         if operand.kind is not Kind.TILE_NAME or not isinstance(tile, DeclaredTile):
@@ -332,18 +206,3 @@ def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> Non
             for each, other in zip(form.operands, symbols, strict=True):
                 if each.kind is Kind.TILE and isinstance(other, DeclaredTile):
                     tile.join_family(other)
-
-
-def fits(forms: Sequence[Form], items: Sequence[Item], scope: Scope) -> bool:
-    """Whether some form has room for exactly these operands."""
-    for form in forms:
-        try:
-            _assign(form, forms, *split_options(items, scope))
-        except Fault:
-            continue
-        return True
-    return False
-
-
-def names_storage(term: Term) -> bool:
-    return isinstance(storage.root_symbol(term), DeclaredTile | Buffer | View)

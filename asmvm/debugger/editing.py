@@ -9,7 +9,7 @@ import numpy as np
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.assembler.control import Control
 from asmvm.assembler.driver import Driver
-from asmvm.assembler.instructions import names_storage, register
+from asmvm.assembler.operands import names_storage, register
 from asmvm.assembler.scope import Scope
 from asmvm.assembler.storage import storage
 from asmvm.assembler.values import Resolver, converted

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from asmvm.assembler.builder import Builder
-from asmvm.assembler.control import printable
+from asmvm.assembler.scalar import printable
 from asmvm.assembler.scope import Scope, Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault

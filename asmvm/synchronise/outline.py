@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 
-from asmvm.assembler.control import STATEMENTS
+from asmvm.assembler.statements import STATEMENTS
 from asmvm.model.program import Site
 from asmvm.source import Source
 from asmvm.syntax import lines

@@ -1,0 +1,53 @@
+"""Assignments to scalar registers, `ASSERT` and `PRINT`."""
+
+from asmvm.assembler import storage
+from asmvm.assembler.builder import Builder
+from asmvm.assembler.operands import names_storage, register
+from asmvm.assembler.scope import Term
+from asmvm.assembler.values import Resolver, converted, operate
+from asmvm.diagnostics.model import Fault
+from asmvm.model import arithmetic
+from asmvm.model.arguments import Argument
+from asmvm.model.dtypes import DType
+from asmvm.model.expressions import Expr
+from asmvm.model.program import Assert, Assign, Print
+from asmvm.model.symbols import Register
+from asmvm.syntax import nodes
+
+_OPERATORS = arithmetic.BINARY | arithmetic.FUNCTIONS
+
+
+def combined(builder: Builder, operator: str, *terms: Term) -> Expr:
+    return operate(operator, _OPERATORS[operator], [Resolver(builder).number(term) for term in terms])
+
+
+def assign(builder: Builder, target: Term, *terms: Term, operator: str = "") -> None:
+    """`target = term`, or with an operator, `target = left operator right`."""
+    assigned = register(target)
+    value = combined(builder, operator, *terms) if operator else Resolver(builder).number(terms[0])
+    builder.emit(Assign([assigned.slot.index], [converted(value, assigned.dtype)]))
+
+
+def require(builder: Builder, condition: Term, reason: Term | None = None) -> None:
+    if reason and not isinstance(reason.node, nodes.String):
+        raise Fault("operand", "the reason must be a string", help='write `ASSERT e, "why"`')
+    resolver = Resolver(builder)
+    test = resolver.number(condition)
+    text = reason.node.text if reason and isinstance(reason.node, nodes.String) else ""
+    builder.emit(Assert(test, text, list(dict.fromkeys(resolver.mentioned))))
+
+
+def show(builder: Builder, *terms: Term) -> None:
+    builder.emit(Print([printable(builder, term) for term in terms]))
+
+
+def printable(builder: Builder, term: Term) -> Argument:
+    """An operand that may be anything with a value: a string, a reference, a number or a type."""
+    if isinstance(term.node, nodes.String):
+        return Argument.fixed(term.node.text)
+    if names_storage(term):
+        return storage.storage(Resolver(builder), term)
+    value, symbol = Resolver(builder).value(term), term.symbol()
+    if isinstance(value, DType):
+        return Argument.fixed(value.name)
+    return Argument(symbol.dtype.scalar if isinstance(symbol, Register) else lambda number: number, [value])
