@@ -76,7 +76,7 @@ def as_numpy(value: Any) -> Array:
             return np.asarray(value.numpy(force=True))
         # torch hands over only the types that numpy has, so the others cross as their bits.
         bits = value.detach().view(torch.int16 if value.element_size() == 2 else torch.uint8)
-        return np.asarray(bits.numpy(force=True)).view(narrow_float)
+        return np.asarray(bits.numpy(force=True).view(narrow_float))
     if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
         return np.from_dlpack(value)
     return np.asarray(memoryview(value) if isinstance(value, bytes) else value)
