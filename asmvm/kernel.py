@@ -10,7 +10,7 @@ from asmvm import inputs as binding
 from asmvm import limits, registry
 from asmvm.assembler import Settings, assemble_source
 from asmvm.assembler.driver import Driver
-from asmvm.assembler.files import Includes, read_source
+from asmvm.assembler.files import Includes, check_size, read_source
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.front_ends import Translated, Untranslatable
@@ -198,11 +198,11 @@ def assemble(
     saturate: bool | None = None,
 ) -> Kernel:
     """Assemble a program's text. The options override its directives and constants."""
+    try:
+        check_size(text)
+    except Fault as fault:
+        raise _bad_call(Source("<text>", ""), fault.message, fault.help, fault.code) from None
     source = Source("<text>", text)
-    if len(text) > limits.SOURCE_BYTES:
-        raise _bad_call(
-            source, f"a program may have {limits.SOURCE_BYTES:,} characters", "use loops", "limit"
-        )
     return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {}), saturate))
 
 

@@ -4,6 +4,8 @@ from typing import Final
 
 SOURCE_BYTES: Final = 32 << 20
 """All the text of one program, counting a file each time that it is included."""
+FILE_LINES: Final = 1_000_000
+LINE_CHARACTERS: Final = 1_000_000
 STATEMENT_CHARACTERS: Final = 20_000
 EXPRESSION_DEPTH: Final = 100
 EXPRESSION_TERMS: Final = 10_000
@@ -14,10 +16,16 @@ MACRO_DEPTH: Final = 50
 INCLUDE_DEPTH: Final = 20
 INCLUDES: Final = 1000
 EXPANDED_STATEMENTS: Final = 1_000_000
-INDIRECT_MACRO_CALLS: Final = 10_000
-"""Calls of a macro by itself or through an argument, whose size cannot be told beforehand."""
+UNFORESEEN_STATEMENTS: Final = 10_000
+"""Of one line of the main file, from expansions whose size cannot be told beforehand."""
+MULTIPLIED_TERMS: Final = 200_000
+"""Of one line of the main file, from those expansions and from a macro's statements that are long."""
+LONG_STATEMENT_TERMS: Final = 200
+TRANSLATED_OPERATIONS: Final = 200_000
+"""Of a `.pto` function, whose calls are written out in place."""
 RANK: Final = 8
 TILE_SLOTS: Final = 256
+QUEUE_SLOTS: Final = 1024
 GM_BYTES: Final = 16 << 30
 BLOCKS: Final = 65_535
 RUNNING_BLOCKS: Final = 1024
@@ -25,4 +33,6 @@ RUNNING_BLOCKS: Final = 1024
 CALL_DEPTH: Final = 10_000
 DEFAULT_STEPS: Final = 50_000_000
 STEPS: Final = 1_000_000_000
+TIMED_INSTRUCTIONS: Final = 1_000_000
+PRINTED_ELEMENTS: Final = 1 << 26
 DIAGNOSTICS: Final = 200

@@ -25,6 +25,7 @@ class Instructions(Mapping[str, list[Form]]):
 
     def __init__(self) -> None:
         self._groups: list[dict[str, list[Form]] | Deferred] = []
+        self._found: dict[str, list[Form]] = {}
 
     def extend(self, groups: Sequence[Iterable[Form] | Deferred]) -> None:
         added = [group if isinstance(group, Deferred) else _by_mnemonic(group) for group in groups]
@@ -39,10 +40,12 @@ class Instructions(Mapping[str, list[Form]]):
         return group
 
     def __getitem__(self, name: str) -> list[Form]:
+        if name in self._found:
+            return self._found[name]
         for position, group in enumerate(self._groups):
             may_have = isinstance(group, dict) or name.upper().startswith(group.prefixes)
             if may_have and name in self._loaded(position):
-                return self._loaded(position)[name]
+                return self._found.setdefault(name, self._loaded(position)[name])
         raise KeyError(name)
 
     def __iter__(self) -> Iterator[str]:

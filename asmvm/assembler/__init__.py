@@ -1,6 +1,8 @@
 """From statements to a checked `Program`."""
 
-from contextlib import suppress
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver, FindInclude
@@ -14,6 +16,18 @@ from asmvm.source import Location, Source
 from asmvm.syntax import lines
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Nearly all that assembly allocates stays alive, so searching it for garbage only adds half the time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 def assemble_source(
     source: Source, settings: Settings, registry: Registry, find_include: FindInclude
 ) -> Driver:
@@ -23,7 +37,7 @@ def assemble_source(
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
     driver = Driver(builder, find_include)
-    with suppress(Stopped):
+    with suppress(Stopped), _collector_paused():
         driver.run(lines.statements(source), builder.globals)
         driver.control.close_all()
         finish(builder)

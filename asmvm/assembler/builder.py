@@ -4,11 +4,11 @@ import enum
 import math
 from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, NoReturn, TypeVar
 
 from asmvm.assembler.scope import AlreadyReported, Scope
 from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.report import Report
+from asmvm.diagnostics.report import Report, Stopped
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import I64, DType, Number
 from asmvm.model.expressions import Slot
@@ -123,6 +123,11 @@ class Builder:
             waivable = surroundings.allowed if each.severity == "warning" else ()
             describe = lambda each=each: each.located(location, surroundings.call_notes())  # noqa: E731
             self.report.add(each.code, (location, each.message), describe, waivable)
+
+    def refuse(self, message: str, hint: str) -> NoReturn:
+        """Report that the current statement passes a limit, and assemble no more."""
+        self.add(Fault("limit", message, help=hint), self.location, self.surroundings)
+        raise Stopped
 
     @contextmanager
     def reporting(self, location: Location, surroundings: Surroundings) -> Iterator[None]:

@@ -1,17 +1,15 @@
 """Labels, jumps, loops and conditions."""
 
 from dataclasses import dataclass, field
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from asmvm import limits
 from asmvm.assembler import scalar, vector_functions
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.assembler.operands import register
-from asmvm.assembler.scope import Term, repeated
+from asmvm.assembler.scope import Term, nearest, repeated
 from asmvm.assembler.values import Resolver, operate
-from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note, Unclosed
-from asmvm.diagnostics.report import Stopped
 from asmvm.model import arithmetic
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import ONE, Const, Expr
@@ -80,7 +78,7 @@ class Control:
             if labels := next((labels for labels in known if name in labels), None):
                 jump.target = labels[name][0]
                 return
-            hint = wording.suggestion(name, [each for labels in known for each in list(labels)[:500]])
+            hint = nearest(name, [each for labels in known for each in islice(labels, 500)])
             raise Fault(
                 "name",
                 f"there is no label `{name}`",
@@ -103,9 +101,7 @@ class Control:
     def open(self, opener: str) -> None:
         builder = self.builder
         if len(self.blocks) >= limits.BLOCK_DEPTH:
-            fault = Fault("limit", f"blocks may nest {limits.BLOCK_DEPTH} deep", help="is an END... missing?")
-            builder.add(fault, builder.location, builder.surroundings)
-            raise Stopped
+            builder.refuse(f"blocks may nest {limits.BLOCK_DEPTH} deep", "is an END... missing?")
         self.blocks.append(
             OpenBlock(opener, builder.location, builder.surroundings, builder.reach, builder.next_pc)
         )

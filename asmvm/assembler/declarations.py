@@ -33,8 +33,6 @@ from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
 
-_MOST_QUEUE_SLOTS = 1024
-
 
 def _constant(d: Declaration, name: str) -> Symbol:
     d.expect(1, value=True)
@@ -177,8 +175,8 @@ def _queue(d: Declaration, name: str) -> Symbol:
         message = f"two vector cores cannot halve {wording.shape((rows, columns))} by {split}"
         raise Fault("operand", message, help="make that dimension even", at=name)
     largest = 2 * max(space.size for space in d.builder.arch.spaces)
-    if slots > _MOST_QUEUE_SLOTS or rows * columns * dtype.size > largest:
-        message = f"a queue has at most {_MOST_QUEUE_SLOTS:,} slots of {wording.size(largest)}"
+    if slots > limits.QUEUE_SLOTS or rows * columns * dtype.size > largest:
+        message = f"a queue has at most {limits.QUEUE_SLOTS:,} slots of {wording.size(largest)}"
         raise Fault("limit", message, help="use fewer or smaller slots", at=name)
     return Queue(name, d.builder.location, direction, dtype, (rows, columns), slots, split)
 

@@ -3,15 +3,16 @@
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import NoReturn
 
 from asmvm import limits
 from asmvm.assembler import comments, declarations, instructions, macros, operands, scalar, sections
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
+from asmvm.assembler.expansion import Expansion
+from asmvm.assembler.files import too_much_text
 from asmvm.assembler.macros import Macro
-from asmvm.assembler.scope import AlreadyReported, Scope, Term, repeated
+from asmvm.assembler.scope import AlreadyReported, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import STATEMENTS, assemble_builtin
 from asmvm.assembler.values import Resolver, keyword
@@ -42,12 +43,12 @@ class Driver:
         self.control = Control(builder)
         self.directives = Directives(builder)
         self.macros: dict[str, Macro] = {}
-        self._sizes: dict[Macro, int] = {}
+        self._expansion = Expansion(builder, self.macros)
         self._allowed_in: dict[Macro, frozenset[str]] = {}
         """What is waived where each macro is defined."""
-        self._expanding: list[Macro] = []
         self._including = [builder.program.source]
-        self._statements = self._indirect_calls = self._includes = 0
+        self._included: set[Source] = set()
+        self._includes = 0
         self._characters = len(builder.program.source.text)
 
     def run(self, statements: Iterable[Statement], scope: Scope) -> None:
@@ -55,13 +56,15 @@ class Driver:
         builder, rest = self.builder, iter(statements)
         conditions: list[Condition] = []
         waivers = Waivers(builder)
+        is_main_file = not self._expansion.calls and len(self._including) == 1
         for statement in rest:
             builder.location, builder.terms, builder.scope = statement.location, 0, scope
             word = statement.word.lower()
-            self._count(1)
-            self._statements += 1
+            active = not conditions or conditions[-1].active
+            if is_main_file:
+                self._expansion.start_line()
+            self._expansion.count_statement(is_assembled=active and word not in _CONDITIONALS)
             try:
-                active = not conditions or conditions[-1].active
                 if statement.label and active:
                     self.control.label(scope.term(nodes.Name(statement.label)))
                 if word in _CONDITIONALS:
@@ -76,10 +79,13 @@ class Driver:
                     self._read_comment(statement, scope)
                     self._assemble(word, statement, scope)
             except Fault as fault:
-                fault.help = fault.help or _general_help(word)
+                if not isinstance(fault, Misspelt):
+                    fault.help = fault.help or _general_help(word)
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
+            self._expansion.count_terms(builder.terms)
+            builder.terms = 0
         for condition in conditions:
             unclosed = Unclosed("`.if`", help="add `.endif`")
             builder.add(unclosed, condition.location, builder.surroundings)
@@ -89,20 +95,10 @@ class Driver:
         if statement.comment:
             comments.warn_of_hidden_code(self.builder, scope, statement, self.macros)
 
-    def _refuse(self, message: str, hint: str) -> NoReturn:
-        self.builder.add(Fault("limit", message, help=hint), self.builder.location, self.builder.surroundings)
-        raise Stopped
-
-    def _count(self, more: int) -> None:
-        if self._statements + more > limits.EXPANDED_STATEMENTS:
-            self._refuse(
-                f"a program may expand to {limits.EXPANDED_STATEMENTS:,} statements", "use a loop instead"
-            )
-
     def _condition(self, word: str, statement: Statement, scope: Scope, conditions: list[Condition]) -> None:
         if word == ".if":
             if len(conditions) >= limits.BLOCK_DEPTH:
-                self._refuse(f"`.if` may nest {limits.BLOCK_DEPTH} deep", "is an `.endif` missing?")
+                self.builder.refuse(f"`.if` may nest {limits.BLOCK_DEPTH} deep", "is an `.endif` missing?")
             skipped = bool(conditions) and not conditions[-1].active
             conditions.append(Condition(statement.location, active=False, decided=skipped))
         elif not conditions:
@@ -168,8 +164,8 @@ class Driver:
         builder = self.builder
         word = scope.term(nodes.Name(statement.word)).word or statement.word
         if macro := self.macros.get(word):
-            self._indirect_calls += word != statement.word or macro in self._expanding
-            self._expand(macro, *operands.split_options(statement.operands(), scope))
+            positional, options = operands.split_options(statement.operands(), scope)
+            self._expand(macro, positional, options, is_indirect=word != statement.word)
         elif word.upper() in STATEMENTS:
             builder.mnemonic = word.upper()
             assemble_builtin(self.control, word.upper(), lambda: _plain_operands(statement, scope))
@@ -200,12 +196,15 @@ class Driver:
         if rest in ("++", "--"):
             return Fault("syntax", f"there is no `{rest}`", help=f"write `{word} {rest[0]}= 1`")
         registry = self.builder.registry
-        known = [*registry.mnemonics.values(), *STATEMENTS, *self.macros, *DECLARATIONS]
-        hint = wording.suggestion(word, known) or (
-            "`asmvm ops` lists the instructions" + ("" if rest else f"; a label is written `{word}:`")
-        )
-        hint = "\n".join([hint, *registry.problems.values()])
-        return Fault("unknown-op", f"there is no instruction `{word}`", help=hint, at=statement.word)
+
+        def hint() -> str:
+            known = [*registry.mnemonics.values(), *STATEMENTS, *self.macros, *DECLARATIONS]
+            nearest = wording.suggestion(word, known) or (
+                "`asmvm ops` lists the instructions" + ("" if rest else f"; a label is written `{word}:`")
+            )
+            return "\n".join([nearest, *registry.problems.values()])
+
+        return Misspelt("unknown-op", f"there is no instruction `{word}`", hint, at=statement.word)
 
     def _define(self, statement: Statement, body: list[Statement], scope: Scope) -> None:
         name, parameters = macros.read_header(statement)
@@ -220,9 +219,11 @@ class Driver:
             raise Fault("name", f"`{name}` is an instruction", help="give the macro another name", at=name)
         self.macros[name] = Macro(name, place, parameters, body, scope)
         self._allowed_in[self.macros[name]] = self.builder.surroundings.allowed
-        self._sizes.clear()
+        self._expansion.forget_sizes()
 
-    def _expand(self, macro: Macro, positional: list[Term], options: dict[str, Term]) -> None:
+    def _expand(
+        self, macro: Macro, positional: list[Term], options: dict[str, Term], *, is_indirect: bool
+    ) -> None:
         builder = self.builder
         named = [options.get(name.lower()) for name in macro.parameters[len(positional) :]]
         if len(positional) + len(options) != len(macro.parameters) or None in named:
@@ -231,29 +232,14 @@ class Driver:
                 f"`{macro.name}` takes {wording.count(len(macro.parameters), 'operand')}",
                 help=f"write `{macro.name} {', '.join(macro.parameters)}`",
             )
-        if len(self._expanding) >= limits.MACRO_DEPTH:
-            recurses = macro in self._expanding
-            self._refuse(
-                f"macro calls may nest {limits.MACRO_DEPTH} deep",
-                f"`{macro.name}` calls itself: end that with `.if`, or use a loop"
-                if recurses
-                else "flatten them",
-            )
-        if self._indirect_calls > limits.INDIRECT_MACRO_CALLS:
-            self._refuse(
-                f"there may be {limits.INDIRECT_MACRO_CALLS:,} recursive or indirect macro calls",
-                "use a loop",
-            )
-        self._count(macros.expanded_size(macro, self.macros, self._sizes))
         arguments = dict(zip(macro.parameters, [*positional, *filter(None, named)], strict=True))
         calls, allowed = builder.surroundings.calls, builder.surroundings.allowed
         # A recursive call is noted once, not at every level.
         deeper = tuple(dict.fromkeys([*calls, (macro.name, builder.location)]))
-        builder.surroundings = builder.surroundings._replace(calls=deeper)
-        builder.allow(allowed | self._allowed_in[macro])
-        self._expanding.append(macro)
-        self.run(macro.body, Scope(macro.scope, arguments))
-        self._expanding.pop()
+        with self._expansion.calling(macro, is_indirect=is_indirect):
+            builder.surroundings = builder.surroundings._replace(calls=deeper)
+            builder.allow(allowed | self._allowed_in[macro])
+            self.run(macro.body, Scope(macro.scope, arguments))
         builder.surroundings = builder.surroundings._replace(calls=calls, allowed=allowed)
 
     def _include(self, term: Term, scope: Scope) -> None:
@@ -268,15 +254,19 @@ class Driver:
         self._includes += 1
         self._characters += len(source.text)
         if any(os.path.normpath(source.name) == os.path.normpath(outer.name) for outer in self._including):
-            self._refuse(f"`{term.node.text}` includes itself", "remove the cycle")
+            self.builder.refuse(f"`{term.node.text}` includes itself", "remove the cycle")
         if len(self._including) > limits.INCLUDE_DEPTH or self._includes > limits.INCLUDES:
-            self._refuse(
+            self.builder.refuse(
                 f"includes may nest {limits.INCLUDE_DEPTH} deep and number {limits.INCLUDES:,}", "use macros"
             )
         if self._characters > limits.SOURCE_BYTES:
-            self._refuse(f"a program may have {wording.size(limits.SOURCE_BYTES)} of text", "use loops")
+            fault = too_much_text()
+            self.builder.refuse(fault.message, fault.help)
+        is_repeated = source in self._included and len(self._including) > 1
+        self._included.add(source)
         self._including.append(source)
-        self.run(lines.statements(source), scope)
+        with self._expansion.entering(is_unforeseen=is_repeated):
+            self.run(lines.statements(source), scope)
         self._including.pop()
 
 

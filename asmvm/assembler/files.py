@@ -9,18 +9,32 @@ from asmvm.diagnostics.model import Fault
 from asmvm.source import Source, packaged_programs
 
 
+def check_size(text: str) -> None:
+    """Refuse what is too large to be a program, before it is cut into lines."""
+    if len(text) > limits.SOURCE_BYTES:
+        raise too_much_text()
+    ending = max("\n\r", key=text.count)
+    if text.count(ending) > limits.FILE_LINES:
+        raise Fault("limit", f"a file may have {limits.FILE_LINES:,} lines", help="use loops")
+    if max(map(len, text.split(ending))) > limits.LINE_CHARACTERS:
+        raise Fault("limit", f"a line may have {limits.LINE_CHARACTERS:,} characters", help="split it")
+
+
+def too_much_text() -> Fault:
+    return Fault("limit", f"a program may have {wording.size(limits.SOURCE_BYTES)} of text", help="use loops")
+
+
 def read_source(path: str | os.PathLike[str]) -> Source:
     name = os.fspath(path)
     try:
         with open(name, "rb") as file:
             data = file.read(limits.SOURCE_BYTES + 1)
         if len(data) > limits.SOURCE_BYTES:
-            raise Fault(
-                "limit", f"a program may have {wording.size(limits.SOURCE_BYTES)} of text", help="use loops"
-            )
+            raise too_much_text()
         text = data.decode("utf-8")
         if "\0" in text:
             raise _not_utf8(name, data, data.index(0))
+        check_size(text)
         return Source(name, text)
     except UnicodeDecodeError as error:
         raise _not_utf8(name, data, error.start) from None

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.diagnostics.model import Fault
-from asmvm.model.arguments import TensorArgument, TileArgument
-from asmvm.model.binding import bind
+from asmvm.model.arguments import Argument, TensorArgument, TileArgument
+from asmvm.model.binding import plan_for
 from asmvm.model.expressions import Apply, Choice, Const, Expr, Slots
 from asmvm.model.program import Assert, Assign, EnterLoop, Issue, Jump, Site, WithArguments
 from asmvm.model.references import Tensor
@@ -26,7 +26,8 @@ def check_sites(builder: Builder) -> None:
         with builder.reporting(site.location, site.surroundings):
             if reach is Reach.ALWAYS:
                 for expression in _expressions(site):
-                    _check_operators(expression)
+                    if expression.operands:
+                        _check_operators(expression)
             if isinstance(site, Issue):
                 foresight.check_instruction(site, reach)
             elif isinstance(site, EnterLoop) and reach <= Reach.MAYBE:
@@ -54,7 +55,8 @@ class _Foresight:
     def check_instruction(self, site: Issue, reach: Reach) -> None:
         is_constant = _are_constant(part for argument in site.arguments for part in argument.parts)
         try:
-            plan, values = bind(site, self.sample, self.program)
+            values = [self._value(argument) for argument in site.arguments]
+            plan = plan_for(site, values, self.program)
         except Fault as fault:
             # A guard that keeps an access in bounds is common; one that avoids a wrong shape is not.
             is_sure = reach is Reach.ALWAYS or (reach is Reach.MAYBE and fault.code == "operand")
@@ -68,7 +70,18 @@ class _Foresight:
         elif isinstance(plan, Work) and reach is Reach.ALWAYS and not plan.is_empty:
             self._check_global_bounds(site, plan, values)
 
+    def _value(self, argument: Argument) -> object:
+        """Unlike `Argument.evaluate`, this keeps no compiled expressions, which most sites never need."""
+        return argument.build(
+            *[
+                part.value if isinstance(part, Const) else part.compile()(self.sample)
+                for part in argument.parts
+            ]
+        )
+
     def _check_global_bounds(self, site: Issue, work: Work, values: list[object]) -> None:
+        if not any(isinstance(value, Tensor) for value in values):
+            return
         # Which tile address or slot it uses has no bearing on how much of a buffer it covers.
         extents = (
             each.parts[2:] if isinstance(each, TileArgument) else each.parts for each in site.arguments

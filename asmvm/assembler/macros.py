@@ -1,6 +1,6 @@
-"""Macro definitions, and the guard against expansions that would never end."""
+"""Macro definitions, and the size of their expansions."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from asmvm import limits
@@ -9,6 +9,8 @@ from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.source import Location
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
+
+_NESTING = {".if": 1, ".macro": 1, ".endif": -1, ".endm": -1}
 
 
 @dataclass(eq=False)
@@ -47,15 +49,28 @@ def read_header(statement: Statement) -> tuple[str, list[str]]:
     return names[0], names[1:]
 
 
-def expanded_size(macro: Macro, macros: Mapping[str, Macro], sizes: dict[Macro, int], depth: int = 0) -> int:
-    """How many statements a call gives at most, so that a vast one is refused before it is made."""
-    if macro not in sizes:
-        sizes[macro] = 0  # Recursive calls are counted as they happen.
-        called = (macros.get(each.word) for each in macro.body if not each.operator)
-        inner = [
-            expanded_size(each, macros, sizes, depth + 1)
-            for each in called
-            if each and depth < limits.MACRO_DEPTH
-        ]
-        sizes[macro] = len(macro.body) + sum(inner)
-    return sizes[macro]
+def unconditional(statements: Iterable[Statement]) -> Iterator[Statement]:
+    """Those outside any `.if` or `.macro`."""
+    depth = 0
+    for statement in statements:
+        depth += _NESTING.get(statement.word.lower(), 0)
+        if depth == 0:
+            yield statement
+
+
+class Sizes(dict[Macro, int]):
+    """How many statements a call gives, if it makes the calls that `taken` picks from each body."""
+
+    def __init__(
+        self, macros: Mapping[str, Macro], taken: Callable[[list[Statement]], Iterable[Statement]]
+    ) -> None:
+        self._macros = macros
+        self._taken = taken
+
+    def of(self, macro: Macro, depth: int = 0) -> int:
+        if macro not in self:
+            self[macro] = 0  # Recursive calls are counted as they happen.
+            called = (self._macros.get(each.word) for each in self._taken(macro.body) if not each.operator)
+            inner = [self.of(each, depth + 1) for each in called if each and depth < limits.MACRO_DEPTH]
+            self[macro] = len(macro.body) + sum(inner)
+        return self[macro]

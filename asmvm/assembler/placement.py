@@ -1,5 +1,6 @@
 """Finds each tile's first constant address, and places the tiles that have none."""
 
+from bisect import bisect_left, insort
 from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Reach
@@ -21,12 +22,14 @@ def place_tiles(builder: Builder) -> None:
         program.homes.setdefault(tile, address)
     taken += _aliases_of(taken, builder)
     for space in program.arch.spaces:
-        obstacles = sorted({(address, address + tile.size) for tile, address in taken if tile.space is space})
-        top = space.size - space.reserved
+        spans = [(address, address + tile.size) for tile, address in taken if tile.space is space]
+        room, placed = _Room(space.size - space.reserved, spans), []
         for tile in program.tiles:
             if tile.space is space and not (tile.follows or tile in program.homes or _moves(builder, tile)):
                 with builder.reporting(tile.location, Surroundings()):
-                    top = _place(builder, tile, top, obstacles)
+                    _place(builder, tile, room)
+                    placed.append(tile)
+        program.placed_in[space.name] = sorted(placed, key=program.placed.__getitem__)
     for tile in program.tiles:
         with builder.reporting(tile.location, Surroundings()):
             _settle_alias(builder, tile)
@@ -85,15 +88,46 @@ def _follow(builder: Builder, alias: DeclaredTile, parent_address: int) -> int:
     return int(known(alias.address.fold(values)))
 
 
-def _place(builder: Builder, tile: DeclaredTile, top: int, obstacles: list[tuple[int, int]]) -> int:
-    """Put a tile as high as it fits, and say where the search for the next one starts."""
+class _Room:
+    """What is left of one memory."""
+
+    def __init__(self, top: int, taken: list[tuple[int, int]]) -> None:
+        self._top = top
+        self._obstacles: list[tuple[int, int]] = []
+        """Sorted, and disjoint."""
+        for start, end in sorted(taken):
+            if self._obstacles and start <= self._obstacles[-1][1]:
+                self._obstacles[-1] = self._obstacles[-1][0], max(end, self._obstacles[-1][1])
+            else:
+                self._obstacles.append((start, end))
+        self._ceilings: dict[tuple[int, int], int] = {}
+        """For each size and alignment, the address above which it is known not to fit."""
+
+    def take(self, size: int, alignment: int) -> int:
+        """The highest address that fits, which is negative if none does."""
+
+        def below(ceiling: int) -> int:
+            return (ceiling - size) // alignment * alignment
+
+        address = below(min(self._top, self._ceilings.get((size, alignment), self._top)))
+        for index in reversed(range(bisect_left(self._obstacles, (address + size,)))):
+            start, end = self._obstacles[index]
+            if end <= address:
+                break
+            if start < address + size:
+                address = below(start)
+        self._ceilings[size, alignment] = address
+        if address >= 0 and address == below(self._top):
+            self._top = address
+        elif address >= 0:
+            # It had to pass an obstacle, and a smaller tile may yet fit above that.
+            insort(self._obstacles, (address, address + size))
+        return address
+
+
+def _place(builder: Builder, tile: DeclaredTile, room: _Room) -> None:
     program, space = builder.program, tile.space
-    alignment = space.alignment_for(tile.dtype.size)
-    address = (top - tile.size) // alignment * alignment
-    flush = True
-    for start, end in reversed(obstacles):
-        if start < address + tile.size and address < end:
-            address, flush = (start - tile.size) // alignment * alignment, False
+    address = room.take(tile.size, space.alignment_for(tile.dtype.size))
     if address < 0:
         usable = wording.size(space.size - space.reserved)
         raise Fault(
@@ -104,12 +138,6 @@ def _place(builder: Builder, tile: DeclaredTile, top: int, obstacles: list[tuple
             at=tile.name,
         )
     program.slots[tile.address_slot.index] = program.homes[tile] = program.placed[tile] = address
-    if flush:
-        return address
-    # It had to pass an obstacle, and a smaller tile may yet fit above that.
-    obstacles.append((address, address + tile.size))
-    obstacles.sort()
-    return top
 
 
 def _settle_alias(builder: Builder, tile: DeclaredTile) -> None:

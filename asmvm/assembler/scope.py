@@ -1,7 +1,10 @@
 """Names, and what a macro's parameters stand for."""
 
 import re
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from asmvm.diagnostics import wording
@@ -9,6 +12,22 @@ from asmvm.diagnostics.model import Fault, Note
 from asmvm.model.symbols import Constant, Symbol
 from asmvm.source import Location
 from asmvm.syntax.nodes import Name, Node
+
+_NAMES_COMPARED = 30
+"""A suggestion is sought among this many of the names that are most alike at first sight."""
+
+
+class Misspelt(Fault):
+    """Seeks its help only if that is read: the search is slow, and a repeated fault is shown once."""
+
+    def __init__(self, code: str, message: str, find_help: Callable[[], str], at: str) -> None:
+        super().__init__(code, message, at=at)
+        del self.help
+        self._find_help = find_help
+
+    @cached_property
+    def help(self) -> str:  # type: ignore[override]
+        return self._find_help()
 
 
 class AlreadyReported(Exception):
@@ -71,14 +90,24 @@ class Scope:
     def require(self, name: str) -> Symbol:
         if symbol := self.find(name):
             return symbol
-        known = [known for scope in self.chain() for known in list(scope.symbols)[-500:]]
-        hint = wording.suggestion(name, known) or "declare it before its first use"
-        raise Fault("name", f"`{name}` is not declared", help=hint, at=name)
+
+        def hint() -> str:
+            latest = (known for scope in self.chain() for known in islice(reversed(scope.symbols), 500))
+            return nearest(name, latest) or "declare it before its first use"
+
+        raise Misspelt("name", f"`{name}` is not declared", hint, at=name)
 
     def declare(self, symbol: Symbol) -> None:
         if earlier := self.symbols.get(symbol.name):
             raise repeated(symbol.name, earlier.location)
         self.symbols[symbol.name] = symbol
+
+
+def nearest(name: str, names: Iterable[str]) -> str:
+    """A suggestion that stays quick among many names."""
+    letters = set(name.lower())
+    alike = sorted(names, key=lambda each: len(letters ^ set(each.lower())) + abs(len(each) - len(name)))
+    return wording.suggestion(name, alike[:_NAMES_COMPARED])
 
 
 def repeated(name: str, earlier: Location) -> Fault:

@@ -1,9 +1,12 @@
 """Reads an operand's value without any effect on the run."""
 
+import math
 from typing import Any
 
 import numpy as np
 
+from asmvm import limits
+from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.render import printable
 from asmvm.hardware.cores import Core
 from asmvm.machine.run import Run
@@ -29,6 +32,9 @@ def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
 
 def peek(run: Run, core: Core, argument: Argument) -> Any:
     value, shift = located(run, core, argument)
+    if isinstance(value, Region) and math.prod(value.shape) > limits.PRINTED_ELEMENTS:
+        message = f"{limits.PRINTED_ELEMENTS:,} elements can be shown at most"
+        raise Fault("limit", message, help="name a window of it")
     return value.read(run.memory_of(core, value), shift=shift).copy() if isinstance(value, Region) else value
 
 

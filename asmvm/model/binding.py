@@ -3,6 +3,7 @@
 The assembler does this for operands that are constant, and the machine for the others.
 """
 
+from bisect import bisect_left
 from typing import Any
 
 from asmvm.diagnostics import wording
@@ -19,6 +20,14 @@ from asmvm.model.work import Plan, Rebind, Work
 def bind(site: Issue, slots: Slots, program: Program) -> tuple[Plan, list[Any]]:
     """The plan, and the operands that it was made from."""
     values = [argument.evaluate(slots) for argument in site.arguments]
+    return plan_for(site, values, program), values
+
+
+def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
+    for value in values:
+        # A definition allocates by its tiles' shapes, so it must never see an impossible one.
+        if isinstance(value, Tile) and value.owner.size > value.owner.space.size:
+            raise outside_memory(value.owner, value.offset, value.offset + value.owner.size, program)
     plan = site.form(site.target, values)
     if isinstance(plan, Rebind):
         check_rebinding(plan, program)
@@ -32,7 +41,7 @@ def bind(site: Issue, slots: Slots, program: Program) -> tuple[Plan, list[Any]]:
         for value in values:
             if isinstance(value, Element):
                 check_within_memory(value, program)
-    return plan, values
+    return plan
 
 
 def _check_alignment(site: Issue, values: list[Any]) -> None:
@@ -82,9 +91,13 @@ def check_rebinding(change: Rebind, program: Program) -> None:
     if address is None or change.is_alias:
         return
     check_address(tile, address, program)
-    for other, start in program.placed.items():
-        shared = other.space is tile.space and start < address + tile.size and address < start + other.size
-        if shared and other.family is not tile.family:
+    placed = program.placed_in.get(tile.space.name, [])
+    for index in reversed(range(bisect_left(placed, address + tile.size, key=program.placed.__getitem__))):
+        other = placed[index]
+        start = program.placed[other]
+        if start + other.size <= address:
+            break
+        if other.family is not tile.family:
             raise Fault(
                 "operand",
                 f"this puts `{tile.name}` on top of `{other.name}`, which the assembler placed at {start:#x}",

@@ -159,6 +159,8 @@ class Program:
     tiles: list[DeclaredTile] = field(default_factory=list)
     placed: dict[DeclaredTile, int] = field(default_factory=dict)
     """The addresses that the assembler chose."""
+    placed_in: dict[str, list[DeclaredTile]] = field(default_factory=dict)
+    """Those tiles for each memory, by rising address. They never overlap."""
     homes: dict[DeclaredTile, int] = field(default_factory=dict)
     """The first constant address of each tile that has one."""
     kinds: tuple[str | None, ...] = (None,)

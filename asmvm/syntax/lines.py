@@ -11,7 +11,7 @@ from asmvm.source import Location, Source
 from asmvm.syntax.nodes import Group, Item
 from asmvm.syntax.parser import Unparsable, parse_operands, stray_character
 
-_STRING = r'"(?:\\.|[^"\\\n])*+"'
+_STRING = r'"(?:\\.|[^"\\\n]++)*+"'
 _COMMENT_OR_STRING = re.compile(rf'{_STRING}|".*|/\*(?s:.*?)(?:\*/|\Z)|(?:;|//|#(?!\S)).*')
 _HEAD = re.compile(
     r"""\s*(?: (?P<label>[^\W\d]\w*+) \s*:(?!:) \s* )?
@@ -91,7 +91,7 @@ def _blank(match: re.Match[str]) -> str:
     if text.startswith('"'):
         return text
     if text.startswith("/*"):
-        blanks = re.sub(".", " ", text)
+        blanks = "\n".join(" " * len(line) for line in text.split("\n"))
         return blanks if text.endswith("*/") and len(text) > 3 else "/*" + blanks[2:]
     return ""
 

@@ -3,11 +3,13 @@
 import functools
 import re
 import unicodedata
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import lark
 
+from asmvm import limits
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import wrap64
 from asmvm.syntax import nodes
@@ -127,8 +129,18 @@ def _parser() -> lark.Lark:
     return lark.Lark(grammar, parser="lalr", lexer="basic", transformer=_Trees())
 
 
+def _check_nesting(text: str) -> None:
+    marks = re.findall(r'"(?:\\.|[^"\\])*+"|[][()]', text)
+    steps = ((mark in "([") - (mark in ")]") for mark in marks)
+    if max(accumulate(steps), default=0) > limits.EXPRESSION_DEPTH:
+        message = f"brackets may nest {limits.EXPRESSION_DEPTH} deep"
+        raise Fault("limit", message, help="compute a part of it into a register first")
+
+
 @functools.lru_cache(maxsize=4096)
 def parse_operands(text: str) -> tuple[Item, ...]:
+    if len(text) > limits.EXPRESSION_DEPTH:
+        _check_nesting(text)
     try:
         items: Any = _parser().parse(text)
     except lark.UnexpectedCharacters as error:

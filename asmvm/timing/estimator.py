@@ -7,6 +7,7 @@ starts once it has been issued, its pipe is free, and all that its pipe knows of
 from collections import defaultdict, deque
 from typing import Literal
 
+from asmvm import limits
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.agenda import Agenda
 from asmvm.hardware.cores import Block, Core
@@ -22,10 +23,8 @@ from asmvm.timing.durations import cycles_of
 from asmvm.timing.timeline import Arrow, Span, Timeline
 from asmvm.timing.tracks import Event, Tracks
 
-MOST_INSTRUCTIONS = 1_000_000
 
-
-def estimate(machine: Machine, *, limit: int = MOST_INSTRUCTIONS) -> Timeline:
+def estimate(machine: Machine, *, limit: int = limits.TIMED_INSTRUCTIONS) -> Timeline:
     """Take a machine that has issued nothing to its end, or to the `limit` diagnostic."""
     if machine.steps:
         raise ValueError("an estimate needs a machine that has not issued anything yet")

@@ -26,8 +26,6 @@ from asmvm_isa.pto.views import declare_view
 
 KINDS = ("cube", "vector")
 _TERMINATORS = ("scf.yield", "func.return")
-_MOST_LINES = 200_000
-"""Calls are written out in place, so a few lines can stand for very many."""
 
 
 def kind_of(function: Function) -> str | None:
@@ -88,7 +86,7 @@ def _call(lowering: Lowering, op: Operation) -> list[Meaning]:
     if any(frame.function is function for frame in lowering.callers):
         raise not_modelled("recursion")
     size = lowering.lowered + _written_size(lowering, function)
-    if len(lowering.callers) > limits.MACRO_DEPTH or size > _MOST_LINES:
+    if len(lowering.callers) > limits.MACRO_DEPTH or size > limits.TRANSLATED_OPERATIONS:
         raise Fault("limit", "the calls are too many or too deep to write out", help="use a loop")
     if kind_of(function) not in (None, lowering.kind) and not op.results:
         return []
