@@ -84,7 +84,8 @@ def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run
 
 def _readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
     for text in scripts:
-        yield _echoing(io.StringIO(text))
+        # At the prompt an empty line repeats the last move; in a file it is only spacing.
+        yield _echoing(filter(str.strip, io.StringIO(text)))
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
         from asmvm.debugger import prompt
 
