@@ -71,6 +71,13 @@ def test_marks_endings_tabs_and_chinese_change_nothing(cli, ending):
         assert output.endswith("= 7\n")
 
 
+def test_a_blank_line_in_a_script_repeats_nothing(cli):
+    Path(SCRIPT).write_text("step\n\n  \n")
+    output = cli(*READERS[SCRIPT][0])[1]
+    assert "[step 1]" in output
+    assert "[step 2]" not in output
+
+
 @pytest.mark.parametrize("encoding", ["gbk", "utf-16", "utf-16-le"])
 @pytest.mark.parametrize("name", TEXTS)
 def test_another_encoding_is_named_as_the_cause(cli, name, encoding):

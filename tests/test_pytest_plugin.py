@@ -201,7 +201,7 @@ def test_a_pickled_error_keeps_its_report_and_outputs():
 
 def test_threads_may_share_a_kernel():
     kernel = asmvm.load(ROOT / "programs/softmax.asm")
-    inputs = np.random.default_rng(0).standard_normal((16, 100, 256), np.float32)
+    inputs = np.random.default_rng(0).standard_normal((4, 1600, 256), np.float32)
     with ThreadPoolExecutor(4) as pool:
         outputs = list(pool.map(lambda x: kernel.run([x]).outputs["y"], inputs))
     assert_close(outputs, np.exp(inputs) / np.exp(inputs).sum(axis=2, keepdims=True))
