@@ -11,6 +11,8 @@ from asmvm.synchronise.rewriting import Edits
 from asmvm.synchronise.trials import SET, WAIT, Bench, Trial
 
 _MOST_ATTEMPTS = 120
+_ATTEMPTS_AFTER_SUCCESS = 30
+"""Where other flags are missing too, no attempt is perfect."""
 _MOST_EVENTS = 3000
 """An attempt is judged on the trials that issue this much together, and on one at least."""
 
@@ -30,15 +32,17 @@ def restore_partner(bench: Bench, trials: Sequence[Trial]) -> Bench | None:
     runs = runs[: max(1, sum(total <= _MOST_EVENTS for total in totals))]
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
     best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
-    for text, _ in zip(_attempts(outline, traces), range(_MOST_ATTEMPTS), strict=False):
+    attempts_left = _MOST_ATTEMPTS
+    for text in _attempts(outline, traces):
+        attempts_left -= 1
         try:
             attempt = bench.with_text(text)
             score = _score(attempt, [run.trial for run in runs], lowest)
         except KernelError:
             continue
         if score < lowest:
-            best, lowest = attempt, score
-        if not any(lowest):
+            best, lowest, attempts_left = attempt, score, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
+        if not any(lowest) or attempts_left <= 0:
             break
     return best
 

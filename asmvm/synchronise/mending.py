@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.kernel import Kernel
+from asmvm.machine.issuing import varying_parts
 from asmvm.model.dtypes import Number
-from asmvm.model.expressions import Const
 from asmvm.model.program import Issue
 from asmvm.source import Source
 from asmvm.synchronise import balancing, planning, rewriting, sizing, trimming
@@ -38,9 +38,10 @@ def mend(
         balanced = balancing.restore_partner(bench, trials)
         if balanced is None:
             break
+        was_stuck = any(fault.code == "deadlock" for fault in bench.faults(trials[0]))
         bench = balanced
-        # A deadlock may have hidden the rest of the program.
-        trials, tosses = sizing.choose(bench)
+        if was_stuck:  # The deadlock may have hidden the rest of the program.
+            trials, tosses = sizing.choose(bench)
     for _ in range(_ROUNDS):
         text = _with_flags(bench, [*trials, *tosses])
         if text == bench.program.source.text:
@@ -97,7 +98,7 @@ def _written_flags(bench: Bench) -> set[tuple[Any, ...]]:
     issues = [
         site for site in bench.program.sites if isinstance(site, Issue) and site.mnemonic in (SET, WAIT)
     ]
-    constant = [site.arguments for site in issues if isinstance(site.arguments[2], Const)]
+    constant = [site.arguments for site in issues if not varying_parts(site)]
     return {tuple(argument.evaluate([]) for argument in arguments) for arguments in constant}
 
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from asmvm.checks.accesses import Access
 from asmvm.hardware.cores import Core
+from asmvm.hardware.flags import Flag
+from asmvm.hardware.pipes import Semaphore, Task
 from asmvm.machine.machine import Machine
 from asmvm.model.program import Issue, Jump, RepeatLoop, Site
 from asmvm.model.work import Action
@@ -95,17 +97,17 @@ class Recorder(Quiet):
             if core.block.index >= _BLOCKS_RECORDED:
                 return action()
             trace = self.traces.setdefault((core.block.index, core.position), Trace(core))
-            event = self._event(trace, path)
+            self._begin_event(trace, path)
             if change:
                 trace.balance[flag_of(core, site)] += change
             if ends_trip:
                 trace.trips[path[-1]] += 1
                 self._skip_middle(core, site, trace.trips[path[-1]])
-            try:
-                target = self._tossed(site) if is_test and self.trial.coin is not None else action()
-            finally:
-                stamps = sum(pipe.stamp for pipe in core.pipes.values())
-                event.issued = stamps | core.scalar.known & core.load_mask
+            target = self._tossed(site) if is_test and self.trial.coin is not None else action()
+            if _awaits_another_core(core):
+                # What queued up behind the wait would be taken for the work of a later event.
+                task = Task(None, lambda: not _awaits_another_core(core))
+                self.machine.agenda.submit(core, core.scalar, task)
             if target or is_test:
                 self.coverage.add((site.location.source.name, site.location.line, bool(target)))
             return target
@@ -116,15 +118,19 @@ class Recorder(Quiet):
         assert isinstance(site, Jump)
         return site.target if self._coin.getrandbits(1) else None
 
-    def _event(self, trace: Trace, path: Path) -> Event:
+    def _begin_event(self, trace: Trace, path: Path) -> None:
+        core = trace.core
+        if trace.events:
+            # Only now, since an instruction that stalls issue takes effect after its action has returned.
+            stamps = sum(pipe.stamp for pipe in core.pipes.values())
+            trace.events[-1].issued = stamps | core.scalar.known & core.load_mask
         before = trace.events[-1].path if trace.events else ()
         shared = shared_depth(before, path)
         self._note_trips(trace, before[shared:])
         trace.trips.update(dict.fromkeys(path[shared:], 0))
-        tokens = {name: pipe.token()[0] for name, pipe in trace.core.pipes.items()}
+        tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
         trips = tuple([trace.trips[node] for node in path])
         trace.events.append(Event(path, trips, before[shared:][::-1], path[shared:], tokens))
-        return trace.events[-1]
 
     def _note_trips(self, trace: Trace, left: Path) -> None:
         self.coverage.update((n.line, "trips", min(trace.trips[n], _TRIPS_KEPT)) for n in left if n.is_loop)
@@ -143,6 +149,11 @@ class Recorder(Quiet):
             if position < len(events) - 1:
                 events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
                 self.coverage.add((events[position].path[-1:], events[-1].path[-1:], "race"))
+
+
+def _awaits_another_core(core: Core) -> bool:
+    awaited = [pipe.queue[0].awaits for pipe in core.pipes.values() if pipe.queue]
+    return any(isinstance(each, Semaphore) and not isinstance(each, Flag) for each in awaited)
 
 
 def flag_of(core: Core, site: Site) -> tuple[str, str, int]:
