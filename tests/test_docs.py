@@ -1,6 +1,7 @@
 """Follows each page of the manual from top to bottom, as a reader would.
 
-asm       with title="name", is saved for what follows; without, must run clean if it declares a buffer
+asm       with title="name", is saved for what follows; otherwise, if it declares a buffer, must give the
+          diagnostics that it marks and no others
 python    runs, with the names of the page's earlier blocks
 console   must print what it shows, where `...` stands for any text
 sh        its asmvm commands must pass, or fail if they name a faulty program
@@ -20,13 +21,14 @@ import pytest
 
 import asmvm
 from asmvm.cli import main
+from asmvm.testing import assert_verdict
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.S | re.M)
 # These have tests of their own, which set up what their examples need, or are generated.
 TESTED_ELSEWHERE = {"architectures", "debugger", "instructions", "plugins", "pto"}
-UNWRITTEN = {"design.md", "limits.md", "speed.md", "testing.md"}
+UNWRITTEN = {"speed.md"}
 FOLLOWED = [page for page in PAGES if page.stem not in TESTED_ELSEWHERE]
 
 
@@ -51,7 +53,8 @@ def call(command, typed=""):
 
 def check_program(text):
     if re.search(r"^\.(in|out|inout) ", text, re.M):
-        assert asmvm.assemble(text).run(seed=0).diagnostics == [], text
+        Path("example.asm").write_text(text, encoding="utf-8")
+        assert_verdict("example.asm")
 
 
 def check_transcript(text):
