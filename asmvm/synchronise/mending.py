@@ -38,7 +38,9 @@ def mend(
         balanced = balancing.restore_partner(bench, trials)
         if balanced is None:
             break
-        was_stuck = any(fault.code == "deadlock" for fault in bench.faults(trials[0]))
+        was_stuck = _deadlocks(bench, trials)
+        if not was_stuck and _deadlocks(balanced, trials):
+            break
         bench = balanced
         if was_stuck:  # The deadlock may have hidden the rest of the program.
             trials, tosses = sizing.choose(bench)
@@ -62,6 +64,10 @@ def mend(
         for fault in bench.faults(trial)
     }
     return Mended(bench.program.source.text, trials, list(faults.values()))
+
+
+def _deadlocks(bench: Bench, trials: Sequence[Trial]) -> bool:
+    return any(fault.code == "deadlock" for trial in trials for fault in bench.faults(trial))
 
 
 def _without_automatic_order(bench: Bench) -> Bench:

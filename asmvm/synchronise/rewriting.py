@@ -9,7 +9,7 @@ from asmvm.model.architecture import Architecture
 from asmvm.source import Source
 from asmvm.synchronise.outline import Node
 from asmvm.synchronise.planning import Link
-from asmvm.syntax.lines import _COMMENT_OR_STRING
+from asmvm.syntax.lines import COMMENT_OR_STRING
 
 UsedFlags = Collection[tuple[str, str, int]]
 
@@ -49,7 +49,7 @@ class Edits:
     def _unclosed(self) -> set[int]:
         """The lines that end inside a comment, after which nothing can be added."""
         text, found = self.source.text, set[int]()
-        for match in _COMMENT_OR_STRING.finditer(text):
+        for match in COMMENT_OR_STRING.finditer(text):
             if "\n" in match[0]:
                 first = text.count("\n", 0, match.start()) + 1
                 found.update(range(first, first + match[0].count("\n")))

@@ -12,7 +12,7 @@ from asmvm.syntax.nodes import Group, Item
 from asmvm.syntax.parser import Unparsable, parse_operands, stray_character
 
 _STRING = r'"(?:\\.|[^"\\\n]++)*+"'
-_COMMENT_OR_STRING = re.compile(rf'{_STRING}|".*|/\*(?s:.*?)(?:\*/|\Z)|(?:;|//|#(?!\S)).*')
+COMMENT_OR_STRING = re.compile(rf'{_STRING}|".*|/\*(?s:.*?)(?:\*/|\Z)|(?:;|//|#(?!\S)).*')
 _HEAD = re.compile(
     r"""\s*(?: (?P<label>[^\W\d]\w*+) \s*:(?!:) \s* )?
         (?: (?:[^\W\d]\w*+::)*+ (?P<word>[.\#]?[^\W\d]\w*+)
@@ -59,7 +59,7 @@ class Statement(NamedTuple):
         if self.is_translated or not isinstance(fault, Unparsable):
             return self.location
         source, line, column, _ = self.location
-        head = _HEAD.match(_COMMENT_OR_STRING.sub(_blank, self.location.text))
+        head = _HEAD.match(COMMENT_OR_STRING.sub(_blank, self.location.text))
         before = self.rest[: fault.position]
         if "\n" in before:
             return Location(source, line + before.count("\n"), len(before) - before.rindex("\n"), 1)
@@ -68,7 +68,7 @@ class Statement(NamedTuple):
 
 def statements(source: Source) -> Iterator[Statement]:
     """Every statement of a file. Operands are parsed later, so a branch not taken may hold anything."""
-    code = _COMMENT_OR_STRING.sub(_blank, source.text).split("\n")
+    code = COMMENT_OR_STRING.sub(_blank, source.text).split("\n")
     index = 0
     while index < len(code):
         first = code[index].rstrip()
