@@ -18,7 +18,7 @@ INCLUDES: Final = 1000
 EXPANDED_STATEMENTS: Final = 1_000_000
 UNFORESEEN_STATEMENTS: Final = 10_000
 """Of one line of the main file, from expansions whose size cannot be told beforehand."""
-MULTIPLIED_TERMS: Final = 200_000
+MULTIPLIED_TERMS: Final = 100_000
 """Of one line of the main file, from those expansions and from a macro's statements that are long."""
 LONG_STATEMENT_TERMS: Final = 200
 TRANSLATED_OPERATIONS: Final = 200_000
