@@ -3,10 +3,10 @@ import re
 from pathlib import Path
 
 import pytest
-from language_kit import addresses, diagnostics
 
 import asmvm
 from asmvm import limits
+from language_kit import addresses, diagnostics
 
 HEAD = ".in x f32[8, 8]\n.tile a ub f32[8, 8]\n.reg r\n"
 

@@ -260,8 +260,8 @@ class Driver:
                 f"includes may nest {limits.INCLUDE_DEPTH} deep and number {limits.INCLUDES:,}", "use macros"
             )
         if self._characters > limits.SOURCE_BYTES:
-            fault = too_much_text()
-            self.builder.refuse(fault.message, fault.help)
+            excess = too_much_text()
+            self.builder.refuse(excess.message, excess.help)
         is_repeated = source in self._included and len(self._including) > 1
         self._included.add(source)
         self._including.append(source)
