@@ -67,3 +67,39 @@ def test_undefined_bytes_reach_no_output_unreported(program, defined_blocks, byt
         for module in HOLDERS_OF_THE_UNDEFINED_BYTE:
             patches.enter_context(patch(f"{module}.UNDEFINED_BYTE", byte))
         assert run(asmvm.assemble(text)) == (usual, codes)
+
+
+STORE_THEN_ADD = """.const FIXED = 0
+.out  z f32[1, 8]
+.tile a ub f32[1, 8], fill=1
+    ST a[0, 0], 5.0
+.if FIXED
+    set_flag  S, MTE2, 0
+    wait_flag S, MTE2, 0
+    set_flag  MTE2, V, 0
+    wait_flag MTE2, V, 0
+.endif
+    TADDS a, a, 1.0
+    set_flag  V, MTE3, 0
+    wait_flag V, MTE3, 0
+    TSTORE z, a
+"""
+
+
+@pytest.mark.parametrize("fixed", [0, 1])
+def test_a_scalar_store_is_late_unless_a_flag_orders_it(fixed):
+    kernel = asmvm.assemble(STORE_THEN_ADD, defines={"FIXED": fixed})
+    usual, unkind = (kernel.run(check=False, schedule=each).outputs["z"][0, 0] for each in (None, 1))
+    assert usual == 6
+    assert (unkind == 6) == fixed
+
+
+def test_a_race_is_reported_although_its_wrong_value_stops_the_run():
+    text = '.tile a ub f32[1, 8], fill=0\n.reg f32 r\nTEXPANDS a, 3.0\nLD r, a[0, 0]\nASSERT r == 3, "filled"'
+    assert run(asmvm.assemble(text), schedule=1)[1] == {"race", "assert"}
+
+
+@pytest.mark.parametrize("stop", ['ASSERT 0, "stop"', "wait_flag V, S, 0"])
+def test_the_outputs_of_a_stopped_run_hold_its_cached_stores(stop):
+    bits, _ = run(asmvm.assemble(f".out z u8[2]\nST z[0], 5\n{stop}"))
+    assert bits == {"z": bytes([5, 0xFF])}

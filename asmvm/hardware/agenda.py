@@ -6,6 +6,7 @@ from typing import NoReturn
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.pipes import Pipe, Task
+from asmvm.model.architecture import Space
 from asmvm.state import State
 
 
@@ -57,6 +58,12 @@ class Agenda(State):
         if core.scalar.queue:
             core.is_stalled = True
             raise Pause
+
+    def note_store(self, core: Core, space: Space, start: int, size: int) -> None:
+        """A scalar store to an on-chip memory is about to take effect."""
+
+    def catch_up(self) -> None:
+        """Let all that has been issued take effect, as far as it may."""
 
     def settle(self) -> None:
         """Run the woken pipes as far as they go."""

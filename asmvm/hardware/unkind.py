@@ -6,6 +6,8 @@ from asmvm.hardware.agenda import Agenda
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.pipes import Pipe, Task
+from asmvm.hardware.store_buffer import StoreBuffer
+from asmvm.model.architecture import Space
 
 _WHIM = 0.03
 """How often a pipe is chosen at random."""
@@ -48,6 +50,16 @@ class UnkindAgenda(Agenda):
         self.runnable.rotate(self._below(len(self.runnable)))
         return self.runnable.popleft(), 1 + self._below(_LONGEST_TURN)
 
+    def note_store(self, core: Core, space: Space, start: int, size: int) -> None:
+        program = core.block.program
+        # Only the checks know what a signal orders, and the values must not depend on them.
+        if program.sync == "manual" and not any(buffer.signal for buffer in program.buffers):
+            core.part(StoreBuffer, StoreBuffer).enter(core, space, start, size)
+
+    def catch_up(self) -> None:
+        while self._move_one():
+            pass
+
     def _held(self) -> list[Pipe]:
         cores = [core for block in self.blocks.values() for core in block.cores]
         return [pipe for core in cores for pipe in core.pipes.values() if pipe.is_held and pipe.queue]
@@ -64,11 +76,19 @@ class UnkindAgenda(Agenda):
         for pipe in pipes:
             if whim % 8 and self._may_overtake(pipe):
                 pipe.queue[0], pipe.queue[1] = pipe.queue[1], pipe.queue[0]
-            if pipe.step():
+            if self._step(pipe):
                 self._moved(pipe)
                 self.settle()
                 return True
         return False
+
+    def _step(self, pipe: Pipe) -> bool:
+        core, work = self.blocks[pipe.agent.block].cores[pipe.agent.core], pipe.queue[0].work
+        # Work that waits for a unit flag learns only as it starts what it follows.
+        if StoreBuffer not in core.parts or (work and work.handshake):
+            return pipe.step()
+        with core.part(StoreBuffer, StoreBuffer).hidden_from(core, pipe):
+            return pipe.step()
 
     def _may_overtake(self, pipe: Pipe) -> bool:
         """Whether nothing makes the pipe finish its first task before its second."""

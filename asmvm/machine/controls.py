@@ -40,6 +40,7 @@ class Controls:
         flag, pipe = flag_of(core, source, destination, event), core.pipes[source]
         slots, trips_of, append = core.slots, trips_reader(site), flag.tokens.append
         others, fire = pipe.others, always(lambda: flag.post(pipe.token()))
+        keeps_clocks = self.run.keeps_clocks
 
         def set_flag() -> None:
             if flag.unanswered > 0 and checked:
@@ -48,7 +49,7 @@ class Controls:
             flag.set_at = site, trips_of(slots)
             if pipe.busy:
                 return self.submit(pipe, fire, posts=flag)
-            append((pipe.known & others | pipe.stamp, pipe.far) if checked else NOTHING)
+            append((pipe.known & others | pipe.stamp, pipe.far) if keeps_clocks else NOTHING)
             if flag.waiting:
                 flag.wake()
                 agenda.settle()
@@ -71,7 +72,7 @@ class Controls:
         )
 
     def wait_flag(self, source: str, destination: str, event: int) -> Action:
-        core, checked = self.core, self.run.checker is not None
+        core, keeps_clocks = self.core, self.run.keeps_clocks
         flag, pipe = flag_of(core, source, destination, event), core.pipes[destination]
         tokens = flag.tokens
         learn = (lambda token: core.learn(pipe, token)) if pipe is core.scalar else pipe.learn
@@ -85,7 +86,7 @@ class Controls:
             flag.unanswered -= 1
             if pipe.busy or not tokens:
                 self.submit(pipe, attempt, flag)
-            elif checked:
+            elif keeps_clocks:
                 learn(tokens.popleft())
             else:
                 tokens.pop()

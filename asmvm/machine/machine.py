@@ -22,6 +22,7 @@ from asmvm.hardware.registers import Streams
 from asmvm.machine import cruise, endings, scalar_memory
 from asmvm.machine.issuing import register_linker
 from asmvm.machine.linker import link
+from asmvm.machine.polling import GiveWay, after_the_pollers, publishes_a_signal
 from asmvm.machine.run import Run
 from asmvm.model.program import EnterLoop, Program, Site
 from asmvm.model.work import Action
@@ -146,8 +147,16 @@ class Machine(Run):
 
     def _stop(self, fault: Fault, moment: Moment) -> NoReturn:
         self.finished = True
+        # Work that a schedule has held back may be the race that led here.
+        with suppress(TaskFailed):
+            self.agenda.catch_up()
         self.findings.fatal(fault, moment)
+        self._salvage()
         raise Stopped
+
+    def _salvage(self) -> None:
+        for core in self.cores() if self.flush_at_end else ():
+            scalar_memory.salvage(self, core)
 
     def _step_limit(self) -> Fault:
         hint = "if no loop is endless, raise the limit with `--max-steps` or `max_steps=`"
@@ -193,6 +202,10 @@ class Machine(Run):
             issued, self._is_interrupted = issued - 1, True
         except _LongLoop:
             pc += 1
+        except GiveWay:
+            issued, self._turn = issued - 1, 0
+            while self._start_block():
+                pass
         except Pause:
             pc, self._turn = pc + 1, 0
         except Fault as fault:
@@ -212,7 +225,8 @@ class Machine(Run):
             action = partial(self._entering, core, site, action)
         if taints := core.parts.get(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
-        return self.observer.action(core, site, action)
+        action = self.observer.action(core, site, action)
+        return partial(after_the_pollers, core, action) if publishes_a_signal(site) else action
 
     def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
         target = enter()
@@ -273,6 +287,7 @@ class Machine(Run):
         if self.agenda.blocks:
             for moment, fault in endings.deadlock(self, self.block_count - self._started):
                 self.findings.fatal(fault, moment)
+            self._salvage()
             return
         self._leftovers += endings.unanswered(self.parts_of(Meeting)) if self.checker else []
         for moment, fault in self._leftovers:

@@ -9,9 +9,11 @@ from asmvm.hardware.data_cache import DataCache, Line
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.moments import Moment
 from asmvm.machine.run import Run
-from asmvm.model.program import Issue
+from asmvm.model.arguments import TensorArgument
+from asmvm.model.program import Issue, Site
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
+from asmvm.model.work import Action
 from asmvm.state import State
 
 _LOADS_PER_TURN = 256
@@ -41,6 +43,7 @@ class Polling(State):
         self.polls: dict[int, Poll] = {}
         self.filled: set[tuple[Buffer, int]] = set()
         self.shared_loads = 0
+        self.has_given_way = False
 
     def loaded(self, run: Run, core: Core, site: Issue, region: Region, hit: Line | None) -> None:
         """`hit` is the cached line that served the load."""
@@ -81,6 +84,27 @@ class Polling(State):
         self.digest = digest
         self.polls.clear()
         self.filled.clear()
+
+
+class GiveWay(Exception):
+    """The current instruction is not issued before the other cores have had a turn."""
+
+
+def publishes_a_signal(site: Site) -> bool:
+    """Whether its destination is a signal buffer."""
+    if not isinstance(site, Issue) or not site.arguments or site.form.operands[0].takes.written is False:
+        return False
+    destination = site.arguments[0]
+    return isinstance(destination, TensorArgument) and destination.view.buffer.signal
+
+
+def after_the_pollers(core: Core, action: Action) -> int | None:
+    """A core's first signal comes late, or a loop that polls a cached copy would pass at its first try."""
+    polling = core.part(Polling, Polling)
+    if not polling.has_given_way:
+        polling.has_given_way = True
+        raise GiveWay
+    return action()
 
 
 def _same_values(a: list[Any], b: list[Any]) -> bool:

@@ -78,6 +78,8 @@ class Run(Parts):
         self.findings = PairedFindings(lambda: self.observer.reported(), allow)
         self.agenda = Agenda(memory) if schedule is None else UnkindAgenda(memory, schedule)
         self.checker = Checker(program, memory, self.findings) if check else None
+        self.keeps_clocks = check or schedule is not None
+        """Whether flags must carry what they order."""
 
     def unlink(self) -> None:
         """Have every site linked afresh when control next reaches it."""

@@ -81,6 +81,8 @@ def store(controls: Controls, element: Element, value: Number, *, cached: bool) 
             elif isinstance(element.owner, Buffer):
                 run.memory.overwrite(piece, data)
             else:
+                if not site.surroundings.in_vector_function:
+                    run.agenda.note_store(core, element.owner.space, element.offset, data.size)
                 piece[...] = data
             data = data[piece.size :]
 
@@ -108,6 +110,10 @@ def _in_order(controls: Controls, element: Element, access: Callable[[], None], 
     return controls.submit(core.scalar, attempt)
 
 
+def _write_home(run: Run, line: Line) -> None:
+    run.memory.overwrite(run.memory.bytes_of(line.buffer)[line.start :][: line.data.size], line.data)
+
+
 def flush(run: Run, core: Core, element: Element | None = None) -> None:
     """Write back and drop the line that holds an element, or every line."""
     cache = cache_of(core)
@@ -115,13 +121,20 @@ def flush(run: Run, core: Core, element: Element | None = None) -> None:
     for buffer, start in keys:
         line = cache.lines.pop((buffer, start), None) if isinstance(buffer, Buffer) else None
         if line and line.is_dirty:
-            run.memory.overwrite(run.memory.bytes_of(line.buffer)[start : start + line.data.size], line.data)
+            _write_home(run, line)
             if run.checker:
                 checks.write_back(run.checker, core, line)
 
 
 def drain(controls: Controls) -> Action:
     return lambda: checks.drain(controls.core) if controls.run.checker else None
+
+
+def salvage(run: Run, core: Core) -> None:
+    """Put a stopped core's cached stores among the outputs so far, and judge nothing."""
+    for line in cache_of(core).lines.values():
+        if line.is_dirty:
+            _write_home(run, line)
 
 
 def end(run: Run, core: Core) -> None:
