@@ -130,3 +130,36 @@ def test_a_race_between_cores_is_said_to_be_beyond_it(tmp_path):
     assert done.returncode == 1
     assert b"cannot mend 1 fault" in done.stderr
     assert b"between cores" in done.stderr
+
+
+@pytest.mark.parametrize("arch", ["2201", "3510"])
+@pytest.mark.parametrize(
+    ("send", "receive"),
+    [
+        ("TPUSH q, t", "TPOP m, q\nTMOV a, m\nTFREE q"),
+        (
+            "TSTORE w[16 * SUBBLOCK_IDX, 0], t\nset_cross_flag MTE3, 0",
+            "wait_cross_flag MTE2, 0\nTLOAD m, w\nTMOV a, m",
+        ),
+    ],
+    ids=["queue", "cross flag"],
+)
+def test_work_behind_a_wait_for_another_core(arch, send, receive):
+    text = f""".arch {arch}
+.out   z f32[32, 16]
+.work  w f16[32, 16]
+.queue q v2c f16[32, 16], slots=2, split=rows
+.core vector
+.tile t ub f16[16, 16]
+TEXPANDS t, 2
+{send}
+.core cube
+.tile m l1  f16[32, 16]
+.tile a l0a f16[32, 16]
+.tile b l0b f16[16, 16], fill=1
+.tile c l0c f32[32, 16]
+{receive}
+TMATMUL c, a, b
+TSTORE z, c
+"""
+    assert bits(mended(text), schedule=1) == bits(text, sync="auto")
