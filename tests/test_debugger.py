@@ -157,3 +157,10 @@ def test_a_typed_wait_that_would_stall_is_undone():
     with pytest.raises(KernelError, match="wait"):
         d.execute("wait_flag V, S, 0")
     assert (d.resume().reason, d.diagnostics) == ("end", [])
+
+
+def test_a_tile_can_be_watched_before_it_has_an_address():
+    d = Debugger(asmvm.assemble(".tile a ub f32[1, 8], fill=0\nTASSIGN a, 64\nTEXPANDS a, 3\nNOP"))
+    d.watch("a[0, 1]")
+    stop = d.resume()
+    assert (stop.old, stop.new, d.where().line) == (0, 3, 4)

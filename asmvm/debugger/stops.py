@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Any, Literal
 
 from asmvm.debugger.places import Focus
@@ -9,7 +10,7 @@ from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.registers import contents_of
 from asmvm.machine.peeking import located
-from asmvm.model.arguments import RegisterArgument
+from asmvm.model.arguments import Argument, RegisterArgument, TileArgument
 from asmvm.model.expressions import Evaluator
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
@@ -52,7 +53,26 @@ class Stop:
 
 def reader(focus: Focus, text: str) -> Callable[[], Any]:
     """What a watchpoint reads with."""
-    machine, argument = focus.machine, focus.argument(text)
+    argument, slots = focus.argument(text), focus.core.slots
+    if not isinstance(argument, TileArgument) or slots[argument.tile.address_slot.index] >= 0:
+        return _placed_reader(focus, argument)
+    # A bad index is refused now, although the tile has yet to be given its address.
+    trial = list(slots)
+    trial[argument.tile.address_slot.index] = 0
+    argument.evaluate(trial)
+    placed = cache(partial(_placed_reader, focus, argument))
+
+    def read_once_placed() -> Any:
+        try:
+            return placed()()
+        except Fault:
+            return None
+
+    return read_once_placed
+
+
+def _placed_reader(focus: Focus, argument: Argument) -> Callable[[], Any]:
+    machine = focus.machine
     place, shift = located(machine, focus.core, argument)
     index, position = focus.core.block.index, focus.core.position
 
