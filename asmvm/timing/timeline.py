@@ -13,7 +13,7 @@ class Span:
 
     moment: Moment
     kind: Literal["work", "wait", "signal", "scalar"]
-    """A `wait` is a flag, barrier or queue that holds the pipe, for as long as it does; a `signal` sets one."""
+    """A `wait` is the time for which a flag, barrier or queue holds the pipe; a `signal` sets one."""
     start: float
     end: float
 
