@@ -96,7 +96,7 @@ def _as_array(buffer: Buffer, value: Any) -> Array:
     if array.dtype.hasobject and not array.ndim:
         message = f"`{buffer.name}` is not an array, but a {type(value).__name__}"
         raise _refusal(buffer, message, "give a numpy array")
-    if array.dtype.name != dtype.numpy.name:
+    if array.dtype not in (dtype.numpy, dtype.numpy.newbyteorder()):
         raise _refusal(
             buffer,
             f"`{buffer.name}` is declared {dtype}, but the array holds {array.dtype.name}",

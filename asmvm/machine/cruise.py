@@ -19,9 +19,9 @@ from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import TaskFailed
-from asmvm.machine import clockwork
+from asmvm.machine import clockwork, stacking
 from asmvm.machine.clockwork import Clockwork, projected
-from asmvm.machine.issuing import locator, varying_parts
+from asmvm.machine.issuing import locator, rebinding, varying_parts
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
@@ -74,7 +74,10 @@ class Cruise:
                 three = states[-1 - 2 * length :: length]
                 if shapes[-length:] == shapes[-2 * length : -length] and clockwork.is_steady(*three):
                     before, latest = trips[-2 * length : -length], trips[-length:]
-                    return Period.of(self.run, core, [*chain(*before)], [*chain(*latest)], *three[1:])
+                    # The last trip leaves the loop, and so is like no other.
+                    likely = (_trips_left(self.loop, core.slots) - 1) // length
+                    period = Period(self.run, core, *three[1:], likely=likely)
+                    return period if all(map(period.add, chain(*before), chain(*latest))) else None
             if (trip := self._trip()) is None:
                 return None
             trips.append(trip)
@@ -109,39 +112,42 @@ class Cruise:
 class Period:
     """Some trips that repeat, taken apart into scalar steps and effects."""
 
-    def __init__(self, run: Run, core: Core, length: int, before: Clockwork, latest: Clockwork) -> None:
-        self.run, self.core, self.length = run, core, length
+    def __init__(self, run: Run, core: Core, before: Clockwork, latest: Clockwork, *, likely: int) -> None:
+        """`likely` is how often it can be repeated if the loop stays as it is."""
+        self.run, self.core, self.likely, self.length = run, core, likely, 0
         self.before, self.latest = before, latest
         self.scalar_steps: list[Callable[[], Any]] = [int]
         """They change nothing but slots. The first gives the 0 that an effect without a shift takes."""
         self.expected = {0: 0}
+        self.works: list[Work] = []
         self.effects: list[Effect] = []
         self.shifts: list[int] = []
         """For each effect, the scalar step that finds its place in global memory."""
         self.steps: list[tuple[Step, Step]] = []
         """For each effect, its issues in the last two periods."""
         self.actions: dict[int, Action] = {}
+        self.done = 0
+        """How many times it has been repeated."""
         self._compared: set[int] = set()
 
-    @classmethod
-    def of(
-        cls, run: Run, core: Core, earlier: Sequence[Step], steps: Sequence[Step], *states: Clockwork
-    ) -> "Period | None":
-        period = cls(run, core, len(steps), *states)
-        return period if all(map(period._add, earlier, steps)) else None
-
-    def _add(self, earlier: Step, step: Step) -> bool:
+    def add(self, earlier: Step, step: Step) -> bool:
+        """Take in the next issue, as the last two periods saw it. False if it cannot be cruised through."""
+        self.length += 1
         core, site = self.core, self.run.program.sites[step.pc]
         if guard := self.run.observer.guard(core, site):
             self._expect(guard, False)
-        plan, values = site.plans.get(step.key, (None, [])) if isinstance(site, Issue) else (None, [])
-        if not isinstance(site, Issue) or isinstance(plan, Rebind):
+        if not isinstance(site, Issue):
             self._compared.clear()
             is_jump = isinstance(site, Jump) and site.target == step.next_pc
             outcome = step.next_pc if is_jump or step.next_pc != step.pc + 1 else None
             self._expect(self.actions.get(step.pc) or self._link(site), outcome)
             return True
         self._compare_operands(site, step)
+        plan, values = site.plans.get(step.key, (None, []))
+        if isinstance(plan, Rebind):
+            self._compared.update(plan.changes)
+            self._expect(rebinding(core.slots, plan), None)
+            return True
         if not isinstance(plan, Work):
             return site.form.is_local
         unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
@@ -151,6 +157,7 @@ class Period:
             locate = locator(self.run, site, plan, values)
             self.shifts.append(len(self.scalar_steps) if locate else 0)
             self.scalar_steps += [partial(locate, core.slots)] if locate else []
+            self.works.append(plan)
             self.effects.append(effect_of(plan, partial(self.run.memory_of, core)))
             self.steps.append((earlier, step))
         return True
@@ -174,7 +181,17 @@ class Period:
 
     def repeat(self, budget: int) -> int:
         """Run as many periods as are the same and fit the budget. Gives the number of steps."""
-        slots, scalar_steps, effects = self.core.slots, self.scalar_steps, self.effects
+        layers = stacking.layers_for(self.works, min(self.likely, budget // self.length))
+        if not layers:
+            return self._repeat(budget, self._carry_out)
+        stacker = stacking.Stacker(self.works, self.effects, layers, partial(self.run.memory_of, self.core))
+        try:
+            return self._repeat(budget, stacker.add)
+        finally:
+            stacker.finish()
+
+    def _repeat(self, budget: int, carry_out: Callable[[Sequence[int]], None]) -> int:
+        slots, scalar_steps = self.core.slots, self.scalar_steps
         outcomes, expected = itemgetter(0, *self.expected), (0, *self.expected.values())
         shifts_of = itemgetter(*self.shifts, 0, 0)
         in_memory = [
@@ -182,8 +199,7 @@ class Period:
             for (earlier, step), place in zip(self.steps, self.shifts, strict=True)
             if earlier.in_memory and step.in_memory
         ]
-        done = 0
-        while done < budget // self.length:
+        for done in range(1, budget // self.length + 1):
             saved = list(slots)
             try:
                 found = list(map(call, scalar_steps))
@@ -192,23 +208,26 @@ class Period:
             if not found or outcomes(found) != expected:
                 slots[:] = saved
                 break
-            done += 1
+            self.done = done
             for check, place in in_memory:
                 check(done, found[place])
-            pending = iter(effects)
-            try:
-                for effect, shift in zip(pending, shifts_of(found), strict=False):
-                    effect(shift)
-            except Fault as fault:
-                raise TaskFailed(fault, self._moment(len(effects) - 1 - len(list(pending)), done)) from None
-        clockwork.write(self.core, projected(self.before, self.latest, done))
-        return done * self.length
+            carry_out(shifts_of(found))
+        clockwork.write(self.core, projected(self.before, self.latest, self.done))
+        return self.done * self.length
 
-    def _moment(self, effect: int, periods: int) -> Moment:
+    def _carry_out(self, shifts: Sequence[int]) -> None:
+        pending = iter(self.effects)
+        try:
+            for effect, shift in zip(pending, shifts, strict=False):
+                effect(shift)
+        except Fault as fault:
+            raise TaskFailed(fault, self._moment(len(self.effects) - 1 - len(list(pending)))) from None
+
+    def _moment(self, effect: int) -> Moment:
         earlier, step = self.steps[effect]
         site = self.run.program.sites[step.pc]
         assert isinstance(site, Issue) and site.pipe
-        trips = projected(trips_reader(site)(earlier.slots), trips_reader(site)(step.slots), periods)
+        trips = projected(trips_reader(site)(earlier.slots), trips_reader(site)(step.slots), self.done)
         return Moment(site, trips, self.core.pipe_for_work(site.pipe).agent)
 
 
@@ -228,7 +247,11 @@ def _checking(
     return check_later
 
 
-def is_worth_trying(loop: EnterLoop, slots: Slots, budget: int) -> bool:
+def _trips_left(loop: EnterLoop, slots: Slots) -> int:
     stop, step = slots[loop.bounds : loop.bounds + 2]
-    trips = (stop - slots[loop.counter.slot.index]) // step if step else 0
+    return int((stop - slots[loop.counter.slot.index]) // step) if step else 0
+
+
+def is_worth_trying(loop: EnterLoop, slots: Slots, budget: int) -> bool:
+    trips = _trips_left(loop, slots)
     return trips > _MOST_TRIPS_WATCHED and min(trips * (loop.exit - loop.pc), budget) >= LEAST_STEPS

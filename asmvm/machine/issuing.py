@@ -79,7 +79,7 @@ def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) ->
         action = _working(run, core, site, plan, values)
         return _between_flags(Controls(run, core, site), plan, action) if plan.waits_for else action
     if isinstance(plan, Rebind):
-        return _rebinding(core.slots, plan)
+        return rebinding(core.slots, plan)
     if isinstance(plan, RegisterWork):
         return register_linker(run, core, site).link(plan)
     return plan(Controls(run, core, site))
@@ -111,12 +111,8 @@ def register_linker(run: Run, core: Core, site: Site) -> "Linker":
     return Linker(run, core, site)
 
 
-def _rebinding(slots: Slots, change: Rebind) -> Action:
-    tile = change.tile
-    changes = [] if change.address is None else [(tile.address_slot.index, change.address)]
-    if change.valid:
-        for pair in tile.valid_slots if change.copy is None else [tile.valid_slots[change.copy]]:
-            changes += [(slot.index, extent) for slot, extent in zip(pair, change.valid, strict=True)]
+def rebinding(slots: Slots, change: Rebind) -> Action:
+    changes = list(change.changes.items())
     if len(changes) == 1:
         return partial(slots.__setitem__, *changes[0])
 

@@ -12,7 +12,7 @@ from asmvm.model.dtypes import Array
 from asmvm.model.layout import Dim
 from asmvm.model.regions import Region, dense_dims
 from asmvm.model.symbols import Buffer
-from asmvm.model.work import Work
+from asmvm.model.work import Stackable, Work
 
 Effect = Callable[[int], object]
 """Called with the byte at which the instruction's operand in global memory starts, or with 0."""
@@ -26,7 +26,7 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
     if work.kernel is None:
         (source,), (destination,) = work.inputs, work.outputs
         return _mover(destination, memory_of(destination), source, memory_of(source))
-    kernel = work.kernel
+    kernel = work.kernel.single if isinstance(work.kernel, Stackable) else work.kernel
     arrays: list[Array] = []
     gathers: list[Effect] = []
     scatters: list[Effect] = []
@@ -99,8 +99,8 @@ def _mover(destination: Region, to_memory: Array, source: Region, from_memory: A
     if len(axes) > 1 and axes[-1][1:] == (element.itemsize,) * 2 and run <= _LONGEST_BLOCK:
         axes, element = axes[:-1], np.dtype((np.void, run))
     extents, to_strides, from_strides = zip(*axes, strict=True)
-    into = _placements(destination, to_memory, element, extents, to_strides)
-    out_of = _placements(source, from_memory, element, extents, from_strides)
+    into = placements(destination, to_memory, element, extents, to_strides)
+    out_of = placements(source, from_memory, element, extents, from_strides)
     offset = destination.offset if _slides(destination) else source.offset
 
     def load(shift: int) -> None:
@@ -115,7 +115,7 @@ def _mover(destination: Region, to_memory: Array, source: Region, from_memory: A
     return store if _slides(destination) else load if _slides(source) else copy
 
 
-def _placements(
+def placements(
     region: Region, memory: Array, element: np.dtype[Any], extents: tuple[int, ...], strides: tuple[int, ...]
 ) -> Array:
     """The region's view; in global memory, one for each byte at which it could start."""

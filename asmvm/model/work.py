@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from asmvm.diagnostics.model import Fault
@@ -26,6 +27,20 @@ class Handshake(NamedTuple):
     needs_full: bool
     """The work waits until the bits of `region` are full, or else until they are empty."""
     flips: bool
+
+
+class Stackable:
+    """A kernel that never raises, and can do many issues at once if each array has a new first axis."""
+
+    def __init__(
+        self, single: Callable[..., object], stacked: Callable[[int], Callable[..., object]] | None = None
+    ) -> None:
+        """`stacked` gives the kernel for that many issues, where `single` would not do."""
+        self.single = single
+        self.stacked = stacked or (lambda layers: single)
+
+    def __call__(self, *arrays: Array) -> object:
+        return self.single(*arrays)
 
 
 @dataclass(eq=False)
@@ -91,6 +106,16 @@ class Rebind:
     """The one slot whose valid shape changes; all of them if `None`."""
     is_alias: bool = False
     """Whether the address came from another tile, which has been checked already."""
+
+    @cached_property
+    def changes(self) -> dict[int, int]:
+        """The new value of each slot that it sets."""
+        tile = self.tile
+        changes = {} if self.address is None else {tile.address_slot.index: self.address}
+        if self.valid:
+            for pair in tile.valid_slots if self.copy is None else [tile.valid_slots[self.copy]]:
+                changes.update(zip([slot.index for slot in pair], self.valid, strict=True))
+        return changes
 
 
 Control = Callable[["Controls"], Action]

@@ -6,7 +6,7 @@ twice is the same as rounding once.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from threading import get_ident
 
 import numpy as np
@@ -22,28 +22,26 @@ _ONE = np.array(1, np.uint32)
 _JUST_UNDER_HALF = np.array(0xFFF, np.uint32)
 _SIGN_AND_MAGNITUDE = np.array(0x8FFF_FFFF, np.uint32)
 _SIGN_GAP = np.array((1 << 18) - (1 << 15), np.uint32)
-_UNSCALE = np.array(2.0**112, np.float32)
 
 _SIGN = 1 << 31
-_INFINITY = 0x7C00 << 13
 _MAY_OVERFLOW = 0x7800 << 13
 """32768: two smaller magnitudes have a finite sum."""
 
 
 class _Workspace:
-    """Temporaries for some operands of one shape, under each type that the steps need."""
+    """Temporaries for two operands of one shape, under each type that the steps need."""
 
-    def __init__(self, operands: int, shape: tuple[int, ...]) -> None:
-        block = np.empty((operands, *shape), np.int32)
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        block = np.empty((2, *shape), np.int32)
         self.signed = block.ravel()
         self.unsigned = self.signed.view(np.uint32)
         self.entries = tuple(block)
         self.bits = tuple(block.view(np.uint32))
         self.floats = tuple(block.view(np.float32))
 
-    def load(self, sources: tuple[Array, ...], limit: int) -> bool:
-        """Scale the sources into `floats`, and tell whether every magnitude's bits are below `limit`."""
-        signed, unsigned = self.signed, self.unsigned
+    def load(self, sources: tuple[Array, ...]) -> bool:
+        """Scale the sources into `floats`, and tell whether their sums must be finite."""
+        signed, unsigned, limit = self.signed, self.unsigned, _MAY_OVERFLOW
         for entry, source in zip(self.entries, sources, strict=True):
             entry[...] = source.view(np.int16)
         np.left_shift(unsigned, _SHIFT, unsigned)
@@ -53,15 +51,13 @@ class _Workspace:
 
 
 @lru_cache(maxsize=32)
-def _workspace(operands: int, shape: tuple[int, ...], thread: int) -> _Workspace:
-    return _Workspace(operands, shape)
+def _workspace(shape: tuple[int, ...], thread: int) -> _Workspace:
+    return _Workspace(shape)
 
 
 def _additive(combine: np.ufunc) -> Callable[[Array, Array, Array], None]:
     def kernel(a: Array, b: Array, out: Array) -> None:
-        if out.size < _WORTHWHILE or not (space := _workspace(2, out.shape, get_ident())).load(
-            (a, b), _MAY_OVERFLOW
-        ):
+        if out.size < _WORTHWHILE or not (space := _workspace(out.shape, get_ident())).load((a, b)):
             combine(a, b, out)
             return
         first, second = space.floats
@@ -87,9 +83,13 @@ subtract = _additive(np.subtract)
 
 def widen(source: Array, out: Array) -> None:
     """Convert f16 to f32."""
-    if out.size >= _WORTHWHILE and (space := _workspace(1, out.shape, get_ident())).load(
-        (source,), _INFINITY
-    ):
-        np.multiply(space.floats[0], _UNSCALE, out)
-    else:
+    if out.size < _WORTHWHILE:
         out[...] = source
+    else:
+        # No index can wrap, but that mode spares the check.
+        _every_value().take(source.view(np.uint16), out=out, mode="wrap")
+
+
+@cache
+def _every_value() -> Array:
+    return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)

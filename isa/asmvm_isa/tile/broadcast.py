@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from asmvm.model.work import Stackable
 from asmvm.plugin import (
     BLOCK_BYTES,
     Array,
@@ -85,7 +86,7 @@ def row_operation(
     spread = narrow.shaped(rows, _spread_width(target, narrow))
     inputs = [wide.shaped(rows, columns), spread]
     kernel = operation.kernel(dst.dtype, target.saturate)
-    work = Work(kernel, inputs[::-1] if swapped else inputs, [dst], flows.by_element)
+    work = Work(Stackable(kernel), inputs[::-1] if swapped else inputs, [dst], flows.by_element)
     if spread.columns not in (1, columns):
         return _repeating_blocks(work, kernel, columns)
     if style_of(target) == "memory" and narrow.layout == "col":
@@ -120,13 +121,13 @@ def column_operation(operation: Operation, target: Target, dst: Vec, a: Vec, b: 
     require_row_layout(target, dst, a, b)
     heights = (1, rows) if a.rows == 1 and b.rows == rows else (rows, 1)
     inputs = [tile.shaped(height, columns) for tile, height in zip((a, b), heights, strict=True)]
-    return Work(operation.kernel(dst.dtype, target.saturate), inputs, [dst], flows.by_element)
+    return Work(Stackable(operation.kernel(dst.dtype, target.saturate)), inputs, [dst], flows.by_element)
 
 
 def _spread(dst: Tile, src: Tile, line: Region) -> Work:
     """A tile's own first column or row survives being spread over that tile."""
     in_place = (dst.offset, dst.owner.layout) == (src.offset, src.owner.layout)
-    return Work(_assign, [line], [dst], flows.unchanged, overlap="any" if in_place else "exact")
+    return Work(Stackable(_assign), [line], [dst], flows.unchanged, overlap="any" if in_place else "exact")
 
 
 def _assign(source: Array, out: Array) -> None:

@@ -1,5 +1,6 @@
 """Conversion of a tile to another element type."""
 
+from asmvm.model.work import Stackable
 from asmvm.plugin import InstructionSet, Target, Work, common_shape, flows
 from asmvm_isa.conversion import Switch, bearable_overlap, kernel_for, require_pair
 from asmvm_isa.dtypes import F16, F32, I8, I16
@@ -33,7 +34,7 @@ def convert(
     kernel = kernel_for(target, dst, src, round_, sat, in_memory=works_in_memory(target))
     shape = common_shape(dst, src)
     return Work(
-        kernel,
+        Stackable(kernel),
         [src.shaped(*shape)],
         [dst.shaped(*shape)],
         flows.by_element,

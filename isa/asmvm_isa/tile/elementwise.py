@@ -6,6 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
+from asmvm.model.work import Stackable
 from asmvm.plugin import BLOCK_BYTES, InstructionSet, Region, Takes, Target, Tile, Work, common_shape, flows
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
@@ -48,7 +49,7 @@ def _mask_and_one_row(tmp: Tile, result: Region) -> Region:
 
 def _elementwise(kernel: Kernel, dst: Tile, *sources: Tile, flow: flows.Flow = flows.by_element) -> Work:
     shape = common_shape(dst, *sources)
-    return Work(kernel, [source.shaped(*shape) for source in sources], [dst.shaped(*shape)], flow)
+    return Work(Stackable(kernel), [source.shaped(*shape) for source in sources], [dst.shaped(*shape)], flow)
 
 
 def _apply(operation: Operation, target: Target, dst: Tile, *operands: Tile | float) -> Work:

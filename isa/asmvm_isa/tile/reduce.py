@@ -1,10 +1,11 @@
 """Reducing each row or each column of a tile to one value, as the vendor's routines do it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
 
+from asmvm.model.work import Stackable
 from asmvm.plugin import (
     BLOCK_BYTES,
     Array,
@@ -41,15 +42,16 @@ def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """
     if _is_empty(dst, src):
         return nothing()
-    rows, columns = src.shape
-    style, lanes = style_of(target), _lanes(target, src)
-    if style == "ideal" or not src.dtype.is_float:
-        kernel = _plain(np.add, target, src.dtype, axis=1)
-    else:
+    columns, style, lanes = src.columns, style_of(target), _lanes(target, src)
+    order = _by_registers if style == "register" else _by_blocks if _blockwise(dst, src) else _by_vectors
+
+    def kernel_for(rows: int) -> Reducer:
+        if style == "ideal" or not src.dtype.is_float:
+            return _plain(np.add, target, src.dtype, axis=1)
         total = Sum(src.dtype, target.saturate, rows, columns, lanes)
-        order = _by_registers if style == "register" else _by_blocks if _blockwise(dst, src) else _by_vectors
-        kernel = total.kernel(order(total), (rows, 1))
-    return _row_work(target, kernel, dst, src, tmp, scratch_vectors=max(columns // lanes // 2, 1))
+        return total.kernel(order(total), (rows, 1))
+
+    return _row_work(target, kernel_for, dst, src, tmp, scratch_vectors=max(columns // lanes // 2, 1))
 
 
 @instructions.family({"TROWMAX": LARGEST, "TROWMIN": SMALLEST}, pipe="V")
@@ -61,7 +63,7 @@ def row_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec, tmp: An
     if _is_empty(dst, src):
         return nothing()
     kernel = extremum.kernel(src.dtype, 1, target.saturate)
-    return _row_work(target, kernel, dst, src, tmp, scratch_vectors=1)
+    return _row_work(target, lambda rows: kernel, dst, src, tmp, scratch_vectors=1)
 
 
 @instructions.define("TCOLSUM", pipe="V")
@@ -189,8 +191,22 @@ def _is_empty(dst: Tile, src: Tile) -> bool:
     return 0 in common_shape(src) or not dst.size
 
 
-def _row_work(target: Target, kernel: Reducer, dst: Tile, src: Tile, tmp: Tile, scratch_vectors: int) -> Work:
+def _row_work(
+    target: Target,
+    kernel_for: Callable[[int], Reducer],
+    dst: Tile,
+    src: Tile,
+    tmp: Tile,
+    scratch_vectors: int,
+) -> Work:
+    """`kernel_for` takes a number of rows."""
+
+    def stacked(layers: int) -> Reducer:
+        taller = kernel_for(layers * src.rows)
+        return lambda source, out: taller(source.reshape(-1, src.columns), out.reshape(-1, 1))
+
     require_row_layout(target, src)
+    kernel = Stackable(kernel_for(src.rows), stacked)
     work = Work(kernel, [src], [dst.shaped(src.rows, 1)], flows.by_row, overlap="never")
     if style_of(target) == "memory":
         work.scratch = _row_scratch(target, dst, src, tmp, scratch_vectors)

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 
+from asmvm.model.work import Stackable
 from asmvm.plugin import Array, Fault, Region, Work, flows
 from asmvm_isa.numeric.arithmetic import Kernel
 from asmvm_isa.vector.addressing import Sweep
@@ -22,7 +23,7 @@ def lane_by_lane(
     """All repeats at once. If the kernel reads the destination, that is its last input."""
     result = sweep.destination()
     inputs = [*sweep.sources(), *[result] * reads_destination]
-    work = Work(kernel, inputs, [result], flow, overlap=overlap)
+    work = Work(Stackable(kernel), inputs, [result], flow, overlap=overlap)
     if all(map(sweep.is_contiguous, range(len(sweep.tiles)))) or overlap == "never":
         return work
     if stale := next((source for source in inputs if _reads_earlier_result(sweep, result, source)), None):
