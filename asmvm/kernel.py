@@ -11,6 +11,7 @@ from asmvm import limits, registry
 from asmvm.assembler import Settings, assemble_source
 from asmvm.assembler.driver import Driver
 from asmvm.assembler.files import Includes, check_size, read_source
+from asmvm.collector import collecting_seldom
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.front_ends import Translated, Untranslatable
@@ -81,7 +82,7 @@ class Kernel:
         `schedule` picks a legal but unkind order of execution, in which races give wrong values.
         `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
         """
-        with self._running:
+        with self._running, collecting_seldom():
             machine = start(
                 self,
                 inputs,

@@ -130,6 +130,10 @@ def test_small_tiles_fill_the_gaps_that_large_ones_pass():
     assert [top - found[name] for name in ("big", "s0", "s1", "s2")] == [192, 32, 96, 224]
 
 
-def test_assembly_leaves_the_garbage_collector_on():
+def test_the_garbage_collector_is_left_as_it_was(request):
+    usual = gc.get_threshold()
+    request.addfinalizer(lambda: gc.set_threshold(*usual))
+    gc.set_threshold(123, 4, 5)
     assert diagnostics("oops")
-    assert gc.isenabled()
+    assert refusal(lambda: asmvm.assemble(".reg r\nASSERT r")).code == "assert"
+    assert gc.get_threshold() == (123, 4, 5)

@@ -1,31 +1,18 @@
 """From statements to a checked `Program`."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver, FindInclude
 from asmvm.assembler.finish import finish
 from asmvm.assembler.statements import STATEMENTS
+from asmvm.collector import collecting_seldom
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.registry import Registry
 from asmvm.results import BadCall, KernelError
 from asmvm.source import Location, Source
 from asmvm.syntax import lines
-
-
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """Nearly all that assembly allocates stays alive, so searching it for garbage only adds half the time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 def assemble_source(
@@ -37,7 +24,7 @@ def assemble_source(
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
     driver = Driver(builder, find_include)
-    with suppress(Stopped), _collector_paused():
+    with suppress(Stopped), collecting_seldom():
         driver.run(lines.statements(source), builder.globals)
         driver.control.close_all()
         finish(builder)

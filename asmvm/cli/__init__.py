@@ -12,7 +12,7 @@ from typing import Any, NoReturn
 
 import click
 
-from asmvm import __version__
+from asmvm import __version__, collector
 from asmvm.cli.outcome import Outcome, Status, about_the_call
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -99,9 +99,8 @@ def _tune_process() -> None:
     """Only for a process that is asmvm's own."""
     # Tile-sized products are slower on several threads, and starting those takes time too.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    # Almost nothing that a command makes is garbage, so collecting early or at exit is wasted.
-    gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    # Almost nothing that a command makes is garbage.
+    gc.set_threshold(collector.SELDOM)
 
 
 def _discard_output() -> None:
