@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from asmvm.model.dtypes import Array
-from asmvm.model.layout import Dim
+from asmvm.model.layout import BLOCK_BYTES, Dim
 from asmvm.model.regions import Region, dense_dims
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Stackable, Work
@@ -18,6 +18,10 @@ Effect = Callable[[int], object]
 """Called with the byte at which the instruction's operand in global memory starts, or with 0."""
 MemoryOf = Callable[[Region], Array]
 
+_Axis = tuple[int, int, int]
+"""An extent, with its strides in the destination and in the source."""
+
+_BLOCK = np.dtype((np.void, BLOCK_BYTES))
 _LONGEST_BLOCK = 128
 """numpy copies a short run of bytes faster as one opaque element than as a row of its own."""
 
@@ -98,6 +102,8 @@ def _mover(destination: Region, to_memory: Array, source: Region, from_memory: A
     run = axes[-1][0] * element.itemsize
     if len(axes) > 1 and axes[-1][1:] == (element.itemsize,) * 2 and run <= _LONGEST_BLOCK:
         axes, element = axes[:-1], np.dtype((np.void, run))
+        if not _slides(destination) and (order := _block_order(axes, run)) is not None:
+            return _block_gather(destination, to_memory, source, from_memory, order)
     extents, to_strides, from_strides = zip(*axes, strict=True)
     into = placements(destination, to_memory, element, extents, to_strides)
     out_of = placements(source, from_memory, element, extents, from_strides)
@@ -115,6 +121,31 @@ def _mover(destination: Region, to_memory: Array, source: Region, from_memory: A
     return store if _slides(destination) else load if _slides(source) else copy
 
 
+@functools.lru_cache(64)
+def _block_order(axes: tuple[_Axis, ...], run: int) -> Array | None:
+    """Where each block comes from, if these axes, over runs of bytes, fill a destination without gaps."""
+    extents, to_strides, from_strides = zip(*axes, strict=True)
+    is_dense = to_strides == tuple([stride for _, stride in dense_dims(extents, run)])
+    if not is_dense or any(step % BLOCK_BYTES for step in (run, *from_strides)):
+        return None
+    order = np.zeros(1, np.intp)
+    for extent, stride in zip((*extents, run // BLOCK_BYTES), (*from_strides, BLOCK_BYTES), strict=True):
+        order = (order[:, None] + np.arange(extent) * (stride // BLOCK_BYTES)).ravel()
+    return order
+
+
+def _block_gather(
+    destination: Region, to_memory: Array, source: Region, from_memory: Array, order: Array
+) -> Effect:
+    """`take` has a loop of its own for elements of a block's size. Its mode spares a check and a copy."""
+    start, end = source.span
+    into = np.ndarray(order.shape, _BLOCK, to_memory, destination.offset)
+    out_of = placements(source, from_memory, _BLOCK, ((end - start) // BLOCK_BYTES,), (BLOCK_BYTES,))
+    if _slides(source):
+        return lambda shift: out_of[shift + start].take(order, 0, into, "wrap")
+    return lambda shift: out_of.take(order, 0, into, "wrap")
+
+
 def placements(
     region: Region, memory: Array, element: np.dtype[Any], extents: tuple[int, ...], strides: tuple[int, ...]
 ) -> Array:
@@ -125,8 +156,9 @@ def placements(
     return np.ndarray((max(0, memory.size - (end - start) + 1), *extents), element, memory, 0, (1, *strides))
 
 
-def _common_axes(a: tuple[Dim, ...], b: tuple[Dim, ...]) -> list[tuple[int, int, int]] | None:
-    """One shape that walks both sets of strides in step: each extent with its stride in each."""
+@functools.lru_cache(256)
+def _common_axes(a: tuple[Dim, ...], b: tuple[Dim, ...]) -> tuple[_Axis, ...] | None:
+    """One shape that walks both sets of strides in step."""
     left, right = _merged(a), _merged(b)
     axes = []
     while left and right:
@@ -139,7 +171,7 @@ def _common_axes(a: tuple[Dim, ...], b: tuple[Dim, ...]) -> list[tuple[int, int,
             if whole > extent:
                 dims.append((whole // extent, stride * extent))
     axes.sort(key=lambda axis: -axis[1])
-    return axes or [(1, 0, 0)]
+    return tuple(axes) or ((1, 0, 0),)
 
 
 def _merged(dims: tuple[Dim, ...]) -> list[Dim]:
