@@ -108,20 +108,21 @@ class StripeIndex(State, Generic[Entry]):
         end = start + stride * (runs - 1) + length
         if start >= self.end:
             self.ascending.append((stripe, key, entry))
+        else:
+            if self.ascending:
+                self._admit()
+            self._span(stripe, key, entry, end)
+        if end > self.end:
             self.end = end
-            return
-        self._admit()
-        self._span(stripe, key, entry)
-        self.end = max(self.end, end)
 
     def _admit(self) -> None:
-        for each in self.ascending:
-            self._span(*each)
+        for stripe, key, entry in self.ascending:
+            self._span(stripe, key, entry, end_of(stripe))
         self.ascending.clear()
 
-    def _span(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
+    def _span(self, stripe: Stripe, key: Hashable, entry: Entry, end: int) -> None:
         self.unfiled[stripe, key] = entry
-        first, last = stripe[0] >> _PAGE_BITS, end_of(stripe) - 1 >> _PAGE_BITS
+        first, last = stripe[0] >> _PAGE_BITS, end - 1 >> _PAGE_BITS
         if last >= len(self.pages):
             self.pages += bytes(last + 1)
         self.pages[first : last + 1] = b"\1" * (last + 1 - first)
@@ -146,10 +147,13 @@ class StripeIndex(State, Generic[Entry]):
 
     def meeting(self, stripe: Stripe) -> list[tuple[Stripe, Hashable, Entry, int]]:
         """The entries that share a byte with `stripe`, each with the first such byte."""
-        if stripe[0] >= self.end:
+        start, length, stride, runs = stripe
+        if start >= self.end:
             return []
-        self._admit()
-        if self.pages.find(1, stripe[0] >> _PAGE_BITS, (end_of(stripe) - 1 >> _PAGE_BITS) + 1) < 0:
+        if self.ascending:
+            self._admit()
+        last = start + stride * (runs - 1) + length - 1
+        if self.pages.find(1, start >> _PAGE_BITS, (last >> _PAGE_BITS) + 1) < 0:
             return []
         self._file()
         found = []
