@@ -28,7 +28,6 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCE = re.compile(r'^```(\w*)(?: title="(.*?)")?\n(.*?)^```$', re.S | re.M)
 # These have tests of their own, which set up what their examples need, or are generated.
 TESTED_ELSEWHERE = {"architectures", "debugger", "instructions", "plugins", "pto"}
-UNWRITTEN = {"speed.md"}
 FOLLOWED = [page for page in PAGES if page.stem not in TESTED_ELSEWHERE]
 
 
@@ -112,7 +111,7 @@ def resolves(page, link):
     path, _, anchor = link.partition("#")
     target = page.parent / path if path else page
     if not target.exists():
-        return target.name in UNWRITTEN
+        return False
     return not anchor or anchor in anchors(target)
 
 
