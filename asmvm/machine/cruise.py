@@ -25,7 +25,7 @@ from asmvm.machine.issuing import locator, rebinding, varying_parts
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
-from asmvm.model.expressions import Slot, Slots, compile_all
+from asmvm.model.expressions import Expr, Slot, Slots, compile_all
 from asmvm.model.program import EnterLoop, Issue, Jump, Site
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Rebind, Work
@@ -142,7 +142,7 @@ class Period:
             outcome = step.next_pc if is_jump or step.next_pc != step.pc + 1 else None
             self._expect(self.actions.get(step.pc) or self._link(site), outcome)
             return True
-        self._compare_operands(site, step)
+        self._compare_operands(site, earlier, step)
         plan, values = site.plans.get(step.key, (None, []))
         if isinstance(plan, Rebind):
             self._compared.update(plan.changes)
@@ -171,10 +171,15 @@ class Period:
         self.expected[len(self.scalar_steps)] = outcome
         self.scalar_steps.append(scalar_step)
 
-    def _compare_operands(self, site: Issue, step: Step) -> None:
+    def _compare_operands(self, site: Issue, earlier: Step, step: Step) -> None:
         """A slot is compared only once, until a scalar step may have changed it."""
-        parts = [p for p in varying_parts(site) if not (isinstance(p, Slot) and p.index in self._compared)]
-        self._compared.update(part.index for part in parts if isinstance(part, Slot))
+        parts: list[Expr] = []
+        for part in chain(*(_witnesses(each, earlier.slots, step.slots) for each in varying_parts(site))):
+            if not isinstance(part, Slot):
+                parts.append(part)
+            elif part.index not in self._compared:
+                self._compared.add(part.index)
+                parts.append(part)
         if parts:
             key_of = compile_all(parts)
             self._expect(partial(key_of, self.core.slots), key_of(step.slots))
@@ -229,6 +234,14 @@ class Period:
         assert isinstance(site, Issue) and site.pipe
         trips = projected(trips_reader(site)(earlier.slots), trips_reader(site)(step.slots), self.done)
         return Moment(site, trips, self.core.pipe_for_work(site.pipe).agent)
+
+
+def _witnesses(part: Expr, earlier: Slots, latest: Slots) -> list[Expr]:
+    """What shows that `part` is as before. If its integer slots repeat too, they spare its arithmetic."""
+    indices = list(part.slots())
+    if all(isinstance(latest[index], int) and latest[index] == earlier[index] for index in indices):
+        return [Slot(index) for index in indices]
+    return [part]
 
 
 def _checking(
