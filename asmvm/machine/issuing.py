@@ -20,7 +20,7 @@ from asmvm.machine.transfers import Effect, effect_of
 from asmvm.model.aliasing import overlaps
 from asmvm.model.arguments import TensorArgument
 from asmvm.model.binding import bind
-from asmvm.model.expressions import Const, Expr, Slots, compile_all
+from asmvm.model.expressions import Const, Expr, Slot, Slots, compile_all
 from asmvm.model.instructions import Kind
 from asmvm.model.program import Issue, Site
 from asmvm.model.regions import Region
@@ -39,8 +39,12 @@ _ROUTINE_EVENT = -1
 
 
 def varying_parts(site: Issue) -> list[Expr]:
-    """What its plan depends on."""
-    return [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
+    """What its plan depends on, less the parts that follow from slots which are parts themselves."""
+    parts = [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
+    named = {part.index for part in parts if isinstance(part, Slot)}
+    if not named:
+        return parts
+    return [part for part in parts if isinstance(part, Slot) or not named.issuperset(part.slots())]
 
 
 def link_issue(run: Run, core: Core, site: Issue) -> Action:
