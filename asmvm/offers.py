@@ -114,7 +114,9 @@ class _GuardedForm(Form):
     """A plugin's form. Its signature is checked at once, and what it raises later names it."""
 
     def __init__(self, form: Form, plugin: str) -> None:
-        super().__init__(form.mnemonic, form.family, form.bind, form.pipe, form.domain, form.doc, form.symbol)
+        super().__init__(
+            form.mnemonic, form.family, form.bind, form.pipe, form.domain, form.doc, form.symbol, form.rules
+        )
         self._plugin = plugin
         for problem in definition_problems(self):
             raise PluginError(f"the definition of `{form.mnemonic}` is wrong: {problem}")

@@ -4,51 +4,64 @@ from asmvm import registry as _registry
 from asmvm.diagnostics.model import Fault
 from asmvm.front_ends import FrontEnd, Line, Translation, Untranslatable
 from asmvm.hooks import hookimpl
-from asmvm.model import flows
+from asmvm.model import flows, measures
 from asmvm.model.architecture import Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.consistency import NotModelled
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import Array, DType
-from asmvm.model.instructions import BY_PATH, InstructionSet, Takes, Target
+from asmvm.model.instructions import BY_PATH, InstructionSet, Rules, RulesOfChip, Takes, Target
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
 from asmvm.model.references import Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
-from asmvm.model.work import Work, move
+from asmvm.model.rules import DEBUG_ASSERT, Either, MultipleOf, OneOf, Rule, Same, Within, when
+from asmvm.model.work import Steps, Work, move
 from asmvm.source import Location, Source
 
 __all__ = [
     "BLOCK_BYTES",
     "BY_PATH",
+    "DEBUG_ASSERT",
     "FRACTAL_ROWS",
     "Architecture",
     "Array",
     "CoreKind",
     "Costs",
     "DType",
+    "Either",
     "Fault",
     "FrontEnd",
     "InstructionSet",
     "Line",
     "Location",
+    "MultipleOf",
     "NotModelled",
+    "OneOf",
     "Reference",
     "Region",
     "RegisterFile",
+    "Rule",
+    "Rules",
+    "RulesOfChip",
+    "Same",
     "Source",
     "Space",
+    "Steps",
     "Takes",
     "Target",
     "Tensor",
     "Tile",
     "Translation",
     "Untranslatable",
+    "Within",
     "Work",
     "built_in",
     "common_shape",
     "flows",
     "hookimpl",
+    "measures",
     "move",
     "op_table",
+    "when",
 ]
 
 

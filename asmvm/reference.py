@@ -105,7 +105,20 @@ class Reference:
                 yield inspect.cleandoc(form.doc)
             if form.operands:
                 yield "\n".join(_operand_lines(form.operands))
+            yield from self._rules(form)
         yield self._availability(forms)
+
+    def _rules(self, form: Form) -> Iterator[str]:
+        """A paragraph for each set of chips that share some rules."""
+        chips_of: dict[str, list[str]] = {}
+        for chip in self._having(form.mnemonic):
+            errors, warnings = form.rules_on(chip)
+            for rule in (*errors, *warnings):
+                line = f"- {rule.statement()}{' (a warning)' * (rule in warnings)}"
+                chips_of.setdefault(line, []).append(chip.name)
+        by_chips = grouped({line: wording.listing(dict.fromkeys(chips)) for line, chips in chips_of.items()})
+        for chips, lines in by_chips.items():
+            yield "\n".join([f"Rules on {chips}:\n", *lines])
 
     def _availability(self, forms: list[Form]) -> str:
         pipes = dict.fromkeys(_pipe(form.pipe) for form in forms if form.pipe)

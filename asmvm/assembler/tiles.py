@@ -20,6 +20,8 @@ from asmvm.model.symbols import UNPLACED, DeclaredTile, Symbol
 from asmvm.model.work import Rebind
 from asmvm.syntax import nodes
 
+_COMPACT_MODES = ("normal", "row_plus_one", "row_aligned_padding")
+
 
 def _space(d: Declaration, term: Term) -> Space:
     arch, word = d.builder.arch, (term.word or "").lower()
@@ -38,7 +40,7 @@ def _space(d: Declaration, term: Term) -> Space:
 def declare_tile(d: Declaration, name: str) -> Symbol:
     builder, resolver = d.builder, d.resolver
     _, where, typed = d.expect(3, at=True)
-    options = d.options(["valid", "pad", "layout", "slots", "fill"])
+    options = d.options(["valid", "pad", "layout", "slots", "fill", "compact"], flags=["compact"])
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:
         raise Fault(
@@ -69,6 +71,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         address_slot=address,
         address=address,
         valid_slots=(),
+        compact=_compact_mode(options["compact"]) if "compact" in options else None,
     )
     valid: list[Expr] = [Const(rows), Const(columns)]
     if "valid" in options:
@@ -82,6 +85,11 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         _place(d, tile, d.scope.term(d.head.at))
     builder.program.tiles.append(tile)
     return tile
+
+
+def _compact_mode(term: Term) -> str:
+    is_bare = (term.word or "").lower() == "compact"
+    return _COMPACT_MODES[0] if is_bare else keyword(term, _COMPACT_MODES, "a compact mode")
 
 
 def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape: tuple[int, int]) -> None:

@@ -19,7 +19,7 @@ from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
 from asmvm.model.aliasing import overlaps
 from asmvm.model.arguments import TensorArgument
-from asmvm.model.binding import bind
+from asmvm.model.binding import bind, warnings_for
 from asmvm.model.expressions import Const, Expr, Slot, Slots, compile_all
 from asmvm.model.instructions import Kind
 from asmvm.model.program import Issue, Site
@@ -79,6 +79,17 @@ def link_issue(run: Run, core: Core, site: Issue) -> Action:
 
 
 def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
+    action = _linked(run, core, site, plan, values)
+    warnings = warnings_for(site, plan, values)
+
+    def warn_first() -> int | None:
+        _report(run, core.moment(site), warnings)
+        return action()
+
+    return warn_first if warnings else action
+
+
+def _linked(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
     if isinstance(plan, Work):
         action = _working(run, core, site, plan, values)
         return _between_flags(Controls(run, core, site), plan, action) if plan.waits_for else action

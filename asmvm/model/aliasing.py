@@ -6,9 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from asmvm.diagnostics.model import Fault
+from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
-from asmvm.model.work import Work
+from asmvm.model.work import Steps, Work
 
 
 def overlaps(work: Work, mnemonic: str) -> Iterator[Fault]:
@@ -24,7 +25,37 @@ def overlaps(work: Work, mnemonic: str) -> Iterator[Fault]:
     for output in () if work.overlap == "any" else work.outputs:
         for source in work.inputs:
             if (work.overlap == "never" or not _coincide(output, source)) and _share_bytes(output, source):
-                yield _overlap(mnemonic, output, source, in_place=work.overlap == "exact")
+                if not callable(work.overlap):
+                    yield _overlap(mnemonic, output, source, in_place=work.overlap == "exact")
+                elif fault := _overtaking(mnemonic, output, source, work.overlap):
+                    yield fault
+
+
+def _overtaking(mnemonic: str, output: Region, source: Region, steps: Steps) -> Fault | None:
+    """The fault, if some step reads a byte of `source` that an earlier one has overwritten."""
+    (written, writing_steps), (read, reading_steps) = (
+        _bytes_and_steps(each, steps) for each in (output, source)
+    )
+    first_write = np.full(max(output.span[1], source.span[1]), np.iinfo(np.int32).max, np.int32)
+    np.minimum.at(first_write, written, writing_steps)
+    too_late = first_write[read] < reading_steps
+    if not too_late.any():
+        return None
+    theirs = "its source" if source.name == output.name else f"its source `{source.name}`"
+    fault = Fault(
+        "alias",
+        f"{mnemonic} writes `{output.name}` over a part of {theirs} that it has yet to read",
+        help="work exactly in place, or apart",
+        at=output.name,
+    )
+    fault.remark(f"the first such byte is at {read[too_late].min():#x}")
+    return fault
+
+
+def _bytes_and_steps(region: Region, steps: Steps) -> tuple[Array, Array]:
+    size = region.dtype.size
+    offsets = (region.element_offsets()[:, None] + np.arange(size)).ravel()
+    return offsets, np.broadcast_to(steps(region), region.shape).astype(np.int32).ravel().repeat(size)
 
 
 def _overlap(mnemonic: str, output: Region, source: Region, *, in_place: bool) -> Fault:

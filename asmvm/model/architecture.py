@@ -1,11 +1,14 @@
 """A chip, as data."""
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from asmvm.model.costs import Costs
+
+if TYPE_CHECKING:
+    from asmvm.model.rules import Rule
 
 SCALAR_PIPE = "S"
 GM = "gm"
@@ -91,6 +94,8 @@ class Architecture:
     costs: Costs = field(default_factory=Costs)
     traits: tuple[object, ...] = ()
     """Facts that only an instruction set understands; at most one object of each class."""
+    rules: Mapping[str, Sequence["Rule"]] = field(default_factory=dict, repr=False)
+    """For each mnemonic, what this chip asks of its operands beyond what the definition does."""
     notes: tuple[str, ...] = field(default=(), repr=False)
     """What was chosen where the sources disagree or are silent."""
 
@@ -110,15 +115,15 @@ class Architecture:
     def derive(self, name: str, summary: str = "", **changes: Any) -> "Architecture":
         """A new chip like this one, with none of its aliases, its number or its notes.
 
-        `spaces` and `traits` replace those of the same name or class. `ops` and `paths` are merged
-        into this chip's, where the value `None` removes an entry. Any other field is replaced.
+        `spaces` and `traits` replace those of the same name or class. `ops`, `paths` and `rules` are
+        merged into this chip's, where the value `None` removes an entry. Any other field is replaced.
         """
         merged: dict[str, Any] = {"aliases": (), "number": 0, "notes": (), **changes}
         spaces = (*self.spaces, *changes.get("spaces", ()))
         merged["spaces"] = tuple({space.name: space for space in spaces}.values())
         traits = (*self.traits, *changes.get("traits", ()))
         merged["traits"] = tuple({type(trait): trait for trait in traits}.values())
-        for table in ("ops", "paths"):
+        for table in ("ops", "paths", "rules"):
             if changes.get(table) is not None:
                 entries = {**(getattr(self, table) or {}), **changes[table]}
                 merged[table] = {key: value for key, value in entries.items() if value is not None}

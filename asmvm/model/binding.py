@@ -4,10 +4,12 @@ The assembler does this for operands that are constant, and the machine for the 
 """
 
 from bisect import bisect_left
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.model import rules
 from asmvm.model.aliasing import overlaps
 from asmvm.model.expressions import Slots
 from asmvm.model.program import Issue, Program
@@ -28,6 +30,8 @@ def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
         # A definition allocates by its tiles' shapes, so it must never see an impossible one.
         if isinstance(value, Tile) and value.owner.size > value.owner.space.size:
             raise outside_memory(value.owner, value.offset, value.offset + value.owner.size, program)
+    for fault in _breaches(site, site.form.rules_on(program.arch).errors, values):
+        raise fault
     plan = site.form(site.target, values)
     if isinstance(plan, Rebind):
         check_rebinding(plan, program)
@@ -42,6 +46,19 @@ def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
             if isinstance(value, Element):
                 check_within_memory(value, program)
     return plan
+
+
+def warnings_for(site: Issue, plan: Plan, values: list[Any]) -> list[Fault]:
+    """The breaches of rules that only a debug build checks. Work that does nothing breaks none."""
+    if isinstance(plan, Work) and plan.is_empty:
+        return []
+    return list(_breaches(site, site.form.rules_on(site.target.arch).warnings, values))
+
+
+def _breaches(site: Issue, checked: Sequence[rules.Rule], values: list[Any]) -> Iterable[Fault]:
+    if not checked:
+        return ()
+    return rules.faults(checked, site.form.named(values), f"{site.mnemonic} on {site.target.arch.name}")
 
 
 def _check_alignment(site: Issue, values: list[Any]) -> None:

@@ -4,18 +4,22 @@ import enum
 import inspect
 import types
 import typing
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 
 from asmvm.model.architecture import Architecture
 from asmvm.model.references import Element, Reference, Tensor, Tile
 from asmvm.model.register_work import Address, RegisterWork
+from asmvm.model.rules import DEBUG_ASSERT, Rule
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, VectorRegister
 from asmvm.model.work import Plan
 
 Binder = TypeVar("Binder", bound=Callable[..., Plan])
 Domain = Literal["float", "integer"] | None
+RulesOfChip = Callable[[Architecture], Iterable[Rule]]
+"""Gives the rules that hold on a chip, which it may work out from the chip's traits."""
+Rules = Sequence[Rule | RulesOfChip]
 
 BY_PATH = "by path"
 """As a pipe: whichever the architecture's path from the second operand's space to the first's uses."""
@@ -134,6 +138,13 @@ def _decode(parameter: inspect.Parameter) -> Operand:
     )
 
 
+class RulesInForce(NamedTuple):
+    """The rules of one form on one chip, by what a breach is."""
+
+    errors: tuple[Rule, ...]
+    warnings: tuple[Rule, ...]
+
+
 class Form:
     """One way to write an instruction. Most have a single form."""
 
@@ -146,6 +157,7 @@ class Form:
         domain: Domain,
         doc: str,
         symbol: str | None = None,
+        rules: Rules = (),
     ) -> None:
         self.mnemonic = mnemonic
         self.symbol = symbol
@@ -156,6 +168,8 @@ class Form:
         self.domain = domain
         """The types for which it means anything; it matters on a chip that offers everything."""
         self.doc = doc
+        self.rules = rules
+        self._rules_in_force: dict[Architecture, RulesInForce] = {}
         self.is_local = False
         """Of one that drives the machine: whether it touches only its own core's flags and clocks."""
 
@@ -172,6 +186,27 @@ class Form:
         """Whether it belongs in a vector function, which its return annotation tells."""
         returned = inspect.signature(self.bind, eval_str=True).return_annotation
         return all(each in typing.get_args(RegisterWork) for each in typing.get_args(returned) or [returned])
+
+    def rules_on(self, arch: Architecture) -> RulesInForce:
+        """Its own, and those that the chip gives for its mnemonic and that name only this form's operands."""
+        if arch not in self._rules_in_force:
+            names = {operand.name for operand in self.operands}
+            rules = [
+                rule for each in self.rules for rule in ([each] if isinstance(each, Rule) else each(arch))
+            ]
+            rules += [
+                rule
+                for rule in arch.rules.get(self.mnemonic, ())
+                if names.issuperset(measure.operand for measure in rule.measures)
+            ]
+            self._rules_in_force[arch] = RulesInForce(
+                tuple(rule for rule in rules if rule.code != DEBUG_ASSERT),
+                tuple(rule for rule in rules if rule.code == DEBUG_ASSERT),
+            )
+        return self._rules_in_force[arch]
+
+    def named(self, values: Sequence[Any]) -> dict[str, Any]:
+        return {operand.name: value for operand, value in zip(self.operands, values, strict=True)}
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
         return self.bind(target, **{p.name: value for p, value in zip(self.parameters, values, strict=True)})
@@ -213,38 +248,54 @@ class InstructionSet:
         return iter(self._forms)
 
     def define(
-        self, mnemonic: str, *, pipe: str | None = None, domain: Domain = None, is_local: bool = False
+        self,
+        mnemonic: str,
+        *,
+        pipe: str | None = None,
+        domain: Domain = None,
+        rules: Rules = (),
+        is_local: bool = False,
     ) -> Callable[[Binder], Binder]:
         """Define one instruction; the function's docstring is its reference entry."""
 
         def register(bind: Binder) -> Binder:
-            self._forms.append(Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or ""))
+            self._forms.append(
+                Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or "", rules=rules)
+            )
             self._forms[-1].is_local = is_local
             return bind
 
         return register
 
     def operator(
-        self, symbol: str, mnemonic: str, *, pipe: str, domain: Domain = None
+        self, symbol: str, mnemonic: str, *, pipe: str, domain: Domain = None, rules: Rules = ()
     ) -> Callable[[Binder], Binder]:
         """Define `d = a SYMBOL b` on tiles. A chip offers it as it does the instruction `mnemonic`."""
 
         def register(bind: Binder) -> Binder:
-            self._forms.append(Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or "", symbol))
+            self._forms.append(
+                Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or "", symbol, rules)
+            )
             return bind
 
         return register
 
-    def family(self, members: Mapping[str, Any], *, pipe: str | None = None) -> Callable[[Binder], Binder]:
+    def family(
+        self, members: Mapping[str, Any], *, pipe: str | None = None, rules: Rules = ()
+    ) -> Callable[[Binder], Binder]:
         """Define several instructions with one function, whose first argument is the member.
 
-        `{}` in the docstring is formatted with the member, whose `domain` is used if it has one.
+        `{}` in the docstring is formatted with the member, whose `domain` and further `rules` are used
+        if it has them.
         """
 
         def register(bind: Binder) -> Binder:
             for mnemonic, member in members.items():
                 doc, domain = (bind.__doc__ or "").format(member), getattr(member, "domain", None)
-                self._forms.append(Form(mnemonic, self.title, partial(bind, member), pipe, domain, doc))
+                own = (*rules, *getattr(member, "rules", ()))
+                self._forms.append(
+                    Form(mnemonic, self.title, partial(bind, member), pipe, domain, doc, rules=own)
+                )
             return bind
 
         return register

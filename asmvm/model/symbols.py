@@ -153,6 +153,8 @@ class DeclaredTile(Symbol):
     """The address slot's value; while that is `UNPLACED`, an alias follows its parent."""
     valid_slots: tuple[tuple[Slot, Slot], ...]
     """Rows and columns, for each copy."""
+    compact: str | None = None
+    """How a routine that packs it by its valid shape does so; `None` is by its declared shape."""
     follows: "DeclaredTile | None" = None
     """The tile named after its `@`."""
     alias_of: "DeclaredTile | None" = None

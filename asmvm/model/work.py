@@ -43,6 +43,14 @@ class Stackable:
         return self.single(*arrays)
 
 
+Steps = Callable[[Region], Array]
+"""The order of an instruction's accesses. For an input or an output, it gives the number of the step
+that touches each element, in any shape that broadcasts. A step reads before it writes."""
+
+FlagName = tuple[str, str, int]
+"""The pipe that sets a flag, the pipe that waits for it, and its event id."""
+
+
 @dataclass(eq=False)
 class Work:
     """A computation on a pipe. Its regions are its footprint, and all that the checkers know of it."""
@@ -57,8 +65,9 @@ class Work:
     """Written on the chip and undefined afterwards; the kernel does not see it."""
     borrows: str | None = None
     """The space in whose reserved top its routine works."""
-    overlap: Literal["exact", "never", "any"] = "exact"
-    """How an output may share bytes with an input: element for element, not at all, or freely."""
+    overlap: Literal["exact", "never", "any"] | Steps = "exact"
+    """How an output may share bytes with an input: element for element, not at all, freely, or so that
+    no step overwrites what a later one reads."""
     barrier_before: bool = False
     barrier_after: bool = False
     read_early: Sequence[Region] = ()
@@ -71,6 +80,9 @@ class Work:
     waits_for: Sequence[str] = ()
     """Pipes whose earlier work its routine awaits with flags of its own. If there are any, S drives the
     routine, and issues nothing more until it is complete."""
+    flags_before: Sequence[FlagName] = ()
+    """Flags that its routine sets and at once waits for, in this order, before the work."""
+    flags_after: Sequence[FlagName] = ()
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead. This one's regions then only say how far that may reach."""

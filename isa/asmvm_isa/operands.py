@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from asmvm.plugin import BLOCK_BYTES, Fault, Region, Takes, Target, Tile
+from asmvm.plugin import BLOCK_BYTES, Fault, Region, Takes, Target, Tile, Work
 from asmvm_isa.dtypes import F16, F32, U8
 from asmvm_isa.traits import TileRoutines
 
@@ -10,6 +10,30 @@ Vec = Annotated[Tile, Takes("ub")]
 """A tile in UB that has the instruction's type."""
 AnyVec = Annotated[Tile, Takes("ub", typed=False)]
 """A tile in UB whose type the definition checks itself, or does not care about."""
+AnyTile = Annotated[Tile, Takes(typed=False)]
+
+
+def nothing() -> Work:
+    """What an instruction does on an empty region."""
+    return Work(lambda: None, [], [])
+
+
+def style_of(target: Target) -> str:
+    return target.arch.trait(TileRoutines).style
+
+
+def require_row_layout(target: Target, *tiles: Tile) -> None:
+    """A chip's routine steps through these operands row by row."""
+    for tile in tiles:
+        if tile.layout != "row" and style_of(target) != "ideal":
+            raise Fault(
+                "operand",
+                f"`{tile.name}` has layout `{tile.layout}`, but {target.mnemonic} on {target.arch.name} "
+                "needs `row` there",
+                help=f"declare `{tile.name}` with `layout=row`",
+                at=tile.name,
+                certain=True,
+            )
 
 
 def works_in_memory(target: Target) -> bool:

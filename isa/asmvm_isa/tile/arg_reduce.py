@@ -17,9 +17,9 @@ from asmvm.plugin import (
 )
 from asmvm_isa.dtypes import I16, I32, U16, U32
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
 from asmvm_isa.tile.element_types import require_type
-from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout, row_scratch
+from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 
 instructions = InstructionSet("Tile reductions to an index")
 

@@ -21,8 +21,8 @@ from asmvm.plugin import (
 )
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec
-from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout, style_of
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, style_of
+from asmvm_isa.tile.scratch import flat_scratch
 
 instructions = InstructionSet("Tile broadcasts")
 

@@ -7,7 +7,22 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from asmvm.model.work import Stackable
-from asmvm.plugin import BLOCK_BYTES, InstructionSet, Region, Takes, Target, Tile, Work, common_shape, flows
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    DEBUG_ASSERT,
+    InstructionSet,
+    OneOf,
+    Region,
+    Same,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    flows,
+    measures,
+)
+from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
 from asmvm_isa.operands import AnyVec, Vec, require_accumulable, rows_of_bits, scratch_bytes, works_in_memory
@@ -211,6 +226,11 @@ def reciprocal(target: Target, dst: Vec, a: Vec) -> Work:
         "TSQRT": arithmetic.SQRT,
     },
     pipe="V",
+    rules=[
+        tile_routines(
+            OneOf(measures.layout("dst a"), "row"), Same(measures.valid_shape("dst a"), code=DEBUG_ASSERT)
+        )
+    ],
 )
 def unary(operation: Operation, target: Target, dst: Vec, a: Vec) -> Work:
     """`dst = {0.formula}`, element by element."""

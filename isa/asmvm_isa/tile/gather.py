@@ -18,9 +18,9 @@ from asmvm.plugin import (
     common_shape,
     move,
 )
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
-from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
 from asmvm_isa.tile.rearrange import rearranged, unmodelled_form
+from asmvm_isa.tile.scratch import flat_scratch
 
 instructions = InstructionSet("Tile gather and scatter")
 

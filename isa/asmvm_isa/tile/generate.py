@@ -5,8 +5,8 @@ from functools import partial
 import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, Target, Tile, Work, common_shape
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
-from asmvm_isa.tile.layout import flat_scratch, require_row_layout
+from asmvm_isa.operands import AnyVec, Vec, require_row_layout, works_in_memory
+from asmvm_isa.tile.scratch import flat_scratch
 
 instructions = InstructionSet("Tile generation")
 

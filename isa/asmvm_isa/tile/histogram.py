@@ -7,8 +7,7 @@ import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Work, common_shape
 from asmvm_isa.dtypes import U8, U16, U32
-from asmvm_isa.operands import AnyVec, Vec
-from asmvm_isa.tile.layout import nothing, require_row_layout
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout
 
 instructions = InstructionSet("Tile histogram")
 

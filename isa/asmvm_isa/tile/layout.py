@@ -1,4 +1,4 @@
-"""Cutting, transposing and padding tiles, and what the vendor's routines ask of a tile's layout."""
+"""Transposing and padding tiles."""
 
 from dataclasses import replace
 from typing import Annotated
@@ -7,12 +7,10 @@ import numpy as np
 
 from asmvm.plugin import (
     BLOCK_BYTES,
-    BY_PATH,
     FRACTAL_ROWS,
     Array,
     Fault,
     InstructionSet,
-    Region,
     Takes,
     Target,
     Tile,
@@ -20,35 +18,13 @@ from asmvm.plugin import (
     common_shape,
     move,
 )
-from asmvm_isa.operands import AnyVec, Vec
-from asmvm_isa.tile.transfer import AnyTile, check_conversion, converting_copy, pad_value, padded_copy
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of
+from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.tile.transfer import pad_value, padded_copy
 
 instructions = InstructionSet("Tile layout")
 
 Mat = Annotated[Tile, Takes("l1")]
-
-
-@instructions.define("TEXTRACT", pipe=BY_PATH)
-def textract(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
-    """Copy the valid region of `dst` from the part of `src` that starts at `row` and `col`.
-
-    Paths and conversions are those of `TMOV`. `dst` may lie within `src`.
-    """
-    check_conversion(target, dst, src)
-    part = src.window(row, col, *common_shape(dst)) if dst.size else src.window(0, 0, 0, 0)
-    return replace(converting_copy(target, dst, part), overlap="any")
-
-
-@instructions.define("TINSERT", pipe=BY_PATH)
-def tinsert(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
-    """Copy the valid region of `src` to the part of `dst` that starts at `row` and `col`.
-
-    Paths and conversions are those of `TMOV`. The rest of `dst` is left alone.
-    """
-    check_conversion(target, dst, src)
-    shape = common_shape(src)
-    return converting_copy(target, dst.window(row, col, *shape), src) if src.size else nothing()
 
 
 @instructions.define("TTRANS", pipe="V")
@@ -139,55 +115,3 @@ def _fill(regions: list[Tile], value: Array) -> Work:
 
     defined = (np.array(False),) * len(regions)
     return Work(kernel, [], regions, lambda *_: defined[0] if len(defined) == 1 else defined)
-
-
-def nothing() -> Work:
-    """What an instruction does on an empty region."""
-    return Work(lambda: None, [], [])
-
-
-def style_of(target: Target) -> str:
-    return target.arch.trait(TileRoutines).style
-
-
-def require_row_layout(target: Target, *tiles: Tile) -> None:
-    """A chip's routine steps through these operands row by row."""
-    for tile in tiles:
-        if tile.layout != "row" and style_of(target) != "ideal":
-            raise Fault(
-                "operand",
-                f"`{tile.name}` has layout `{tile.layout}`, but {target.mnemonic} on {target.arch.name} "
-                "needs `row` there",
-                help=f"declare `{tile.name}` with `layout=row`",
-                at=tile.name,
-                certain=True,
-            )
-
-
-def flat_scratch(target: Target, tmp: Tile, size: int) -> Region:
-    """The first `size` bytes of a scratch tile of any shape."""
-    count = -(-size // tmp.dtype.size)
-    if size > tmp.capacity_bytes:
-        raise _too_small(target, tmp, f"{size:,} bytes", f"{tmp.capacity_bytes:,}", f"[{count}]")
-    return tmp.flat(count)
-
-
-def row_scratch(target: Target, tmp: Tile, rows: int, row_bytes: int) -> Region:
-    """The start of each of a scratch tile's first rows."""
-    columns = -(-row_bytes // tmp.dtype.size)
-    height, width = (tmp.rows, tmp.columns) if tmp.is_window else tmp.capacity
-    if rows > height or columns > width:
-        needed = f"[{rows}, {columns}]"
-        raise _too_small(target, tmp, needed, f"[{height}, {width}]", needed)
-    require_row_layout(target, tmp)
-    return tmp.window(0, 0, rows, columns)
-
-
-def _too_small(target: Target, tmp: Tile, needed: str, present: str, shape: str) -> Fault:
-    return Fault(
-        "operand",
-        f"{target.mnemonic} on {target.arch.name} writes {needed} of scratch, "
-        f"but `{tmp.name}` has only {present}",
-        help=f"declare it at least as large as `.tile {tmp.name} ub {tmp.dtype}{shape}`",
-        at=tmp.name,
-    )

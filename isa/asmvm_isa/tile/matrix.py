@@ -20,8 +20,8 @@ from asmvm.plugin import (
 )
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric import half
-from asmvm_isa.tile.layout import nothing, style_of
-from asmvm_isa.tile.transfer import Phase, with_unit_flag
+from asmvm_isa.operands import nothing, style_of
+from asmvm_isa.tile.fixpipe import Phase, with_unit_flag
 from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Matrix products")

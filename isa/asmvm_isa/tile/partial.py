@@ -11,9 +11,8 @@ from asmvm.plugin import Array, Fault, InstructionSet, Takes, Target, Tile, Work
 from asmvm_isa.dtypes import I16, I32, U16, U32
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
 from asmvm_isa.tile.element_types import require_type
-from asmvm_isa.tile.layout import nothing
 
 instructions = InstructionSet("Tiles of unequal valid regions")
 

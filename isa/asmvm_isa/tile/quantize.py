@@ -10,9 +10,9 @@ from asmvm_isa.conversion import bearable_overlap, require_pair
 from asmvm_isa.dtypes import F16, F32, I8, I16, I32, U8
 from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
 from asmvm_isa.tile.element_types import require_type
-from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout
+from asmvm_isa.tile.scratch import flat_scratch
 
 instructions = InstructionSet("Quantization of tiles")
 

@@ -7,8 +7,7 @@ from typing import Annotated
 import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, Region, Takes, Target, Tile, Work, common_shape
-from asmvm_isa.operands import AnyVec, Vec
-from asmvm_isa.tile.layout import nothing, require_row_layout
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout
 
 instructions = InstructionSet("Tile rearrangement")
 

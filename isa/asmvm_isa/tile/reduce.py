@@ -22,8 +22,8 @@ from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Product, Sum
-from asmvm_isa.operands import AnyVec, Vec
-from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout, row_scratch, style_of
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, style_of
+from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 
 instructions = InstructionSet("Tile reductions")
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, Target, Tile, Work, common_shape
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
 from asmvm_isa.tile.gather import require_indices
-from asmvm_isa.tile.layout import flat_scratch, nothing, require_row_layout
 from asmvm_isa.tile.rearrange import unmodelled_form
+from asmvm_isa.tile.scratch import flat_scratch
 
 instructions = InstructionSet("Tile sorting")
 

@@ -1,18 +1,15 @@
-"""Moving tiles between global memory and the chip, and from one on-chip memory to another."""
+"""Moving tiles between global memory and the chip."""
 
 from collections.abc import Sequence
 from typing import Annotated, Literal
 
 import numpy as np
 
-from asmvm.model.work import Handshake
 from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
     Array,
-    Fault,
     InstructionSet,
-    Reference,
     Region,
     Takes,
     Target,
@@ -23,15 +20,10 @@ from asmvm.plugin import (
     flows,
     move,
 )
-from asmvm_isa.dtypes import BF16, F16, F32
-from asmvm_isa.numeric import arithmetic, casts
+from asmvm_isa.numeric import arithmetic
+from asmvm_isa.tile.fixpipe import STORE_RULES, Phase, check_conversion, converting_copy, leaving_l0c
 
 instructions = InstructionSet("Tile transfers")
-
-AnyTile = Annotated[Tile, Takes(typed=False)]
-_UNIT_FLAG_BYTES = 512
-
-Phase = Literal["unspecified", "partial", "final"]
 
 ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
 
@@ -49,7 +41,7 @@ def tload(target: Target, dst: Tile, src: Tensor) -> Work:
     return padded_copy(tile, window, [_rest_of_blocks(tile)], pad_value(dst))
 
 
-@instructions.define("TSTORE", pipe=BY_PATH)
+@instructions.define("TSTORE", pipe=BY_PATH, rules=STORE_RULES)
 def tstore(
     target: Target,
     dst: Annotated[Tensor, Takes(typed=False)],
@@ -68,7 +60,7 @@ def tstore(
     tile, window = _matched(src, dst)
     store = converting_copy(target, window, tile)
     if atomic == "none":
-        return _leaving_l0c(store, src, phase)
+        return leaving_l0c(store, src, phase)
     combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
 
     def convert_and_combine(old: Array, new: Array, out: Array) -> None:
@@ -79,19 +71,7 @@ def tstore(
         combine(old, new, out)
 
     update = Work(convert_and_combine, [window, tile], [window], flows.by_element, atomic=True)
-    return _leaving_l0c(update, src, phase)
-
-
-@instructions.define("TMOV", pipe=BY_PATH)
-def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified") -> Work:
-    """Copy the valid region of `dst` from `src`, changing the layout if theirs differ.
-
-    The two spaces choose the pipe. From L0C, f32 may be rounded to f16 or bf16; into BIAS, 16-bit
-    floats may be widened to f32.
-    """
-    check_conversion(target, dst, src)
-    shape = common_shape(dst, src)
-    return _leaving_l0c(converting_copy(target, dst.shaped(*shape), src.shaped(*shape)), src, phase)
+    return leaving_l0c(update, src, phase)
 
 
 @instructions.define("TPREFETCH", pipe="MTE2")
@@ -102,45 +82,6 @@ def tprefetch(target: Target, dst: Annotated[Tile, Takes("ub", typed=False)], sr
     row_bytes = min(window.shape[1] * src.dtype.size, dst.capacity[1] * dst.dtype.size)
     covered = min(rows * (row_bytes + -row_bytes % BLOCK_BYTES), dst.capacity_bytes)
     return Work(lambda _: None, [window], [], scratch=[dst.flat(covered // dst.dtype.size)])
-
-
-def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
-    """A product waits until its part of L0C is empty, and a copy out until it is full."""
-    if phase != "unspecified" and not work.is_empty:
-        work.handshake = Handshake(accumulator, _UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
-    return work
-
-
-def _leaving_l0c(work: Work, src: Tile, phase: Phase) -> Work:
-    if phase != "unspecified" and src.space != "l0c":
-        message = f"only L0C has a unit flag, and `{src.name}` is in {src.space.upper()}"
-        raise Fault("operand", message, help="drop `phase`", at="phase", certain=True)
-    return with_unit_flag(work, work.inputs[-1], phase, reads=True) if work.inputs else work
-
-
-def check_conversion(target: Target, dst: Reference, src: Tile) -> None:
-    """Refuse a change of type that the path between the two does not make."""
-    allowed = [src.dtype]
-    if src.space == "l0c" and src.dtype is F32:
-        allowed += [F16, BF16]
-    if dst.space == "bias" and src.dtype in (F16, BF16):
-        allowed.append(F32)
-    if dst.dtype not in allowed:
-        raise Fault(
-            "operand",
-            f"`{src.name}` is {src.dtype} but `{dst.name}` is {dst.dtype}, and {target.mnemonic} from "
-            f"{src.space.upper()} to {dst.space.upper()} does not convert between them",
-            help=f"declare `{dst.name}` as {' or '.join(map(str, allowed))}, or convert with `TCVT` in UB",
-            at=dst.name,
-            certain=True,
-        )
-
-
-def converting_copy(target: Target, dst: Region, src: Region) -> Work:
-    if dst.dtype is src.dtype:
-        return move(dst, src)
-    convert = casts.converter(src.dtype, dst.dtype, saturate=target.saturate)
-    return Work(convert, [src], [dst], flows.by_element)
 
 
 def pad_value(tile: Tile) -> Array:

@@ -11,8 +11,7 @@ from asmvm_isa.dtypes import F32, I16, I32, U16, U32
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Sum
-from asmvm_isa.operands import Vec
-from asmvm_isa.tile.layout import nothing
+from asmvm_isa.operands import Vec, nothing
 from asmvm_isa.traits import VectorUnit
 from asmvm_isa.vector.addressing import (
     WIDE_FIELD,

@@ -1,0 +1,53 @@
+"""What every copy out of L0C shares: its conversions and the unit flag."""
+
+from typing import Literal
+
+from asmvm.model.work import Handshake
+from asmvm.plugin import Fault, Reference, Region, Rules, Target, Tile, Work, flows, move
+from asmvm_isa.dtypes import BF16, F16, F32
+from asmvm_isa.numeric import casts
+
+_UNIT_FLAG_BYTES = 512
+
+Phase = Literal["unspecified", "partial", "final"]
+
+STORE_RULES: Rules = ()
+
+
+def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
+    """A product waits until its part of L0C is empty, and a copy out until it is full."""
+    if phase != "unspecified" and not work.is_empty:
+        work.handshake = Handshake(accumulator, _UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
+    return work
+
+
+def leaving_l0c(work: Work, src: Tile, phase: Phase) -> Work:
+    if phase != "unspecified" and src.space != "l0c":
+        message = f"only L0C has a unit flag, and `{src.name}` is in {src.space.upper()}"
+        raise Fault("operand", message, help="drop `phase`", at="phase", certain=True)
+    return with_unit_flag(work, work.inputs[-1], phase, reads=True) if work.inputs else work
+
+
+def check_conversion(target: Target, dst: Reference, src: Tile) -> None:
+    """Refuse a change of type that the path between the two does not make."""
+    allowed = [src.dtype]
+    if src.space == "l0c" and src.dtype is F32:
+        allowed += [F16, BF16]
+    if dst.space == "bias" and src.dtype in (F16, BF16):
+        allowed.append(F32)
+    if dst.dtype not in allowed:
+        raise Fault(
+            "operand",
+            f"`{src.name}` is {src.dtype} but `{dst.name}` is {dst.dtype}, and {target.mnemonic} from "
+            f"{src.space.upper()} to {dst.space.upper()} does not convert between them",
+            help=f"declare `{dst.name}` as {' or '.join(map(str, allowed))}, or convert with `TCVT` in UB",
+            at=dst.name,
+            certain=True,
+        )
+
+
+def converting_copy(target: Target, dst: Region, src: Region) -> Work:
+    if dst.dtype is src.dtype:
+        return move(dst, src)
+    convert = casts.converter(src.dtype, dst.dtype, saturate=target.saturate)
+    return Work(convert, [src], [dst], flows.by_element)
