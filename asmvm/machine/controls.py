@@ -35,7 +35,7 @@ class Controls:
     def nothing(self) -> Action:
         return lambda: None
 
-    def set_flag(self, source: str, destination: str, event: int) -> Action:
+    def set_flag(self, source: str, destination: str, event: int, *, by_routine: bool = False) -> Action:
         core, site, agenda, checked = self.core, self.site, self.run.agenda, self.run.checker is not None
         flag, pipe = flag_of(core, source, destination, event), core.pipes[source]
         slots, trips_of, append = core.slots, trips_reader(site), flag.tokens.append
@@ -44,7 +44,7 @@ class Controls:
 
         def set_flag() -> None:
             if flag.unanswered > 0 and checked:
-                self._report_double_set(flag)
+                self._report_double_set(flag, by_routine)
             flag.unanswered += 1
             flag.set_at = site, trips_of(slots)
             if pipe.busy:
@@ -57,15 +57,16 @@ class Controls:
 
         return set_flag
 
-    def _report_double_set(self, flag: Flag) -> None:
+    def _report_double_set(self, flag: Flag, by_routine: bool) -> None:
         earlier = flag.latest_set
         assert earlier
+        again = f"by the routine behind {self.site.mnemonic}, " * by_routine
         self.run.findings.at(
             self.core.moment(self.site),
             "double-set",
             lambda: Fault(
                 "double-set",
-                f"flag `{flag}` is set again before anything has waited for it",
+                f"flag `{flag}` is set again {again}before anything has waited for it",
                 help=f"a flag is one bit; put `wait_flag {flag}` between the two, or use another id",
                 notes=earlier.notes("it was set here"),
             ),

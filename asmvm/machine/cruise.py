@@ -151,7 +151,7 @@ class Period:
         if not isinstance(plan, Work):
             return site.form.is_local
         unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
-        if unusual or plan.faults or plan.handshake or plan.narrow or plan.waits_for:
+        if unusual or plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
             return False
         if not plan.is_empty:
             locate = locator(self.run, site, plan, values)

@@ -15,6 +15,7 @@ from asmvm.hardware.pipes import Pipe, Task, always
 from asmvm.machine.controls import Controls
 from asmvm.machine.locking import Gate
 from asmvm.machine.polling import Polling
+from asmvm.machine.routines import between_flags
 from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
 from asmvm.model.aliasing import overlaps
@@ -34,8 +35,6 @@ if TYPE_CHECKING:
 
 _LARGEST_SIGNAL = 256
 _REMEMBERED_INDICES = 16
-_ROUTINE_EVENT = -1
-"""No program can name it, so a routine's flags never meet the program's."""
 
 
 def varying_parts(site: Issue) -> list[Expr]:
@@ -92,31 +91,13 @@ def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) ->
 def _linked(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
     if isinstance(plan, Work):
         action = _working(run, core, site, plan, values)
-        return _between_flags(Controls(run, core, site), plan, action) if plan.waits_for else action
+        has_flags = (plan.flags_before or plan.flags_after) and not plan.is_empty
+        return between_flags(Controls(run, core, site), plan, action) if has_flags else action
     if isinstance(plan, Rebind):
         return rebinding(core.slots, plan)
     if isinstance(plan, RegisterWork):
         return register_linker(run, core, site).link(plan)
     return plan(Controls(run, core, site))
-
-
-def _between_flags(controls: Controls, work: Work, action: Action) -> Action:
-    own, scalar = controls.site.pipe, controls.core.scalar.name
-    assert own
-    if controls.run.program.sync == "auto":
-        return action
-
-    def hand_over(source: str, to: str) -> list[Action]:
-        return [step(source, to, _ROUTINE_EVENT) for step in (controls.set_flag, controls.wait_flag)]
-
-    steps = [step for source in (scalar, *work.waits_for) for step in hand_over(source, own)]
-    steps += [action, *hand_over(own, scalar)]
-
-    def routine() -> None:
-        for step in steps:
-            step()
-
-    return routine
 
 
 def register_linker(run: Run, core: Core, site: Site) -> "Linker":

@@ -77,9 +77,6 @@ class Work:
     handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""
-    waits_for: Sequence[str] = ()
-    """Pipes whose earlier work its routine awaits with flags of its own. If there are any, S drives the
-    routine, and issues nothing more until it is complete."""
     flags_before: Sequence[FlagName] = ()
     """Flags that its routine sets and at once waits for, in this order, before the work."""
     flags_after: Sequence[FlagName] = ()

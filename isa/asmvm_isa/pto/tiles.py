@@ -56,7 +56,7 @@ def format_of(lowering: Lowering, kind: types.Tile) -> Format:
     layout = space.layout if space.name in _FIXED_LAYOUTS else _LAYOUTS[kind.blayout, kind.slayout]
     if (dtype := dtype_of(kind.dtype)) == "i1":
         raise not_modelled("tiles of `i1`")
-    return Format(space.name, dtype, *kind.shape, layout, kind.pad)
+    return Format(space.name, dtype, *kind.shape, layout, kind.pad, kind.compact)
 
 
 def valid_shape(
@@ -80,6 +80,7 @@ def declare_tile(
         "valid": listed(valid) != listed((form.rows, form.columns)) and f"[{listed(valid)}]",
         "layout": space and form.layout != space.layout and form.layout,
         "pad": form.pad,
+        "compact": form.compact,
     }
     head = f".tile {storage.name} {form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)

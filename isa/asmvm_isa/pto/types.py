@@ -38,7 +38,7 @@ class Tile(NamedTuple):
     fractal: int
     pad: str | None
     """`zero`, `max` or `min`."""
-    compact: int
+    compact: str | None
 
 
 class Other(NamedTuple):
@@ -51,6 +51,7 @@ class Other(NamedTuple):
 Type = Scalar | Pointer | View | Tile | Other
 
 _PADS = {"0": None, "1": "zero", "2": "max", "3": "min"}
+_COMPACT_MODES = {"0": None, "1": "normal", "2": "row_plus_one", "3": "row_aligned_padding"}
 _LAYOUTS = ("row_major", "col_major", "none_box")
 _SHAPED = re.compile(r"((?:(?:\d{1,18}|\?)\s*x\s*)*)(\S.*)", re.DOTALL)
 _TILE_HELP = "write for example `!pto.tile_buf<vec, 16x64xf32, valid=16x?>`"
@@ -121,8 +122,9 @@ def _tile(parameters: tuple[str, ...]) -> Tile:
     blayout, slayout = keys.get("blayout", "row_major"), keys.get("slayout", "none_box")
     if blayout not in _LAYOUTS[:2] or slayout not in _LAYOUTS:
         raise _malformed("has a layout that is not `row_major`, `col_major` or, in `slayout`, `none_box`")
-    if keys.get("pad", "0") not in _PADS:
-        raise _malformed("has a `pad` that is not 0, 1, 2 or 3")
+    for key, known in (("pad", _PADS), ("compact", _COMPACT_MODES)):
+        if keys.get(key, "0") not in known:
+            raise _malformed(f"has a `{key}` that is not 0, 1, 2 or 3")
     return Tile(
         space,
         dtype,
@@ -132,7 +134,7 @@ def _tile(parameters: tuple[str, ...]) -> Tile:
         slayout,
         _count(keys.get("fractal", "512")),
         _PADS[keys.get("pad", "0")],
-        _count(keys.get("compact", "0")),
+        _COMPACT_MODES[keys.get("compact", "0")],
     )
 
 

@@ -69,6 +69,7 @@ class Format(NamedTuple):
     columns: int
     layout: str
     pad: str | None = None
+    compact: str | None = None
 
 
 @dataclass(eq=False)

@@ -122,7 +122,8 @@ class _Lookup:
         """With the flags of a routine that the scalar unit drives. Elements wait for both movers."""
         if not self.on_scalar_unit:
             return work
-        return replace(work, barrier_before=True, waits_for=awaited if self.by_row else ("MTE2", "MTE3"))
+        before = [(pipe, "S", 0) for pipe in (awaited if self.by_row else ("MTE2", "MTE3"))]
+        return replace(work, barrier_before=True, flags_before=before)
 
 
 def _accumulation(combine: Callable[..., object], inputs: list[Region], kept: Array, slots: Array) -> Work:

@@ -1,0 +1,47 @@
+"""Work whose routine sets and waits for flags of its own."""
+
+from collections.abc import Sequence
+
+from asmvm.hardware.agenda import Pause
+from asmvm.machine.controls import Controls
+from asmvm.machine.polling import GiveWay
+from asmvm.model.work import Action, FlagName, Work
+from asmvm.state import State
+
+
+class _Progress(State):
+    """How many steps of the routine in hand a core has issued."""
+
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self.steps = 0
+
+
+def between_flags(controls: Controls, work: Work, issue_work: Action) -> Action:
+    if controls.run.program.sync == "auto":
+        return issue_work
+    steps = [*_handovers(controls, work.flags_before), issue_work, *_handovers(controls, work.flags_after)]
+    progress = controls.core.part(_Progress, _Progress)
+
+    def routine() -> None:
+        try:
+            while progress.steps < len(steps) - 1:
+                progress.steps += 1
+                steps[progress.steps - 1]()
+        except Pause:
+            # S is stalled within the routine. The instruction is issued again, and goes on from here.
+            raise GiveWay from None
+        progress.restart()
+        steps[-1]()
+
+    return routine
+
+
+def _handovers(controls: Controls, flags: Sequence[FlagName]) -> list[Action]:
+    return [
+        step
+        for flag in flags
+        for step in (controls.set_flag(*flag, by_routine=True), controls.wait_flag(*flag))
+    ]
