@@ -143,6 +143,7 @@ class Registry:
                 )
             elif (forms := self.instructions.get(op.lower())) and forms[0].mnemonic != op:
                 yield f"its op set names `{op}`, which is spelled `{forms[0].mnemonic}`"
+        yield from consistency.idle_rules(chip, lambda op: self.instructions.get(op.lower(), ()))
         for name, offer in self._offers.items():
             for form in _forms(offer):
                 if name not in self.problems and form.mnemonic in (chip.ops or ()):

@@ -133,6 +133,8 @@ OPERATIONS = {
     "maxsi": lambda a, b, _: max(a, b),
     "minui": lambda a, b, size: min(a % size, b % size),
     "divui": lambda a, b, size: a % size // (b % size),
+    "remui": lambda a, b, size: a % size % (b % size),
+    "ceildivui": lambda a, b, size: -(-(a % size) // (b % size)),
     "cmpi ult,": lambda a, b, size: a % size < b % size,
     "cmpi sge,": lambda a, b, _: a >= b,
 }
@@ -143,7 +145,7 @@ OPERATIONS = {
 @pytest.mark.parametrize("is_folded", [False, True])
 def test_integer_arithmetic_wraps_at_its_width(kernel, bits, a, b, is_folded):
     kind, size = f"i{bits}", 1 << bits
-    names = [name for name in OPERATIONS if not (name == "divui" and bits == 64)]
+    names = list(OPERATIONS)
     body = f"%p = arith.constant {a} : {kind}\n%q = arith.constant {b} : {kind}\n"
     for i, name in enumerate(names):
         widen = f"extui %r{i} : i1" if "cmpi" in name else f"extsi %r{i} : {kind}"
@@ -290,7 +292,7 @@ def test_an_empty_else_is_left_out(kernel, otherwise, count):
     assert kernel(body)._source.text.count("ELSE") == count
 
 
-LARGE = "!pto.tile_buf<vec, 2048x8xf32, valid=8x8>"
+LARGE = "!pto.tile_buf<vec, 2304x8xf32, valid=8x8>"
 """A third of UB, so that only two can be placed at once."""
 
 

@@ -107,7 +107,7 @@ def test_both_spellings_of_a_tile_type():
         "slayout=row_major, fractal=512, pad=3>"
     )
     compact = "!pto.tile_buf<mat, 16x64xbf16, valid=4x?, blayout=col_major, slayout=row_major, pad=3>"
-    expected = types.Tile("mat", "bf16", (16, 64), (4, None), "col_major", "row_major", 512, "min", 0)
+    expected = types.Tile("mat", "bf16", (16, 64), (4, None), "col_major", "row_major", 512, "min", None)
     assert types.decode(keyed) == types.decode(compact) == expected
     assert types.decode(TILE)[2:6] == ((8, 32), (8, 32), "row_major", "none_box")
 

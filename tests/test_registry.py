@@ -15,6 +15,7 @@ from asmvm.plugin import (
     Fault,
     InstructionSet,
     NotModelled,
+    OneOf,
     Space,
     Takes,
     Target,
@@ -22,6 +23,7 @@ from asmvm.plugin import (
     Work,
     built_in,
     hookimpl,
+    measures,
 )
 from asmvm_isa.operands import Vec
 
@@ -54,9 +56,9 @@ def negate(target: Target, dst: Vec, src: Vec):
     return Work(np.negative, [src], [dst])
 
 
-def defining(definition=negate, mnemonic="TOY", pipe="V"):
+def defining(definition=negate, mnemonic="TOY", pipe="V", rules=()):
     group = InstructionSet("Toys")
-    group.define(mnemonic, pipe=pipe)(definition)
+    group.define(mnemonic, pipe=pipe, rules=rules)(definition)
     return [group]
 
 
@@ -95,6 +97,9 @@ BROKEN = {
     "`aliases` must be a tuple": plugin(architectures=[chip(aliases="t1")]),
     "must be a `Costs`": plugin(architectures=[chip(costs={"issue": 1})]),
     "tuples of types": plugin(architectures=[chip(ops={"TADD": "f16"})]),
+    "lists of rules": plugin(architectures=[chip(rules={"TADD": "row"})]),
+    "no form of TADD": plugin(architectures=[chip(rules={"TADD": [OneOf(measures.layout("z"), "row")]})]),
+    "unknown operand `z`": offering(rules=[OneOf(measures.layout("z"), "row")]),
     "no usable bytes": plugin(architectures=[chip(spaces=(Space("ub", 0),))]),
     "unknown space `l2`": plugin(architectures=[chip(paths={("gm", "l2"): "MTE2"})]),
     "unknown type `f17`": plugin(architectures=[chip(ops={"TADD": ("f17",)})]),

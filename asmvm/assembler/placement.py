@@ -23,12 +23,21 @@ def place_tiles(builder: Builder) -> None:
     taken += _aliases_of(taken, builder)
     for space in program.arch.spaces:
         spans = [(address, address + tile.size) for tile, address in taken if tile.space is space]
-        room, placed = _Room(space.size - space.reserved, spans), []
-        for tile in program.tiles:
-            if tile.space is space and not (tile.follows or tile in program.homes or _moves(builder, tile)):
-                with builder.reporting(tile.location, Surroundings()):
-                    _place(builder, tile, room)
-                    placed.append(tile)
+        tiles = [
+            tile
+            for tile in program.tiles
+            if tile.space is space and not (tile.follows or tile in program.homes or _moves(builder, tile))
+        ]
+        for top in space.tops:
+            room = _Room(top, spans)
+            addresses = [room.take(tile.size, space.alignment_for(tile.dtype.size)) for tile in tiles]
+            if min(addresses, default=0) >= 0:
+                break
+        placed = []
+        for tile, address in zip(tiles, addresses, strict=True):
+            with builder.reporting(tile.location, Surroundings()):
+                _place(builder, tile, address)
+                placed.append(tile)
         program.placed_in[space.name] = sorted(placed, key=program.placed.__getitem__)
     for tile in program.tiles:
         with builder.reporting(tile.location, Surroundings()):
@@ -125,11 +134,10 @@ class _Room:
         return address
 
 
-def _place(builder: Builder, tile: DeclaredTile, room: _Room) -> None:
+def _place(builder: Builder, tile: DeclaredTile, address: int) -> None:
     program, space = builder.program, tile.space
-    address = room.take(tile.size, space.alignment_for(tile.dtype.size))
     if address < 0:
-        usable = wording.size(space.size - space.reserved)
+        usable = wording.size(space.tops[-1])
         raise Fault(
             "out-of-bounds",
             f"there is no room for `{tile.name}` ({wording.size(tile.size)}) in the {usable} "

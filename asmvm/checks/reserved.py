@@ -14,7 +14,7 @@ def check_reserved(core: Core, findings: Findings, space: str, moment: Moment) -
     """Called for an instruction that works in the reserved top of `space`."""
     program = core.block.program
     for tile in program.tiles:
-        if tile.space.name == space and tile.space.reserved and tile not in program.placed:
+        if tile.space.name == space and tile.space.reserved:
             end = tile.address.compile()(core.slots) + tile.size
             if end > max(tile.space.size - tile.space.reserved, tile.size):
                 # An alias is mended with the tile that it follows, so a family is reported once.

@@ -23,8 +23,9 @@ _PREFACE = """\
 
 Choose one by its name or an alias, in any case, with `.arch` or `--arch`. An alias that two share is refused.
 `asmvm archs NAME` prints one chip's tables, and `asmvm ops --arch NAME` says which of its instructions are
-modelled. The assembler places no tile in a memory's reserved bytes, but a program may. Each chip's notes say
-what was chosen where the sources disagree or are silent."""
+modelled. The assembler keeps tiles out of a memory's reserved bytes, but a program may put one there; on
+2201 so does the assembler, if nothing else is left. Each chip's notes say what was chosen where the sources
+disagree or are silent."""
 
 
 class _Table(NamedTuple):

@@ -27,11 +27,18 @@ class Space:
     layout: str = "row"
     """Of a tile that names none."""
     reserved: int = 0
-    """Bytes at the top that the assembler places no tile in."""
+    """Bytes at the top that the assembler keeps tiles out of."""
     core: str | None = None
     """The kind of core that it belongs to, on a chip that has several."""
     fractal_columns: int | None = None
     """Columns of a fractal, where that is not 32 bytes' worth."""
+    lends_reserved: bool = False
+    """Whether tiles that fit in no other way may take the reserved bytes."""
+
+    @property
+    def tops(self) -> tuple[int, ...]:
+        """The addresses below which tiles are placed, in the order in which to try them."""
+        return self.size - self.reserved, *[self.size] * self.lends_reserved
 
     def alignment_for(self, element_size: int) -> int:
         return self.alignment if isinstance(self.alignment, int) else self.alignment[element_size]

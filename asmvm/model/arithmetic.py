@@ -59,6 +59,10 @@ def _divide_up(a: int, b: int) -> int:
     return quotient + (quotient * b != a and (a < 0) == (b < 0))
 
 
+def _unsigned(function: Callable[[int, int], int]) -> Operator:
+    return Operator(2, lambda a, b: wrap64(function(a % 2**64, b % 2**64)))
+
+
 def _test(compare: Callable[[Any, Any], bool]) -> Operator:
     def test(a: Any, b: Any) -> int:
         return 1 if compare(a, b) else 0
@@ -104,5 +108,8 @@ FUNCTIONS = {
     "abs": Operator(1, lambda a: wrap64(abs(a)), abs),
     "ceildiv": Operator(2, _divide_up),
     "align_up": Operator(2, lambda a, b: _multiply(_divide_up(a, b), b)),
+    "udiv": _unsigned(_divide),
+    "urem": _unsigned(_remainder),
+    "lshr": Operator(2, lambda a, b: wrap64(a % 2**64 >> _shift_count(b))),
     "clz": Operator(1, lambda a: 0 if a < 0 else 64 - a.bit_length()),
 }

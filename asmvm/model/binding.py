@@ -58,7 +58,14 @@ def warnings_for(site: Issue, plan: Plan, values: list[Any]) -> list[Fault]:
 def _breaches(site: Issue, checked: Sequence[rules.Rule], values: list[Any]) -> Iterable[Fault]:
     if not checked:
         return ()
-    return rules.faults(checked, site.form.named(values), f"{site.mnemonic} on {site.target.arch.name}")
+    instruction = f"{site.mnemonic} on {site.target.arch.name}"
+    try:
+        return list(rules.faults(checked, site.form.named(values), instruction))
+    except Fault:
+        raise
+    except Exception as error:  # A plugin's property may raise anything.
+        message = f"a rule of {instruction} failed: {type(error).__name__}: {error}"
+        raise Fault("plugin", message, help="each property must suit the operand that it reads") from error
 
 
 def _check_alignment(site: Issue, values: list[Any]) -> None:

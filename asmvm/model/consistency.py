@@ -2,13 +2,14 @@
 
 import inspect
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from asmvm.model.architecture import GM, SCALAR_PIPE, Architecture, CoreKind, Space
 from asmvm.model.costs import Costs
 from asmvm.model.instructions import BY_PATH, Form, Target
 from asmvm.model.layout import LAYOUTS
+from asmvm.model.rules import Rule
 
 EVERY_ARCHITECTURE = "all"
 """What the command line takes for every chip, and so no chip's name."""
@@ -41,10 +42,23 @@ def malformations(arch: Architecture) -> Iterator[str]:
         _is_tuple_of(path, str) and len(path) == 2 for path in arch.paths
     ):
         yield '`paths` must map pairs of spaces to pipes, as in {("gm", "ub"): "MTE2"}'
+    if not isinstance(arch.rules, Mapping) or not all(
+        _is_tuple_of(each, Rule) for each in arch.rules.values()
+    ):
+        yield "`rules` must map mnemonics to lists of rules"
     if arch.ops is not None and not (
         isinstance(arch.ops, Mapping) and all(isinstance(types, tuple | list) for types in arch.ops.values())
     ):
         yield '`ops` must map mnemonics to tuples of types, as in {"NAME": ("f16",)}'
+
+
+def idle_rules(arch: Architecture, forms_of: Callable[[str], Sequence[Form]]) -> Iterator[str]:
+    """The chip's own rules that apply to no form, as a misspelled name would make them."""
+    for mnemonic, rules in arch.rules.items():
+        in_force = [rule for form in forms_of(mnemonic) for kind in form.rules_on(arch) for rule in kind]
+        for rule in rules:
+            if rule not in in_force:
+                yield f"no form of {mnemonic} has the operands of its rule that {rule.statement()}"
 
 
 def _is_tuple_of(value: object, kind: type) -> bool:
@@ -72,6 +86,10 @@ def misfits(arch: Architecture, form: Form) -> Iterator[str]:
     """What a chip lacks for an instruction of its op set."""
     if form.pipe not in (BY_PATH, *arch.pipes):
         yield f"{form.mnemonic} runs on the unknown pipe `{form.pipe}`"
+    errors, warnings = form.rules_on(arch)
+    named = {measure.operand for rule in (*errors, *warnings) for measure in rule.measures}
+    for name in sorted(named - {operand.name for operand in form.operands}):
+        yield f"a rule of {form.mnemonic} names the unknown operand `{name}`"
     for operand in form.operands:
         spaces = operand.takes.spaces.split()
         if spaces and not any(name == GM or arch.space(name) for name in spaces):

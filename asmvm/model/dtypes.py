@@ -55,6 +55,9 @@ class DType:
         return np.array(self.narrow(value), np.int64).astype(self.numpy)
 
     def _round(self, value: Number) -> float:
+        if isinstance(value, int) and abs(value) >> 53:
+            # With the bits that an f64 lacks gathered in its last one, rounding twice equals rounding once.
+            value = value & ~0x7FF | (value & 0x7FF != 0) << 11
         with np.errstate(all="ignore"):
             return float(self.numpy.type(float(value)))
 

@@ -11,8 +11,8 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.pipes import Semaphore, Task
 from asmvm.machine.machine import Machine
-from asmvm.model.program import Issue, Jump, RepeatLoop, Site
-from asmvm.model.work import Action
+from asmvm.model.program import Issue, Jump, Program, RepeatLoop, Site
+from asmvm.model.work import Action, FlagName, Work
 from asmvm.synchronise.outline import Node, Outline, Path
 from asmvm.synchronise.trials import ORDERING_CODES, SET, WAIT, Bench, Quiet, Trial
 
@@ -76,6 +76,7 @@ class Recorder(Quiet):
         machine.checker.races.listener = self._unordered
         machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
         self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
+        self.flags.update(_flags_of_routines(machine.program))
         for trace in self.traces.values():
             self._note_trips(trace, trace.events[-1].path)
         # Loops that each order something can all be skipped at once.
@@ -149,6 +150,13 @@ class Recorder(Quiet):
             if position < len(events) - 1:
                 events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
                 self.coverage.add((events[position].path[-1:], events[-1].path[-1:], "race"))
+
+
+def _flags_of_routines(program: Program) -> list[FlagName]:
+    plans = [plan for site in program.sites if isinstance(site, Issue) for plan, _ in site.plans.values()]
+    return [
+        flag for plan in plans if isinstance(plan, Work) for flag in (*plan.flags_before, *plan.flags_after)
+    ]
 
 
 def _awaits_another_core(core: Core) -> bool:

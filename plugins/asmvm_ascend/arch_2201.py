@@ -65,7 +65,7 @@ ARCHITECTURE = Architecture(
     aliases=("a2", "a3", "a2a3", "dav_c220", *parts.ascend("910b 910b1 910b2 910b3 910b4 910c 910_93")),
     number=2201,
     spaces=(
-        parts.ub(192, usable=184),
+        parts.ub(192, usable=184, lends_reserved=True),
         parts.l1(512, reserved_bytes=256),
         parts.l0a(64, layout="zz"),
         parts.l0b(64),

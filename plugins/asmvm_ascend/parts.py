@@ -126,13 +126,13 @@ def on_one_core(*spaces: Space) -> tuple[Space, ...]:
 CROSS_CORE_NOTE = "Cross-core ids run to 15, as the API has it; the hardware page stops at 10."
 
 
-def ub(kib: int, *, usable: int) -> Space:
+def ub(kib: int, *, usable: int, lends_reserved: bool = False) -> Space:
     """`usable` is how many KiB the vendor's allocator hands out."""
-    return Space("ub", kib * KIB, reserved=(kib - usable) * KIB, core="vector")
+    return Space("ub", kib * KIB, reserved=(kib - usable) * KIB, core="vector", lends_reserved=lends_reserved)
 
 
 def l1(kib: int, *, reserved_bytes: int = 0) -> Space:
-    return Space("l1", kib * KIB, layout="nz", reserved=reserved_bytes, core="cube")
+    return Space("l1", kib * KIB, layout="nz", reserved=reserved_bytes, core="cube", lends_reserved=True)
 
 
 def l0a(kib: int, *, layout: str) -> Space:

@@ -7,6 +7,7 @@ from asmvm import limits
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm_isa.pto import tiles
+from asmvm_isa.pto.arith import as_unsigned, require
 from asmvm_isa.pto.listing import Listing
 from asmvm_isa.pto.lowering import (
     Frame,
@@ -19,7 +20,7 @@ from asmvm_isa.pto.lowering import (
     not_modelled,
     operations_of,
 )
-from asmvm_isa.pto.scalars import Scalar, binary, extreme
+from asmvm_isa.pto.scalars import ZERO, Scalar, binary, extreme, wrapped
 from asmvm_isa.pto.tree import Function, Operation, Region
 from asmvm_isa.pto.values import Meaning, Pointer, Scalars, Tile, View, listed
 from asmvm_isa.pto.views import declare_view
@@ -176,6 +177,18 @@ def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
 def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
     counter, *bounds = exactly(4, op.operands)
     (body,), (start, stop, step) = exactly(1, op.regions, "region"), lowering.scalars(bounds)
+    if step.high <= 0:
+        raise Fault(
+            "operand",
+            "the step of an `scf.for` must be positive",
+            help="count up, and subtract the counter from its bound",
+        )
+    if step.low <= 0:
+        require(lowering, binary(">", step, ZERO), "the step of an scf.for must be positive")
+    dtype = dtype_of(op.types[-1]) if op.types else "i64"
+    if "unsigned" in op.items:
+        start, stop = as_unsigned(start, dtype), as_unsigned(stop, dtype)
+        require(lowering, binary(">=", binary("|", start, stop), ZERO), "bounds from 2^63 are not modelled")
     pairs = exactly(2 * len(op.results), group(op, "iter_args"))
     names, results = [str(name) for name in pairs[::2]], [lowering.meaning(value) for value in pairs[1::2]]
     type_list = op.result_types or (op.groups["iter_args"].result_types if pairs else [])
@@ -190,7 +203,7 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
         _assign(lowering.code, op, registers, _parts(results[index], results[index]))
     count, since = lowering.names.claim(counter, "i"), len(lowering.code)
     lowering.emit(f"FOR {listed((count, start, stop) if step.constant == 1 else (count, start, stop, step))}")
-    lowering.frame.meanings[counter] = _counter(count, start, stop, step)
+    lowering.frame.meanings[counter] = wrapped(_counter(count, start, stop, step), dtype)
     with lowering.loop():
         for index, name in enumerate(names):
             first = results[index]
@@ -212,8 +225,6 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
 
 def _counter(name: str, start: Scalar, stop: Scalar, step: Scalar) -> Scalar:
     """Its sample is its last value, which reaches furthest into a buffer."""
-    if step.high <= 0:
-        return Scalar(name)
     last = extreme("max", start, binary("-", stop, step)).sample
     return Scalar(name, start.low, max(stop.high - 1, start.low), last if start.low < stop.high - 1 else None)
 

@@ -26,6 +26,8 @@ _PHASE = Option("phase", "unspecified")
 _OPTIONS = {
     "rmode": Option("round", "rint", {"cast_rint": "rint"}),
     "satmode": Option("sat"),
+    "sat_mode": Option("sat"),
+    "precisionType": Option("precision", "default"),
     "cmpMode": Option("mode"),
     "atomicType": Option("atomic", "none", {"atomic_none": "none", "atomic_add": "add"}),
     "accPhase": _PHASE,
@@ -44,11 +46,23 @@ _RENAMED = {"TCONCATIDX": "TCONCAT"}
 _WITH_SCRATCH = {"TTRANS", "TCOLARGMAX", "TCOLARGMIN"}
 _WITH_SCRATCH |= {f"TROW{name}" for name in ("SUM", "PROD", "MAX", "MIN", "ARGMAX", "ARGMIN")}
 """If their scratch tile is left out, the compiler adds one."""
+_IGNORING_SCRATCH = (
+    "TROWARG",
+    "TROWM",
+    "TROWSUM",
+    "TROWPROD",
+    "TROWEXPAND",
+    "TCOLEXPAND",
+    "TXOR",
+    "TPRELU",
+    "TSEL",
+)
+"""Prefixes of the instructions whose `tmp` the compiler gives no bytes, beside `register` routines."""
 _SORTED_GROUP = 32
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
 """Their second output comes after their first two inputs."""
-_NEUTRAL = {"reluPreMode": "no_relu", "precisionType": "default", "layout": "nd"}
+_NEUTRAL = {"reluPreMode": "no_relu", "layout": "nd"}
 """Attributes that are not modelled, with the value that asks for nothing."""
 
 
@@ -73,13 +87,24 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     elif len(outputs) > 1:
         raise not_modelled(f"`{op.name}` with several outputs")
     axes = [f"axis={item}" for item in inputs if item in _AXES]
-    operands = [_operand(lowering, item) for item in (*outputs, *inputs) if item not in _AXES]
+    items = [item for item in (*outputs, *inputs) if item not in _AXES]
+    idle = _idle_scratch(lowering, mnemonic)
+    operands = [_operand(lowering, item, is_idle=place == idle) for place, item in enumerate(items)]
     _require_one_kind(lowering, operands)
     match operands:
         case [Tile(storage=part), Tile(storage=whole), *_] if mnemonic == "TEXTRACT":
             part.sources.append(whole)
     _supply_scratch(lowering, op, mnemonic, operands)
     lowering.emit(f"{mnemonic} {listed([*_references(operands), *_options(op), *axes])}")
+
+
+def _idle_scratch(lowering: Lowering, mnemonic: str) -> int | None:
+    """The place among its operands of a `tmp` that is never touched."""
+    if lowering.arch.trait(TileRoutines).style != "register" or not mnemonic.startswith(_IGNORING_SCRATCH):
+        return None
+    forms = installed().instructions[mnemonic.lower()]
+    places = {place for form in forms for place, operand in enumerate(form.operands) if operand.name == "tmp"}
+    return min(places, default=None)
 
 
 def _require_one_kind(lowering: Lowering, operands: list[Meaning]) -> None:
@@ -99,7 +124,9 @@ def _require_one_kind(lowering: Lowering, operands: list[Meaning]) -> None:
 def _supply_scratch(lowering: Lowering, op: Operation, mnemonic: str, operands: list[Meaning]) -> None:
     match mnemonic, operands:
         case _, [Tile(), Tile(storage=source)] if mnemonic in _WITH_SCRATCH:
-            operands.append(_scratch(lowering, source.format))
+            operands.append(
+                _scratch(lowering, source.format, is_idle=bool(_idle_scratch(lowering, mnemonic)))
+            )
         case "TCOLSUM", [Tile(), Tile(storage=source)] if op.attributes.get("isBinary"):
             operands.append(_scratch(lowering, source.format))
         case "TQUANT", [Tile(storage=result), Tile(storage=source), _, *rest]:
@@ -112,14 +139,23 @@ def _supply_scratch(lowering: Lowering, op: Operation, mnemonic: str, operands: 
                 operands.append(_scratch(lowering, source.format._replace(rows=1, columns=columns)))
 
 
-def _operand(lowering: Lowering, item: Attribute) -> Meaning:
+def _operand(lowering: Lowering, item: Attribute, *, is_idle: bool = False) -> Meaning:
+    if (
+        is_idle
+        and isinstance(scratch := lowering.frame.meanings.get(str(item)), Tile)
+        and not scratch.storage.shares
+    ):
+        scratch.storage.is_idle_scratch = True
+        return scratch
     found = lowering.meaning(item)
     return found if isinstance(found, Scalar | View) else lowering.get(item, Tile)
 
 
-def _scratch(lowering: Lowering, like: Format) -> Tile:
+def _scratch(lowering: Lowering, like: Format, *, is_idle: bool = False) -> Tile:
     tile = declare_tile(lowering, "scratch", like, (integer(like.rows), integer(like.columns)), None)
-    lowering.keep_alive(tile.storage)
+    tile.storage.is_idle_scratch = is_idle
+    if not is_idle:
+        lowering.keep_alive(tile.storage)
     return tile
 
 

@@ -20,6 +20,9 @@ def clause(storage: Storage) -> str:
 
 
 def place_tiles(lowering: Lowering) -> None:
+    for tile in lowering.storages:
+        if not tile.uses and tile.address is None:
+            tile.address = 0
     for space in lowering.arch.spaces:
         tiles = [each for each in lowering.storages if each.format.space == space.name and each.uses]
         fixed = [(tile, tile.address) for tile in tiles if isinstance(tile.address, int)]
@@ -52,12 +55,12 @@ def _size(tile: Storage, space: Space) -> int:
     return lay_out(form.layout, form.rows, form.columns, element_bytes(form), space.fractal_columns).size
 
 
-def _lowest_fit(tile: Storage, space: Space, taken: Sequence[range]) -> range | None:
+def _lowest_fit(tile: Storage, space: Space, taken: Sequence[range], top: int) -> range | None:
     address, size, alignment = 0, _size(tile, space), space.alignment_for(element_bytes(tile.format))
     for span in sorted(taken, key=lambda span: span.start):
         if span.start < address + size and address < span.stop:
             address = span.stop + -span.stop % alignment
-    return range(address, address + size) if address + size <= space.size - space.reserved else None
+    return range(address, address + size) if address + size <= top else None
 
 
 def _lifetime(tile: Storage) -> range:
@@ -71,7 +74,12 @@ def _place_by_lifetime(lowering: Lowering, space: Space, tiles: list[Storage], f
         life = _lifetime(tile)
         alive = [span for other, span in placed if other.start < life.stop and life.start < other.stop]
         everything = [span for _, span in placed]
-        span = _lowest_fit(tile, space, fixed + everything) or _lowest_fit(tile, space, fixed + alive)
+        fits = (
+            _lowest_fit(tile, space, fixed + others, top)
+            for top in space.tops
+            for others in (everything, alive)
+        )
+        span = next(filter(None, fits), None)
         with lowering.at(tile.location):
             if span is None:
                 raise Fault(

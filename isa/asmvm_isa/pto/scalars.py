@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from asmvm.diagnostics.model import Fault
-from asmvm.model.arithmetic import BINARY
+from asmvm.model.arithmetic import BINARY, FUNCTIONS
 
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
 
@@ -140,6 +140,17 @@ def extreme(name: str, a: Scalar, b: Scalar) -> Scalar:
     pick = min if name == "min" else max
     sample = None if a.sample is None or b.sample is None else pick(a.sample, b.sample)
     return Scalar(f"{name}({a}, {b})", pick(a.low, b.low), pick(a.high, b.high), sample)
+
+
+def call(name: str, a: Scalar, b: Scalar, low: int = LOWEST, high: int = HIGHEST) -> Scalar:
+    """A function of the assembly on two integers, whose result is known to lie within those bounds."""
+    sample = None
+    if a.sample is not None and b.sample is not None:
+        with suppress(Fault):
+            sample = int(FUNCTIONS[name].on_integers(a.sample, b.sample))
+    if sample is not None and None not in (a.constant, b.constant):
+        return integer(sample)
+    return Scalar(f"{name}({a}, {b})", low, high, sample)
 
 
 def select(condition: Scalar, a: Scalar, b: Scalar) -> Scalar:

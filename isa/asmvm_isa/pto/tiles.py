@@ -84,7 +84,9 @@ def declare_tile(
     }
     head = f".tile {storage.name} {form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)
-    lowering.emit(lambda: head + placement.clause(storage) + tail if storage.uses else "")
+    lowering.emit(
+        lambda: head + placement.clause(storage) + tail if storage.uses or storage.is_idle_scratch else ""
+    )
     if lowering.loops and all(extent.constant is not None for extent in valid):
         # A declaration of constants is not run, so the next trip would keep this one's shape.
         lowering.emit(lambda: f"TSETVALID {storage.name}, {listed(valid)}" if storage.is_reshaped else "")

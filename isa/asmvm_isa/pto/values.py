@@ -89,6 +89,8 @@ class Storage:
     """The tiles that it is extracted from."""
     uses: list[range] = field(default_factory=list)
     """The stretches of the listing over which its content matters."""
+    is_idle_scratch: bool = False
+    """Whether it is the `tmp` of a routine that never touches it. That alone takes no bytes."""
     is_reshaped: bool = False
     """Whether a `TSETVALID` names it."""
 
