@@ -35,7 +35,8 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
     gathers: list[Effect] = []
     scatters: list[Effect] = []
     for position, region in enumerate((*work.inputs, *work.outputs)):
-        if region.size == 0 or (region.is_plain and not _slides(region)):
+        is_exposed = position < len(work.inputs) and _is_overwritten_in_part(region, work)
+        if region.size == 0 or (region.is_plain and not _slides(region) and not is_exposed):
             arrays.append(region.read(memory_of(region)))
             continue
         arrays.append(_staging(position, region.shape, region.dtype.numpy))
@@ -55,6 +56,13 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
             scatter(shift)
 
     return staged_effect
+
+
+def _is_overwritten_in_part(source: Region, work: Work) -> bool:
+    """The kernel need not keep the order in which the chip reads and writes, so it gets a copy."""
+    return callable(work.overlap) and any(
+        source.may_meet(output) and source.geometry() != output.geometry() for output in work.outputs
+    )
 
 
 def _bound(kernel: Callable[..., object], arrays: list[Array]) -> Effect:
