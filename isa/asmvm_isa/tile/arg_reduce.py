@@ -1,24 +1,35 @@
 """Finding where each row or each column of a tile has its largest or smallest element."""
 
+from collections.abc import Callable
 from typing import Annotated
+
+import numpy as np
 
 from asmvm.plugin import (
     BLOCK_BYTES,
+    DEBUG_ASSERT,
     Array,
-    Fault,
     InstructionSet,
+    OneOf,
     Region,
+    Rule,
+    Same,
     Takes,
     Target,
     Tile,
+    Within,
     Work,
     common_shape,
     flows,
+    measures,
+    when,
 )
-from asmvm_isa.dtypes import I16, I32, U16, U32
+from asmvm_isa.dtypes import F16, F32, I16
+from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
-from asmvm_isa.tile.element_types import require_type
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.tile.axis_routines import THROUGH_SCALAR_UNIT, by_strips, lanes_of
+from asmvm_isa.tile.reduce_rules import column_results, row_results
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 
 instructions = InstructionSet("Tile reductions to an index")
@@ -27,88 +38,174 @@ Indices = Annotated[Tile, Takes("ub", typed=False, written=True)]
 
 _OF_ROWS = {"TROWARGMAX": LARGEST, "TROWARGMIN": SMALLEST}
 _OF_COLUMNS = {"TCOLARGMAX": LARGEST, "TCOLARGMIN": SMALLEST}
-_WIDE, _NARROW = (I32, U32), (I16, U16)
+_WIDE, _NARROW = "i32 u32", "i16 u16"
+_HAS_16_BITS = OneOf(measures.element_size("src"), (2,))
+_HAS_OTHER_SIZE = OneOf(measures.element_size("src"), (1, 4, 8))
+_WIDE_RESULT = OneOf(measures.dtype("dst"), _WIDE)
+_WIDE_INDICES = when(_HAS_OTHER_SIZE, OneOf(measures.dtype("indices"), _WIDE))
+_SCRATCH_LIKE_SOURCE = memory_routines(Same(measures.dtype("src tmp")))
+_ROWS_COUNTED_IN_F16 = 2049
 
 
-@instructions.family(_OF_ROWS, pipe="V")
+def _one_row_each(names: str) -> list[Rule]:
+    return [*column_results(names), OneOf(measures.valid_rows(names), (1,), code=DEBUG_ASSERT)]
+
+
+@instructions.family(_OF_ROWS, pipe="V", rules=[_WIDE_RESULT, tile_routines(*row_results("dst"))])
 def row_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: AnyVec) -> Work:
     """Put the column of each valid row's first {.noun} element in column 0 of `dst`, an i32 or u32 tile.
 
-    A NaN wins. 2201 works in `tmp` if a row is longer than 256 bytes, and ends in a barrier on V.
+    A NaN wins. 2201 ends in a barrier on V. If a row is longer than 256 bytes, it works in `tmp` and
+    finishes on S, between flags 0 from V to S and from S to V.
     """
-    require_type(target, dst, *_WIDE)
     return _search_rows(extremum, target, [dst], src, tmp)
 
 
-@instructions.family(_OF_ROWS, pipe="V")
+@instructions.family(
+    _OF_ROWS,
+    pipe="V",
+    rules=[
+        *_WIDE_INDICES,
+        *when(_HAS_16_BITS, OneOf(measures.dtype("indices"), f"{_WIDE} {_NARROW}")),
+        tile_routines(*row_results("values indices")),
+    ],
+)
 def row_value_and_index(
     extremum: Extremum, target: Target, values: Vec, indices: Indices, src: Vec, tmp: AnyVec
 ) -> Work:
-    """The same, with the elements themselves. 16-bit ones may have 16-bit indices. 2201 always uses `tmp`."""
-    require_type(target, indices, *_WIDE, *(_NARROW if src.dtype.size == I16.size else ()))
+    """The same, with the elements themselves. 16-bit ones may have 16-bit indices.
+
+    2201 always uses `tmp`, and also finishes on S if a result is declared with several columns.
+    """
     return _search_rows(extremum, target, [indices, values], src, tmp)
 
 
-@instructions.family(_OF_COLUMNS, pipe="V")
+@instructions.family(
+    _OF_COLUMNS,
+    pipe="V",
+    rules=[
+        _WIDE_RESULT,
+        tile_routines(*_one_row_each("dst")),
+        _SCRATCH_LIKE_SOURCE,
+        memory_routines(
+            *when(
+                _HAS_16_BITS,
+                Within(
+                    measures.valid_rows("src"),
+                    most=_ROWS_COUNTED_IN_F16,
+                    why="the routine widens its indices by way of f16, which rounds larger ones",
+                    help="ask for the values too, with 16-bit indices",
+                ),
+            )
+        ),
+    ],
+)
 def column_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: AnyVec) -> Work:
     """Put the row of each valid column's first {.noun} element in row 0 of `dst`, an i32 or u32 tile.
 
-    A NaN wins. 2201 works in `tmp`, and ends in a barrier on V.
+    2201 works in `tmp`, and ends in a barrier on V. It compares the bits of integers as floats, and
+    gives the last row for a column that holds a NaN. On 3510 a NaN wins only in row 0; on `cpu`, anywhere.
     """
-    require_type(target, dst, *_WIDE)
     return _search_columns(extremum, target, [dst], src, tmp)
 
 
-@instructions.family(_OF_COLUMNS, pipe="V")
+@instructions.family(
+    _OF_COLUMNS,
+    pipe="V",
+    rules=[
+        OneOf(
+            measures.element_size("src"),
+            (2, 4),
+            code="unsupported-dtype",
+            help="drop `{values}` to get the indices alone, or convert with `TCVT` first",
+        ),
+        *_WIDE_INDICES,
+        *when(_HAS_16_BITS, OneOf(measures.dtype("indices"), _NARROW)),
+        tile_routines(*_one_row_each("values indices")),
+        _SCRATCH_LIKE_SOURCE,
+    ],
+)
 def column_value_and_index(
     extremum: Extremum, target: Target, values: Vec, indices: Indices, src: Vec, tmp: AnyVec
 ) -> Work:
     """The same, with the elements themselves, which have 16 or 32 bits, as their indices do."""
-    require_type(target, indices, *(_NARROW if src.dtype.size == I16.size else _WIDE))
-    if src.dtype.size not in (I16.size, I32.size):
-        raise Fault(
-            "unsupported-dtype",
-            f"{target.mnemonic} gives values of 16 or 32 bits only, but `{src.name}` is {src.dtype}",
-            help=f"drop `{values.name}` to get the indices alone, or convert with `TCVT` first",
-            at=src.name,
-        )
     return _search_columns(extremum, target, [indices, values], src, tmp)
 
 
 def _search_rows(extremum: Extremum, target: Target, results: list[Tile], src: Tile, tmp: Tile) -> Work:
+    """`results` are the indices, and then the values if they are wanted."""
     if 0 in common_shape(src) or not results[0].size:
         return nothing()
-    require_row_layout(target, src)
-    work = _search(extremum, target, [tile.shaped(src.rows, 1) for tile in results], src, axis=1)
+    outputs = [tile.shaped(src.rows, 1) for tile in results]
+    work = Work(_first_winners(extremum, target, src, axis=1), [src], outputs, flows.by_row, overlap="never")
     if works_in_memory(target):
-        work.scratch = _row_scratch(target, src, tmp, with_values=len(results) > 1)
+        with_values = len(results) > 1
+        work.scratch = _row_scratch(target, src, tmp, with_values=with_values)
+        work.barrier_after = True
+        is_strided = any(tile.owner.capacity[1] > 1 for tile in results)
+        if src.columns > lanes_of(target, src) or (with_values and is_strided):
+            work.flags_after = THROUGH_SCALAR_UNIT
     return work
 
 
 def _search_columns(extremum: Extremum, target: Target, results: list[Tile], src: Tile, tmp: Tile) -> Work:
     if 0 in common_shape(src) or not results[0].size:
         return nothing()
-    require_row_layout(target, *results)
-    work = _search(extremum, target, [tile.shaped(1, src.columns) for tile in results], src, axis=0)
+    search = {"memory": _running_extremum, "register": _strict_improvements, "ideal": _first_winners}
+    outputs = [tile.shaped(1, src.columns) for tile in results]
+    work = Work(search[style_of(target)](extremum, target, src), [src], outputs, flows.by_column)
+    work.overlap = by_strips(lanes_of(target, src))
     if works_in_memory(target):
         # A row counter; for 16-bit elements also the best so far, and its row if no result can hold it.
         parts = 1 if src.dtype.size != I16.size else 2 if len(results) > 1 else 3
         part = min(_whole_blocks(src.columns * src.dtype.size), target.arch.vector_bytes)
         work.scratch = [flat_scratch(target, tmp, parts * part)]
+        work.overlap, work.barrier_after = "never", True
     return work
 
 
-def _search(extremum: Extremum, target: Target, results: list[Tile], src: Tile, axis: int) -> Work:
-    """`results` are the indices, and then the values if they are wanted."""
+def _first_winners(extremum: Extremum, target: Target, src: Tile, axis: int = 0) -> Callable[..., None]:
     best = extremum.kernel(src.dtype, axis, target.saturate)
 
     def kernel(source: Array, indices: Array, values: Array | None = None) -> None:
-        indices[...] = extremum.first_winners(source if axis else source.T).reshape(indices.shape)
+        # A result may lie over the source.
+        found = extremum.first_winners(source if axis else source.T).reshape(indices.shape)
         if values is not None:
             best(source, values)
+        indices[...] = found
 
-    flow = flows.by_row if axis else flows.by_column
-    return Work(kernel, [src], results, flow, overlap="never", barrier_after=works_in_memory(target))
+    return kernel
+
+
+def _running_extremum(extremum: Extremum, target: Target, src: Tile) -> Callable[..., None]:
+    """A row takes the lead unless the extremum so far is at least as good, which a NaN never is."""
+    as_float = F16 if src.dtype.size == F16.size else F32
+    best = extremum.kernel(as_float, 0, target.saturate and src.dtype.is_float)
+
+    def kernel(source: Array, indices: Array, values: Array | None = None) -> None:
+        floats = source.view(as_float.numpy)
+        extrema = extremum.pick.reduce(floats, 0)
+        indices[...] = np.where(np.isnan(extrema), len(source) - 1, (floats == extrema).argmax(0))
+        if values is not None:
+            best(floats, values.view(as_float.numpy))
+
+    return kernel
+
+
+def _strict_improvements(extremum: Extremum, target: Target, src: Tile) -> Callable[..., None]:
+    """A row takes the lead only if it is better, so a NaN neither gains nor loses it."""
+    loser = extremum.loser(src.dtype)
+
+    def kernel(source: Array, indices: Array, values: Array | None = None) -> None:
+        is_nan = source != source
+        numbers = np.where(is_nan, loser, source)
+        wins = (numbers == extremum.pick.reduce(numbers, 0)) & ~is_nan
+        found = np.where(is_nan[:1], 0, wins.argmax(0))
+        if values is not None:
+            values[...] = np.take_along_axis(source, found, 0)
+        indices[...] = found
+
+    return kernel
 
 
 def _row_scratch(target: Target, src: Tile, tmp: Tile, *, with_values: bool) -> list[Region]:
@@ -117,11 +214,7 @@ def _row_scratch(target: Target, src: Tile, tmp: Tile, *, with_values: bool) -> 
     lanes, pair = target.arch.vector_bytes // size, 2 * size
     vectors = -(-src.columns // lanes)
     if vectors == 1:
-        if not with_values:
-            return []
-        if tmp.layout == "col":
-            return [flat_scratch(target, tmp, src.rows * pair)]
-        return [row_scratch(target, tmp, src.rows, pair)]
+        return [flat_scratch(target, tmp, src.rows * pair)] if with_values else []
     pairs, values = _whole_blocks(vectors * pair), _whole_blocks(vectors * size)
     if vectors <= lanes:
         return [row_scratch(target, tmp, src.rows, pairs + values)]

@@ -1,6 +1,6 @@
 """Reducing each row or each column of a tile to one value, as the vendor's routines do it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Literal
 
 import numpy as np
@@ -22,7 +22,16 @@ from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Product, Sum
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, style_of
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile import reduce_rules
+from asmvm_isa.tile.axis_routines import (
+    THROUGH_SCALAR_UNIT,
+    by_strips,
+    copied_columns,
+    has_full_width,
+    lanes_of,
+)
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 
 instructions = InstructionSet("Tile reductions")
@@ -32,17 +41,19 @@ _BLOCKWISE_SHAPES = ((64, 128), (32, 256), (16, 512), (8, 1024))
 """Whole f32 tiles that a `memory` routine reduces block by block, if the result is a `col` tile."""
 
 
-@instructions.define("TROWSUM", pipe="V")
+@instructions.define("TROWSUM", pipe="V", rules=reduce_rules.OF_ROWS)
 def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Sum each valid row of `src` into column 0 of `dst`.
 
     Each addition rounds to the element type. 2201 adds a row's 256-byte vectors in pairs, in `tmp`,
     and then the lanes by a tree, and ends in a barrier on V. 3510 takes a tree over each vector and
     adds the results in turn. `cpu` accumulates in f32 and rounds once.
+
+    For integers, 2201 finishes each row on S, between flags 0 from V to S and from S to V.
     """
     if _is_empty(dst, src):
         return nothing()
-    columns, style, lanes = src.columns, style_of(target), _lanes(target, src)
+    columns, style, lanes = src.columns, style_of(target), lanes_of(target, src)
     order = _by_registers if style == "register" else _by_blocks if _blockwise(dst, src) else _by_vectors
 
     def kernel_for(rows: int) -> Reducer:
@@ -54,11 +65,12 @@ def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     return _row_work(target, kernel_for, dst, src, tmp, scratch_vectors=max(columns // lanes // 2, 1))
 
 
-@instructions.family({"TROWMAX": LARGEST, "TROWMIN": SMALLEST}, pipe="V")
+@instructions.family({"TROWMAX": LARGEST, "TROWMIN": SMALLEST}, pipe="V", rules=reduce_rules.OF_ROWS)
 def row_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Put the {.noun} element of each valid row of `src` in column 0 of `dst`. A NaN wins.
 
-    2201 works in `tmp` if a row is longer than 256 bytes, and ends in a barrier on V.
+    2201 works in `tmp` if a row is longer than 256 bytes, and ends in a barrier on V. For integers it
+    uses one block of `tmp`, and the flags of `TROWSUM`.
     """
     if _is_empty(dst, src):
         return nothing()
@@ -66,7 +78,7 @@ def row_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec, tmp: An
     return _row_work(target, lambda rows: kernel, dst, src, tmp, scratch_vectors=1)
 
 
-@instructions.define("TCOLSUM", pipe="V")
+@instructions.define("TCOLSUM", pipe="V", rules=reduce_rules.OF_COLUMN_SUMS)
 def tcolsum(
     target: Target, dst: Vec, src: Vec, tmp: AnyVec | None = None, binary: Literal["false", "true"] = "false"
 ) -> Work:
@@ -75,6 +87,8 @@ def tcolsum(
     Each addition rounds to the element type. 2201 adds row after row, and ends in a barrier on V;
     3510 adds two rows at a time. Given `tmp` and `binary=true`, both add in pairs, in `tmp`. `cpu`
     accumulates in f32 and rounds once.
+
+    Like every reduction of columns on 2201, it overwrites the rest of the last 32-byte block of `dst`.
     """
     if _is_empty(dst, src):
         return nothing()
@@ -85,16 +99,26 @@ def tcolsum(
     else:
         total = Sum(src.dtype, target.saturate, rows, columns)
         kernel = total.kernel(_down_columns(total, style, in_pairs), (1, columns))
-    work = _column_work(target, kernel, dst, src)
-    work.barrier_after &= rows > 1 or tmp is not None
-    if tmp is not None and in_pairs and style != "ideal" and rows > 1:
-        # A `register` routine finishes one vector of columns before it starts the next.
-        width = min(columns, _lanes(target, src)) if style == "register" else columns
-        work.scratch = [row_scratch(target, tmp, rows // 2, width * src.dtype.size)]
+    if tmp is None or not in_pairs or style == "ideal" or (style == "memory" and rows == 1):
+        work = _column_work(target, kernel, dst, src)
+        work.barrier_after &= rows > 1 or tmp is not None
+        return work
+    work = Work(kernel, [src], [dst.shaped(1, columns)], flows.by_column)
+    if style == "register":
+        # It finishes one vector of columns before it starts the next.
+        lanes = lanes_of(target, src)
+        work.scratch = [row_scratch(target, tmp, max(rows // 2, 1), min(columns, lanes) * src.dtype.size)]
+        work.overlap = by_strips(lanes)
+    else:
+        # The sum is complete in `tmp` before whole blocks of it are copied.
+        rest = dst.window(0, columns, 1, copied_columns(columns, dst) - columns)
+        work.scratch = [row_scratch(target, tmp, rows // 2, columns * src.dtype.size)]
+        work.scratch += [rest] if rest.size else []
+        work.overlap, work.barrier_after = "any", True
     return work
 
 
-@instructions.family({"TCOLMAX": LARGEST, "TCOLMIN": SMALLEST}, pipe="V")
+@instructions.family({"TCOLMAX": LARGEST, "TCOLMIN": SMALLEST}, pipe="V", rules=reduce_rules.OF_COLUMNS)
 def column_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec) -> Work:
     """Put the {.noun} element of each valid column of `src` in row 0 of `dst`. A NaN wins.
 
@@ -105,25 +129,23 @@ def column_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec) -> W
     return _column_work(target, extremum.kernel(src.dtype, 0, target.saturate), dst, src)
 
 
-@instructions.define("TROWPROD", pipe="V")
+@instructions.define("TROWPROD", pipe="V", rules=reduce_rules.OF_ROWS)
 def trowprod(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Multiply the elements of each valid row of `src`, into column 0 of `dst`.
 
     2201 multiplies a row's 32-byte blocks in turn, in one block of `tmp`, and then the lanes in f32,
-    between barriers on V. 3510 multiplies its vectors in turn, and then one half of the lanes by the
-    other until one is left. `cpu` accumulates in f32 and rounds once.
+    on S, between flags 0 from V to S and from S to V. 3510 multiplies its vectors in turn, and then one
+    half of the lanes by the other until one is left. `cpu` accumulates in f32 and rounds once.
     """
     if _is_empty(dst, src):
         return nothing()
-    require_row_layout(target, src)
     work = Work(_row_product(target, src), [src], [dst.shaped(src.rows, 1)], flows.by_row, overlap="never")
     if style_of(target) == "memory":
-        work.scratch = [flat_scratch(target, tmp, BLOCK_BYTES)]
-        work.barrier_before = work.barrier_after = True
+        _finish_on_scalar_unit(target, work, tmp)
     return work
 
 
-@instructions.define("TCOLPROD", pipe="V")
+@instructions.define("TCOLPROD", pipe="V", rules=reduce_rules.OF_COLUMNS)
 def tcolprod(target: Target, dst: Vec, src: Vec) -> Work:
     """Multiply the elements of each valid column of `src`, into row 0 of `dst`, in the order of `TCOLSUM`."""
     if _is_empty(dst, src):
@@ -137,42 +159,40 @@ def tcolprod(target: Target, dst: Vec, src: Vec) -> Work:
     return _column_work(target, kernel, dst, src)
 
 
-@instructions.define("TPAIRREDUCESUM", pipe="V", domain="float")
+@instructions.define("TPAIRREDUCESUM", pipe="V", domain="float", rules=reduce_rules.OF_PAIRS)
 def pair_sums(target: Target, dst: Vec, src: Vec) -> Work:
-    """Put the sums of columns 0 and 1, 2 and 3, and so on, in the left half of `dst`, and 0 in the rest.
+    """Put the sums of columns 0 and 1, 2 and 3, and so on, in the left half of `dst`.
 
-    An odd last column is added to 0. This is the documented result; the vendor's routines seem to
-    store only whole pairs, so do not rely on the rest. On 2201 it ends in a barrier on V.
+    An odd last column is left out, and the rest of `dst` keeps its contents. If all the columns of both
+    tiles are valid, 3510 packs the sums of all rows at the start of `dst`. 2201 ends in a barrier on V.
     """
     rows, columns = common_shape(dst, src)
+    pairs, lanes = columns // 2, lanes_of(target, src)
+    if not rows * pairs:
+        return nothing()
     add = arithmetic.ADD.kernel(dst.dtype, target.saturate)
-
-    def kernel(source: Array, out: Array) -> None:
-        add(*_neighbours(source), out)
-
-    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-        return flows.by_element(_neighbours(undefined[0]), values)
-
+    sums: Region = dst.shaped(rows, columns).window(0, 0, rows, pairs)
+    if style_of(target) == "register" and has_full_width(dst) and has_full_width(src):
+        sums = dst.flat(rows * pairs).reshaped(rows, pairs)
     return Work(
-        kernel,
-        [src.shaped(rows, columns)],
-        [dst.shaped(rows, columns)],
-        flow,
+        lambda source, out: add(*_neighbours(source), out),
+        [src.shaped(rows, 2 * pairs)],
+        [sums],
+        lambda undefined, values: flows.by_element(_neighbours(undefined[0]), values),
+        overlap=lambda region: by_repeats(lanes // 2 if region is sums else lanes)(region),
         barrier_after=style_of(target) == "memory",
     )
 
 
 def _neighbours(source: Array) -> tuple[Array, Array]:
-    """The even and the odd columns, each filled up with zeros to the width of the source."""
-    padded = np.concatenate([source, np.zeros_like(source)], axis=1)
-    return padded[:, ::2], padded[:, 1::2]
+    return source[:, ::2], source[:, 1::2]
 
 
 def _row_product(target: Target, src: Tile) -> Reducer:
     style, plain = style_of(target), _plain(np.multiply, target, src.dtype, axis=1)
     if style == "ideal" or not src.dtype.is_float:
         return plain
-    lanes = _lanes(target, src) if style == "register" else BLOCK_BYTES // src.dtype.size
+    lanes = lanes_of(target, src) if style == "register" else BLOCK_BYTES // src.dtype.size
     product = Product(src.dtype, target.saturate, src.rows, src.columns, lanes)
     partial = product.add(np.ones_like(product.vectors[0]), product.vectors[0])
     product.add_onto(partial, *product.vectors[1:])
@@ -205,40 +225,63 @@ def _row_work(
         taller = kernel_for(layers * src.rows)
         return lambda source, out: taller(source.reshape(-1, src.columns), out.reshape(-1, 1))
 
-    require_row_layout(target, src)
     kernel = Stackable(kernel_for(src.rows), stacked)
+    # The vendor's compiler holds no reduction of rows to be safe in place.
     work = Work(kernel, [src], [dst.shaped(src.rows, 1)], flows.by_row, overlap="never")
-    if style_of(target) == "memory":
+    if style_of(target) != "memory":
+        return work
+    if src.dtype.is_float:
         work.scratch = _row_scratch(target, dst, src, tmp, scratch_vectors)
-        work.barrier_before = not src.dtype.is_float
         work.barrier_after = True
+    else:
+        _finish_on_scalar_unit(target, work, tmp)
     return work
 
 
+def _finish_on_scalar_unit(target: Target, work: Work, tmp: Tile) -> None:
+    """V gathers each row in one block of `tmp`, whose lanes S then combines."""
+    work.scratch = [flat_scratch(target, tmp, BLOCK_BYTES)]
+    work.barrier_before = work.barrier_after = True
+    work.flags_after = THROUGH_SCALAR_UNIT
+
+
 def _row_scratch(target: Target, dst: Tile, src: Tile, tmp: Tile, vectors: int) -> list[Region]:
-    if not src.dtype.is_float:
-        return [flat_scratch(target, tmp, BLOCK_BYTES)]
     if _blockwise(dst, src):
         return [flat_scratch(target, tmp, src.size // _F32_PER_BLOCK * F32.size)]
-    if src.columns <= _lanes(target, src):
+    lanes = lanes_of(target, src)
+    if src.columns <= lanes:
         return []
-    return [row_scratch(target, tmp, src.rows, vectors * target.arch.vector_bytes)]
+    # The routine counts the columns of `tmp` in elements of `src`, whatever type `tmp` has.
+    in_rows = row_scratch(target, tmp, src.rows, vectors * lanes * tmp.dtype.size)
+    if tmp.dtype.size == src.dtype.size:
+        return [in_rows]
+    return [
+        flat_scratch(target, tmp, ((src.rows - 1) * tmp.owner.capacity[1] + vectors * lanes) * src.dtype.size)
+    ]
 
 
 def _column_work(target: Target, kernel: Reducer, dst: Tile, src: Tile) -> Work:
-    require_row_layout(target, dst, src)
-    return Work(
-        kernel,
-        [src],
-        [dst.shaped(1, src.columns)],
-        flows.by_column,
-        overlap="any" if dst.offset == src.offset else "never",
-        barrier_after=style_of(target) == "memory",
-    )
+    columns = src.columns
+    work = Work(kernel, [src], [dst.shaped(1, columns)], flows.by_column)
+    if style_of(target) != "memory":
+        work.overlap = by_strips(lanes_of(target, src))
+        return work
+    work.barrier_after = True
+    if dst.offset == src.offset:
+        work.overlap = "any"
+        return work
+    work.overlap = "never"
+    if rest := copied_columns(columns, dst, src) - columns:
+        # It starts with a copy of the first row, in whole blocks.
+        def with_rest(source: Array, source_rest: Array, out: Array, out_rest: Array) -> None:
+            kernel(source, out)
+            out_rest[...] = source_rest
 
-
-def _lanes(target: Target, tile: Tile) -> int:
-    return target.arch.vector_bytes // tile.dtype.size
+        work.kernel = with_rest
+        work.inputs = [src, src.window(0, columns, 1, rest)]
+        work.outputs = [*work.outputs, dst.window(0, columns, 1, rest)]
+        work.flow = lambda undefined, values: (flows.by_column(undefined[:1], values), undefined[1])
+    return work
 
 
 def _blockwise(dst: Tile, src: Tile) -> bool:

@@ -1,0 +1,188 @@
+"""What the vendor's broadcasts ask of their operands.
+
+Where `a` and `b` are combined, a routine spreads `b` if `a` has the valid shape of `dst`, and else `a`.
+"""
+
+from asmvm.model.measures import Operands
+from asmvm.model.rules import Breach
+from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Either, OneOf, Rule, Same, Within, measures, when
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+
+_MOST_REPEATS = 255
+LONGEST_REPEAT_STRIDE = 255 * BLOCK_BYTES
+_REGISTER_BYTES = 256
+
+_valid_blocks = measures.Property(
+    "number of 32-byte blocks in a valid row",
+    lambda tile: (size := measures.valid_row_bytes.read(tile)) and -(-size // BLOCK_BYTES),
+    "give `{name}` as many valid columns as the result has",
+    is_declared=False,
+)
+_declared_rows = measures.rows._replace(read=measures.declared(lambda tile: tile.capacity[0]))
+"""Also of the tile that a window is part of."""
+
+
+class _Differ(Same):
+    """A condition: two measures are not equal."""
+
+    def breach(self, operands: Operands) -> Breach | None:
+        return None if super().breach(operands) else Breach(self.measures[1], "equal", "different", "")
+
+    def statement(self) -> str:
+        return super().statement().replace(" equals ", " differs from ")
+
+
+_SPREADS_B = Same(measures.valid_shape("dst a"))
+_SPREADS_A = _Differ(measures.valid_shape("dst a"))
+_ROLES = ((_SPREADS_B, "a", "b"), (_SPREADS_A, "b", "a"))
+"""Each condition, with the operand that is then taken whole and the one that is spread."""
+_SEVERAL_ROWS = Within(measures.valid_rows("dst"), least=2)
+_FULL_WIDTH = Same(measures.columns("dst"), measures.valid_columns("dst"))
+
+
+def _has_layout(name: str, layout: str) -> Rule:
+    return OneOf(measures.layout(name), layout)
+
+
+def _one_column_if_col(name: str) -> list[Rule]:
+    why = "the routine steps through a `col` tile by its number of columns"
+    return when(_has_layout(name, "col"), OneOf(measures.columns(name), (1,), why=why))
+
+
+def _as_column(name: str) -> str:
+    return f"declare `{{{name}}}` as one column, with `layout=col`, or as a `row` tile one 32-byte block wide"
+
+
+def _dense_blocks(name: str) -> Rule:
+    why = "the routine takes consecutive blocks, one for each row"
+    return OneOf(measures.row_bytes(name), (BLOCK_BYTES,), why=why, help=_as_column(name))
+
+
+def _row_operands(whole: str, spread: str) -> list[Rule]:
+    block = measures.valid_row_bytes(spread)
+    return [
+        _has_layout(whole, "row"),
+        _has_layout(spread, "row col"),
+        Same(measures.valid_rows(f"dst {spread}"), code=DEBUG_ASSERT),
+        *when(_has_layout(spread, "col"), OneOf(measures.valid_columns(spread), (1,), code=DEBUG_ASSERT)),
+        *when(
+            _has_layout(spread, "row"),
+            OneOf(block, (BLOCK_BYTES,), code=DEBUG_ASSERT, help=_as_column(spread)),
+            Within(_valid_blocks(spread), most=1, help=_as_column(spread)),
+            Either(
+                OneOf(block, (BLOCK_BYTES,)),
+                Within(measures.valid_columns("dst"), most=measures.valid_columns(spread)),
+                why="the routine repeats the whole block along the row, not its first element",
+                help=_as_column(spread),
+            ),
+        ),
+    ]
+
+
+def _row_operands_in_registers(whole: str, spread: str) -> list[Rule]:
+    return [
+        *_one_column_if_col(spread),
+        *when((_has_layout(spread, "row"), _SEVERAL_ROWS), _dense_blocks(spread)),
+        *when(
+            (_SEVERAL_ROWS, _FULL_WIDTH, Within(measures.row_bytes("dst"), most=_REGISTER_BYTES - 1)),
+            Same(
+                measures.row_bytes(f"dst {whole}"),
+                why="for rows shorter than a register, the routine uses one pitch for both",
+            ),
+        ),
+    ]
+
+
+OF_ROW_EXPANSION = [
+    tile_routines(
+        _has_layout("dst", "row"),
+        _has_layout("src", "row col"),
+    ),
+    memory_routines(
+        Either(Same(measures.valid_rows("dst src")), OneOf(_declared_rows("src"), (1,)), code=DEBUG_ASSERT)
+    ),
+    register_routines(
+        OneOf(measures.valid_columns("src"), (1,)),
+        *_one_column_if_col("src"),
+        Same(measures.valid_rows("dst src"), code=DEBUG_ASSERT),
+    ),
+]
+
+OF_ROW_OPERATIONS = [
+    tile_routines(
+        _has_layout("dst", "row"),
+        Either(
+            _SPREADS_B,
+            Same(measures.valid_shape("dst b")),
+            why="the routine would spread the first source, and take the second whole",
+        ),
+        *(rule for role, *names in _ROLES for rule in when(role, *_row_operands(*names))),
+    ),
+    memory_routines(
+        *when((_SPREADS_A, _has_layout("a", "row"), _SEVERAL_ROWS), _dense_blocks("a")),
+        *when(
+            (_SPREADS_B, _has_layout("b", "row"), _SEVERAL_ROWS),
+            *when(_Differ(measures.valid_shape("dst b")), _dense_blocks("b")),
+            # Of two sources with the shape of the result, it spreads the one with the shorter rows.
+            Either(_dense_blocks("b"), _dense_blocks("a"), help=_as_column("b")),
+        ),
+        *(
+            rule
+            for role, _, spread in _ROLES
+            for rule in when(
+                (role, OneOf(measures.given("tmp"), ("given",))),
+                OneOf(
+                    measures.layout(spread),
+                    "col",
+                    help=f"drop `{{tmp}}`, or declare `{{{spread}}}` as one column, with `layout=col`",
+                ),
+            )
+        ),
+    ),
+    register_routines(
+        *(rule for role, *names in _ROLES for rule in when(role, *_row_operands_in_registers(*names)))
+    ),
+]
+
+OF_COLUMN_EXPANSION = [
+    tile_routines(_has_layout("dst src", "row")),
+    # Its routine copies whole blocks, and shipped kernels rely on the rest of the last one.
+    memory_routines(Within(_valid_blocks("src"), least=_valid_blocks("dst"), code=DEBUG_ASSERT)),
+    register_routines(Same(measures.valid_columns("dst src"), code=DEBUG_ASSERT)),
+]
+
+_IN_8_BITS = "for a result of full width, the routine passes this to the vector unit in 8 bits"
+_AVOID_FULL_WIDTH = "declare `{dst}` one block wider than its valid columns, or use smaller tiles"
+OF_COLUMN_OPERATIONS = [
+    tile_routines(
+        _has_layout("dst a b", "row"),
+        *when(
+            _SPREADS_A,
+            Within(
+                measures.valid_rows("b"),
+                least=measures.valid_rows("dst"),
+                why="the routine would spread the first source, and take the second whole",
+                help="give `{a}` the valid shape of `{dst}`",
+            ),
+        ),
+    ),
+    memory_routines(
+        *when(
+            (_FULL_WIDTH, _SEVERAL_ROWS),
+            Within(measures.valid_rows("dst"), most=_MOST_REPEATS, why=_IN_8_BITS, help=_AVOID_FULL_WIDTH),
+            *(
+                rule
+                for role, whole, _ in _ROLES
+                for rule in when(
+                    role,
+                    Within(
+                        measures.row_bytes(f"dst {whole}"),
+                        most=LONGEST_REPEAT_STRIDE,
+                        why=_IN_8_BITS,
+                        help=_AVOID_FULL_WIDTH,
+                    ),
+                )
+            ),
+        )
+    ),
+]
