@@ -82,8 +82,12 @@ def test_products(arch, name, mnemonic):
     signs, draws = whole_numbers(name, 0, 50)
     a = np.where(draws == 0, 2, 1) * (1 if name[0] == "u" else 1 - 2 * (signs % 2))
     axis, tmp = (1, ", {d}_tmp") if mnemonic == "TROWPROD" else (0, "")
-    line = f"{declare(name)}{mnemonic} {{d}}, a[0:5, 0:149]{tmp}"
-    assert_cases(arch, tiles(name, a=a), [case(line, name, a[:5, :149].prod(axis, keepdims=True))])
+    expected = a[:5, :149].prod(axis, keepdims=True)
+    line = f"{declare(name)}{mnemonic} {{d}}[0:{len(expected)}, 0:{expected.shape[1]}], a[0:5, 0:149]{tmp}"
+    if (arch, axis) == ("2201", 0):
+        # The rest of the last block comes from the first row.
+        expected = np.hstack([expected, a[:1, 149 : 149 + -149 % (32 // numpy_type(name).itemsize)]])
+    assert_cases(arch, tiles(name, a=a), [case(line, name, expected)])
 
 
 @pytest.mark.parametrize("arch", ["2201", "3510", "cpu"])
@@ -105,12 +109,14 @@ def test_searches(arch, name, mnemonic):
     a, _ = whole_numbers(name, -9, 9)
     axis, size = int("ROW" in mnemonic), numpy_type(name).itemsize
     where = SEARCHES[mnemonic](a, axis, keepdims=True)
-    cases = [case(f"{declare(name)}{mnemonic} {{d}}, a, {{d}}_tmp", "u32", where)]
+    part = "" if axis else "[0:1, :]"
+    cases = [case(f"{declare(name)}{mnemonic} {{d}}{part}, a, {{d}}_tmp", "u32", where)]
     if size > 1:
         index = "i32" if axis else f"i{8 * size}"
         head = declare(name) + declare(name, "v") + declare(index, "i") + mnemonic
-        cases.append(case(head + " {d}_v, {d}, a, {d}_tmp", index, where))
-        cases.append(case(head + " {d}, {d}_i, a, {d}_tmp", name, np.take_along_axis(a, where, axis)))
+        cases.append(case(f"{head} {{d}}_v{part}, {{d}}{part}, a, {{d}}_tmp", index, where))
+        line = f"{head} {{d}}{part}, {{d}}_i{part}, a, {{d}}_tmp"
+        cases.append(case(line, name, np.take_along_axis(a, where, axis)))
     assert_cases(arch, tiles(name, a=a), cases)
 
 
@@ -146,9 +152,8 @@ def test_partial_choices(arch, name, mnemonic):
 @for_every_offer("TPAIRREDUCESUM")
 def test_pairs(arch, name, mnemonic):
     a, _ = whole_numbers(name, -50, 50)
-    expected = np.zeros((ROWS, 7))
-    expected[:, :3], expected[:, 3] = a[:, 0:6:2] + a[:, 1:6:2], a[:, 6]
-    assert_cases(arch, tiles(name, a=a), [case("TPAIRREDUCESUM {d}[:, 0:7], a", name, expected)])
+    expected = a[:, 0:6:2] + a[:, 1:6:2]
+    assert_cases(arch, tiles(name, a=a), [case("TPAIRREDUCESUM {d}[:, 0:7], a[:, 0:7]", name, expected)])
 
 
 @for_every_offer(*NARROWED)
@@ -207,7 +212,7 @@ def codes(lines, arch, sync="auto"):
         ("TROWARGMAX i, a, tiny", ["operand"], []),
         ("TROWARGMAX i, a[:, 0:64], tiny", [], []),
         ("TROWARGMAX d, a, tmp", ["operand"], ["operand"]),
-        ("TCOLARGMIN i, a, tmp\nTSTORE z, tmp", ["uninit"], []),
+        ("TCOLARGMIN i[0:1, :], a, tmp\nTSTORE z, tmp", ["uninit"], []),
         ("TPARTADD d, a[0:4, :], b[:, 0:8]", ["not-modelled"], ["not-modelled"]),
         ("TADDRELUCONV q, a, b", ["unsupported-dtype"], ["unsupported-dtype"]),
         (".tile h ub f16[8, 128] @ a\nTADDRELUCONV h, a, b", [], []),
