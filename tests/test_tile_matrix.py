@@ -18,7 +18,7 @@ def codes(text):
     return [diagnostic.code for diagnostic in result.diagnostics]
 
 
-@pytest.mark.parametrize("arch", ["2201", "3510"])
+@pytest.mark.parametrize("arch", ["2201", "3510", "cpu"])
 @pytest.mark.parametrize("name", TYPES)
 @pytest.mark.parametrize(("m", "k", "n"), [(64, 64, 96), (19, 37, 50), (1, 64, 32), (32, 1, 1)])
 def test_products_accumulate(arch, name, m, k, n):
@@ -31,9 +31,9 @@ def test_products_accumulate(arch, name, m, k, n):
         .out z {total}[{m}, {n}]
         .tile a1 l1 {name}[64, 64], valid=[{m}, {k}]
         .tile b1 l1 {name}[64, 96], valid=[{k}, {n}]
-        .tile a l0a {name}[64, 64], valid=[{m}, {k}]
-        .tile b l0b {name}[64, 96], valid=[{k}, {n}]
-        .tile c l0c {total}[64, 96], valid=[{m}, {n}]
+        .tile a l0a {name}[64, 64], valid=[{m}, {k}], compact=normal
+        .tile b l0b {name}[64, 96], valid=[{k}, {n}], compact=normal
+        .tile c l0c {total}[64, 96], valid=[{m}, {n}], compact=normal
         TLOAD a1, x
         TLOAD b1, y
         TMOV a, a1
@@ -64,12 +64,12 @@ def test_an_alias_in_l1_transposes():
     assert_array_equal(asmvm.assemble(text, sync="auto").run([x.astype(np.float16)]).outputs["z"], x @ x.T)
 
 
-@pytest.mark.parametrize(("m", "n", "expected"), [(48, 48, ["race"]), (32, 80, []), (17, 65, [])])
+@pytest.mark.parametrize(("m", "n", "expected"), [(48, 48, ["race"]), (32, 80, []), (17, 65, ["race"])])
 def test_only_small_products_need_a_barrier(m, n, expected):
     text = f"""
-        .tile a l0a f16[48, 16], valid=[{m}, 16], fill=1
+        .tile a l0a f16[48, 16], valid=[{m}, 16], compact=normal, fill=1
         .tile b l0b f16[16, 80], valid=[16, {n}], fill=1
-        .tile c l0c f32[48, 80]
+        .tile c l0c f32[48, 80], compact=normal
         TMATMUL c, a, b
         TMATMUL_ACC c, a, b"""
     assert codes(text) == expected

@@ -15,19 +15,21 @@ LINES = {
 
 
 def program(line, name="f16", total="f32", depth=32):
+    rows, width, height = (1, 512, 16) if "GEMV" in line else (32, 32, 32)
     return f"""
-        .in x {name}[32, 32]
+        .in x {name}[{rows}, 32]
         .in y {name}[32, 32]
         .in w {total}[1, 32]
-        .out z {total}[32, 32]
+        .out z {total}[{height}, 32]
         .tile staged l1 {name}[32, 32]
         .tile staged_bias l1 {total}[1, 32], layout=row
-        .tile a l0a {name}[32, 32]
+        .tile left l1 {name}[{rows}, {width}], valid=[{rows}, 32], layout={"row" if rows == 1 else "nz"}
+        .tile a l0a {name}[{rows}, {width}], valid=[{rows}, 32]
         .tile b l0b {name}[32, 32], valid=[{depth}, 32]
         .tile bias bias {total}[1, 32]
-        .tile c l0c {total}[32, 32], fill={OLD}
-        TLOAD staged, x
-        TMOV a, staged
+        .tile c l0c {total}[{height}, 32], fill={OLD}
+        TLOAD left, x
+        TMOV a, left
         TLOAD staged, y
         TMOV b, staged
         TLOAD staged_bias, w
@@ -50,9 +52,9 @@ def test_against_numpy(arch, name, mnemonic):
     total = "i32" if name == "i8" else "f16" if arch in ("3003", "3113") else "f32"
     rows, depth = (1, 20) if "GEMV" in mnemonic else (32, 32)
     text = program(f"{mnemonic} {LINES[mnemonic]}", name, total, depth)
-    inputs = [x.astype(numpy_type(name)), y.astype(numpy_type(name)), w[None].astype(numpy_type(total))]
+    inputs = [x[:rows].astype(numpy_type(name)), y.astype(numpy_type(name)), w[None].astype(numpy_type(total))]
     result = asmvm.assemble(text, arch=arch, sync="auto").run(inputs)
-    expected = np.full((32, 32), OLD)
+    expected = np.full((max(rows, 16), 32), OLD)
     expected[:rows] = x[:rows, :depth] @ y[:depth] + {"BIAS": w, "_ACC": OLD}.get(mnemonic[-4:], 0)
     assert result.diagnostics == []
     np.testing.assert_array_equal(result.outputs["z"], expected)

@@ -1,17 +1,70 @@
-"""What every copy out of L0C shares: its conversions and the unit flag."""
+"""What every copy out of L0C shares: its rules, its conversions and the unit flag."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from asmvm.model.work import Handshake
-from asmvm.plugin import Fault, Reference, Region, Rules, Target, Tile, Work, flows, move
+from asmvm.plugin import (
+    Architecture,
+    Fault,
+    OneOf,
+    Reference,
+    Region,
+    Rule,
+    Rules,
+    Target,
+    Tile,
+    Within,
+    Work,
+    flows,
+    measures,
+    move,
+    when,
+)
 from asmvm_isa.dtypes import BF16, F16, F32
+from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import casts
+from asmvm_isa.tile.fractal_rules import source_in
+from asmvm_isa.tile.packing import as_stored, is_compact
+from asmvm_isa.traits import TileRoutines
 
 _UNIT_FLAG_BYTES = 512
 
 Phase = Literal["unspecified", "partial", "final"]
 
-STORE_RULES: Rules = ()
+_column_stride = measures.Property(
+    "stride between the columns",
+    lambda tensor: tensor.dims[-1][1] // tensor.dtype.size if tensor.shape[1] > 1 else None,
+    is_declared=False,
+)
+
+
+def sum_type(arch: Architecture) -> str:
+    """The type in which the chip's products of f16 accumulate."""
+    return (arch.trait(TileRoutines).accumulators or {}).get("f16", "f32")
+
+
+def holds_sums(arch: Architecture) -> Sequence[Rule]:
+    """What leaves L0C has a type in which products accumulate."""
+    types = OneOf(measures.dtype("src"), (sum_type(arch), "i32"), code="unsupported-dtype")
+    return tile_routines(*when(source_in("l0c"), types))(arch)
+
+
+STORE_RULES: Rules = (
+    holds_sums,
+    tile_routines(
+        *when(
+            source_in("l0c"),
+            Within(measures.columns("src"), most=4095),
+            OneOf(
+                _column_stride("dst"),
+                (1,),
+                why="FIX writes each row as consecutive elements",
+                help="store to a view whose last stride is 1; for the transpose, swap the factors",
+            ),
+        )
+    ),
+)
 
 
 def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
@@ -22,6 +75,15 @@ def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool
 
 
 def leaving_l0c(work: Work, src: Tile, phase: Phase) -> Work:
+    """Finish a copy whose last input is a part of `src`: read a compact tile packed, and heed the flag."""
+    if is_compact(src) and not work.is_empty:
+        *others, part = work.inputs
+        covered = src.shaped(*part.shape) if src.is_address else src
+        work.inputs = [*others, as_stored(covered).reshaped(*part.shape)]
+    return awaiting_product(work, src, phase)
+
+
+def awaiting_product(work: Work, src: Tile, phase: Phase) -> Work:
     if phase != "unspecified" and src.space != "l0c":
         message = f"only L0C has a unit flag, and `{src.name}` is in {src.space.upper()}"
         raise Fault("operand", message, help="drop `phase`", at="phase", certain=True)

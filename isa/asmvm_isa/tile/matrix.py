@@ -6,22 +6,30 @@ from typing import Annotated
 import numpy as np
 
 from asmvm.plugin import (
+    BLOCK_BYTES,
     FRACTAL_ROWS,
     Array,
     DType,
     Fault,
     InstructionSet,
+    OneOf,
     Region,
+    Same,
     Takes,
     Target,
     Tile,
+    Within,
     Work,
     common_shape,
+    measures,
 )
 from asmvm_isa.dtypes import F16, F32, I32
+from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.numeric import half
 from asmvm_isa.operands import nothing, style_of
 from asmvm_isa.tile.fixpipe import Phase, with_unit_flag
+from asmvm_isa.tile.fractal_rules import in_layout_of_memory
+from asmvm_isa.tile.packing import is_compact, packed, pitch_clash, require_packed
 from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Matrix products")
@@ -33,36 +41,65 @@ Bias = Annotated[Tile, Takes("bias", typed=False)]
 
 _SELF_ORDERING_FRACTALS = 10
 """From this many fractals of result, the hardware orders a product with its neighbours."""
-_LONGEST_SIDE = 4095
+
+_address = measures.Property(
+    "address", lambda tile: tile.offset if tile.size or tile.is_address else None, is_declared=False
+)
 
 
-@instructions.define("TMATMUL", pipe="M")
+def _sides(sides: measures.Measures) -> Within:
+    return Within(sides, most=4095, why="the cube unit takes each side in 12 bits", help="split the product")
+
+
+_LAYOUTS = register_routines(*in_layout_of_memory("a b c"))
+_MATRICES = [
+    _LAYOUTS,
+    tile_routines(_sides(measures.valid_rows("a") + measures.valid_columns("a b"))),
+]
+_VECTOR = [_LAYOUTS, tile_routines(_sides(measures.valid_rows("b") + measures.valid_columns("b")))]
+_IN_PLACE = tile_routines(
+    Same(
+        _address("c start"),
+        why="the routine ignores its second operand, and adds to what the first holds",
+        help="accumulate in place: name `{start}` twice, or declare `{c}` with `@ {start}`",
+    )
+)
+_ONE_ROW = tile_routines(OneOf(measures.rows("bias"), (1,), help="declare `{bias}` with one row"))
+_BIAS_BY_ROWS = register_routines(
+    OneOf(measures.layout("bias"), "row zz zn", help="declare `{bias}` with `layout=row`")
+)
+
+
+@instructions.define("TMATMUL", pipe="M", rules=_MATRICES)
 def tmatmul(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified") -> Work:
     """Compute `c = a @ b`, over the valid rows and columns of `a` and the valid columns of `b`.
 
     Floats accumulate in f32 and integers in i32, unless the architecture says otherwise. The order of
-    the additions within a product is not the chip's. A result of fewer than ten 16 by 16 fractals
-    needs a `pipe_barrier M` before the next product that touches it. `phase` turns on the unit flag,
-    which takes the place of the flags between M and FIX: `final` marks the last product.
+    the additions within a product is not the chip's. A result of fewer than ten whole 16 by 16
+    fractals needs a `pipe_barrier M` before the next product that touches it. `phase` turns on the unit
+    flag, which takes the place of the flags between M and FIX: `final` marks the last product.
+
+    A chip takes each tile to be packed to the fractals that the product covers. A tile that is declared
+    larger than that, in the direction of its pitch, needs `compact=normal`.
     """
     return _product(target, c, None, a, b, phase)
 
 
-@instructions.define("TMATMUL_ACC", pipe="M")
+@instructions.define("TMATMUL_ACC", pipe="M", rules=[*_MATRICES, _IN_PLACE])
 def tmatmul_acc(
     target: Target, c: Accumulator, start: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified"
 ) -> Work:
-    """Compute `c = start + a @ b`, as `TMATMUL` does. `start` is usually `c` itself."""
+    """Compute `c = start + a @ b`, as `TMATMUL` does. On a chip, `start` must lie where `c` does."""
     return _product(target, c, start, a, b, phase)
 
 
-@instructions.define("TMATMUL_ACC", pipe="M")
+@instructions.define("TMATMUL_ACC", pipe="M", rules=_MATRICES)
 def tmatmul_onto(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified") -> Work:
     """Compute `c += a @ b`."""
     return tmatmul_acc(target, c, c, a, b, phase=phase)
 
 
-@instructions.define("TMATMUL_BIAS", pipe="M")
+@instructions.define("TMATMUL_BIAS", pipe="M", rules=[*_MATRICES, _ONE_ROW, _BIAS_BY_ROWS])
 def tmatmul_bias(
     target: Target, c: Accumulator, a: Left, b: Right, bias: Bias, *, phase: Phase = "unspecified"
 ) -> Work:
@@ -70,56 +107,118 @@ def tmatmul_bias(
     return _product(target, c, bias, a, b, phase)
 
 
-@instructions.define("TGEMV", pipe="M")
+@instructions.define("TGEMV", pipe="M", rules=_VECTOR)
 def tgemv(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified") -> Work:
-    """Compute row 0 of `c = a @ b`, over the valid rows and columns of `b`, as `TMATMUL` does."""
-    return _product(target, c, None, _vector(a, b), b, phase)
+    """Compute row 0 of `c = a @ b`, over the valid rows and columns of `b`, as `TMATMUL` does.
+
+    A chip reads `a` as consecutive elements, so declare it with one row.
+    """
+    return _product(target, c, None, a, b, phase, is_vector=True)
 
 
-@instructions.define("TGEMV_ACC", pipe="M")
+@instructions.define("TGEMV_ACC", pipe="M", rules=[*_VECTOR, _IN_PLACE])
 def tgemv_acc(
     target: Target, c: Accumulator, start: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute row 0 of `c = start + a @ b`, as `TGEMV` does."""
-    return _product(target, c, start, _vector(a, b), b, phase)
+    return _product(target, c, start, a, b, phase, is_vector=True)
 
 
-@instructions.define("TGEMV_BIAS", pipe="M")
+@instructions.define("TGEMV_BIAS", pipe="M", rules=[*_VECTOR, _ONE_ROW])
 def tgemv_bias(
     target: Target, c: Accumulator, a: Left, b: Right, bias: Bias, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute row 0 of `c = a @ b + bias`, as `TGEMV` does. `bias` is one row, of the type of `c`."""
-    return _product(target, c, bias, _vector(a, b), b, phase)
+    return _product(target, c, bias, a, b, phase, is_vector=True)
 
 
-def _vector(a: Tile, b: Tile) -> Tile:
-    depth, _ = common_shape(b)
-    return a.shaped(1, depth)
-
-
-def _product(target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phase: Phase) -> Work:
+def _product(
+    target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phase: Phase, *, is_vector: bool = False
+) -> Work:
     starts = [] if start is None else [start]
     _check_types(target, a, b, [c, *starts])
-    (m, k), (_, n) = common_shape(a), common_shape(b)
+    depth, n = common_shape(b)
+    m, k = (1, depth) if is_vector else common_shape(a)
     if not (m and k and n and c.size):
         return nothing()
-    _check_shapes(target, a, b)
+    if is_vector:
+        left = _vector(target, a, k)
+    else:
+        _check_depth(a, b)
+        if m == 1 and style_of(target) == "memory":
+            # One row would put the cube unit in its vector mode, so the routine asks for a whole fractal.
+            m = min(FRACTAL_ROWS, a.capacity[0], c.capacity[0])
+        left = _factor(target, a, m, k)
+    result = _accumulator(target, c, m, n)
     # Transposed, the usual `zn` layout has contiguous rows, which are gathered a block at a time.
-    inputs: list[Region] = [
-        a,
-        b.shaped(k, n).transposed(),
-    ]
-    inputs += [tile.shaped(1 if tile.space == "bias" else m, n) for tile in starts]
-    ordered = -(-m // FRACTAL_ROWS) * -(-n // FRACTAL_ROWS) >= _SELF_ORDERING_FRACTALS
+    inputs: list[Region] = [left, _factor(target, b, k, n).transposed()]
+    if start is not None and start.space == "bias":
+        inputs.append(start.shaped(1, n))
+    elif start is not None:
+        inputs.append(_accumulator(target, start, m, n) if style_of(target) == "ideal" else result)
+    ordered = (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) >= _SELF_ORDERING_FRACTALS
     work = Work(
         _kernel(a.dtype, c.dtype, accumulates=bool(starts)),
         inputs,
-        [c.shaped(m, n)],
+        [result],
         _rows_and_columns,
         barrier_before=ordered,
         barrier_after=ordered,
     )
     return with_unit_flag(work, work.outputs[0], phase, reads=False)
+
+
+def _vector(target: Target, a: Tile, k: int) -> Tile:
+    if style_of(target) == "ideal":
+        return packed(a, a.rows, k).shaped(1, k) if is_compact(a) and a.size else a.shaped(1, k)
+    if a.owner.capacity[0] > 1 and k * a.dtype.size > BLOCK_BYTES:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} reads {k} consecutive elements of `{a.name}`, whose first row is in fractals",
+            help=f"declare `{a.name}` with one row, or use `TMATMUL`",
+            at=a.name,
+        )
+    return a.shaped(1, k)
+
+
+def _factor(target: Target, tile: Tile, rows: int, columns: int) -> Tile:
+    on_chip = style_of(target) != "ideal"
+    if (
+        on_chip
+        and tile.owner.capacity[0] == 1 < columns * tile.dtype.size / BLOCK_BYTES
+        and tile.space == "l0a"
+    ):
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} reads `{tile.name}` in fractals, but a tile of one row has none",
+            help=f"use `TGEMV`, or declare `{tile.name}` with {FRACTAL_ROWS} rows, of which one is valid",
+            at=tile.name,
+        )
+    # Some moves pack 8-bit tiles unasked, so for those it is the move that checks the pitch.
+    if is_compact(tile) or (
+        on_chip and tile.dtype.size == 1 and not tile.is_window and tile.layout == tile.owner.space.layout
+    ):
+        return packed(tile, rows, columns)
+    if on_chip:
+        require_packed(tile, (rows, columns), target.mnemonic)
+    return tile.shaped(rows, columns)
+
+
+def _accumulator(target: Target, c: Tile, m: int, n: int) -> Tile:
+    if not is_compact(c):
+        if style_of(target) != "ideal":
+            require_packed(c, (m, n), target.mnemonic)
+        return c.shaped(m, n)
+    # A tile that is wholly valid may get its valid shape later, before it is read.
+    if not c.is_address and c.rows < c.capacity[0] and (clash := pitch_clash(c, (m, n), (c.rows, n))):
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} packs `{c.name}` at a pitch of {clash[0]} rows, but its valid rows give it "
+            f"a pitch of {clash[1]}",
+            help=f"give `{c.name}` {m} valid rows, as the product has",
+            at=c.name,
+        )
+    return packed(c, m, n)
 
 
 def _check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> None:
@@ -146,7 +245,7 @@ def _check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> 
             )
 
 
-def _check_shapes(target: Target, a: Tile, b: Tile) -> None:
+def _check_depth(a: Tile, b: Tile) -> None:
     # The chip takes the depth from `a` alone, so tiles that were declared to match always do.
     declared_to_match = a.capacity[1] == b.capacity[0] and not (a.is_window or b.is_window)
     if a.columns != b.rows and not declared_to_match:
@@ -155,13 +254,6 @@ def _check_shapes(target: Target, a: Tile, b: Tile) -> None:
             f"`{a.name}` has {a.columns} columns but `{b.name}` has {b.rows} rows",
             help="a product takes [m, k] and [k, n]; make the two agree",
             at=b.name,
-        )
-    longest = max(a.rows, a.columns, b.columns)
-    if longest > _LONGEST_SIDE and style_of(target) != "ideal":
-        raise Fault(
-            "operand",
-            f"a side of this product is {longest:,} long, but the cube unit takes at most {_LONGEST_SIDE:,}",
-            help="split it into several products",
         )
 
 

@@ -3,48 +3,267 @@
 from dataclasses import replace
 
 from asmvm.plugin import (
+    BLOCK_BYTES,
     BY_PATH,
+    DEBUG_ASSERT,
+    FRACTAL_ROWS,
+    Fault,
     InstructionSet,
     Target,
     Tile,
     Work,
     common_shape,
+    move,
 )
-from asmvm_isa.operands import AnyTile, nothing
-from asmvm_isa.tile.fixpipe import Phase, check_conversion, converting_copy, leaving_l0c
+from asmvm_isa.operands import AnyTile, nothing, style_of
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile.fixpipe import Phase, awaiting_product, check_conversion, converting_copy
+from asmvm_isa.tile.move_rules import EXTRACT_RULES, INSERT_RULES, MOVE_RULES
+from asmvm_isa.tile.packing import (
+    as_stored,
+    is_compact,
+    packed,
+    pitch_clash,
+    require_packed,
+    round_up,
+    whole_fractals,
+)
 
 instructions = InstructionSet("Tile moves")
 
+_REGISTER_BYTES = 256
 
-@instructions.define("TMOV", pipe=BY_PATH)
+
+@instructions.define("TMOV", pipe=BY_PATH, rules=MOVE_RULES)
 def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified") -> Work:
-    """Copy the valid region of `dst` from `src`, changing the layout if theirs differ.
+    """Copy `src` to `dst`. The two spaces choose the pipe, and the changes of layout that a chip makes.
 
-    The two spaces choose the pipe. From L0C, f32 may be rounded to f16 or bf16; into BIAS, 16-bit
-    floats may be widened to f32.
+    From L0C, f32 may be rounded to f16 or bf16; into BIAS, 16-bit floats may be widened to f32; within
+    UB, the bits of a type may become another type of its size.
+
+    `cpu` copies the valid region of `dst`. A chip copies from L1 the declared shape, or the valid
+    fractals of a compact `dst`; from L0C the valid region of `src`, with all its rows if `dst` is `nz`;
+    and within UB what is valid in both, on 2201 to the end of each row's last 32-byte block.
     """
-    check_conversion(target, dst, src)
-    shape = common_shape(dst, src)
-    return leaving_l0c(converting_copy(target, dst.shaped(*shape), src.shaped(*shape)), src, phase)
+    is_within_ub = dst.space == src.space == "ub"
+    if not (is_within_ub and dst.dtype.size == src.dtype.size):
+        check_conversion(target, dst, src)
+    if style_of(target) == "ideal":
+        work = _exact_copy(target, dst.shaped(*common_shape(dst, src)), src)
+    elif is_within_ub:
+        work = _move_within_ub(target, dst, src)
+    elif src.space == "l0c":
+        work = _from_l0c(target, dst, src.shaped(*common_shape(src, dst)))
+    else:
+        work = _extract(target, dst.shaped(*common_shape(dst, src)), src, 0, 0)
+    return awaiting_product(work, src, phase)
 
 
-@instructions.define("TEXTRACT", pipe=BY_PATH)
+@instructions.define("TEXTRACT", pipe=BY_PATH, rules=EXTRACT_RULES)
 def textract(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
     """Copy the valid region of `dst` from the part of `src` that starts at `row` and `col`.
 
-    Paths and conversions are those of `TMOV`. `dst` may lie within `src`.
+    Conversions are those of `TMOV`, and so is how much of L0A or L0B it fills. `dst` may lie within
+    `src`, if no element is overwritten before it is read. Within UB, a chip copies a single element
+    on S, between flags with the event id 0.
     """
     check_conversion(target, dst, src)
-    part = src.window(row, col, *common_shape(dst)) if dst.size else src.window(0, 0, 0, 0)
-    return replace(converting_copy(target, dst, part), overlap="any")
+    if not dst.size:
+        return nothing()
+    src.window(row, col, *common_shape(dst))  # Refuses a part that lies outside.
+    if style_of(target) == "ideal":
+        return replace(_exact_copy(target, dst, src, row, col), overlap="any")
+    work = _extract(target, dst, src, row, col)
+    if src.space != "ub" and style_of(target) == "memory":
+        work.faults = _overhang(target, dst, src, row, col)
+    return work
 
 
-@instructions.define("TINSERT", pipe=BY_PATH)
+@instructions.define("TINSERT", pipe=BY_PATH, rules=INSERT_RULES)
 def tinsert(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
     """Copy the valid region of `src` to the part of `dst` that starts at `row` and `col`.
 
-    Paths and conversions are those of `TMOV`. The rest of `dst` is left alone.
+    Conversions are those of `TMOV`. The rest of `dst` is left alone, except that a chip fills the
+    32-byte blocks of an `nz` tile to their ends, and from L0C copies every declared row into one.
+    A single element is copied as `TEXTRACT` does.
     """
     check_conversion(target, dst, src)
     shape = common_shape(src)
-    return converting_copy(target, dst.window(row, col, *shape), src) if src.size else nothing()
+    if not src.size:
+        return nothing()
+    part = dst.window(row, col, *shape)
+    if style_of(target) == "ideal":
+        return _exact_copy(target, part, src)
+    if src.space == "l0c":
+        if dst.layout != "nz" and not is_compact(src):
+            require_packed(src, shape, target.mnemonic)
+        work = _from_l0c(target, part, src)
+        if style_of(target) == "memory":
+            work.faults = _overhang(target, src, dst, row, col)
+        return work
+    if dst.space == "l1":
+        return move(*(_to_ends_of_blocks(part, src) if src.layout != "zn" else (part, src)))
+    by_scalar_unit = src.layout == "row" or style_of(target) == "memory"
+    return _single(part, src) if src.size == 1 and by_scalar_unit else _part_within_ub(target, part, src)
+
+
+def _exact_copy(target: Target, dst: Tile, src: Tile, row: int = 0, col: int = 0) -> Work:
+    """The valid region of `dst` and no more."""
+    src = as_stored(src)
+    part = src.window(row, col, dst.rows, dst.columns) if row or col else src.shaped(dst.rows, dst.columns)
+    if dst.space == src.space == "ub":
+        return move(dst, part)
+    return converting_copy(target, as_stored(dst), part)
+
+
+def _extract(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
+    if not dst.size:
+        return nothing()
+    if dst.space in ("l0a", "l0b"):
+        return _into_l0(target, dst, src, row, col)
+    if dst.space in ("bias", "fb"):
+        shape = dst.shape if dst.is_window or src.is_window else dst.capacity
+        return converting_copy(target, dst.shaped(*shape), src.shaped(*shape))
+    if src.space == "l0c":
+        if dst.space == "l1":
+            _require_declared_pitch(target, src)
+        part = (as_stored(src) if dst.space == "ub" else src).window(row, col, dst.rows, dst.columns)
+        return converting_copy(target, *_to_ends_of_blocks(dst, part))
+    part = src.window(row, col, dst.rows, dst.columns)
+    if dst.space == "ub":
+        return _single(dst, part) if dst.size == 1 else _part_within_ub(target, dst, part)
+    if dst.layout == "row":
+        return move(dst, part)
+    require_packed(dst, (dst.rows, dst.columns), target.mnemonic, may_be_compact=False)
+    return move(*_grown(dst, part, *whole_fractals(dst).shape))
+
+
+def _into_l0(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
+    shape = dst.rows, dst.columns
+    part = src.window(row, col, *shape) if row or col else src.shaped(*shape)
+    if src.owner.capacity[0] == 1:
+        if dst.owner.capacity[0] > 1:
+            message = f"{target.mnemonic} keeps a vector in one run, but `{dst.name}` is in fractals"
+            raise Fault("operand", message, help=f"declare `{dst.name}` with one row", at=dst.name)
+        return move(
+            *_grown(dst, part, 1, round_up(dst.columns, FRACTAL_ROWS * BLOCK_BYTES // dst.dtype.size))
+        )
+    transposes = src.layout[1] != dst.layout[1]
+    is_memory_l0a = style_of(target) == "memory" and dst.space == "l0a"
+    packs_unasked = (
+        transposes and dst.dtype.size == 1 and not (is_memory_l0a and target.mnemonic == "TEXTRACT")
+    )
+    if is_compact(dst) or (packs_unasked and not dst.is_window and dst.layout == dst.owner.space.layout):
+        if transposes and is_memory_l0a:
+            _require_depth_of_squares(target, dst)
+        dst = packed(dst, *shape)
+        return move(*_grown(dst, part, *dst.capacity))
+    if dst.is_window:
+        require_packed(dst, shape, target.mnemonic)
+        return move(dst, part)
+    if dst.dtype.size == 1:
+        require_packed(dst, shape, "a product")
+    return move(*_grown(dst, part, *dst.capacity))
+
+
+def _require_depth_of_squares(target: Target, dst: Tile) -> None:
+    """f32 is transposed in squares of two fractals, but a product steps by single ones."""
+    depth = round_up(dst.columns, FRACTAL_ROWS)
+    if clash := pitch_clash(dst, (dst.rows, dst.columns), (dst.rows, depth)):
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} transposes into `{dst.name}` at a pitch of {depth} columns, but a product "
+            f"reads it at a pitch of {clash[0]}",
+            help=f"give `{dst.name}` {depth} valid columns, padded with zeros, or keep the source in `nz`",
+            at=dst.name,
+        )
+
+
+def _from_l0c(target: Target, dst: Tile, src: Tile) -> Work:
+    if not src.size:
+        return nothing()
+    if dst.layout != "nz":
+        return converting_copy(target, dst.shaped(src.rows, src.columns), as_stored(src))
+    _require_declared_pitch(target, src)
+    shape = src.rows if src.is_window else src.capacity[0], src.columns
+    return converting_copy(target, *_to_ends_of_blocks(dst.shaped(*shape), src.shaped(*shape)))
+
+
+def _require_declared_pitch(target: Target, src: Tile) -> None:
+    if is_compact(src) and (clash := pitch_clash(src, (src.rows, src.columns))):
+        raise Fault(
+            "operand",
+            f"`{src.name}` is packed at a pitch of {clash[0]} rows, but on this path {target.mnemonic} "
+            f"ignores `compact` and reads at a pitch of {clash[1]}",
+            help=f"declare `{src.name}` with {clash[0]} rows",
+            at=src.name,
+        )
+
+
+def _move_within_ub(target: Target, dst: Tile, src: Tile) -> Work:
+    (rows, columns), (src_rows, src_columns) = common_shape(dst, src), common_shape(src, dst)
+    if style_of(target) == "register" and src.layout == "row" and dst.layout in ("nz", "zn"):
+        if dst.layout == "nz" and rows and columns:
+            _require_pitch_of_valid_rows(target, dst.shaped(rows, columns))
+            rows = src_rows
+        return move(dst.shaped(rows, columns), src.shaped(rows, columns))
+    shape = min(rows, src_rows), min(columns, src_columns)
+    dst, src = dst.shaped(*shape), src.shaped(*shape)
+    if style_of(target) == "memory" and dst.layout == src.layout == "row":
+        dst, src = _to_ends_of_blocks(dst, src)
+    elif style_of(target) == "memory" and dst.layout == "col" and dst.columns == 1:
+        dst, src = _grown(dst, src, round_up(dst.rows, BLOCK_BYTES // dst.dtype.size), 1)
+    return _in_order(target, dst, src)
+
+
+def _require_pitch_of_valid_rows(target: Target, dst: Tile) -> None:
+    pitch = round_up(dst.rows, FRACTAL_ROWS) + (dst.owner.compact == "row_plus_one")
+    if pitch != dst.owner.capacity[0] and dst.columns * dst.dtype.size > BLOCK_BYTES:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} packs `{dst.name}` at a pitch of {pitch} rows, but its declared pitch is "
+            f"{dst.owner.capacity[0]}",
+            help=f"declare `{dst.name}` with {pitch} rows",
+            at=dst.name,
+        )
+
+
+def _part_within_ub(target: Target, dst: Tile, src: Tile) -> Work:
+    if dst.layout == "nz" and style_of(target) == "register":
+        dst, src = _to_ends_of_blocks(dst, src)
+    return _in_order(target, dst, src)
+
+
+def _in_order(target: Target, dst: Tile, src: Tile) -> Work:
+    work = move(dst, src)
+    if dst.layout == src.layout == "row":
+        step = BLOCK_BYTES if style_of(target) == "memory" else _REGISTER_BYTES
+        work.overlap = by_repeats(step // dst.dtype.size)
+    return work
+
+
+def _single(dst: Tile, src: Tile) -> Work:
+    return replace(move(dst, src), flags_before=[("V", "S", 0)], flags_after=[("S", "V", 0)])
+
+
+def _to_ends_of_blocks(dst: Tile, src: Tile) -> tuple[Tile, Tile]:
+    return _grown(dst, src, dst.rows, round_up(dst.columns, BLOCK_BYTES // dst.dtype.size))
+
+
+def _grown(dst: Tile, src: Tile, rows: int, columns: int) -> tuple[Tile, Tile]:
+    """Both in that shape, as far as both tiles reach."""
+    shape = min(rows, dst.capacity[0], src.capacity[0]), min(columns, dst.capacity[1], src.capacity[1])
+    return dst.shaped(*shape), src.shaped(*shape)
+
+
+def _overhang(target: Target, part: Tile, whole: Tile, row: int, col: int) -> list[Fault]:
+    """A debug build wants the declared shape of the part to fit, and not only its valid region."""
+    rows, columns = part.shape if part.is_window else part.capacity
+    if row + rows <= whole.capacity[0] and col + columns <= whole.capacity[1]:
+        return []
+    message = (
+        f"from [{row}, {col}], the declared shape of `{part.name}` reaches outside `{whole.name}`, "
+        f"which {target.mnemonic} on {target.arch.name} asserts against"
+    )
+    hint = f"declare `{part.name}` smaller, or `{whole.name}` larger"
+    return [Fault(DEBUG_ASSERT, message, help=hint, at=part.name, severity="warning")]
