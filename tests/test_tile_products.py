@@ -52,7 +52,11 @@ def test_against_numpy(arch, name, mnemonic):
     total = "i32" if name == "i8" else "f16" if arch in ("3003", "3113") else "f32"
     rows, depth = (1, 20) if "GEMV" in mnemonic else (32, 32)
     text = program(f"{mnemonic} {LINES[mnemonic]}", name, total, depth)
-    inputs = [x[:rows].astype(numpy_type(name)), y.astype(numpy_type(name)), w[None].astype(numpy_type(total))]
+    inputs = [
+        x[:rows].astype(numpy_type(name)),
+        y.astype(numpy_type(name)),
+        w[None].astype(numpy_type(total)),
+    ]
     result = asmvm.assemble(text, arch=arch, sync="auto").run(inputs)
     expected = np.full((max(rows, 16), 32), OLD)
     expected[:rows] = x[:rows, :depth] @ y[:depth] + {"BIAS": w, "_ACC": OLD}.get(mnemonic[-4:], 0)

@@ -25,6 +25,7 @@ from asmvm.plugin import (
     OneOf,
     Rule,
     Rules,
+    RulesOfChip,
     Same,
     Within,
     measures,
@@ -69,6 +70,15 @@ _width = measures.Property("number of columns", measures.declared(lambda tile: t
 
 def _types(operand: str, names: str) -> Rule:
     return OneOf(dtype(operand), names, code="unsupported-dtype")
+
+
+def _type_lists(*rules: Rule) -> RulesOfChip:
+    """The Kirins, which accumulate in f16, have lists of their own, which are not modelled."""
+    return lambda arch: tile_routines(*rules)(arch) if sum_type(arch) == "f32" else ()
+
+
+def _register_type_lists(*rules: Rule) -> RulesOfChip:
+    return lambda arch: _type_lists(*register_routines(*rules)(arch))(arch)
 
 
 # From L1 to L0A and L0B.
@@ -150,15 +160,15 @@ _L0_OFFSETS = [
 def _table_types(arch: Architecture) -> Sequence[Rule]:
     sums = sum_type(arch)
     widened = when((destination_in("bias"), OneOf(dtype("src"), "f16")), _types("dst", sums))
-    scales = when(destination_in("fb"), _types("dst", "i64 u64")) if sums == "f32" else []
     return [
-        *tile_routines(*widened, *scales)(arch),
+        *tile_routines(*widened)(arch),
         *register_routines(*when(destination_in("bias"), _types("dst", f"{sums} i32")))(arch),
     ]
 
 
 _INTO_TABLES = [
     _table_types,
+    _type_lists(*when(destination_in("fb"), _types("dst", "i64 u64"))),
     tile_routines(
         *when(
             destination_in("bias fb"),
@@ -224,7 +234,6 @@ def _whole_rows(operand: str, of: str) -> Rule:
 _INTO_L1 = register_routines(
     *when(
         _UB_TO_L1,
-        _types("dst", _FACTOR_TYPES),
         OneOf(layout("src"), "row nz", why=_NOTHING),
         Same(
             layout("src dst"),
@@ -279,14 +288,24 @@ _SAME_SHAPE = Same(
 _AS_BYTES = "the routine steps through both tiles as if their layout were `row`"
 _IS_MATRIX = Within(_height("src"), least=2), Within(_width("src"), least=2)
 
+
+def _from_rows_within_ub(arch: Architecture) -> Sequence[Rule]:
+    """Rows can be turned into the layout of either factor."""
+    left = [space.layout for space in arch.spaces if space.name == "l0a"]
+    layouts = OneOf(layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=_UNCHANGED)
+    return register_routines(*when((*_WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts))(arch)
+
+
 MOVE_RULES: Rules = (
+    _register_type_lists(
+        *when(_TO_L0, _types("dst", _FACTOR_TYPES)), *when(_UB_TO_L1, _types("dst", _FACTOR_TYPES))
+    ),
+    _from_rows_within_ub,
     memory_routines(
         OneOf(measures.space("dst"), "ub l1 l0a l0b bias fb", help="only a product writes to L0C"),
         _SAME_SHAPE,
     ),
-    register_routines(
-        *when(source_in("l1"), _SAME_SHAPE), *_L0_LAYOUTS, *when(_TO_L0, _types("dst", _FACTOR_TYPES))
-    ),
+    register_routines(*when(source_in("l1"), _SAME_SHAPE), *_L0_LAYOUTS),
     # This routine looks only at the order within a fractal.
     memory_routines(
         *when(destination_in("l0a"), laid_out("dst", "zz nz")),
@@ -320,7 +339,6 @@ MOVE_RULES: Rules = (
         *when(
             (*_WITHIN_UB, *_IS_MATRIX),
             OneOf(layout("src"), "row col zz zn", why=_AS_BYTES),
-            *when(laid_out("src", "row"), OneOf(layout("dst"), "row nz zn", why=_UNCHANGED)),
             *when(laid_out("src", "col zz zn"), Same(layout("src dst"), why=_UNCHANGED)),
             *when(
                 laid_out("src", "zz zn"),
@@ -345,6 +363,11 @@ MOVE_RULES: Rules = (
 )
 
 EXTRACT_RULES: Rules = (
+    _type_lists(
+        *when(source_in("l1 l0c"), _types("dst", _FACTOR_TYPES)),
+        *when(_UB_TO_L1, _types("dst", _FACTOR_TYPES)),
+    ),
+    _register_type_lists(*when(_WITHIN_UB, _types("dst", f"{_FACTOR_TYPES} i32"))),
     tile_routines(
         OneOf(
             measures.space("dst"),
@@ -352,7 +375,6 @@ EXTRACT_RULES: Rules = (
             why=_NOTHING,
             help="use `TMOV` to fill BIAS or FB; only a product writes to L0C",
         ),
-        *when(source_in("l1 l0c"), _types("dst", _FACTOR_TYPES)),
         *_L0_LAYOUTS,
     ),
     _INTO_L0,
@@ -369,7 +391,6 @@ EXTRACT_RULES: Rules = (
     ),
     register_routines(
         *when(_L0C_TO_UB, OneOf(layout("dst"), "row", why="the routine always writes rows")),
-        *when(_WITHIN_UB, _types("dst", f"{_FACTOR_TYPES} i32")),
         *when(
             _UB_TO_L1,
             MultipleOf(value("col"), block("src")),

@@ -33,7 +33,12 @@ def packed(tile: Tile, rows: int, columns: int) -> Tile:
         return tile.shaped(rows, columns)
     layout = packed_layout(tile, rows, columns)
     capacity = round_up(rows, layout.rows.period), round_up(columns, layout.columns.period)
-    return Tile(replace(tile.owner, layout=layout, capacity=capacity), tile.offset, (0, 0), (rows, columns))
+    return Tile(
+        replace(tile.owner, layout=layout, capacity=capacity, alias_of=tile.owner),
+        tile.offset,
+        (0, 0),
+        (rows, columns),
+    )
 
 
 def as_stored(tile: Tile) -> Tile:
