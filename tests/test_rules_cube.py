@@ -72,8 +72,7 @@ ERRORS = [
     (
         "2201",
         "transposes",
-        "d l0a f32[32,32], valid=[32,<9|8>], compact=normal; "
-        "s l1 f32[32,32], layout=zn; TMOV d, s",
+        "d l0a f32[32,32], valid=[32,<9|8>], compact=normal; s l1 f32[32,32], layout=zn; TMOV d, s",
     ),
     (BOTH, "type of `d`", "d bias <f32|f16>[1,32]; s l1 f16[1,32]; TMOV d, s"),
     ("2201", "type of `d`", "d bias f32[1,32]; s l1 <f16|bf16>[1,32]; TMOV d, s"),
@@ -86,8 +85,7 @@ ERRORS = [
     (
         BOTH,
         "ignores `compact`",
-        "d l1 f16[32,32], valid=[16,32]; s l0c f32[32,32], valid=[<17|16>,32], compact=normal; "
- "TMOV d, s",
+        "d l1 f16[32,32], valid=[16,32]; s l0c f32[32,32], valid=[<17|16>,32], compact=normal; TMOV d, s",
     ),
     (BOTH, "layout of `d`", "d ub f32[8,8], layout=<row|col>; s ub f32[8,8]; TMOV d, s"),
     (
@@ -104,11 +102,11 @@ ERRORS = [
     (BOTH, "`col`", f"{TO_L0A}; TEXTRACT d, s, 0, <16|8>"),
     ("3510", "`row`", f"{TO_L0A}; TEXTRACT d, s, <16|8>, 0"),
     ("2201", "`row`", "d l0b i8[32,32]; s l1 i8[64,32]; TEXTRACT d, s, <32|16>, 0"),
-    (BOTH, "type of `d`", "d l0a <f16|i16>[16,16]; s l1 <f16|i16>[16,16]; TEXTRACT d, s"),
+    (BOTH, "i16", "d l0a <f16|i16>[16,16]; s l1 <f16|i16>[16,16]; TEXTRACT d, s"),
     (BOTH, "memory of `d`", "d bias f32[1,16]; s l1 f32[1,16]; <TMOV|TEXTRACT> d, s"),
     ("2201", "`col`", "d ub f32[8,8]; s ub f32[8,16]; TEXTRACT d, s, 0, <8|4>"),
     ("2201", "valid row", "d ub i8[8,32], valid=[8,<4|3>]; s ub i8[8,32]; TEXTRACT d, s"),
-    ("3510", "type of `d`", "d ub <i32|u32>[8,8]; s ub <i32|u32>[8,8]; TEXTRACT d, s"),
+    ("3510", "u32", "d ub <i32|u32>[8,8]; s ub <i32|u32>[8,8]; TEXTRACT d, s"),
     ("3510", "layout of `d`", "d ub f32[16,16], layout=<row|nz>; s l0c f32[16,16]; TEXTRACT d, s"),
     (BOTH, "rows of `d`", "d ub f32[<8|9>,8], valid=[4,8]; s ub f32[8,8]; TEXTRACT d, s"),
     (BOTH, "columns of `s`", "d ub f32[8,8]; s ub f32[8,<8|16>], valid=[8,8]; TINSERT d, s"),
@@ -116,7 +114,11 @@ ERRORS = [
     (BOTH, "outside", "d l1 f16[32,16]; s l0c f32[16,16]; TINSERT d, s, <16|17>, 0"),
     ("3510", "`row`", "d l1 f16[32,16], layout=zn; s ub f16[16,16], layout=zn; TINSERT d, s, <16|8>, 0"),
     (BOTH, "type of `s`", ".out z f16[16,16]; s l0c <f32|f16>[16,16]; TSTORE z, s"),
-    (BOTH, "stride", ".out z f32[256]; .view v f32[16,16] @ z, strides=[<16,1|1,16>]; s l0c f32[16,16]; TSTORE v, s"),
+    (
+        BOTH,
+        "stride",
+        ".out z f32[256]; .view v f32[16,16] @ z, strides=[<16,1|1,16>]; s l0c f32[16,16]; TSTORE v, s",
+    ),
 ]
 
 WARNINGS = [

@@ -1,6 +1,6 @@
 """What every copy out of L0C shares: its rules, its conversions and the unit flag."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 from asmvm.model.work import Handshake
@@ -44,7 +44,7 @@ def sum_type(arch: Architecture) -> str:
     return (arch.trait(TileRoutines).accumulators or {}).get("f16", "f32")
 
 
-def holds_sums(arch: Architecture) -> Sequence[Rule]:
+def holds_sums(arch: Architecture) -> Iterable[Rule]:
     """What leaves L0C has a type in which products accumulate."""
     types = OneOf(measures.dtype("src"), (sum_type(arch), "i32"), code="unsupported-dtype")
     return tile_routines(*when(source_in("l0c"), types))(arch)

@@ -1,10 +1,9 @@
 """What the routines of TMOV, TEXTRACT and TINSERT ask of their operands, path by path."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 
 from asmvm.model.measures import (
     columns,
-    dtype,
     layout,
     row_bytes,
     rows,
@@ -25,174 +24,47 @@ from asmvm.plugin import (
     OneOf,
     Rule,
     Rules,
-    RulesOfChip,
     Same,
     Within,
     measures,
     when,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
-from asmvm_isa.tile.fixpipe import holds_sums, sum_type
+from asmvm_isa.tile.fixpipe import holds_sums
 from asmvm_isa.tile.fractal_rules import (
     block,
     destination_in,
-    fractal,
-    in_layout_of_memory,
     laid_out,
     source_in,
-    square,
 )
-
-_WITHIN_UB = source_in("ub"), destination_in("ub")
-_UB_TO_L1 = source_in("ub"), destination_in("l1")
-_L0C_TO_L1 = source_in("l0c"), destination_in("l1")
-_L0C_TO_UB = source_in("l0c"), destination_in("ub")
-_TO_L0 = destination_in("l0a l0b")
-
-_FACTOR_TYPES = "f16 bf16 f32 i8 f8e4m3 f8e5m2"
-_UNCHANGED = "the routine copies bytes, and does not change their layout"
-_NOTHING = "the routine has no branch for this, and copies nothing"
-_ROUNDED_DOWN = "the routine counts in whole fractals, and would start somewhere else"
-
-_height = measures.Property("number of rows", measures.declared(lambda tile: tile.capacity[0]), rows.fix)
-"""Unlike `rows`, it sees through a window."""
-_valid_size = measures.Property(
-    "number of valid elements", lambda tile: None if tile.is_address else tile.size, is_declared=False
+from asmvm_isa.tile.move_paths import (
+    FACTOR_TYPES,
+    L0C_TO_L1,
+    L0C_TO_UB,
+    NOTHING,
+    TO_L0,
+    UB_TO_L1,
+    UNCHANGED,
+    WITHIN_UB,
+    height,
+    of_type,
+    register_type_lists,
+    type_lists,
+    valid_bytes,
+    valid_size,
+    width,
 )
-_valid_bytes = measures.Property(
-    "size in bytes of the valid region",
-    lambda tile: None if tile.is_address else tile.size * tile.dtype.size,
-    "give `{name}` a valid region of {wanted} bytes",
-    is_declared=False,
+from asmvm_isa.tile.move_rules_l1 import (
+    FROM_MATRIX,
+    INTO_L0,
+    INTO_TABLES,
+    IS_LOOSE,
+    L0_LAYOUTS,
+    L0_OFFSETS,
+    SQUARES,
+    TRANSPOSED_SHAPES,
+    TRANSPOSING,
 )
-_width = measures.Property("number of columns", measures.declared(lambda tile: tile.capacity[1]), columns.fix)
-
-
-def _types(operand: str, names: str) -> Rule:
-    return OneOf(dtype(operand), names, code="unsupported-dtype")
-
-
-def _type_lists(*rules: Rule) -> RulesOfChip:
-    """The Kirins, which accumulate in f16, have lists of their own, which are not modelled."""
-    return lambda arch: tile_routines(*rules)(arch) if sum_type(arch) == "f32" else ()
-
-
-def _register_type_lists(*rules: Rule) -> RulesOfChip:
-    return lambda arch: _type_lists(*register_routines(*rules)(arch))(arch)
-
-
-# From L1 to L0A and L0B.
-
-_FROM_MATRIX = _TO_L0, Within(_height("src"), least=2)
-_FROM_VECTOR = destination_in("l0a"), OneOf(_height("src"), (1,))
-_TRANSPOSING = (destination_in("l0a"), laid_out("src", "zn")), (destination_in("l0b"), laid_out("src", "nz"))
-
-
-def _transposing(*rules: Rule) -> list[Rule]:
-    return [each for path in _TRANSPOSING for each in when((*_FROM_MATRIX[1:], *path), *rules)]
-
-
-_INTO_L0 = tile_routines(
-    *when(_FROM_MATRIX, laid_out("src", "nz zn")),
-    *when(destination_in("l0b"), Within(_height("src"), least=2, help="declare `{src}` in whole fractals")),
-    *when(
-        _FROM_VECTOR,
-        OneOf(layout("src"), "row zz zn", help="declare `{src}` with `layout=row`"),
-        MultipleOf(columns("src dst"), fractal("src")),
-    ),
-    *when(
-        (*_FROM_MATRIX, laid_out("src", "nz")),
-        MultipleOf(rows("src"), FRACTAL_ROWS),
-        MultipleOf(columns("src"), block("src")),
-    ),
-    *when(
-        (*_FROM_MATRIX, laid_out("src", "zn")),
-        MultipleOf(rows("src"), block("src")),
-        MultipleOf(columns("src"), FRACTAL_ROWS),
-    ),
-    *when(
-        (*_FROM_MATRIX[1:], destination_in("l0a")),
-        MultipleOf(rows("dst"), FRACTAL_ROWS),
-        MultipleOf(columns("dst"), block("dst")),
-    ),
-    *when(
-        destination_in("l0b"), MultipleOf(rows("dst"), block("dst")), MultipleOf(columns("dst"), FRACTAL_ROWS)
-    ),
-)
-_IS_LOOSE = OneOf(measures.compact("dst"), "none row_plus_one row_aligned_padding")
-_IS_WIDE = Within(measures.element_size("src"), least=2)
-_SQUARES = MultipleOf(rows("src dst") + columns("src dst"), square("src"))
-_TRANSPOSED_SHAPES = [
-    memory_routines(*_transposing(MultipleOf(rows("src") + columns("src"), square("src")))),
-    # The routines for a compact tile, which 8-bit tiles take too, round its valid shape up themselves.
-    tile_routines(*_transposing(*when((_IS_LOOSE, _IS_WIDE), _SQUARES))),
-]
-_L0_LAYOUTS = when(_TO_L0, *in_layout_of_memory("dst"))
-
-_L0_OFFSETS = [
-    tile_routines(
-        *when(_FROM_VECTOR, MultipleOf(value("col"), fractal("src"), why=_ROUNDED_DOWN)),
-        *when(
-            (*_FROM_MATRIX, laid_out("src", "nz")), MultipleOf(value("col"), block("src"), why=_ROUNDED_DOWN)
-        ),
-        *when(
-            (*_FROM_MATRIX, laid_out("src", "zn")),
-            MultipleOf(value("row"), block("src"), why=_ROUNDED_DOWN),
-            MultipleOf(value("col"), FRACTAL_ROWS, why=_ROUNDED_DOWN),
-        ),
-    ),
-    memory_routines(
-        *_transposing(MultipleOf(value("row col"), square("src"), why=_ROUNDED_DOWN)),
-        *when(
-            (destination_in("l0a"), laid_out("src", "nz")),
-            MultipleOf(value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT),
-        ),
-    ),
-    register_routines(
-        *when((_TO_L0, laid_out("src", "nz")), MultipleOf(value("row"), FRACTAL_ROWS, why=_ROUNDED_DOWN))
-    ),
-]
-
-
-# From L1 to BIAS and FB.
-
-
-def _table_types(arch: Architecture) -> Sequence[Rule]:
-    sums = sum_type(arch)
-    widened = when((destination_in("bias"), OneOf(dtype("src"), "f16")), _types("dst", sums))
-    return [
-        *tile_routines(*widened)(arch),
-        *register_routines(*when(destination_in("bias"), _types("dst", f"{sums} i32")))(arch),
-    ]
-
-
-_INTO_TABLES = [
-    _table_types,
-    _type_lists(*when(destination_in("fb"), _types("dst", "i64 u64"))),
-    tile_routines(
-        *when(
-            destination_in("bias fb"),
-            OneOf(rows("src"), (1,), help="declare `{src}` and `{dst}` with one row"),
-        ),
-        *when(destination_in("fb"), MultipleOf(row_bytes("dst"), 128)),
-    ),
-    memory_routines(
-        *when(
-            destination_in("bias"),
-            MultipleOf(row_bytes("src"), 64),
-            *when(
-                OneOf(dtype("src"), "bf16"),
-                OneOf(
-                    dtype("dst"),
-                    "bf16",
-                    why="this routine widens only f16",
-                    help="keep the bias in f16 or f32",
-                ),
-            ),
-        )
-    ),
-    register_routines(*when(destination_in("bias"), MultipleOf(row_bytes("dst"), 64))),
-]
 
 # From L0C.
 
@@ -201,9 +73,9 @@ _FROM_L0C = [
     tile_routines(*when(source_in("l0c"), laid_out("src", "nz"))),
     memory_routines(
         *when(
-            _L0C_TO_L1,
-            _types("src", "f32"),
-            _types("dst", "f16 bf16"),
+            L0C_TO_L1,
+            of_type("src", "f32"),
+            of_type("dst", "f16 bf16"),
             laid_out("dst", "nz"),
             MultipleOf(row_bytes("dst"), BLOCK_BYTES),
         )
@@ -213,18 +85,18 @@ _FROM_L0C = [
             source_in("l0c"),
             laid_out("dst", "row col nz"),
             *when(laid_out("dst", "row"), MultipleOf(row_bytes("dst"), BLOCK_BYTES)),
-            *when(laid_out("dst", "col"), MultipleOf(_height("dst"), block("dst"))),
+            *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
         )
     ),
 ]
-_L0C_INTO_FRACTALS = register_routines(*when(_L0C_TO_L1, laid_out("dst", "nz")))
+_L0C_INTO_FRACTALS = register_routines(*when(L0C_TO_L1, laid_out("dst", "nz")))
 
 # From UB.
 
 
 def _whole_rows(operand: str, of: str) -> Rule:
     return Same(
-        _width(of),
+        width(of),
         valid_columns(operand),
         why="the routine copies one run of consecutive bytes",
         help=f"declare `{{{of}}}` as wide as the valid region of `{{{operand}}}`",
@@ -233,16 +105,16 @@ def _whole_rows(operand: str, of: str) -> Rule:
 
 _INTO_L1 = register_routines(
     *when(
-        _UB_TO_L1,
-        OneOf(layout("src"), "row nz", why=_NOTHING),
+        UB_TO_L1,
+        OneOf(layout("src"), "row nz", why=NOTHING),
         Same(
             layout("src dst"),
-            why=_UNCHANGED,
+            why=UNCHANGED,
             help="lay both out alike; a `TMOV` within UB turns `row` into `nz`",
         ),
         *when(
             laid_out("src", "row"),
-            MultipleOf(_valid_bytes("dst"), BLOCK_BYTES),
+            MultipleOf(valid_bytes("dst"), BLOCK_BYTES),
             *when(Within(valid_rows("dst"), least=2), _whole_rows("dst", "dst"), _whole_rows("dst", "src")),
         ),
     )
@@ -252,13 +124,13 @@ _INTO_L1 = register_routines(
 def _part_within_ub(part: str, whole: str) -> Rules:
     """For TEXTRACT and TINSERT, which differ in which operand is the part."""
     by_rows, by_fractals = laid_out("src", "row"), laid_out("src", "nz")
-    is_many = Within(_valid_size(part), least=2)
+    is_many = Within(valid_size(part), least=2)
     no_taller = Within(rows(part), most=rows(whole))
     on_a_block = MultipleOf(value("col"), block("src"), why="the copy needs an address on a 32-byte boundary")
     return (
         tile_routines(
             *when(
-                _WITHIN_UB,
+                WITHIN_UB,
                 laid_out("src", "row nz"),
                 Same(layout("src dst")),
                 Within(columns(part), most=columns(whole)),
@@ -268,7 +140,7 @@ def _part_within_ub(part: str, whole: str) -> Rules:
         ),
         memory_routines(
             *when(
-                _WITHIN_UB,
+                WITHIN_UB,
                 MultipleOf(row_bytes("src dst"), BLOCK_BYTES),
                 *when(is_many, MultipleOf(valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
                 *when(
@@ -286,38 +158,38 @@ _SAME_SHAPE = Same(
     shape("src dst"), help="declare `{dst}` and `{src}` with one shape, or take a part with `TEXTRACT`"
 )
 _AS_BYTES = "the routine steps through both tiles as if their layout were `row`"
-_IS_MATRIX = Within(_height("src"), least=2), Within(_width("src"), least=2)
+_IS_MATRIX = Within(height("src"), least=2), Within(width("src"), least=2)
 
 
-def _from_rows_within_ub(arch: Architecture) -> Sequence[Rule]:
+def _from_rows_within_ub(arch: Architecture) -> Iterable[Rule]:
     """Rows can be turned into the layout of either factor."""
     left = [space.layout for space in arch.spaces if space.name == "l0a"]
-    layouts = OneOf(layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=_UNCHANGED)
-    return register_routines(*when((*_WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts))(arch)
+    layouts = OneOf(layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=UNCHANGED)
+    return register_routines(*when((*WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts))(arch)
 
 
 MOVE_RULES: Rules = (
-    _register_type_lists(
-        *when(_TO_L0, _types("dst", _FACTOR_TYPES)), *when(_UB_TO_L1, _types("dst", _FACTOR_TYPES))
+    register_type_lists(
+        *when(TO_L0, of_type("dst", FACTOR_TYPES)), *when(UB_TO_L1, of_type("dst", FACTOR_TYPES))
     ),
     _from_rows_within_ub,
     memory_routines(
         OneOf(measures.space("dst"), "ub l1 l0a l0b bias fb", help="only a product writes to L0C"),
         _SAME_SHAPE,
     ),
-    register_routines(*when(source_in("l1"), _SAME_SHAPE), *_L0_LAYOUTS),
+    register_routines(*when(source_in("l1"), _SAME_SHAPE), *L0_LAYOUTS),
     # This routine looks only at the order within a fractal.
     memory_routines(
         *when(destination_in("l0a"), laid_out("dst", "zz nz")),
         *when(destination_in("l0b"), laid_out("dst", "zn nn")),
     ),
-    _INTO_L0,
-    *_TRANSPOSED_SHAPES,
-    *_INTO_TABLES,
+    INTO_L0,
+    *TRANSPOSED_SHAPES,
+    *INTO_TABLES,
     *_FROM_L0C,
     tile_routines(
         *when(
-            _L0C_TO_L1,
+            L0C_TO_L1,
             OneOf(
                 measures.keyword("phase"),
                 "unspecified",
@@ -329,31 +201,31 @@ MOVE_RULES: Rules = (
     _INTO_L1,
     memory_routines(
         *when(
-            (*_WITHIN_UB, *_IS_MATRIX),
-            Same(layout("src dst"), why=_UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
+            (*WITHIN_UB, *_IS_MATRIX),
+            Same(layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
             *when(laid_out("src", "col nz nn"), Same(shape("src"), valid_shape("src dst"), why=_AS_BYTES)),
             *when(laid_out("src", "zz zn"), Same(columns("src"), valid_columns("src dst"), why=_AS_BYTES)),
         )
     ),
     register_routines(
         *when(
-            (*_WITHIN_UB, *_IS_MATRIX),
+            (*WITHIN_UB, *_IS_MATRIX),
             OneOf(layout("src"), "row col zz zn", why=_AS_BYTES),
-            *when(laid_out("src", "col zz zn"), Same(layout("src dst"), why=_UNCHANGED)),
+            *when(laid_out("src", "col zz zn"), Same(layout("src dst"), why=UNCHANGED)),
             *when(
                 laid_out("src", "zz zn"),
                 Same(columns("src"), columns("dst"), valid_columns("src dst"), why=_AS_BYTES),
             ),
         ),
         *when(
-            (*_WITHIN_UB, laid_out("src", "row")),
-            *when(laid_out("dst", "nz zn"), _types("dst", f"{_FACTOR_TYPES} u8 i32")),
+            (*WITHIN_UB, laid_out("src", "row")),
+            *when(laid_out("dst", "nz zn"), of_type("dst", f"{FACTOR_TYPES} u8 i32")),
             *when(
                 laid_out("dst", "zn"),
                 MultipleOf(rows("src") + valid_rows("dst"), block("src")),
                 MultipleOf(columns("src"), FRACTAL_ROWS),
                 Same(
-                    _width("src dst"),
+                    width("src dst"),
                     valid_columns("dst"),
                     why="the routine takes the valid columns for the pitch of both",
                 ),
@@ -363,24 +235,23 @@ MOVE_RULES: Rules = (
 )
 
 EXTRACT_RULES: Rules = (
-    _type_lists(
-        *when(source_in("l1 l0c"), _types("dst", _FACTOR_TYPES)),
-        *when(_UB_TO_L1, _types("dst", _FACTOR_TYPES)),
+    type_lists(
+        *when(source_in("l1 l0c"), of_type("dst", FACTOR_TYPES)),
+        *when(UB_TO_L1, of_type("dst", FACTOR_TYPES)),
     ),
-    _register_type_lists(*when(_WITHIN_UB, _types("dst", f"{_FACTOR_TYPES} i32"))),
     tile_routines(
         OneOf(
             measures.space("dst"),
             "ub l1 l0a l0b",
-            why=_NOTHING,
+            why=NOTHING,
             help="use `TMOV` to fill BIAS or FB; only a product writes to L0C",
         ),
-        *_L0_LAYOUTS,
+        *L0_LAYOUTS,
     ),
-    _INTO_L0,
-    *_TRANSPOSED_SHAPES,
-    memory_routines(*when((*_FROM_MATRIX[1:], *_TRANSPOSING[0], _IS_LOOSE), _SQUARES)),
-    *_L0_OFFSETS,
+    INTO_L0,
+    *TRANSPOSED_SHAPES,
+    memory_routines(*when((*FROM_MATRIX[1:], *TRANSPOSING[0], IS_LOOSE), SQUARES)),
+    *L0_OFFSETS,
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
     tile_routines(
@@ -390,9 +261,9 @@ EXTRACT_RULES: Rules = (
         )
     ),
     register_routines(
-        *when(_L0C_TO_UB, OneOf(layout("dst"), "row", why="the routine always writes rows")),
+        *when(L0C_TO_UB, OneOf(layout("dst"), "row", why="the routine always writes rows")),
         *when(
-            _UB_TO_L1,
+            UB_TO_L1,
             MultipleOf(value("col"), block("src")),
             *when((laid_out("src", "row"), Within(value("row"), least=1)), _whole_rows("src", "src")),
         ),
@@ -403,7 +274,7 @@ EXTRACT_RULES: Rules = (
 
 INSERT_RULES: Rules = (
     tile_routines(
-        OneOf(measures.space("src"), "ub l0c", why=_NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")
+        OneOf(measures.space("src"), "ub l0c", why=NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")
     ),
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
@@ -413,16 +284,16 @@ INSERT_RULES: Rules = (
     ),
     register_routines(
         *when(
-            _UB_TO_L1,
-            OneOf(layout("src"), "row nz zn", why=_NOTHING),
-            Same(layout("src dst"), why=_UNCHANGED),
+            UB_TO_L1,
+            OneOf(layout("src"), "row nz zn", why=NOTHING),
+            Same(layout("src dst"), why=UNCHANGED),
             *when(laid_out("src", "row nz"), MultipleOf(value("col"), block("src"))),
             *when(laid_out("src", "zn"), MultipleOf(value("row") + valid_rows("src"), block("src"))),
             *when(
                 laid_out("src", "row"),
                 Either(
                     MultipleOf(valid_row_bytes("src"), BLOCK_BYTES),
-                    Within(_valid_bytes("src"), most=BLOCK_BYTES),
+                    Within(valid_bytes("src"), most=BLOCK_BYTES),
                     why="the routine copies whole 32-byte blocks",
                 ),
                 *when(Within(valid_rows("src"), least=2), MultipleOf(valid_row_bytes("src"), BLOCK_BYTES)),

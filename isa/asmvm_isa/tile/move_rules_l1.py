@@ -1,0 +1,153 @@
+"""What the moves out of L1 ask of their operands."""
+
+from collections.abc import Iterable
+
+from asmvm.model.measures import (
+    columns,
+    dtype,
+    layout,
+    row_bytes,
+    rows,
+    value,
+)
+from asmvm.plugin import (
+    DEBUG_ASSERT,
+    FRACTAL_ROWS,
+    Architecture,
+    MultipleOf,
+    OneOf,
+    Rule,
+    Within,
+    measures,
+    when,
+)
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.tile.fixpipe import sum_type
+from asmvm_isa.tile.fractal_rules import (
+    block,
+    destination_in,
+    fractal,
+    in_layout_of_memory,
+    laid_out,
+    square,
+)
+from asmvm_isa.tile.move_paths import (
+    ROUNDED_DOWN,
+    TO_L0,
+    height,
+    of_type,
+    type_lists,
+)
+
+# From L1 to L0A and L0B.
+
+FROM_MATRIX = TO_L0, Within(height("src"), least=2)
+_FROM_VECTOR = destination_in("l0a"), OneOf(height("src"), (1,))
+TRANSPOSING = (destination_in("l0a"), laid_out("src", "zn")), (destination_in("l0b"), laid_out("src", "nz"))
+
+
+def _transposing(*rules: Rule) -> list[Rule]:
+    return [each for path in TRANSPOSING for each in when((*FROM_MATRIX[1:], *path), *rules)]
+
+
+INTO_L0 = tile_routines(
+    *when(FROM_MATRIX, laid_out("src", "nz zn")),
+    *when(destination_in("l0b"), Within(height("src"), least=2, help="declare `{src}` in whole fractals")),
+    *when(
+        _FROM_VECTOR,
+        OneOf(layout("src"), "row zz zn", help="declare `{src}` with `layout=row`"),
+        MultipleOf(columns("src dst"), fractal("src")),
+    ),
+    *when(
+        (*FROM_MATRIX, laid_out("src", "nz")),
+        MultipleOf(rows("src"), FRACTAL_ROWS),
+        MultipleOf(columns("src"), block("src")),
+    ),
+    *when(
+        (*FROM_MATRIX, laid_out("src", "zn")),
+        MultipleOf(rows("src"), block("src")),
+        MultipleOf(columns("src"), FRACTAL_ROWS),
+    ),
+    *when(
+        (*FROM_MATRIX[1:], destination_in("l0a")),
+        MultipleOf(rows("dst"), FRACTAL_ROWS),
+        MultipleOf(columns("dst"), block("dst")),
+    ),
+    *when(
+        destination_in("l0b"), MultipleOf(rows("dst"), block("dst")), MultipleOf(columns("dst"), FRACTAL_ROWS)
+    ),
+)
+IS_LOOSE = OneOf(measures.compact("dst"), "none row_plus_one row_aligned_padding")
+_IS_WIDE = Within(measures.element_size("src"), least=2)
+SQUARES = MultipleOf(rows("src dst") + columns("src dst"), square("src"))
+TRANSPOSED_SHAPES = [
+    memory_routines(*_transposing(MultipleOf(rows("src") + columns("src"), square("src")))),
+    # The routines for a compact tile, which 8-bit tiles take too, round its valid shape up themselves.
+    tile_routines(*_transposing(*when((IS_LOOSE, _IS_WIDE), SQUARES))),
+]
+L0_LAYOUTS = when(TO_L0, *in_layout_of_memory("dst"))
+
+L0_OFFSETS = [
+    tile_routines(
+        *when(_FROM_VECTOR, MultipleOf(value("col"), fractal("src"), why=ROUNDED_DOWN)),
+        *when(
+            (*FROM_MATRIX, laid_out("src", "nz")), MultipleOf(value("col"), block("src"), why=ROUNDED_DOWN)
+        ),
+        *when(
+            (*FROM_MATRIX, laid_out("src", "zn")),
+            MultipleOf(value("row"), block("src"), why=ROUNDED_DOWN),
+            MultipleOf(value("col"), FRACTAL_ROWS, why=ROUNDED_DOWN),
+        ),
+    ),
+    memory_routines(
+        *_transposing(MultipleOf(value("row col"), square("src"), why=ROUNDED_DOWN)),
+        *when(
+            (destination_in("l0a"), laid_out("src", "nz")),
+            MultipleOf(value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT),
+        ),
+    ),
+    register_routines(
+        *when((TO_L0, laid_out("src", "nz")), MultipleOf(value("row"), FRACTAL_ROWS, why=ROUNDED_DOWN))
+    ),
+]
+
+
+# From L1 to BIAS and FB.
+
+
+def _table_types(arch: Architecture) -> Iterable[Rule]:
+    sums = sum_type(arch)
+    widened = when((destination_in("bias"), OneOf(dtype("src"), "f16")), of_type("dst", sums))
+    return [
+        *tile_routines(*widened)(arch),
+        *register_routines(*when(destination_in("bias"), of_type("dst", f"{sums} i32")))(arch),
+    ]
+
+
+INTO_TABLES = [
+    _table_types,
+    type_lists(*when(destination_in("fb"), of_type("dst", "i64 u64"))),
+    tile_routines(
+        *when(
+            destination_in("bias fb"),
+            OneOf(rows("src"), (1,), help="declare `{src}` and `{dst}` with one row"),
+        ),
+        *when(destination_in("fb"), MultipleOf(row_bytes("dst"), 128)),
+    ),
+    memory_routines(
+        *when(
+            destination_in("bias"),
+            MultipleOf(row_bytes("src"), 64),
+            *when(
+                OneOf(dtype("src"), "bf16"),
+                OneOf(
+                    dtype("dst"),
+                    "bf16",
+                    why="this routine widens only f16",
+                    help="keep the bias in f16 or f32",
+                ),
+            ),
+        )
+    ),
+    register_routines(*when(destination_in("bias"), MultipleOf(row_bytes("dst"), 64))),
+]
