@@ -42,7 +42,8 @@ ERRORS = [
     (
         BOTH,
         "packs `b`",
-        "a l0a f16[16,32]; b l0b f16[32,32], valid=[32,16]<, compact=normal|>; c l0c f32[16,16]; TMATMUL c, a, b",
+        "a l0a f16[16,32]; b l0b f16[32,32], valid=[32,16]<, compact=normal|>; "
+        "c l0c f32[16,16]; TMATMUL c, a, b",
     ),
     (BOTH, "packs `c`", "a l0a f16[16,16]; b l0b f16[16,<16|32>]; c l0c f32[32,32]; TMATMUL c, a, b"),
     (

@@ -24,6 +24,7 @@ from asmvm_isa.tile.packing import (
     is_compact,
     packed,
     pitch_clash,
+    pitch_fault,
     require_packed,
     round_up,
     whole_fractals,
@@ -219,13 +220,7 @@ def _move_within_ub(target: Target, dst: Tile, src: Tile) -> Work:
 def _require_pitch_of_valid_rows(target: Target, dst: Tile) -> None:
     pitch = round_up(dst.rows, FRACTAL_ROWS) + (dst.owner.compact == "row_plus_one")
     if pitch != dst.owner.capacity[0] and dst.columns * dst.dtype.size > BLOCK_BYTES:
-        raise Fault(
-            "operand",
-            f"{target.mnemonic} packs `{dst.name}` at a pitch of {pitch} rows, but its declared pitch is "
-            f"{dst.owner.capacity[0]}",
-            help=f"declare `{dst.name}` with {pitch} rows",
-            at=dst.name,
-        )
+        raise pitch_fault(dst, target.mnemonic, (pitch, dst.owner.capacity[0], "rows"))
 
 
 def _part_within_ub(target: Target, dst: Tile, src: Tile) -> Work:

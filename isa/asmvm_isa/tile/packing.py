@@ -75,15 +75,17 @@ def pitch_clash(
 def require_packed(tile: Tile, covered: tuple[int, int], who: str, *, may_be_compact: bool = True) -> None:
     """Refuse a tile whose declared pitch is not the one at which `who` packs `covered`."""
     if clash := pitch_clash(tile, covered):
-        tight, loose, unit = clash
-        other = ", or with `compact=normal`" if may_be_compact and not tile.is_window else ""
-        fault = Fault(
-            "operand",
-            f"{who} packs `{tile.name}` at a pitch of {tight} {unit}, but its declared pitch is {loose}",
-            help=f"declare `{tile.name}` with {tight} {unit}{other}",
-            at=tile.name,
-        )
-        fault.remark(
-            "other routines go by the declared shape, so only the first line of fractals would agree"
-        )
-        raise fault
+        raise pitch_fault(tile, who, clash, may_be_compact=may_be_compact and not tile.is_window)
+
+
+def pitch_fault(tile: Tile, who: str, clash: tuple[int, int, str], *, may_be_compact: bool = False) -> Fault:
+    tight, loose, unit = clash
+    other = ", or with `compact=normal`" if may_be_compact else ""
+    fault = Fault(
+        "operand",
+        f"{who} packs `{tile.name}` at a pitch of {tight} {unit}, but its declared pitch is {loose}",
+        help=f"declare `{tile.name}` with {tight} {unit}{other}",
+        at=tile.name,
+    )
+    fault.remark("other routines go by the declared shape, so only the first line of fractals would agree")
+    return fault
