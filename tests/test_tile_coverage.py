@@ -121,7 +121,7 @@ def cases_of(mnemonic, name, modes):
         folded = [OLD if at % width else fold(values[at : at + width]) for at in range(rows * width)]
         return [case(f"{tile}, {{d}}_tmp", folded)]
     moved = np.full(shape, OLD, arrays["a"].dtype)
-    moved[:3, :5] = arrays["a"][:3, :5]
+    moved[:3, :32] = arrays["a"][:3, :32]
     padded = f".tile {{d}}_p ub {name}{list(shape)} @ {{d}}, pad=zero\nTFILLPAD {{d}}_p, a[0:3, 0:5]"
     references = {
         "EXPANDS": lambda: [case(str(SCALAR), [scalar] * len(a))],
@@ -138,7 +138,7 @@ def cases_of(mnemonic, name, modes):
                 a,
             )
         ],
-        "MOV": lambda: [case("a", a), Case("TMOV {d}[0:3, 0:5], a", name, shape, numbers(moved))],
+        "MOV": lambda: [case("a", a), Case("TMOV {d}[0:3, 0:32], a", name, shape, numbers(moved))],
         "EXTRACT": lambda: [case("a, 1, 0", a[width:], shape=(rows - 1, width))],
         "TRANS": lambda: [case("square, {d}_tmp", numbers(arrays["square"].T), shape=(32, 32))],
         "FILLPAD": lambda: [

@@ -96,16 +96,17 @@ def test_a_store_from_the_accumulator_rounds(name, dtype, option, before):
 
 @pytest.mark.parametrize("arch", ARCHS)
 def test_move_covers_the_destinations_valid_region(arch):
-    x = numbered(8, 16)
+    x = numbered(8, 24)
     text = """
-        .in x f32[8, 16]
+        .in x f32[8, 24]
         .out z f32[8, 24]
-        .tile a ub f32[8, 16]
+        .tile a ub f32[8, 24]
         .tile b ub f32[8, 24], valid=[5, 11], fill=0
         TLOAD a, x
         TMOV b, a
         TSTORE z, b[0:8, 0:24]"""
-    assert_array_equal(run(text, arch, x=x), np.pad(x[:5, :11], ((0, 3), (0, 13))))
+    columns = 16 if arch == "2201" else 11  # It copies whole 32-byte blocks.
+    assert_array_equal(run(text, arch, x=x), np.pad(x[:5, :columns], ((0, 3), (0, 24 - columns))))
 
 
 @pytest.mark.parametrize("place", ["", "@ a"])

@@ -10,6 +10,7 @@ from asmvm.model.work import Control
 from asmvm.plugin import Fault, InstructionSet, Takes, Target, Tile
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.numeric import casts
+from asmvm_isa.tile.packing import as_stored
 from asmvm_isa.traits import CrossCoreFlags
 
 instructions = InstructionSet("Queues between cores")
@@ -76,7 +77,7 @@ def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
     tile, route = _fitted(target, queue, src, kind), _route(target, queue, kind)
     is_plain = src.dtype is queue.dtype
     convert = None if is_plain else casts.converter(src.dtype, queue.dtype, saturate=target.saturate)
-    return lambda controls: QueueEnd(controls, queue, route, kind).push(tile, convert)
+    return lambda controls: QueueEnd(controls, queue, route, kind).push(as_stored(tile), convert)
 
 
 @instructions.define("TPOP")
