@@ -33,14 +33,17 @@ ROUND_TRIP = """
         TPUSH   back, product
     ENDFOR
 .core vector
-.tile sent     ub f16[{rows}, {columns}], valid=[PUSHED, {columns}]
+.tile sent     ub f16[{rows}, {columns}], valid=[PUSHED, {columns}], layout={layout}
+.tile loaded   ub f16[{rows}, {columns}], valid=[PUSHED, {columns}]
 .tile received ub T[{rows}, {columns}]
     IF SUBBLOCK_IDX && {is_whole}
         TSETVALID sent, 0, 0
+        TSETVALID loaded, 0, 0
         TSETVALID received, 0, 0
     ENDIF
     FOR j, BLOCK_IDX, 3, BLOCK_NUM
-        TLOAD  sent, x[j * 32 + SUBBLOCK_IDX * (32 - {rows}), SUBBLOCK_IDX * (32 - {columns})]
+        TLOAD  loaded, x[j * 32 + SUBBLOCK_IDX * (32 - {rows}), SUBBLOCK_IDX * (32 - {columns})]
+        TMOV   sent, loaded
         TPUSH  there, sent
         TPOP   received, back
         TSTORE y[j * 32 + SUBBLOCK_IDX * (32 - {rows}), SUBBLOCK_IDX * (32 - {columns})], received
@@ -51,10 +54,16 @@ X, W = (np.random.default_rng(rows).integers(-40, 40, (rows, 32)).astype(np.floa
 PRODUCT = X.astype(np.float32) @ W.astype(np.float32)
 
 
-def round_trip(arch, split, **defines):
+def source(arch, split):
     rows, columns = {"none": (32, 32), "rows": (16, 32), "cols": (32, 16)}[split]
-    text = ROUND_TRIP.format(split=split, rows=rows, columns=columns, is_whole=int(split == "none"))
-    return asmvm.assemble(text, arch=arch, defines=defines)
+    layout = "nz" if arch == "3510" else "row"
+    return ROUND_TRIP.format(
+        split=split, rows=rows, columns=columns, is_whole=int(split == "none"), layout=layout
+    )
+
+
+def round_trip(arch, split, **defines):
+    return asmvm.assemble(source(arch, split), arch=arch, defines=defines)
 
 
 @both_chips
@@ -66,28 +75,30 @@ def test_each_core_gets_its_part(arch, split, options):
     np.testing.assert_array_equal(result.outputs["y"], PRODUCT)
 
 
-@both_chips
-def test_a_push_from_l0c_rounds(arch):
-    result = round_trip(arch, "rows", T="f16").run([X, W])
+@pytest.mark.parametrize(("arch", "split"), [("2201", "rows"), ("3510", "none")])
+def test_a_push_from_l0c_rounds(arch, split):
+    result = round_trip(arch, split, T="f16").run([X, W])
     np.testing.assert_array_equal(result.outputs["y"], PRODUCT.astype(np.float16))
 
 
-@both_chips
-@pytest.mark.parametrize("dtype", ["f32", "f16"])
+@pytest.mark.parametrize(("arch", "dtype"), [("2201", "f32"), ("2201", "f16"), ("3510", "f32")])
 def test_what_no_push_filled_stays_undefined_through_both_queues(arch, dtype):
     (found,) = round_trip(arch, "rows", PUSHED=15, T=dtype).run([X, W]).diagnostics
     assert found.code == "uninit"
-    assert "32 undefined elements, from y[15, 0]" in found.message.replace("`", "")
+    # The second core's 15 rows follow the first core's at once.
+    assert "64 undefined elements, from y[30, 0]" in found.message.replace("`", "")
     assert "fills only [15, 32] of a slot of `there`" in found.notes[0].message
 
 
-@both_chips
 @pytest.mark.parametrize(
-    ("dropped", "cause"),
-    [("TFREE   there", "queue `there`, which is full"), ("TPUSH   back, product", "`back`, which is empty")],
+    ("arch", "dropped", "cause"),
+    [
+        ("3510", "TFREE   there", "queue `there`, which is full"),
+        *((arch, "TPUSH   back, product", "`back`, which is empty") for arch in ("2201", "3510")),
+    ],
 )
 def test_a_deadlock_names_the_queue(arch, dropped, cause):
-    text = ROUND_TRIP.format(split="rows", rows=16, columns=32, is_whole=0).replace(dropped, "")
+    text = source(arch, "rows").replace(dropped, "")
     with pytest.raises(asmvm.KernelError) as caught:
         asmvm.assemble(text, arch=arch).run([X, W])
     assert any(each.code == "deadlock" and cause in each.message for each in caught.value.diagnostics)

@@ -111,7 +111,7 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
     named = [
         arg.build()
         for op, arg in zip(form.operands, arguments, strict=True)
-        if op.kind is Kind.PIPE and not op.words
+        if op.kind is Kind.PIPE and arg.build() not in op.words
     ]
     home = [place.space for place in (places[1::-1] if form.pipe == BY_PATH else places) if place.space != GM]
     site.kinds = _core_kinds(builder, [*filter(None, [pipe, *named])], home[0] if home else None)

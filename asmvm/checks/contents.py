@@ -24,12 +24,22 @@ from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
 from asmvm.model.references import Tile
 from asmvm.model.regions import Region
-from asmvm.model.symbols import Buffer, DeclaredTile
+from asmvm.model.symbols import Buffer, DeclaredTile, Queue
 from asmvm.model.work import Work
 from asmvm.state import State
 
 ALL_BITS = 0xFF
 _TILE_HINT = "load or compute that part first, clear the tile with `TEXPANDS`, or shrink the valid region"
+
+
+class FreedSlot(Trail):
+    """Marks the bytes of a popped tile whose slot has gone back to the producer."""
+
+    @classmethod
+    def by(cls, free: Moment, queue: Queue) -> "FreedSlot":
+        origin = Note.at(free.site.location, f"from here on, a push to `{queue.name}` may overwrite it")
+        hint = f"on this chip a popped tile is the slot itself; move `TFREE {queue.name}` after its last use"
+        return cls(origin, hint, (free,))
 
 
 class DefinedBits(State):
@@ -75,9 +85,11 @@ class Contents(State):
         self.shadow: Shadow = shadow_of(core)
         self.scalars: dict[Hashable, Trail] = {}
         """Issued instructions whose scalar operand is undefined, by site and trips."""
+        self.has_freed = False
 
     def restart(self) -> None:
         self.scalars.clear()
+        self.has_freed = False
 
     def cells(self, region: Region) -> list[Cell]:
         footprint = self.shadow.footprint(region)
@@ -120,7 +132,25 @@ class Contents(State):
         for cell in cells:
             if cell.displaced and tile.family in cell.displaced and cell.write:
                 self._report_clobbered(tile, moment, cell)
+            if isinstance(cell.trail, FreedSlot):
+                self._report_freed(tile, moment, cell.trail)
         return cells
+
+    def _report_freed(self, tile: DeclaredTile, moment: Moment, slot: FreedSlot) -> None:
+        message = f"`{tile.name}` is used after its slot has been freed"
+        fault = Fault("race", message, help=slot.hint, at=tile.name, notes=[slot.origin])
+        self.findings.between(moment, slot.steps[0], fault.code, lambda: fault)
+
+    def _check_written(self, region: Region, moment: Moment) -> None:
+        """A popped tile goes on naming its slot. Another tile may take its bytes, which slots do not need."""
+        if isinstance(tile := region.owner, DeclaredTile) and region.size:
+            for cell in self.cells(region):
+                if isinstance(cell.trail, FreedSlot) and cell.owner is tile:
+                    self._report_freed(tile, moment, cell.trail)
+
+    def give_up(self, region: Region, slot: FreedSlot) -> None:
+        self.has_freed = True
+        self.written_in_place(region, slot)
 
     def written_in_place(self, region: Region, trail: Trail | None) -> None:
         """Record a write whose defined bits the caller has set."""
@@ -134,7 +164,7 @@ class Contents(State):
             np.argmax(defined_bits(self.core, space)[address : address + region.dtype.size] != ALL_BITS)
         )
         if trail := self.shadow.cell_at(space, address).trail:
-            return trail
+            return Trail(*trail)  # Only the slot's own bytes are a `FreedSlot`.
         what = f"this part of `{owner.name}`"
         if isinstance(region, Tile) and region.shape == (region.rows, region.columns):
             rank = region.owner.rank
@@ -210,6 +240,8 @@ class Contents(State):
         if work.borrows:
             check_reserved(self.core, self.findings, work.borrows, moment)
         trails = [self.read(region, moment, shift) for region in work.inputs]
+        for region in work.outputs if self.has_freed else ():
+            self._check_written(region, moment)
         scalar = self.scalars.pop((moment.site, moment.trips), None)
         trail = scalar or next(filter(None, trails), None)
         if trail:

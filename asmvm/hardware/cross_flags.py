@@ -42,11 +42,14 @@ class Counter(Semaphore):
         self.channel = channel
         self.takes: deque[tuple[int, int]] = deque()
         """The stamp and mask of each wait that has made room for a credit not yet given."""
+        self.modes: deque[tuple[int, Moment]] = deque()
+        """For each credit of a flag, the mode and the last of the sets that gave it."""
         self.restart()
 
     def restart(self) -> None:
         self.tokens.clear()
         self.takes.clear()
+        self.modes.clear()
         self.credits = 0
         self.overdrawn = 0
         """How many credits came before the wait that makes room for them."""

@@ -1,6 +1,7 @@
 """Flags and barriers between cores."""
 
 from collections.abc import Callable, Hashable, Sequence
+from functools import partial
 from itertools import filterfalse
 
 from asmvm.diagnostics.model import Fault
@@ -11,12 +12,16 @@ from asmvm.hardware.pipes import Pipe, always
 from asmvm.machine.controls import Controls
 from asmvm.model.work import Action
 
+Borrowed = Callable[[Core], Sequence[Channel]]
+"""The flags that a barrier waits for on a core."""
+
 
 def signal(
     controls: Controls,
     pipe_name: str,
     channel: Channel,
     *,
+    mode: int,
     senders: Sequence[int],
     receivers: Sequence[int] | None,
     most_credits: int,
@@ -26,7 +31,7 @@ def signal(
     Both are positions in a block. With no `receivers`, the senders of every block signal one another.
     """
     pipe = controls.core.pipe_for_work(pipe_name)
-    arrive = _arriving(controls, pipe, channel, senders, receivers, most_credits)
+    arrive = _arriving(controls, pipe, channel, senders, receivers, most_credits, mode=mode)
     return lambda: controls.submit(pipe, always(arrive, controls.core.moment(controls.site, pipe)))
 
 
@@ -37,6 +42,9 @@ def _arriving(
     senders: Sequence[int],
     receivers: Sequence[int] | None,
     most_credits: int,
+    *,
+    mode: int | None = None,
+    on_round: Callable[[Sequence[Arrival]], None] | None = None,
 ) -> Callable[[Moment], None]:
     run, core, block = controls.run, controls.core, controls.core.block
     key: Hashable = Meeting, channel, tuple(senders), receivers and tuple(receivers)
@@ -51,6 +59,8 @@ def _arriving(
             counter_of(listener, channel).meeting = meeting
         if arrivals := meeting.arrive(Arrival(core, moment, pipe.token())):
             tokens = joined(arrivals)
+            if on_round:
+                on_round(arrivals)
             if receivers is None:
                 listeners = [each.core for each in arrivals if _is_running(each)]
                 if run.checker and len(listeners) < len(arrivals):
@@ -60,6 +70,8 @@ def _arriving(
                 if run.checker and counter.credits >= most_credits:
                     _check_room(controls, counter, token[0], moment, most_credits)
                 counter.credits, counter.latest_set = counter.credits + 1, moment
+                if mode is not None:
+                    counter.modes.append((mode, moment))
                 counter.post(token)
 
     return arrive
@@ -93,13 +105,22 @@ def _check_room(controls: Controls, counter: Counter, known: int, moment: Moment
         controls.run.findings.at(moment, fault.code, lambda: fault)
 
 
-def wait(controls: Controls, pipe_name: str, channel: Channel) -> Action:
+def wait(controls: Controls, pipe_name: str, channel: Channel, mode: int | None) -> Action:
+    """Take a credit, which must have been set in `mode` unless that is `None`."""
     core = controls.core
     pipe, counter = core.pipe_for_work(pipe_name), counter_of(core, channel)
 
     def attempt() -> bool:
         if not _take(core, pipe, counter):
             return False
+        set_mode, set_at = counter.modes.popleft()
+        if mode not in (None, set_mode):
+            raise Fault(
+                "operand",
+                f"this waits for {channel.name} in mode {mode}, but it was set in mode {set_mode}",
+                help=f"write `mode={set_mode}`",
+                notes=set_at.notes("it was set here"),
+            )
         controls.run.memory.version += 1
         moment = pipe.queue[0].moment
         counter.latest_wait = moment and (moment, (pipe.known, pipe.far))
@@ -128,11 +149,30 @@ def _mark(core: Core, pipe: Pipe) -> tuple[int, int]:
     return stamp, core.load_mask
 
 
-def barrier(controls: Controls, channel: Channel, positions: Sequence[int]) -> Action:
+def _check_borrowed(controls: Controls, borrowed: Borrowed, arrivals: Sequence[Arrival]) -> None:
+    """Every core has drained, so each set from before the barrier has arrived and none from after."""
+    for core, moment, _ in arrivals:
+        for channel in borrowed(core):
+            counter = core.parts.get(channel)
+            if counter and counter.modes:
+                controls.run.findings.at(moment, "double-set", partial(_borrowed_fault, counter), channel)
+
+
+def _borrowed_fault(counter: Counter) -> Fault:
+    return Fault(
+        "double-set",
+        f"this barrier uses {counter.channel.name} itself, which is still set",
+        help="wait for the flag before the barrier, or use another id",
+        notes=counter.modes[0][1].notes("the barrier takes this credit, and may end too early"),
+    )
+
+
+def barrier(controls: Controls, channel: Channel, positions: Sequence[int], borrowed: Borrowed) -> Action:
     """Drain this core, then wait until those cores of every block have done so too."""
     core, scalar = controls.core, controls.core.scalar
     counter = counter_of(core, channel)
-    arrive = _arriving(controls, scalar, channel, positions, None, most_credits=1 << 62)
+    check = partial(_check_borrowed, controls, borrowed) if controls.run.checker else None
+    arrive = _arriving(controls, scalar, channel, positions, None, most_credits=1 << 62, on_round=check)
 
     def attempt() -> bool:
         if not counter.has_arrived:

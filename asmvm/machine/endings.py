@@ -139,7 +139,9 @@ def leftovers(block: Block) -> Iterator[Finding]:
             hint = f"pop and free it on {lane.consumer.title}"
             yield _leftover(lane.parcels[0].moment, f"this tile is still in queue `{name}`", hint)
         if lane.held and not lane.is_optional:
-            yield _leftover(lane.held[0], f"this slot of queue `{name}` is still held", f"add `TFREE {name}`")
+            yield _leftover(
+                lane.held[0].moment, f"this slot of queue `{name}` is still held", f"add `TFREE {name}`"
+            )
 
 
 def unanswered(meetings: Sequence[Meeting]) -> Iterator[Finding]:

@@ -5,12 +5,27 @@ from typing import Annotated
 from asmvm.diagnostics import wording
 from asmvm.machine.queues import QueueEnd, Route
 from asmvm.model.binding import misalignment
+from asmvm.model.layout import Layout, lay_out
 from asmvm.model.symbols import Queue
 from asmvm.model.work import Control
-from asmvm.plugin import Fault, InstructionSet, Takes, Target, Tile
+from asmvm.plugin import (
+    DEBUG_ASSERT,
+    Fault,
+    InstructionSet,
+    MultipleOf,
+    OneOf,
+    Same,
+    Takes,
+    Target,
+    Tile,
+    Within,
+    measures,
+    when,
+)
 from asmvm_isa.dtypes import BF16, F16, F32
+from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import casts
-from asmvm_isa.traits import CrossCoreFlags
+from asmvm_isa.traits import CrossCoreFlags, TileRoutines
 
 instructions = InstructionSet("Queues between cores")
 
@@ -27,7 +42,38 @@ def _route(target: Target, queue: Queue, kind: str) -> Route:
     is_direct = _SPACES[queue.direction] in target.arch.paths
     popping = _DIRECT_POPPING_PIPES[queue.direction] if is_direct else "MTE2"
     pipe = _PUSHING_PIPES[queue.direction] if kind == queue.producer else popping
-    return Route(pipe, target.arch.trait(CrossCoreFlags).wait_stalls_issue, is_direct)
+    is_ideal = target.arch.trait(TileRoutines).style == "ideal"
+    return Route(pipe, target.arch.trait(CrossCoreFlags).wait_stalls_issue, is_direct, is_ideal)
+
+
+def _slot_layout(queue: Queue, route: Route, tile: Tile, kind: str) -> Layout | None:
+    """How the routine of a core of that kind takes a slot to be laid out."""
+    if route.is_ideal:
+        return None
+    if not route.is_direct:
+        pitch = tile.columns * (2 if kind == "vector" and queue.split == "cols" else 1)
+        return lay_out("row", queue.shape[0], max(pitch, 1), queue.dtype.size, None)
+    if kind == queue.consumer:
+        # Unsplit, the push from L0C can be told to write any layout that the pop may have.
+        is_adapted = queue.direction == "c2v" and tile.layout != "row"
+        return None if tile.is_window or is_adapted else tile.owner.layout
+    rows, columns = queue.share(kind) if tile.is_window else tile.owner.capacity
+    down, across = 1 + (queue.split == "rows"), 1 + (queue.split == "cols")
+    if kind == "cube":
+        return lay_out("row", max(rows // down, 2), columns // across, queue.dtype.size, None)
+    return lay_out(tile.layout, rows * down, columns * across, queue.dtype.size, None)
+
+
+def _matching_hint(queue: Queue, route: Route) -> str:
+    if not route.is_direct:
+        return (
+            "rows are packed at their valid length; give both ends the same valid columns, halved for a "
+            "vector core under `split=cols`, and shrink the valid region after the pop"
+        )
+    return (
+        "the popped tile is the slot itself; declare both tiles with the shape of their part of the slot"
+        + ", and in one layout: `TMOV` converts to a `layout=nz` tile in UB" * (queue.direction == "v2c")
+    )
 
 
 def _fitted(target: Target, queue: Queue, tile: Tile, kind: str) -> Tile:
@@ -65,7 +111,64 @@ def _fitted(target: Target, queue: Queue, tile: Tile, kind: str) -> Tile:
     return tile
 
 
-@instructions.define("TPUSH")
+_WHOLE_BLOCKS = "the push moves whole blocks of 32 bytes"
+_ROW_MAJOR_SLOT = "the pop loads the tile from row-major global memory"
+_direction = measures.Property("direction", lambda queue: queue.direction)("queue")
+_split = measures.Property("split", lambda queue: queue.split, "declare `{name}` with `split=` {wanted}")(
+    "queue"
+)
+_carried = measures.Property("type", lambda queue: queue.dtype.name, "declare `{name}` as {wanted}")("queue")
+_TO_VECTOR, _TO_CUBE = OneOf(_direction, "c2v"), OneOf(_direction, "v2c")
+_BY_ROWS, _BY_COLUMNS, _SPLIT = OneOf(_split, "rows"), OneOf(_split, "cols"), OneOf(_split, "rows cols")
+
+_PUSH_RULES = [
+    memory_routines(
+        *when(
+            (_TO_CUBE, Within(measures.rows("src"), least=2), Within(measures.columns("src"), least=2)),
+            OneOf(measures.layout("src"), "row", why="the push stores the tile to row-major global memory"),
+        )
+    ),
+    register_routines(
+        *when(
+            (_TO_VECTOR, _SPLIT),
+            Same(
+                measures.dtype("src"),
+                _carried,
+                why="a push that feeds both vector cores cannot convert",
+                help="declare `{queue}` with the type of `{src}` and add a `TCVT`, or use `split=none`",
+            ),
+        ),
+        *when((_TO_VECTOR, _BY_ROWS), MultipleOf(measures.valid_rows("src"), 2, code=DEBUG_ASSERT)),
+        *when(
+            (_TO_VECTOR, _BY_COLUMNS),
+            MultipleOf(measures.columns("src"), 32),
+            MultipleOf(measures.valid_columns("src"), 32, code=DEBUG_ASSERT),
+        ),
+        *when(
+            _TO_CUBE,
+            OneOf(measures.dtype("src"), "f16 bf16 f32 f8e4m3 f8e5m2 i8 i32", code="unsupported-dtype"),
+            OneOf(measures.layout("src"), "row nz"),
+            *when(_BY_COLUMNS, MultipleOf(measures.valid_row_bytes("src"), 32, why=_WHOLE_BLOCKS)),
+            *when(
+                (OneOf(measures.layout("src"), "row"), Within(measures.valid_rows("src"), least=2)),
+                MultipleOf(measures.valid_row_bytes("src"), 32, why=_WHOLE_BLOCKS),
+            ),
+        ),
+    ),
+]
+_POP_RULES = [
+    memory_routines(
+        *when(_TO_VECTOR, OneOf(measures.layout("dst"), "row", why=_ROW_MAJOR_SLOT)),
+        *when(_TO_CUBE, OneOf(measures.layout("dst"), "row nz", why=_ROW_MAJOR_SLOT)),
+    ),
+    register_routines(
+        *when((_TO_VECTOR, _SPLIT), OneOf(measures.layout("dst"), "row", why="a split push writes rows")),
+        *when(_TO_VECTOR, OneOf(measures.layout("dst"), "row col nz")),
+    ),
+]
+
+
+@instructions.define("TPUSH", rules=_PUSH_RULES)
 def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
     """Wait for a free slot of `queue`, and fill it from the valid region of `src`.
 
@@ -76,22 +179,28 @@ def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
     tile, route = _fitted(target, queue, src, kind), _route(target, queue, kind)
     is_plain = src.dtype is queue.dtype
     convert = None if is_plain else casts.converter(src.dtype, queue.dtype, saturate=target.saturate)
-    return lambda controls: QueueEnd(controls, queue, route, kind).push(tile, convert)
+    layout = _slot_layout(queue, route, tile, kind)
+    return lambda controls: QueueEnd(controls, queue, route, kind).push(tile, layout, convert)
 
 
-@instructions.define("TPOP")
+@instructions.define("TPOP", rules=_POP_RULES)
 def tpop(target: Target, dst: AnyTile, queue: Queue) -> Control:
     """Wait for the oldest tile of `queue`, and put it in the valid region of `dst`, in UB or L1.
 
-    On 2201 it runs on MTE2. On 3510 it runs on V into UB, and on MTE1 into L1.
+    On 2201 it is a load on MTE2, which frees the slot. On 3510 `dst` is the slot itself until `TFREE`,
+    and the wait runs on V for UB and on MTE1 for L1.
     """
     kind = queue.consumer
     tile, route = _fitted(target, queue, dst, kind), _route(target, queue, kind)
-    return lambda controls: QueueEnd(controls, queue, route, kind).pop(tile)
+    layout, hint = _slot_layout(queue, route, tile, kind), _matching_hint(queue, route)
+    return lambda controls: QueueEnd(controls, queue, route, kind).pop(tile, layout, hint)
 
 
 @instructions.define("TFREE")
 def tfree(target: Target, queue: Queue) -> Control:
-    """Give back the oldest slot that this core has popped, after the earlier work of TPOP's pipe."""
+    """Give back the oldest slot that this core has popped, after the earlier work of TPOP's pipe.
+
+    On 2201 it does nothing, since the pop has freed the slot.
+    """
     route = _route(target, queue, queue.consumer)
     return lambda controls: QueueEnd(controls, queue, route, queue.consumer).free()

@@ -48,7 +48,9 @@ def _barrier(lowering: Lowering, op: Operation) -> None:
 def _cross_flag(mnemonic: str, mode: int, lowering: Lowering, op: Operation) -> None:
     pipe, identifier = exactly(2, op.items)
     mode = whole_number(op, "ffts_mode", mode)
-    option = "" if mode == _CUBE_AND_VECTORS else f", mode={mode}"
+    # The wait that the compiler emits is the same for the modes 0 to 2.
+    is_implied = mode != _ONE_TO_ONE if mnemonic == "wait_cross_flag" else mode == _CUBE_AND_VECTORS
+    option = "" if is_implied else f", mode={mode}"
     lowering.emit(f"{mnemonic} {_pipe(pipe)}, {_identifier(lowering, identifier)}{option}")
 
 

@@ -1,5 +1,5 @@
 ; A second free for one pop.
-; Holds on: 2201 3510
+; Holds on: 3510
 .queue q c2v f32[16, 16], slots=2, split=rows
 .core cube
 .tile product l0c f32[16, 16]

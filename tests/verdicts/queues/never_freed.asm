@@ -1,5 +1,5 @@
 ; The third push needs a slot back.
-; Holds on: 2201 3510
+; Holds on: 3510
 .const FIXED = 0
 .queue q c2v f32[16, 16], slots=2, split=rows
 .core cube
@@ -11,7 +11,6 @@
 .tile part ub f32[8, 16]
     FOR i, 0, 3
         TPOP  part, q   ;! deadlock
-        pipe_barrier MTE2
 .if FIXED
         TFREE q
 .endif

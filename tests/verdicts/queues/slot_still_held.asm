@@ -1,5 +1,5 @@
 ; A pop with no free.
-; Holds on: 2201 3510
+; Holds on: 3510
 .const FIXED = 0
 .queue q c2v f32[16, 16], slots=2, split=rows
 .core cube
