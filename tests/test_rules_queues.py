@@ -96,6 +96,17 @@ CASES = {
     "narrow pop of one row": (to_vector(popped="[32, 32], valid=[1, 16]"), "", ""),
     "narrow push": (to_vector(pushed="[32, 32], valid=[32, 16]"), "operand", ""),
     "both narrow": (to_vector(pushed="[32, 32], valid=[32, 16]", popped="[32, 32], valid=[32, 16]"), "", ""),
+    "few rows by declaration": (to_vector(pushed="[32, 32], valid=[16, 32]"), "", ""),
+    "few rows at run time": (
+        to_vector(pushed="[32, 32]").replace("TPUSH", "TSETVALID c, 16, 32\nTPUSH"),
+        "",
+        "operand",
+    ),
+    "most rows at run time": (
+        to_vector(pushed="[32, 32]").replace("TPUSH", "TSETVALID c, 17, 32\nTPUSH"),
+        "",
+        "",
+    ),
     "wide pushed tile": (to_vector(pushed="[32, 64], valid=[32, 32]"), "", "operand"),
     "wide popped tile": (to_vector(popped="[32, 64], valid=[32, 32]"), "", "operand"),
     "pop by columns": (to_vector(popped="[32, 32], layout=col"), "operand", ""),

@@ -3,11 +3,13 @@
 from typing import Annotated
 
 from asmvm.diagnostics import wording
+from asmvm.machine.controls import Controls
 from asmvm.machine.queues import QueueEnd, Route
 from asmvm.model.binding import misalignment
-from asmvm.model.layout import Layout, lay_out
+from asmvm.model.layout import FRACTAL_ROWS, Layout, lay_out
+from asmvm.model.program import Program
 from asmvm.model.symbols import Queue
-from asmvm.model.work import Control
+from asmvm.model.work import Action, Control
 from asmvm.plugin import (
     DEBUG_ASSERT,
     Fault,
@@ -62,6 +64,22 @@ def _slot_layout(queue: Queue, route: Route, tile: Tile, kind: str) -> Layout | 
     if kind == "cube":
         return lay_out("row", max(rows // down, 2), columns // across, queue.dtype.size, None)
     return lay_out(tile.layout, rows * down, columns * across, queue.dtype.size, None)
+
+
+def _check_accumulator_pitch(program: Program, tile: Tile) -> None:
+    """A direct push reads L0C at the pitch of its valid rows, unless the declaration fixes those."""
+    if tile.is_window or tile.owner.compact or not tile.size or tile.columns <= FRACTAL_ROWS:
+        return
+    packed, declared = (rows + -rows % FRACTAL_ROWS for rows in (tile.rows, tile.owner.capacity[0]))
+    if packed != declared and tile.rows != program.slots[tile.owner.valid_slots[0][0].index]:
+        raise Fault(
+            "operand",
+            f"the valid rows of `{tile.name}` are set at run time, so the push reads it at a pitch of "
+            f"{packed} rows, but its declared pitch is {declared}",
+            help=f"push all {declared} rows, or declare `{tile.name}` with `compact=normal` "
+            f"and compute only {tile.rows}",
+            at=tile.name,
+        )
 
 
 def _matching_hint(queue: Queue, route: Route) -> str:
@@ -180,7 +198,13 @@ def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
     is_plain = src.dtype is queue.dtype
     convert = None if is_plain else casts.converter(src.dtype, queue.dtype, saturate=target.saturate)
     layout = _slot_layout(queue, route, tile, kind)
-    return lambda controls: QueueEnd(controls, queue, route, kind).push(tile, layout, convert)
+
+    def link(controls: Controls) -> Action:
+        if kind == "cube" and route.is_direct and not route.is_ideal:
+            _check_accumulator_pitch(controls.run.program, tile)
+        return QueueEnd(controls, queue, route, kind).push(tile, layout, convert)
+
+    return link
 
 
 @instructions.define("TPOP", rules=_POP_RULES)
