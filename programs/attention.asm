@@ -80,6 +80,9 @@
 .tile  s        ub f32[HALF, SPAN]
 .tile  e        ub f32[HALF, SPAN]
 .tile  p        ub f16[HALF, SPAN]
+.if ARCH == 3510
+.tile  p_fractals ub f16[HALF, SPAN], layout=nz
+.endif
 .tile  scratch  ub f32[HALF, SPAN]
 .tile  update   ub f32[HALF, D]
 .tile  output   ub f32[HALF, D]
@@ -119,8 +122,14 @@
 
             handoff       MTE3, V
             TCVT          p, e
+.if ARCH == 3510                        ; the push copies bytes into L1, so they must be in its layout
+            TMOV          p_fractals, p
+            handoff       V, MTE3
+            TPUSH         weights, p_fractals
+.else
             handoff       V, MTE3
             TPUSH         weights, p
+.endif
 
             TROWSUM       subtotal, e, scratch
             TMUL          totals, totals, decays

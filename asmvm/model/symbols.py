@@ -130,11 +130,6 @@ class Queue(Symbol):
         halves = {"rows": (rows // 2, columns), "cols": (rows, columns // 2)}
         return halves.get(self.split, self.shape) if kind == "vector" else self.shape
 
-    def corner(self, kind: str, sub_block: int) -> tuple[int, int]:
-        """Where that share starts."""
-        rows, columns = self.share(kind)
-        return (self.shape[0] - rows) * sub_block, (self.shape[1] - columns) * sub_block
-
 
 @dataclass(eq=False, repr=False)
 class DeclaredTile(Symbol):

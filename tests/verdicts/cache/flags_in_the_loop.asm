@@ -9,7 +9,7 @@ FOR i, 0, 20
 ENDFOR
     ST_DEV f[0], 1
     DSB ALL
-    set_cross_flag S, 0
+    set_cross_flag FIX, 0
     wait_cross_flag S, 1
 .core vector
 WHILE r == 0
