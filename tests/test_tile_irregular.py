@@ -129,9 +129,13 @@ def test_aliases_share_bytes():
 
 @offered("TGATHER")
 def test_gather(arch, dtype):
-    s, i = sample(dtype, 4, 128), sample("i32", 2, 32, below=512)
-    code = ".tile tmp ub i32[2, 32]|TGATHER d, s, i, tmp|TGATHER p, s, pattern=P0100"
-    by_index, by_pattern = compute(arch, code, {"d": f"{dtype}[2, 32]", "p": f"{dtype}[4, 32]"}, s=s, i=i)
+    size = NUMPY[dtype].itemsize
+    s, i = sample(dtype, 4, 128), sample("i16" if size == 1 else "i32", 2, 32, below=512)
+    # For 64-bit types the routine packs its rows only into a tile as wide as the source.
+    packed = f".tile packed ub {dtype}{[1, 128] if size < 8 else [4, 128]}|.tile p ub {dtype}[4, 32] @ packed"
+    code = f""".tile tmp ub i32[2, 32]|TGATHER d, s, i, tmp|{packed}|TGATHER packed, s, pattern=P0100
+        TMOV q, p"""
+    by_index, by_pattern = compute(arch, code, {"d": f"{dtype}[2, 32]", "q": f"{dtype}[4, 32]"}, s=s, i=i)
     same(by_index, s.ravel()[i])
     same(by_pattern, s[:, 2::4])
 
@@ -159,7 +163,7 @@ def test_gather_of_blocks(arch, dtype):
 
 @offered("TSCATTER")
 def test_scatter(arch, dtype):
-    s, i = sample(dtype, 2, 32), sample("u32", 2, 32, below=96)
+    s, i = sample(dtype, 2, 32), sample("u16" if NUMPY[dtype].itemsize < 4 else "u32", 2, 32, below=96)
     expected = np.zeros(96, s.dtype)
     for place, value in zip(i.flat, s.flat, strict=True):
         expected[place] = value
@@ -190,7 +194,8 @@ def test_sort_and_merge(arch, dtype):
 
 def test_sort_of_a_short_group_with_shared_indices():
     s, i = sample("f32", 2, 40) - 50, np.arange(40, dtype="u4")[None]
-    got = compute("2201", ".tile tmp ub f32[64]|TSORT32 d, s, i, tmp", {"d": "f32[2, 80]"}, s=s, i=i)
+    code = ".tile tmp ub f32[64]|.tile wide ub f32[2, 128]|TSORT32 wide, s, i, tmp|TMOV d, wide[:, :80]"
+    got = compute("2201", code, {"d": "f32[2, 80]"}, s=s, i=i)
     order = np.hstack([np.argsort(-s[:, :32], kind="stable"), 32 + np.argsort(-s[:, 32:], kind="stable")])
     same(got, records(np.take_along_axis(s, order, 1), order))
 
@@ -205,11 +210,16 @@ def test_merging_does_not_sort():
 @pytest.mark.parametrize(("dtype", "byte"), [("u16", 1), ("u16", 0), ("u32", 3), ("u32", 2), ("u32", 0)])
 def test_histogram(dtype, byte):
     digits = sample("u8", 2, 128, NUMPY[dtype].itemsize, below=2) * 200
-    wanted = np.tile(np.array([[200], [0], [200]], "u1"), 32)
-    code = f"THISTOGRAM d, s, i, byte=BYTE_{byte}"
+    wanted = np.tile(np.array([[200], [0], [200]], "u1"), 128)
+    if dtype == "u16":
+        wanted = np.resize(wanted[:, 0], (32, 1)).T
+        filter_tile = ".tile k ub u8[32, 1] @ i, layout=col"
+    else:
+        filter_tile = f".tile k ub u8[{max(3 - byte, 1)}, 128] @ i"
+    code = f"{filter_tile}|THISTOGRAM d, s, k, byte=BYTE_{byte}"
     got = compute("3510", code, {"d": "u32[2, 256]"}, s=digits.view(NUMPY[dtype])[..., 0], i=wanted)
     for row in range(2):
-        filters = wanted[row:, 0] if dtype == "u16" else wanted[:, 0]
+        filters = wanted[0, row:] if dtype == "u16" else wanted[:, 0]
         counted = [d[byte] for d in digits[row] if all(map(np.equal, d[:byte:-1], filters))]
         same(got[row], np.array([sum(digit <= b for digit in counted) for b in range(256)]))
 
@@ -248,13 +258,14 @@ def test_indices_outside_a_window_of_a_table(oob, rows):
         np.array([1, 5, 7, -1, 0, 1, 1, 4], "i4"),
     )
     window = np.vstack([table[2:, 3:11], np.zeros(8)])
-    got = through_table("3510", f"MGATHER t, table[2:, 3:11], i, oob={oob}", table, tile, indices)[1]
+    got = through_table("2201", f"MGATHER t, table[2:, 3:11], i, oob={oob}", table, tile, indices)[1]
     same(got, window[rows or [1, 5, 5, 5, 0, 1, 1, 4]])
 
 
 @pytest.mark.parametrize(("atomic", "ufunc"), [("add", np.add), ("max", np.maximum), ("min", np.minimum)])
 def test_atomic_scatter(atomic, ufunc):
-    table, tile, indices = sample("f16", 3, 16) / 7, sample("f16", 8, 16) / 3, sample("i32", 8, below=4)
+    dtype = "f16" if atomic == "add" else "f32"
+    table, tile, indices = sample(dtype, 3, 16) / 7, sample(dtype, 8, 16) / 3, sample("i32", 8, below=4)
     got = through_table("3510", f"MSCATTER table, t, i, atomic={atomic}, oob=skip", table, tile, indices)[0]
     for row, values in zip(indices, tile, strict=True):
         if row < 3:
@@ -275,7 +286,7 @@ HALF_DEFINED = f".sync auto|{TILES}TEXPANDS s[:32], 1|"
         ("TCI i, -1|TGATHER d, s, i", ["out-of-bounds"]),
         ("TGATHER d, s, i", ["out-of-bounds", "uninit"]),
         ("TCI i, 0|TGATHER s[:8], s, i|TMOV d, s[:8]", ["alias"]),
-        ("TCI i, 4|TGATHERB d, s, i", ["misaligned"]),
+        (".tile e ub f32[64]|TCI i, 4|TGATHERB e, s, i", ["misaligned"]),
         ("TCI i, 1|TSCATTER d, s, i", ["out-of-bounds"]),
         ("TCI i, 0|TSCATTER d, s[32:40], i", ["uninit"]),
         ("TGATHER d, s[:32], pattern=P0001", []),

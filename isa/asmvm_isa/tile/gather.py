@@ -8,81 +8,118 @@ import numpy as np
 from asmvm.diagnostics import wording
 from asmvm.plugin import (
     BLOCK_BYTES,
+    DEBUG_ASSERT,
     Array,
+    Either,
     Fault,
     InstructionSet,
+    MultipleOf,
+    OneOf,
     Region,
+    Same,
     Target,
     Tile,
+    Within,
     Work,
     common_shape,
-    move,
+    measures,
+    when,
 )
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile import patterns
 from asmvm_isa.tile.rearrange import rearranged, unmodelled_form
 from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.tile.side_effects import REPEAT_BYTES, in_whole_blocks, spoiling, through_scalar_unit
 
 instructions = InstructionSet("Tile gather and scatter")
 
-Pattern = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
-_FIRST_AND_STEP = {
-    "P0101": (0, 2),
-    "P1010": (1, 2),
-    "P0001": (0, 4),
-    "P0010": (1, 4),
-    "P0100": (2, 4),
-    "P1000": (3, 4),
-    "P1111": (0, 1),
-}
+_ANY_INDICES = OneOf(measures.dtype("indices"), "i16 u16 i32 u32")
+_SHORT_INDICES = OneOf(measures.dtype("indices"), "i16 u16")
+_LONG_INDICES = OneOf(measures.dtype("indices"), "i32 u32")
+_WIDE_ELEMENTS = Within(measures.element_size("dst"), least=4)
+
+_GATHER_RULES = [
+    _ANY_INDICES,
+    tile_routines(OneOf(measures.layout("dst indices"), "row")),
+    memory_routines(
+        _LONG_INDICES,
+        Same(measures.dtype("indices tmp")),
+        *when(
+            OneOf(measures.element_size("dst"), (2,)),
+            OneOf(measures.given("tmp"), ("given",), help="add a scratch tile like `{indices}`, as `tmp`"),
+        ),
+        Same(measures.valid_shape("indices tmp"), code=DEBUG_ASSERT),
+    ),
+    register_routines(
+        *when(_WIDE_ELEMENTS, _LONG_INDICES),
+        *when(OneOf(measures.element_size("dst"), (1,)), _SHORT_INDICES),
+    ),
+]
+_PARTIAL_REPEAT = "the routine gathers a last part of a row as a whole repeat, with the next 8 offsets"
+_BLOCK_RULES = [
+    OneOf(measures.dtype("offsets"), "i32 u32"),
+    tile_routines(OneOf(measures.layout("dst offsets"), "row")),
+    memory_routines(
+        Either(
+            MultipleOf(measures.valid_row_bytes("dst"), REPEAT_BYTES),
+            MultipleOf(measures.row_bytes("dst"), REPEAT_BYTES),
+            why=_PARTIAL_REPEAT,
+        ),
+        Either(
+            MultipleOf(measures.valid_row_bytes("dst"), REPEAT_BYTES),
+            OneOf(measures.valid_rows("dst"), (1,)),
+            OneOf(measures.row_bytes("offsets"), (BLOCK_BYTES,)),
+            why=_PARTIAL_REPEAT,
+        ),
+    ),
+]
+_SCATTER_RULES = [
+    _ANY_INDICES,
+    tile_routines(
+        *when(_WIDE_ELEMENTS, _LONG_INDICES),
+        *when(Within(measures.element_size("dst"), most=2), _SHORT_INDICES),
+    ),
+    memory_routines(
+        *[
+            Either(OneOf(measures.layout(name), "row"), OneOf(measures.columns(name), (1,)))
+            for name in ("src", "indices")
+        ]
+    ),
+    register_routines(OneOf(measures.layout("src indices"), "row")),
+]
 
 
-@instructions.define("TGATHER", pipe="V")
+@instructions.define("TGATHER", pipe="V", rules=_GATHER_RULES)
 def tgather(target: Target, dst: Vec, src: Vec, indices: AnyVec, tmp: AnyVec | None = None) -> Work:
     """Fill the valid region of `dst` with the elements of `src` that `indices` names.
 
     An index counts elements of storage from the start of `src`, so `src[r, c]` is `r` times its
-    declared width, plus `c`. Only the chosen elements are read. On 2201 a 16-bit type needs `tmp`,
-    with 4 bytes for each element of `dst`.
+    declared width, plus `c`. Only the chosen elements are read, and `dst` may lie on `indices`. Only a
+    16-bit type on 2201 works in `tmp`, with 4 bytes for each element of the rows of `dst`.
     """
-    in_memory = works_in_memory(target)
-    require_indices(target, indices, (4,) if in_memory else (2, 4))
-    require_row_layout(target, dst, indices)
-    index, storage = indices.shaped(*common_shape(dst)), _storage(src)
+    in_memory, (rows, columns) = works_in_memory(target), common_shape(dst)
+    index, storage = indices.shaped(rows, columns), _storage(src)
     scratch = []
-    if in_memory and dst.dtype.size == 2:
-        if tmp is None:
-            message = f"TGATHER of {dst.dtype} on {target.arch.name} needs a scratch tile"
-            raise Fault("operand", message, help="add one like the indices, as `tmp`", certain=True)
-        scratch = [flat_scratch(target, tmp, 4 * dst.size)]
+    if in_memory and tmp is not None and dst.dtype.size == 2 and dst.size:
+        pitch = 4 * dst.owner.capacity[1]
+        flat_scratch(target, tmp, (rows - 1) * pitch + 4 * columns)
+        scratch = [tmp.strided([(rows, pitch), (columns, 4)])]
 
     def narrow(values: Array) -> Work:
         chosen = src.picked(checked(values, storage.size, indices, src, "element") * src.dtype.size)
         work = indexed_copy(index, chosen, dst)
+        if style_of(target) == "register":
+            work.overlap = by_repeats(REPEAT_BYTES // indices.dtype.size)
+        elif not chosen.may_meet(dst):
+            work.overlap = by_repeats(columns)
         return replace(work, scratch=scratch, read_early=[index] if in_memory else [])
 
     return Work(None, [index, storage], [dst], overlap="any", barrier_before=in_memory, narrow=narrow)
 
 
-@instructions.define("TGATHER", pipe="V")
-def tgather_pattern(
-    target: Target, dst: AnyVec, src: Vec, *, pattern: Pattern, axis: Literal["row", "col"] = "row"
-) -> Work:
-    """Keep every second or fourth element of each valid row of `src`, and pack them into `dst`.
-
-    A pattern is read from the right: `P0101` keeps columns 0, 2, ... and `P1000` keeps 3, 7, ....
-    With `axis=col` it keeps whole rows. `dst` may have another type of the same size.
-    """
-    require_row_layout(target, dst, src)
-    if dst.dtype.size != src.dtype.size:
-        message = f"`{dst.name}` is {dst.dtype} but `{src.name}` is {src.dtype}, which differ in size"
-        raise Fault("operand", message, help="declare them alike", at=dst.name, certain=True)
-    kept = np.zeros(common_shape(src), bool)
-    shape = kept[_lanes(pattern, axis)].shape
-    kept[_lanes(pattern, axis)] = True
-    if not (dst.size and kept.any()):
-        return nothing()
-    packed = dst.shaped(*shape) if axis == "col" or dst.is_window else dst.flat(shape[0] * shape[1])
-    return replace(move(packed, src.where(kept).viewed_as(dst.dtype)), overlap="never")
+instructions.define("TGATHER", pipe="V", rules=patterns.GATHER_RULES)(patterns.tgather_pattern)
 
 
 @instructions.define("TGATHER", pipe="V")
@@ -101,37 +138,36 @@ def tgather_matches(
     raise unmodelled_form(target, "by comparison", "compare with `TCMPS`, or rank with `TSORT32`")
 
 
-@instructions.define("TGATHERB", pipe="V")
-def tgatherb(target: Target, dst: Vec, src: Vec, offsets: AnyVec) -> Work:
+@instructions.define("TGATHERB", pipe="V", rules=_BLOCK_RULES)
+def tgatherb(target: Target, dst: Vec, src: AnyVec, offsets: AnyVec) -> Work:
     """Fill each 32-byte block of the valid rows of `dst` from that many bytes into `src`.
 
     A row of `offsets` has one entry for each block, a multiple of 32. This follows the chips'
-    routines; the vendor's page speaks of an offset for each element.
+    routines; the vendor's page speaks of an offset for each element. `src` may have any type. On 2201
+    the rest of each row's last 256 bytes is left undefined.
     """
-    require_indices(target, offsets, (4,))
-    require_row_layout(target, dst, offsets)
     (rows, columns), size, storage = common_shape(dst), dst.dtype.size, _storage(src)
     block, within = np.divmod(np.arange(columns) * size, BLOCK_BYTES)
     index = offsets.shaped(rows, -(-columns * size // BLOCK_BYTES))
 
     def narrow(values: Array) -> Work:
-        starts = checked(values, storage.size * size, offsets, src, "byte")
+        starts = checked(values, storage.size * src.dtype.size, offsets, src, "byte")
         if (stray := starts[starts % BLOCK_BYTES != 0]).size:
             message = f"`{offsets.name}` holds {stray[0]}, which is no multiple of {BLOCK_BYTES}"
             raise Fault("misaligned", message, help="gather single elements with `TGATHER`", at=offsets.name)
-        return indexed_copy(index, src.picked(starts[:, block] + within), dst)
+        work = indexed_copy(index, src.picked(starts[:, block] + within, dst.dtype), dst)
+        written = in_whole_blocks(dst, columns, REPEAT_BYTES) if works_in_memory(target) else columns
+        return spoiling(work, dst, range(rows), range(columns, written))
 
     return Work(None, [index, storage], [dst], overlap="any", narrow=narrow)
 
 
-@instructions.define("TSCATTER", pipe="V")
+@instructions.define("TSCATTER", pipe="V", rules=_SCATTER_RULES)
 def tscatter(target: Target, dst: Vec, src: Vec, indices: AnyVec) -> Work:
     """Clear all of `dst`, then put each element of `src` where the valid region of `indices` says.
 
     An index counts elements of storage, as in `TGATHER`. Of two equal indices the later wins.
     """
-    require_indices(target, indices, (2, 4))
-    require_row_layout(target, src, indices)
     storage, source = _storage(dst), src.shaped(*common_shape(indices))
 
     def narrow(values: Array) -> Work:
@@ -148,34 +184,7 @@ def tscatter(target: Target, dst: Vec, src: Vec, indices: AnyVec) -> Work:
     return _by_scalar_loop(target, reach) if indices.size else nothing()
 
 
-@instructions.define("TSCATTER", pipe="V")
-def tscatter_pattern(
-    target: Target, dst: Vec, src: Vec, *, pattern: Pattern, axis: Literal["row", "col"] = "row"
-) -> Work:
-    """Clear all of `dst`, then spread `src` over the columns, or rows, that `TGATHER` would keep."""
-    require_row_layout(target, dst, src)
-    (rows, columns), step = common_shape(src), _FIRST_AND_STEP[pattern][1]
-    covered = dst.shaped(rows, columns * step) if axis == "row" else dst.shaped(rows * step, columns)
-    whole = covered if dst.is_window else dst.shaped(*dst.capacity)
-
-    def spread(elements: Array) -> list[Array]:
-        cleared = np.zeros(whole.shape, elements.dtype)
-        cleared[: covered.rows, : covered.columns][_lanes(pattern, axis)] = elements
-        return [cleared]
-
-    return _by_scalar_loop(target, rearranged(spread, [src], [whole])) if src.size else nothing()
-
-
-def require_indices(target: Target, indices: Tile, sizes: tuple[int, ...]) -> None:
-    allowed = [f"{sign}{8 * size}" for size in sizes for sign in "iu"]
-    if indices.dtype.name not in allowed:
-        raise Fault(
-            "operand",
-            f"{target.mnemonic} on {target.arch.name} takes no {indices.dtype} indices",
-            help=f"declare `{indices.name}` as {wording.listing(allowed, 'or')}",
-            at=indices.name,
-            certain=True,
-        )
+instructions.define("TSCATTER", pipe="V", rules=patterns.SCATTER_RULES)(patterns.tscatter_pattern)
 
 
 def checked(values: Array, limit: int, indices: Tile, table: Region, unit: str) -> Array:
@@ -205,12 +214,5 @@ def _storage(tile: Tile) -> Region:
     return tile.flat(size // tile.dtype.size)
 
 
-def _lanes(pattern: str, axis: str) -> tuple[slice, ...]:
-    first, step = _FIRST_AND_STEP[pattern]
-    return np.s_[:, first::step] if axis == "row" else np.s_[first::step, :]
-
-
 def _by_scalar_loop(target: Target, work: Work) -> Work:
-    """The routine hands over from V to S and back, which orders it within V."""
-    work.barrier_before = work.barrier_after = works_in_memory(target)
-    return work
+    return through_scalar_unit(work) if works_in_memory(target) else work

@@ -5,16 +5,60 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Work, common_shape
-from asmvm_isa.dtypes import U8, U16, U32
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout
+from asmvm.plugin import (
+    Array,
+    InstructionSet,
+    OneOf,
+    Region,
+    Same,
+    Target,
+    Within,
+    Work,
+    common_shape,
+    measures,
+    when,
+)
+from asmvm_isa.dtypes import U16
+from asmvm_isa.libraries import tile_routines
+from asmvm_isa.operands import AnyVec, Vec, nothing
 
 instructions = InstructionSet("Tile histogram")
 
 _BINS = 256
 
+_OF_U16, _OF_U32 = (OneOf(measures.dtype("src"), name) for name in ("u16", "u32"))
+_RULES = [
+    OneOf(measures.dtype("dst"), "u32"),
+    OneOf(measures.dtype("src"), "u16 u32"),
+    OneOf(measures.dtype("idx"), "u8"),
+    *when(_OF_U16, OneOf(measures.keyword("byte"), "BYTE_0 BYTE_1")),
+    tile_routines(
+        OneOf(measures.layout("dst src"), "row"),
+        *when(
+            Within(measures.valid_rows("src"), least=2),
+            OneOf(
+                measures.row_bytes("dst"), (4 * _BINS,), why=f"the routine puts its rows {_BINS} counts apart"
+            ),
+        ),
+        *when(_OF_U16, OneOf(measures.layout("idx"), "col"), OneOf(measures.columns("idx"), (1,))),
+        *when(
+            (_OF_U32, OneOf(measures.keyword("byte"), "BYTE_0 BYTE_1 BYTE_2")),
+            OneOf(measures.layout("idx"), "row"),
+            Same(measures.columns("src idx")),
+        ),
+        *[
+            rule
+            for position in range(3)
+            for rule in when(
+                (_OF_U32, OneOf(measures.keyword("byte"), f"BYTE_{position}")),
+                OneOf(measures.rows("idx"), (3 - position,)),
+            )
+        ],
+    ),
+]
 
-@instructions.define("THISTOGRAM", pipe="V", domain="integer")
+
+@instructions.define("THISTOGRAM", pipe="V", domain="integer", rules=_RULES)
 def thistogram(
     target: Target,
     dst: AnyVec,
@@ -31,13 +75,6 @@ def thistogram(
     """
     position = int(byte[-1])
     higher = src.dtype.size - 1 - position
-    if (dst.dtype, idx.dtype) != (U32, U8) or src.dtype not in (U16, U32):
-        message = f"THISTOGRAM cannot count {src.dtype} into {dst.dtype} with a filter of {idx.dtype}"
-        raise Fault("operand", message, help="it counts u16 or u32 into u32, and `idx` is u8", certain=True)
-    if higher < 0:
-        message = f"{src.dtype} has no `{byte}`"
-        raise Fault("operand", message, help="choose `BYTE_0` or `BYTE_1`", at="byte", certain=True)
-    require_row_layout(target, dst, src)
     rows = common_shape(src)[0]
     if not (src.size and dst.size):
         return nothing()

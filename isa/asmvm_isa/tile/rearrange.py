@@ -6,12 +6,56 @@ from typing import Annotated
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Region, Takes, Target, Tile, Work, common_shape
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    DEBUG_ASSERT,
+    Array,
+    Fault,
+    InstructionSet,
+    MultipleOf,
+    OneOf,
+    Region,
+    Same,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    measures,
+)
+from asmvm_isa.libraries import register_routines, tile_routines
+from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile.shape_rules import SumOf, half_valid_shape
+from asmvm_isa.tile.side_effects import REPEAT_BYTES, in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile rearrangement")
 
 Result = Annotated[Tile, Takes("ub", written=True)]
+
+_CONCAT_RULES = [
+    tile_routines(
+        OneOf(measures.layout("dst src0 src1"), "row"),
+        Same(measures.valid_rows("dst src0 src1"), code=DEBUG_ASSERT),
+    ),
+    register_routines(
+        SumOf(measures.valid_columns("dst"), measures.valid_columns("src0 src1"), code=DEBUG_ASSERT)
+    ),
+]
+_WEAVE_RULES = [
+    MultipleOf(measures.valid_columns("dst0"), 2),
+    tile_routines(
+        OneOf(measures.layout("dst1 dst0 src1 src0"), "row"),
+        Same(measures.shape("dst0 dst1")),
+        Same(measures.shape("src0 src1")),
+        Same(measures.valid_shape("dst0 dst1 src1 src0"), code=DEBUG_ASSERT),
+    ),
+]
+_SPLIT_RULES = tile_routines(
+    OneOf(measures.layout("dst1 dst0 src"), "row"),
+    Same(measures.shape("dst0 dst1")),
+    Same(half_valid_shape("src"), measures.valid_shape("dst0 dst1"), code=DEBUG_ASSERT),
+)
 
 
 def rearranged(
@@ -31,17 +75,34 @@ def unmodelled_form(target: Target, form: str, instead: str) -> Fault:
     return Fault("not-modelled", message, help=instead, certain=True)
 
 
-@instructions.define("TCONCAT", pipe="V")
+@instructions.define("TCONCAT", pipe="V", rules=_CONCAT_RULES)
 def tconcat(target: Target, dst: Vec, src0: Vec, src1: Vec) -> Work:
-    """In each valid row of `dst`, put the valid columns of `src0` and then those of `src1`."""
-    require_row_layout(target, dst, src0, src1)
+    """In each valid row of `dst`, put the valid columns of `src0` and then those of `src1`.
+
+    2201 copies whole 32-byte blocks, which may leave the rest of the last one undefined.
+    """
     rows, left, right = common_shape(dst)[0], common_shape(src0)[1], common_shape(src1)[1]
     if not dst.size:
         return nothing()
-    joined = dst.shaped(rows, left + right)
-    halves = [joined.window(0, 0, rows, left), joined.window(0, left, rows, right)]
-    sources = [src0.shaped(rows, left), src1.shaped(rows, right)]
-    return replace(rearranged(lambda *parts: parts, sources, halves), overlap="exact")
+    first, second = src0.shaped(rows, left), src1.shaped(rows, right).reshaped(rows, right)
+    work = rearranged(lambda *parts: [np.hstack(parts)], [first, second], [dst.shaped(rows, left + right)])
+    in_memory, lanes = works_in_memory(target), REPEAT_BYTES // dst.dtype.size
+
+    def steps(region: Region) -> Array:
+        # A routine in memory copies every row of `src0` first; the others go row by row.
+        row, count = np.arange(rows)[:, None], (left + right) // lanes + 1
+        early, late = (row, rows + row) if in_memory else (2 * row, 2 * row + 1)
+        halves = [early * count + np.arange(left) // lanes, late * count + np.arange(right) // lanes]
+        return halves[0] if region is first else halves[1] if region is second else np.hstack(halves)
+
+    work.overlap = steps
+    if not in_memory:
+        return work
+    copied = left + right
+    if left * dst.dtype.size % BLOCK_BYTES:
+        # The scalar unit copies `src1`, once V and MTE2 are done.
+        work, copied = replace(work, read_early=[first], flags_after=[("MTE2", "S", 0)]), left
+    return spoiling(work, dst, range(rows), range(left + right, in_whole_blocks(dst, copied)))
 
 
 @instructions.define("TCONCAT", pipe="V")
@@ -52,29 +113,32 @@ def tconcat_by_row(
     raise unmodelled_form(target, "with a length for each row", "join one row at a time, with `TSETVALID`")
 
 
-@instructions.define("TINTERLEAVE", pipe="V")
+@instructions.define("TINTERLEAVE", pipe="V", rules=_WEAVE_RULES)
 def tinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec) -> Work:
     """Alternate the columns of `src0` and `src1`. `dst0` gets each row's first half, `dst1` its second."""
-    rows, columns = _even_shape(target, dst0)
+    rows, columns = common_shape(dst0)
 
     def weave(even: Array, odd: Array) -> list[Array]:
         return np.hsplit(np.stack([even, odd], axis=-1).reshape(rows, 2 * columns), 2)
 
-    return _between(target, weave, [src0, src1], [dst0, dst1], (rows, columns), (rows, columns))
+    return _between(weave, [src0, src1], [dst0, dst1], (rows, columns), (rows, columns))
 
 
-@instructions.define("TDEINTERLEAVE", pipe="V")
+@instructions.define("TDEINTERLEAVE", pipe="V", rules=_WEAVE_RULES)
 def tdeinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec) -> Work:
     """Join each row of `src0` and `src1`. `dst0` gets the even columns and `dst1` the odd ones."""
-    shape = _even_shape(target, dst0)
-    return _between(target, _unweave, [src0, src1], [dst0, dst1], shape, shape)
+    shape = common_shape(dst0)
+    return _between(_unweave, [src0, src1], [dst0, dst1], shape, shape)
 
 
-@instructions.define("TDEINTERLEAVE", pipe="V")
+@instructions.define("TDEINTERLEAVE", pipe="V", rules=[_SPLIT_RULES])
 def tdeinterleave_one(target: Target, dst1: Vec, dst0: Result, src: Vec) -> Work:
-    """The same from the valid region of one source, into half as many columns."""
-    rows, columns = _even_shape(target, src)
-    return _between(target, _unweave, [src], [dst0, dst1], (rows, columns), (rows, columns // 2))
+    """The same from the valid region of one source, into half as many columns. An odd last one is dropped."""
+    rows, pairs = common_shape(src)[0], common_shape(src)[1] // 2
+    work = _between(_unweave, [src], [dst0, dst1], (rows, 2 * pairs), (rows, pairs))
+    lanes = REPEAT_BYTES // src.dtype.size
+    work.overlap = lambda region: by_repeats(lanes * region.shape[1] // pairs)(region)
+    return work
 
 
 def _unweave(*parts: Array) -> list[Array]:
@@ -83,21 +147,11 @@ def _unweave(*parts: Array) -> list[Array]:
 
 
 def _between(
-    target: Target,
     arrange: Callable[..., Sequence[Array]],
     sources: list[Tile],
     results: list[Tile],
     source_shape: tuple[int, int],
     result_shape: tuple[int, int],
 ) -> Work:
-    require_row_layout(target, *sources, *results)
     inputs = [tile.shaped(*source_shape) for tile in sources]
     return rearranged(arrange, inputs, [tile.shaped(*result_shape) for tile in results])
-
-
-def _even_shape(target: Target, tile: Tile) -> tuple[int, int]:
-    rows, columns = common_shape(tile)
-    if columns % 2:
-        message = f"{target.mnemonic} needs an even number of columns, but `{tile.name}` has {columns}"
-        raise Fault("operand", message, help="round its valid columns up or down", at=tile.name)
-    return rows, columns

@@ -5,11 +5,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Target, Tile, Work, common_shape
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
-from asmvm_isa.tile.gather import require_indices
+from asmvm.plugin import (
+    DEBUG_ASSERT,
+    Array,
+    Fault,
+    InstructionSet,
+    MultipleOf,
+    OneOf,
+    Target,
+    Tile,
+    Within,
+    Work,
+    common_shape,
+    measures,
+    when,
+)
+from asmvm_isa.libraries import memory_routines, tile_routines
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.tile.rearrange import unmodelled_form
 from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile sorting")
 
@@ -20,19 +35,56 @@ _LISTS = 4
 _LIST_UNIT = 64
 _MOST_REPEATS = 255
 
+_HAS_RECORDS = Within(
+    measures.element_size("dst"), least=2, code="unsupported-dtype", help="convert to f16 or f32 first"
+)
+_four_times = measures.Property("fourfold", lambda length: _LISTS * length, is_declared=False)
 
-@instructions.define("TSORT32", pipe="V", domain="float")
+_SORT_RULES = [
+    _HAS_RECORDS,
+    OneOf(measures.dtype("idx"), "i32 u32"),
+    *when(
+        OneOf(measures.given("tmp"), ("left out",)),
+        MultipleOf(measures.valid_columns("src"), _GROUP, help="add a scratch tile, as `tmp`"),
+    ),
+    tile_routines(OneOf(measures.dtype("idx"), "u32"), OneOf(measures.layout("dst src idx"), "row")),
+]
+_MERGE_RULES = [
+    _HAS_RECORDS,
+    tile_routines(OneOf(measures.layout("dst src"), "row"), OneOf(measures.rows("dst src"), (1,))),
+    memory_routines(
+        MultipleOf(measures.value("block_len"), _LIST_UNIT, code=DEBUG_ASSERT),
+        MultipleOf(
+            measures.valid_columns("src"),
+            _four_times("block_len"),
+            code=DEBUG_ASSERT,
+            help="merge what is left over with `TMRGSORT dst, tmp, src0, src1`",
+        ),
+    ),
+]
+_LIST_RULES = [
+    _HAS_RECORDS,
+    tile_routines(
+        OneOf(measures.layout("dst tmp src0 src1 src2 src3"), "row"),
+        OneOf(measures.rows("dst tmp src0 src1 src2"), (1,)),
+    ),
+]
+
+
+@instructions.define("TSORT32", pipe="V", domain="float", rules=_SORT_RULES)
 def tsort32(target: Target, dst: Vec, src: Vec, idx: AnyVec, tmp: AnyVec | None = None) -> Work:
     """Sort each 32 valid columns of `src`, largest first, into records of a value and its `idx`.
 
     A record has 8 bytes: two f32 columns of `dst`, or four of f16. Equal values keep their order.
-    `idx` may have one row for all. A last group of fewer than 32 needs `tmp`.
+    `idx` may have one row for all. A last group of fewer than 32 needs `tmp`, and on a chip room for 32
+    records in `dst`. A chip sorts as many rows as `dst` has valid.
     """
-    _require_sortable(target, dst, src)
-    require_indices(target, idx, (4,))
     (rows, columns), width = common_shape(src), _RECORD_BYTES // src.dtype.size
     if not (src.size and dst.size):
         return nothing()
+    on_chip = style_of(target) != "ideal"
+    if on_chip and not dst.is_address:
+        rows = dst.rows
     group = np.arange(columns) // _GROUP
 
     def order(values: Array) -> Array:
@@ -50,49 +102,55 @@ def tsort32(target: Target, dst: Vec, src: Vec, idx: AnyVec, tmp: AnyVec | None 
         moved = records(undefined[0], undefined[1], order(values[0])).view(src.dtype.bits)
         return np.asarray((moved != 0) | spoiled[:, group].repeat(width, axis=1))
 
-    inputs = [src, idx.shaped(1 if idx.rows == 1 else rows, columns)]
+    inputs = [src.shaped(rows, columns), idx.shaped(1 if idx.rows == 1 else rows, columns)]
     work = Work(kernel, inputs, [dst.shaped(rows, columns * width)], flow, overlap="never")
     work.barrier_after = works_in_memory(target)
-    if missing := -columns % _GROUP:
-        if tmp is None:
-            message = f"`{src.name}` has {columns} valid columns, which is no multiple of {_GROUP}"
-            raise Fault("operand", message, help="add a scratch tile, as `tmp`", at=src.name)
-        is_staged = columns * (1 if works_in_memory(target) else src.dtype.size) <= _LONGEST_STAGED_ROW
-        padding = dst.window(
-            0, columns * width, rows, min(missing * width, dst.capacity[1] - columns * width)
+    missing = -columns % _GROUP
+    if tmp is None or not missing:
+        return work
+    is_staged = columns * (1 if works_in_memory(target) else src.dtype.size) <= _LONGEST_STAGED_ROW
+    work.scratch = [flat_scratch(target, tmp, (columns + missing if is_staged else _GROUP) * src.dtype.size)]
+    written = (columns + missing) * width
+    if on_chip and written > dst.capacity[1]:
+        raise Fault(
+            "operand",
+            f"TSORT32 writes whole groups of {_GROUP} records, {written} columns in all, "
+            f"but `{dst.name}` has {dst.capacity[1]}",
+            help=f"declare `{dst.name}` with {written} columns",
+            at=dst.name,
         )
-        staged = columns + missing if is_staged else _GROUP
-        work.scratch = [flat_scratch(target, tmp, staged * src.dtype.size), *[padding] * bool(padding.size)]
-    return work
+    return spoiling(work, dst, range(rows), range(columns * width, min(written, dst.capacity[1])))
 
 
-@instructions.define("TMRGSORT", pipe="V", domain="float")
+@instructions.define("TMRGSORT", pipe="V", domain="float", rules=_MERGE_RULES)
 def tmrgsort(target: Target, dst: Vec, src: Vec, block_len: int) -> Work:
     """Merge each four neighbouring lists of `block_len` columns into one, largest first.
 
     The lists hold the records of `TSORT32`, in one row. It merges and does not sort: a list that is
-    out of order stays so.
+    out of order stays so. Columns after the last four whole lists are left out.
     """
-    _require_sortable(target, dst, src)
-    columns = common_shape(src)[1]
+    columns, width = common_shape(src)[1], _RECORD_BYTES // src.dtype.size
     if not (src.size and dst.size):
         return nothing()
-    if block_len <= 0 or block_len % _LIST_UNIT:
-        message = f"a list of {block_len} columns is no positive multiple of {_LIST_UNIT}"
-        raise Fault("operand", message, help=f"start with {_LIST_UNIT}, and multiply by {_LISTS} each round")
-    merges, rest = divmod(columns, _LISTS * block_len)
-    if rest or merges > _MOST_REPEATS:
+    if block_len <= 0 or block_len % width:
+        message = f"a list of {block_len} columns is no positive number of records, which have {width} each"
+        raise Fault(
+            "operand", message, help=f"start with {_GROUP * width}, and multiply by {_LISTS} each round"
+        )
+    merges = columns // (_LISTS * block_len)
+    if not 1 <= merges <= _MOST_REPEATS:
         raise Fault(
             "operand",
             f"the {columns} valid columns of `{src.name}` are not 1 to {_MOST_REPEATS} times "
             f"{_LISTS} lists of {block_len}",
-            help="merge what is left over with `TMRGSORT dst, tmp, src0, src1`",
+            help="merge fewer lists with `TMRGSORT dst, tmp, src0, src1`, and more in several parts",
             at=src.name,
         )
-    return _merge(dst.shaped(1, columns), [src.shaped(1, columns)], merges, _LISTS)
+    merged = merges * _LISTS * block_len
+    return _merge(dst.shaped(1, merged), [src.shaped(1, merged)], merges, _LISTS)
 
 
-@instructions.define("TMRGSORT", pipe="V", domain="float")
+@instructions.define("TMRGSORT", pipe="V", domain="float", rules=_LIST_RULES)
 def tmrgsort_lists(
     target: Target,
     dst: Vec,
@@ -106,21 +164,25 @@ def tmrgsort_lists(
 ) -> Work:
     """Merge two to four lists in `tmp`, and keep as much as the valid columns of `dst` hold.
 
+    A chip copies them in whole 32-byte blocks, and what follows the last record is undefined.
     `dst` may be one of the lists. Stopping at the first `exhausted` list is not modelled, so the C++
     form's `executedNumList` is left out.
     """
     if exhausted:
         raise unmodelled_form(target, "with `exhausted`", "merge the lists to their ends")
     given = [tile for tile in (src0, src1, src2, src3) if tile is not None]
-    _require_sortable(target, dst, *given)
     width = _RECORD_BYTES // dst.dtype.size
     lists = [tile.shaped(1, tile.columns - tile.columns % width) for tile in given if tile.size >= width]
     total = sum(tile.size for tile in lists)
     if not (total and dst.size):
         return nothing()
-    work = _merge(dst.shaped(1, min(common_shape(dst)[1], total)), lists, 1, 1)
+    columns = common_shape(dst)[1]
+    work = _merge(dst.shaped(1, min(columns, total)), lists, 1, 1)
     scratch = flat_scratch(target, tmp, total * dst.dtype.size)
-    return replace(work, scratch=[scratch], overlap="any", read_early=lists)
+    work = replace(work, scratch=[scratch], overlap="any", read_early=[*lists, scratch])
+    if style_of(target) == "ideal":
+        return work
+    return spoiling(work, dst, range(1), range(min(columns, total), in_whole_blocks(dst, columns)))
 
 
 def _merge(dst: Tile, sources: Sequence[Tile], merges: int, lists_in_each: int) -> Work:
@@ -151,10 +213,3 @@ def _ranks(values: Array) -> Array:
     """Integers in the order of these floats. A NaN lies beyond the infinity of its sign."""
     bits = values.view(f"i{values.itemsize}").astype(np.int64)
     return np.where(bits < 0, -(bits + (1 << 8 * values.itemsize - 1)), bits)
-
-
-def _require_sortable(target: Target, *tiles: Tile) -> None:
-    require_row_layout(target, *tiles)
-    if tiles[0].dtype.size == 1:
-        message = f"a record has no form for {tiles[0].dtype}"
-        raise Fault("unsupported-dtype", message, help="convert to f16 or f32 first", certain=True)

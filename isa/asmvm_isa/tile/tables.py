@@ -6,18 +6,125 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Tensor, Tile, Work, common_shape
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
-from asmvm_isa.tile.gather import checked, require_indices
+from asmvm.plugin import (
+    Array,
+    Fault,
+    InstructionSet,
+    OneOf,
+    Region,
+    Rules,
+    Same,
+    Target,
+    Tensor,
+    Tile,
+    Within,
+    Work,
+    common_shape,
+    measures,
+    when,
+)
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.operands import AnyVec, Vec, style_of, works_in_memory
+from asmvm_isa.tile.gather import checked
 from asmvm_isa.tile.rearrange import rearranged
+from asmvm_isa.tile.side_effects import IMPLIED, in_whole_blocks, spoiling, through_scalar_unit
 from asmvm_isa.tile.transfer import ATOMICS
 
 instructions = InstructionSet("Tables in global memory")
 
 Coalesce = Literal["row", "elem"]
 
+_Flags = Sequence[tuple[str, str, int]]
+_V_TO_S, _MTE2_TO_S, _MTE3_TO_S = ((pipe, "S", 0) for pipe in ("V", "MTE2", "MTE3"))
+_S_TO_V, _S_TO_MTE2, _S_TO_MTE3 = (("S", pipe, 0) for pipe in ("V", "MTE2", "MTE3"))
+_S_KNOWS_THE_END = ("V", "S", IMPLIED)
+_ELEMENT_FLAGS = [_V_TO_S, _MTE2_TO_S, _MTE3_TO_S], [_S_KNOWS_THE_END, _S_TO_V, _S_TO_MTE2, _S_TO_MTE3]
+_ROW_GATHER_FLAGS = (
+    [_V_TO_S, _MTE3_TO_S],
+    [_S_TO_MTE2, ("MTE2", "V", 0), ("MTE2", "MTE3", 0), ("V", "MTE3", IMPLIED), _S_TO_V, _S_TO_MTE3],
+)
 
-@instructions.define("MGATHER", pipe="V")
+
+def _row_scatter_flags(is_atomic: bool) -> tuple[_Flags, _Flags]:
+    after = [_S_KNOWS_THE_END, _MTE3_TO_S, *[_S_TO_V, _S_TO_MTE2] * is_atomic]
+    return [_V_TO_S, _MTE2_TO_S, _S_TO_MTE3], [*after, ("MTE3", "V", 0), ("MTE3", "MTE2", 0)]
+
+
+_BY_ROW, _BY_ELEMENT = (OneOf(measures.keyword("coalesce"), word) for word in ("row", "elem"))
+_spacing = measures.Property(
+    "spacing",
+    lambda table: None if table.is_address else "dense" if table.is_dense else "strided",
+    "pass a table whose elements follow one another, such as a range of whole rows",
+    is_declared=False,
+)
+_width = measures.Property(
+    "number of columns",
+    lambda table: None if table.is_address else table.shape[1],
+    "make the rows of `{name}` as long as the tile's valid ones",
+    is_declared=False,
+)
+_IS_DENSE = OneOf(_spacing("table"), "dense", why="the routine ignores the table's strides")
+
+
+def _lookup_rules(tile: str) -> Rules:
+    rows, columns = measures.valid_rows(tile), measures.valid_columns(tile)
+    index_rows, index_columns = measures.valid_rows("idx"), measures.valid_columns("idx")
+    in_a_row, in_a_column = OneOf(index_rows, (1,)), Within(index_rows, least=2)
+    # The library asks for equal counts only of shapes that are fixed at compile time, which a partial
+    # one need not be.
+    is_whole = Same(measures.valid_shape(tile), measures.shape(tile))
+    return [
+        OneOf(measures.dtype("idx"), "i32 u32"),
+        tile_routines(
+            *when(
+                (_BY_ROW, in_a_row),
+                Within(index_columns, least=rows),
+                *when(is_whole, Same(rows, index_columns)),
+            ),
+            *when(
+                _BY_ELEMENT,
+                _IS_DENSE,
+                Within(index_rows, least=rows),
+                Within(index_columns, least=columns),
+                *when(is_whole, Same(measures.valid_shape(f"{tile} idx"))),
+            ),
+        ),
+        memory_routines(OneOf(measures.layout(f"{tile} idx"), "row"), *when(_BY_ROW, in_a_row)),
+        register_routines(
+            OneOf(measures.layout(f"{tile} idx"), "row col"),
+            *when(
+                _BY_ROW,
+                _IS_DENSE,
+                Same(columns, _width("table")),
+                *when(
+                    in_a_column,
+                    OneOf(index_columns, (1,)),
+                    OneOf(measures.layout("idx"), "col", why="the routine reads consecutive indices"),
+                    Within(index_rows, least=rows),
+                    *when(is_whole, Same(rows, index_rows)),
+                ),
+            ),
+        ),
+    ]
+
+
+_ADDS = OneOf(measures.keyword("atomic"), "add")
+_ATOMIC_RULES = [
+    memory_routines(
+        OneOf(measures.keyword("atomic"), "none add"),
+        *when(_ADDS, OneOf(measures.dtype("src"), "f16 bf16 f32 i8 i16 i32", code="unsupported-dtype")),
+    ),
+    register_routines(
+        *when(_ADDS, OneOf(measures.dtype("src"), "f16 bf16 f32 i32 u32", code="unsupported-dtype")),
+        *when(
+            OneOf(measures.keyword("atomic"), "max min"),
+            OneOf(measures.dtype("src"), "f32 i32 u32", code="unsupported-dtype"),
+        ),
+    ),
+]
+
+
+@instructions.define("MGATHER", pipe="V", rules=_lookup_rules("dst"))
 def mgather(
     target: Target,
     dst: Vec,
@@ -31,7 +138,8 @@ def mgather(
 
     Only what is chosen is read. `oob` says what an index outside the table does, read as unsigned; by
     default it is `out-of-bounds`. On 2201 the routine first waits for V and MTE3, and for elements also
-    MTE2, and is complete before the next instruction. The form that loads into L1 is not modelled.
+    MTE2, all with event id 0. Later work on V and MTE3 waits for it, and for elements all later work; the
+    rest of a row's last 32-byte block is left undefined. The form that loads into L1 is not modelled.
     """
     lookup = _Lookup(target, dst, table, idx, coalesce, oob)
 
@@ -43,13 +151,16 @@ def mgather(
             cleared[kept] = elements
             return [cleared]
 
-        return lookup.ordered(rearranged(place, [lookup.index, table.picked(offsets)], [dst]))
+        work = rearranged(place, [lookup.index, table.picked(offsets)], [dst])
+        if lookup.by_row and works_in_memory(target):
+            work = spoiling(work, dst, range(dst.rows), range(dst.columns, in_whole_blocks(dst, dst.columns)))
+        return lookup.ordered(work)
 
     reach = Work(None, [lookup.index, table], [dst], overlap="any", narrow=narrow)
-    return lookup.ordered(reach, "MTE3")
+    return lookup.ordered(reach, _ROW_GATHER_FLAGS)
 
 
-@instructions.define("MSCATTER", pipe="V")
+@instructions.define("MSCATTER", pipe="V", rules=[*_lookup_rules("src"), *_ATOMIC_RULES])
 def mscatter(
     target: Target,
     table: Tensor,
@@ -63,12 +174,10 @@ def mscatter(
     """Store each valid row of `src` to row `idx[r]` of `table`; with `coalesce=elem`, single elements.
 
     Nothing else is written. Of two equal indices the later wins, unless `atomic` combines them in
-    order; 2201 has only `add`. Bounds and ordering are as in `MGATHER`, with MTE2 and MTE3 exchanged.
-    On 2201 single elements really pass through the scalar data cache, which is not followed here.
+    order. Bounds are as in `MGATHER`. On 2201 the routine first waits for V and MTE2, and for elements
+    also MTE3, and is complete before the next instruction. There the scalar unit stores single elements,
+    so they are not atomic between cores, and pass through its data cache, which is not followed here.
     """
-    if atomic in ("max", "min") and works_in_memory(target):
-        message = f"MSCATTER on {target.arch.name} has no `atomic={atomic}`"
-        raise Fault("operand", message, help="it can only `add`", at="atomic", certain=True)
     lookup = _Lookup(target, src, table, idx, coalesce, oob)
 
     def narrow(values: Array) -> Work:
@@ -77,22 +186,22 @@ def mscatter(
         stored = table.picked(places)
         if atomic != "none":
             combine = ATOMICS[atomic].kernel(src.dtype, target.saturate)
-            return lookup.ordered(_accumulation(combine, [lookup.index, src, stored], kept, slots))
+            work = _accumulation(combine, [lookup.index, src, stored], kept, slots)
+            return lookup.ordered(replace(work, atomic=lookup.by_row or not works_in_memory(target)))
         last = np.zeros(places.size, np.intp)
         np.maximum.at(last, slots, np.flatnonzero(kept))
         return lookup.ordered(rearranged(lambda _, new: [new.take(last)], [lookup.index, src], [stored]))
 
     reach = Work(None, [lookup.index, src], [table] if src.size else [], narrow=narrow)
-    return lookup.ordered(reach, "MTE2")
+    return lookup.ordered(reach, _row_scatter_flags(atomic != "none"))
 
 
 class _Lookup:
     """How the indices of one instruction map a tile's elements to a table's."""
 
     def __init__(self, target: Target, tile: Tile, table: Tensor, idx: Tile, coalesce: str, oob: str) -> None:
-        require_indices(target, idx, (4,))
         self.table, self.oob, self.shape = table, oob, common_shape(tile)
-        self.by_row, self.on_scalar_unit = coalesce == "row", works_in_memory(target)
+        self.by_row, self.style = coalesce == "row", style_of(target)
         rows, columns = self.shape
         if table.is_address:
             message = f"{target.mnemonic} needs a whole table or a window, not an address in `{table.name}`"
@@ -118,12 +227,15 @@ class _Lookup:
         extents, strides = zip(*self.table.dims, strict=True)
         return np.array(strides) @ np.array(np.unravel_index(chosen[kept], extents)), kept
 
-    def ordered(self, work: Work, *awaited: str) -> Work:
-        """With the flags of a routine that the scalar unit drives. Elements wait for both movers."""
-        if not self.on_scalar_unit:
+    def ordered(self, work: Work, row_flags: tuple[_Flags, _Flags] = ((), ())) -> Work:
+        """With the barriers and flags of a routine that the scalar unit drives."""
+        if self.style == "register" and not self.by_row and self.shape == (1, 1):
+            return through_scalar_unit(work)
+        if self.style != "memory":
             return work
-        before = [(pipe, "S", 0) for pipe in (awaited if self.by_row else ("MTE2", "MTE3"))]
-        return replace(work, barrier_before=True, flags_before=before)
+        before, after = row_flags if self.by_row else _ELEMENT_FLAGS
+        before = [*before, ("S", "V", IMPLIED)]
+        return replace(work, barrier_before=True, barrier_after=True, flags_before=before, flags_after=after)
 
 
 def _accumulation(combine: Callable[..., object], inputs: list[Region], kept: Array, slots: Array) -> Work:

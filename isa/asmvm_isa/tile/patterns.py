@@ -1,0 +1,161 @@
+"""The forms of TGATHER and TSCATTER that take every second or fourth element."""
+
+from typing import Literal
+
+import numpy as np
+
+from asmvm.plugin import (
+    DEBUG_ASSERT,
+    Array,
+    OneOf,
+    Rule,
+    Rules,
+    Same,
+    Target,
+    Within,
+    Work,
+    common_shape,
+    measures,
+    move,
+    when,
+)
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile.rearrange import rearranged
+from asmvm_isa.tile.shape_rules import scaled_valid_shape
+from asmvm_isa.tile.side_effects import REPEAT_BYTES, spoiling, through_scalar_unit
+
+Pattern = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
+_FIRST_AND_STEP = {
+    "P0101": (0, 2),
+    "P1010": (1, 2),
+    "P0001": (0, 4),
+    "P0010": (1, 4),
+    "P0100": (2, 4),
+    "P1000": (3, 4),
+    "P1111": (0, 1),
+}
+_ALONG_ROWS, _ALONG_COLUMNS = (OneOf(measures.keyword("axis"), axis) for axis in ("row", "col"))
+_IS_64_BITS = OneOf(measures.element_size("src"), (8,))
+_LANES_OF_64_BITS = 64
+
+
+def _steps_by(step: int) -> Rule:
+    names = tuple(name for name, (_, its_step) in _FIRST_AND_STEP.items() if its_step == step)
+    return OneOf(measures.keyword("pattern"), names)
+
+
+def _scaled(axis: Rule, step: int, small: str, large: str) -> list[Rule]:
+    factors = (1, step) if axis is _ALONG_ROWS else (step, 1)
+    shapes = Same(scaled_valid_shape(*factors)(small), measures.valid_shape(large), code=DEBUG_ASSERT)
+    return when((axis, _steps_by(step)), shapes)
+
+
+GATHER_RULES: Rules = [
+    Same(measures.element_size("src dst")),
+    tile_routines(OneOf(measures.layout("dst src"), "row")),
+    memory_routines(
+        *when(
+            _ALONG_ROWS,
+            Same(
+                measures.columns("dst"),
+                measures.valid_columns("dst"),
+                code=DEBUG_ASSERT,
+                why="the routine packs the rows with no gap between them",
+            ),
+        ),
+        *_scaled(_ALONG_COLUMNS, 2, "dst", "src"),
+        *_scaled(_ALONG_COLUMNS, 4, "dst", "src"),
+    ),
+    register_routines(
+        *when(
+            _IS_64_BITS,
+            _ALONG_ROWS,
+            *when(
+                Within(measures.valid_rows("src"), least=2),
+                Same(
+                    measures.valid_columns("src"),
+                    measures.columns("dst"),
+                    why="the routine spaces the rows by the columns of `dst` over the pattern's step",
+                ),
+            ),
+            *[
+                rule
+                for step in (1, 2, 4)
+                for rule in when(
+                    _steps_by(step),
+                    Within(
+                        measures.valid_columns("src"),
+                        most=_LANES_OF_64_BITS * step,
+                        why="the routine gathers only one register from each row",
+                    ),
+                )
+            ],
+        )
+    ),
+]
+SCATTER_RULES: Rules = [
+    tile_routines(
+        OneOf(measures.layout("dst src"), "row"),
+        *when(_steps_by(1), Same(measures.valid_shape("src dst"), code=DEBUG_ASSERT)),
+        *[
+            rule
+            for axis in (_ALONG_ROWS, _ALONG_COLUMNS)
+            for step in (2, 4)
+            for rule in _scaled(axis, step, "src", "dst")
+        ],
+    )
+]
+
+
+def tgather_pattern(
+    target: Target, dst: AnyVec, src: Vec, *, pattern: Pattern, axis: Literal["row", "col"] = "row"
+) -> Work:
+    """Keep every second or fourth element of each valid row of `src`, and pack them into `dst`.
+
+    A pattern is read from the right: `P0101` keeps columns 0, 2, ... and `P1000` keeps 3, 7, ....
+    With `axis=col` it keeps whole rows, and a chip goes on to write as many rows as `src` has.
+    `dst` may have another type of the same size, and may start where `src` does.
+    """
+    kept, lanes = np.zeros(common_shape(src), bool), _lanes(pattern, axis)
+    rows, columns = kept[lanes].shape
+    kept[lanes] = True
+    if not (dst.size and kept.any()):
+        return nothing()
+    packed = dst.shaped(rows, columns) if axis == "col" or dst.is_window else dst.flat(rows * columns)
+    work = move(packed, src.where(kept).viewed_as(dst.dtype))
+    repeats = by_repeats(REPEAT_BYTES // src.dtype.size)
+    work.overlap = lambda region: repeats(src)[lanes].reshape(region.shape)
+    if axis == "col" and style_of(target) != "ideal":
+        return spoiling(work, dst, range(rows, min(src.rows, dst.capacity[0])), range(columns))
+    return work
+
+
+def tscatter_pattern(
+    target: Target, dst: Vec, src: Vec, *, pattern: Pattern, axis: Literal["row", "col"] = "row"
+) -> Work:
+    """Clear all of `dst`, then spread `src` over the columns, or rows, that `TGATHER` would keep.
+
+    On a chip `P1111` only copies, as `TMOV` does.
+    """
+    (rows, columns), step = common_shape(src), _FIRST_AND_STEP[pattern][1]
+    covered = dst.shaped(rows, columns * step) if axis == "row" else dst.shaped(rows * step, columns)
+    if step == 1 and style_of(target) != "ideal":
+        return move(covered, src)
+    whole = covered if dst.is_window else dst.shaped(*dst.capacity)
+
+    def spread(elements: Array) -> list[Array]:
+        cleared = np.zeros(whole.shape, elements.dtype)
+        cleared[: covered.rows, : covered.columns][_lanes(pattern, axis)] = elements
+        return [cleared]
+
+    if not src.size:
+        return nothing()
+    work = rearranged(spread, [src], [whole])
+    return through_scalar_unit(work, ends_there=axis == "row") if works_in_memory(target) else work
+
+
+def _lanes(pattern: str, axis: str) -> tuple[slice, ...]:
+    first, step = _FIRST_AND_STEP[pattern]
+    return np.s_[:, first::step] if axis == "row" else np.s_[first::step, :]
