@@ -50,7 +50,7 @@ RULES = [
     (BOTH, REFUSED, "d f32[{}, 8], pad=zero|a f32[8, 8]|TFILLPAD d, a", "8", "9"),
     (BOTH, REFUSED, "d f32[{}, 8], pad=zero|a f32[8, 8]|TFILLPAD_INPLACE d, a", "8", "9"),
     (BOTH, REFUSED, "d f32[8, {}], pad=zero|a f32[8, 16], valid=[8, 4]|TFILLPAD_EXPAND d, a", "16", "8"),
-    ("3510", REFUSED, "d f32[8, 8], valid=[{}, 8], pad=min|a f32[8, 8], valid=[4, 4]|TFILLPAD d, a", "4", "3"),
+    ("3510", REFUSED, "d f32[8, 8], valid=[{}, 8], pad=min|a f32[8, 8]|TFILLPAD d, a", "8", "7"),
     (BOTH, REFUSED, "d l1 f16[32, 32], layout={}|TFILLPAD d, d", "nz", "zn"),
     (BOTH, WARNED, "d f32[4, 16]|a f32[{}, 8]|b f32[4, 8]|TCONCAT d, a, b", "4", "5"),
     ("3510", WARNED, "d f32[4, {}]|a f32[4, 8]|b f32[4, 8]|TCONCAT d, a, b", "16", "24"),
@@ -74,6 +74,7 @@ RULES = [
     (BOTH, WARNED, "d f32[2, {}]|a f32[2, 8]|TSCATTER d, a, pattern=P0010", "32", "40"),
     (BOTH, WARNED, "d f32[{}, 8]|a f32[2, 8]|TSCATTER d, a, pattern=P1010, axis=col", "4", "5"),
     (BOTH, WARNED, "d f32[{}, 8]|a f32[2, 8]|TSCATTER d, a, pattern=P1111", "2", "3"),
+    ("2201", REFUSED, "d {0}[4, 32]|a {0}[2, 32]|TSCATTER d, a, pattern=P0101, axis=col", "u16", "u8"),
     (BOTH, REFUSED, "d f32[64]|i {}[32]|" + SORT, "u32", "i32"),
     (BOTH, REFUSED, "d f32[{}]|i u32[32]|" + SORT, "64", "56"),
     (BOTH, REFUSED, "d f32[{}, 256]|a f32[256]|TMRGSORT d, a, 64", "1", "2"),
@@ -87,9 +88,9 @@ RULES = [
     (BOTH, REFUSED, "table f32[4, 8]|d f32[8, 8]|i i32[{}]|" + LOOKUP, "8", "16"),
     (BOTH, REFUSED, "table f32[4, 8]|d f32[8, 8], valid=[5, 8]|i i32[8], valid=[{}]|" + LOOKUP, "5", "4"),
     (BOTH, REFUSED, "table f32[4, 8]|d f32[8, 8]|i i32[{}, 8]|" + LOOKUP + ", coalesce=elem", "8", "9"),
-    (BOTH, REFUSED, "table f32[4, 8]|d f32[8]|i i32[8]|MGATHER d, table[{}], i, coalesce=elem", ":2, :", ":, :2"),
+    (BOTH, REFUSED, "table f32[4, 8]|i i32[8]|d f32[8]|MGATHER d, table[:2, :{}], i, coalesce=elem", "", "2"),
     ("2201", REFUSED, "table f32[4, 8]|d f32[8, 8]|i i32[8{}|" + LOOKUP, "]", ", 1], layout=col"),
-    ("3510", REFUSED, "table f32[4, 8]|d f32[8, 8]|i i32[8, {}|" + LOOKUP, "1], layout=col", "8], valid=[8, 1]"),
+    ("3510", REFUSED, "table f32[8]|d f32[8, 8]|i i32[8, {}|" + LOOKUP, "1], layout=col", "8], valid=[8, 1]"),
     ("3510", REFUSED, "table f32[4, {}]|d f32[8, 8]|i i32[8]|" + LOOKUP, "8", "16"),
     ("2201", REFUSED, "table f32[4, 8]|d f32[8, 8]|" + STORE + "{}", "add", "max"),
     ("2201", NO_TYPE, "table {0}[4, 8]|d {0}[8, 8]|" + STORE + "add", "i32", "u32"),
@@ -127,9 +128,28 @@ def test_types_of_one_size_and_overlaps(text, on_2201, on_3510):
     assert (codes(text, "2201"), codes(text, "3510")) == (on_2201, on_3510)
 
 
+def test_64_bit_rows_are_spaced_by_the_width_of_the_destination():
+    text = """.in x i64[3, 15]|.out z i64[3, 7]|a i64[4, 24], valid=[3, 15]|d i64[4, 24]
+        |.tile half ub i64[4, 12] @ d, valid=[3, 7]|TLOAD a, x|TGATHER d, a, pattern=P0101|TSTORE z, half"""
+    x = np.arange(45).reshape(3, 15)
+    result = asmvm.assemble(program(text), arch="3510", sync="auto").run([x])
+    assert_array_equal(result.outputs["z"], x[:, :14:2])
+
+
+def test_a_sort_cannot_end_with_a_full_batch_of_groups():
+    text = "d f16[65280]|a f16[16320], valid=[{}]|i u32[16320]|TSORT32 d, a, i"
+    assert (codes(text.format(16288), "3510"), codes(text.format(16320), "3510")) == ([], [REFUSED])
+
+
 def test_one_source_is_deinterleaved_in_place():
     text = "a f32[2, 256]|d f32[2, 128] @ a + {}|e f32[2, 128]|TDEINTERLEAVE e, d, a"
     assert (codes(text.format(0), "3510"), codes(text.format(512), "3510")) == ([], [ALIAS])
+
+
+@pytest.mark.parametrize(("source", "expected"), [("a", []), ("b", [ALIAS])])
+def test_only_the_first_of_two_sources_is_deinterleaved_in_place(source, expected):
+    text = f"a f32[2, 8]|b f32[2, 8]|d f32[2, 8] @ {source}|e f32[2, 8]|TDEINTERLEAVE e, d, b, a"
+    assert codes(text, "3510") == expected
 
 
 @pytest.mark.parametrize(
@@ -168,8 +188,8 @@ def test_how_far_padding_reaches(arch, source_pad, first_filled, rows):
     ("option", "height", "width"), [("", 48, 32), (", compact=row_aligned_padding", 32, 16)]
 )
 def test_how_far_padding_reaches_in_l1(option, height, width):
-    text = f""".out z f16[48, 32]|d l1 f16[48, 32], valid=[19, 5], fill=2{option}|.tile whole l1 f16[48, 32] @ d
-        |TFILLPAD d, d|TSTORE z, whole"""
+    text = f""".out z f16[48, 32]|d l1 f16[48, 32], valid=[19, 5], fill=2{option}
+        |.tile whole l1 f16[48, 32] @ d|TFILLPAD d, d|TSTORE z, whole"""
     expected = np.full((48, 32), 2)
     expected[:height, :width] = 0
     expected[:19, :16] = 2

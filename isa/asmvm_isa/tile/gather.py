@@ -16,6 +16,7 @@ from asmvm.plugin import (
     MultipleOf,
     OneOf,
     Region,
+    Rules,
     Same,
     Target,
     Tile,
@@ -40,7 +41,7 @@ _SHORT_INDICES = OneOf(measures.dtype("indices"), "i16 u16")
 _LONG_INDICES = OneOf(measures.dtype("indices"), "i32 u32")
 _WIDE_ELEMENTS = Within(measures.element_size("dst"), least=4)
 
-_GATHER_RULES = [
+_GATHER_RULES: Rules = [
     _ANY_INDICES,
     tile_routines(OneOf(measures.layout("dst indices"), "row")),
     memory_routines(
@@ -58,7 +59,7 @@ _GATHER_RULES = [
     ),
 ]
 _PARTIAL_REPEAT = "the routine gathers a last part of a row as a whole repeat, with the next 8 offsets"
-_BLOCK_RULES = [
+_BLOCK_RULES: Rules = [
     OneOf(measures.dtype("offsets"), "i32 u32"),
     tile_routines(OneOf(measures.layout("dst offsets"), "row")),
     memory_routines(
@@ -75,7 +76,7 @@ _BLOCK_RULES = [
         ),
     ),
 ]
-_SCATTER_RULES = [
+_SCATTER_RULES: Rules = [
     _ANY_INDICES,
     tile_routines(
         *when(_WIDE_ELEMENTS, _LONG_INDICES),

@@ -10,6 +10,7 @@ from asmvm.plugin import (
     InstructionSet,
     OneOf,
     Region,
+    Rules,
     Same,
     Target,
     Within,
@@ -27,7 +28,7 @@ instructions = InstructionSet("Tile histogram")
 _BINS = 256
 
 _OF_U16, _OF_U32 = (OneOf(measures.dtype("src"), name) for name in ("u16", "u32"))
-_RULES = [
+_RULES: Rules = [
     OneOf(measures.dtype("dst"), "u32"),
     OneOf(measures.dtype("src"), "u16 u32"),
     OneOf(measures.dtype("idx"), "u8"),

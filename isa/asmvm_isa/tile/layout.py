@@ -14,6 +14,7 @@ from asmvm.plugin import (
     InstructionSet,
     MultipleOf,
     OneOf,
+    Rules,
     Same,
     Takes,
     Target,
@@ -44,7 +45,7 @@ _SHORT_INDICES = 1 << 16
 _IS_TALL = Within(measures.rows("src"), least=measures.columns("src"))
 _EQUAL_SIZES = Same(measures.element_size("src dst"))
 
-_TRANSPOSE_RULES = [
+_TRANSPOSE_RULES: Rules = [
     _EQUAL_SIZES,
     tile_routines(
         OneOf(measures.layout("src"), "row"),
@@ -62,7 +63,7 @@ _TRANSPOSE_RULES = [
         ),
     ),
 ]
-_PADDING_RULES = [
+_PADDING_RULES: Rules = [
     _EQUAL_SIZES,
     OneOf(measures.pad("dst"), "zero min max"),
     tile_routines(OneOf(measures.layout("dst src"), "row", why="the routine pads it row by row")),

@@ -74,9 +74,9 @@ GATHER_RULES: Rules = [
             _ALONG_ROWS,
             *when(
                 Within(measures.valid_rows("src"), least=2),
-                Same(
-                    measures.valid_columns("src"),
+                Within(
                     measures.columns("dst"),
+                    least=measures.valid_columns("src"),
                     why="the routine spaces the rows by the columns of `dst` over the pattern's step",
                 ),
             ),
@@ -105,7 +105,18 @@ SCATTER_RULES: Rules = [
             for step in (2, 4)
             for rule in _scaled(axis, step, "src", "dst")
         ],
-    )
+    ),
+    memory_routines(
+        *when(
+            (_ALONG_COLUMNS, OneOf(measures.element_size("src"), (1,))),
+            OneOf(
+                measures.keyword("pattern"),
+                "P1111",
+                why="the routine copies each row as 16-bit elements, and so twice its bytes",
+                help="scatter a view of the tiles as a 16-bit type",
+            ),
+        )
+    ),
 ]
 
 
@@ -116,14 +127,22 @@ def tgather_pattern(
 
     A pattern is read from the right: `P0101` keeps columns 0, 2, ... and `P1000` keeps 3, 7, ....
     With `axis=col` it keeps whole rows, and a chip goes on to write as many rows as `src` has.
-    `dst` may have another type of the same size, and may start where `src` does.
+    `dst` may have another type of the same size, and may start where `src` does. On 3510 the rows of a
+    64-bit type start a half or a quarter of the width of `dst` apart, and an incomplete last
+    group of columns is dropped.
     """
     kept, lanes = np.zeros(common_shape(src), bool), _lanes(pattern, axis)
+    step = _FIRST_AND_STEP[pattern][1]
+    is_spaced = style_of(target) == "register" and src.dtype.size == 8
+    if is_spaced:
+        lanes = np.s_[:, _FIRST_AND_STEP[pattern][0] : kept.shape[1] // step * step : step]
     rows, columns = kept[lanes].shape
     kept[lanes] = True
     if not (dst.size and kept.any()):
         return nothing()
     packed = dst.shaped(rows, columns) if axis == "col" or dst.is_window else dst.flat(rows * columns)
+    if is_spaced and not dst.is_window:
+        packed = dst.strided([(rows, dst.owner.capacity[1] // step * 8), (columns, 8)])
     work = move(packed, src.where(kept).viewed_as(dst.dtype))
     repeats = by_repeats(REPEAT_BYTES // src.dtype.size)
     work.overlap = lambda region: repeats(src)[lanes].reshape(region.shape)

@@ -15,6 +15,7 @@ from asmvm.plugin import (
     MultipleOf,
     OneOf,
     Region,
+    Rules,
     Same,
     Takes,
     Target,
@@ -33,7 +34,7 @@ instructions = InstructionSet("Tile rearrangement")
 
 Result = Annotated[Tile, Takes("ub", written=True)]
 
-_CONCAT_RULES = [
+_CONCAT_RULES: Rules = [
     tile_routines(
         OneOf(measures.layout("dst src0 src1"), "row"),
         Same(measures.valid_rows("dst src0 src1"), code=DEBUG_ASSERT),
@@ -42,7 +43,7 @@ _CONCAT_RULES = [
         SumOf(measures.valid_columns("dst"), measures.valid_columns("src0 src1"), code=DEBUG_ASSERT)
     ),
 ]
-_WEAVE_RULES = [
+_WEAVE_RULES: Rules = [
     MultipleOf(measures.valid_columns("dst0"), 2),
     tile_routines(
         OneOf(measures.layout("dst1 dst0 src1 src0"), "row"),
@@ -128,7 +129,11 @@ def tinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec) -
 def tdeinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec) -> Work:
     """Join each row of `src0` and `src1`. `dst0` gets the even columns and `dst1` the odd ones."""
     shape = common_shape(dst0)
-    return _between(_unweave, [src0, src1], [dst0, dst1], shape, shape)
+    work = _between(_unweave, [src0, src1], [dst0, dst1], shape, shape)
+    # Each row of `src0` is read ahead of the writes, but `src1` only once the first halves are written.
+    if not any(result.may_meet(work.inputs[1]) for result in work.outputs):
+        work.overlap = "exact"
+    return work
 
 
 @instructions.define("TDEINTERLEAVE", pipe="V", rules=[_SPLIT_RULES])

@@ -12,6 +12,7 @@ from asmvm.plugin import (
     InstructionSet,
     MultipleOf,
     OneOf,
+    Rules,
     Target,
     Tile,
     Within,
@@ -39,17 +40,37 @@ _HAS_RECORDS = Within(
     measures.element_size("dst"), least=2, code="unsupported-dtype", help="convert to f16 or f32 first"
 )
 _four_times = measures.Property("fourfold", lambda length: _LISTS * length, is_declared=False)
+_groups = measures.Property(
+    f"number of groups of {_GROUP}",
+    lambda tile: (count := measures.valid_columns.read(tile)) and -(-count // _GROUP),
+    is_declared=False,
+)
+_last_batch = measures.Property(
+    f"number of groups, modulo {_MOST_REPEATS},",
+    lambda tile: (count := _groups.read(tile)) and count % _MOST_REPEATS,
+    is_declared=False,
+)
+_HAS_LAST_BATCH = Within(
+    _last_batch("src"),
+    least=1,
+    why=f"the routine skips the last {_MOST_REPEATS} groups",
+    help="sort each row in two parts",
+)
 
-_SORT_RULES = [
+_SORT_RULES: Rules = [
     _HAS_RECORDS,
     OneOf(measures.dtype("idx"), "i32 u32"),
     *when(
         OneOf(measures.given("tmp"), ("left out",)),
         MultipleOf(measures.valid_columns("src"), _GROUP, help="add a scratch tile, as `tmp`"),
     ),
-    tile_routines(OneOf(measures.dtype("idx"), "u32"), OneOf(measures.layout("dst src idx"), "row")),
+    tile_routines(
+        *when(Within(_groups("src"), least=_MOST_REPEATS + 1), _HAS_LAST_BATCH),
+        OneOf(measures.dtype("idx"), "u32"),
+        OneOf(measures.layout("dst src idx"), "row"),
+    ),
 ]
-_MERGE_RULES = [
+_MERGE_RULES: Rules = [
     _HAS_RECORDS,
     tile_routines(OneOf(measures.layout("dst src"), "row"), OneOf(measures.rows("dst src"), (1,))),
     memory_routines(
@@ -62,7 +83,7 @@ _MERGE_RULES = [
         ),
     ),
 ]
-_LIST_RULES = [
+_LIST_RULES: Rules = [
     _HAS_RECORDS,
     tile_routines(
         OneOf(measures.layout("dst tmp src0 src1 src2 src3"), "row"),
