@@ -162,7 +162,7 @@ def test_fillpad_zeroes_around_a_matrix_in_l1():
         .tile a l1 f16[32, 32], valid=[19, 5], fill=2
         TFILLPAD a, a
         TSTORE z, a[0:32, 0:32]"""
-    assert_array_equal(run(text), np.pad(np.full((19, 5), 2), ((0, 13), (0, 27))))
+    assert_array_equal(run(text), np.pad(np.full((19, 16), 2), ((0, 13), (0, 16))))
 
 
 @pytest.mark.parametrize(

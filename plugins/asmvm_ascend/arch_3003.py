@@ -30,6 +30,7 @@ ARCHITECTURE = Architecture(
     pipes=parts.PIPES,
     paths=parts.UNSPLIT_PATHS,
     ops=kirin.OPS | _OWN_OPS,
+    rules=kirin.RULES,
     barred_flags=parts.BARRED_FLAGS,
     registers=parts.REGISTERS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,

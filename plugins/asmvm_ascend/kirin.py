@@ -1,6 +1,6 @@
 """What the two Kirins have in common."""
 
-from asmvm.plugin import op_table
+from asmvm.plugin import OneOf, Within, measures, op_table, when
 from asmvm_ascend import casts, parts
 from asmvm_isa.traits import TileRoutines
 
@@ -51,6 +51,16 @@ _VECTOR_OPS = op_table(
 OPS = parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.REGISTER_OPS | _VECTOR_OPS | _TILE_OPS
 
 TILE_ROUTINES = TileRoutines(style="register", casts=casts.TILE_OF_KIRIN, accumulators={"f16": "f16"})
+
+RULES = {
+    "TGATHER": [
+        *when(
+            OneOf(measures.given("indices"), "given"),
+            Within(measures.element_size("dst"), least=2, why="the routine does nothing for one-byte types"),
+        ),
+        OneOf(measures.keyword("axis"), "row", why="the routine ignores the axis"),
+    ]
+}
 
 NOTES = (
     *parts.NOTES,

@@ -5,8 +5,9 @@
 .tile a ub f16[16, 16] @ 0, fill=1
 .tile tmp ub f16[16, 16]
 .tile top ub f16[16, 1] @ a + 512 * FIXED, layout=col
-.tile turned ub f16[16, 16] @ a + 512 * FIXED
+.tile square ub f32[8, 8] @ a
+.tile turned ub f32[8, 8] @ a + 512 * FIXED
 .tile wide ub f32[16, 16] @ a + 512 * FIXED
 TROWMAX top, a, tmp ;! alias
-TTRANS turned, a, tmp ;! alias
+TTRANS turned, square, tmp ;! alias
 TCVT wide, a ;! alias
