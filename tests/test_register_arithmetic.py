@@ -187,7 +187,8 @@ def test_duplicate(name):
 def test_move_reinterprets(name):
     d, s = sample(name, 1), sample("u16", 2)
     unsigned = np.dtype(f"u{d.itemsize}")
-    found = run("RMOV d, s\nRMOV e, s, p\nRMOV f, s, p, merge=merging", d=d, e=d, f=d, s=s)
+    found = run("RMOV d, s\nRMOV f, s, p, merge=merging", d=d, f=d, s=s)
+    found["e"] = run("RMOV e, s, p", arch="cpu", e=d, s=s)["e"]
     assert_bits(found["d"], s)
     assert_bits(found["e"], masked(numbers(s.view(unsigned)), unsigned))
     assert_bits(found["f"], masked(numbers(s.view(unsigned)), unsigned, others=d.view(unsigned)))
@@ -248,13 +249,28 @@ def test_compare_clears_the_bits_between_lanes():
     assert numbers(run(code, FULL, a=sample("f32", 1), d=sample("u8", 2))["d"]) == [1, 0, 0, 0] * 64
 
 
-def converted(value, source, wanted):
+def converted(value, wanted):
     if is_float(wanted):
-        return math.copysign(round(value), value) if source == wanted else value
+        return value
     return min(max(round(value), np.iinfo(wanted).min), np.iinfo(wanted).max)
 
 
-PAIRS = [(source, wanted) for source, all_ in CHIP.trait(VectorUnit).casts.items() for wanted in all_]
+PAIRS = [
+    (source, wanted)
+    for source, all_ in CHIP.trait(VectorUnit).casts.items()
+    for wanted in all_
+    if (source, wanted) not in (("f32", "f32"), ("i32", "f16"))
+]
+
+
+@pytest.mark.parametrize(("mnemonic", "name"), offered("RTRUNC"))
+@pytest.mark.parametrize(
+    ("mode", "to_whole"), [("rint", round), ("floor", math.floor), ("trunc", math.trunc)]
+)
+def test_rounding_to_whole_numbers(mnemonic, name, mode, to_whole):
+    s = sample(name, 1)
+    expected = [math.copysign(to_whole(value), value) for value in numbers(s)]
+    assert_bits(run(f"RTRUNC s, s, p, round={mode}", s=s)["s"], masked(expected, s.dtype))
 
 
 @pytest.mark.parametrize(("source", "wanted"), PAIRS)
@@ -262,7 +278,6 @@ def test_cast_in_every_layout(source, wanted):
     s, d = sample(source, 1), sample(wanted, 2)
     if not is_float(s.dtype):
         s[::3] = np.arange(s[::3].size)
-        s = s // 2**16 if (source, wanted) == ("i32", "f16") else s
     ratio = max(s.size, d.size) // min(s.size, d.size)
     layouts = ("zero", "one", "two", "three")[:ratio]
     code = "\n".join(f"RCAST d_{layout}, s, p, layout={layout}" for layout in layouts)
@@ -272,7 +287,7 @@ def test_cast_in_every_layout(source, wanted):
         for i in range(min(s.size, d.size)):
             to, at = (i, ratio * i + k) if d.size < s.size else (ratio * i + k, i)
             if BITS[at * s.itemsize]:
-                expected[to] = converted(values[at], s.dtype, d.dtype)
+                expected[to] = converted(values[at], d.dtype)
         assert_bits(found[f"d_{layout}"], vector(expected, d.dtype))
 
 
@@ -351,7 +366,7 @@ def test_other_chips_with_registers(arch):
         ("RCAST f, b, p", "unsupported-dtype", "by way of f16"),
         ("RREDUCE i, i, p, sum", "operand", ".vreg i32"),
         ("RREDUCE b, b, p, max", "unsupported-dtype", "does not take u8"),
-        ("RPACK f, i", "operand", "8-bit integers"),
+        ("RPACK f, i", "unsupported-dtype", "`u8`"),
     ],
 )
 def test_bad_operands(line, code, words):

@@ -1,44 +1,75 @@
 """What the instructions that convert between element types share."""
 
-from collections.abc import Mapping
-from typing import Literal
+from collections import defaultdict
+from typing import Literal, get_args
 
 import numpy as np
 
 from asmvm.model.symbols import VectorRegister
-from asmvm.plugin import Array, Fault, Target, Tile
+from asmvm.plugin import Array, Fault, OneOf, Region, Rule, Steps, Target, Tile, measures, when
+from asmvm_isa.cast_table import Cast, CastTable, Rounding
 from asmvm_isa.dtypes import F32
-from asmvm_isa.numeric.casts import Converter, Rounding, converter
+from asmvm_isa.numeric.casts import Converter, converter
+from asmvm_isa.operands import works_in_memory
+from asmvm_isa.steps import by_repeats
 
 Switch = Literal["on", "off"]
 
 Typed = Tile | VectorRegister
 
+_REPEAT_BYTES = 256
 
-def require_pair(target: Target, casts: Mapping[str, tuple[str, ...]] | None, dst: Typed, src: Typed) -> None:
+
+def require_pair(
+    target: Target, table: CastTable | None, dst: Typed, src: Typed, *, same_type: str = ""
+) -> Cast | None:
+    """What the chip does for this pair, or `None` if it allows everything."""
+    if table is None:
+        return None
     source, wanted = src.dtype.name, dst.dtype.name
-    if casts is None or wanted in casts.get(source, ()):
-        return
-    direct = casts.get(source, ())
+    direct = table.get(source, {})
+    if wanted in direct:
+        return direct[wanted]
     # The widest type on the way loses least.
     stops = sorted(
-        (stop for stop in direct if wanted in casts.get(stop, ())), key=lambda stop: stop != F32.name
+        (stop for stop in direct if wanted in table.get(stop, ())), key=lambda stop: stop != F32.name
     )
+    instead = same_type if source == wanted else stops and f"convert in two steps, by way of {stops[0]}"
     hint = f"here {source} converts to {', '.join(direct) or 'nothing'}"
     raise Fault(
         "unsupported-dtype",
         f"{target.mnemonic} on {target.arch.name} does not convert {source} to {wanted}",
-        help=f"{hint}; convert in two steps, by way of {stops[0]}" if stops and source != wanted else hint,
+        help=f"{hint}; {instead}" if instead else hint,
         at=dst.name,
     )
 
 
+def mode_rules(table: CastTable | None, dst: str, src: str) -> list[Rule]:
+    """A rule on the operand `round` for the pairs that lack some mode."""
+    results: defaultdict[tuple[str, tuple[Rounding, ...]], list[str]] = defaultdict(list)
+    for source, casts in (table or {}).items():
+        for result, cast in casts.items():
+            if len(cast.modes) < len(get_args(Rounding)):
+                results[source, tuple(cast.modes)].append(result)
+    return [
+        rule
+        for (source, modes), names in results.items()
+        for rule in when(
+            (OneOf(measures.dtype(src), source), OneOf(measures.dtype(dst), tuple(names))),
+            OneOf(measures.keyword("round"), modes, help=f"write `round={'|'.join(modes)}`, or leave it out"),
+        )
+    ]
+
+
+def saturates(target: Target, sat: Switch | None) -> bool:
+    return target.saturate if sat is None else sat == "on"
+
+
 def kernel_for(
-    target: Target, dst: Typed, src: Typed, mode: Rounding, sat: Switch | None, *, in_memory: bool
+    dst: Typed, src: Typed, mode: Rounding, *, saturate: bool, clamp: bool, in_memory: bool = False
 ) -> Converter:
     """A unit that works `in_memory` never gives -0 when it rounds f32 to a whole number."""
-    saturate = target.saturate if sat is None else sat == "on"
-    convert = converter(src.dtype, dst.dtype, mode, saturate=saturate, clamp=sat != "off")
+    convert = converter(src.dtype, dst.dtype, mode, saturate=saturate, clamp=clamp)
 
     def convert_and_add_zero(values: Array, out: Array) -> None:
         convert(values, out)
@@ -47,8 +78,19 @@ def kernel_for(
     return convert_and_add_zero if in_memory and src.dtype is dst.dtype is F32 else convert
 
 
-def bearable_overlap(dst: Tile, src: Tile) -> Literal["exact", "never", "any"]:
-    if dst.dtype.size == src.dtype.size:
-        return "exact"
-    # From the same start, a narrower result stays behind what is still to be read.
-    return "any" if dst.dtype.size < src.dtype.size and dst.offset == src.offset else "never"
+def lanes_of(dst: Tile, src: Tile) -> int:
+    """A repeat has the lanes of the wider type."""
+    return _REPEAT_BYTES // max(dst.dtype.size, src.dtype.size)
+
+
+def conversion_steps(target: Target, dst: Tile, src: Tile) -> Steps:
+    """A `memory` routine does the whole repeats of every row before the rest of any."""
+    lanes = lanes_of(dst, src)
+    row_by_row = by_repeats(lanes)
+
+    def whole_repeats_first(region: Region) -> Array:
+        steps, columns = row_by_row(region), region.shape[-1]
+        is_rest = np.arange(columns) >= columns - columns % lanes
+        return np.asarray(steps + is_rest * (steps.max() + 1))
+
+    return whole_repeats_first if works_in_memory(target) else row_by_row

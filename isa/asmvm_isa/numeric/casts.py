@@ -2,16 +2,16 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal
+from typing import Any
 
 import ml_dtypes
 import numpy as np
 
 from asmvm.plugin import Array, DType
+from asmvm_isa.cast_table import Rounding
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.numeric import half
 
-Rounding = Literal["rint", "round", "floor", "ceil", "trunc", "odd", "none"]
 Converter = Callable[[Array, Array], None]
 
 
@@ -53,14 +53,20 @@ def converter(
     convert = _to_float(source, destination, mode)
     if not saturate or destination.size >= F32.size:
         return convert
+    limit = largest(destination)
 
     def convert_and_saturate(values: Array, out: Array) -> None:
         # A type with no infinity overflows to NaN, so limit the values before they are rounded.
         wide = _as_f64(values)
-        saturate_in_place(wide, largest(destination))
+        saturate_in_place(wide, limit)
         out[...] = round_to(wide, destination, mode)
 
-    return convert_and_saturate
+    def saturate_in_f32(values: Array, out: Array) -> None:
+        limited = np.clip(values, -limit, limit)
+        limited[np.isnan(limited)] = 0
+        convert(limited, out)
+
+    return saturate_in_f32 if source is F32 else convert_and_saturate
 
 
 def _format(dtype: DType) -> Any:

@@ -3,7 +3,8 @@
 import numpy as np
 
 from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import Fault, InstructionSet, Target
+from asmvm.plugin import Fault, InstructionSet, OneOf, Target, measures
+from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
 from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
@@ -42,7 +43,17 @@ def binary(operation: Operation, target: Target, d: Reg, a: Reg, b: Reg, p: Mask
     return mergeable(operation, target, d, a, b, p)
 
 
-@instructions.family({"RSHL": arithmetic.SHL, "RSHR": arithmetic.SHR}, pipe="V")
+_SIGNED_COUNTS = OneOf(
+    measures.dtype("b"),
+    "i8 i16 i32 i64",
+    code="unsupported-dtype",
+    help="declare `{b}` with the signed type that is as wide as `{a}`",
+)
+
+
+@instructions.family(
+    {"RSHL": arithmetic.SHL, "RSHR": arithmetic.SHR}, pipe="V", rules=[register_units(_SIGNED_COUNTS)]
+)
 def shift(operation: Operation, target: Target, d: Reg, a: Reg, b: AnyReg, p: Mask) -> Compute:
     """`d = {0.formula}` in the lanes that `p` has on, and 0 in the others.
 

@@ -6,8 +6,20 @@ import numpy as np
 
 from asmvm.diagnostics import wording
 from asmvm.model.register_work import AccessKind, Address, Advance, Fence, Flush, Lanes, Load, Store
-from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, Target
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    Fault,
+    InstructionSet,
+    OneOf,
+    Rule,
+    Target,
+    Within,
+    measures,
+    when,
+)
 from asmvm_isa.dtypes import U8, U16, U32, U64
+from asmvm_isa.libraries import register_units
 from asmvm_isa.register.operands import Mask, Pointer, Reg, lanes
 
 instructions = InstructionSet("Register loads and stores")
@@ -41,6 +53,16 @@ _WIDTHS = {
 _STREAMS = 4
 
 
+def _no_64_bit_form(dist: str, instead: str) -> list[Rule]:
+    return when(
+        OneOf(measures.keyword("dist"), dist), Within(measures.element_size("v"), most=4, help=instead)
+    )
+
+
+_BROADCAST_WIDTH = _no_64_bit_form("brc", "load the element with RLOADU, and spread it with RDUP")
+_FIRST_ELEMENT_WIDTH = _no_64_bit_form("first_element", "store under a mask of `vl1`, or with RSTOREU")
+
+
 def _decode(dist: str, v: Reg, at: Address) -> tuple[str, int]:
     """A distribution's name, and the size of the elements that it reads."""
     name, _, bits = dist.partition("_b")
@@ -67,7 +89,7 @@ def _advance(at: Address, step: int) -> Advance | None:
     return Advance(at.cursor, step)
 
 
-@instructions.define("RLOAD", pipe="V")
+@instructions.define("RLOAD", pipe="V", rules=[register_units(*_BROADCAST_WIDTH)])
 def load(target: Target, v: Reg, src: Pointer, dist: LoadDist = "norm", *, post: int = 0) -> Load:
     """Load a vector, and then add `post` to the index register. It may read past its tile.
 
@@ -114,7 +136,7 @@ def load_unaligned(target: Target, v: Reg, src: Pointer, *, post: int = 0) -> Lo
     return Load(src, target.arch.vector_bytes, v.dtype.size, [lanes(v)], advance=_advance(src, post))
 
 
-@instructions.define("RSTORE", pipe="V")
+@instructions.define("RSTORE", pipe="V", rules=[register_units(*_FIRST_ELEMENT_WIDTH)])
 def store(
     target: Target, dst: Pointer, v: Reg, p: Mask | None = None, dist: StoreDist = "norm", *, post: int = 0
 ) -> Store:

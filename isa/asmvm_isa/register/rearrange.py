@@ -6,13 +6,32 @@ from typing import Literal
 import numpy as np
 
 from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import Array, Fault, InstructionSet, Target, flows
+from asmvm.plugin import Array, Fault, InstructionSet, OneOf, Target, flows, measures, when
+from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
 
 instructions = InstructionSet("Register fills and moves")
 
 Half = Literal["low", "high"]
+
+_MASKED_MOVE = when(
+    OneOf(measures.given("p"), "given"),
+    OneOf(
+        measures.keyword("merge"),
+        "merging",
+        why="the chip's masked move always keeps the lanes that are off",
+        help="write `merge=merging`; to clear those lanes, use RSEL with a register of zeros",
+    ),
+)
+_UNSIGNED_RESULT = OneOf(measures.dtype("d"), "u8 u16 u32", code="unsupported-dtype")
+_SAME_SIGNEDNESS = [
+    rule
+    for narrow, wide in (("i8 i16 i32", "i16 i32 i64"), ("u8 u16 u32", "u16 u32 u64"))
+    for rule in when(
+        OneOf(measures.dtype("s"), narrow), OneOf(measures.dtype("d"), wide, code="unsupported-dtype")
+    )
+]
 
 
 def _into(
@@ -43,7 +62,7 @@ def broadcast(target: Target, d: Reg, s: Reg, p: Mask | None = None, merge: Merg
     return _into(d, kernel, [lanes(s)], lambda undefined, values: undefined[0][:1], p, merge)
 
 
-@instructions.define("RMOV", pipe="V")
+@instructions.define("RMOV", pipe="V", rules=[register_units(*_MASKED_MOVE)])
 def move(target: Target, d: Reg, s: AnyReg, p: Mask | None = None, merge: Merge = "zeroing") -> Compute:
     """Copy the bits of `s`, whatever its type: this is how a register is read as another type.
 
@@ -109,7 +128,7 @@ def _require_resizable(target: Target, s: Reg, size: int) -> None:
         raise Fault("unsupported-dtype", message, help="integers have 8 to 64 bits", at=s.name)
 
 
-@instructions.define("RPACK", pipe="V", domain="integer")
+@instructions.define("RPACK", pipe="V", domain="integer", rules=[register_units(_UNSIGNED_RESULT)])
 def pack(target: Target, d: AnyReg, s: Reg, half: Half = "low") -> Compute:
     """Put the low bits of each lane of `s` in one half of `d`, whose integers are half as wide.
 
@@ -131,7 +150,7 @@ def pack(target: Target, d: AnyReg, s: Reg, half: Half = "low") -> Compute:
     return Compute(kernel, [lanes(s)], [lanes(d)], flow=flow)
 
 
-@instructions.define("RUNPACK", pipe="V", domain="integer")
+@instructions.define("RUNPACK", pipe="V", domain="integer", rules=[register_units(*_SAME_SIGNEDNESS)])
 def unpack(target: Target, d: AnyReg, s: Reg, half: Half = "low") -> Compute:
     """Widen one half of `s` into `d`, whose integers are twice as wide. A signed `s` keeps its sign."""
     _require_resizable(target, s, s.dtype.size * 2)

@@ -6,8 +6,9 @@ from typing import Literal
 import numpy as np
 
 from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, Target
+from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, OneOf, Target, Within, measures, when
 from asmvm_isa.dtypes import I16, I32, U16, U32
+from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import extrema
 from asmvm_isa.numeric.trees import Sum
 from asmvm_isa.register.operands import AnyReg, Mask, Reg, lane_count, lanes
@@ -17,6 +18,12 @@ instructions = InstructionSet("Register reductions")
 Reduction = Literal["sum", "max", "min"]
 _EXTREMA = {"max": extrema.LARGEST, "min": extrema.SMALLEST}
 _WIDER_SUMS = {I16: I32, U16: U32}
+_NO_SUM_OF_BYTES = when(
+    OneOf(measures.keyword("op"), "sum"),
+    Within(
+        measures.element_size("s"), least=2, code="unsupported-dtype", help="widen `{s}` with RCAST first"
+    ),
+)
 
 
 def _require_result_type(d: AnyReg, s: Reg, op: Reduction) -> None:
@@ -61,7 +68,7 @@ def _reduce(target: Target, d: AnyReg, s: Reg, p: Mask, op: Reduction, groups: i
     return Compute(kernel, [lanes(s), Lanes(p, s.dtype)], [lanes(d)], flow=flow)
 
 
-@instructions.define("RREDUCE", pipe="V")
+@instructions.define("RREDUCE", pipe="V", rules=[register_units(*_NO_SUM_OF_BYTES)])
 def whole(target: Target, d: AnyReg, s: Reg, p: Mask, op: Reduction) -> Compute:
     """Put the `sum`, `max` or `min` of the lanes that `p` has on in lane 0, and clear the rest.
 

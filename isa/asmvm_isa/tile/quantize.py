@@ -1,32 +1,69 @@
 """Conversions that come with arithmetic: quantization, its inverse, and a narrowed ReLU."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Target, Tile, Work, common_shape, flows
-from asmvm_isa.conversion import bearable_overlap, require_pair
-from asmvm_isa.dtypes import F16, F32, I8, I16, I32, U8
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    DEBUG_ASSERT,
+    Array,
+    Fault,
+    InstructionSet,
+    OneOf,
+    Region,
+    Rule,
+    Same,
+    Target,
+    Tile,
+    Within,
+    Work,
+    common_shape,
+    flows,
+    measures,
+    when,
+)
+from asmvm_isa.conversion import conversion_steps, lanes_of
+from asmvm_isa.dtypes import F16, F32, I32, U8
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, nothing, require_row_layout, works_in_memory
-from asmvm_isa.tile.element_types import require_type
-from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 
 instructions = InstructionSet("Quantization of tiles")
 
-_NARROWINGS = {"f32": ("f16",), "f16": ("i8",), "i16": ("i8",)}
-_QUANTIZED = {"int8_sym": I8, "int8_asym": U8}
+_ROWS_IN_A_BROADCAST = 8
+"""One repeat spreads this many scales, each over a block."""
+_MOST_ROWS_BROADCAST = 256
 
 
-@instructions.family({"TADDRELUCONV": arithmetic.ADD_RELU, "TSUBRELUCONV": arithmetic.SUB_RELU}, pipe="V")
+def _typed(operands: str, types: str) -> Rule:
+    return OneOf(measures.dtype(operands), types, code="unsupported-dtype")
+
+
+_ROWS_ALIKE = tile_routines(
+    OneOf(measures.layout("dst a b"), "row"), Same(measures.valid_shape("dst a b"), code=DEBUG_ASSERT)
+)
+_PARAMETERS_ALIKE = [Same(measures.layout("scale offset")), Same(measures.shape("scale offset"))]
+
+
+@instructions.family(
+    {"TADDRELUCONV": arithmetic.ADD_RELU, "TSUBRELUCONV": arithmetic.SUB_RELU},
+    pipe="V",
+    rules=[
+        _typed("a", "f32 f16 i16"),
+        *when(_typed("a", "f32"), _typed("dst", "f16")),
+        *when(_typed("a", "f16 i16"), _typed("dst", "i8")),
+        _ROWS_ALIKE,
+    ],
+)
 def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b: Vec) -> Work:
     """`dst = {.formula}`, computed in the sources' type and narrowed: f32 to f16, f16 or i16 to i8.
 
     The result is rounded to nearest with ties to even, and stops at the largest finite value.
     """
-    require_pair(target, _NARROWINGS, dst, a)
     compute = operation.kernel(a.dtype, target.saturate)
     narrow = casts.converter(a.dtype, dst.dtype, saturate=True)
 
@@ -35,17 +72,31 @@ def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b
         compute(x, y, wide)
         narrow(wide, out)
 
-    return _narrowing(kernel, dst, a, b)
+    return _narrowing(target, kernel, dst, a, b)
 
 
-@instructions.define("TADDDEQRELU", pipe="V", domain="integer")
+@instructions.define(
+    "TADDDEQRELU",
+    pipe="V",
+    domain="integer",
+    rules=[
+        _typed("dst", "f16"),
+        _typed("a", "i32"),
+        _ROWS_ALIKE,
+        memory_routines(
+            _typed("tmp", "i32"),
+            OneOf(measures.layout("tmp"), "row"),
+            Within(measures.valid_rows("tmp"), least=measures.valid_rows("dst"), code=DEBUG_ASSERT),
+            Within(measures.valid_columns("tmp"), least=measures.valid_columns("dst"), code=DEBUG_ASSERT),
+        ),
+    ],
+)
 def add_and_dequantize(target: Target, dst: AnyVec, a: Vec, b: Vec, scale: float, tmp: AnyVec) -> Work:
     """`dst = max((a + b) * scale, 0)`: the sum in i32, the product in f32, and the result in f16.
 
-    The result stops at the largest finite value. 2201 works in `tmp`, and ends in a barrier on V.
+    The result stops at the largest finite value. 2201 works in `tmp`, `a` and `b`, leaves all three
+    undefined, and ends in a barrier on V.
     """
-    require_type(target, dst, F16)
-    require_type(target, a, I32)
     factor, relu = F32.scalar(scale), arithmetic.RELU.kernel(F32)
     narrow = casts.converter(F32, F16, saturate=True)
 
@@ -54,14 +105,68 @@ def add_and_dequantize(target: Target, dst: AnyVec, a: Vec, b: Vec, scale: float
         relu(scaled, scaled)
         narrow(scaled, out)
 
-    work = _narrowing(kernel, dst, a, b)
+    work = _narrowing(target, kernel, dst, a, b)
     if works_in_memory(target) and not work.is_empty:
-        work.scratch = [flat_scratch(target, tmp, work.outputs[0].size * I32.size)]
+        rows, columns = work.outputs[0].shape
+        if work.inputs[0].geometry() == work.inputs[1].geometry():
+            # The same bytes twice are one region to destroy, not two that overlap.
+            work.inputs = [work.inputs[0]] * 2
+        work.scratch = [row_scratch(target, tmp, rows, columns * I32.size), *_worked_in(work, *work.inputs)]
         work.read_early, work.barrier_after = work.inputs, True
     return work
 
 
-@instructions.define("TQUANT", pipe="V", domain="float")
+def _in_one_column(parameter: str) -> list[Rule]:
+    return when(
+        Within(measures.valid_rows(f"src {parameter}"), least=2),
+        OneOf(
+            measures.layout(parameter),
+            "col",
+            why="the routine reads one value for each row from consecutive addresses",
+            help=f"declare `{{{parameter}}}` with one column and `layout=col`",
+        ),
+    )
+
+
+_TO_INTEGERS = (
+    _typed("src scale", "f32"),
+    OneOf(measures.keyword("quant_type"), "by_type int8_sym int8_asym"),
+)
+"""The other forms are those of microscaling."""
+
+
+@instructions.define(
+    "TQUANT",
+    pipe="V",
+    domain="float",
+    rules=[
+        *when(OneOf(measures.keyword("quant_type"), "int8_sym"), _typed("dst", "i8"), _typed("src", "f32")),
+        *when(OneOf(measures.keyword("quant_type"), "int8_asym"), _typed("dst", "u8"), _typed("src", "f32")),
+        *when(_TO_INTEGERS, _typed("dst", "i8 u8")),
+        tile_routines(
+            *when(
+                _TO_INTEGERS,
+                OneOf(measures.layout("dst src"), "row"),
+                *_in_one_column("scale"),
+                *_PARAMETERS_ALIKE,
+            )
+        ),
+        register_routines(
+            *when(
+                (*_TO_INTEGERS, _typed("dst", "u8"), OneOf(measures.given("offset"), ("left out",))),
+                *_in_one_column("tmp"),
+            )
+        ),
+        memory_routines(
+            *when(
+                _TO_INTEGERS,
+                OneOf(measures.layout("scale"), "col", code=DEBUG_ASSERT),
+                OneOf(measures.valid_columns("scale offset"), (1,), code=DEBUG_ASSERT),
+                Same(measures.valid_rows("src scale offset"), code=DEBUG_ASSERT),
+            )
+        ),
+    ],
+)
 def quantize(
     target: Target,
     dst: AnyVec,
@@ -76,8 +181,8 @@ def quantize(
 
     `scale` and `offset` have one f32 for each row, in column 0. `scale` multiplies, as in the vendor's
     routines, so it is the reciprocal of the step. A u8 result's `offset` may take the place of `tmp`.
-    2201 needs a `tmp` as large as `src`, destroys `src`, which then reads as NaN, and ends in a barrier
-    on V. The microscaling formats are not modelled.
+    The register-based chips cover the valid shape of `src`. 2201 needs a `tmp` as large as `src`, leaves
+    both undefined, and ends in a barrier on V. The microscaling formats are not modelled.
     """
     if quant_type.startswith("mx") or src.dtype is not F32 or scale.dtype.size == 1:
         raise Fault(
@@ -85,7 +190,6 @@ def quantize(
             "asmvm does not model the microscaling forms of TQUANT",
             help="it quantizes f32 to i8 or u8, with an f32 scale for each row",
         )
-    require_type(target, dst, *([_QUANTIZED[quant_type]] if quant_type in _QUANTIZED else (I8, U8)))
     if dst.dtype is U8 and offset is None:
         tmp, offset = None, tmp
     if (offset is None) == (dst.dtype is U8):
@@ -93,76 +197,106 @@ def quantize(
         raise Fault(
             "operand", message, help="write `TQUANT u, src, scale, tmp, offset` or `i, src, scale, tmp`"
         )
-    shape = common_shape(dst, src)
+    shape = common_shape(src, dst) if style_of(target) == "register" else common_shape(dst, src)
     if 0 in shape:
         return nothing()
-    require_row_layout(target, dst, src)
     source = src.shaped(*shape)
-    inputs = [source, *_for_each_row(target, source, scale, *([] if offset is None else [offset]))]
+    parameters = [_for_each_row(target, each, source.rows) for each in (scale, offset) if each is not None]
     narrow = casts.converter(F32, dst.dtype)
 
-    def kernel(*arrays: Array) -> None:
-        (values, factors, *offsets), (out, *destroyed) = arrays[: len(inputs)], arrays[len(inputs) :]
+    def kernel(values: Array, factors: Array, *rest: Array) -> None:
+        *offsets, out = rest
         narrow(sum(offsets, values * factors), out)
-        for array in destroyed:
-            array[...] = np.nan
 
-    work = Work(kernel, inputs, [dst.shaped(*shape)], flows.by_element, overlap=bearable_overlap(dst, src))
+    steps = by_repeats(lanes_of(dst, src))
+    work = Work(kernel, [source, *parameters], [dst.shaped(*shape)], flows.by_element, overlap=steps)
     if works_in_memory(target):
-        _quantize_in_memory(target, work, source, tmp)
+        work.scratch = [_quantization_scratch(target, source, tmp), *_worked_in(work, source)]
+        work.read_early, work.barrier_after = work.inputs, True
     return work
 
 
-@instructions.define("TDEQUANT", pipe="V", domain="integer")
+@instructions.define(
+    "TDEQUANT",
+    pipe="V",
+    domain="integer",
+    rules=[
+        _typed("dst scale offset", "f32"),
+        _typed("src", "i8 i16"),
+        tile_routines(
+            OneOf(measures.layout("dst src"), "row"),
+            *_PARAMETERS_ALIKE,
+            Same(measures.valid_shape("dst src"), code=DEBUG_ASSERT),
+        ),
+        register_routines(Same(measures.valid_rows("dst scale offset"), code=DEBUG_ASSERT)),
+    ],
+)
 def dequantize(target: Target, dst: AnyVec, src: Vec, scale: AnyVec, offset: AnyVec) -> Work:
     """`dst = (src - offset) * scale` in f32, from i8 or i16.
 
-    `scale` and `offset` have one f32 for each row, in column 0. On 2201 it ends in a barrier on V.
+    `scale` and `offset` have one f32 for each row, in column 0. 2201 reads them on S, between flags of
+    event 0 from V and back, and ends in a barrier on V. The register-based chips write a row of more
+    than 64 elements in whole vectors of 64, and leave the tile's columns past the valid ones undefined.
     """
-    require_type(target, dst, F32)
-    require_type(target, src, I8, I16)
     shape = common_shape(dst, src)
     if 0 in shape:
         return nothing()
-    require_row_layout(target, dst, src)
-    source = src.shaped(*shape)
-    return Work(
+    result, parameters = dst.shaped(*shape), [each.shaped(shape[0], 1) for each in (scale, offset)]
+    lanes = lanes_of(dst, src)
+    work = Work(
         lambda codes, factors, offsets, out: np.multiply(codes - offsets, factors, out),
-        [source, *_for_each_row(target, source, scale, offset)],
-        [dst.shaped(*shape)],
+        [src.shaped(*shape), *parameters],
+        [result],
         flows.by_element,
-        overlap="never",
-        barrier_after=works_in_memory(target),
+        overlap="never" if works_in_memory(target) else by_repeats(lanes),
     )
+    if works_in_memory(target):
+        work.flags_before, work.barrier_after = [("V", "S", 0), ("S", "V", 0)], True
+    elif style_of(target) == "register" and result.columns > lanes and result.columns % lanes:
+        rest = _rest_of_vectors(result, lanes)
+        work.scratch = [rest] if rest.size else []
+    return work
 
 
-def _narrowing(kernel: Kernel, dst: Tile, a: Tile, b: Tile) -> Work:
-    """The result may start where a source does, as in `TCVT`."""
+def _narrowing(target: Target, kernel: Kernel, dst: Tile, a: Tile, b: Tile) -> Work:
     shape = common_shape(dst, a, b)
-    out, inputs = dst.shaped(*shape), [a.shaped(*shape), b.shaped(*shape)]
-    is_safe = all(bearable_overlap(dst, source) == "any" for source in inputs if out.may_meet(source))
-    return Work(kernel, inputs, [out], flows.by_element, overlap="any" if is_safe else "never")
+    inputs, steps = [a.shaped(*shape), b.shaped(*shape)], conversion_steps(target, dst, a)
+    return Work(kernel, inputs, [dst.shaped(*shape)], flows.by_element, overlap=steps)
 
 
-def _for_each_row(target: Target, source: Tile, *parameters: Tile) -> list[Tile]:
-    for tile in parameters:
-        require_type(target, tile, F32)
-    return [tile.shaped(source.rows, 1) for tile in parameters]
+def _worked_in(work: Work, *sources: Region) -> list[Region]:
+    """The sources that a routine destroys, but for one that then holds its result."""
+    return [source for source in sources if not source.may_meet(work.outputs[0])]
 
 
-def _quantize_in_memory(target: Target, work: Work, source: Tile, tmp: Tile | None) -> None:
-    """The routine scales its source in place, and rounds it by way of `tmp`."""
+def _for_each_row(target: Target, parameter: Tile, rows: int) -> Region:
+    if parameter.dtype is not F32:
+        message = f"`{parameter.name}` is {parameter.dtype}, but TQUANT needs f32 there"
+        raise Fault("unsupported-dtype", message, help="declare it as f32", at=parameter.name, certain=True)
+    if style_of(target) == "ideal" or parameter.layout == "col":
+        return parameter.shaped(rows, 1)
+    return parameter.flat(rows).reshaped(rows, 1)
+
+
+def _quantization_scratch(target: Target, source: Tile, tmp: Tile | None) -> Region:
+    """It holds a block for each scale, and then the source as i32."""
+    pitch = source.owner.capacity[1]
     if tmp is None:
+        rows = max(source.rows, _ROWS_IN_A_BROADCAST)
         raise Fault(
             "operand",
             f"TQUANT on {target.arch.name} needs a scratch tile",
-            help=f"declare `.tile tmp ub f32[{source.rows}, {source.capacity[1]}]` and name it fourth",
+            help=f"declare `.tile tmp ub f32[{rows}, {pitch}]` and name it fourth",
         )
+    blocks = min(source.rows + -source.rows % _ROWS_IN_A_BROADCAST, _MOST_ROWS_BROADCAST)
+    integers = (source.rows - 1) * pitch + source.columns
+    return flat_scratch(target, tmp, max(blocks * BLOCK_BYTES, integers * I32.size))
 
-    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, Array]:
-        return flows.by_element(undefined, values), np.array(False)
 
-    work.scratch = [flat_scratch(target, tmp, source.size * F32.size)]
-    work.barrier_after = True
-    if work.overlap != "any":
-        work.outputs, work.flow, work.overlap = [*work.outputs, source], flow, "exact"
+def _rest_of_vectors(result: Tile, lanes: int) -> Region:
+    """What each row's last vector covers outside the result."""
+    pitch, width = result.owner.capacity[1], result.columns + -result.columns % lanes
+    covered = np.arange(result.rows)[:, None] * pitch + np.arange(width)
+    rest = np.setdiff1d(covered, covered[:, : result.columns]) * F32.size
+    # The vendor's own test lets the last row run past its tile, so those bytes are not followed.
+    return result.picked(rest[rest < result.address + result.owner.layout.size - result.offset])
