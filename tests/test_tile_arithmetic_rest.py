@@ -50,6 +50,10 @@ def case(line, name, expected, inexact=False):
     return Case(line, name, SHAPE, numbers(padded), inexact)
 
 
+def as_columns(*names):
+    return "".join(f".tile {n}s ub f32[8, 1] @ {n}, layout=col, valid=[{SHAPE[0]}, 1]\n" for n in names)
+
+
 def declare(name, tile="tmp"):
     return f".tile {{d}}_{tile} ub {name}{list(SHAPE)}\n"
 
@@ -167,8 +171,9 @@ def test_quantization(arch, result):
     scaled = a * scale[:, :1] + (offset[:, :1] if result == "u8" else 0)
     limits = np.iinfo(numpy_type(result))
     expected = np.rint(scaled).clip(limits.min, limits.max).astype(int)
-    line = declare("f32") + "TQUANT {d}, a, scale, {d}_tmp" + ", offset" * (result == "u8")
-    assert_cases(arch, tiles("f32", a=a, scale=scale, offset=offset), [case(line, result, expected)])
+    line = declare("f32") + as_columns("scale", "offset") + "TQUANT {d}, a, scales, {d}_tmp"
+    sources = tiles("f32", a=a, scale=np.resize(scale[:, 0], 8), offset=np.resize(offset[:, 0], 8))
+    assert_cases(arch, sources, [case(line + ", offsets" * (result == "u8"), result, expected)])
 
 
 @for_every_offer("TDEQUANT")
@@ -211,8 +216,8 @@ def codes(lines, arch, sync="auto"):
         ("TPARTADD d, a[0:4, :], b[:, 0:8]", ["not-modelled"], ["not-modelled"]),
         ("TADDRELUCONV q, a, b", ["unsupported-dtype"], ["unsupported-dtype"]),
         (".tile h ub f16[8, 128] @ a\nTADDRELUCONV h, a, b", [], []),
-        (".tile h ub f16[8, 128] @ a + 64\nTADDRELUCONV h, a, b", ["alias"], ["alias"]),
-        ("TQUANT q, a, b", ["operand"], []),
+        (".tile h ub f16[8, 128] @ a + 256\nTADDRELUCONV h, a, b", ["alias"], ["alias"]),
+        (".tile s ub f32[8, 1], layout=col, fill=1\nTQUANT q, a, s", ["operand"], []),
         ("TQUANT u, a, b", ["operand"], ["operand"]),
         ("TQUANT q, a, u, b, tmp", ["not-modelled"], ["not-modelled"]),
     ],

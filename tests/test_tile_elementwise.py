@@ -214,10 +214,10 @@ def test_tcvt_modes(mode, expected):
     assert z[0, :4].tolist() == expected
 
 
-def test_tcvt_clamps_unless_told_not_to():
+def test_tcvt_wraps_unless_told_not_to():
     x = tiled([257], "f16")
-    assert (compute("TCVT d, a", x, result="u8") == 255).all()
-    assert (compute("TCVT d, a, sat=off", x, result="u8") == 1).all()
+    assert (compute("TCVT d, a, sat=on", x, result="u8") == 255).all()
+    assert (compute("TCVT d, a", x, result="u8") == 1).all()
 
 
 def test_tcvt_narrows_in_place():
@@ -266,19 +266,6 @@ def work_of(body, **options):
     assembled = asmvm.assemble(program(body, **options))._program
     site = [site for site in assembled.sites if isinstance(site, Issue)][-2]
     return bind(site, assembled.slots, assembled)[0]
-
-
-@pytest.mark.parametrize(
-    ("source", "tile", "overlap"),
-    [
-        ("f32", "i32[4, 32] @ a", "exact"),
-        ("f32", "f16[4, 32] @ a", "any"),
-        ("f32", "f16[4, 32] @ a + 32", "never"),
-        ("f16", "f32[4, 32] @ a", "never"),
-    ],
-)
-def test_how_a_cast_may_overlap_its_source(source, tile, overlap):
-    assert work_of(f".tile c ub {tile}\nTCVT c, a", source=source).overlap == overlap
 
 
 @pytest.mark.parametrize(("arch", "spans"), [("2201", [(0x3000, 0x3100)]), ("3510", [])])

@@ -188,17 +188,22 @@ def converted(value, source, result, in_memory):
 
 
 @functools.cache
-def casts(source, result, in_memory):
+def casts(source, result, in_memory, is_scaled):
     def rule(_, value):
         return converted(value, source, result, in_memory)
 
     shape = 4, 256 // numpy_type(result).itemsize
-    return list(in_both_forms("VCAST {d}, a", result, shape, rule, [samples(source)[0]]))
+    line = "VCAST {d}, a" + ", scale=1" * is_scaled
+    return list(in_both_forms(line, result, shape, rule, [samples(source)[0]]))
 
 
 @pytest.mark.parametrize(("arch", "name", "mnemonics"), every_offer("VCAST".__eq__))
 def test_every_pair_of_a_cast(arch, name, mnemonics):
     unit = INSTALLED.architecture(arch).trait(VectorUnit)
-    cases = [case for result in unit.casts[name] for case in casts(name, result, not unit.uses_registers)]
+    cases = [
+        case
+        for result, cast in unit.casts[name].items()
+        for case in casts(name, result, not unit.uses_registers, cast.is_scaled)
+    ]
     assert cases
     assert_cases(arch, {"a": (name, samples(name)[0])}, cases)

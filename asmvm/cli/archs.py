@@ -158,7 +158,7 @@ def _trait(trait: object) -> _Table:
 def _plain(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
-    return _words(value) if isinstance(value, tuple) else str(value)
+    return _words(value) if isinstance(value, tuple | Mapping) else str(value)
 
 
 def _words(items: Iterable[object]) -> str:

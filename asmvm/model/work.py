@@ -62,7 +62,8 @@ class Work:
     outputs: Sequence[Region]
     flow: flows.Flow = flows.spoils_all
     scratch: Sequence[Region] = ()
-    """Written on the chip and undefined afterwards; the kernel does not see it."""
+    """Written on the chip and undefined afterwards; the kernel does not see it. It may be one of
+    `inputs`, the very object, if the routine destroys that source."""
     borrows: str | None = None
     """The space in whose reserved top its routine works."""
     overlap: Literal["exact", "never", "any"] | Steps = "exact"

@@ -42,7 +42,7 @@ _FAMILIES = {
     "register.rearrange": "RDUP RMOV RARANGE RINTLV RDINTLV RPACK RUNPACK",
     "register.arithmetic": "R",
     "register.compare": "RCMP RSEL",
-    "register.convert": "RCAST",
+    "register.convert": "RCAST RTRUNC",
     "register.reduce": "RREDUCE",
 }
 """Modules that each define `instructions`, in the order of the reference, and how their mnemonics

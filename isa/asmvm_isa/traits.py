@@ -7,6 +7,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
+from asmvm_isa.cast_table import CastTable
+
 
 @dataclass(frozen=True)
 class TileRoutines:
@@ -15,7 +17,7 @@ class TileRoutines:
     style: Literal["memory", "register", "ideal"] = "ideal"
     """`memory` routines work in their scratch tiles and run barriers between their steps, `register`
     routines need neither, and `ideal` ones accumulate 16-bit floats in f32 and round once."""
-    casts: Mapping[str, tuple[str, ...]] | None = None
+    casts: CastTable | None = None
     """For each source type, what TCVT converts it to; `None` allows every pair."""
     accumulators: Mapping[str, str] | None = None
     """The type in which products of each type accumulate; `None` is f32 for floats and i32 for integers."""
@@ -30,7 +32,7 @@ class VectorUnit:
     partial repeat, and a reduction writes a result for a block that is wholly masked off."""
     nan_is_unequal: bool = True
     """Whether `ne` holds for a NaN, as IEEE has it."""
-    casts: Mapping[str, tuple[str, ...]] | None = None
+    casts: CastTable | None = None
     """For each source type, what VCAST converts it to; `None` allows every pair."""
     rounds_once: bool = False
     """Whether sums of 16-bit floats accumulate in f32, which no chip does."""

@@ -101,7 +101,7 @@ ARCHITECTURE = Architecture(
     costs=costs.OF_2201,
     traits=(
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
-        TileRoutines(style="memory", casts=casts.OF_2201),
+        TileRoutines(style="memory", casts=casts.TILE_OF_2201),
         VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2201, equality_only=("i32",)),
     ),
     notes=(

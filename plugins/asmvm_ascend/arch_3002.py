@@ -42,7 +42,7 @@ ARCHITECTURE = Architecture(
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     costs=costs.OF_2201,
-    traits=(VectorUnit(casts=casts.OF_2201),),
+    traits=(VectorUnit(casts=casts.OF_3002),),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

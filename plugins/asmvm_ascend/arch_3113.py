@@ -14,6 +14,7 @@ _OWN_OPS = op_table(
         "i8 i16": "TDEQUANT",
         "u16 u32": "THISTOGRAM",
         "f16 f32 i8 u8 i16 u16 i32 u32": "VCAST",
+        "f16 f32 i8 u8 i16 i32 u32": "TCVT",
     }
 )
 
@@ -33,6 +34,9 @@ ARCHITECTURE = dataclasses.replace(
         parts.fb(7),
     ),
     ops=kirin.OPS | _OWN_OPS,
-    traits=(kirin.TILE_ROUTINES, VectorUnit(casts=casts.VECTOR_OF_3113)),
+    traits=(
+        dataclasses.replace(kirin.TILE_ROUTINES, casts=casts.TILE_OF_3113),
+        VectorUnit(casts=casts.VECTOR_OF_3113),
+    ),
     notes=kirin.NOTES,
 )

@@ -48,9 +48,24 @@ _VECTOR_OPS = op_table(
     }
 )
 
-OPS = parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.REGISTER_OPS | _VECTOR_OPS | _TILE_OPS
+_REGISTER_OPS = parts.REGISTER_OPS | op_table(
+    {
+        "f16 f32 i8 u8 i16 u16 i32 u32": """
+            RADD RADDS RCMP RDINTLV RDUP RINTLV RMAX RMAXS RMIN RMINS RMUL RMULS RNOT RREDUCE RSEL RSUB
+        """,
+        "f16 f32 i16 u16 i32 u32": "RDIV RMULADDDST",
+        "i8 u8 i16 u16 i32 u32": "RAND ROR RSHL RSHLS RSHR RSHRS RXOR",
+        "f16 f32 i8 i16 i32": "RABS RARANGE RNEG",
+        "f16 f32 i32": "RRELU",
+        "i16 u16 i32 u32": "RPACK",
+        "i8 u8 i16 u16": "RUNPACK",
+        "f16 f32": "RAXPY RMULDSTADD RREDUCE_BLOCK RTRUNC",
+    }
+)
 
-TILE_ROUTINES = TileRoutines(style="register", casts=casts.TILE_OF_KIRIN, accumulators={"f16": "f16"})
+OPS = parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | _REGISTER_OPS | _VECTOR_OPS | _TILE_OPS
+
+TILE_ROUTINES = TileRoutines(style="register", casts=casts.TILE_OF_3003, accumulators={"f16": "f16"})
 
 NOTES = (
     *parts.NOTES,
@@ -59,7 +74,7 @@ NOTES = (
     "L0C to UB runs on FIX, as in the tile library; Ascend C refuses that path.",
     "The tile instructions are the least certain: the library reuses those of 3510 without bf16, the "
     "8-bit floats and 64-bit arithmetic, and its status table marks many as not done. TCVT has the "
-    "remaining pairs of 3510.",
+    "remaining pairs of 3510, without i64 on 3113.",
     "The V instructions and the pairs of VCAST follow the vendor's code, which takes more types than "
     "the manual lists. Compares and reductions follow 3510.",
     "Memory sizes are those of the vendor's libraries; the host-side debugger swaps the FB sizes of "

@@ -70,8 +70,9 @@ REGISTER_OPS = op_table(
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "RCAST RDUP RMOV",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
-            RADD RADDS RCMP RDINTLV RINTLV RMAX RMAXS RMIN RMINS RSEL RSUB
+            RADD RADDS RCMP RMAX RMAXS RMIN RMINS RSEL RSUB
         """,
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": "RDINTLV RINTLV",
         "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "RNOT",
         "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "RMUL RMULADDDST",
         "f16 f32 i16 u16 i32 u32 i64 u64": "RDIV RMULS RREDUCE",
@@ -82,14 +83,14 @@ REGISTER_OPS = op_table(
         "i8 u8 i16 u16 i32 u32": "RUNPACK",
         "f16 f32 i32 i64": "RRELU",
         "f16 f32 i64 u64": "RAXPY",
-        "f16 bf16 f32": "RMULDSTADD",
+        "f16 bf16 f32": "RMULDSTADD RTRUNC",
         "f16 f32": "REXP RLN RLRELU RSQRT",
     }
 )
 
 REGISTER_NOTE = (
-    "The R instructions have the types documented for 3510, and RCAST has the pairs of VCAST. "
-    "Register pairs and the complex types are left out."
+    "The R instructions have the types of the vendor's code. RCAST has the pairs of VCAST, but for "
+    "f32 to f32 and i32 to f16. Register pairs and the complex types are left out."
 )
 
 NOTES = (
