@@ -74,6 +74,7 @@ def test_powers(arch, name, mnemonic):
     else:
         expected = np.vectorize(lambda x, y: int(int(x) ** int(y)) if x or y >= 0 else 0)(a, powers)
     line = f"{declare(name)}{mnemonic} {{d}}, a, {operand}, {{d}}_tmp"
+    line += ", precision=high_precision" * (name == "bf16")
     assert_cases(arch, tiles(name, a=a, b=b), [case(line, name, expected, inexact=True)])
 
 
@@ -123,9 +124,10 @@ def test_partial(arch, name, mnemonic):
         "a, b": PARTIAL[mnemonic](a, b),
         "a, b[0:4, 0:37]": combined,
         "b[0:4, 0:37], a": combined,
-        "{d}[0:4, 0:37], a": in_place,
         "a, b[0:0, :]": a,
     }
+    if arch != "2201":
+        expectations["{d}[0:4, 0:37], a"] = in_place
     cases = [case(f"{mnemonic} {{d}}, {sources}", name, each) for sources, each in expectations.items()]
     assert_cases(arch, tiles(name, a=a, b=b), cases)
 
@@ -208,7 +210,7 @@ def codes(lines, arch, sync="auto"):
         ("TROWARGMAX i, a[:, 0:64], tiny", [], []),
         ("TROWARGMAX d, a, tmp", ["operand"], ["operand"]),
         ("TCOLARGMIN i, a, tmp\nTSTORE z, tmp", ["uninit"], []),
-        ("TPARTADD d, a[0:4, :], b[:, 0:8]", ["not-modelled"], ["not-modelled"]),
+        ("TPARTADD d, a[0:4, :], b[:, 0:8]", ["operand"], ["operand"]),
         ("TADDRELUCONV q, a, b", ["unsupported-dtype"], ["unsupported-dtype"]),
         (".tile h ub f16[8, 128] @ a\nTADDRELUCONV h, a, b", [], []),
         (".tile h ub f16[8, 128] @ a + 64\nTADDRELUCONV h, a, b", ["alias"], ["alias"]),

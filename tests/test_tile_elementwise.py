@@ -33,7 +33,8 @@ def program(body, source="f32", result=None, arch="cpu"):
     .tile b ub {source}[4, 32] @ 0x1000
     .tile d ub {result}[4, 32] @ 0x2000
     .tile t ub {source}[4, 32] @ 0x3000
-    .tile m ub u8[5, 32] @ 0x4000
+    .tile m ub u8[4, 32] @ 0x4000
+    .tile w ub u8[5, 32] @ 0x5000
     TLOAD a, x
     TLOAD b, y
     {body}
@@ -120,7 +121,7 @@ def test_with_a_tile_and_with_a_scalar(op, name, rule):
         ("TRECIP d, a", lambda a, b: 1 / a),
         ("TDIVS d, 2.0, a", lambda a, b: 2 / a),
         ("TLRELU d, a, 0.25", lambda a, b: np.where(a > 0, a, a / 4)),
-        ("TPRELU d, a, b, m", lambda a, b: np.where(a > 0, a, a * b)),
+        ("TPRELU d, a, b, w", lambda a, b: np.where(a > 0, a, a * b)),
         ("TSUBRELU d, a, b", lambda a, b: np.clip(a - b, 0, None)),
         ("TEXPANDS d, 2\nTMULADDDST d, a, b", lambda a, b: a * b + 2),
         ("TEXPANDS d, 2\nTFUSEDMULADD d, a, b", lambda a, b: 2 * a + b),
@@ -248,7 +249,7 @@ def test_verdicts(body, options, expected):
         ("TCMP m, a, b, lt\nTSEL d, m, a, b, t", False),
         ("TSQRT t, a\nTRECIP d, t", False),
         ("TSQRT t, a\nTNEG d, t", True),
-        ("TSQRT t, a\nTREM d, t, b, m", True),
+        ("TSQRT t, a\nTREM d, t, b, w", True),
     ],
 )
 def test_barriers_inside_a_routine_count(body, races):

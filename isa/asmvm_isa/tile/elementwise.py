@@ -1,171 +1,274 @@
 """Tile instructions whose every result depends on the elements at the same place."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
 from asmvm.model.work import Stackable
-from asmvm.plugin import (
-    BLOCK_BYTES,
-    DEBUG_ASSERT,
-    InstructionSet,
-    OneOf,
-    Region,
-    Same,
-    Takes,
-    Target,
-    Tile,
-    Work,
-    common_shape,
-    flows,
-    measures,
-)
-from asmvm_isa.libraries import tile_routines
-from asmvm_isa.numeric import arithmetic
+from asmvm.plugin import InstructionSet, Rules, Steps, Takes, Target, Tile, Work, common_shape, flows
+from asmvm_isa.dtypes import F32, I32
+from asmvm_isa.numeric import arithmetic, remainders
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
-from asmvm_isa.operands import AnyVec, Vec, require_accumulable, rows_of_bits, scratch_bytes, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, require_accumulable, style_of, works_in_memory
+from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile import elementwise_routines as routines
+from asmvm_isa.tile import elementwise_rules as rules
 
 instructions = InstructionSet("Elementwise arithmetic on tiles")
 
+_REPEAT_BYTES = 256
 
-class _Routine(NamedTuple):
-    """An operation that `memory` routines make of several steps, with barriers between them."""
+_Precision = Literal["default", "high_precision"]
 
+
+class _Member(NamedTuple):
     operation: Operation
-    scratch: Callable[[Tile, Region], Region]
-    """Given `tmp` and the result, the part of `tmp` that the steps write."""
+    rules: Rules = ()
+    routine: routines.Routine | None = None
+    """What a `memory` routine does, where that is more than one instruction."""
 
     @property
     def domain(self) -> str | None:
         return self.operation.domain
 
-
-def _like_result(tmp: Tile, result: Region) -> Region:
-    return (
-        scratch_bytes(tmp, result.size * result.dtype.size)
-        if tmp.dtype is not result.dtype
-        else tmp.shaped(*result.shape)
-    )
+    @property
+    def formula(self) -> str:
+        return self.operation.formula
 
 
-def _one_row(tmp: Tile, result: Region) -> Region:
-    return scratch_bytes(tmp, result.shape[1] * result.dtype.size)
+def _elementwise(
+    target: Target,
+    kernel: Kernel,
+    dst: Tile,
+    *sources: Tile,
+    flow: flows.Flow = flows.by_element,
+    in_pairs: bool = True,
+) -> Work:
+    rows, columns = common_shape(dst, *sources)
+    if in_pairs and works_in_memory(target) and dst.dtype.size == 1 and dst.layout == "row":
+        # Such a vector unit has no 8-bit lanes, so its routines take bytes two at a time.
+        columns += columns % 2
+    result, *inputs = (tile.shaped(rows, columns) for tile in (dst, *sources))
+    return Work(Stackable(kernel), inputs, [result], flow, overlap=_order(target, result, inputs))
 
 
-def _one_block(tmp: Tile, result: Region) -> Region:
-    return scratch_bytes(tmp, BLOCK_BYTES)
+def _order(target: Target, dst: Tile, sources: Sequence[Tile]) -> Literal["exact"] | Steps:
+    """A routine that goes up through its tiles may write over what it has left behind."""
+    shifted = [tile for tile in sources if tile.may_meet(dst) and tile.geometry() != dst.geometry()]
+    if not shifted or any(tile.layout != "row" or tile.offset < dst.offset for tile in (dst, *shifted)):
+        return "exact"
+    lanes = _REPEAT_BYTES // dst.dtype.size
+    is_one_run = dst.columns % lanes == 0 and all(t.owner.capacity[1] == t.columns for t in (dst, *sources))
+    may_go_by_columns = works_in_memory(target) and dst.rows > 1 and dst.columns > lanes and not is_one_run
+    return "exact" if may_go_by_columns else by_repeats(lanes)
 
 
-def _mask_and_one_row(tmp: Tile, result: Region) -> Region:
-    return rows_of_bits(tmp, result.shape[0] + 1, result.shape[1])
-
-
-def _elementwise(kernel: Kernel, dst: Tile, *sources: Tile, flow: flows.Flow = flows.by_element) -> Work:
-    shape = common_shape(dst, *sources)
-    return Work(Stackable(kernel), [source.shaped(*shape) for source in sources], [dst.shaped(*shape)], flow)
-
-
-def _apply(operation: Operation, target: Target, dst: Tile, *operands: Tile | float) -> Work:
+def _apply(
+    member: _Member, target: Target, dst: Tile, *operands: Tile | float, tmp: Tile | None = None
+) -> Work:
     """`dst = operation(*operands)`, where one operand may be a number."""
-    kernel = operation.kernel(dst.dtype, target.saturate)
+    kernel, scalar = member.operation.kernel(dst.dtype, target.saturate), None
     for place, operand in enumerate(operands):
         if not isinstance(operand, Tile):
-            kernel = with_constant(kernel, place, dst.dtype.scalar(operand))
+            scalar = dst.dtype.scalar(operand)
+            kernel = with_constant(kernel, place, scalar)
     tiles = [operand for operand in operands if isinstance(operand, Tile)]
-    return _elementwise(kernel, dst, *tiles, flow=operation.flow)
-
-
-def _run(routine: _Routine, target: Target, tmp: Tile | None, dst: Tile, *operands: Tile | float) -> Work:
-    work = _apply(routine.operation, target, dst, *operands)
-    if tmp is None or work.is_empty or not works_in_memory(target):
+    in_pairs = member.routine not in (routines.on_scalar_unit, routines.power)
+    work = _elementwise(target, kernel, dst, *tiles, flow=member.operation.flow, in_pairs=in_pairs)
+    if member.routine is None or work.is_empty or not works_in_memory(target):
         return work
-    # The first step reads the sources, and a barrier follows it.
-    return replace(work, read_early=work.inputs, scratch=[routine.scratch(tmp, work.outputs[0])])
+    work.overlap = "exact"
+    return member.routine(work, routines.Call(target, dst, scalar, tmp))
 
 
-@instructions.define("TEXPANDS", pipe="V")
+@instructions.define("TEXPANDS", pipe="V", rules=[rules.FILL])
 def fill(target: Target, dst: Vec, scalar: float) -> Work:
     """Set every element of the valid region to `scalar`."""
     value = dst.dtype.scalar(scalar)
-    return _elementwise(lambda out: np.copyto(out, value), dst)
+    return _elementwise(target, lambda out: np.copyto(out, value), dst)
 
 
 @instructions.define("TEXPANDS", pipe="MTE2")
 def fill_l1(target: Target, dst: Annotated[Tile, Takes("l1")], scalar: float) -> Work:
-    """The same for a tile in L1."""
-    return fill(target, dst, scalar)
-
-
-_BINARY = {
-    "TADD": arithmetic.ADD,
-    "TSUB": arithmetic.SUB,
-    "TMUL": arithmetic.MUL,
-    "TDIV": arithmetic.DIV,
-    "TFMOD": arithmetic.FMOD,
-    "TMAX": arithmetic.MAX,
-    "TMIN": arithmetic.MIN,
-    "TAND": arithmetic.AND,
-    "TOR": arithmetic.OR,
-    "TSHL": arithmetic.SHL,
-    "TSHR": arithmetic.SHR,
-}
-_BINARY_ROUTINES = {
-    "TXOR": _Routine(arithmetic.XOR, _like_result),
-    "TREM": _Routine(arithmetic.REM, _one_row),
-}
-
-
-@instructions.family({**_BINARY, "TSUBRELU": arithmetic.SUB_RELU}, pipe="V")
-def tile_with_tile(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
-    """`dst = {0.formula}`, element by element."""
-    return _apply(operation, target, dst, a, b)
+    """The same for a tile in L1, of which a chip fills the whole, whatever its valid region."""
+    is_whole = style_of(target) != "ideal" and not (dst.is_window or dst.is_address)
+    return fill(target, dst.shaped(*dst.capacity) if is_whole else dst, scalar)
 
 
 @instructions.family(
-    {**_BINARY_ROUTINES, "TPRELU": _Routine(arithmetic.LEAKY_RELU, _mask_and_one_row)}, pipe="V"
+    {
+        "TADD": _Member(arithmetic.ADD),
+        "TSUB": _Member(arithmetic.SUB),
+        "TMUL": _Member(arithmetic.MUL),
+        "TMAX": _Member(arithmetic.MAX),
+        "TMIN": _Member(arithmetic.MIN),
+        "TAND": _Member(arithmetic.AND),
+        "TOR": _Member(arithmetic.OR),
+        "TSHL": _Member(arithmetic.SHL, routine=routines.on_scalar_unit),
+        "TSHR": _Member(arithmetic.SHR, routine=routines.on_scalar_unit),
+        "TSUBRELU": _Member(arithmetic.SUB_RELU),
+    },
+    pipe="V",
+    rules=rules.BINARY,
+)
+def tile_with_tile(member: _Member, target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
+    """`dst = {0.formula}`, element by element."""
+    return _apply(member, target, dst, a, b)
+
+
+@instructions.family(
+    {
+        "TXOR": _Member(arithmetic.XOR, [rules.XOR_SCRATCH], routines.exclusive_or),
+        "TPRELU": _Member(arithmetic.LEAKY_RELU, [rules.PRELU_SCRATCH], routines.parametric_relu),
+    },
+    pipe="V",
+    rules=rules.BINARY,
 )
 def tile_with_tile_in_steps(
-    routine: _Routine, target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None
+    member: _Member, target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None
 ) -> Work:
-    """`dst = {0.operation.formula}`, element by element. Some chips work in `tmp`."""
-    return _run(routine, target, tmp, dst, a, b)
+    """`dst = {0.formula}`, element by element. 2201 works in `tmp`, and there `dst` should not be `a`."""
+    return _apply(member, target, dst, a, b, tmp=tmp)
 
 
 @instructions.family(
-    {**{f"{name}S": operation for name, operation in _BINARY.items()}, "TLRELU": arithmetic.LEAKY_RELU},
+    {
+        "TADDS": _Member(arithmetic.ADD, rules.SCALAR_OR_NOTHING),
+        "TMULS": _Member(arithmetic.MUL, rules.SCALAR_BY_COLUMNS),
+        "TMAXS": _Member(arithmetic.MAX, rules.SCALAR_BY_COLUMNS),
+        "TMINS": _Member(arithmetic.MIN, rules.with_scalar("dst a", may_skip=True, checks_rows=False)),
+        "TANDS": _Member(arithmetic.AND, rules.UNARY, routines.spreads_scalar_first),
+        "TORS": _Member(arithmetic.OR, rules.UNARY, routines.spreads_scalar_first),
+        "TSHLS": _Member(arithmetic.SHL, rules.SCALAR),
+        "TSHRS": _Member(arithmetic.SHR, rules.SCALAR),
+        "TLRELU": _Member(arithmetic.LEAKY_RELU, rules.SCALAR),
+    },
     pipe="V",
 )
-def tile_with_scalar(operation: Operation, target: Target, dst: Vec, a: Vec, b: float) -> Work:
+def tile_with_scalar(member: _Member, target: Target, dst: Vec, a: Vec, b: float) -> Work:
     """`dst = {0.formula}` for a number `b`, which is first converted to the tiles' type."""
-    return _apply(operation, target, dst, a, b)
+    return _apply(member, target, dst, a, b)
 
 
-@instructions.family({f"{name}S": routine for name, routine in _BINARY_ROUTINES.items()}, pipe="V")
-def tile_with_scalar_in_steps(
-    routine: _Routine, target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None
-) -> Work:
-    """`dst = {0.operation.formula}` for a number `b`. Some chips work in `tmp`."""
-    return _run(routine, target, tmp, dst, a, b)
+@instructions.define("TSUBS", pipe="V", rules=rules.SCALAR_OR_NOTHING)
+def subtract_scalar(target: Target, dst: Vec, a: Vec, b: float) -> Work:
+    """`dst = a - b` for a number `b`. 2201 negates it as an f32, which rounds an i32 beyond 2**24."""
+    if works_in_memory(target) and dst.dtype is I32:
+        b = int(F32.narrow(I32.narrow(b)))
+    return _apply(_Member(arithmetic.SUB), target, dst, a, b)
 
 
-@instructions.family({"TADDC": arithmetic.ADD_ADD, "TSUBC": arithmetic.SUB_ADD}, pipe="V")
-def three_tiles(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec, c: Vec) -> Work:
+@instructions.define("TXORS", pipe="V", domain="integer", rules=[*rules.UNARY, rules.XOR_SCRATCH])
+def scalar_exclusive_or(target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None) -> Work:
+    """`dst = a ^ b` for a number `b`. 2201 works in `tmp`, and not in place."""
+    return _apply(_Member(arithmetic.XOR, routine=routines.exclusive_or), target, dst, a, b, tmp=tmp)
+
+
+@instructions.family({"TADDC": _Member(arithmetic.ADD_ADD), "TSUBC": _Member(arithmetic.SUB_ADD)}, pipe="V")
+def three_tiles(member: _Member, target: Target, dst: Vec, a: Vec, b: Vec, c: Vec) -> Work:
     """`dst = {0.formula}`, element by element, rounded after each step."""
-    return _apply(operation, target, dst, a, b, c)
+    return _apply(member, target, dst, a, b, c)
 
 
-@instructions.family({"TADDSC": arithmetic.ADD_ADD, "TSUBSC": arithmetic.SUB_ADD}, pipe="V")
-def two_tiles_and_scalar(operation: Operation, target: Target, dst: Vec, a: Vec, b: float, c: Vec) -> Work:
+@instructions.family({"TADDSC": _Member(arithmetic.ADD_ADD), "TSUBSC": _Member(arithmetic.SUB_ADD)}, pipe="V")
+def two_tiles_and_scalar(member: _Member, target: Target, dst: Vec, a: Vec, b: float, c: Vec) -> Work:
     """`dst = {0.formula}` for a number `b`, rounded after each step."""
-    return _apply(operation, target, dst, a, b, c)
+    return _apply(member, target, dst, a, b, c)
 
 
-_Precision = Literal["default", "high_precision"]
+@instructions.define("TDIV", pipe="V", rules=rules.BINARY)
+def divide(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: _Precision = "default") -> Work:
+    """`dst = a / b`, element by element, correctly rounded with either `precision`."""
+    return _apply(_Member(arithmetic.DIV), target, dst, a, b)
 
 
-@instructions.define("TPOW", pipe="V")
+@instructions.define("TDIVS", pipe="V", rules=rules.SCALAR_OR_NOTHING)
+def tile_over_scalar(
+    target: Target, dst: Vec, a: Vec, b: float, *, precision: _Precision = "default"
+) -> Work:
+    """`dst = a / b` for a number `b`. In place, 2201 multiplies floats by the rounded `1 / b`."""
+    if works_in_memory(target) and dst.dtype.is_float and dst.offset == a.offset:
+        with np.errstate(all="ignore"):
+            inverse = np.float32(1) / dst.dtype.scalar(b).astype(np.float32)
+        return _apply(_Member(arithmetic.MUL), target, dst, a, float(inverse))
+    return _apply(_Member(arithmetic.DIV, routine=routines.divide), target, dst, a, b)
+
+
+@instructions.define("TDIVS", pipe="V", rules=rules.with_scalar("dst b", may_skip=True))
+def scalar_over_tile(
+    target: Target, dst: Vec, a: float, b: Vec, *, precision: _Precision = "default"
+) -> Work:
+    """`dst = a / b` for a number `a`. 2201 cannot do this to floats in place."""
+    return _apply(_Member(arithmetic.DIV, routine=routines.divide), target, dst, a, b)
+
+
+@instructions.define("TRECIP", pipe="V", rules=rules.SCALAR_OR_NOTHING)
+def reciprocal(target: Target, dst: Vec, a: Vec, *, precision: _Precision = "default") -> Work:
+    """`dst = 1 / a`, element by element. 2201 cannot do this to floats in place."""
+    return scalar_over_tile(target, dst, 1, a)
+
+
+def _remainder(
+    target: Target, dst: Tile, a: Tile, b: Tile | float, tmp: Tile | None, precision: str, *, floors: bool
+) -> Work:
+    style = style_of(target)
+    operation = arithmetic.REM if floors else arithmetic.FMOD
+    is_exact = style == "ideal" or (style, precision, dst.dtype) == ("register", "high_precision", F32)
+    if dst.dtype.is_float and not is_exact:
+        corrects_sign = floors and (style == "memory" or isinstance(b, Tile))
+        to_whole = np.floor if floors else np.trunc
+        kernel = remainders.through_quotient(dst.dtype, to_whole, corrects_sign=corrects_sign)
+        operation = Operation(operation.formula, lambda dtype: kernel)
+    routine = routines.floored_remainder if floors else routines.truncated_remainder
+    return _apply(_Member(operation, routine=routine), target, dst, a, b, tmp=tmp)
+
+
+@instructions.define("TFMOD", pipe="V", rules=rules.BINARY)
+def fmod(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: _Precision = "default") -> Work:
+    """`dst = a - trunc(a / b) * b`, element by element. 2201 cannot work in place.
+
+    A chip rounds each step of floats to f32. With `high_precision`, 3510 gives the exact remainder of f32.
+    """
+    return _remainder(target, dst, a, b, None, precision, floors=False)
+
+
+@instructions.define("TFMODS", pipe="V", rules=rules.SCALAR_REMAINDER)
+def scalar_fmod(target: Target, dst: Vec, a: Vec, b: float, *, precision: _Precision = "default") -> Work:
+    """`TFMOD` for a number `b`."""
+    return _remainder(target, dst, a, b, None, precision, floors=False)
+
+
+@instructions.define("TREM", pipe="V", rules=[*rules.BINARY, rules.REMAINDER_SCRATCH])
+def remainder(
+    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+) -> Work:
+    """`dst = a - floor(a / b) * b`, element by element, rounded as `TFMOD` is.
+
+    2201 works in `tmp`, and not in place. It converts i32 sources to f32 where they lie, which rounds `a`
+    beyond 2**24 and leaves `b` undefined.
+    """
+    return _remainder(target, dst, a, b, tmp, precision, floors=True)
+
+
+@instructions.define("TREMS", pipe="V", rules=[*rules.SCALAR_REMAINDER, rules.SCALAR_REMAINDER_SCRATCH])
+def scalar_remainder(
+    target: Target,
+    dst: Vec,
+    a: Vec,
+    b: float,
+    tmp: AnyVec | None = None,
+    *,
+    precision: _Precision = "default",
+) -> Work:
+    """`TREM` for a number `b`."""
+    return _remainder(target, dst, a, b, tmp, precision, floors=True)
+
+
+_POWER = _Member(arithmetic.POW, routine=routines.power)
+
+
+@instructions.define("TPOW", pipe="V", rules=[*rules.BINARY, *rules.POWER])
 def power(
     target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
 ) -> Work:
@@ -173,15 +276,12 @@ def power(
 
     Floats are as accurate as their type allows with either `precision`; the chips' last bits differ.
     Integers wrap, and a negative power of one is 0 unless it is 1 or -1. For floats 2201 works in
-    `tmp`, and `dst` must not be `b`. There it ends in a barrier on V.
+    `tmp`, and not in place. There it ends on S, with flags 0 from V and back.
     """
-    work = _power(target, dst, a, b, tmp)
-    if works_in_memory(target) and dst.dtype.is_float and dst.offset == b.offset:
-        work.overlap = "never"
-    return work
+    return _apply(_POWER, target, dst, a, b, tmp=tmp)
 
 
-@instructions.define("TPOWS", pipe="V")
+@instructions.define("TPOWS", pipe="V", rules=[*rules.UNARY, *rules.POWER])
 def scalar_power(
     target: Target,
     dst: Vec,
@@ -191,74 +291,60 @@ def scalar_power(
     *,
     precision: _Precision = "default",
 ) -> Work:
-    """Raise each element of `a` to the power of a number `b`, as `TPOW` does."""
-    return _power(target, dst, a, b, tmp)
-
-
-def _power(target: Target, dst: Tile, a: Tile, b: Tile | float, tmp: Tile | None) -> Work:
-    """A `memory` routine waits for V and finishes on the scalar unit, which does all of it for integers."""
-    is_float, waits = dst.dtype.is_float, works_in_memory(target)
-    work = _run(_Routine(arithmetic.POW, _like_result), target, tmp if is_float else None, dst, a, b)
-    return replace(work, barrier_before=waits and not is_float, barrier_after=waits)
-
-
-@instructions.define("TDIVS", pipe="V")
-def scalar_over_tile(target: Target, dst: Vec, a: float, b: Vec) -> Work:
-    """`dst = a / b` for a number `a`."""
-    # A `memory` routine first spreads the number over `dst`, and runs a barrier before it reads `b`.
-    return replace(_apply(arithmetic.DIV, target, dst, a, b), barrier_before=works_in_memory(target))
-
-
-@instructions.define("TRECIP", pipe="V")
-def reciprocal(target: Target, dst: Vec, a: Vec) -> Work:
-    """`dst = 1 / a`, element by element."""
-    return scalar_over_tile(target, dst, 1, a)
+    """`TPOW` for a number `b`. 2201 can do this in place, unless `b` is odd."""
+    return _apply(_POWER, target, dst, a, b, tmp=tmp)
 
 
 @instructions.family(
     {
-        "TABS": arithmetic.ABS,
-        "TNEG": arithmetic.NEG,
-        "TNOT": arithmetic.NOT,
-        "TRELU": arithmetic.RELU,
-        "TEXP": arithmetic.EXP,
-        "TLOG": arithmetic.LOG,
-        "TSQRT": arithmetic.SQRT,
+        "TABS": _Member(arithmetic.ABS, rules.UNARY),
+        "TNEG": _Member(arithmetic.NEG, rules.SCALAR_BY_COLUMNS),
+        "TNOT": _Member(arithmetic.NOT, rules.UNARY),
+        "TRELU": _Member(arithmetic.RELU, rules.UNARY),
     },
     pipe="V",
-    rules=[
-        tile_routines(
-            OneOf(measures.layout("dst a"), "row"), Same(measures.valid_shape("dst a"), code=DEBUG_ASSERT)
-        )
-    ],
 )
-def unary(operation: Operation, target: Target, dst: Vec, a: Vec) -> Work:
+def unary(member: _Member, target: Target, dst: Vec, a: Vec) -> Work:
     """`dst = {0.formula}`, element by element."""
-    return _apply(operation, target, dst, a)
-
-
-@instructions.define("TRSQRT", pipe="V", domain="float")
-def reciprocal_root(target: Target, dst: Vec, a: Vec, tmp: AnyVec | None = None) -> Work:
-    """`dst = 1 / sqrt(a)`, element by element. Some chips work in one block of `tmp`."""
-    return _run(_Routine(arithmetic.RSQRT, _one_block), target, tmp, dst, a)
-
-
-@instructions.define("TMULADDDST", pipe="V", domain="float")
-def accumulate_product(target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
-    """`dst = a * b + dst`, rounded once."""
-    return _apply(arithmetic.MUL_ADD, target, dst, a, b, dst)
+    return _apply(member, target, dst, a)
 
 
 @instructions.family(
-    {"TFUSEDMULADD": arithmetic.MUL_ADD, "TFUSEDMULADDRELU": arithmetic.MUL_ADD_RELU}, pipe="V"
+    {"TEXP": _Member(arithmetic.EXP), "TLOG": _Member(arithmetic.LOG), "TSQRT": _Member(arithmetic.SQRT)},
+    pipe="V",
+    rules=rules.UNARY,
 )
-def scale_and_add(operation: Operation, target: Target, dst: Vec, b: Vec, c: Vec) -> Work:
+def function(member: _Member, target: Target, dst: Vec, a: Vec, *, precision: _Precision = "default") -> Work:
+    """`dst = {0.formula}`, element by element, with the same result for either `precision`."""
+    return _apply(member, target, dst, a)
+
+
+@instructions.define("TRSQRT", pipe="V", domain="float", rules=rules.UNARY)
+def reciprocal_root(
+    target: Target, dst: Vec, a: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+) -> Work:
+    """`dst = 1 / sqrt(a)`, element by element. 2201 works in one block of `tmp`."""
+    return _apply(_Member(arithmetic.RSQRT, routine=routines.reciprocal_root), target, dst, a, tmp=tmp)
+
+
+@instructions.define("TMULADDDST", pipe="V", domain="float", rules=rules.BINARY)
+def accumulate_product(target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
+    """`dst = a * b + dst`, rounded once."""
+    return _apply(_Member(arithmetic.MUL_ADD), target, dst, a, b, dst)
+
+
+@instructions.family(
+    {"TFUSEDMULADD": _Member(arithmetic.MUL_ADD), "TFUSEDMULADDRELU": _Member(arithmetic.MUL_ADD_RELU)},
+    pipe="V",
+    rules=rules.row_major_and_alike("dst b c"),
+)
+def scale_and_add(member: _Member, target: Target, dst: Vec, b: Vec, c: Vec) -> Work:
     """`dst = {0.formula}`, rounded once, where `a` is what `dst` held."""
-    return _apply(operation, target, dst, dst, b, c)
+    return _apply(member, target, dst, dst, b, c)
 
 
-@instructions.define("TAXPY", pipe="V", domain="float")
+@instructions.define("TAXPY", pipe="V", domain="float", rules=rules.AXPY)
 def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float) -> Work:
     """`dst = a * scalar + dst`, rounded once. An f32 `dst` may accumulate an f16 `a`."""
     require_accumulable(target, dst, a)
-    return _apply(arithmetic.MUL_ADD, target, dst, a, a.dtype.narrow(scalar), dst)
+    return _apply(_Member(arithmetic.MUL_ADD), target, dst, a, a.dtype.narrow(scalar), dst)

@@ -7,14 +7,32 @@ from typing import Annotated
 import numpy as np
 
 from asmvm.diagnostics import wording
-from asmvm.plugin import Array, Fault, InstructionSet, Takes, Target, Tile, Work, common_shape, flows
-from asmvm_isa.dtypes import I16, I32, U16, U32
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    Fault,
+    InstructionSet,
+    OneOf,
+    Region,
+    Same,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    flows,
+    measures,
+    when,
+)
+from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
-from asmvm_isa.tile.element_types import require_type
+from asmvm_isa.tile.elementwise_rules import DOES_NOTHING, any_one_layout, row_major, same_valid_shape
 
 instructions = InstructionSet("Tiles of unequal valid regions")
+
+_VALUES_AND_INDICES = ("dst dst_index", "a a_index", "b b_index")
 
 
 @instructions.family(
@@ -25,16 +43,42 @@ instructions = InstructionSet("Tiles of unequal valid regions")
         "TPARTMIN": arithmetic.MIN,
     },
     pipe="V",
+    rules=[
+        memory_routines(OneOf(measures.layout("dst a b"), "row")),
+        register_routines(
+            *any_one_layout("dst a b"),
+            *when(
+                OneOf(measures.layout("dst"), "col nz"),
+                Same(
+                    measures.valid_shape("dst a b"), why="the routine steps by rows unless the shapes agree"
+                ),
+            ),
+        ),
+    ],
 )
 def combine(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
     """`dst = {.formula}` where both sources are valid, and the valid one's element elsewhere.
 
-    One source has the valid shape of `dst`, and the other is no larger; other shapes are not modelled.
+    One source has the valid shape of `dst`, and the other is no larger.
+    On 2201 a source with fewer valid columns cannot be `dst`.
     """
     return _partial(target, operation.kernel(dst.dtype, target.saturate), flows.by_element, [dst], [a], [b])
 
 
-@instructions.family({"TPARTARGMAX": ">", "TPARTARGMIN": "<"}, pipe="V")
+@instructions.family(
+    {"TPARTARGMAX": ">", "TPARTARGMIN": "<"},
+    pipe="V",
+    rules=[
+        OneOf(measures.dtype("dst_index"), "i16 u16 i32 u32"),
+        *when(OneOf(measures.element_size("dst"), (1, 4, 8)), OneOf(measures.dtype("dst_index"), "i32 u32")),
+        Same(measures.dtype("dst_index a_index b_index")),
+        row_major("dst a b dst_index a_index b_index"),
+        memory_routines(
+            *(Same(measures.valid_shape(pair), why=DOES_NOTHING) for pair in _VALUES_AND_INDICES)
+        ),
+        register_routines(*map(same_valid_shape, _VALUES_AND_INDICES)),
+    ],
+)
 def choose(
     relation: str,
     target: Target,
@@ -48,11 +92,13 @@ def choose(
     """Take an element and its index from `b` if `b {} a` or only `b` is valid there, and else from `a`.
 
     The valid shapes are as for `TPARTADD`. Indices have 32 bits, or 16 if the elements do.
+    Where either element is a NaN, 2201 takes `b` and the other chips take `a`.
     """
-    require_type(target, dst_index, I32, U32, *((I16, U16) if dst.dtype.size == I16.size else ()))
-    require_type(target, a_index, dst_index.dtype)
-    require_type(target, b_index, dst_index.dtype)
-    beats = np.greater if relation == ">" else np.less
+    in_memory = works_in_memory(target)
+
+    def beats(y: Array, x: Array) -> Array:
+        better = y > x if relation == ">" else y < x
+        return better | (x != x) | (y != y) if in_memory else better
 
     def kernel(x: Array, y: Array, x_index: Array, y_index: Array, out: Array, out_index: Array) -> None:
         second = beats(y, x)
@@ -64,7 +110,8 @@ def choose(
         return undecided, undecided | (chosen != 0)
 
     work = _partial(target, kernel, flow, [dst, dst_index], [a, a_index], [b, b_index])
-    return replace(work, barrier_after=works_in_memory(target))
+    ends_in_a_copy = 0 in (a.size, b.size) or (a.columns == b.columns and a.rows != b.rows)
+    return replace(work, barrier_after=in_memory and not ends_in_a_copy)
 
 
 def _partial(
@@ -98,7 +145,34 @@ def _partial(
         shared = inner_flow(undefined[: len(sources)], values[: len(sources)]) if results else ()
         return *(shared if isinstance(shared, tuple) else [shared]), *undefined[len(sources) :]
 
-    return Work(kernel, [*sources, *kept], [*results, *copies], flow)
+    work = Work(kernel, [*sources, *kept], [*results, *copies], flow)
+    if works_in_memory(target) and margins:
+        _copy_as_in_memory(work, dst, full, b if full is a else a, whole, (height, width))
+    return work
+
+
+def _copy_as_in_memory(
+    work: Work,
+    dst: list[Tile],
+    full: list[Tile],
+    part: list[Tile],
+    whole: tuple[int, int],
+    shared: tuple[int, int],
+) -> None:
+    """A `memory` routine copies whole rows of the full source; if the other is narrower, all, and first."""
+    rows, columns = whole
+    first_row = shared[0] if shared[1] == columns else 0
+    padding: list[Region] = []
+    for result, source, other in zip(dst, full, part, strict=True):
+        if result.offset == source.offset:
+            continue
+        if 0 < shared[1] < columns and result.offset == other.offset:
+            work.overlap = "never"
+        is_one_copy = result.owner.capacity[1] == source.owner.capacity[1]
+        end = result.capacity[1] if is_one_copy else columns + -columns % (BLOCK_BYTES // result.dtype.size)
+        if (end := min(end, result.capacity[1])) > columns:
+            padding.append(result.window(first_row, columns, rows - first_row, end - columns))
+    work.scratch = padding
 
 
 def _full_source_and_shared_shape(
@@ -108,9 +182,9 @@ def _full_source_and_shared_shape(
     full, part = (a, second) if first == whole else (b, first)
     if whole not in (first, second) or part[0] > whole[0] or part[1] > whole[1]:
         raise Fault(
-            "not-modelled",
-            f"{target.mnemonic} is not documented for sources of {wording.shape(first)} and "
-            f"{wording.shape(second)} and a result of {wording.shape(whole)}",
+            "operand",
+            f"{target.mnemonic} cannot make a result of {wording.shape(whole)} from sources of "
+            f"{wording.shape(first)} and {wording.shape(second)}",
             help="give one source the result's valid shape, and the other one that is no larger",
             at=b[0].name,
         )

@@ -1,0 +1,41 @@
+"""Remainders as the tile routines compute them: through a quotient in f32, rounded after each step."""
+
+import numpy as np
+
+from asmvm.plugin import Array, DType
+from asmvm_isa.numeric import casts
+from asmvm_isa.numeric.arithmetic import Kernel
+
+
+def through_quotient(dtype: DType, to_whole: np.ufunc, *, corrects_sign: bool) -> Kernel:
+    """`a - to_whole(a / b) * b` for floats. A 16-bit result is rounded toward zero."""
+
+    def kernel(a: Array, b: Array, out: Array) -> None:
+        x, y = a.astype(np.float32), b.astype(np.float32)
+        rest = x - to_whole(x / y) * y
+        if rest.dtype != out.dtype:
+            rest = casts.round_to(rest.astype(np.float64), dtype, "trunc")
+        out[...] = _with_sign_of(rest, b) if corrects_sign else rest
+
+    return kernel
+
+
+def integer_through_quotient(a: Array, b: Array, out: Array) -> None:
+    """The floored remainder of i32 values, exact only while f32 holds them."""
+    x, y = a.astype(np.float32), b.astype(np.float32)
+    rest = _to_i32(x) - _to_i32(np.floor(x / y)) * _to_i32(y)
+    out[...] = _to_i32(_with_sign_of(rest.astype(np.float32), y))
+
+
+def through_f32(values: Array) -> Array:
+    """What is left of i32 values that are converted to f32 and back."""
+    return _to_i32(values.astype(np.float32))
+
+
+def _with_sign_of(rest: Array, divisor: Array) -> Array:
+    return np.where(rest * divisor < 0, rest + divisor, rest)
+
+
+def _to_i32(values: Array) -> Array:
+    limits = np.iinfo(np.int32)
+    return np.asarray(np.nan_to_num(values.astype(np.float64)).clip(limits.min, limits.max)).astype(np.int32)
