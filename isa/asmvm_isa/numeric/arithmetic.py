@@ -126,11 +126,15 @@ def _leaky_relu(a: Array, b: Array, out: Array) -> None:
     out[...] = np.where(a > 0, a, a * b)
 
 
-def _invert(dtype: DType) -> Kernel:
-    """Some chips flip the bits of floats too."""
-    return (
-        (lambda a, out: np.invert(a.view(dtype.bits), out.view(dtype.bits))) if dtype.is_float else np.invert
-    )
+def _bitwise(ufunc: np.ufunc) -> Callable[[DType], Kernel]:
+    """Some chips work on the bits of floats too."""
+
+    def build(dtype: DType) -> Kernel:
+        return (
+            (lambda *arrays: ufunc(*(each.view(dtype.bits) for each in arrays))) if dtype.is_float else ufunc
+        )
+
+    return build
 
 
 def _reciprocal(dtype: DType) -> Kernel:
@@ -165,12 +169,12 @@ SUB_RELU = _then_relu(SUB)
 ADD_ADD = _then_add(ADD)
 SUB_ADD = _then_add(SUB)
 
-AND = Operation("a & b", _always(np.bitwise_and), "integer", flows.by_bit_unless(False))
-OR = Operation("a | b", _always(np.bitwise_or), "integer", flows.by_bit_unless(True))
-XOR = Operation("a ^ b", _always(np.bitwise_xor), "integer", flows.by_bit)
+AND = Operation("a & b", _bitwise(np.bitwise_and), "integer", flows.by_bit_unless(False))
+OR = Operation("a | b", _bitwise(np.bitwise_or), "integer", flows.by_bit_unless(True))
+XOR = Operation("a ^ b", _bitwise(np.bitwise_xor), "integer", flows.by_bit)
 SHL = Operation("a << b", _always(np.left_shift), "integer")
 SHR = Operation("a >> b", _always(np.right_shift), "integer")
-NOT = Operation("~a", _invert, "integer", flows.by_bit)
+NOT = Operation("~a", _bitwise(np.invert), "integer", flows.by_bit)
 
 ABS = Operation("abs(a)", _always(np.absolute))
 NEG = Operation("-a", _always(np.negative))

@@ -26,10 +26,10 @@ from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec, rows_of_bits, scratch_bytes, style_of, works_in_memory
 from asmvm_isa.tile.elementwise_routines import S_TO_V, V_TO_S
 from asmvm_isa.tile.elementwise_rules import row_major, row_major_and_alike, same_valid_shape
+from asmvm_isa.vector.addressing import REPEAT_BYTES
 
 instructions = InstructionSet("Comparing and selecting on tiles")
 
-_REPEAT_BYTES = 256
 _LEAST_BITS_STORED = 128
 """By one store of a mask register."""
 
@@ -87,7 +87,7 @@ def _compare(
 def _mask_bytes_stored(target: Target, mode: Comparison, mask: Tile, a: Tile, shape: tuple[int, int]) -> int:
     """In each row. A routine stores the bits of whole repeats, and a `memory` one inverts whole rows."""
     room = (mask.columns if mask.is_window else mask.capacity[1]) * mask.dtype.size
-    lanes = _REPEAT_BYTES // a.dtype.size
+    lanes = REPEAT_BYTES // a.dtype.size
     if 0 in shape:
         return 0
     if not works_in_memory(target):
@@ -156,19 +156,21 @@ def _select(target: Target, dst: Tile, mask: Tile, a: Tile, b: Tile | float, tmp
     if works_in_memory(target):
         work.barrier_before = True
         if tmp is not None:
-            work.scratch = _select_scratch(tmp, work.outputs[0], holds_scalar=not isinstance(b, Tile))
+            work.scratch = _select_scratch(tmp, work, holds_scalar=not isinstance(b, Tile))
         if not isinstance(b, Tile):
             work.flags_before = [S_TO_V]
     return work
 
 
-def _select_scratch(tmp: Tile, result: Region, *, holds_scalar: bool) -> list[Region]:
+def _select_scratch(tmp: Tile, work: Work, *, holds_scalar: bool) -> list[Region]:
     """`tmp` passes the number once, or else the address of the mask before each row."""
+    (result,) = work.outputs
     size = result.dtype.size
     scratch = scratch_bytes(tmp, size if holds_scalar else BLOCK_BYTES // size)
     is_used_once = holds_scalar or result.shape[0] == 1
     # What it passes is latched before any of the result is written, so the result may cover it.
-    return [] if is_used_once and scratch.may_meet(result) else [scratch]
+    is_covered = scratch.may_meet(result) and not any(map(scratch.may_meet, work.inputs))
+    return [] if is_used_once and is_covered else [scratch]
 
 
 _SELECTING_A_SCALAR = row_major_and_alike("dst a")
@@ -196,7 +198,7 @@ _SELECTING_A_SCALAR = row_major_and_alike("dst a")
                 OneOf(measures.element_size("dst"), (1,)),
                 Within(
                     measures.valid_columns("dst"),
-                    most=_REPEAT_BYTES,
+                    most=REPEAT_BYTES,
                     why="the routine reads the wrong bits for further columns",
                 ),
             ),

@@ -14,10 +14,9 @@ from asmvm_isa.operands import AnyVec, Vec, require_accumulable, style_of, works
 from asmvm_isa.steps import by_repeats
 from asmvm_isa.tile import elementwise_routines as routines
 from asmvm_isa.tile import elementwise_rules as rules
+from asmvm_isa.vector.addressing import REPEAT_BYTES
 
 instructions = InstructionSet("Elementwise arithmetic on tiles")
-
-_REPEAT_BYTES = 256
 
 _Precision = Literal["default", "high_precision"]
 
@@ -58,7 +57,7 @@ def _order(target: Target, dst: Tile, sources: Sequence[Tile]) -> Literal["exact
     shifted = [tile for tile in sources if tile.may_meet(dst) and tile.geometry() != dst.geometry()]
     if not shifted or any(tile.layout != "row" or tile.offset < dst.offset for tile in (dst, *shifted)):
         return "exact"
-    lanes = _REPEAT_BYTES // dst.dtype.size
+    lanes = REPEAT_BYTES // dst.dtype.size
     is_one_run = dst.columns % lanes == 0 and all(t.owner.capacity[1] == t.columns for t in (dst, *sources))
     may_go_by_columns = works_in_memory(target) and dst.rows > 1 and dst.columns > lanes and not is_one_run
     return "exact" if may_go_by_columns else by_repeats(lanes)

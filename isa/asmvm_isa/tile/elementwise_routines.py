@@ -8,8 +8,6 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-import numpy as np
-
 from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Array, Fault, Region, Target, Tile, Work, flows
 from asmvm_isa.numeric import remainders
 from asmvm_isa.operands import rows_of_bits, scratch_bytes
@@ -76,21 +74,19 @@ def floored_remainder(work: Work, call: Call) -> Work:
 
 def _converting_sources(work: Work, scalar: Array | None) -> Work:
     """Integers are converted to f32 where they lie, and only the dividend is converted back."""
-    (result,), sources = work.outputs, work.inputs
+    (result,), (dividend, *divisor) = work.outputs, work.inputs
 
-    def kernel(*arrays: Array) -> None:
-        (a, *b), (out, new_a, *new_b) = arrays[: len(sources)], arrays[len(sources) :]
+    def kernel(a: Array, *rest: Array) -> None:
+        *b, out, new_a = rest
         remainders.integer_through_quotient(a, b[0] if scalar is None else scalar, out)
         new_a[...] = remainders.through_f32(a)
-        if b:
-            new_b[0][...] = b[0].astype(np.float32).view(np.int32)
 
-    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, ...]:
-        lost = [np.ones(result.shape, bool) for _ in sources[1:]]
-        return flows.by_element(undefined, values), undefined[0] != 0, *lost
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, Array]:
+        return flows.by_element(undefined, values), undefined[0] != 0
 
-    # As each source is also an output, any overlap among the three is one between two results.
-    return replace(work, kernel=kernel, outputs=[result, *sources], flow=flow, overlap="any")
+    # Every source is also written, so any overlap is one with a result or with scratch.
+    scratch = [*work.scratch, *divisor]
+    return replace(work, kernel=kernel, outputs=[result, dividend], flow=flow, scratch=scratch, overlap="any")
 
 
 def exclusive_or(work: Work, call: Call) -> Work:

@@ -4,16 +4,32 @@ from functools import partial
 
 import numpy as np
 
-from asmvm.plugin import Array, InstructionSet, OneOf, Target, Tile, Work, common_shape, measures, when
+from asmvm.plugin import (
+    Array,
+    InstructionSet,
+    OneOf,
+    Region,
+    Rules,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    measures,
+    when,
+)
 from asmvm_isa.libraries import memory_routines, tile_routines
-from asmvm_isa.operands import AnyVec, Vec, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, style_of, works_in_memory
 from asmvm_isa.tile.elementwise_rules import row_major
 from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.vector.addressing import REPEAT_BYTES
 
 instructions = InstructionSet("Tile generation")
 
 _SEQUENCE_SCRATCH_BYTES = {2: 1792, 4: 768}
-_SEQUENCE = [OneOf(measures.value("descending"), (0, 1)), tile_routines(OneOf(measures.rows("dst"), (1,)))]
+_SEQUENCE: Rules = [
+    OneOf(measures.value("descending"), (0, 1)),
+    tile_routines(OneOf(measures.rows("dst"), (1,))),
+]
 _VECTOR_SEQUENCE = memory_routines(
     OneOf(measures.dtype("tmp"), "f32"),
     OneOf(measures.dtype("dst"), "i16 u16 i32 u32", why="the routine writes integers, whatever the type"),
@@ -55,12 +71,27 @@ def tci_vector(target: Target, dst: Vec, start: float, tmp: AnyVec, *, descendin
 
 @instructions.define("TTRI", pipe="V", rules=[OneOf(measures.value("upper"), (0, 1)), row_major("dst")])
 def ttri(target: Target, dst: Vec, diagonal: int, *, upper: int = 0) -> Work:
-    """Write 1 where `column <= row + diagonal`, or with `upper=1` where it is `>=`, and 0 elsewhere."""
+    """Write 1 where `column <= row + diagonal`, or with `upper=1` where it is `>=`, and 0 elsewhere.
+
+    3510 stops a row at the diagonal or at the end of a register, not at the last valid column, and so may
+    write past the valid region.
+    """
     rows, columns = common_shape(dst)
     distance = np.arange(columns) - np.arange(rows)[:, None]
     work = _constant(dst, distance >= diagonal if upper else distance <= diagonal)
     work.barrier_after = works_in_memory(target)
+    if style_of(target) == "register" and dst.dtype.size < np.int64().itemsize and dst.size:
+        work.scratch = _overrun(dst, np.arange(rows) + diagonal + (not upper))
     return work
+
+
+def _overrun(dst: Tile, lengths: Array) -> list[Region]:
+    """What lies outside `dst` of so many elements from the start of each row, within its last register."""
+    size = dst.dtype.size
+    columns = np.arange(dst.columns + -dst.columns % (REPEAT_BYTES // size))
+    offsets = (np.arange(dst.rows)[:, None] * dst.owner.capacity[1] + columns) * size
+    outside = np.setdiff1d(offsets[columns < lengths[:, None]], offsets[:, : dst.columns])
+    return [Region(dst.owner, dst.dtype, outside.shape, dst.offset, picks=outside)] if outside.size else []
 
 
 def _constant(dst: Tile, values: Array) -> Work:
