@@ -30,6 +30,7 @@ DECLARATIONS = {
     "TCOLARG": {"dst": "u32[1, 64]", "indices": "u32[1, 64]"},
     "TPARTARG": {"b": "f32[9, 40]", **dict.fromkeys(["dst_index", "a_index", "b_index"], "u32[16, 64]")},
     "TPART": {"a": "f32[9, 40]"},
+    "TCMPS": {"mask": "u8[1, 32]", "a": "f32[1, 64]"},
     "TADDDEQRELU": {"dst": "f16[16, 64]", "a": "i32[16, 64]", "b": "i32[16, 64]"},
     "TCONCAT": {"src0": "f32[16, 24]", "src1": "f32[16, 40]"},
     "TGATHER": {"indices": "u32[16, 64]", "offsets": "u32[16, 8]"},

@@ -83,7 +83,7 @@ def sources(name):
 
 
 @functools.cache
-def cases_of(mnemonic, name, modes):
+def cases_of(mnemonic, name, modes, style):
     arrays = {tile: array for tile, (_, array) in sources(name).items()}
     a, b, small = (numbers(arrays[tile]) for tile in ("a", "b", "small"))
     shape = rows, width = arrays["a"].shape
@@ -99,9 +99,16 @@ def cases_of(mnemonic, name, modes):
 
     def compared(mode, other, values):
         truths = np.reshape(packed(list(map(COMPARISONS[mode], a, values))), (rows, -1))
-        padded = np.pad(truths, ((0, 0), (0, 32 - width // 8)), constant_values=OLD)
+        if style == "register":  # A mask register is stored 16 bytes at a time.
+            truths = np.pad(truths, ((0, 0), (0, -truths.shape[1] % 16)))
+        padded = np.pad(truths, ((0, 0), (0, 32 - truths.shape[1])), constant_values=OLD)
         return case(f"a, {other}, {mode}", numbers(padded), name="u8", shape=(rows, 32))
 
+    is_rounded_in_steps = style != "ideal" and word.removesuffix("S") in ("REM", "FMOD")
+    if is_rounded_in_steps and (is_float(name) or style == "memory"):
+        return []  # tests/test_rules_elementwise.py has these, and the bits of floats.
+    if is_float(name) and word.removesuffix("S") in ("AND", "OR", "XOR"):
+        return []
     if word in UNARY:
         return [case("a", map(UNARY[word], a), UNARY[word] in INEXACT)]
     if word in ("LRELU", "AXPY") or (word.endswith("S") and word[:-1] in RULES):
@@ -158,7 +165,9 @@ def test_in_ub(arch, name, mnemonics):
     if arch == "2201":
         # It compares integers only for equality; tests/test_tile_elementwise.py has `ne` of a NaN.
         modes = ("lt", "le", "eq", "ge", "gt") if is_float(name) else ("eq",)
-    assert_cases(arch, sources(name), [case for each in mnemonics for case in cases_of(each, name, modes)])
+    style = INSTALLED.architecture(arch).trait(TileRoutines).style
+    cases = [case for each in mnemonics for case in cases_of(each, name, modes, style)]
+    assert_cases(arch, sources(name), cases)
 
 
 @pytest.mark.parametrize(("arch", "name", "mnemonics"), every_offer("TCVT".__eq__))

@@ -58,7 +58,8 @@ def codes(text, arch="2201", inputs=None, **options):
 
 @offered("TCI")
 def test_sequence(arch, dtype):
-    code = ".tile tmp ub f32[512]|TCI up, 5|TCI down, 70, tmp, descending=1"
+    tmp = "" if arch == "2201" else "tmp, "  # With it, 2201 counts down only from 0.
+    code = f".tile tmp ub f32[512]|TCI up, 5|TCI down, 70, {tmp}descending=1"
     up, down = compute(arch, code, {"up": f"{dtype}[64]", "down": f"{dtype}[64]"})
     same(up, np.arange(5, 69))
     same(down, np.arange(70, 6, -1))

@@ -15,7 +15,7 @@ from asmvm.model.work import Steps, Work
 def overlaps(work: Work, mnemonic: str) -> Iterator[Fault]:
     for scratch in work.scratch:
         for other in (*work.inputs, *work.outputs):
-            if _share_bytes(scratch, other):
+            if other is not scratch and _share_bytes(scratch, other):
                 message = f"{mnemonic} works in `{scratch.name}`, which overlaps its operand `{other.name}`"
                 yield Fault("alias", message, help="give the scratch tile bytes of its own", at=scratch.name)
     for first, second in combinations(work.outputs, 2):
