@@ -98,7 +98,7 @@ def test_casts_at_their_edges(evaluate, name, kind, a, result, expected):
     ],
 )
 def test_poison_stops_the_run(evaluate, operation, kind, a, b, result):
-    with pytest.raises(asmvm.KernelError, match="assertion failed|a shift by -1 bits"):
+    with pytest.raises(asmvm.KernelError, match=r"assertion failed|a shift by -1 bits"):
         evaluate(operation, kind, a, b, result)
 
 

@@ -56,12 +56,12 @@ class Checker(State):
             [each for each in work.inputs if each not in work.read_early],
             (*work.outputs, *work.scratch),
         )
-        early_use = Use(site, work.read_early, ())
+        early_use = Use(site, work.read_early, work.written_early)
         early, touches = Touches(self.races, core, early_use, early_use), Touches(self.races, core, use, use)
         shared = self._in_global_memory(core, use, work.atomic)
         unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
-        has_prelude, contents = bool(before or work.read_early), self.contents(core)
+        has_prelude, contents = bool(before or work.read_early or work.written_early), self.contents(core)
         shadow, read_early, read, written = contents.shadow, early.read, touches.read, touches.written
         settled_at: object = None
 
@@ -83,7 +83,11 @@ class Checker(State):
             if has_prelude:
                 if before:
                     known = known & others | stamp
-                if read_early:
+                if early.written:
+                    stamp += unit
+                    early.record((stamp, mask, known, early_use, trips, pipe.agent, pipe.far))
+                    known = pipe.clocks.join(known, pipe.known) & others | stamp
+                elif read_early:
                     stamp += unit
                     access = stamp, mask, known, early_use, trips, pipe.agent, pipe.far
                     for cell in read_early:

@@ -98,6 +98,13 @@ class UnkindAgenda(Agenda):
         if program.sync == "ascendc" and (pipe.name, pipe.name) in program.arch.compiler_edges:
             return False
         return all(
-            work and not (work.barrier_before or work.barrier_after or work.read_early or work.handshake)
+            work
+            and not (
+                work.barrier_before
+                or work.barrier_after
+                or work.read_early
+                or work.written_early
+                or work.handshake
+            )
             for work in (pipe.queue[0].work, pipe.queue[1].work)
         )

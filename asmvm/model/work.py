@@ -73,6 +73,8 @@ class Work:
     barrier_after: bool = False
     read_early: Sequence[Region] = ()
     """Inputs that its routine reads first, before a barrier that covers all its other accesses."""
+    written_early: Sequence[Region] = ()
+    """Parts of its outputs or scratch that it also writes before that barrier."""
     atomic: bool = False
     """Whether its update of global memory is indivisible."""
     handshake: Handshake | None = None

@@ -94,8 +94,18 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     match operands:
         case [Tile(storage=part), Tile(storage=whole), *_] if mnemonic == "TEXTRACT":
             part.sources.append(whole)
+        case [Tile(storage=padded), Tile(storage=source)] if mnemonic == "TFILLPAD":
+            is_larger = (padded.format.rows, padded.format.columns) != (
+                source.format.rows,
+                source.format.columns,
+            )
+            mnemonic += "_EXPAND" * is_larger
     _supply_scratch(lowering, op, mnemonic, operands)
-    lowering.emit(f"{mnemonic} {listed([*_references(operands), *_options(op), *axes])}")
+    options = _options(op)
+    if mnemonic == "TCVT" and not any(option.startswith("sat=") for option in options):
+        # The compiler always passes a mode, and this is its default.
+        options.append("sat=off")
+    lowering.emit(f"{mnemonic} {listed([*_references(operands), *options, *axes])}")
 
 
 def _idle_scratch(lowering: Lowering, mnemonic: str) -> int | None:
