@@ -10,6 +10,8 @@ from asmvm.registry import installed
 
 CHIPS = installed().architectures
 PATHS = [(name, *path) for name, chip in CHIPS.items() for path in chip.paths]
+PADDED_FROM_L1 = {"3102", "3003", "3113"}
+PADDED_TO_L1 = {"3510", "5102", *PADDED_FROM_L1}
 X = np.arange(1, 257, dtype=np.int32)
 DECLARATIONS = """
 .in x i32[256]
@@ -38,25 +40,32 @@ def errors(body, **options):
 
 def declare(name, space, fill):
     if space == "gm":
-        return f".inout {name} i32[1, 64] = {fill}"
-    return f".tile {name} {space} i32[1, 64], layout=row, fill={fill}"
+        return f".inout {name} i32[1, 256] = {fill}"
+    return f".tile {name} {space} i32[1, 256], layout=row, fill={fill}"
+
+
+def has_padded_copy(arch, *path):
+    through_l1 = {("gm", "l1"): PADDED_TO_L1, ("l1", "gm"): PADDED_FROM_L1}
+    if arch == "cpu" or arch in through_l1.get(path, ()):
+        return True
+    return set(path) == {"gm", "ub"} and CHIPS[arch].offers("COPY_PAD")
 
 
 @pytest.mark.parametrize(("arch", "source", "destination"), PATHS)
 def test_every_path(arch, source, destination, capsys):
-    forms = {
-        "COPY d, s": [7] * 64,
-        "COPY d, s, count=24": [7] * 24 + [1] * 40,
-        "COPY d, s, bursts=2, len=2, src_gap=3, dst_gap=1": ([7] * 16 + [1] * 8) * 2 + [1] * 16,
-    }
-    if CHIPS[arch].offers("COPY_PAD"):
-        option, filler = ("", 1) if destination == "gm" else (", pad=3", 3)
+    forms = {"COPY d, s": [7] * 256, "COPY d, s, count=128": [7] * 128}
+    if arch == "cpu" or destination not in ("l0a", "l0b", "bias", "fb"):
+        forms["COPY d, s, count=24"] = [7] * 24 + [1] * 40
+        forms["COPY d, s, bursts=2, len=2, src_gap=3, dst_gap=1"] = ([7] * 16 + [1] * 8) * 2 + [1] * 16
+    if has_padded_copy(arch, source, destination):
+        option, filler = ("", 1) if destination == "gm" else (", right=1, pad=3", 3)
         forms[f"COPY_PAD d, s, count=5{option}"] = [7] * 5 + [filler] * 3 + [1] * 56
     for line, expected in forms.items():
         text = f"{declare('s', source, 7)}\n{declare('d', destination, 1)}\n{line}\npipe_barrier ALL\nPRINT d"
         kernel = asmvm.assemble(text, arch=arch)
         assert not kernel.run().diagnostics
-        assert list(map(int, re.findall(r"\d+", capsys.readouterr().out))) == expected
+        printed = list(map(int, re.findall(r"\d+", capsys.readouterr().out)))
+        assert printed == expected + [1] * (256 - len(expected))
 
 
 def test_the_path_chooses_the_pipe():
@@ -137,7 +146,7 @@ def test_atomics_do_not_race_with_one_another():
 
 @pytest.mark.parametrize("mnemonic", ["COPY", "COPY_PAD"])
 def test_both_misaligned_ends_are_reported(mnemonic):
-    found = errors(f"{mnemonic} a[1], b[2], count=8")
+    found = errors(f"{mnemonic} a[1], b[2], count=8", arch="cpu")
     assert [each.code for each in found] == ["misaligned"] * 2
     assert {name for each in found for name in re.findall("`(.)`", each.message)} == {"a", "b"}
 

@@ -11,7 +11,7 @@ SIZE = 2048
 RAMP = np.arange(SIZE, dtype=np.float32)
 
 
-def run(code, arch="2201"):
+def run(code, arch="2201", warnings=()):
     """`a` counts up from 0, `b` holds 1000 and `d` holds -1; gives `d` and the bytes of `bits`."""
     text = f""".sync auto
     .in x f32[{SIZE}]
@@ -26,7 +26,7 @@ def run(code, arch="2201"):
     TSTORE z, d
     TSTORE packed, bits"""
     result = asmvm.assemble(text, arch=arch).run({"x": RAMP})
-    assert not result.diagnostics
+    assert [each.code for each in result.diagnostics] == list(warnings)
     return result.outputs["z"], result.outputs["packed"].tolist()
 
 
@@ -61,7 +61,8 @@ def test_each_lane_lands_where_the_formula_says(extent, repeats, blk, rep):
     want = np.full(SIZE, -1.0)
     for r, i in lanes:
         want[element(r, i, blk[0], rep[0])] = element(r, i, blk[1], rep[1]) + 0.5
-    got, _ = run(f"VADDS d, a, 0.5, {options}, blk={list(blk)}, rep={list(rep)}")
+    warnings = ["debug-assert"] if kind == "lanes" and n > 64 and repeats else []
+    got, _ = run(f"VADDS d, a, 0.5, {options}, blk={list(blk)}, rep={list(rep)}", warnings=warnings)
     np.testing.assert_array_equal(got, want)
 
 
@@ -105,12 +106,16 @@ def test_bad_extents_are_refused(code, want):
         ("3510", "VCMP bits, a, b, lt, count=76", [255] * 9 + [15] + [0] * 6),
         ("2201", "VCMP bits, a, b, lt, mask=4", [255] * 8),
         ("3510", "VCMP bits, a, b, lt, mask=4", [15] + [0] * 7),
-        ("2201", "bits = a[0:72] < b", [255] * 9),
-        ("2201", "bits = a[0:16] >= 4", [240, 255]),
+        ("2201", "bits = a[0:72] < b", [255] * 8),
+        ("3510", "bits = a[0:72] < b", [255] * 9 + [0] * 7),
+        ("2201", "bits = a[0:16] >= 4", []),
+        ("3510", "bits = a[0:16] >= 4", [240, 255] + [0] * 6),
+        ("2201", "VCMP bits, a, b, lt, mask=0", [255] * 8),
     ],
 )
 def test_partial_compares(arch, code, want):
-    assert run(code, arch)[1] == want + [0x55] * (64 - len(want))
+    warnings = ["truncated"] if arch == "2201" and "mask" not in code else []
+    assert run(code, arch, warnings)[1] == want + [0x55] * (64 - len(want))
 
 
 def test_select_modes_differ_in_the_bits_of_later_repeats():

@@ -108,7 +108,7 @@ def comparisons(mnemonic, name, arch):
         yield case(f"{{d}} = a {SYMBOLS[mode]} {other}", truths)
         count = 2 * lanes + 9
         tail = [] if in_memory else truths[2 * lanes : count] + [False] * (lanes - 9)
-        yield case(f"{line}, count={count}", truths[: 2 * lanes] + tail)
+        yield case(f"{line}, count={2 * lanes if in_memory else count}", truths[: 2 * lanes] + tail)
         places = [divmod(lane, lanes) for lane in range(REPEATS * lanes)]
         truths = [
             (in_memory or lane in on) and holds(a[element(1, *place, size)], b[element(2, *place, size)])
@@ -169,6 +169,8 @@ def test_lane_by_lane(arch, name, mnemonics):
             cases += comparisons(mnemonic, name, arch)
         else:
             cases += selections(name, arch) if mnemonic == "VSEL" else arithmetic(mnemonic, name)
+    if arch in ("3510", "5102", "3003", "3113") and a.itemsize in (1, 8):
+        cases = [case for case in cases if "mask=" not in case.line]
     assert_cases(arch, {"a": (name, a), "b": (name, b), "bits": ("u8", BITS)}, cases)
 
 

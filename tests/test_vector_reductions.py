@@ -83,7 +83,8 @@ def model(arch, mnemonic, x, result, masks, blk, rep, dst_rep):
                 continue
             pick = max if mnemonic.endswith("MAX") else min
             if mnemonic.startswith("VCG"):
-                out[place] = pick(values, default=limits(result)[pick is min])
+                ends = (-65504, 65504) if (arch, result) == ("3002", "f16") else limits(result)
+                out[place] = pick(values, default=ends[pick is min])
             else:
                 out[2 * place] = pick(values)
                 out.view(f"u{x.itemsize}")[2 * place + 1] = values.index(pick(values))
@@ -109,9 +110,10 @@ def test_every_offered_reduction(arch, mnemonic, dtype):
 @pytest.mark.parametrize(("arch", "mnemonic", "dtype"), offered(["VBRCB"]))
 def test_every_offered_broadcast(arch, mnemonic, dtype):
     x = random(dtype)
+    blocks = 11 if arch == "cpu" else 24
     forms = {
         "": (64, 1, 8),
-        f", count={11 * 32 // x.itemsize}": (11, 1, 8),
+        f", count={blocks * 32 // x.itemsize}": (blocks, 1, 8),
         ", repeat=2, blk=2, rep=17": (16, 2, 17),
     }
     for options, (count, blk, rep) in forms.items():
@@ -202,7 +204,7 @@ def codes(body, arch="2201"):
         ("VCADD d, a[0]", "2201", ["operand"]),
         ("VCADD h, a", "2201", ["operand"]),
         ("VCADD h, h", "3510", ["operand"]),
-        ("VBRCB d, a, count=65", "2201", ["out-of-bounds"]),
+        ("VBRCB d, a, count=65", "cpu", ["out-of-bounds"]),
         ("VBRCB d, a, count=8, repeat=1", "2201", ["operand"]),
         ("VCADD d, a\nST d[1], 0", "2201", ["race"]),
         ("VCADD d, a\nST d[2], 0", "2201", []),

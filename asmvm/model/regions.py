@@ -37,6 +37,8 @@ class Region:
         self.picks = picks
         self.reach: tuple[int, ...] | None = None
         """In global memory, how far it extends along each dimension of its operand, if it follows them."""
+        self.alignment = 1
+        """In global memory, what the byte at which its operand starts must be a multiple of."""
 
     @property
     def name(self) -> str:

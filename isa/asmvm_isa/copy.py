@@ -16,19 +16,18 @@ from asmvm.plugin import (
     flows,
     move,
 )
+from asmvm_isa.ascendc_traits import CopyUnit
+from asmvm_isa.copy_rules import COPY_PAD_RULES, COPY_RULES
 from asmvm_isa.tile.transfer import ATOMICS, padded_copy
 
 instructions = InstructionSet("Copies")
 
 Atomic = Literal["none", "add", "max", "min"]
 
-_MOST_BURSTS = 2**12 - 1
-_MOST_BLOCKS = 2**16 - 1
 _MOST_BYTES = 2**21 - 1
-_WIDEST_GAP = 2**32 - 1
 
 
-@instructions.define("COPY", pipe=BY_PATH)
+@instructions.define("COPY", pipe=BY_PATH, rules=COPY_RULES)
 def copy(
     target: Target,
     dst: Reference,
@@ -49,9 +48,11 @@ def copy(
     Or copy `bursts` runs (one by default) of `len` blocks each. A gap is the number of blocks from the
     end of one run to the start of the next.
 
+    A chip fills L0A and L0B 512 bytes at a time, and most fill BIAS 64 and FB 128; a run there is a multiple
+    of that. Between UB and global memory, the address in global memory is a multiple of the element size.
+
     With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
     """
-    _check_atomic(dst, atomic)
     if all(option is None for option in (bursts, len_, src_gap, dst_gap)):
         return _copy_count(target, dst, src, _common_size(dst, src) if count is None else count, atomic)
     if count is not None or len_ is None:
@@ -59,14 +60,22 @@ def copy(
             "COPY takes either `count`, or `len` with its bursts and gaps",
             "write `count=n` in elements, or `bursts=n, len=l, src_gap=g, dst_gap=g` in 32-byte blocks",
         )
-    runs = _in_range("bursts", 1 if bursts is None else bursts, _MOST_BURSTS)
-    length = _in_range("len", len_, _MOST_BLOCKS) * BLOCK_BYTES
-    dst_step = length + _in_range("dst_gap", dst_gap or 0, _MOST_BLOCKS) * BLOCK_BYTES
-    src_step = length + _in_range("src_gap", src_gap or 0, _MOST_BLOCKS) * BLOCK_BYTES
-    return _transfer(target, _data(dst, runs, length, dst_step), _data(src, runs, length, src_step), atomic)
+    runs, length, unit = 1 if bursts is None else bursts, len_ * BLOCK_BYTES, _unit(target, dst)
+    if length % unit:
+        raise Fault(
+            "operand",
+            f"`len` is {len_:,}, but {target.arch.name} fills {dst.space.upper()} {unit} bytes at a time",
+            help=f"make `len` a multiple of {unit // BLOCK_BYTES}",
+            at="len",
+        )
+    ends = [
+        _data(end, runs, length, length + (gap or 0) * BLOCK_BYTES)
+        for end, gap in ((dst, dst_gap), (src, src_gap))
+    ]
+    return _copy_blocks(target, dst, src, ends, atomic)
 
 
-@instructions.define("COPY_PAD", pipe=BY_PATH)
+@instructions.define("COPY_PAD", pipe=BY_PATH, rules=COPY_PAD_RULES)
 def copy_pad(
     target: Target,
     dst: Reference,
@@ -88,35 +97,39 @@ def copy_pad(
     memory, or else the tile's.
 
     In global memory a run is just its data, and a gap is in bytes. On the chip a run takes whole 32-byte
-    blocks, and a gap is in blocks. No gap is negative. A run that is written on the chip has `left`
-    elements of padding, the data, `right` more (at most 32 bytes a side), and filler to the end of its
-    last block. Padding and filler hold `pad`; without it they are undefined.
+    blocks, and a gap is in blocks. On 3510 and 5102, `src_gap` in global memory may go down to minus the
+    length, which reads one run again and again; no other gap is negative.
+
+    A run that is written on the chip has `left` elements of padding, the data, `right` more (at most 32
+    bytes a side), and filler to the end of its last block. Padding and filler hold `pad`; without it they
+    are undefined. On 2201 and 3002 the filler is also undefined if `left` and `right` are both 0.
 
     With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
     """
-    _check_atomic(dst, atomic)
-    size, runs = dst.dtype.size, _in_range("bursts", bursts, _MOST_BURSTS)
+    unit, size, runs = target.arch.trait(CopyUnit), dst.dtype.size, bursts
     length = _run_length(dst, src, count, len_, runs)
-    source = _data(src, runs, length, _step(src, length, "src_gap", src_gap))
+    source = _data(
+        src, runs, length, _step(unit, src, length, "src_gap", src_gap, may_overlap=unit.takes_negative_gaps)
+    )
     if isinstance(dst, Tensor):
         if left or right or pad is not None:
             raise Fault(
                 "operand", "nothing is padded in global memory", help="drop `left`, `right` and `pad`"
             )
-        window = _data(dst, runs, length, _step(dst, length, "dst_gap", dst_gap))
+        window = _data(dst, runs, length, _step(unit, dst, length, "dst_gap", dst_gap))
         return _transfer(target, window, source, atomic)
     if pad and size == 8:
         raise Fault("operand", f"{dst.dtype} can be padded only with 0", help="write `pad=0`", at="pad")
     start = _in_range("left", left, BLOCK_BYTES // size) * size
     end = start + length
     padded = _whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)
-    step = _step(dst, padded, "dst_gap", dst_gap)
+    step = _step(unit, dst, padded, "dst_gap", dst_gap)
     data = _data(dst, runs, length, step, skip=start)
     work = _transfer(target, data, source, atomic)
     if work.is_empty:
         return work
     margins = [_runs(dst, runs, start, step), _runs(dst, runs, padded - end, step, skip=end)]
-    if pad is not None:
+    if pad is not None and (left or right or unit.pads_without_margins):
         return padded_copy(data, source, margins, dst.dtype.scalar(pad))
     work.scratch = [margin for margin in margins if margin.size]
     return work
@@ -126,15 +139,20 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atom
     _require_dense(dst, src)
     if count < 0:
         raise Fault("operand", f"`count` is {count}", help="a count is never negative", at="count")
-    per_block = BLOCK_BYTES // dst.dtype.size
+    unit = _unit(target, dst)
+    per_block = unit // dst.dtype.size
     moved = count - count % per_block
     length = moved * dst.dtype.size
-    work = _transfer(target, _data(dst, 1, length, length), _data(src, 1, length, length), atomic)
+    work = _copy_blocks(target, dst, src, [_data(end, 1, length, length) for end in (dst, src)], atomic)
     if moved < count:
-        exact = "use `COPY_PAD`, which copies to the byte, or " * target.arch.offers("COPY_PAD")
+        paths = target.arch.trait(CopyUnit).padded_paths
+        has_path = paths is None or dst.space in paths.get(src.space, "").split()
+        exact = "use `COPY_PAD`, which copies to the byte, or " * (
+            has_path and target.arch.offers("COPY_PAD")
+        )
         warning = Fault(
             "truncated",
-            f"COPY moves whole {BLOCK_BYTES}-byte blocks, so only {moved:,} of {count:,} elements "
+            f"COPY moves whole {unit}-byte blocks, so only {moved:,} of {count:,} elements "
             f"of `{src.name}` reach `{dst.name}`",
             help=f"{exact}copy a multiple of {per_block} elements of {dst.dtype}",
             severity="warning",
@@ -143,9 +161,17 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atom
     return work
 
 
-def _check_atomic(dst: Reference, atomic: Atomic) -> None:
-    if atomic != "none" and not isinstance(dst, Tensor):
-        raise _misuse(f"only a copy to global memory is atomic, and `{dst.name}` is a tile", "drop `atomic`")
+def _copy_blocks(target: Target, dst: Reference, src: Reference, ends: list[Region], atomic: Atomic) -> Work:
+    if target.arch.trait(CopyUnit).aligns_to_elements and "ub" in (dst.space, src.space):
+        for end, region in zip((dst, src), ends, strict=True):
+            if isinstance(end, Tensor):
+                region.alignment = end.dtype.size
+    return _transfer(target, ends[0], ends[1], atomic)
+
+
+def _unit(target: Target, dst: Reference) -> int:
+    """The bytes that COPY moves at a time."""
+    return target.arch.trait(CopyUnit).units.get(dst.space, BLOCK_BYTES)
 
 
 def _transfer(target: Target, dst: Region, src: Region, atomic: Atomic) -> Work:
@@ -195,11 +221,13 @@ def _run_length(dst: Reference, src: Reference, count: int | None, length: int |
     return length
 
 
-def _step(end: Reference, length: int, option: str, gap: int) -> int:
+def _step(
+    unit: CopyUnit, end: Reference, length: int, option: str, gap: int, *, may_overlap: bool = False
+) -> int:
     """The bytes from the start of one run of a COPY_PAD to the start of the next."""
     if isinstance(end, Tensor):
-        return length + _in_range(option, gap, _WIDEST_GAP)
-    return _whole_blocks(length) + _in_range(option, gap, _MOST_BLOCKS) * BLOCK_BYTES
+        return length + _in_range(option, gap, unit.widest_gap_in_bytes, least=-length if may_overlap else 0)
+    return _whole_blocks(length) + _in_range(option, gap, unit.widest_gap_in_blocks) * BLOCK_BYTES
 
 
 def _whole_blocks(length: int) -> int:
@@ -242,9 +270,9 @@ def _require_dense(*ends: Reference) -> None:
             )
 
 
-def _in_range(option: str, value: int, most: int) -> int:
-    if not 0 <= value <= most:
-        message = f"`{option}` is {value:,}, but the chip takes 0 to {most:,}"
+def _in_range(option: str, value: int, most: int, least: int = 0) -> int:
+    if not least <= value <= most:
+        message = f"`{option}` is {value:,}, but the chip takes {least:,} to {most:,}"
         raise Fault("operand", message, help="keep it in range; a large copy can be split", at=option)
     return value
 

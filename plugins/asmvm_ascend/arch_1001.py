@@ -3,7 +3,8 @@
 import dataclasses
 
 from asmvm.plugin import op_table
-from asmvm_ascend import arch_2002, casts, parts
+from asmvm_ascend import arch_2002, casts, parts, routines
+from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -26,7 +27,11 @@ ARCHITECTURE = dataclasses.replace(
     ops=parts.BASE_OPS | VECTOR_OPS,
     event_ids=4,
     cores=32,
-    traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_1001, select_modes=(0,)),),
+    traits=(
+        VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_1001, select_modes=(0,)),
+        dataclasses.replace(routines.COPIES_OF_2201, atomics={"add": "f32"}),
+        VectorRoutines(orders="value_index", least_record_stride=1),
+    ),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

@@ -1,7 +1,10 @@
 """2002: Ascend 310P, the inference chip of the first generation."""
 
+import dataclasses
+
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import casts, costs, parts
+from asmvm_ascend import casts, costs, parts, routines
+from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -39,7 +42,13 @@ ARCHITECTURE = Architecture(
     cores=8,
     has_drain=False,
     costs=costs.OF_2201,
-    traits=(VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2002),),
+    traits=(
+        VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2002),
+        dataclasses.replace(routines.COPIES_OF_2201, atomics={"add": "f16 f32 i16"}),
+        VectorRoutines(
+            orders="value_index index_value", select_modes_with_barrier=(0, 1, 2), broadcasts_in_reserve=True
+        ),
+    ),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

@@ -1,7 +1,10 @@
 """3002: Ascend 310B, whose vector unit has registers that a program cannot name."""
 
+import dataclasses
+
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import casts, costs, parts
+from asmvm_ascend import casts, costs, parts, routines
+from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -42,7 +45,13 @@ ARCHITECTURE = Architecture(
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     costs=costs.OF_2201,
-    traits=(VectorUnit(casts=casts.OF_2201),),
+    traits=(
+        VectorUnit(casts=casts.OF_2201),
+        dataclasses.replace(
+            routines.COPIES_OF_2201, atomics={"add": "f16 f32 i16 i32"}, padded_sizes=(1, 2, 4)
+        ),
+        VectorRoutines(orders="value_index value", limits_shifts=True, finite_f16_extrema=True),
+    ),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,

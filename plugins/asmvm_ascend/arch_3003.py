@@ -1,7 +1,7 @@
 """3003: Kirin X90, a small register-based core whose f16 products accumulate in f16."""
 
 from asmvm.plugin import Architecture, op_table
-from asmvm_ascend import casts, costs, kirin, parts
+from asmvm_ascend import casts, costs, kirin, parts, routines
 from asmvm_isa.traits import VectorUnit
 
 _OWN_OPS = op_table(
@@ -37,7 +37,12 @@ ARCHITECTURE = Architecture(
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_3510,
-    traits=(kirin.TILE_ROUTINES, VectorUnit(casts=casts.VECTOR_OF_3003)),
+    traits=(
+        kirin.TILE_ROUTINES,
+        VectorUnit(casts=casts.VECTOR_OF_3003),
+        routines.COPIES_OF_KIRIN,
+        routines.VECTORS_OF_KIRIN,
+    ),
     notes=(
         *kirin.NOTES,
         "TLOAD is accepted, although for a plain tile the vendor's routine calls one that its headers "

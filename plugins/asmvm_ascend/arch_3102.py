@@ -3,7 +3,8 @@
 import dataclasses
 
 from asmvm.plugin import op_table
-from asmvm_ascend import arch_3002, casts, parts
+from asmvm_ascend import arch_3002, casts, parts, routines
+from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.traits import VectorUnit
 
 VECTOR_OPS = op_table(
@@ -38,12 +39,17 @@ ARCHITECTURE = dataclasses.replace(
         parts.fb(6),
     ),
     ops=parts.BASE_OPS | parts.COPY_PAD | parts.DSB | VECTOR_OPS,
-    traits=(VectorUnit(casts=casts.OF_3102),),
+    traits=(
+        VectorUnit(casts=casts.OF_3102),
+        dataclasses.replace(routines.COPIES_OF_3102, padded_sizes=(1, 2, 4)),
+        VectorRoutines(orders="value_index value", limits_shifts=True),
+    ),
     notes=(
         *parts.NOTES,
         *parts.NOTES_WITHOUT_TILES,
         "Its V instructions are loops over registers, so compares and reductions follow 3510. No source "
         "says that V keeps its order, so conflicting ones need a barrier, as on 2201.",
+        "The manual does not cover it: the orders of VCMAX and VCMIN and the limit of a shift follow 3002.",
         "FB is the sum of four sub-buffers, of 2, 1, 1 and 2 KiB.",
         "UB is 256 KiB, as in the vendor's library; its host-side copy check has 248.",
         "That it has one kind of core is inferred: the vendor builds split cores only for 2201 and 3510.",

@@ -3,7 +3,7 @@
 import dataclasses
 
 from asmvm.plugin import op_table
-from asmvm_ascend import arch_3003, casts, kirin, parts
+from asmvm_ascend import arch_3003, casts, kirin, parts, routines
 from asmvm_isa.traits import VectorUnit
 
 _OWN_OPS = op_table(
@@ -33,6 +33,11 @@ ARCHITECTURE = dataclasses.replace(
         parts.fb(7),
     ),
     ops=kirin.OPS | _OWN_OPS,
-    traits=(kirin.TILE_ROUTINES, VectorUnit(casts=casts.VECTOR_OF_3113)),
+    traits=(
+        kirin.TILE_ROUTINES,
+        VectorUnit(casts=casts.VECTOR_OF_3113),
+        routines.COPIES_OF_KIRIN,
+        routines.VECTORS_OF_KIRIN,
+    ),
     notes=kirin.NOTES,
 )

@@ -1,7 +1,9 @@
 """5102: MC62, with the vector unit of 3510 and the cube unit on one core."""
 
+import dataclasses
+
 from asmvm.plugin import Architecture
-from asmvm_ascend import arch_3510, casts, costs, parts
+from asmvm_ascend import arch_3510, casts, costs, parts, routines
 from asmvm_isa.traits import VectorUnit
 
 ARCHITECTURE = Architecture(
@@ -33,7 +35,11 @@ ARCHITECTURE = Architecture(
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_3510,
-    traits=(VectorUnit(casts=casts.VECTOR_OF_3510),),
+    traits=(
+        VectorUnit(casts=casts.VECTOR_OF_3510),
+        routines.COPIES_OF_3510,
+        dataclasses.replace(routines.VECTORS_OF_3510, orders="value_index value"),
+    ),
     notes=(
         *parts.NOTES,
         parts.REGISTER_NOTE,

@@ -106,6 +106,10 @@ class Sweep:
         """`repeat * lanes + lane` for each lane that runs, which is the order of a region's elements."""
         return np.flatnonzero(self.active)
 
+    def blocks_in_order(self, _: Region) -> Array:
+        """For the region of any operand, the number of the block that each element is in, as they run."""
+        return self.positions // (self.lanes * BLOCK_BYTES // REPEAT_BYTES)
+
     def is_contiguous(self, place: int) -> bool:
         """Whether an operand's lanes follow one another with no gap."""
         packed = self.repeats <= 1 or self.rep[place] == _blocks(self.tiles[place], self.lanes)

@@ -6,18 +6,30 @@ from functools import partial
 import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Tile, Work
+from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.dtypes import U8
 from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec
 from asmvm_isa.traits import VectorUnit
-from asmvm_isa.vector.addressing import NARROW_FIELD, WIDE_FIELD, Extent, Sweep, with_extent, within_window
-from asmvm_isa.vector.repeats import lane_by_lane
+from asmvm_isa.vector.addressing import (
+    NARROW_FIELD,
+    REPEAT_BYTES,
+    WIDE_FIELD,
+    Extent,
+    Sweep,
+    with_extent,
+    within_window,
+)
+from asmvm_isa.vector.repeats import buffered, lane_by_lane
+from asmvm_isa.vector.rules import extent_rules, packed_bits_rules
 
 instructions = InstructionSet("Comparing and selecting on vectors")
 
 _REUSED_BITS, _FRESH_BITS_WITH_SCALAR, _FRESH_BITS = range(3)
 """The modes of VSEL."""
+
+_SELECT_RULES = [*extent_rules("dst"), *packed_bits_rules("bits", "u8 u16 u32 u64")]
 
 
 def _tiles(a: Tile, b: Tile | float) -> list[Tile]:
@@ -38,9 +50,9 @@ def _spread_and_pack(positions: Array, count: int, truths: Array) -> Array:
     return bits.pack(spread)
 
 
-def _compare(target: Target, mode: Comparison, dst: Tile, b: Tile | float, sweep: Sweep, count: int) -> Work:
-    """Write `count` bits, which are 0 for the lanes that do not run."""
-    unit, a = target.arch.trait(VectorUnit), sweep.tiles[0]
+def _compare(target: Target, mode: Comparison, dst: Tile, b: Tile | float, sweep: Sweep) -> Work:
+    """Write the bits of whole repeats, which are 0 for the lanes that do not run."""
+    unit, a, count = target.arch.trait(VectorUnit), sweep.tiles[0], sweep.repeats * sweep.lanes
     if a.dtype.name in unit.equality_only and mode != "eq":
         raise Fault(
             "unsupported-dtype",
@@ -56,51 +68,55 @@ def _compare(target: Target, mode: Comparison, dst: Tile, b: Tile | float, sweep
     )
     if not isinstance(b, Tile):
         kernel = with_constant(kernel, 1, a.dtype.scalar(b))
-    # From a source's own start it writes, like a narrowing cast, only over what it has read.
-    trails = all(
-        source.offset == dst.offset and (sweep.repeats <= 1 or stride > 0)
-        for source, stride in zip(inputs, sweep.rep, strict=True)
-        if source.may_meet(result)
-    )
-    return Work(kernel, inputs, [result], flow, overlap="any" if trails else "never")
+
+    def repeats_in_order(region: Region) -> Array:
+        return (8 * np.arange(result.size) if region is result else sweep.positions) // sweep.lanes
+
+    return Work(kernel, inputs, [result], flow, overlap=repeats_in_order)
 
 
-def _compare_repeats(
+def compare_repeats(
     target: Target, mode: Comparison, dst: Tile, a: Tile, b: Tile | float, extent: Extent
 ) -> Work:
     tiles = _tiles(a, b)
     most_blk = NARROW_FIELD if isinstance(b, Tile) else WIDE_FIELD
     sweep = extent.skipping(0, len(tiles) + 1).over(*tiles, most_blk=most_blk)
-    if not target.arch.trait(VectorUnit).uses_registers and (sweep.mask is None or sweep.mask.any()):
-        sweep = replace(sweep, count=sweep.count - sweep.count % sweep.lanes, mask=None)
-    return _compare(target, mode, dst, b, sweep, sweep.repeats * sweep.lanes)
+    if target.arch.trait(VectorUnit).uses_registers:
+        return _compare(target, mode, dst, b, sweep)
+    compared = sweep.count - sweep.count % sweep.lanes
+    work = _compare(target, mode, dst, b, replace(sweep, count=compared, mask=None))
+    if compared < sweep.count:
+        warning = Fault(
+            "truncated",
+            f"{target.arch.name} compares whole repeats of {REPEAT_BYTES} bytes, so only {compared:,} of "
+            f"{sweep.count:,} elements of `{a.name}` get a bit in `{dst.name}`",
+            help=f"compare a multiple of {sweep.lanes} elements of {a.dtype}",
+            severity="warning",
+        )
+        work.faults = [warning]
+    return work
 
 
-def compare_whole(mode: Comparison, target: Target, dst: Tile, a: Tile, b: Tile | float) -> Work:
-    """One bit for each element of `a`, whether or not they fill whole repeats."""
-    sweep = Extent().over(*_tiles(a, b))
-    return _compare(target, mode, dst, b, sweep, sweep.count)
-
-
-@instructions.define("VCMP", pipe="V")
+@instructions.define("VCMP", pipe="V", rules=[*extent_rules("a"), *packed_bits_rules("dst", "u8 i8")])
 @with_extent
 def compare(target: Target, dst: AnyVec, a: Vec, b: Vec, mode: Comparison = "eq", *, extent: Extent) -> Work:
     """Compare lane by lane, by default over all of `a`. Lane k gives bit k % 8 of byte k / 8 of `dst`.
 
     It writes the bits of whole repeats, one after another, whatever the strides of `dst`. A chip
     with vector registers writes 0 for a lane that is masked off or past `count`. The others ignore
-    the mask and drop a partial repeat. Whether `ne` holds for a NaN depends on the chip.
+    the mask and drop a partial repeat, with the warning `truncated`. Whether `ne` holds for a NaN
+    depends on the chip.
     """
-    return _compare_repeats(target, mode, dst, a, b, extent)
+    return compare_repeats(target, mode, dst, a, b, extent)
 
 
-@instructions.define("VCMPS", pipe="V")
+@instructions.define("VCMPS", pipe="V", rules=[*extent_rules("a"), *packed_bits_rules("dst", "u8")])
 @with_extent
 def compare_with_scalar(
     target: Target, dst: AnyVec, a: Vec, b: float, mode: Comparison = "eq", *, extent: Extent
 ) -> Work:
     """VCMP against a number."""
-    return _compare_repeats(target, mode, dst, a, b, extent)
+    return compare_repeats(target, mode, dst, a, b, extent)
 
 
 def _require_mode(target: Target, mode: int, fitting: tuple[int, ...]) -> None:
@@ -137,12 +153,24 @@ def _select(target: Target, dst: Tile, mask: Tile, b: Tile | float, sweep: Sweep
     kernel, flow = bits.selecting(unpacked)
     if not isinstance(b, Tile):
         kernel = with_constant(kernel, 2, dst.dtype.scalar(b))
-    if mode != _REUSED_BITS and not target.arch.trait(VectorUnit).uses_registers:
-        work.borrows = "ub"
+    if callable(work.overlap):
+        # The bits are read throughout, so no block may overwrite any.
+        kernel = buffered(kernel)
+        work.overlap = lambda region: (
+            np.array(sweep.count) if region is consulted else sweep.blocks_in_order(region)
+        )
+    if not target.arch.trait(VectorUnit).uses_registers:
+        # The routine loads a register with the bits, their address or the number, and then runs a barrier.
+        closing = target.arch.trait(VectorRoutines).select_modes_with_barrier
+        work.barrier_after = sweep.mask is None and mode in closing
+        if mode == _REUSED_BITS:
+            work.read_early = [consulted]
+        else:
+            work.barrier_before, work.borrows = True, "ub"
     return replace(work, kernel=kernel, inputs=[consulted, *work.inputs], flow=flow)
 
 
-@instructions.define("VSEL", pipe="V")
+@instructions.define("VSEL", pipe="V", rules=_SELECT_RULES)
 @with_extent
 def select(
     target: Target, dst: Vec, bits: AnyVec, a: Vec, b: Vec, mode: int | None = None, *, extent: Extent
@@ -151,21 +179,23 @@ def select(
 
     In mode 2, the default, each repeat takes fresh bits; in mode 0 all use those of the first.
     Strides for `bits` have no effect and may be left out. On a chip with no vector registers, modes 1
-    and 2 work in the reserved top of UB.
+    and 2 work in the reserved top of UB, and every mode runs a barrier on V before it selects; mode 0
+    reads `bits` before that barrier. On 2201 and 2002, the form with `count` also ends with a barrier.
     """
     sweep = extent.skipping(1, 4).over(dst, a, b)
     if mode is None:
-        # For one repeat the two are the same, and every chip has mode 0.
-        mode = _FRESH_BITS if sweep.repeats > 1 else _REUSED_BITS
+        # For one repeat the two choose alike, and every chip has mode 0.
+        lacks_default = _FRESH_BITS not in target.arch.trait(VectorUnit).select_modes
+        mode = _REUSED_BITS if lacks_default and sweep.repeats <= 1 else _FRESH_BITS
     _require_mode(target, mode, (_REUSED_BITS, _FRESH_BITS))
     return _select(target, dst, bits, b, sweep, mode)
 
 
-@instructions.define("VSEL", pipe="V")
+@instructions.define("VSEL", pipe="V", rules=_SELECT_RULES)
 @with_extent
 def select_scalar(
     target: Target, dst: Vec, bits: AnyVec, a: Vec, b: float, mode: int = 1, *, extent: Extent
 ) -> Work:
-    """Mode 1: the same with a number for `b`, and fresh bits for each repeat."""
+    """Mode 1: a number for `b`, and fresh bits for each repeat. On 2201 no barrier follows."""
     _require_mode(target, mode, (_FRESH_BITS_WITH_SCALAR,))
     return _select(target, dst, bits, b, extent.skipping(1, 3).over(dst, a), mode)

@@ -2,15 +2,18 @@
 
 import numpy as np
 
-from asmvm.plugin import Fault, InstructionSet, Target, Work
+from asmvm.plugin import InstructionSet, Target, Work
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Operation, with_constant
 from asmvm_isa.operands import AnyVec, Vec, require_accumulable
 from asmvm_isa.vector.addressing import WIDE_FIELD, Extent, with_extent
 from asmvm_isa.vector.repeats import accumulating, lane_by_lane
+from asmvm_isa.vector.rules import extent_rules, shift_rules
 
 instructions = InstructionSet("Elementwise arithmetic on vectors")
+
+_RULES = extent_rules("dst")
 
 _ACCUMULATING = {
     "VADD": arithmetic.ADD,
@@ -22,7 +25,7 @@ _ACCUMULATING = {
 BINARY = {**_ACCUMULATING, "VDIV": arithmetic.DIV, "VAND": arithmetic.AND, "VOR": arithmetic.OR}
 
 
-@instructions.family(BINARY, pipe="V")
+@instructions.family(BINARY, pipe="V", rules=_RULES)
 @with_extent
 def binary(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec, *, extent: Extent) -> Work:
     """`dst = {0.formula}`, lane by lane.
@@ -30,6 +33,8 @@ def binary(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec, *, ex
     It covers `count` elements, by default all of `dst`; or `repeat` times 256 bytes, in the lanes
     that `mask` leaves on: the first n, or those of the bitmap `[low, high]`. `blk` and `rep` give
     each tile's strides from block to block and from repeat to repeat, in blocks of 32 bytes.
+
+    Blocks run in order, so `dst` may overlap a source wherever it overwrites only what has been read.
     """
     kernel, sweep = operation.kernel(dst.dtype, target.saturate), extent.over(dst, a, b)
     may_accumulate = target.mnemonic in _ACCUMULATING and dst.dtype in (F16, F32, I32)
@@ -46,6 +51,7 @@ def binary(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec, *, ex
         "VLRELU": arithmetic.LEAKY_RELU,
     },
     pipe="V",
+    rules=_RULES,
 )
 @with_extent
 def with_scalar(operation: Operation, target: Target, dst: Vec, a: Vec, b: float, *, extent: Extent) -> Work:
@@ -54,12 +60,10 @@ def with_scalar(operation: Operation, target: Target, dst: Vec, a: Vec, b: float
     return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD))
 
 
-@instructions.family({"VSHL": arithmetic.SHL, "VSHR": arithmetic.SHR}, pipe="V")
+@instructions.family({"VSHL": arithmetic.SHL, "VSHR": arithmetic.SHR}, pipe="V", rules=[*_RULES, shift_rules])
 @with_extent
 def shift(operation: Operation, target: Target, dst: Vec, a: Vec, b: int, *, extent: Extent) -> Work:
     """`dst = {0.formula}` for a number of bits `b`. A signed type keeps its sign when it shifts right."""
-    if b < 0:
-        raise Fault("operand", f"{target.mnemonic} cannot shift by {b} bits", help="shift the other way")
     return with_scalar(operation, target, dst, a, min(b, 8 * dst.dtype.size), **extent._asdict())
 
 
@@ -75,6 +79,7 @@ def shift(operation: Operation, target: Target, dst: Vec, a: Vec, b: int, *, ext
         "VREC": arithmetic.RECIP,
     },
     pipe="V",
+    rules=_RULES,
 )
 @with_extent
 def unary(operation: Operation, target: Target, dst: Vec, a: Vec, *, extent: Extent) -> Work:
@@ -83,7 +88,7 @@ def unary(operation: Operation, target: Target, dst: Vec, a: Vec, *, extent: Ext
     return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD), operation.flow)
 
 
-@instructions.define("VAXPY", pipe="V")
+@instructions.define("VAXPY", pipe="V", rules=_RULES)
 @with_extent
 def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float, *, extent: Extent) -> Work:
     """`dst = a * scalar + dst`, rounded once. An f32 `dst` may accumulate an f16 `a`."""
@@ -92,7 +97,7 @@ def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float, *, ext
     return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD), reads_destination=True)
 
 
-@instructions.define("VDUP", pipe="V")
+@instructions.define("VDUP", pipe="V", rules=_RULES)
 @with_extent
 def fill(target: Target, dst: Vec, scalar: float, *, extent: Extent) -> Work:
     """Set every lane to `scalar`."""

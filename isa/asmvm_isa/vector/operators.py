@@ -4,8 +4,10 @@ from asmvm.plugin import Fault, InstructionSet, Target, Tile, Work
 from asmvm_isa.dtypes import I16, I32
 from asmvm_isa.numeric.arithmetic import Comparison
 from asmvm_isa.operands import AnyVec, Vec
-from asmvm_isa.vector.compare import compare_whole
+from asmvm_isa.vector.addressing import Extent
+from asmvm_isa.vector.compare import compare_repeats
 from asmvm_isa.vector.elementwise import BINARY, binary, with_scalar
+from asmvm_isa.vector.rules import packed_bits_rules
 
 instructions = InstructionSet("Operators on tiles")
 
@@ -57,15 +59,15 @@ def _require_bitwise_type(target: Target, symbol: str, dst: Tile, *sources: Tile
 
 
 def _define_comparison(symbol: str, mode: Comparison) -> None:
-    @instructions.operator(symbol, "VCMP", pipe="V")
+    @instructions.operator(symbol, "VCMP", pipe="V", rules=packed_bits_rules("bits", "u8 i8"))
     def on_tiles(target: Target, bits: AnyVec, a: Vec, b: Vec) -> Work:
-        """VCMP with one bit for each element of `a`, even if they do not fill whole repeats."""
-        return compare_whole(mode, target, bits, a, b)
+        """VCMP over all of `a`."""
+        return compare_repeats(target, mode, bits, a, b, Extent())
 
-    @instructions.operator(symbol, "VCMPS", pipe="V")
+    @instructions.operator(symbol, "VCMPS", pipe="V", rules=packed_bits_rules("bits", "u8"))
     def on_tile_and_number(target: Target, bits: AnyVec, a: Vec, b: float) -> Work:
         """The same against a number, where the chip has VCMPS."""
-        return compare_whole(mode, target, bits, a, b)
+        return compare_repeats(target, mode, bits, a, b, Extent())
 
 
 _define_arithmetic("+", "VADD", "VADDS")

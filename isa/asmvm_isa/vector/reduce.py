@@ -6,8 +6,9 @@ from typing import Annotated, Literal
 import numpy as np
 
 from asmvm.model.binding import misalignment
-from asmvm.plugin import BLOCK_BYTES, Array, DType, Fault, InstructionSet, Takes, Target, Tile, Work
-from asmvm_isa.dtypes import F32, I16, I32, U16, U32
+from asmvm.plugin import BLOCK_BYTES, Array, DType, Fault, InstructionSet, Region, Takes, Target, Tile, Work
+from asmvm_isa.ascendc_traits import VectorRoutines
+from asmvm_isa.dtypes import F16, F32, I16, I32, U16, U32
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Sum
@@ -21,6 +22,8 @@ from asmvm_isa.vector.addressing import (
     with_extent,
     within_window,
 )
+from asmvm_isa.vector.repeats import buffered
+from asmvm_isa.vector.rules import BROADCAST_RULES, REDUCTION_RULES, order_rules
 
 instructions = InstructionSet("Vector reductions")
 
@@ -73,21 +76,25 @@ class _Groups:
         else:
             records = dst.picked(starts[:, None] + np.arange(fields) * result.size, result)
 
+        def kernel(lanes: Array, out: Array) -> None:
+            reduce(self.table(lanes, masked_off), out)
+
         def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
             return np.asarray(self.table(undefined[0] != 0, np.array(False)).any(axis=1, keepdims=True))
 
-        # In place, each repeat's records must fall behind all that later repeats read.
-        trails = sweep.repeats == 1 or max(self.dst_rep, 1) * unit <= sweep.rep[0] * BLOCK_BYTES
+        def repeats_in_order(region: Region) -> Array:
+            return sweep.positions // sweep.lanes if region is self.source else repeat[:, None]
+
         return Work(
-            lambda lanes, out: reduce(self.table(lanes, masked_off), out),
+            buffered(kernel) if records.may_meet(self.source) else kernel,
             [self.source],
             [within_window(dst, records)],
             flow,
-            overlap="any" if trails and dst.offset == sweep.tiles[0].offset else "never",
+            overlap=repeats_in_order,
         )
 
 
-@instructions.define("VCADD", pipe="V")
+@instructions.define("VCADD", pipe="V", rules=REDUCTION_RULES)
 @with_extent
 def vcadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     """Sum the lanes of each repeat of `src` into one element of `dst`.
@@ -104,7 +111,7 @@ def vcadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     return _summing(target, _Groups(target, dst, src, extent, by_block=False), result)
 
 
-@instructions.family({"VCMAX": LARGEST, "VCMIN": SMALLEST}, pipe="V")
+@instructions.family({"VCMAX": LARGEST, "VCMIN": SMALLEST}, pipe="V", rules=[*REDUCTION_RULES, order_rules])
 @with_extent
 def repeat_extremum(
     extremum: Extremum,
@@ -146,7 +153,7 @@ def repeat_extremum(
     return groups.work(find_both, loser, dtype, fields=2)
 
 
-@instructions.define("VCGADD", pipe="V")
+@instructions.define("VCGADD", pipe="V", rules=REDUCTION_RULES)
 @with_extent
 def vcgadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     """Sum each 32-byte block of `src` into one element of `dst`, in the order of VCADD.
@@ -158,32 +165,49 @@ def vcgadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     return _summing(target, _Groups(target, dst, src, extent, by_block=True), src.dtype)
 
 
-@instructions.family({"VCGMAX": LARGEST, "VCGMIN": SMALLEST}, pipe="V")
+@instructions.family({"VCGMAX": LARGEST, "VCGMIN": SMALLEST}, pipe="V", rules=REDUCTION_RULES)
 @with_extent
 def block_extremum(extremum: Extremum, target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     """Put the {.noun} lane of each 32-byte block of `src` in one element of `dst`. A NaN wins.
 
     `dst` is laid out as for VCGADD. Where that gives 0 for a block with no lane on, this gives the
-    infinity that loses to every number.
+    infinity that loses to every number; for f16 on 3002, the finite number nearest to it.
     """
     dtype = src.dtype
     _require_type(target, dst, src, dtype)
     groups = _Groups(target, dst, src, extent, by_block=True)
-    return groups.work(extremum.kernel(dtype, 1, target.saturate), extremum.loser(dtype), dtype)
+    find, loser = extremum.kernel(dtype, 1, target.saturate), extremum.loser(dtype)
+    if dtype is not F16 or not target.arch.trait(VectorRoutines).finite_f16_extrema:
+        return groups.work(find, loser, dtype)
+    empty, finite = ~groups.active.any(axis=1), np.nan_to_num(loser)
+
+    def find_and_fill(table: Array, out: Array) -> None:
+        find(table, out)
+        out[empty] = finite
+
+    return groups.work(find_and_fill, loser, dtype)
 
 
-@instructions.define("VBRCB", pipe="V")
+@instructions.define("VBRCB", pipe="V", rules=BROADCAST_RULES)
 @with_extent
 def vbrcb(target: Target, dst: Vec, src: Vec, *, extent: Extent) -> Work:
     """Fill each 32-byte block of `dst` with the next element of `src`, so that a repeat takes 8 of them.
 
-    The extent and the strides are those of `dst`; `src` is read with no gap.
+    The extent and the strides are those of `dst`; `src` is read with no gap. A chip fills whole repeats.
     """
     if dst.is_address and not src.is_address and (extent.count_, extent.mask, extent.repeat) == (None,) * 3:
         extent = extent._replace(count_=src.capacity_bytes // src.dtype.size * _per_block(src))
     sweep = extent.skipping(1, 2).over(dst, most_blk=WIDE_FIELD, most_rep=WIDE_FIELD)
     if not len(sweep.positions):
         return nothing()
+    if sweep.count % sweep.lanes and not target.arch.trait(VectorUnit).rounds_once:
+        raise Fault(
+            "operand",
+            f"VBRCB on {target.arch.name} fills whole repeats of {sweep.lanes} elements of {dst.dtype}, "
+            f"but this covers {sweep.count:,} of `{dst.name}`",
+            help=f"cover {sweep.repeats * sweep.lanes:,}, with 8 elements of `{src.name}` for each repeat",
+            at=dst.name,
+        )
     blocks, taken = np.unique(sweep.positions // _per_block(dst), return_inverse=True)
     elements = consecutive(src, int(blocks[-1]) + 1)
     return Work(
@@ -191,6 +215,7 @@ def vbrcb(target: Target, dst: Vec, src: Vec, *, extent: Extent) -> Work:
         [elements.where(np.isin(np.arange(elements.size), blocks))],
         [sweep.destination()],
         lambda undefined, _: undefined[0][taken],
+        borrows="ub" if target.arch.trait(VectorRoutines).broadcasts_in_reserve else None,
         overlap="never",
     )
 

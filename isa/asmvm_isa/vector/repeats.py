@@ -1,4 +1,4 @@
-"""How the repeats of one instruction may depend on one another: not at all, unless they accumulate."""
+"""How one instruction may overlap its operands: no repeat reads another's result, unless they accumulate."""
 
 from collections.abc import Callable
 from itertools import pairwise
@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from asmvm.model.work import Stackable
-from asmvm.plugin import Array, Fault, Region, Work, flows
+from asmvm.plugin import Array, Fault, Region, Steps, Work, flows
 from asmvm_isa.numeric.arithmetic import Kernel
 from asmvm_isa.vector.addressing import Sweep
 
@@ -17,13 +17,15 @@ def lane_by_lane(
     sweep: Sweep,
     flow: flows.Flow = flows.by_element,
     *,
-    overlap: Literal["exact", "never", "any"] = "exact",
+    overlap: Literal["exact", "never", "any"] | Steps = "exact",
     reads_destination: bool = False,
 ) -> Work:
     """All repeats at once. If the kernel reads the destination, that is its last input."""
     result = sweep.destination()
     inputs = [*sweep.sources(), *[result] * reads_destination]
     work = Work(Stackable(kernel), inputs, [result], flow, overlap=overlap)
+    if overlap == "exact" and _is_displaced(result, inputs):
+        work.kernel, work.overlap = buffered(kernel), sweep.blocks_in_order
     if all(map(sweep.is_contiguous, range(len(sweep.tiles)))) or overlap == "never":
         return work
     if stale := next((source for source in inputs if _reads_earlier_result(sweep, result, source)), None):
@@ -36,6 +38,22 @@ def lane_by_lane(
         )
         work.faults, work.overlap = [fault], "any"
     return work
+
+
+def buffered(kernel: Callable[..., object]) -> Callable[..., None]:
+    """The kernel, made to read all its inputs before it writes."""
+
+    def on_copies(*arrays: Array) -> None:
+        *inputs, out = arrays
+        kernel(*[each.copy() for each in inputs], out)
+
+    return on_copies
+
+
+def _is_displaced(result: Region, inputs: list[Region]) -> bool:
+    """Whether the result lies among sources of its own element size, other than exactly in place."""
+    near = [source for source in inputs if source.may_meet(result) and source.geometry() != result.geometry()]
+    return bool(near) and all(source.dtype.size == result.dtype.size for source in near)
 
 
 def accumulating(kernel: Kernel, sweep: Sweep) -> Work | None:

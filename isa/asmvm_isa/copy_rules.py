@@ -1,0 +1,55 @@
+"""What a chip's library asks of COPY and COPY_PAD."""
+
+from collections.abc import Iterator
+
+from asmvm.plugin import Architecture, OneOf, Rule, Rules, Within, when
+from asmvm.plugin import measures as m
+from asmvm_isa.ascendc_traits import CopyUnit
+
+_MOST_BLOCKS = 2**16 - 1
+_MOST_BURSTS = 2**12 - 1
+
+
+def _atomics(arch: Architecture) -> Iterator[Rule]:
+    atomics = arch.trait(CopyUnit).atomics
+    if atomics is None:
+        return
+    hint = "" if atomics else "drop `atomic`, and give each core a part of its own to write"
+    yield OneOf(m.keyword("atomic"), ("none", *atomics), help=hint)
+    for types in dict.fromkeys(atomics.values()):
+        operations = tuple(operation for operation in atomics if atomics[operation] == types)
+        yield from when(
+            OneOf(m.keyword("atomic"), operations), OneOf(m.dtype("dst"), types, code="unsupported-dtype")
+        )
+
+
+def _padded_paths(arch: Architecture) -> Iterator[Rule]:
+    paths = arch.trait(CopyUnit).padded_paths
+    if paths is None:
+        return
+    hint = "on other paths, copy whole blocks with `COPY`, or use a tile instruction"
+    yield OneOf(m.space("src"), tuple(paths), help=hint)
+    for source, destinations in paths.items():
+        yield from when(OneOf(m.space("src"), source), OneOf(m.space("dst"), destinations, help=hint))
+
+
+def _padded_sizes(arch: Architecture) -> Iterator[Rule]:
+    if sizes := arch.trait(CopyUnit).padded_sizes:
+        yield OneOf(m.element_size("dst"), sizes, code="unsupported-dtype", help="copy the same bytes as u32")
+
+
+_SPLIT = "keep it in range; a large copy can be split"
+_SHARED: Rules = [
+    *when(
+        OneOf(m.keyword("atomic"), "add max min"),
+        OneOf(m.space("dst"), "gm", help="drop `atomic`: only a copy to global memory is atomic"),
+    ),
+    _atomics,
+    Within(m.value("bursts"), least=0, most=_MOST_BURSTS, help=_SPLIT),
+]
+
+COPY_RULES: Rules = [
+    *_SHARED,
+    Within(m.value("len src_gap dst_gap"), least=0, most=_MOST_BLOCKS, help=_SPLIT),
+]
+COPY_PAD_RULES: Rules = [*_SHARED, _padded_paths, _padded_sizes]
