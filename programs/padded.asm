@@ -17,7 +17,7 @@
 
 FOR row, 0, ROWS, BAND
     rows = min(BAND, ROWS - row)
-    COPY_PAD band, x[row, 0], bursts=rows, count=COLS, pad=0
+    COPY_PAD band, x[row, 0], bursts=rows, count=COLS, right=WIDTH - COLS, pad=0
     handoff  MTE2, V
     VMUL     band, band, band, count=rows * WIDTH
     handoff  V, MTE3

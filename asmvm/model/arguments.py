@@ -185,7 +185,7 @@ class TensorArgument(StorageArgument):
         assert reach is not None
         strides = [stride for _, stride in tensor.dims]
         most = [extent - covered for extent, covered in zip(tensor.bounds, reach, strict=True)]
-        start, end = region.span
+        (start, end), alignment = region.span, region.alignment
         base, *indices = [part.compile() for part in self.position]
         axes = list(zip(indices, most, strides, strict=True))
 
@@ -198,6 +198,8 @@ class TensorArgument(StorageArgument):
                 shift += index * stride
             if start < end and (shift + start < 0 or shift + end > size):
                 raise self._past_buffer(shift + start, shift + end, size)
+            if start < end and shift % alignment:
+                raise self._misaligned(shift, alignment)
             return shift
 
         moving = [axis for axis, part in enumerate(self.position[1:]) if not isinstance(part, Const)]
@@ -208,6 +210,8 @@ class TensorArgument(StorageArgument):
         origin = int(fixed[0] + sum(index * step for index, step in zip(fixed[1:], strides, strict=True)))
         if stride == 0 or not all(0 <= index <= top for index, top in zip(fixed[1:], most, strict=True)):
             return locate
+        if origin % alignment or stride % alignment:
+            return locate
         highest = min(highest, (size - end - origin) // stride)
 
         def locate_along_one_axis(slots: Slots) -> int:
@@ -215,6 +219,15 @@ class TensorArgument(StorageArgument):
             return origin + index * stride if 0 <= index <= highest else locate(slots)
 
         return locate_along_one_axis
+
+    def _misaligned(self, start: int, alignment: int) -> Fault:
+        return Fault(
+            "misaligned",
+            f"this starts at byte {start:,} of `{self.view.buffer.name}`, "
+            f"but the instruction needs a multiple of {alignment} bytes",
+            help=f"start `{self.name}` on such a byte, or use an instruction that copies to the byte",
+            at=self.name,
+        )
 
     def _past_buffer(self, start: int, end: int, size: int) -> Fault:
         buffer = self.view.buffer.name

@@ -1,7 +1,7 @@
 """2201: Atlas A2 and A3, whose vector unit computes from memory to memory."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import casts, costs, parts
+from asmvm_ascend import casts, costs, parts, routines
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -103,6 +103,8 @@ ARCHITECTURE = Architecture(
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
         TileRoutines(style="memory", casts=casts.OF_2201),
         VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2201, equality_only=("i32",)),
+        routines.COPIES_OF_2201,
+        routines.VECTORS_OF_2201,
     ),
     notes=(
         *parts.NOTES,

@@ -1,7 +1,7 @@
 """3510: Ascend 950, whose vector unit computes in registers."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import casts, costs, parts
+from asmvm_ascend import casts, costs, parts, routines
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -113,7 +113,12 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,
-    traits=(TileRoutines(style="register", casts=casts.TILE_OF_3510), VectorUnit(casts=casts.VECTOR_OF_3510)),
+    traits=(
+        TileRoutines(style="register", casts=casts.TILE_OF_3510),
+        VectorUnit(casts=casts.VECTOR_OF_3510),
+        routines.COPIES_OF_3510,
+        routines.VECTORS_OF_3510,
+    ),
     notes=(
         *parts.NOTES,
         "TMATMUL_MX_HIF4 and TQUANT_HIF4 belong to its successor, which asmvm lacks. They are listed "

@@ -8,9 +8,11 @@
 .tile d ub f32[64], fill=0
 .tile low ub u16[16]
 .tile high ub u16[16]
+.tile low_bytes ub u8[32] @ low
+.tile high_bytes ub u8[32] @ high
 COPY_PAD a, x
-VCMPS low, a, 0.0, gt
-VCMPS high, a, 1.0, lt
+VCMPS low_bytes, a, 0.0, gt
+VCMPS high_bytes, a, 1.0, lt
 VAND low, low, high
 VNOT low, low
 low = low | high

@@ -7,7 +7,7 @@
 .tile a ub f32[64], fill=0
 .tile total ub f32[8]
 .if FIXED
-    COPY_PAD a, x, pad=0
+    COPY_PAD a, x, right=3, pad=0
 .else
     COPY_PAD a, x
 .endif

@@ -4,4 +4,4 @@
 .const FIXED = 0
 .tile a ub f32[128], fill=1
 TADDS a[0:64], a[8 - 8 * FIXED:72 - 8 * FIXED], 1.0 ;! alias
-VADDS a[0], a[8 + 56 * FIXED], 1.0, count=64 ;! alias
+VADDS a[8 + 56 * FIXED], a[0], 1.0, count=64 ;! alias
