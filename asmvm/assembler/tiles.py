@@ -4,18 +4,21 @@ from functools import partial
 
 from asmvm import limits
 from asmvm.assembler import storage
+from asmvm.assembler.builder import Builder
 from asmvm.assembler.declaration import Declaration
 from asmvm.assembler.scope import Term
 from asmvm.assembler.values import keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.model.architecture import Space
+from asmvm.model import rules
+from asmvm.model.architecture import Architecture, Space
 from asmvm.model.arguments import require_copy
 from asmvm.model.binding import check_address, check_rebinding
 from asmvm.model.dtypes import DType
 from asmvm.model.expressions import ZERO, Const, Expr, binary, choose
 from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, lay_out
 from asmvm.model.program import Assign
+from asmvm.model.references import Tile
 from asmvm.model.symbols import UNPLACED, DeclaredTile, Symbol
 from asmvm.model.work import Rebind
 from asmvm.syntax import nodes
@@ -73,6 +76,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid_slots=(),
         compact=_compact_mode(options["compact"]) if "compact" in options else None,
     )
+    _check_rules(tile, builder.arch)
     valid: list[Expr] = [Const(rows), Const(columns)]
     if "valid" in options:
         is_pair = isinstance(options["valid"].node, nodes.Bracketed) and len(options["valid"].node.items) == 2
@@ -81,15 +85,28 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid * copies, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
     tile.valid_slots = tuple(zip(slots[::2], slots[1::2], strict=True))
+    builder.at_end(partial(_note_fixed_valid_shape, builder, tile))
     if d.head.at is not None:
         _place(d, tile, d.scope.term(d.head.at))
     builder.program.tiles.append(tile)
     return tile
 
 
+def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile) -> None:
+    rows, columns = (slot.index for slot in tile.valid_slots[0])
+    if builder.changing.isdisjoint((rows, columns)):
+        tile.fixed_valid_shape = int(builder.program.slots[rows]), int(builder.program.slots[columns])
+
+
 def _compact_mode(term: Term) -> str:
     is_bare = (term.word or "").lower() == "compact"
     return _COMPACT_MODES[0] if is_bare else keyword(term, _COMPACT_MODES, "a compact mode")
+
+
+def _check_rules(tile: DeclaredTile, arch: Architecture) -> None:
+    operands = {"tile": Tile(tile, 0, (0, 0), (0, 0))}
+    for fault in rules.faults(arch.rules.get(".tile", ()), operands, f"a tile on {arch.name}"):
+        raise fault
 
 
 def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape: tuple[int, int]) -> None:

@@ -181,9 +181,20 @@ class Tensor(Reference):
         region.reach = reach
         return region
 
-    def _must_have(self, rows: int, columns: int) -> None:
+    def has_shape(self, rows: int, columns: int) -> bool:
+        """A single line of elements serves as a row or as a column."""
         one_line = 1 in (rows, columns) and sum(extent != 1 for extent, _ in self.dims) <= 1
-        if self.shape == (rows, columns) or (self.size == rows * columns and (one_line or not self.size)):
+        return self.shape == (rows, columns) or (self.size == rows * columns and (one_line or not self.size))
+
+    def corner(self, rows: int, columns: int) -> Region:
+        """The top left part of a window. If that has fewer rows, they must lie along one dimension."""
+        *leading, (_, stride) = self.dims
+        if rows != self.shape[0]:
+            leading = [(min(extent, rows), step) for extent, step in leading]
+        return Region(self.owner, self.dtype, (rows, columns), 0, (*leading, (columns, stride)))
+
+    def _must_have(self, rows: int, columns: int) -> None:
+        if self.has_shape(rows, columns):
             return
         address = f"{self.name}[{', '.join('0' * len(self.dims))}]"
         raise Fault(

@@ -5,9 +5,23 @@ from typing import Annotated
 from asmvm.model.instructions import Sets, TileName
 from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Rebind
-from asmvm.plugin import Fault, InstructionSet, Takes, Target, Tile
+from asmvm.plugin import (
+    DEBUG_ASSERT,
+    Fault,
+    InstructionSet,
+    Same,
+    Takes,
+    Target,
+    Tile,
+    Within,
+    measures,
+)
+from asmvm_isa.libraries import tile_routines
+from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Tile placement")
+
+_COLUMN_MAJOR = ("col", "nz", "nn")
 
 Moved = Annotated[TileName, Sets(address=True)]
 Parent = Annotated[Tile, Takes(typed=False)]
@@ -42,14 +56,54 @@ def treshape(target: Target, dst: Moved, src: Parent) -> Rebind:
     return Rebind(tile, address=src.offset, is_alias=True)
 
 
-@instructions.define("TSUBVIEW")
+_major_order = measures.Property(
+    "major order",
+    measures.declared(lambda tile: "columns" if tile.layout.name in _COLUMN_MAJOR else "rows"),
+    "declare `{name}` with the layout of the tile that it is a part of",
+)
+
+
+def _fixed_valid(noun: str, axis: int) -> measures.Property:
+    """A tile's name carries no valid shape, so only one that never changes is known."""
+    read = measures.declared(lambda tile: tile.fixed_valid_shape and tile.fixed_valid_shape[axis])
+    return measures.Property(f"number of valid {noun}", read, f"give `{{name}}` {{wanted}} valid {noun}")
+
+
+_SUBVIEW_RULES = tile_routines(
+    Same(_major_order("src dst")),
+    Within(measures.value("row col"), most=2**16 - 1, why="the routine takes them in 16 bits"),
+    Within(_fixed_valid("rows", 0)("dst"), most=measures.valid_rows("src"), code=DEBUG_ASSERT),
+    Within(_fixed_valid("columns", 1)("dst"), most=measures.valid_columns("src"), code=DEBUG_ASSERT),
+)
+
+
+@instructions.define("TSUBVIEW", rules=[_SUBVIEW_RULES])
 def tsubview(target: Target, dst: Moved, src: Parent, row: int, col: int) -> Rebind:
     """Make `dst` an alias that starts at `src[row, col]`.
 
     It keeps its own strides: to see several rows of `src`, declare it as wide as `src`, and narrow
-    it with `valid=`.
+    it with `valid=`. In the layout `row`, `col` may run on into later rows; likewise `row` in `col`.
+    A chip finds the start as if `src` had no fractals, which is right only for the first element of a
+    column of fractals in `nz` and `nn`, or of a row of them in `zn` and `zz`.
     """
-    return Rebind(_beside(target, dst, src), address=src.window(row, col, 1, 1).offset, is_alias=True)
+    tile, (rows, columns) = _beside(target, dst, src), src.owner.capacity
+    if src.layout == "row" and col >= columns:
+        row, col = row + col // columns, col % columns
+    elif src.layout == "col" and row >= rows:
+        row, col = row % rows, col + row // rows
+    address = src.window(row, col, 1, 1).offset
+    elements = row + col * rows if src.layout in _COLUMN_MAJOR else row * columns + col
+    found = src.offset + elements * src.dtype.size
+    if found != address and target.arch.trait(TileRoutines).style != "ideal":
+        line = "column" if src.layout in _COLUMN_MAJOR else "row"
+        raise Fault(
+            "operand",
+            f"`{src.name}[{row}, {col}]` is at {address:#x}, but TSUBVIEW on {target.arch.name} "
+            f"ignores fractals and would start `{tile.name}` at {found:#x}",
+            help=f"start at the first element of a {line} of fractals, or copy the part with `TEXTRACT`",
+            at=src.name,
+        )
+    return Rebind(tile, address=address, is_alias=True)
 
 
 def _whole(target: Target, name: TileName) -> DeclaredTile:

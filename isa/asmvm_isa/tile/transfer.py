@@ -21,27 +21,46 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.numeric import arithmetic
+from asmvm_isa.tile import transfer_rules
 from asmvm_isa.tile.fixpipe import STORE_RULES, Phase, check_conversion, converting_copy, leaving_l0c
+from asmvm_isa.tile.transfer_measures import differ_in_shape
+from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Tile transfers")
 
 ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
 
 
-@instructions.define("TLOAD", pipe=BY_PATH)
-def tload(target: Target, dst: Tile, src: Tensor) -> Work:
+@instructions.define("TLOAD", pipe=BY_PATH, rules=transfer_rules.LOAD_RULES)
+def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)]) -> Work:
     """Load the valid region of `dst` from global memory, into the tile's own layout.
 
-    `src` is an address, or a window of the same shape, its leading dimensions folded into rows. A
-    UB tile declared with `pad=` gets that value in the rest of each row's last 32-byte block.
+    `src` is an address, or a window of the same shape, its leading dimensions folded into rows. Its
+    type has the same size, and the bits are copied. Where a chip takes a window of another shape, it
+    moves as many rows as the window has, each as long as a valid one; in the layouts `col` and `zn`,
+    columns. Chips without vector registers fill fractals from the whole window.
+
+    A chip writes the rest of each row's last 32-byte block too, or each column's in the layouts `col`
+    and `zn`. In UB that gets the tile's `pad=`, and is undefined without one. In L1 it gets 0, except
+    that chips with vector registers honour `pad=` in the layouts `row` and `col`.
     """
-    tile, window = _matched(dst, src)
-    if dst.pad is None or dst.space != "ub" or dst.is_window or dst.is_address:
-        return move(tile, window)
-    return padded_copy(tile, window, [_rest_of_blocks(tile)], pad_value(dst))
+    tile, window = _matched(target, dst, src)
+    load = move(tile, window.viewed_as(dst.dtype))
+    rest, style = _rest_of_blocks(tile), target.arch.trait(TileRoutines).style
+    if not rest.size:
+        return load
+    honours_pad = dst.space == "ub" or (style == "register" and dst.layout in ("row", "col"))
+    if dst.pad and honours_pad:
+        return padded_copy(tile, load.inputs[0], [rest], pad_value(dst))
+    if style == "ideal":
+        return load
+    if dst.space == "l1":
+        return padded_copy(tile, load.inputs[0], [rest], dst.dtype.scalar(0))
+    load.scratch = [rest]
+    return load
 
 
-@instructions.define("TSTORE", pipe=BY_PATH, rules=STORE_RULES)
+@instructions.define("TSTORE", pipe=BY_PATH, rules=(*transfer_rules.STORE_RULES, *STORE_RULES))
 def tstore(
     target: Target,
     dst: Annotated[Tensor, Takes(typed=False)],
@@ -52,12 +71,17 @@ def tstore(
 ) -> Work:
     """Store the valid region of `src` to an address in global memory, or to a window of the same shape.
 
-    From L0C, f32 may be rounded to f16 or bf16 on the way. With `atomic`, each element is combined
-    with the one already there, and atomic stores do not race with one another. With `phase`, it waits
-    for the unit flag of a product, and `final` hands the tile back.
+    From UB or L1 the bits are copied, to any type of the same size. From L0C, f32 may be rounded to f16
+    or bf16 on the way. With `atomic`, each element is combined with the one already there, in the type
+    of `dst`, and atomic stores do not race with one another. With `phase`, it waits for the unit flag
+    of a product, and `final` hands the tile back.
     """
-    check_conversion(target, dst, src)
-    tile, window = _matched(src, dst)
+    tile: Region
+    tile, window = _matched(target, src, dst)
+    if src.space == "l0c":
+        check_conversion(target, dst, src)
+    else:
+        tile = tile.viewed_as(dst.dtype)
     store = converting_copy(target, window, tile)
     if atomic == "none":
         return leaving_l0c(store, src, phase)
@@ -78,9 +102,13 @@ def tstore(
 def tprefetch(target: Target, dst: Annotated[Tile, Takes("ub", typed=False)], src: Tensor) -> Work:
     """Read a window of global memory to warm the cache. It passes through `dst`, which is then undefined."""
     window = src.shaped(*common_shape(dst)) if src.is_address else src
-    rows = min(window.dims[-2][0] if len(window.dims) > 1 else 1, dst.capacity[0])
-    row_bytes = min(window.shape[1] * src.dtype.size, dst.capacity[1] * dst.dtype.size)
-    covered = min(rows * (row_bytes + -row_bytes % BLOCK_BYTES), dst.capacity_bytes)
+    rows, row_bytes = window.dims[-2][0] if len(window.dims) > 1 else 1, window.shape[1] * src.dtype.size
+    if rows * row_bytes > dst.capacity_bytes:
+        # It goes in pieces of the tile's shape. One that fits goes whole, whatever its shape.
+        rows, row_bytes = min(rows, dst.capacity[0]), min(row_bytes, dst.capacity[1] * dst.dtype.size)
+    is_packed = target.arch.trait(TileRoutines).style != "memory"
+    covered = rows * (row_bytes if is_packed else row_bytes + -row_bytes % BLOCK_BYTES)
+    covered += -covered % BLOCK_BYTES
     return Work(lambda _: None, [window], [], scratch=[dst.flat(covered // dst.dtype.size)])
 
 
@@ -104,16 +132,29 @@ def padded_copy(dst: Region, src: Region, margins: Sequence[Region], value: Arra
     return Work(kernel, [src], [dst, *margins], lambda undefined, _: (undefined[0], *defined))
 
 
-def _matched(tile: Tile, tensor: Tensor) -> tuple[Tile, Region]:
-    """Both operands in one shape, which is the tile's unless the tile is only an address."""
+def _matched(target: Target, tile: Tile, tensor: Tensor) -> tuple[Tile, Region]:
+    """Both operands in the shape that is moved."""
     rows, columns = tensor.shape if tile.is_address and not tensor.is_address else common_shape(tile)
-    return tile.shaped(rows, columns), tensor.shaped(rows, columns)
+    style = target.arch.trait(TileRoutines).style
+    if style == "ideal" or not differ_in_shape(tile, tensor):
+        return tile.shaped(rows, columns), tensor.shaped(rows, columns)
+    is_by_columns = tile.layout in ("col", "zn")
+    is_cut_into_fractals = tile.layout in ("nz", "zn") or (
+        target.mnemonic == "TLOAD" and tile.space == "l1" and tile.capacity[is_by_columns] == 1
+    )
+    if style == "memory" and is_cut_into_fractals:
+        rows, columns = tensor.shape
+    elif is_by_columns:
+        columns = tensor.shape[1]
+    else:
+        rows = tensor.shape[0]
+    return tile.shaped(rows, columns), tensor.corner(rows, columns)
 
 
 def _rest_of_blocks(tile: Tile) -> Tile:
     """What lies between the end of each valid row, or column, and the next 32-byte boundary."""
     rows, columns = tile.rows, tile.columns
     block = BLOCK_BYTES // tile.dtype.size
-    if tile.layout == "col":
+    if tile.layout in ("col", "zn", "nn"):
         return tile.window(rows, 0, min(-rows % block, tile.capacity[0] - rows), columns)
     return tile.window(0, columns, rows, min(-columns % block, tile.capacity[1] - columns))
