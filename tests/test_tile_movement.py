@@ -36,7 +36,7 @@ def test_a_ragged_window_survives_every_layout(layout, rows, columns):
         .tile t ub f32[32, 48], layout={layout}, valid=[{rows}, {columns}]
         TLOAD t, x[3, 7]
         TSTORE z, t"""
-    assert_array_equal(run(text, x=x), x[3 : 3 + rows, 7 : 7 + columns])
+    assert_array_equal(run(text, "cpu", x=x), x[3 : 3 + rows, 7 : 7 + columns])
 
 
 def test_a_fractal_load_lays_out_real_bytes():
@@ -48,7 +48,7 @@ def test_a_fractal_load_lays_out_real_bytes():
         .tile raw ub f16[32, 32] @ t
         TLOAD t, x
         TSTORE z, raw"""
-    assert_array_equal(run(text, x=x).ravel(), np.concatenate([x[:, :16], x[:, 16:]]).ravel())
+    assert_array_equal(run(text, "cpu", x=x).ravel(), np.concatenate([x[:, :16], x[:, 16:]]).ravel())
 
 
 def test_a_tile_address_takes_the_shape_of_the_window():
@@ -160,15 +160,17 @@ def test_fillpad_zeroes_around_a_matrix_in_l1():
     text = """
         .out z f16[32, 32]
         .tile a l1 f16[32, 32], valid=[19, 5], fill=2
+        .tile raw l1 f16[32, 32] @ a, layout=row
         TFILLPAD a, a
-        TSTORE z, a[0:32, 0:32]"""
-    assert_array_equal(run(text), np.pad(np.full((19, 5), 2), ((0, 13), (0, 27))))
+        TSTORE z, raw"""
+    got = np.hstack(run(text).reshape(2, 32, 16))
+    assert_array_equal(got, np.pad(np.full((19, 5), 2), ((0, 13), (0, 27))))
 
 
 @pytest.mark.parametrize(
     ("line", "expected"),
     [
-        ("TLOAD a, x[0:8, 0:16]", ["operand"]),
+        ("TLOAD a, x[0:16, 0:8]", ["operand"]),
         ("TLOAD a[0, 0], x[0, 0]", ["operand"]),
         ("TMOV h, a", ["operand"]),
         ("TSTORE x, h", ["operand"]),

@@ -109,6 +109,8 @@ def tprefetch(target: Target, dst: Annotated[Tile, Takes("ub", typed=False)], sr
     is_packed = target.arch.trait(TileRoutines).style != "memory"
     covered = rows * (row_bytes if is_packed else row_bytes + -row_bytes % BLOCK_BYTES)
     covered += -covered % BLOCK_BYTES
+    if dst.is_address or dst.is_window:
+        covered = min(covered, dst.capacity_bytes)
     return Work(lambda _: None, [window], [], scratch=[dst.flat(covered // dst.dtype.size)])
 
 

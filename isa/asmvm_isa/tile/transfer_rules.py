@@ -127,6 +127,11 @@ def _nd_to_nz_limits(line: str) -> list[Rule]:
     ]
 
 
+def _fits_length(line: str) -> Rule:
+    short = Within(moved.length("src", line), most=_UINT16_MAX)
+    return Either(short, _several(line), why="the length has 16 bits")
+
+
 def _several(line: str) -> Rule:
     """A tile of one line goes to L1 by the copy that cuts fractals, which takes any length."""
     axis = ("row", "column").index(line)
@@ -160,6 +165,8 @@ LOAD_RULES: Rules = (
         *_burst_limits("dst", "src", "col", "column", _several("column")),
         *when(_laid_out("dst", "nz"), LOAD_IS_ND, *_nd_to_nz_limits("row")),
         *when(_laid_out("dst", "zn"), *_nd_to_nz_limits("column")),
+        *when((_in("dst", "l1"), _laid_out("dst", "row")), _fits_length("row")),
+        *when((_in("dst", "l1"), _laid_out("dst", "col")), _fits_length("column")),
         *when(_laid_out("dst", "row col"), _same_shape("dst", "src", code=DEBUG_ASSERT)),
     ),
     register_routines(
