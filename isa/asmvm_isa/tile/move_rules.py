@@ -1,0 +1,304 @@
+"""What the routines of TMOV, TEXTRACT and TINSERT ask of their operands, path by path."""
+
+from collections.abc import Iterable
+
+from asmvm.model.measures import (
+    columns,
+    layout,
+    row_bytes,
+    rows,
+    shape,
+    valid_columns,
+    valid_row_bytes,
+    valid_rows,
+    valid_shape,
+    value,
+)
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    DEBUG_ASSERT,
+    FRACTAL_ROWS,
+    Architecture,
+    Either,
+    MultipleOf,
+    OneOf,
+    Rule,
+    Rules,
+    Same,
+    Within,
+    measures,
+    when,
+)
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.tile.fixpipe import holds_sums
+from asmvm_isa.tile.fractal_rules import (
+    block,
+    destination_in,
+    laid_out,
+    source_in,
+)
+from asmvm_isa.tile.move_paths import (
+    FACTOR_TYPES,
+    L0C_TO_L1,
+    L0C_TO_UB,
+    NOTHING,
+    TO_L0,
+    UB_TO_L1,
+    UNCHANGED,
+    WITHIN_UB,
+    height,
+    of_type,
+    register_type_lists,
+    type_lists,
+    valid_bytes,
+    valid_size,
+    width,
+)
+from asmvm_isa.tile.move_rules_l1 import (
+    FROM_MATRIX,
+    INTO_L0,
+    INTO_TABLES,
+    IS_LOOSE,
+    L0_LAYOUTS,
+    L0_OFFSETS,
+    SQUARES,
+    TRANSPOSED_SHAPES,
+    TRANSPOSING,
+)
+
+# From L0C.
+
+_FROM_L0C = [
+    holds_sums,
+    tile_routines(*when(source_in("l0c"), laid_out("src", "nz"))),
+    memory_routines(
+        *when(
+            L0C_TO_L1,
+            of_type("src", "f32"),
+            of_type("dst", "f16 bf16"),
+            laid_out("dst", "nz"),
+            MultipleOf(row_bytes("dst"), BLOCK_BYTES),
+        )
+    ),
+    register_routines(
+        *when(
+            source_in("l0c"),
+            laid_out("dst", "row col nz"),
+            *when(laid_out("dst", "row"), MultipleOf(row_bytes("dst"), BLOCK_BYTES)),
+            *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
+        )
+    ),
+]
+_L0C_INTO_FRACTALS = register_routines(*when(L0C_TO_L1, laid_out("dst", "nz")))
+
+# From UB.
+
+
+def _whole_rows(operand: str, of: str) -> Rule:
+    return Same(
+        width(of),
+        valid_columns(operand),
+        why="the routine copies one run of consecutive bytes",
+        help=f"declare `{{{of}}}` as wide as the valid region of `{{{operand}}}`",
+    )
+
+
+_INTO_L1 = register_routines(
+    *when(
+        UB_TO_L1,
+        OneOf(layout("src"), "row nz", why=NOTHING),
+        Same(
+            layout("src dst"),
+            why=UNCHANGED,
+            help="lay both out alike; a `TMOV` within UB turns `row` into `nz`",
+        ),
+        *when(
+            laid_out("src", "row"),
+            MultipleOf(valid_bytes("dst"), BLOCK_BYTES),
+            *when(Within(valid_rows("dst"), least=2), _whole_rows("dst", "dst"), _whole_rows("dst", "src")),
+        ),
+    )
+)
+
+
+def _part_within_ub(part: str, whole: str) -> Rules:
+    """For TEXTRACT and TINSERT, which differ in which operand is the part."""
+    by_rows, by_fractals = laid_out("src", "row"), laid_out("src", "nz")
+    is_many = Within(valid_size(part), least=2)
+    no_taller = Within(rows(part), most=rows(whole))
+    on_a_block = MultipleOf(value("col"), block("src"), why="the copy needs an address on a 32-byte boundary")
+    return (
+        tile_routines(
+            *when(
+                WITHIN_UB,
+                laid_out("src", "row nz"),
+                Same(layout("src dst")),
+                Within(columns(part), most=columns(whole)),
+                *when(by_rows, no_taller),
+                *when((by_fractals, is_many), on_a_block),
+            )
+        ),
+        memory_routines(
+            *when(
+                WITHIN_UB,
+                MultipleOf(row_bytes("src dst"), BLOCK_BYTES),
+                *when(is_many, MultipleOf(valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
+                *when(
+                    by_fractals,
+                    no_taller,
+                    MultipleOf(rows("src dst"), FRACTAL_ROWS),
+                    *when(is_many, MultipleOf(value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT)),
+                ),
+            )
+        ),
+    )
+
+
+_SAME_SHAPE = Same(
+    shape("src dst"), help="declare `{dst}` and `{src}` with one shape, or take a part with `TEXTRACT`"
+)
+_AS_BYTES = "the routine steps through both tiles as if their layout were `row`"
+_IS_MATRIX = Within(height("src"), least=2), Within(width("src"), least=2)
+
+
+def _from_rows_within_ub(arch: Architecture) -> Iterable[Rule]:
+    """Rows can be turned into the layout of either factor."""
+    left = [space.layout for space in arch.spaces if space.name == "l0a"]
+    layouts = OneOf(layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=UNCHANGED)
+    return register_routines(*when((*WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts))(arch)
+
+
+MOVE_RULES: Rules = (
+    register_type_lists(
+        *when(TO_L0, of_type("dst", FACTOR_TYPES)), *when(UB_TO_L1, of_type("dst", FACTOR_TYPES))
+    ),
+    _from_rows_within_ub,
+    memory_routines(
+        OneOf(measures.space("dst"), "ub l1 l0a l0b bias fb", help="only a product writes to L0C"),
+        _SAME_SHAPE,
+    ),
+    register_routines(*when(source_in("l1"), _SAME_SHAPE), *L0_LAYOUTS),
+    # This routine looks only at the order within a fractal.
+    memory_routines(
+        *when(destination_in("l0a"), laid_out("dst", "zz nz")),
+        *when(destination_in("l0b"), laid_out("dst", "zn nn")),
+    ),
+    INTO_L0,
+    *TRANSPOSED_SHAPES,
+    *INTO_TABLES,
+    *_FROM_L0C,
+    tile_routines(
+        *when(
+            L0C_TO_L1,
+            OneOf(
+                measures.keyword("phase"),
+                "unspecified",
+                why="the routine for this path has no unit flag",
+                help="drop `phase`, and order M and FIX with flags",
+            ),
+        )
+    ),
+    _INTO_L1,
+    memory_routines(
+        *when(
+            (*WITHIN_UB, *_IS_MATRIX),
+            Same(layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
+            *when(laid_out("src", "col nz nn"), Same(shape("src"), valid_shape("src dst"), why=_AS_BYTES)),
+            *when(laid_out("src", "zz zn"), Same(columns("src"), valid_columns("src dst"), why=_AS_BYTES)),
+        )
+    ),
+    register_routines(
+        *when(
+            (*WITHIN_UB, *_IS_MATRIX),
+            OneOf(layout("src"), "row col zz zn", why=_AS_BYTES),
+            *when(laid_out("src", "col zz zn"), Same(layout("src dst"), why=UNCHANGED)),
+            *when(
+                laid_out("src", "zz zn"),
+                Same(columns("src"), columns("dst"), valid_columns("src dst"), why=_AS_BYTES),
+            ),
+        ),
+        *when(
+            (*WITHIN_UB, laid_out("src", "row")),
+            *when(laid_out("dst", "nz zn"), of_type("dst", f"{FACTOR_TYPES} u8 i32")),
+            *when(
+                laid_out("dst", "zn"),
+                MultipleOf(rows("src") + valid_rows("dst"), block("src")),
+                MultipleOf(columns("src"), FRACTAL_ROWS),
+                Same(
+                    width("src dst"),
+                    valid_columns("dst"),
+                    why="the routine takes the valid columns for the pitch of both",
+                ),
+            ),
+        ),
+    ),
+)
+
+EXTRACT_RULES: Rules = (
+    type_lists(
+        *when(source_in("l1 l0c"), of_type("dst", FACTOR_TYPES)),
+        *when(UB_TO_L1, of_type("dst", FACTOR_TYPES)),
+    ),
+    tile_routines(
+        OneOf(
+            measures.space("dst"),
+            "ub l1 l0a l0b",
+            why=NOTHING,
+            help="use `TMOV` to fill BIAS or FB; only a product writes to L0C",
+        ),
+        *L0_LAYOUTS,
+    ),
+    INTO_L0,
+    *TRANSPOSED_SHAPES,
+    memory_routines(*when((*FROM_MATRIX[1:], *TRANSPOSING[0], IS_LOOSE), SQUARES)),
+    *L0_OFFSETS,
+    *_FROM_L0C,
+    _L0C_INTO_FRACTALS,
+    tile_routines(
+        *when(
+            source_in("l0c"),
+            MultipleOf(value("col"), FRACTAL_ROWS, why="FIX reads whole lines of 16 columns"),
+        )
+    ),
+    register_routines(
+        *when(L0C_TO_UB, OneOf(layout("dst"), "row", why="the routine always writes rows")),
+        *when(
+            UB_TO_L1,
+            MultipleOf(value("col"), block("src")),
+            *when((laid_out("src", "row"), Within(value("row"), least=1)), _whole_rows("src", "src")),
+        ),
+    ),
+    _INTO_L1,
+    *_part_within_ub("dst", "src"),
+)
+
+INSERT_RULES: Rules = (
+    tile_routines(
+        OneOf(measures.space("src"), "ub l0c", why=NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")
+    ),
+    *_FROM_L0C,
+    _L0C_INTO_FRACTALS,
+    tile_routines(
+        *when((source_in("l0c"), laid_out("dst", "row nz")), MultipleOf(value("col"), block("dst"))),
+        *when((source_in("l0c"), laid_out("dst", "col")), MultipleOf(value("row"), block("dst"))),
+    ),
+    register_routines(
+        *when(
+            UB_TO_L1,
+            OneOf(layout("src"), "row nz zn", why=NOTHING),
+            Same(layout("src dst"), why=UNCHANGED),
+            *when(laid_out("src", "row nz"), MultipleOf(value("col"), block("src"))),
+            *when(laid_out("src", "zn"), MultipleOf(value("row") + valid_rows("src"), block("src"))),
+            *when(
+                laid_out("src", "row"),
+                Either(
+                    MultipleOf(valid_row_bytes("src"), BLOCK_BYTES),
+                    Within(valid_bytes("src"), most=BLOCK_BYTES),
+                    why="the routine copies whole 32-byte blocks",
+                ),
+                *when(Within(valid_rows("src"), least=2), MultipleOf(valid_row_bytes("src"), BLOCK_BYTES)),
+            ),
+        )
+    ),
+    *_part_within_ub("src", "dst"),
+)
