@@ -134,7 +134,7 @@ def test_bad_references_are_found_at_assembly():
         TLOAD a, x[8:0, 0:8]        ;! out-of-bounds
         TSTORE z[12:20, 0:8], a     ;! out-of-bounds
         TLOAD a, v                  ;! out-of-bounds
-        TLOAD a, x[0:4, 0:8]        ;! operand
+        TLOAD a, x[0:8, 0:4]        ;! operand
         TLOAD a, x[0]               ;! operand
         TLOAD a, x[0][0]            ;! operand
         TSTORE v, a                 ;! operand

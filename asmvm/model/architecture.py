@@ -102,7 +102,8 @@ class Architecture:
     traits: tuple[object, ...] = ()
     """Facts that only an instruction set understands; at most one object of each class."""
     rules: Mapping[str, Sequence["Rule"]] = field(default_factory=dict, repr=False)
-    """For each mnemonic, what this chip asks of its operands beyond what the definition does."""
+    """For each mnemonic, what this chip asks of its operands beyond what the definition does. Those
+    under `.tile` hold for every tile declared, which they call `tile`."""
     notes: tuple[str, ...] = field(default=(), repr=False)
     """What was chosen where the sources disagree or are silent."""
 

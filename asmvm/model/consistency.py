@@ -55,7 +55,10 @@ def malformations(arch: Architecture) -> Iterator[str]:
 def idle_rules(arch: Architecture, forms_of: Callable[[str], Sequence[Form]]) -> Iterator[str]:
     """The chip's own rules that apply to no form, as a misspelled name would make them."""
     for mnemonic, rules in arch.rules.items():
-        in_force = [rule for form in forms_of(mnemonic) for kind in form.rules_on(arch) for rule in kind]
+        if mnemonic == ".tile":
+            in_force = [rule for rule in rules if all(each.operand == "tile" for each in rule.measures)]
+        else:
+            in_force = [rule for form in forms_of(mnemonic) for kind in form.rules_on(arch) for rule in kind]
         for rule in rules:
             if rule not in in_force:
                 yield f"no form of {mnemonic} has the operands of its rule that {rule.statement()}"

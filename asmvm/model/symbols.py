@@ -150,6 +150,8 @@ class DeclaredTile(Symbol):
     """Rows and columns, for each copy."""
     compact: str | None = None
     """How a routine that packs it by its valid shape does so; `None` is by its declared shape."""
+    fixed_valid_shape: tuple[int, int] | None = None
+    """Its valid shape, if that is constant and no instruction sets it; known once all is assembled."""
     follows: "DeclaredTile | None" = None
     """The tile named after its `@`."""
     alias_of: "DeclaredTile | None" = None

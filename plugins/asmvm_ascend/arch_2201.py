@@ -2,6 +2,7 @@
 
 from asmvm.plugin import Architecture, CoreKind, op_table
 from asmvm_ascend import casts, costs, parts
+from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -99,6 +100,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     cores=24,
     costs=costs.OF_2201,
+    rules={".tile": WHOLE_FRACTALS},
     traits=(
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
         TileRoutines(style="memory", casts=casts.OF_2201),

@@ -37,6 +37,7 @@ ARCHITECTURE = Architecture(
     ordered_pipes=frozenset({"V"}),
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_3510,
+    rules=kirin.RULES,
     traits=(kirin.TILE_ROUTINES, VectorUnit(casts=casts.VECTOR_OF_3003)),
     notes=(
         *kirin.NOTES,

@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from asmvm.plugin import op_table
+from asmvm.plugin import OneOf, measures, op_table
 from asmvm_ascend import arch_3003, casts, kirin, parts
 from asmvm_isa.traits import VectorUnit
 
@@ -33,6 +33,7 @@ ARCHITECTURE = dataclasses.replace(
         parts.fb(7),
     ),
     ops=kirin.OPS | _OWN_OPS,
+    rules=kirin.RULES | {"TSTORE": [*kirin.RULES["TSTORE"], OneOf(measures.space("src"), "ub l0c")]},
     traits=(kirin.TILE_ROUTINES, VectorUnit(casts=casts.VECTOR_OF_3113)),
     notes=kirin.NOTES,
 )

@@ -2,6 +2,7 @@
 
 from asmvm.plugin import Architecture, CoreKind, op_table
 from asmvm_ascend import casts, costs, parts
+from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
 TILE_OPS = op_table(
@@ -113,6 +114,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,
+    rules={".tile": WHOLE_FRACTALS},
     traits=(TileRoutines(style="register", casts=casts.TILE_OF_3510), VectorUnit(casts=casts.VECTOR_OF_3510)),
     notes=(
         *parts.NOTES,

@@ -1,7 +1,9 @@
 """What the two Kirins have in common."""
 
-from asmvm.plugin import op_table
+from asmvm.plugin import OneOf, Rule, measures, op_table, when
 from asmvm_ascend import casts, parts
+from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
+from asmvm_isa.tile.transfer_rules import LOAD_IS_ND
 from asmvm_isa.traits import TileRoutines
 
 _TILE_OPS = op_table(
@@ -51,6 +53,12 @@ _VECTOR_OPS = op_table(
 OPS = parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | parts.REGISTER_OPS | _VECTOR_OPS | _TILE_OPS
 
 TILE_ROUTINES = TileRoutines(style="register", casts=casts.TILE_OF_KIRIN, accumulators={"f16": "f16"})
+
+RULES: dict[str, list[Rule]] = {
+    ".tile": WHOLE_FRACTALS,
+    "TLOAD": when(OneOf(measures.layout("dst"), "nz"), LOAD_IS_ND),
+    "TSTORE": [OneOf(measures.keyword("atomic"), "none", help="drop `atomic`")],
+}
 
 NOTES = (
     *parts.NOTES,

@@ -24,6 +24,7 @@ from asmvm.plugin import (
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import casts
+from asmvm_isa.tile import transfer_measures
 from asmvm_isa.tile.fractal_rules import source_in
 from asmvm_isa.tile.packing import as_stored, is_compact
 from asmvm_isa.traits import TileRoutines
@@ -31,12 +32,6 @@ from asmvm_isa.traits import TileRoutines
 _UNIT_FLAG_BYTES = 512
 
 Phase = Literal["unspecified", "partial", "final"]
-
-_column_stride = measures.Property(
-    "stride between the columns",
-    lambda tensor: tensor.dims[-1][1] // tensor.dtype.size if tensor.shape[1] > 1 else None,
-    is_declared=False,
-)
 
 
 def sum_type(arch: Architecture) -> str:
@@ -57,7 +52,7 @@ STORE_RULES: Rules = (
             source_in("l0c"),
             Within(measures.columns("src"), most=4095),
             OneOf(
-                _column_stride("dst"),
+                transfer_measures.stride("dst", "column"),
                 (1,),
                 why="FIX writes each row as consecutive elements",
                 help="store to a view whose last stride is 1; for the transpose, swap the factors",

@@ -2,7 +2,7 @@
 ; Holds on: 3510
 .sync auto
 .const FIXED = 0
-.in x f32[50]
+.in x f32[48]
 .out z f32[64]
 .vreg f32 v
 .preg f32 q, every
@@ -12,7 +12,7 @@ TEXPANDS d, 0.0
 IF FIXED
     TEXPANDS a, 0.0
 ENDIF
-TLOAD a[0:50], x
+TLOAD a[0:48], x
 VF
     RMASK every, all
     RLOAD v, a[0]

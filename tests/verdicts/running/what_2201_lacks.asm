@@ -3,7 +3,7 @@
 .in   x f32[8, 32]
 .tile a ub f32[8, 32]
 .tile brain  ub  bf16[8, 32]
-.tile staged l1  f32[8, 32]
+.tile staged l1  f32[16, 32]
     TADD brain, brain, brain            ;! unsupported-dtype
     TINTERLEAVE a, a, a, a              ;! unsupported-op
     TIMG2COL a, a                       ;! not-modelled
