@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from asmvm.plugin import op_table
+from asmvm.plugin import OneOf, measures, op_table
 from asmvm_ascend import arch_3003, casts, kirin, parts, routines
 from asmvm_isa.traits import VectorUnit
 
@@ -34,6 +34,7 @@ ARCHITECTURE = dataclasses.replace(
         parts.fb(7),
     ),
     ops=kirin.OPS | _OWN_OPS,
+    rules=kirin.RULES | {"TSTORE": [*kirin.RULES["TSTORE"], OneOf(measures.space("src"), "ub l0c")]},
     traits=(
         dataclasses.replace(kirin.TILE_ROUTINES, casts=casts.TILE_OF_3113),
         VectorUnit(casts=casts.VECTOR_OF_3113),

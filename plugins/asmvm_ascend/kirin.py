@@ -1,7 +1,9 @@
 """What the two Kirins have in common."""
 
-from asmvm.plugin import OneOf, Within, measures, op_table, when
+from asmvm.plugin import OneOf, Rule, Within, measures, op_table, when
 from asmvm_ascend import casts, parts
+from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
+from asmvm_isa.tile.transfer_rules import LOAD_IS_ND
 from asmvm_isa.traits import TileRoutines
 
 _TILE_OPS = op_table(
@@ -67,14 +69,17 @@ OPS = parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | _REGISTER_OPS |
 
 TILE_ROUTINES = TileRoutines(style="register", casts=casts.TILE_OF_3003, accumulators={"f16": "f16"})
 
-RULES = {
+RULES: dict[str, list[Rule]] = {
     "TGATHER": [
         *when(
             OneOf(measures.given("indices"), "given"),
             Within(measures.element_size("dst"), least=2, why="the routine does nothing for one-byte types"),
         ),
         OneOf(measures.keyword("axis"), "row", why="the routine ignores the axis"),
-    ]
+    ],
+    ".tile": WHOLE_FRACTALS,
+    "TLOAD": when(OneOf(measures.layout("dst"), "nz"), LOAD_IS_ND),
+    "TSTORE": [OneOf(measures.keyword("atomic"), "none", help="drop `atomic`")],
 }
 
 NOTES = (
