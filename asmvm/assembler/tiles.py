@@ -43,7 +43,7 @@ def _space(d: Declaration, term: Term) -> Space:
 def declare_tile(d: Declaration, name: str) -> Symbol:
     builder, resolver = d.builder, d.resolver
     _, where, typed = d.expect(3, at=True)
-    options = d.options(["valid", "pad", "layout", "slots", "fill", "compact"], flags=["compact"])
+    options = d.options(["valid", "pad", "layout", "slots", "fill", "compact"], flags=["compact", "dynamic"])
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:
         raise Fault(
@@ -85,7 +85,8 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid * copies, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
     tile.valid_slots = tuple(zip(slots[::2], slots[1::2], strict=True))
-    builder.at_end(partial(_note_fixed_valid_shape, builder, tile))
+    if "dynamic" not in options:
+        builder.at_end(partial(_note_fixed_valid_shape, builder, tile))
     if d.head.at is not None:
         _place(d, tile, d.scope.term(d.head.at))
     builder.program.tiles.append(tile)

@@ -151,7 +151,7 @@ class DeclaredTile(Symbol):
     compact: str | None = None
     """How a routine that packs it by its valid shape does so; `None` is by its declared shape."""
     fixed_valid_shape: tuple[int, int] | None = None
-    """Its valid shape, if that is constant and no instruction sets it; known once all is assembled."""
+    """Its valid shape, unless that is `dynamic` or set during the run; known once all is assembled."""
     follows: "DeclaredTile | None" = None
     """The tile named after its `@`."""
     alias_of: "DeclaredTile | None" = None

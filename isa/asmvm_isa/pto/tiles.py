@@ -56,7 +56,7 @@ def format_of(lowering: Lowering, kind: types.Tile) -> Format:
     layout = space.layout if space.name in _FIXED_LAYOUTS else _LAYOUTS[kind.blayout, kind.slayout]
     if (dtype := dtype_of(kind.dtype)) == "i1":
         raise not_modelled("tiles of `i1`")
-    return Format(space.name, dtype, *kind.shape, layout, kind.pad, kind.compact)
+    return Format(space.name, dtype, *kind.shape, layout, kind.pad, kind.compact, None in kind.valid)
 
 
 def valid_shape(
@@ -84,6 +84,7 @@ def declare_tile(
     }
     head = f".tile {storage.name} {form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)
+    tail += ", dynamic" * (form.is_dynamic and all(extent.constant is not None for extent in valid))
     lowering.emit(
         lambda: head + placement.clause(storage) + tail if storage.uses or storage.is_idle_scratch else ""
     )

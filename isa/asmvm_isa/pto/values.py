@@ -70,6 +70,7 @@ class Format(NamedTuple):
     layout: str
     pad: str | None = None
     compact: str | None = None
+    is_dynamic: bool = False
 
 
 @dataclass(eq=False)
