@@ -12,7 +12,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 TILES = {
     **dict.fromkeys(["a", "b", "d"], "T[8, 64]"),
     "short": "T[8, 64], valid=[4, 64]",
-    "narrow": "T[8, 64], valid=[8, 31]",
+    "narrow": "T[8, 64], valid=[8, 31], dynamic",
     "wide": "T[8, 128], valid=[8, 64]",
     **dict.fromkeys(["col", "col2"], "T[8, 64], layout=col"),
     **dict.fromkeys(["cut", "cut2"], "T[16, 64], valid=[8, 64], layout=col"),

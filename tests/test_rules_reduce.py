@@ -23,7 +23,7 @@ TILES = {
     "columns": "f32[16, 8], layout=col, valid=[16, 1]",
     "block": "f32[16, 8]",
     "block2": "f32[16, 8]",
-    "first": "f32[16, 8], valid=[16, 1]",
+    "first": "f32[16, 8], valid=[16, 1], dynamic",
     "sparse": "f32[16, 16], valid=[16, 8]",
     "nz": "f32[16, 64], layout=nz, valid=[16, 1]",
     "turned": "f32[16, 64], layout=col",

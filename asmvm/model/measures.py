@@ -119,6 +119,12 @@ valid_shape = Property(
     "give `{name}` the valid shape {wanted}, with `valid=`, `TSETVALID` or a window",
     is_declared=False,
 )
+valid_shape_kind = Property(
+    "valid shape",
+    declared(lambda tile: "constant" if tile.fixed_valid_shape else "variable"),
+    "make the valid shape of `{name}` {wanted}; `dynamic` and `TSETVALID` make it variable",
+)
+"""A chip's library knows a constant one at compile time, and may then take another path."""
 valid_rows = Property("number of valid rows", _valid(lambda shape: shape[0]), _SET_VALID % "rows", False)
 valid_columns = Property(
     "number of valid columns", _valid(lambda shape: shape[1]), _SET_VALID % "columns", False

@@ -21,6 +21,8 @@ class Breach(NamedTuple):
     """Completes "but it must be"."""
     wanted: str
     """Fills the gap in the property's `fix`."""
+    condition: str = ""
+    """Why the rule applies, where it does not always."""
 
 
 class Remarks(TypedDict, total=False):
@@ -46,6 +48,10 @@ class Rule:
     def holds(self, operands: Operands) -> bool:
         """As a condition, a rule holds only if all that it reads is there."""
         return all(each.value(operands) is not None for each in self.measures) and not self.breach(operands)
+
+    def is_trivial(self, operands: Operands) -> bool:
+        """Whether it only compares an operand with itself."""
+        return False
 
     def statement(self) -> str:
         raise NotImplementedError
@@ -155,8 +161,51 @@ class Same(Rule):
             first, wanted = measure, value
         return None
 
+    def is_trivial(self, operands: Operands) -> bool:
+        return len({each.phrase(operands) for each in self.measures}) == 1
+
     def statement(self) -> str:
         return f"{_subject(self.measures[1:])} equals {self.measures[0].phrase()}"
+
+
+class Different(Rule):
+    """Two measures are not equal. A breach blames the second."""
+
+    def __init__(self, *measures: Measures, **remarks: Unpack[Remarks]) -> None:
+        super().__init__(sum(measures, ()), remarks)
+        self._first, self._second = self.measures
+
+    def breach(self, operands: Operands) -> Breach | None:
+        value = self._second.value(operands)
+        if value is None or value != self._first.value(operands):
+            return None
+        wanted = f"other than {_shown(value)}"
+        return Breach(self._second, _shown(value), f"{wanted}, {self._first.phrase(operands)}", wanted)
+
+    def statement(self) -> str:
+        return f"{self._second.phrase()} differs from {self._first.phrase()}"
+
+
+class SumOf(Rule):
+    """One measure is the sum of some others."""
+
+    def __init__(self, total: Measures, parts: Measures, **remarks: Unpack[Remarks]) -> None:
+        super().__init__((*total, *parts), remarks)
+
+    def breach(self, operands: Operands) -> Breach | None:
+        total, *parts = values = [each.value(operands) for each in self.measures]
+        if None in values or total == sum(parts):
+            return None
+        wanted = f"{sum(parts):,}"
+        return Breach(self.measures[0], f"{total:,}", f"{wanted}, {self._sum(operands)}", wanted)
+
+    def _sum(self, operands: Operands | None = None) -> str:
+        return (
+            f"the sum of those of {wording.listing(f'`{each.name(operands)}`' for each in self.measures[1:])}"
+        )
+
+    def statement(self) -> str:
+        return f"{self.measures[0].phrase()} is {self._sum()}"
 
 
 class Either(Rule):
@@ -189,15 +238,17 @@ class _Conditional(Rule):
             if not condition.holds(operands):
                 return None
         breach = self.rule.breach(operands)
-        return breach and breach._replace(
-            needed=f"{breach.needed} {_in_programs_names(self._when(), operands)}"
-        )
-
-    def _when(self) -> str:
-        return "when " + " and ".join(condition.statement() for condition in self.conditions)
+        if breach is None:
+            return None
+        telling = [condition for condition in self.conditions if not condition.is_trivial(operands)]
+        return breach._replace(condition=_in_programs_names(_all_of(telling), operands))
 
     def statement(self) -> str:
-        return f"{self._when()}, {self.rule.statement()}"
+        return f"when {_all_of(self.conditions)}, {self.rule.statement()}"
+
+
+def _all_of(conditions: Iterable[Rule]) -> str:
+    return " and ".join(condition.statement() for condition in conditions)
 
 
 def when(conditions: Rule | tuple[Rule, ...], *rules: Rule) -> list[Rule]:
@@ -231,6 +282,8 @@ def _fault(rule: Rule, breach: Breach, operands: Operands, instruction: str) -> 
         severity="warning" if rule.code == DEBUG_ASSERT else "error",
         certain=all(each.property.is_declared for each in rule.measures),
     )
+    if breach.condition:
+        fault.remark(f"this applies when {breach.condition}")
     if rule.why:
         fault.remark(rule.why)
     return fault

@@ -11,13 +11,11 @@ from asmvm_isa.cast_table import Cast, CastTable, Rounding
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import works_in_memory
-from asmvm_isa.steps import by_repeats
+from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 
 Switch = Literal["on", "off"]
 
 Typed = Tile | VectorRegister
-
-_REPEAT_BYTES = 256
 
 
 def require_pair(
@@ -80,7 +78,7 @@ def kernel_for(
 
 def lanes_of(dst: Tile, src: Tile) -> int:
     """A repeat has the lanes of the wider type."""
-    return _REPEAT_BYTES // max(dst.dtype.size, src.dtype.size)
+    return REPEAT_BYTES // max(dst.dtype.size, src.dtype.size)
 
 
 def conversion_steps(target: Target, dst: Tile, src: Tile) -> Steps:

@@ -18,6 +18,7 @@ from asmvm.plugin import (
 )
 from asmvm_isa.ascendc_traits import CopyUnit
 from asmvm_isa.copy_rules import COPY_PAD_RULES, COPY_RULES
+from asmvm_isa.operands import round_up
 from asmvm_isa.tile.transfer import ATOMICS, padded_copy
 
 instructions = InstructionSet("Copies")
@@ -231,7 +232,7 @@ def _step(
 
 
 def _whole_blocks(length: int) -> int:
-    return length + -length % BLOCK_BYTES
+    return round_up(length, BLOCK_BYTES)
 
 
 def _runs(end: Reference, runs: int, length: int, step: int, skip: int = 0) -> Region:

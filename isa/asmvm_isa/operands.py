@@ -1,6 +1,6 @@
 """Operand annotations and checks that several families share."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from asmvm.plugin import BLOCK_BYTES, Fault, Region, Takes, Target, Tile, Work
 from asmvm_isa.dtypes import F16, F32, U8
@@ -11,6 +11,16 @@ Vec = Annotated[Tile, Takes("ub")]
 AnyVec = Annotated[Tile, Takes("ub", typed=False)]
 """A tile in UB whose type the definition checks itself, or does not care about."""
 AnyTile = Annotated[Tile, Takes(typed=False)]
+Precision = Literal["default", "high_precision"]
+
+
+def round_up(count: int, unit: int) -> int:
+    return count + -count % unit
+
+
+def is_one_element(tile: Tile) -> bool:
+    """Whether a routine knows so at compile time, and may then leave the element to the scalar unit."""
+    return tile.size == 1 and tile.owner.fixed_valid_shape is not None
 
 
 def nothing() -> Work:
@@ -20,20 +30,6 @@ def nothing() -> Work:
 
 def style_of(target: Target) -> str:
     return target.arch.trait(TileRoutines).style
-
-
-def require_row_layout(target: Target, *tiles: Tile) -> None:
-    """A chip's routine steps through these operands row by row."""
-    for tile in tiles:
-        if tile.layout != "row" and style_of(target) != "ideal":
-            raise Fault(
-                "operand",
-                f"`{tile.name}` has layout `{tile.layout}`, but {target.mnemonic} on {target.arch.name} "
-                "needs `row` there",
-                help=f"declare `{tile.name}` with `layout=row`",
-                at=tile.name,
-                certain=True,
-            )
 
 
 def works_in_memory(target: Target) -> bool:

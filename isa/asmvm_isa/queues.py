@@ -1,15 +1,11 @@
 """Queues of tiles between the cube core and the vector cores."""
 
-from typing import Annotated
-
 from asmvm.diagnostics import wording
-from asmvm.machine.controls import Controls
 from asmvm.machine.queues import QueueEnd, Route
 from asmvm.model.binding import misalignment
 from asmvm.model.layout import FRACTAL_ROWS, Layout, lay_out
-from asmvm.model.program import Program
 from asmvm.model.symbols import Queue
-from asmvm.model.work import Action, Control
+from asmvm.model.work import Control
 from asmvm.plugin import (
     DEBUG_ASSERT,
     Fault,
@@ -17,7 +13,6 @@ from asmvm.plugin import (
     MultipleOf,
     OneOf,
     Same,
-    Takes,
     Target,
     Tile,
     Within,
@@ -27,12 +22,12 @@ from asmvm.plugin import (
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import casts
+from asmvm_isa.operands import AnyTile, round_up
 from asmvm_isa.tile.packing import as_stored
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines
 
 instructions = InstructionSet("Queues between cores")
 
-AnyTile = Annotated[Tile, Takes(typed=False)]
 
 _SPACES = {"c2v": ("l0c", "ub"), "v2c": ("ub", "l1")}
 """Where a pushed tile lies, and where a popped one does."""
@@ -67,12 +62,12 @@ def _slot_layout(queue: Queue, route: Route, tile: Tile, kind: str) -> Layout | 
     return lay_out(tile.layout, rows * down, columns * across, queue.dtype.size, None)
 
 
-def _check_accumulator_pitch(program: Program, tile: Tile) -> None:
+def _check_accumulator_pitch(tile: Tile) -> None:
     """A direct push reads L0C at the pitch of its valid rows, unless the declaration fixes those."""
     if tile.is_window or tile.owner.compact or not tile.size or tile.columns <= FRACTAL_ROWS:
         return
-    packed, declared = (rows + -rows % FRACTAL_ROWS for rows in (tile.rows, tile.owner.capacity[0]))
-    if packed != declared and tile.rows != program.slots[tile.owner.valid_slots[0][0].index]:
+    packed, declared = (round_up(rows, FRACTAL_ROWS) for rows in (tile.rows, tile.owner.capacity[0]))
+    if packed != declared and tile.owner.fixed_valid_shape is None:
         raise Fault(
             "operand",
             f"the valid rows of `{tile.name}` are set at run time, so the push reads it at a pitch of "
@@ -199,13 +194,9 @@ def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
     is_plain = src.dtype is queue.dtype
     convert = None if is_plain else casts.converter(src.dtype, queue.dtype, saturate=target.saturate)
     layout = _slot_layout(queue, route, tile, kind)
-
-    def link(controls: Controls) -> Action:
-        if kind == "cube" and route.is_direct and not route.is_ideal:
-            _check_accumulator_pitch(controls.run.program, tile)
-        return QueueEnd(controls, queue, route, kind).push(as_stored(tile), layout, convert)
-
-    return link
+    if kind == "cube" and route.is_direct and not route.is_ideal:
+        _check_accumulator_pitch(tile)
+    return lambda controls: QueueEnd(controls, queue, route, kind).push(as_stored(tile), layout, convert)
 
 
 @instructions.define("TPOP", rules=_POP_RULES)

@@ -2,8 +2,10 @@
 
 import numpy as np
 
-from asmvm.plugin import Array, Region, Steps
+from asmvm.plugin import BLOCK_BYTES, Array, Region, Steps
 
+REPEAT_BYTES = 8 * BLOCK_BYTES
+"""What the vector unit takes in one step: a repeat, or a register."""
 _MOST_STEPS_IN_A_ROW = 1 << 12
 
 
@@ -16,3 +18,17 @@ def by_repeats(elements: int) -> Steps:
         return rows * _MOST_STEPS_IN_A_ROW + np.arange(columns) // elements
 
     return steps
+
+
+def by_rows(region: Region) -> Array:
+    return np.arange(region.shape[0])[:, None]
+
+
+def by_strips(lanes: int) -> Steps:
+    """So many columns in each step, in all rows at once."""
+    return lambda region: np.arange(region.shape[1]) // lanes
+
+
+def by_flat_repeats(elements: int) -> Steps:
+    """So many elements in each step, with no break at the end of a row."""
+    return lambda region: np.arange(region.size).reshape(region.shape) // elements

@@ -27,10 +27,12 @@ from asmvm.plugin import (
 from asmvm_isa.dtypes import F16, F32, I16
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
-from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
-from asmvm_isa.tile.axis_routines import THROUGH_SCALAR_UNIT, by_strips, lanes_of
-from asmvm_isa.tile.reduce_rules import column_results, row_results
+from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
+from asmvm_isa.steps import by_strips
+from asmvm_isa.tile.axis_routines import lanes_of
+from asmvm_isa.tile.reduce_rules import LONG_ROW_SCRATCH, column_results, row_results
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
+from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 
 instructions = InstructionSet("Tile reductions to an index")
 
@@ -51,7 +53,11 @@ def _one_row_each(names: str) -> list[Rule]:
     return [*column_results(names), OneOf(measures.valid_rows(names), (1,), code=DEBUG_ASSERT)]
 
 
-@instructions.family(_OF_ROWS, pipe="V", rules=[_WIDE_RESULT, tile_routines(*row_results("dst"))])
+@instructions.family(
+    _OF_ROWS,
+    pipe="V",
+    rules=[_WIDE_RESULT, tile_routines(*row_results("dst")), memory_routines(*LONG_ROW_SCRATCH)],
+)
 def row_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: AnyVec) -> Work:
     """Put the column of each valid row's first {.noun} element in column 0 of `dst`, an i32 or u32 tile.
 
@@ -68,6 +74,7 @@ def row_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: A
         *_WIDE_INDICES,
         *when(_HAS_16_BITS, OneOf(measures.dtype("indices"), f"{_WIDE} {_NARROW}")),
         tile_routines(*row_results("values indices")),
+        memory_routines(*LONG_ROW_SCRATCH),
     ],
 )
 def row_value_and_index(
@@ -223,4 +230,4 @@ def _row_scratch(target: Target, src: Tile, tmp: Tile, *, with_values: bool) -> 
 
 
 def _whole_blocks(size: int) -> int:
-    return size + -size % BLOCK_BYTES
+    return round_up(size, BLOCK_BYTES)

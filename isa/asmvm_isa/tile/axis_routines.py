@@ -1,32 +1,20 @@
-"""What the routines of reductions and broadcasts share: their steps, whole blocks and inner flags."""
+"""What the routines of reductions and broadcasts share: vectors, whole blocks and full rows."""
 
-import numpy as np
-
-from asmvm.plugin import BLOCK_BYTES, Array, Region, Steps, Target, Tile
-
-THROUGH_SCALAR_UNIT = (("V", "S", 0), ("S", "V", 0))
-"""The flags around a step that the scalar unit takes in the midst of a vector routine."""
+from asmvm.plugin import BLOCK_BYTES, Target, Tile
+from asmvm_isa.operands import round_up
 
 
 def lanes_of(target: Target, tile: Tile) -> int:
     return target.arch.vector_bytes // tile.dtype.size
 
 
-def by_rows(region: Region) -> Array:
-    return np.arange(region.shape[0])[:, None]
-
-
-def by_strips(lanes: int) -> Steps:
-    """So many columns in each step, in all rows at once."""
-    return lambda region: np.arange(region.shape[1]) // lanes
-
-
 def copied_columns(columns: int, *tiles: Tile) -> int:
     """How many columns a copy of whole blocks covers."""
-    rounded = columns + -columns % (BLOCK_BYTES // tiles[0].dtype.size)
+    rounded = round_up(columns, BLOCK_BYTES // tiles[0].dtype.size)
     return max(columns, min(rounded, *(tile.capacity[1] for tile in tiles)))
 
 
 def has_full_width(tile: Tile) -> bool:
-    """Whether all its declared columns are valid, for which some routines have a shorter path."""
-    return not (tile.is_window or tile.is_address) and tile.columns == tile.capacity[1]
+    """Whether all its columns are valid at compile time, for which some routines have a shorter path."""
+    is_constant = tile.owner.fixed_valid_shape is not None and not (tile.is_window or tile.is_address)
+    return is_constant and tile.columns == tile.capacity[1]

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Literal
 
 import numpy as np
 
@@ -23,22 +22,15 @@ from asmvm.plugin import (
 )
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
-from asmvm_isa.steps import by_repeats
+from asmvm_isa.operands import AnyVec, Precision, Vec, nothing, round_up, style_of, works_in_memory
+from asmvm_isa.steps import by_repeats, by_rows, by_strips
 from asmvm_isa.tile import broadcast_rules
-from asmvm_isa.tile.axis_routines import (
-    THROUGH_SCALAR_UNIT,
-    by_rows,
-    by_strips,
-    copied_columns,
-    has_full_width,
-    lanes_of,
-)
+from asmvm_isa.tile.axis_routines import copied_columns, has_full_width, lanes_of
 from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 
 instructions = InstructionSet("Tile broadcasts")
 
-_Precision = Literal["default", "high_precision"]
 
 _ROWS_PER_REPEAT = 8
 _MOST_ROWS_AT_ONCE = 255
@@ -71,9 +63,9 @@ def trowexpand(target: Target, dst: Vec, src: Vec) -> Work:
     """Fill each valid row of `dst` with that row's element in column 0 of `src`.
 
     2201 reads each element on S, between flags 0 from V to S and from S to V, and writes bytes in
-    pairs. It needs no flags if both tiles are wholly valid, `dst` is one 32-byte block wide, and `src` is
-    one column of 16-bit or 32-bit elements. Then, and on `cpu`, `src` may also be a single row, with an
-    element for each row of `dst`.
+    pairs. It needs no flags if both tiles are always wholly valid, `dst` is one 32-byte block wide, and
+    `src` is one column of 16-bit or 32-bit elements. Then, and on `cpu`, `src` may also be a single row,
+    with an element for each row of `dst`.
     """
     rows, columns = common_shape(dst)
     if not dst.size:
@@ -127,15 +119,16 @@ def row_operation(
     kernel = operation.kernel(dst.dtype, target.saturate)
     work = Work(Stackable(kernel), inputs[::-1] if swapped else inputs, [dst], flows.by_element)
     work.overlap = _row_steps(target, dst, wide, spread)
+    work = _with_inner_barrier(operation, target, work)
     if spread.columns not in (1, columns):
         return _repeating_blocks(work, kernel, columns)
     if works_in_memory(target) and narrow.layout == "col":
-        work.read_early = [spread]
+        work.read_early, work.written_early = [spread], []
         if tmp is None:
             work.borrows = "ub"
         else:
-            blocks = rows + -rows % _ROWS_PER_REPEAT if rows <= _MOST_ROWS_AT_ONCE else _ROWS_PER_PASS
-            work.scratch = [flat_scratch(target, tmp, blocks * BLOCK_BYTES)]
+            blocks = round_up(rows, _ROWS_PER_REPEAT) if rows <= _MOST_ROWS_AT_ONCE else _ROWS_PER_PASS
+            work.scratch = work.written_early = [flat_scratch(target, tmp, blocks * BLOCK_BYTES)]
     return work
 
 
@@ -143,7 +136,7 @@ def row_operation(
     "TROWEXPANDDIV", pipe="V", domain=arithmetic.DIV.domain, rules=broadcast_rules.OF_ROW_OPERATIONS
 )
 def row_quotient(
-    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """Compute `a / b` over the valid region of `dst`, with the operands of `TROWEXPANDADD`.
 
@@ -188,7 +181,7 @@ def column_operation(operation: Operation, target: Target, dst: Vec, a: Vec, b: 
     line = short.shaped(1, columns)
     inputs = [tall.shaped(rows, columns), line]
     order = _order(target, dst, down_first=works_in_memory(target) and has_full_width(dst))
-    return Work(
+    work = Work(
         Stackable(operation.kernel(dst.dtype, target.saturate)),
         inputs[::-1] if swapped else inputs,
         [dst],
@@ -196,17 +189,25 @@ def column_operation(operation: Operation, target: Target, dst: Vec, a: Vec, b: 
         # Every row reads the line again, so its last reading counts.
         overlap=lambda region: order(dst)[-1:] if region is line else order(region),
     )
+    return _with_inner_barrier(operation, target, work)
 
 
 @instructions.define(
     "TCOLEXPANDDIV", pipe="V", domain=arithmetic.DIV.domain, rules=broadcast_rules.OF_COLUMN_OPERATIONS
 )
-def column_quotient(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: _Precision = "default") -> Work:
+def column_quotient(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: Precision = "default") -> Work:
     """Compute `a / b` over the valid region of `dst`, with the operands of `TCOLEXPANDADD`.
 
     `precision` is that of `TDIV`.
     """
     return column_operation(arithmetic.DIV, target, dst, a, b)
+
+
+def _with_inner_barrier(operation: Operation, target: Target, work: Work) -> Work:
+    """A `memory` routine takes the exponential in `dst`, after a barrier that follows the subtraction."""
+    if operation is _OPERATIONS["EXPDIF"] and works_in_memory(target):
+        return replace(work, read_early=work.inputs, written_early=work.outputs)
+    return work
 
 
 def _assign(source: Array, out: Array) -> None:
@@ -219,7 +220,7 @@ def _pitch(tile: Tile) -> int:
 
 def _fills_blocks(dst: Tile, src: Tile) -> bool:
     """Whether a `memory` routine spreads `src` with one vector instruction, a block for each element."""
-    is_whole = all(tile.shape == tile.owner.capacity for tile in (dst, src))
+    is_whole = all(tile.shape == tile.owner.capacity == tile.owner.fixed_valid_shape for tile in (dst, src))
     line = (1, dst.rows) if src.layout == "row" else (dst.rows, 1)
     return is_whole and dst.dtype.size in (2, 4) and _pitch(dst) == BLOCK_BYTES and src.shape == line
 

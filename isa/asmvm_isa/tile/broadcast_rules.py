@@ -3,14 +3,24 @@
 Where `a` and `b` are combined, a routine spreads `b` if `a` has the valid shape of `dst`, and else `a`.
 """
 
-from asmvm.model.measures import Operands
-from asmvm.model.rules import Breach
-from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Either, OneOf, Rule, Same, Within, measures, when
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    DEBUG_ASSERT,
+    Different,
+    Either,
+    OneOf,
+    Rule,
+    Same,
+    Within,
+    measures,
+    when,
+)
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.steps import REPEAT_BYTES
+from asmvm_isa.tile.shape_rules import constant_shape, full_width
 
 _MOST_REPEATS = 255
 LONGEST_REPEAT_STRIDE = 255 * BLOCK_BYTES
-_REGISTER_BYTES = 256
 
 _valid_blocks = measures.Property(
     "number of 32-byte blocks in a valid row",
@@ -22,22 +32,12 @@ _declared_rows = measures.rows._replace(read=measures.declared(lambda tile: tile
 """Also of the tile that a window is part of."""
 
 
-class _Differ(Same):
-    """A condition: two measures are not equal."""
-
-    def breach(self, operands: Operands) -> Breach | None:
-        return None if super().breach(operands) else Breach(self.measures[1], "equal", "different", "")
-
-    def statement(self) -> str:
-        return super().statement().replace(" equals ", " differs from ")
-
-
 _SPREADS_B = Same(measures.valid_shape("dst a"))
-_SPREADS_A = _Differ(measures.valid_shape("dst a"))
+_SPREADS_A = Different(measures.valid_shape("dst a"))
 _ROLES = ((_SPREADS_B, "a", "b"), (_SPREADS_A, "b", "a"))
 """Each condition, with the operand that is then taken whole and the one that is spread."""
 _SEVERAL_ROWS = Within(measures.valid_rows("dst"), least=2)
-_FULL_WIDTH = Same(measures.columns("dst"), measures.valid_columns("dst"))
+_FULL_WIDTH = full_width("dst")
 
 
 def _has_layout(name: str, layout: str) -> Rule:
@@ -84,7 +84,7 @@ def _row_operands_in_registers(whole: str, spread: str) -> list[Rule]:
         *_one_column_if_col(spread),
         *when((_has_layout(spread, "row"), _SEVERAL_ROWS), _dense_blocks(spread)),
         *when(
-            (_SEVERAL_ROWS, _FULL_WIDTH, Within(measures.row_bytes("dst"), most=_REGISTER_BYTES - 1)),
+            (_SEVERAL_ROWS, *_FULL_WIDTH, Within(measures.row_bytes("dst"), most=REPEAT_BYTES - 1)),
             Same(
                 measures.row_bytes(f"dst {whole}"),
                 why="for rows shorter than a register, the routine uses one pitch for both",
@@ -102,7 +102,7 @@ OF_ROW_EXPANSION = [
         Either(Same(measures.valid_rows("dst src")), OneOf(_declared_rows("src"), (1,)), code=DEBUG_ASSERT)
     ),
     register_routines(
-        OneOf(measures.valid_columns("src"), (1,)),
+        *when(constant_shape("src"), OneOf(measures.valid_columns("src"), (1,))),
         *_one_column_if_col("src"),
         Same(measures.valid_rows("dst src"), code=DEBUG_ASSERT),
     ),
@@ -122,7 +122,7 @@ OF_ROW_OPERATIONS = [
         *when((_SPREADS_A, _has_layout("a", "row"), _SEVERAL_ROWS), _dense_blocks("a")),
         *when(
             (_SPREADS_B, _has_layout("b", "row"), _SEVERAL_ROWS),
-            *when(_Differ(measures.valid_shape("dst b")), _dense_blocks("b")),
+            *when(Different(measures.valid_shape("dst b")), _dense_blocks("b")),
             # Of two sources with the shape of the result, it spreads the one with the shorter rows.
             Either(_dense_blocks("b"), _dense_blocks("a"), help=_as_column("b")),
         ),
@@ -168,7 +168,7 @@ OF_COLUMN_OPERATIONS = [
     ),
     memory_routines(
         *when(
-            (_FULL_WIDTH, _SEVERAL_ROWS),
+            (*_FULL_WIDTH, _SEVERAL_ROWS),
             Within(measures.valid_rows("dst"), most=_MOST_REPEATS, why=_IN_8_BITS, help=_AVOID_FULL_WIDTH),
             *(
                 rule

@@ -24,9 +24,9 @@ from asmvm_isa.libraries import memory_routines, register_routines, tile_routine
 from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec, rows_of_bits, scratch_bytes, style_of, works_in_memory
-from asmvm_isa.tile.elementwise_routines import S_TO_V, V_TO_S
+from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.tile.elementwise_rules import row_major, row_major_and_alike, same_valid_shape
-from asmvm_isa.vector.addressing import REPEAT_BYTES
+from asmvm_isa.tile.side_effects import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Comparing and selecting on tiles")
 
@@ -80,7 +80,7 @@ def _compare(
         work.scratch = [mask.window(0, result.shape[1], shape[0], stored - result.shape[1])]
     if works_in_memory(target) and mode == "ne":
         # Such a routine makes `ne` by inverting `eq`, after a barrier.
-        work.read_early = [*inputs, output]
+        work.read_early, work.written_early = inputs, [output]
     return work
 
 

@@ -8,10 +8,8 @@ from asmvm.plugin import (
     Either,
     InstructionSet,
     OneOf,
-    Region,
     Rules,
     Same,
-    Steps,
     Target,
     Tile,
     Within,
@@ -35,6 +33,7 @@ from asmvm_isa.dtypes import F16, F32, I8, I16, I32, I64, U8
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import AnyVec, style_of, works_in_memory
+from asmvm_isa.steps import by_flat_repeats
 from asmvm_isa.tile.scratch import flat_scratch
 from asmvm_isa.traits import TileRoutines
 
@@ -142,12 +141,12 @@ def _convert(
     shape = common_shape(dst, src)
     source, result = src.shaped(*shape), dst.shaped(*shape)
     is_flat = style != "memory" and shape[1] == dst.owner.capacity[1] == src.owner.capacity[1]
-    steps = _flat_steps(lanes_of(dst, src)) if is_flat else conversion_steps(target, dst, src)
+    steps = by_flat_repeats(lanes_of(dst, src)) if is_flat else conversion_steps(target, dst, src)
     work = Work(Stackable(kernel), [source], [result], flows.by_element, overlap=steps)
     if in_memory and not work.is_empty:
         work.barrier_before = pair == (I32, F16)
         if by_way_of_i32 and tmp is not None:
-            work.scratch = [flat_scratch(target, tmp, _scratch_size(result, source))]
+            work.scratch = work.written_early = [flat_scratch(target, tmp, _scratch_size(result, source))]
             work.read_early, work.barrier_after = work.inputs, src.dtype is F16
     return work
 
@@ -168,13 +167,6 @@ def _by_way_of_i32(src: Tile, mode: Rounding, *, clamp: bool) -> Converter:
         out[...] = wide
 
     return kernel
-
-
-def _flat_steps(lanes: int) -> Steps:
-    def steps(region: Region) -> Array:
-        return np.arange(region.size).reshape(region.shape) // lanes
-
-    return steps
 
 
 def _scratch_size(dst: Tile, src: Tile) -> int:

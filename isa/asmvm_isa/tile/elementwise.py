@@ -10,15 +10,12 @@ from asmvm.plugin import InstructionSet, Rules, Steps, Takes, Target, Tile, Work
 from asmvm_isa.dtypes import F32, I32
 from asmvm_isa.numeric import arithmetic, remainders
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
-from asmvm_isa.operands import AnyVec, Vec, require_accumulable, style_of, works_in_memory
-from asmvm_isa.steps import by_repeats
+from asmvm_isa.operands import AnyVec, Precision, Vec, require_accumulable, style_of, works_in_memory
+from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile import elementwise_routines as routines
 from asmvm_isa.tile import elementwise_rules as rules
-from asmvm_isa.vector.addressing import REPEAT_BYTES
 
 instructions = InstructionSet("Elementwise arithmetic on tiles")
-
-_Precision = Literal["default", "high_precision"]
 
 
 class _Member(NamedTuple):
@@ -81,7 +78,7 @@ def _apply(
     return member.routine(work, routines.Call(target, dst, scalar, tmp))
 
 
-@instructions.define("TEXPANDS", pipe="V", rules=[rules.FILL])
+@instructions.define("TEXPANDS", pipe="V", rules=rules.FILL)
 def fill(target: Target, dst: Vec, scalar: float) -> Work:
     """Set every element of the valid region to `scalar`."""
     value = dst.dtype.scalar(scalar)
@@ -177,15 +174,13 @@ def two_tiles_and_scalar(member: _Member, target: Target, dst: Vec, a: Vec, b: f
 
 
 @instructions.define("TDIV", pipe="V", rules=rules.BINARY)
-def divide(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: _Precision = "default") -> Work:
+def divide(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: Precision = "default") -> Work:
     """`dst = a / b`, element by element, correctly rounded with either `precision`."""
     return _apply(_Member(arithmetic.DIV), target, dst, a, b)
 
 
 @instructions.define("TDIVS", pipe="V", rules=rules.SCALAR_OR_NOTHING)
-def tile_over_scalar(
-    target: Target, dst: Vec, a: Vec, b: float, *, precision: _Precision = "default"
-) -> Work:
+def tile_over_scalar(target: Target, dst: Vec, a: Vec, b: float, *, precision: Precision = "default") -> Work:
     """`dst = a / b` for a number `b`. In place, 2201 multiplies floats by the rounded `1 / b`."""
     if works_in_memory(target) and dst.dtype.is_float and dst.offset == a.offset:
         with np.errstate(all="ignore"):
@@ -195,15 +190,13 @@ def tile_over_scalar(
 
 
 @instructions.define("TDIVS", pipe="V", rules=rules.with_scalar("dst b", may_skip=True))
-def scalar_over_tile(
-    target: Target, dst: Vec, a: float, b: Vec, *, precision: _Precision = "default"
-) -> Work:
+def scalar_over_tile(target: Target, dst: Vec, a: float, b: Vec, *, precision: Precision = "default") -> Work:
     """`dst = a / b` for a number `a`. 2201 cannot do this to floats in place."""
     return _apply(_Member(arithmetic.DIV, routine=routines.divide), target, dst, a, b)
 
 
 @instructions.define("TRECIP", pipe="V", rules=rules.SCALAR_OR_NOTHING)
-def reciprocal(target: Target, dst: Vec, a: Vec, *, precision: _Precision = "default") -> Work:
+def reciprocal(target: Target, dst: Vec, a: Vec, *, precision: Precision = "default") -> Work:
     """`dst = 1 / a`, element by element. 2201 cannot do this to floats in place."""
     return scalar_over_tile(target, dst, 1, a)
 
@@ -224,7 +217,7 @@ def _remainder(
 
 
 @instructions.define("TFMOD", pipe="V", rules=rules.BINARY)
-def fmod(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: _Precision = "default") -> Work:
+def fmod(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: Precision = "default") -> Work:
     """`dst = a - trunc(a / b) * b`, element by element. 2201 cannot work in place.
 
     A chip rounds each step of floats to f32. With `high_precision`, 3510 gives the exact remainder of f32.
@@ -233,14 +226,14 @@ def fmod(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: _Precision = "d
 
 
 @instructions.define("TFMODS", pipe="V", rules=rules.SCALAR_REMAINDER)
-def scalar_fmod(target: Target, dst: Vec, a: Vec, b: float, *, precision: _Precision = "default") -> Work:
+def scalar_fmod(target: Target, dst: Vec, a: Vec, b: float, *, precision: Precision = "default") -> Work:
     """`TFMOD` for a number `b`."""
     return _remainder(target, dst, a, b, None, precision, floors=False)
 
 
 @instructions.define("TREM", pipe="V", rules=[*rules.BINARY, rules.REMAINDER_SCRATCH])
 def remainder(
-    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """`dst = a - floor(a / b) * b`, element by element, rounded as `TFMOD` is.
 
@@ -258,7 +251,7 @@ def scalar_remainder(
     b: float,
     tmp: AnyVec | None = None,
     *,
-    precision: _Precision = "default",
+    precision: Precision = "default",
 ) -> Work:
     """`TREM` for a number `b`."""
     return _remainder(target, dst, a, b, tmp, precision, floors=True)
@@ -269,7 +262,7 @@ _POWER = _Member(arithmetic.POW, routine=routines.power)
 
 @instructions.define("TPOW", pipe="V", rules=[*rules.BINARY, *rules.POWER])
 def power(
-    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+    target: Target, dst: Vec, a: Vec, b: Vec, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """Raise each element of `a` to the power in `b`.
 
@@ -288,7 +281,7 @@ def scalar_power(
     b: float,
     tmp: AnyVec | None = None,
     *,
-    precision: _Precision = "default",
+    precision: Precision = "default",
 ) -> Work:
     """`TPOW` for a number `b`. 2201 can do this in place, unless `b` is odd."""
     return _apply(_POWER, target, dst, a, b, tmp=tmp)
@@ -313,14 +306,14 @@ def unary(member: _Member, target: Target, dst: Vec, a: Vec) -> Work:
     pipe="V",
     rules=rules.UNARY,
 )
-def function(member: _Member, target: Target, dst: Vec, a: Vec, *, precision: _Precision = "default") -> Work:
+def function(member: _Member, target: Target, dst: Vec, a: Vec, *, precision: Precision = "default") -> Work:
     """`dst = {0.formula}`, element by element, with the same result for either `precision`."""
     return _apply(member, target, dst, a)
 
 
 @instructions.define("TRSQRT", pipe="V", domain="float", rules=rules.UNARY)
 def reciprocal_root(
-    target: Target, dst: Vec, a: Vec, tmp: AnyVec | None = None, *, precision: _Precision = "default"
+    target: Target, dst: Vec, a: Vec, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """`dst = 1 / sqrt(a)`, element by element. 2201 works in one block of `tmp`."""
     return _apply(_Member(arithmetic.RSQRT, routine=routines.reciprocal_root), target, dst, a, tmp=tmp)

@@ -12,9 +12,7 @@ from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Array, Fault, Region, Target
 from asmvm_isa.numeric import remainders
 from asmvm_isa.operands import rows_of_bits, scratch_bytes
 from asmvm_isa.tile.elementwise_rules import remainder_scratch_words
-
-V_TO_S = ("V", "S", 0)
-S_TO_V = ("S", "V", 0)
+from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT, V_TO_S
 
 
 class Call(NamedTuple):
@@ -36,13 +34,12 @@ def on_scalar_unit(work: Work, call: Call) -> Work:
 
 def _finished_on_scalar_unit(work: Work) -> Work:
     # The work is booked to V, so S must await it to have done it.
-    return replace(work, barrier_after=True, flags_after=[V_TO_S, S_TO_V])
+    return replace(work, barrier_after=True, flags_after=THROUGH_SCALAR_UNIT)
 
 
 def spreads_scalar_first(work: Work, call: Call) -> Work:
     """It fills `dst` with the number, runs a barrier, and only then reads the source."""
-    # Of all its accesses, only that to `dst` can race with earlier work on V.
-    return replace(work, read_early=work.outputs, overlap="never")
+    return replace(work, written_early=work.outputs, overlap="never")
 
 
 def divide(work: Work, call: Call) -> Work:
@@ -55,8 +52,8 @@ def _is_in_place(work: Work, source: int = 0) -> bool:
 
 def truncated_remainder(work: Work, call: Call) -> Work:
     """The quotient is built in `dst`, and both sources are read again after that."""
-    early = [*work.inputs, *work.outputs] if call.scalar is None else work.outputs
-    return replace(work, read_early=early, overlap="never", barrier_after=True)
+    early = work.inputs if call.scalar is None else []
+    return replace(work, read_early=early, written_early=work.outputs, overlap="never", barrier_after=True)
 
 
 def floored_remainder(work: Work, call: Call) -> Work:
@@ -67,8 +64,13 @@ def floored_remainder(work: Work, call: Call) -> Work:
     )
     scratch = [scratch_bytes(call.tmp, words * call.dst.dtype.size)] if call.tmp else []
     is_float = call.dst.dtype.is_float
-    early = scratch if is_float and not has_divisor_tile else work.inputs
-    work = replace(work, scratch=scratch, read_early=early, overlap="never", barrier_after=True)
+    work = replace(work, scratch=scratch, overlap="never", barrier_after=True)
+    work.read_early = [] if is_float and not has_divisor_tile else work.inputs
+    # The first step divides into `tmp` or spreads the number there, and converts integers where they lie.
+    work.written_early = [
+        *(scratch if is_float or not has_divisor_tile else []),
+        *([] if is_float else work.inputs),
+    ]
     return work if is_float else _converting_sources(work, call.scalar)
 
 
@@ -93,7 +95,7 @@ def exclusive_or(work: Work, call: Call) -> Work:
     """`(a | b) & ~(a & b)`, with the first term in `tmp`."""
     scratch = _like_result(work, call)
     if call.scalar is not None:
-        return replace(work, scratch=scratch, read_early=scratch, overlap="never")
+        return replace(work, scratch=scratch, written_early=scratch, overlap="never")
     faults = []
     if _is_in_place(work, 0) or _is_in_place(work, 1):
         message = (
@@ -101,7 +103,7 @@ def exclusive_or(work: Work, call: Call) -> Work:
         )
         hint = "give the result a tile of its own"
         faults.append(Fault(DEBUG_ASSERT, message, help=hint, at=call.dst.name, severity="warning"))
-    return replace(work, scratch=scratch, read_early=[*work.inputs, *scratch], faults=faults)
+    return replace(work, scratch=scratch, read_early=work.inputs, written_early=scratch, faults=faults)
 
 
 def parametric_relu(work: Work, call: Call) -> Work:
@@ -110,7 +112,8 @@ def parametric_relu(work: Work, call: Call) -> Work:
     return replace(
         work,
         scratch=[rows_of_bits(call.tmp, rows + 1, columns)] if call.tmp else [],
-        read_early=[*work.inputs, *work.outputs],
+        read_early=work.inputs,
+        written_early=work.outputs,
         overlap="never" if _is_in_place(work) else "exact",
     )
 
@@ -120,18 +123,20 @@ def reciprocal_root(work: Work, call: Call) -> Work:
     if call.tmp is None:
         return work
     scratch = [scratch_bytes(call.tmp, BLOCK_BYTES)]
-    return replace(work, scratch=scratch, read_early=[*work.inputs, *work.outputs, *scratch])
+    return replace(work, scratch=scratch, read_early=work.inputs, written_early=[*work.outputs, *scratch])
 
 
 def power(work: Work, call: Call) -> Work:
     """V takes `exp(b * ln(a))`; S then reads the sources again, to mend zeros and signs."""
     if not call.dst.dtype.is_float:
         return on_scalar_unit(work, call)
+    scratch = _like_result(work, call)
     needs_sources = call.scalar is None or call.scalar % 2 == 1
     return replace(
         _finished_on_scalar_unit(work),
-        scratch=_like_result(work, call),
+        scratch=scratch,
         read_early=work.inputs[:1],
+        written_early=scratch,
         overlap="never" if needs_sources else "exact",
     )
 

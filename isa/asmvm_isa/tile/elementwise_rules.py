@@ -12,6 +12,7 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.tile.shape_rules import constant_shape
 
 DOES_NOTHING = "a release build of the routine then does nothing, and reports nothing"
 BY_ROWS = "the routine steps through it as if it were stored by rows"
@@ -121,6 +122,21 @@ POWER = [
         ),
     ),
 ]
-FILL = register_routines(
-    *when(OneOf(measures.element_size("dst"), (8,)), OneOf(measures.layout("dst"), "row"))
-)
+FILL = [
+    register_routines(*when(OneOf(measures.element_size("dst"), (8,)), OneOf(measures.layout("dst"), "row"))),
+    memory_routines(
+        *when(
+            (
+                constant_shape("dst"),
+                OneOf(measures.layout("dst"), "row"),
+                Within(measures.valid_rows("dst"), least=2),
+            ),
+            Same(
+                measures.columns("dst"),
+                measures.valid_columns("dst"),
+                why="the routine fills one unbroken run of that many elements, not the valid region",
+                help="declare `{dst}` with `dynamic`, or fill a window of it",
+            ),
+        )
+    ),
+]

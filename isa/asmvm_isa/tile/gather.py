@@ -28,11 +28,11 @@ from asmvm.plugin import (
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
-from asmvm_isa.steps import by_repeats
+from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile import patterns
 from asmvm_isa.tile.rearrange import rearranged, unmodelled_form
 from asmvm_isa.tile.scratch import flat_scratch
-from asmvm_isa.tile.side_effects import REPEAT_BYTES, in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling, through_scalar_unit
 
 instructions = InstructionSet("Tile gather and scatter")
 
@@ -115,7 +115,11 @@ def tgather(target: Target, dst: Vec, src: Vec, indices: AnyVec, tmp: AnyVec | N
             work.overlap = by_repeats(REPEAT_BYTES // indices.dtype.size)
         elif not chosen.may_meet(dst):
             work.overlap = by_repeats(columns)
-        return replace(work, scratch=scratch, read_early=[index] if in_memory else [])
+        if in_memory and dst.size:
+            # Each row's indices first become byte offsets, in `tmp` or else in `dst`, ahead of a barrier.
+            offsets = tmp.strided([(columns, 4)]) if tmp and scratch else dst.shaped(1, columns)
+            work.read_early, work.written_early = [index], [offsets]
+        return replace(work, scratch=scratch)
 
     return Work(None, [index, storage], [dst], overlap="any", barrier_before=in_memory, narrow=narrow)
 

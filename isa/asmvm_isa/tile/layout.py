@@ -27,7 +27,7 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.libraries import register_routines, tile_routines
-from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.tile.scratch import flat_scratch
 from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling, through_scalar_unit
 from asmvm_isa.tile.transfer import pad_value, padded_copy
@@ -98,8 +98,8 @@ def ttrans(target: Target, dst: AnyVec, src: Vec, tmp: AnyVec) -> Work:
     band = BLOCK_BYTES if src.dtype.size == 1 else FRACTAL_ROWS
     if dst.layout != "row" or dst.owner.capacity[1] % band:
         return through_scalar_unit(work)
-    staged = flat_scratch(target, tmp, columns * (rows + -rows % band) * src.dtype.size)
-    work = replace(work, scratch=[staged], overlap="any", read_early=[*work.inputs, staged])
+    staged = flat_scratch(target, tmp, columns * (round_up(rows, band)) * src.dtype.size)
+    work = replace(work, scratch=[staged], overlap="any", read_early=work.inputs, written_early=[staged])
     return spoiling(work, dst, range(columns), range(rows, in_whole_blocks(dst, rows)))
 
 
@@ -117,7 +117,13 @@ def tfillpad(target: Target, dst: AnyVec, src: Vec) -> Work:
     if not src.size:
         return _fill(_margins(target, dst, 0, 0), pad_value(dst))
     kept = src.shaped(rows, columns).viewed_as(dst.dtype)
-    return padded_copy(dst.shaped(rows, columns), kept, _margins(target, dst, rows, columns), pad_value(dst))
+    copy, margins = dst.shaped(rows, columns), _margins(target, dst, rows, columns)
+    work = padded_copy(copy, kept, margins, pad_value(dst))
+    if works_in_memory(target):
+        # Its barrier follows the copy and the padding of the first row.
+        first_margin = _around(dst, 1, columns, 1, _room(dst)[1])
+        work.read_early, work.written_early = work.inputs, [copy, *first_margin]
+    return work
 
 
 @instructions.define("TFILLPAD", pipe="MTE2", rules=[tile_routines(OneOf(measures.layout("dst"), "nz"))])
@@ -138,7 +144,7 @@ def tfillpad_matrix(target: Target, dst: Mat, src: Mat) -> Work:
     if style_of(target) != "ideal":
         columns = in_whole_blocks(dst, columns)
         if dst.owner.compact == "row_aligned_padding":
-            height, width = min(rows + -rows % FRACTAL_ROWS, height), columns
+            height, width = min(round_up(rows, FRACTAL_ROWS), height), columns
     return _fill(_around(dst, rows, columns, height, width), pad_value(dst))
 
 

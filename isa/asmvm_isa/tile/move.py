@@ -15,8 +15,8 @@ from asmvm.plugin import (
     common_shape,
     move,
 )
-from asmvm_isa.operands import AnyTile, nothing, style_of
-from asmvm_isa.steps import by_repeats
+from asmvm_isa.operands import AnyTile, is_one_element, nothing, round_up, style_of
+from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile.fixpipe import Phase, awaiting_product, check_conversion, converting_copy
 from asmvm_isa.tile.move_rules import EXTRACT_RULES, INSERT_RULES, MOVE_RULES
 from asmvm_isa.tile.packing import (
@@ -26,13 +26,11 @@ from asmvm_isa.tile.packing import (
     pitch_clash,
     pitch_fault,
     require_packed,
-    round_up,
     whole_fractals,
 )
+from asmvm_isa.tile.side_effects import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")
-
-_REGISTER_BYTES = 256
 
 
 @instructions.define("TMOV", pipe=BY_PATH, rules=MOVE_RULES)
@@ -105,7 +103,9 @@ def tinsert(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0)
     if dst.space == "l1":
         return move(*(_to_ends_of_blocks(part, src) if src.layout != "zn" else (part, src)))
     by_scalar_unit = src.layout == "row" or style_of(target) == "memory"
-    return _single(part, src) if src.size == 1 and by_scalar_unit else _part_within_ub(target, part, src)
+    return (
+        _single(part, src) if is_one_element(src) and by_scalar_unit else _part_within_ub(target, part, src)
+    )
 
 
 def _exact_copy(target: Target, dst: Tile, src: Tile, row: int = 0, col: int = 0) -> Work:
@@ -132,7 +132,7 @@ def _extract(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
         return converting_copy(target, *_to_ends_of_blocks(dst, part))
     part = src.window(row, col, dst.rows, dst.columns)
     if dst.space == "ub":
-        return _single(dst, part) if dst.size == 1 else _part_within_ub(target, dst, part)
+        return _single(dst, part) if is_one_element(dst) else _part_within_ub(target, dst, part)
     if dst.layout == "row":
         return move(dst, part)
     require_packed(dst, (dst.rows, dst.columns), target.mnemonic, may_be_compact=False)
@@ -232,13 +232,13 @@ def _part_within_ub(target: Target, dst: Tile, src: Tile) -> Work:
 def _in_order(target: Target, dst: Tile, src: Tile) -> Work:
     work = move(dst, src)
     if dst.layout == src.layout == "row":
-        step = BLOCK_BYTES if style_of(target) == "memory" else _REGISTER_BYTES
+        step = BLOCK_BYTES if style_of(target) == "memory" else REPEAT_BYTES
         work.overlap = by_repeats(step // dst.dtype.size)
     return work
 
 
 def _single(dst: Tile, src: Tile) -> Work:
-    return replace(move(dst, src), flags_before=[("V", "S", 0)], flags_after=[("S", "V", 0)])
+    return replace(move(dst, src), flags_before=[V_TO_S], flags_after=[S_TO_V])
 
 
 def _to_ends_of_blocks(dst: Tile, src: Tile) -> tuple[Tile, Tile]:

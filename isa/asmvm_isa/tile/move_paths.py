@@ -1,10 +1,5 @@
 """The paths of moves, and the measures that their rules share."""
 
-from asmvm.model.measures import (
-    columns,
-    dtype,
-    rows,
-)
 from asmvm.plugin import (
     OneOf,
     Rule,
@@ -29,7 +24,9 @@ UNCHANGED = "the routine copies bytes, and does not change their layout"
 NOTHING = "the routine has no branch for this, and copies nothing"
 ROUNDED_DOWN = "the routine counts in whole fractals, and would start somewhere else"
 
-height = measures.Property("number of rows", measures.declared(lambda tile: tile.capacity[0]), rows.fix)
+height = measures.Property(
+    "number of rows", measures.declared(lambda tile: tile.capacity[0]), measures.rows.fix
+)
 """Unlike `rows`, it sees through a window."""
 valid_size = measures.Property(
     "number of valid elements", lambda tile: None if tile.is_address else tile.size, is_declared=False
@@ -40,11 +37,13 @@ valid_bytes = measures.Property(
     "give `{name}` a valid region of {wanted} bytes",
     is_declared=False,
 )
-width = measures.Property("number of columns", measures.declared(lambda tile: tile.capacity[1]), columns.fix)
+width = measures.Property(
+    "number of columns", measures.declared(lambda tile: tile.capacity[1]), measures.columns.fix
+)
 
 
 def of_type(operand: str, names: str) -> Rule:
-    return OneOf(dtype(operand), names, code="unsupported-dtype")
+    return OneOf(measures.dtype(operand), names, code="unsupported-dtype")
 
 
 def type_lists(*rules: Rule) -> RulesOfChip:

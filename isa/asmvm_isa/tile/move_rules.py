@@ -2,18 +2,6 @@
 
 from collections.abc import Iterable
 
-from asmvm.model.measures import (
-    columns,
-    layout,
-    row_bytes,
-    rows,
-    shape,
-    valid_columns,
-    valid_row_bytes,
-    valid_rows,
-    valid_shape,
-    value,
-)
 from asmvm.plugin import (
     BLOCK_BYTES,
     DEBUG_ASSERT,
@@ -77,14 +65,14 @@ _FROM_L0C = [
             of_type("src", "f32"),
             of_type("dst", "f16 bf16"),
             laid_out("dst", "nz"),
-            MultipleOf(row_bytes("dst"), BLOCK_BYTES),
+            MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES),
         )
     ),
     register_routines(
         *when(
             source_in("l0c"),
             laid_out("dst", "row col nz"),
-            *when(laid_out("dst", "row"), MultipleOf(row_bytes("dst"), BLOCK_BYTES)),
+            *when(laid_out("dst", "row"), MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES)),
             *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
         )
     ),
@@ -97,7 +85,7 @@ _L0C_INTO_FRACTALS = register_routines(*when(L0C_TO_L1, laid_out("dst", "nz")))
 def _whole_rows(operand: str, of: str) -> Rule:
     return Same(
         width(of),
-        valid_columns(operand),
+        measures.valid_columns(operand),
         why="the routine copies one run of consecutive bytes",
         help=f"declare `{{{of}}}` as wide as the valid region of `{{{operand}}}`",
     )
@@ -106,16 +94,20 @@ def _whole_rows(operand: str, of: str) -> Rule:
 _INTO_L1 = register_routines(
     *when(
         UB_TO_L1,
-        OneOf(layout("src"), "row nz", why=NOTHING),
+        OneOf(measures.layout("src"), "row nz", why=NOTHING),
         Same(
-            layout("src dst"),
+            measures.layout("src dst"),
             why=UNCHANGED,
             help="lay both out alike; a `TMOV` within UB turns `row` into `nz`",
         ),
         *when(
             laid_out("src", "row"),
             MultipleOf(valid_bytes("dst"), BLOCK_BYTES),
-            *when(Within(valid_rows("dst"), least=2), _whole_rows("dst", "dst"), _whole_rows("dst", "src")),
+            *when(
+                Within(measures.valid_rows("dst"), least=2),
+                _whole_rows("dst", "dst"),
+                _whole_rows("dst", "src"),
+            ),
         ),
     )
 )
@@ -124,16 +116,19 @@ _INTO_L1 = register_routines(
 def _part_within_ub(part: str, whole: str) -> Rules:
     """For TEXTRACT and TINSERT, which differ in which operand is the part."""
     by_rows, by_fractals = laid_out("src", "row"), laid_out("src", "nz")
-    is_many = Within(valid_size(part), least=2)
-    no_taller = Within(rows(part), most=rows(whole))
-    on_a_block = MultipleOf(value("col"), block("src"), why="the copy needs an address on a 32-byte boundary")
+    # Only a part that is one element at compile time goes to the scalar unit, which needs no alignment.
+    is_many = Either(Within(valid_size(part), least=2), OneOf(measures.valid_shape_kind(part), "variable"))
+    no_taller = Within(measures.rows(part), most=measures.rows(whole))
+    on_a_block = MultipleOf(
+        measures.value("col"), block("src"), why="the copy needs an address on a 32-byte boundary"
+    )
     return (
         tile_routines(
             *when(
                 WITHIN_UB,
                 laid_out("src", "row nz"),
-                Same(layout("src dst")),
-                Within(columns(part), most=columns(whole)),
+                Same(measures.layout("src dst")),
+                Within(measures.columns(part), most=measures.columns(whole)),
                 *when(by_rows, no_taller),
                 *when((by_fractals, is_many), on_a_block),
             )
@@ -141,13 +136,13 @@ def _part_within_ub(part: str, whole: str) -> Rules:
         memory_routines(
             *when(
                 WITHIN_UB,
-                MultipleOf(row_bytes("src dst"), BLOCK_BYTES),
-                *when(is_many, MultipleOf(valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
+                MultipleOf(measures.row_bytes("src dst"), BLOCK_BYTES),
+                *when(is_many, MultipleOf(measures.valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
                 *when(
                     by_fractals,
                     no_taller,
-                    MultipleOf(rows("src dst"), FRACTAL_ROWS),
-                    *when(is_many, MultipleOf(value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT)),
+                    MultipleOf(measures.rows("src dst"), FRACTAL_ROWS),
+                    *when(is_many, MultipleOf(measures.value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT)),
                 ),
             )
         ),
@@ -155,7 +150,8 @@ def _part_within_ub(part: str, whole: str) -> Rules:
 
 
 _SAME_SHAPE = Same(
-    shape("src dst"), help="declare `{dst}` and `{src}` with one shape, or take a part with `TEXTRACT`"
+    measures.shape("src dst"),
+    help="declare `{dst}` and `{src}` with one shape, or take a part with `TEXTRACT`",
 )
 _AS_BYTES = "the routine steps through both tiles as if their layout were `row`"
 _IS_MATRIX = Within(height("src"), least=2), Within(width("src"), least=2)
@@ -164,7 +160,7 @@ _IS_MATRIX = Within(height("src"), least=2), Within(width("src"), least=2)
 def _from_rows_within_ub(arch: Architecture) -> Iterable[Rule]:
     """Rows can be turned into the layout of either factor."""
     left = [space.layout for space in arch.spaces if space.name == "l0a"]
-    layouts = OneOf(layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=UNCHANGED)
+    layouts = OneOf(measures.layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=UNCHANGED)
     return register_routines(*when((*WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts))(arch)
 
 
@@ -202,19 +198,30 @@ MOVE_RULES: Rules = (
     memory_routines(
         *when(
             (*WITHIN_UB, *_IS_MATRIX),
-            Same(layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
-            *when(laid_out("src", "col nz nn"), Same(shape("src"), valid_shape("src dst"), why=_AS_BYTES)),
-            *when(laid_out("src", "zz zn"), Same(columns("src"), valid_columns("src dst"), why=_AS_BYTES)),
+            Same(measures.layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
+            *when(
+                laid_out("src", "col nz nn"),
+                Same(measures.shape("src"), measures.valid_shape("src dst"), why=_AS_BYTES),
+            ),
+            *when(
+                laid_out("src", "zz zn"),
+                Same(measures.columns("src"), measures.valid_columns("src dst"), why=_AS_BYTES),
+            ),
         )
     ),
     register_routines(
         *when(
             (*WITHIN_UB, *_IS_MATRIX),
-            OneOf(layout("src"), "row col zz zn", why=_AS_BYTES),
-            *when(laid_out("src", "col zz zn"), Same(layout("src dst"), why=UNCHANGED)),
+            OneOf(measures.layout("src"), "row col zz zn", why=_AS_BYTES),
+            *when(laid_out("src", "col zz zn"), Same(measures.layout("src dst"), why=UNCHANGED)),
             *when(
                 laid_out("src", "zz zn"),
-                Same(columns("src"), columns("dst"), valid_columns("src dst"), why=_AS_BYTES),
+                Same(
+                    measures.columns("src"),
+                    measures.columns("dst"),
+                    measures.valid_columns("src dst"),
+                    why=_AS_BYTES,
+                ),
             ),
         ),
         *when(
@@ -222,11 +229,11 @@ MOVE_RULES: Rules = (
             *when(laid_out("dst", "nz zn"), of_type("dst", f"{FACTOR_TYPES} u8 i32")),
             *when(
                 laid_out("dst", "zn"),
-                MultipleOf(rows("src") + valid_rows("dst"), block("src")),
-                MultipleOf(columns("src"), FRACTAL_ROWS),
+                MultipleOf(measures.rows("src") + measures.valid_rows("dst"), block("src")),
+                MultipleOf(measures.columns("src"), FRACTAL_ROWS),
                 Same(
                     width("src dst"),
-                    valid_columns("dst"),
+                    measures.valid_columns("dst"),
                     why="the routine takes the valid columns for the pitch of both",
                 ),
             ),
@@ -257,15 +264,17 @@ EXTRACT_RULES: Rules = (
     tile_routines(
         *when(
             source_in("l0c"),
-            MultipleOf(value("col"), FRACTAL_ROWS, why="FIX reads whole lines of 16 columns"),
+            MultipleOf(measures.value("col"), FRACTAL_ROWS, why="FIX reads whole lines of 16 columns"),
         )
     ),
     register_routines(
-        *when(L0C_TO_UB, OneOf(layout("dst"), "row", why="the routine always writes rows")),
+        *when(L0C_TO_UB, OneOf(measures.layout("dst"), "row", why="the routine always writes rows")),
         *when(
             UB_TO_L1,
-            MultipleOf(value("col"), block("src")),
-            *when((laid_out("src", "row"), Within(value("row"), least=1)), _whole_rows("src", "src")),
+            MultipleOf(measures.value("col"), block("src")),
+            *when(
+                (laid_out("src", "row"), Within(measures.value("row"), least=1)), _whole_rows("src", "src")
+            ),
         ),
     ),
     _INTO_L1,
@@ -279,24 +288,30 @@ INSERT_RULES: Rules = (
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
     tile_routines(
-        *when((source_in("l0c"), laid_out("dst", "row nz")), MultipleOf(value("col"), block("dst"))),
-        *when((source_in("l0c"), laid_out("dst", "col")), MultipleOf(value("row"), block("dst"))),
+        *when((source_in("l0c"), laid_out("dst", "row nz")), MultipleOf(measures.value("col"), block("dst"))),
+        *when((source_in("l0c"), laid_out("dst", "col")), MultipleOf(measures.value("row"), block("dst"))),
     ),
     register_routines(
         *when(
             UB_TO_L1,
-            OneOf(layout("src"), "row nz zn", why=NOTHING),
-            Same(layout("src dst"), why=UNCHANGED),
-            *when(laid_out("src", "row nz"), MultipleOf(value("col"), block("src"))),
-            *when(laid_out("src", "zn"), MultipleOf(value("row") + valid_rows("src"), block("src"))),
+            OneOf(measures.layout("src"), "row nz zn", why=NOTHING),
+            Same(measures.layout("src dst"), why=UNCHANGED),
+            *when(laid_out("src", "row nz"), MultipleOf(measures.value("col"), block("src"))),
+            *when(
+                laid_out("src", "zn"),
+                MultipleOf(measures.value("row") + measures.valid_rows("src"), block("src")),
+            ),
             *when(
                 laid_out("src", "row"),
                 Either(
-                    MultipleOf(valid_row_bytes("src"), BLOCK_BYTES),
+                    MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES),
                     Within(valid_bytes("src"), most=BLOCK_BYTES),
                     why="the routine copies whole 32-byte blocks",
                 ),
-                *when(Within(valid_rows("src"), least=2), MultipleOf(valid_row_bytes("src"), BLOCK_BYTES)),
+                *when(
+                    Within(measures.valid_rows("src"), least=2),
+                    MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES),
+                ),
             ),
         )
     ),

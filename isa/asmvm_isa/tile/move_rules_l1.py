@@ -2,14 +2,6 @@
 
 from collections.abc import Iterable
 
-from asmvm.model.measures import (
-    columns,
-    dtype,
-    layout,
-    row_bytes,
-    rows,
-    value,
-)
 from asmvm.plugin import (
     DEBUG_ASSERT,
     FRACTAL_ROWS,
@@ -55,33 +47,35 @@ INTO_L0 = tile_routines(
     *when(destination_in("l0b"), Within(height("src"), least=2, help="declare `{src}` in whole fractals")),
     *when(
         _FROM_VECTOR,
-        OneOf(layout("src"), "row zz zn", help="declare `{src}` with `layout=row`"),
-        MultipleOf(columns("src dst"), fractal("src")),
+        OneOf(measures.layout("src"), "row zz zn", help="declare `{src}` with `layout=row`"),
+        MultipleOf(measures.columns("src dst"), fractal("src")),
     ),
     *when(
         (*FROM_MATRIX, laid_out("src", "nz")),
-        MultipleOf(rows("src"), FRACTAL_ROWS),
-        MultipleOf(columns("src"), block("src")),
+        MultipleOf(measures.rows("src"), FRACTAL_ROWS),
+        MultipleOf(measures.columns("src"), block("src")),
     ),
     *when(
         (*FROM_MATRIX, laid_out("src", "zn")),
-        MultipleOf(rows("src"), block("src")),
-        MultipleOf(columns("src"), FRACTAL_ROWS),
+        MultipleOf(measures.rows("src"), block("src")),
+        MultipleOf(measures.columns("src"), FRACTAL_ROWS),
     ),
     *when(
         (*FROM_MATRIX[1:], destination_in("l0a")),
-        MultipleOf(rows("dst"), FRACTAL_ROWS),
-        MultipleOf(columns("dst"), block("dst")),
+        MultipleOf(measures.rows("dst"), FRACTAL_ROWS),
+        MultipleOf(measures.columns("dst"), block("dst")),
     ),
     *when(
-        destination_in("l0b"), MultipleOf(rows("dst"), block("dst")), MultipleOf(columns("dst"), FRACTAL_ROWS)
+        destination_in("l0b"),
+        MultipleOf(measures.rows("dst"), block("dst")),
+        MultipleOf(measures.columns("dst"), FRACTAL_ROWS),
     ),
 )
 IS_LOOSE = OneOf(measures.compact("dst"), "none row_plus_one row_aligned_padding")
 _IS_WIDE = Within(measures.element_size("src"), least=2)
-SQUARES = MultipleOf(rows("src dst") + columns("src dst"), square("src"))
+SQUARES = MultipleOf(measures.rows("src dst") + measures.columns("src dst"), square("src"))
 TRANSPOSED_SHAPES = [
-    memory_routines(*_transposing(MultipleOf(rows("src") + columns("src"), square("src")))),
+    memory_routines(*_transposing(MultipleOf(measures.rows("src") + measures.columns("src"), square("src")))),
     # The routines for a compact tile, which 8-bit tiles take too, round its valid shape up themselves.
     tile_routines(*_transposing(*when((IS_LOOSE, _IS_WIDE), SQUARES))),
 ]
@@ -89,25 +83,28 @@ L0_LAYOUTS = when(TO_L0, *in_layout_of_memory("dst"))
 
 L0_OFFSETS = [
     tile_routines(
-        *when(_FROM_VECTOR, MultipleOf(value("col"), fractal("src"), why=ROUNDED_DOWN)),
+        *when(_FROM_VECTOR, MultipleOf(measures.value("col"), fractal("src"), why=ROUNDED_DOWN)),
         *when(
-            (*FROM_MATRIX, laid_out("src", "nz")), MultipleOf(value("col"), block("src"), why=ROUNDED_DOWN)
+            (*FROM_MATRIX, laid_out("src", "nz")),
+            MultipleOf(measures.value("col"), block("src"), why=ROUNDED_DOWN),
         ),
         *when(
             (*FROM_MATRIX, laid_out("src", "zn")),
-            MultipleOf(value("row"), block("src"), why=ROUNDED_DOWN),
-            MultipleOf(value("col"), FRACTAL_ROWS, why=ROUNDED_DOWN),
+            MultipleOf(measures.value("row"), block("src"), why=ROUNDED_DOWN),
+            MultipleOf(measures.value("col"), FRACTAL_ROWS, why=ROUNDED_DOWN),
         ),
     ),
     memory_routines(
-        *_transposing(MultipleOf(value("row col"), square("src"), why=ROUNDED_DOWN)),
+        *_transposing(MultipleOf(measures.value("row col"), square("src"), why=ROUNDED_DOWN)),
         *when(
             (destination_in("l0a"), laid_out("src", "nz")),
-            MultipleOf(value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT),
+            MultipleOf(measures.value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT),
         ),
     ),
     register_routines(
-        *when((TO_L0, laid_out("src", "nz")), MultipleOf(value("row"), FRACTAL_ROWS, why=ROUNDED_DOWN))
+        *when(
+            (TO_L0, laid_out("src", "nz")), MultipleOf(measures.value("row"), FRACTAL_ROWS, why=ROUNDED_DOWN)
+        )
     ),
 ]
 
@@ -117,7 +114,7 @@ L0_OFFSETS = [
 
 def _table_types(arch: Architecture) -> Iterable[Rule]:
     sums = sum_type(arch)
-    widened = when((destination_in("bias"), OneOf(dtype("src"), "f16")), of_type("dst", sums))
+    widened = when((destination_in("bias"), OneOf(measures.dtype("src"), "f16")), of_type("dst", sums))
     return [
         *tile_routines(*widened)(arch),
         *register_routines(*when(destination_in("bias"), of_type("dst", f"{sums} i32")))(arch),
@@ -130,18 +127,18 @@ INTO_TABLES = [
     tile_routines(
         *when(
             destination_in("bias fb"),
-            OneOf(rows("src"), (1,), help="declare `{src}` and `{dst}` with one row"),
+            OneOf(measures.rows("src"), (1,), help="declare `{src}` and `{dst}` with one row"),
         ),
-        *when(destination_in("fb"), MultipleOf(row_bytes("dst"), 128)),
+        *when(destination_in("fb"), MultipleOf(measures.row_bytes("dst"), 128)),
     ),
     memory_routines(
         *when(
             destination_in("bias"),
-            MultipleOf(row_bytes("src"), 64),
+            MultipleOf(measures.row_bytes("src"), 64),
             *when(
-                OneOf(dtype("src"), "bf16"),
+                OneOf(measures.dtype("src"), "bf16"),
                 OneOf(
-                    dtype("dst"),
+                    measures.dtype("dst"),
                     "bf16",
                     why="this routine widens only f16",
                     help="keep the bias in f16 or f32",
@@ -149,5 +146,5 @@ INTO_TABLES = [
             ),
         )
     ),
-    register_routines(*when(destination_in("bias"), MultipleOf(row_bytes("dst"), 64))),
+    register_routines(*when(destination_in("bias"), MultipleOf(measures.row_bytes("dst"), 64))),
 ]

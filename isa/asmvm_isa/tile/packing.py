@@ -8,10 +8,7 @@ from dataclasses import replace
 
 from asmvm.model.layout import Layout, lay_out
 from asmvm.plugin import Fault, Region, Tile
-
-
-def round_up(count: int, unit: int) -> int:
-    return count + -count % unit
+from asmvm_isa.operands import round_up
 
 
 def is_compact(tile: Tile) -> bool:

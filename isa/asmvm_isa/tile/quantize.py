@@ -28,9 +28,10 @@ from asmvm_isa.dtypes import F16, F32, I32, U8
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.steps import by_repeats
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
+from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 
 instructions = InstructionSet("Quantization of tiles")
 
@@ -112,7 +113,7 @@ def add_and_dequantize(target: Target, dst: AnyVec, a: Vec, b: Vec, scale: float
             # The same bytes twice are one region to destroy, not two that overlap.
             work.inputs = [work.inputs[0]] * 2
         work.scratch = [row_scratch(target, tmp, rows, columns * I32.size), *_worked_in(work, *work.inputs)]
-        work.read_early, work.barrier_after = work.inputs, True
+        work.read_early, work.written_early, work.barrier_after = work.inputs, work.scratch[:1], True
     return work
 
 
@@ -211,8 +212,9 @@ def quantize(
     steps = by_repeats(lanes_of(dst, src))
     work = Work(kernel, [source, *parameters], [dst.shaped(*shape)], flows.by_element, overlap=steps)
     if works_in_memory(target):
-        work.scratch = [_quantization_scratch(target, source, tmp), *_worked_in(work, source)]
-        work.read_early, work.barrier_after = work.inputs, True
+        blocks, whole = _quantization_scratch(target, source, tmp)
+        work.scratch = [whole, *_worked_in(work, source)]
+        work.read_early, work.written_early, work.barrier_after = parameters[:1], [blocks], True
     return work
 
 
@@ -251,7 +253,7 @@ def dequantize(target: Target, dst: AnyVec, src: Vec, scale: AnyVec, offset: Any
         overlap="never" if works_in_memory(target) else by_repeats(lanes),
     )
     if works_in_memory(target):
-        work.flags_before, work.barrier_after = [("V", "S", 0), ("S", "V", 0)], True
+        work.flags_before, work.barrier_after = THROUGH_SCALAR_UNIT, True
     elif style_of(target) == "register" and result.columns > lanes and result.columns % lanes:
         rest = _rest_of_vectors(result, lanes)
         work.scratch = [rest] if rest.size else []
@@ -278,8 +280,8 @@ def _for_each_row(target: Target, parameter: Tile, rows: int) -> Region:
     return parameter.flat(rows).reshaped(rows, 1)
 
 
-def _quantization_scratch(target: Target, source: Tile, tmp: Tile | None) -> Region:
-    """It holds a block for each scale, and then the source as i32."""
+def _quantization_scratch(target: Target, source: Tile, tmp: Tile | None) -> tuple[Region, Region]:
+    """The part that first holds a block for each scale, and all of it, once it holds the source as i32."""
     pitch = source.owner.capacity[1]
     if tmp is None:
         rows = max(source.rows, _ROWS_IN_A_BROADCAST)
@@ -288,14 +290,15 @@ def _quantization_scratch(target: Target, source: Tile, tmp: Tile | None) -> Reg
             f"TQUANT on {target.arch.name} needs a scratch tile",
             help=f"declare `.tile tmp ub f32[{rows}, {pitch}]` and name it fourth",
         )
-    blocks = min(source.rows + -source.rows % _ROWS_IN_A_BROADCAST, _MOST_ROWS_BROADCAST)
+    blocks = min(round_up(source.rows, _ROWS_IN_A_BROADCAST), _MOST_ROWS_BROADCAST)
     integers = (source.rows - 1) * pitch + source.columns
-    return flat_scratch(target, tmp, max(blocks * BLOCK_BYTES, integers * I32.size))
+    whole = flat_scratch(target, tmp, max(blocks * BLOCK_BYTES, integers * I32.size))
+    return flat_scratch(target, tmp, blocks * BLOCK_BYTES), whole
 
 
 def _rest_of_vectors(result: Tile, lanes: int) -> Region:
     """What each row's last vector covers outside the result."""
-    pitch, width = result.owner.capacity[1], result.columns + -result.columns % lanes
+    pitch, width = result.owner.capacity[1], round_up(result.columns, lanes)
     covered = np.arange(result.rows)[:, None] * pitch + np.arange(width)
     rest = np.setdiff1d(covered, covered[:, : result.columns]) * F32.size
     # The vendor's own test lets the last row run past its tile, so those bytes are not followed.

@@ -1,7 +1,6 @@
 """Joining tiles side by side, and weaving their columns together or apart."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Annotated
 
 import numpy as np
@@ -17,6 +16,7 @@ from asmvm.plugin import (
     Region,
     Rules,
     Same,
+    SumOf,
     Takes,
     Target,
     Tile,
@@ -26,9 +26,9 @@ from asmvm.plugin import (
 )
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
-from asmvm_isa.steps import by_repeats
-from asmvm_isa.tile.shape_rules import SumOf, half_valid_shape
-from asmvm_isa.tile.side_effects import REPEAT_BYTES, in_whole_blocks, spoiling
+from asmvm_isa.steps import REPEAT_BYTES, by_repeats
+from asmvm_isa.tile.shape_rules import half_valid_shape
+from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile rearrangement")
 
@@ -102,7 +102,8 @@ def tconcat(target: Target, dst: Vec, src0: Vec, src1: Vec) -> Work:
     copied = left + right
     if left * dst.dtype.size % BLOCK_BYTES:
         # The scalar unit copies `src1`, once V and MTE2 are done.
-        work, copied = replace(work, read_early=[first], flags_after=[("MTE2", "S", 0)]), left
+        work.read_early, work.written_early = [first], [dst.shaped(rows, left)]
+        work.flags_after, copied = [("MTE2", "S", 0)], left
     return spoiling(work, dst, range(rows), range(left + right, in_whole_blocks(dst, copied)))
 
 

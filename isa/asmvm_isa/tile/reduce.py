@@ -23,16 +23,11 @@ from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Product, Sum
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of
-from asmvm_isa.steps import by_repeats
+from asmvm_isa.steps import by_repeats, by_strips
 from asmvm_isa.tile import reduce_rules
-from asmvm_isa.tile.axis_routines import (
-    THROUGH_SCALAR_UNIT,
-    by_strips,
-    copied_columns,
-    has_full_width,
-    lanes_of,
-)
+from asmvm_isa.tile.axis_routines import copied_columns, has_full_width, lanes_of
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
+from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 
 instructions = InstructionSet("Tile reductions")
 
@@ -41,7 +36,7 @@ _BLOCKWISE_SHAPES = ((64, 128), (32, 256), (16, 512), (8, 1024))
 """Whole f32 tiles that a `memory` routine reduces block by block, if the result is a `col` tile."""
 
 
-@instructions.define("TROWSUM", pipe="V", rules=reduce_rules.OF_ROWS)
+@instructions.define("TROWSUM", pipe="V", rules=reduce_rules.OF_ROWS_BY_REPEATS)
 def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Sum each valid row of `src` into column 0 of `dst`.
 
@@ -65,7 +60,9 @@ def trowsum(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     return _row_work(target, kernel_for, dst, src, tmp, scratch_vectors=max(columns // lanes // 2, 1))
 
 
-@instructions.family({"TROWMAX": LARGEST, "TROWMIN": SMALLEST}, pipe="V", rules=reduce_rules.OF_ROWS)
+@instructions.family(
+    {"TROWMAX": LARGEST, "TROWMIN": SMALLEST}, pipe="V", rules=reduce_rules.OF_ROWS_BY_REPEATS
+)
 def row_extremum(extremum: Extremum, target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     """Put the {.noun} element of each valid row of `src` in column 0 of `dst`. A NaN wins.
 

@@ -1,9 +1,9 @@
 """What the vendor's reductions ask of their operands."""
 
 from asmvm.plugin import DEBUG_ASSERT, OneOf, Rule, Same, Within, measures, when
-from asmvm_isa.libraries import memory_routines, tile_routines
-
-_REPEAT_BYTES = 256
+from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.steps import REPEAT_BYTES
+from asmvm_isa.tile.shape_rules import full_width
 
 
 def row_results(names: str) -> list[Rule]:
@@ -22,12 +22,21 @@ def column_results(names: str) -> list[Rule]:
     ]
 
 
+_SCRATCH_IN_ROWS = OneOf(measures.layout("tmp"), "row", why="the routine steps through it row by row")
+LONG_ROW_SCRATCH = when(Within(measures.valid_row_bytes("src"), least=REPEAT_BYTES + 1), _SCRATCH_IN_ROWS)
+"""A `memory` routine keeps the partial results of a row of several repeats in a row of `tmp`."""
+
 OF_ROWS = [tile_routines(*row_results("dst"))]
+OF_ROWS_BY_REPEATS = [
+    *OF_ROWS,
+    memory_routines(*when(OneOf(measures.dtype("src"), "f16 f32"), *LONG_ROW_SCRATCH)),
+]
 OF_COLUMNS = [tile_routines(*column_results("dst"))]
 OF_COLUMN_SUMS = [
     *OF_COLUMNS,
     # The routine would take a `tmp` of any type, but the vendor's compiler and manual do not.
     memory_routines(OneOf(measures.layout("tmp"), "row"), Same(measures.dtype("src tmp"))),
+    register_routines(*when(OneOf(measures.keyword("binary"), "true"), _SCRATCH_IN_ROWS)),
     tile_routines(
         *when(
             OneOf(measures.keyword("binary"), "true"),
@@ -42,9 +51,9 @@ OF_PAIRS = [
     memory_routines(
         *when(
             (
-                Same(measures.columns("dst"), measures.valid_columns("dst")),
-                Same(measures.columns("src"), measures.valid_columns("src")),
-                Within(measures.valid_row_bytes("dst"), least=_REPEAT_BYTES),
+                *full_width("dst"),
+                *full_width("src"),
+                Within(measures.valid_row_bytes("dst"), least=REPEAT_BYTES),
             ),
             OneOf(
                 measures.valid_rows("dst"),

@@ -1,7 +1,6 @@
 """The part of a `tmp` operand that a routine works in."""
 
 from asmvm.plugin import Fault, Region, Target, Tile
-from asmvm_isa.operands import require_row_layout
 
 
 def flat_scratch(target: Target, tmp: Tile, size: int) -> Region:
@@ -19,7 +18,6 @@ def row_scratch(target: Target, tmp: Tile, rows: int, row_bytes: int) -> Region:
     if rows > height or columns > width:
         needed = f"[{rows}, {columns}]"
         raise _too_small(target, tmp, needed, f"[{height}, {width}]", needed)
-    require_row_layout(target, tmp)
     return tmp.window(0, 0, rows, columns)
 
 

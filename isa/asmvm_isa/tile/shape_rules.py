@@ -1,11 +1,6 @@
-"""Measures and rules for instructions whose result has another shape than their source."""
+"""Measures and conditions on valid shapes that several families of rules share."""
 
-from typing import Unpack
-
-from asmvm.diagnostics import wording
-from asmvm.model.measures import Measures, Operands
-from asmvm.model.rules import Breach, Remarks
-from asmvm.plugin import Rule, measures
+from asmvm.plugin import OneOf, Rule, Same, measures
 
 
 def scaled_valid_shape(down: int, across: int) -> measures.Property:
@@ -24,23 +19,11 @@ half_valid_shape = measures.Property(
 )
 
 
-class SumOf(Rule):
-    """One measure is the sum of some others."""
+def constant_shape(tiles: str) -> Rule:
+    """A condition: the library knows their valid shapes at compile time."""
+    return OneOf(measures.valid_shape_kind(tiles), "constant")
 
-    def __init__(self, total: Measures, parts: Measures, **remarks: Unpack[Remarks]) -> None:
-        super().__init__((*total, *parts), remarks)
 
-    def breach(self, operands: Operands) -> Breach | None:
-        total, *parts = values = [each.value(operands) for each in self.measures]
-        if None in values or total == sum(parts):
-            return None
-        wanted = f"{sum(parts):,}"
-        return Breach(self.measures[0], f"{total:,}", f"{wanted}, {self._sum(operands)}", wanted)
-
-    def _sum(self, operands: Operands | None = None) -> str:
-        return (
-            f"the sum of those of {wording.listing(f'`{each.name(operands)}`' for each in self.measures[1:])}"
-        )
-
-    def statement(self) -> str:
-        return f"{self.measures[0].phrase()} is {self._sum()}"
+def full_width(tile: str) -> tuple[Rule, Rule]:
+    """The conditions under which a routine knows that all the tile's columns are valid."""
+    return constant_shape(tile), Same(measures.columns(tile), measures.valid_columns(tile))

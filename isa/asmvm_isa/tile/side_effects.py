@@ -1,12 +1,16 @@
-"""What the routines that rearrange elements do besides: their flags, and the bytes beyond their result."""
+"""What routines do besides their work: their flags, and the bytes beyond their result."""
 
 from dataclasses import replace
 
 import numpy as np
 
 from asmvm.plugin import BLOCK_BYTES, Tile, Work
+from asmvm_isa.operands import round_up
 
-REPEAT_BYTES = 8 * BLOCK_BYTES
+V_TO_S = ("V", "S", 0)
+S_TO_V = ("S", "V", 0)
+THROUGH_SCALAR_UNIT = (V_TO_S, S_TO_V)
+"""The flags around a step that the scalar unit takes in the midst of a vector routine."""
 IMPLIED = -1
 """An event id that no program can name. It stands for an order that holds without any flag, because
 the routine runs on another pipe than the one that its instruction is counted on."""
@@ -18,14 +22,14 @@ def through_scalar_unit(work: Work, *, ends_there: bool = True) -> Work:
         work,
         barrier_before=True,
         barrier_after=ends_there,
-        flags_before=[("V", "S", 0), ("S", "V", IMPLIED)],
-        flags_after=[("S", "V", 0)],
+        flags_before=[V_TO_S, ("S", "V", IMPLIED)],
+        flags_after=[S_TO_V],
     )
 
 
 def in_whole_blocks(tile: Tile, columns: int, block_bytes: int = BLOCK_BYTES) -> int:
     """So many columns, rounded up to the end of a block but not beyond the tile."""
-    return min(columns + -columns % (block_bytes // tile.dtype.size), tile.capacity[1])
+    return min(round_up(columns, block_bytes // tile.dtype.size), tile.capacity[1])
 
 
 def spoiling(work: Work, tile: Tile, rows: range, columns: range) -> Work:

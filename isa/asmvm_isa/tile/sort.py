@@ -200,7 +200,7 @@ def tmrgsort_lists(
     columns = common_shape(dst)[1]
     work = _merge(dst.shaped(1, min(columns, total)), lists, 1, 1)
     scratch = flat_scratch(target, tmp, total * dst.dtype.size)
-    work = replace(work, scratch=[scratch], overlap="any", read_early=[*lists, scratch])
+    work = replace(work, scratch=[scratch], overlap="any", read_early=lists, written_early=[scratch])
     if style_of(target) == "ideal":
         return work
     return spoiling(work, dst, range(1), range(min(columns, total), in_whole_blocks(dst, columns)))

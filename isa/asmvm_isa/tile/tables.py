@@ -24,10 +24,18 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
-from asmvm_isa.operands import AnyVec, Vec, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
 from asmvm_isa.tile.gather import checked
 from asmvm_isa.tile.rearrange import rearranged
-from asmvm_isa.tile.side_effects import IMPLIED, in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.tile.shape_rules import constant_shape
+from asmvm_isa.tile.side_effects import (
+    IMPLIED,
+    S_TO_V,
+    V_TO_S,
+    in_whole_blocks,
+    spoiling,
+    through_scalar_unit,
+)
 from asmvm_isa.tile.transfer import ATOMICS
 
 instructions = InstructionSet("Tables in global memory")
@@ -35,19 +43,19 @@ instructions = InstructionSet("Tables in global memory")
 Coalesce = Literal["row", "elem"]
 
 _Flags = Sequence[tuple[str, str, int]]
-_V_TO_S, _MTE2_TO_S, _MTE3_TO_S = ((pipe, "S", 0) for pipe in ("V", "MTE2", "MTE3"))
-_S_TO_V, _S_TO_MTE2, _S_TO_MTE3 = (("S", pipe, 0) for pipe in ("V", "MTE2", "MTE3"))
+_MTE2_TO_S, _MTE3_TO_S = ((pipe, "S", 0) for pipe in ("MTE2", "MTE3"))
+_S_TO_MTE2, _S_TO_MTE3 = (("S", pipe, 0) for pipe in ("MTE2", "MTE3"))
 _S_KNOWS_THE_END = ("V", "S", IMPLIED)
-_ELEMENT_FLAGS = [_V_TO_S, _MTE2_TO_S, _MTE3_TO_S], [_S_KNOWS_THE_END, _S_TO_V, _S_TO_MTE2, _S_TO_MTE3]
+_ELEMENT_FLAGS = [V_TO_S, _MTE2_TO_S, _MTE3_TO_S], [_S_KNOWS_THE_END, S_TO_V, _S_TO_MTE2, _S_TO_MTE3]
 _ROW_GATHER_FLAGS = (
-    [_V_TO_S, _MTE3_TO_S],
-    [_S_TO_MTE2, ("MTE2", "V", 0), ("MTE2", "MTE3", 0), ("V", "MTE3", IMPLIED), _S_TO_V, _S_TO_MTE3],
+    [V_TO_S, _MTE3_TO_S],
+    [_S_TO_MTE2, ("MTE2", "V", 0), ("MTE2", "MTE3", 0), ("V", "MTE3", IMPLIED), S_TO_V, _S_TO_MTE3],
 )
 
 
 def _row_scatter_flags(is_atomic: bool) -> tuple[_Flags, _Flags]:
-    after = [_S_KNOWS_THE_END, _MTE3_TO_S, *[_S_TO_V, _S_TO_MTE2] * is_atomic]
-    return [_V_TO_S, _MTE2_TO_S, _S_TO_MTE3], [*after, ("MTE3", "V", 0), ("MTE3", "MTE2", 0)]
+    after = [_S_KNOWS_THE_END, _MTE3_TO_S, *[S_TO_V, _S_TO_MTE2] * is_atomic]
+    return [V_TO_S, _MTE2_TO_S, _S_TO_MTE3], [*after, ("MTE3", "V", 0), ("MTE3", "MTE2", 0)]
 
 
 _BY_ROW, _BY_ELEMENT = (OneOf(measures.keyword("coalesce"), word) for word in ("row", "elem"))
@@ -70,23 +78,22 @@ def _lookup_rules(tile: str) -> Rules:
     rows, columns = measures.valid_rows(tile), measures.valid_columns(tile)
     index_rows, index_columns = measures.valid_rows("idx"), measures.valid_columns("idx")
     in_a_row, in_a_column = OneOf(index_rows, (1,)), Within(index_rows, least=2)
-    # The library asks for equal counts only of shapes that are fixed at compile time, which a partial
-    # one need not be.
-    is_whole = Same(measures.valid_shape(tile), measures.shape(tile))
+    # The library asks for equal counts only at compile time. A window has no declared rows, and is exempt.
+    are_constant = constant_shape(f"{tile} idx"), Within(measures.rows(tile), least=1)
     return [
         OneOf(measures.dtype("idx"), "i32 u32"),
         tile_routines(
             *when(
                 (_BY_ROW, in_a_row),
                 Within(index_columns, least=rows),
-                *when(is_whole, Same(rows, index_columns)),
+                *when(are_constant, Same(rows, index_columns)),
             ),
             *when(
                 _BY_ELEMENT,
                 _IS_DENSE,
                 Within(index_rows, least=rows),
                 Within(index_columns, least=columns),
-                *when(is_whole, Same(measures.valid_shape(f"{tile} idx"))),
+                *when(are_constant, Same(measures.valid_shape(f"{tile} idx"))),
             ),
         ),
         memory_routines(OneOf(measures.layout(f"{tile} idx"), "row"), *when(_BY_ROW, in_a_row)),
@@ -101,7 +108,7 @@ def _lookup_rules(tile: str) -> Rules:
                     OneOf(index_columns, (1,)),
                     OneOf(measures.layout("idx"), "col", why="the routine reads consecutive indices"),
                     Within(index_rows, least=rows),
-                    *when(is_whole, Same(rows, index_rows)),
+                    *when(are_constant, Same(rows, index_rows)),
                 ),
             ),
         ),
@@ -202,6 +209,7 @@ class _Lookup:
     def __init__(self, target: Target, tile: Tile, table: Tensor, idx: Tile, coalesce: str, oob: str) -> None:
         self.table, self.oob, self.shape = table, oob, common_shape(tile)
         self.by_row, self.style = coalesce == "row", style_of(target)
+        self.is_one_element = is_one_element(tile)
         rows, columns = self.shape
         if table.is_address:
             message = f"{target.mnemonic} needs a whole table or a window, not an address in `{table.name}`"
@@ -229,7 +237,7 @@ class _Lookup:
 
     def ordered(self, work: Work, row_flags: tuple[_Flags, _Flags] = ((), ())) -> Work:
         """With the barriers and flags of a routine that the scalar unit drives."""
-        if self.style == "register" and not self.by_row and self.shape == (1, 1):
+        if self.style == "register" and not self.by_row and self.is_one_element:
             return through_scalar_unit(work)
         if self.style != "memory":
             return work

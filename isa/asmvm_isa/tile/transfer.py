@@ -21,6 +21,7 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.numeric import arithmetic
+from asmvm_isa.operands import round_up
 from asmvm_isa.tile import transfer_rules
 from asmvm_isa.tile.fixpipe import STORE_RULES, Phase, check_conversion, converting_copy, leaving_l0c
 from asmvm_isa.tile.transfer_measures import differ_in_shape
@@ -107,7 +108,7 @@ def tprefetch(target: Target, dst: Annotated[Tile, Takes("ub", typed=False)], sr
         # It goes in pieces of the tile's shape. One that fits goes whole, whatever its shape.
         rows, row_bytes = min(rows, dst.capacity[0]), min(row_bytes, dst.capacity[1] * dst.dtype.size)
     is_packed = target.arch.trait(TileRoutines).style != "memory"
-    covered = rows * (row_bytes if is_packed else row_bytes + -row_bytes % BLOCK_BYTES)
+    covered = rows * (row_bytes if is_packed else round_up(row_bytes, BLOCK_BYTES))
     covered += -covered % BLOCK_BYTES
     if dst.is_address or dst.is_window:
         covered = min(covered, dst.capacity_bytes)

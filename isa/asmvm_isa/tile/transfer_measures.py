@@ -6,7 +6,6 @@ Each takes the name of the operand in global memory, and a `line`: "row" or "col
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from asmvm.model.measures import Measure, Measures, Operands
 from asmvm.plugin import Tensor, Tile, measures
 
 
@@ -45,15 +44,17 @@ def _lines(tile: Tile, tensor: Tensor, line: str) -> _Lines | None:
     return _Lines(own[-1][0] if own else 1, strides[-1] if strides else None, length, size, len(strides))
 
 
-class _OfTransfer(Measure):
+class _OfTransfer(measures.Measure):
     """Reads both operands, because one that is an address takes its extent from the other."""
 
-    def value(self, operands: Operands) -> Any:
+    def value(self, operands: measures.Operands) -> Any:
         dst, src = operands["dst"], operands["src"]
         return self.property.read((dst, src) if isinstance(dst, Tile) else (src, dst))
 
 
-def _measure(operand: str, noun: str, line: str, read: Callable[[_Lines], Any], fix: str = "") -> Measures:
+def _measure(
+    operand: str, noun: str, line: str, read: Callable[[_Lines], Any], fix: str = ""
+) -> measures.Measures:
     def of_pair(pair: tuple[Tile, Tensor]) -> Any:
         lines = _lines(*pair, line)
         return lines and read(lines)
@@ -61,32 +62,32 @@ def _measure(operand: str, noun: str, line: str, read: Callable[[_Lines], Any], 
     return (_OfTransfer(measures.Property(noun, of_pair, fix, is_declared=False), operand),)
 
 
-def stride(tensor: str, line: str) -> Measures:
+def stride(tensor: str, line: str) -> measures.Measures:
     fix = f"give `{{name}}` a {line} stride of {{wanted}} elements, or move one {line} at a time"
     return _measure(tensor, f"{line} stride", line, lambda lines: lines.stride, fix)
 
 
-def gap(tensor: str, line: str) -> Measures:
+def gap(tensor: str, line: str) -> measures.Measures:
     fix = f"move one {line} at a time"
     return _measure(tensor, f"gap in bytes between {line}s", line, lambda lines: lines.gap, fix)
 
 
-def bursts(tensor: str, line: str) -> Measures:
+def bursts(tensor: str, line: str) -> measures.Measures:
     fix = f"move {{wanted}} {line}s at a time"
     return _measure(tensor, f"number of moved {line}s", line, lambda lines: lines.bursts, fix)
 
 
-def length(tensor: str, line: str) -> Measures:
+def length(tensor: str, line: str) -> measures.Measures:
     fix = f"move {line}s of {{wanted}} elements"
     return _measure(tensor, f"length of a moved {line}", line, lambda lines: lines.length, fix)
 
 
-def length_in_bytes(tensor: str, line: str) -> Measures:
+def length_in_bytes(tensor: str, line: str) -> measures.Measures:
     noun, fix = f"length in bytes of a moved {line}", f"move {line}s of {{wanted}} bytes"
     return _measure(tensor, noun, line, lambda lines: lines.length * lines.element, fix)
 
 
-def row_dimensions(tensor: str) -> Measures:
+def row_dimensions(tensor: str) -> measures.Measures:
     noun = "number of dimensions that make up the rows"
     fix = "declare a `.view` of `{name}` with two dimensions"
     return _measure(tensor, noun, "row", lambda lines: lines.dimensions, fix)
@@ -99,7 +100,7 @@ def differ_in_shape(tile: Tile, tensor: Tensor) -> bool:
     return bool(tile.size and tensor.size) and not tensor.has_shape(tile.rows, tile.columns)
 
 
-def _of_window(tensor: str, noun: str, read: Callable[[tuple[int, ...]], Any]) -> Measures:
+def _of_window(tensor: str, noun: str, read: Callable[[tuple[int, ...]], Any]) -> measures.Measures:
     """It has a value only where the shapes differ."""
     fix = "make the shapes agree, or give an address in `{name}` to take the tile's shape"
     window = measures.Property(
@@ -108,9 +109,9 @@ def _of_window(tensor: str, noun: str, read: Callable[[tuple[int, ...]], Any]) -
     return (_OfTransfer(window, tensor),)
 
 
-def window_shape(tensor: str) -> Measures:
+def window_shape(tensor: str) -> measures.Measures:
     return _of_window(tensor, "shape", tuple)
 
 
-def window_extent(tensor: str, line: str) -> Measures:
+def window_extent(tensor: str, line: str) -> measures.Measures:
     return _of_window(tensor, f"number of {line}s", lambda shape: shape[line == "column"])

@@ -5,7 +5,6 @@ within such a line. A view has only strides, so it is ND if its column stride is
 stride is. A single row or column can be both.
 """
 
-from asmvm.model.measures import Measures
 from asmvm.plugin import (
     BLOCK_BYTES,
     DEBUG_ASSERT,
@@ -21,6 +20,7 @@ from asmvm.plugin import (
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.tile import transfer_measures as moved
+from asmvm_isa.tile.shape_rules import constant_shape
 
 _ACROSS = {"row": "column", "column": "row"}
 _MOST_BURSTS = 4095
@@ -72,7 +72,7 @@ def _line_by_line(tile: str, tensor: str) -> list[Rule]:
     ]
 
 
-def _valid(tile: str, line: str) -> Measures:
+def _valid(tile: str, line: str) -> measures.Measures:
     return measures.valid_rows(tile) if line == "row" else measures.valid_columns(tile)
 
 
@@ -141,10 +141,6 @@ def _several(line: str) -> Rule:
 
 _EIGHT_BYTES = OneOf(measures.element_size("dst"), (8,))
 
-_valid_shape_kind = measures.Property(
-    "valid shape", measures.declared(lambda tile: "constant" if tile.fixed_valid_shape else "variable")
-)
-
 LOAD_IS_ND = _is_nd("src", "zn")
 """Only some chips can also turn columns into the layout `nz`."""
 
@@ -172,7 +168,7 @@ LOAD_RULES: Rules = (
     register_routines(
         *when(_EIGHT_BYTES, _laid_out("dst", "row col zn"), OneOf(measures.pad("dst"), "zero none")),
         *when(
-            (_in("dst", "ub"), _laid_out("dst", "row"), OneOf(_valid_shape_kind("dst"), "constant")),
+            (_in("dst", "ub"), _laid_out("dst", "row"), constant_shape("dst")),
             _same_shape("dst", "src"),
         ),
         *when(_laid_out("dst", "nz"), _long_enough("dst", "src", "row")),

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asmvm.plugin import BLOCK_BYTES, Array, Fault, Region, Tile, Work
+from asmvm_isa.steps import REPEAT_BYTES
 
-REPEAT_BYTES = 8 * BLOCK_BYTES
 NARROW_FIELD, WIDE_FIELD = 0xFF, 0xFFFF
 """The most that an 8-bit and a 16-bit field of an instruction hold."""
 _MOST_COUNTED = 0xFFFF_FFFF

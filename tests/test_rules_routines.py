@@ -1,0 +1,130 @@
+"""What routines write before their inner barriers, and what they do only for constant valid shapes."""
+
+import re
+
+import pytest
+
+import asmvm
+
+TILES = {
+    **dict.fromkeys(["a", "b", "d", "t", "other"], "f32[16, 64]"),
+    **dict.fromkeys(["i", "j", "k"], "i32[16, 64]"),
+    **dict.fromkeys(["s", "u", "v"], "i16[16, 64]"),
+    **dict.fromkeys(["square", "square2", "square3"], "f32[16, 16]"),
+    **dict.fromkeys(["list0", "list1"], "f32[1, 64]"),
+    **dict.fromkeys(["merged", "merging"], "f32[1, 128]"),
+    "h": "f16[16, 64]",
+    "q": "i8[16, 64]",
+    "column": "f32[16, 1], layout=col",
+    "line": "f32[1, 64]",
+    "block": "f32[16, 8]",
+    "five": "f32[16, 8], valid=[16, 5]",
+    "part": "f32[16, 64], valid=[16, 40]",
+    "padded": "f32[16, 64], pad=zero",
+    "long": "f32[16, 192]",
+    "turned": "f32[16, 192], layout=col",
+}
+
+
+def diagnostics(lines, arch="2201", sync="manual"):
+    names = set(re.findall(r"\w+", lines))
+    tiles = "".join(f".tile {name} ub {TILES[name]}, fill=1\n" for name in TILES if name in names)
+    try:
+        return asmvm.assemble(tiles + lines, arch=arch, sync=sync).run().diagnostics
+    except asmvm.KernelError as error:
+        return error.diagnostics
+
+
+def codes(*arguments, **options):
+    return sorted({each.code for each in diagnostics(*arguments, **options)})
+
+
+def after_reading(tile, line, between=""):
+    return f".tile copy ub {TILES[tile]}\nTMOV copy, {tile}\n{between}\n{line}"
+
+
+@pytest.mark.parametrize(
+    ("line", "written"),
+    [
+        ("TDIVS d, 2, a", "d"),
+        ("TRECIP d, a", "d"),
+        ("TANDS s, u, 3", "s"),
+        ("TXOR s, u, u, v", "v"),
+        ("TFMOD d, a, b", "d"),
+        ("TREMS d, a, 3, t", "t"),
+        ("TPOW d, a, b, t", "t"),
+        ("TTRANS square, square2, square3", "square3"),
+        ("TMRGSORT merged, merging, list0, list1", "merging"),
+        ("TGATHER d, a, i", "d"),
+        ("TCONCAT d, five, block", "d"),
+        ("TFILLPAD padded, part", "padded"),
+        ("TCVT s, a, t, sat=off", "t"),
+        ("TQUANT q, a, column, t", "t"),
+        ("TADDDEQRELU h, i, j, 1, k", "k"),
+        ("TROWEXPANDADD d, a, column, t", "t"),
+        ("TCOLEXPANDEXPDIF d, a, line", "d"),
+    ],
+)
+def test_a_write_before_the_inner_barrier_races_with_an_earlier_read(line, written):
+    assert codes(after_reading(written, line)) == ["race"]
+    assert codes(after_reading(written, line, "pipe_barrier V")) == []
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        "TCOLEXPANDEXPDIF d, a, line\nTEXPANDS a, 0",
+        "TROWEXPANDEXPDIF d, a, block\nTEXPANDS a, 0",
+        "TEXPANDS other, 0\nTFILLPAD padded, part\nTABS other, other",
+        "TEXPANDS a, 2\nTQUANT q, a, column, t",
+    ],
+)
+def test_an_inner_barrier_orders_what_lies_on_either_side(lines):
+    assert codes(lines) == []
+
+
+@pytest.mark.parametrize(
+    ("arch", "tile", "line", "if_constant", "if_dynamic"),
+    [
+        ("3510", "f32[16, 8]", "TROWEXPAND d, x", ["operand"], []),
+        (
+            "3510",
+            "f32[16, 32]",
+            ".tile y ub f32[16, 64], valid=[16, 32], fill=1\nTROWEXPANDADD x, y, column",
+            ["operand"],
+            [],
+        ),
+        ("2201", "f32[256, 64]", "TCOLEXPANDADD x, x, line", ["operand"], []),
+        ("2201", "f32[16, 64]", "TPAIRREDUCESUM x, a", ["operand"], []),
+        ("2201", "f32[16, 64], valid=[16, 40]", "TEXPANDS x, 0", ["operand"], []),
+        ("2201", "f32[1, 8], valid=[1, 1]", "TEXTRACT x, a, 0, 3", [], ["operand"]),
+        (
+            "2201",
+            "f32[16, 8]",
+            "set_flag V, S, 0\nTROWEXPAND x, column\nwait_flag V, S, 0",
+            [],
+            ["double-set"],
+        ),
+    ],
+)
+def test_a_routine_tells_a_constant_valid_shape_from_a_dynamic_one(arch, tile, line, if_constant, if_dynamic):
+    assert codes(f".tile x ub {tile}, fill=1\n{line}", arch) == if_constant
+    assert codes(f".tile x ub {tile}, fill=1, dynamic\n{line}", arch) == if_dynamic
+
+
+@pytest.mark.parametrize(("option", "expected"), [("", ["operand"]), (", dynamic", [])])
+def test_only_constant_shapes_need_exactly_one_index_for_each_row(option, expected):
+    tiles = f".tile x ub f32[16, 64], valid=[4, 64]{option}\n.tile idx ub i32[1, 8], fill=1\n"
+    assert codes(f".inout table f32[16, 64] = 0\n{tiles}MGATHER x, table, idx") == expected
+
+
+@pytest.mark.parametrize(("source", "expected"), [("a", []), ("long", ["operand"])])
+def test_scratch_needs_rows_only_for_rows_of_several_repeats(source, expected):
+    assert codes(f"TROWSUM column, {source}, turned") == expected
+
+
+def test_a_condition_is_a_note_and_never_compares_an_operand_with_itself():
+    (fault,) = diagnostics("TROWEXPANDADD a, a, five")[:1]
+    notes = [note.message for note in fault.notes]
+    assert " when " not in fault.message
+    assert "this applies when the layout of `five` is `row`" in notes
