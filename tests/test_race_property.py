@@ -25,8 +25,8 @@ from random_programs import (
 
 EXAMPLES = 400
 BLOCK_EXAMPLES = 120
-# Tiles overlap at random, which these checks rightly dislike. None of them stops a run.
-BESIDE_THE_POINT = {"alias", "clobbered"}
+# Tiles overlap and differ in shape at random, which these checks rightly dislike. None of them stops a run.
+BESIDE_THE_POINT = {"alias", "clobbered", "debug-assert"}
 
 
 def diagnose(program, schedule):

@@ -189,11 +189,12 @@ def test_how_far_padding_reaches(arch, source_pad, first_filled, rows):
 )
 def test_how_far_padding_reaches_in_l1(option, height, width):
     text = f""".out z f16[48, 32]|d l1 f16[48, 32], valid=[19, 5], fill=2{option}
-        |.tile whole l1 f16[48, 32] @ d|TFILLPAD d, d|TSTORE z, whole"""
+        |.tile whole l1 f16[48, 32] @ d, layout=row|TFILLPAD d, d|TSTORE z, whole"""
     expected = np.full((48, 32), 2)
     expected[:height, :width] = 0
     expected[:19, :16] = 2
-    assert_array_equal(asmvm.assemble(program(text), arch="2201", sync="auto").run().outputs["z"], expected)
+    stored = asmvm.assemble(program(text), arch="2201", sync="auto").run().outputs["z"]
+    assert_array_equal(np.hstack(stored.reshape(2, 48, 16)), expected)
 
 
 TABLE = "table f32[4, 8]|d f32[8, 8]|i i32[8]|k i32[8, 8]|e f32[8, 8]"

@@ -116,7 +116,7 @@ def cases_of(mnemonic, name, modes, style):
     if word in RULES:
         return [case("a, b", map(RULES[word], a, b))]
     if word[3:] == "EXPAND":
-        return [case("column" if word[:3] == "ROW" else "row", numbers(line_of[word[:3]]))]
+        return [case("column[:, 0:1]" if word[:3] == "ROW" else "row", numbers(line_of[word[:3]]))]
     if word[3:9] == "EXPAND":
         expected = map(RULES[word[9:]], small, numbers(line_of[word[:3]]))
         return [case(f"small, {'column' if word[:3] == 'ROW' else 'row'}", expected, word[9:] == "EXPDIF")]

@@ -228,7 +228,7 @@ TILES = """
         ("TMOV a, b \n TROWSUM s, a, tmp", ["race"], []),
         ("TMOV a, b \n TROWEXPANDDIV a, a, s", [], []),
         ("TROWEXPANDDIV a, a, s \n TMOV b, a", ["race"], []),
-        ("TADD s, s, s \n TROWEXPANDDIV a, a, s", ["race"], []),
+        ("TADDS s, s, 1 \n TROWEXPANDDIV a, a, s", ["race"], []),
     ],
 )
 def test_scratch_overlap_and_barriers(lines, on_2201, on_3510):

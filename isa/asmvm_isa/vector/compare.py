@@ -5,9 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Tile, Work
+from asmvm.plugin import Array, Fault, InstructionSet, OneOf, Region, Target, Tile, Work, measures
 from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.dtypes import U8
+from asmvm_isa.libraries import memory_units
 from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec
@@ -30,6 +31,15 @@ _REUSED_BITS, _FRESH_BITS_WITH_SCALAR, _FRESH_BITS = range(3)
 """The modes of VSEL."""
 
 _SELECT_RULES = [*extent_rules("dst"), *packed_bits_rules("bits", "u8 u16 u32 u64")]
+_NO_FLOATS = memory_units(
+    OneOf(
+        measures.dtype("dst"),
+        "u8 i8 u16 i16 u32 i32 u64 i64",
+        code="unsupported-dtype",
+        why="a compare writes one bit for each lane, not a number",
+        help="declare `{dst}` as u8",
+    )
+)
 
 
 def _tiles(a: Tile, b: Tile | float) -> list[Tile]:
@@ -86,31 +96,34 @@ def compare_repeats(
     compared = sweep.count - sweep.count % sweep.lanes
     work = _compare(target, mode, dst, b, replace(sweep, count=compared, mask=None))
     if compared < sweep.count:
-        warning = Fault(
+        dropped = Fault(
             "truncated",
             f"{target.arch.name} compares whole repeats of {REPEAT_BYTES} bytes, so only {compared:,} of "
             f"{sweep.count:,} elements of `{a.name}` get a bit in `{dst.name}`",
             help=f"compare a multiple of {sweep.lanes} elements of {a.dtype}",
-            severity="warning",
         )
-        work.faults = [warning]
+        work.faults = [dropped]
     return work
 
 
-@instructions.define("VCMP", pipe="V", rules=[*extent_rules("a"), *packed_bits_rules("dst", "u8 i8")])
+@instructions.define(
+    "VCMP", pipe="V", rules=[*extent_rules("a"), *packed_bits_rules("dst", "u8 i8"), _NO_FLOATS]
+)
 @with_extent
 def compare(target: Target, dst: AnyVec, a: Vec, b: Vec, mode: Comparison = "eq", *, extent: Extent) -> Work:
     """Compare lane by lane, by default over all of `a`. Lane k gives bit k % 8 of byte k / 8 of `dst`.
 
     It writes the bits of whole repeats, one after another, whatever the strides of `dst`. A chip
     with vector registers writes 0 for a lane that is masked off or past `count`. The others ignore
-    the mask and drop a partial repeat, with the warning `truncated`. Whether `ne` holds for a NaN
+    the mask and drop a partial repeat, which is the error `truncated`. Whether `ne` holds for a NaN
     depends on the chip.
     """
     return compare_repeats(target, mode, dst, a, b, extent)
 
 
-@instructions.define("VCMPS", pipe="V", rules=[*extent_rules("a"), *packed_bits_rules("dst", "u8")])
+@instructions.define(
+    "VCMPS", pipe="V", rules=[*extent_rules("a"), *packed_bits_rules("dst", "u8"), _NO_FLOATS]
+)
 @with_extent
 def compare_with_scalar(
     target: Target, dst: AnyVec, a: Vec, b: float, mode: Comparison = "eq", *, extent: Extent
