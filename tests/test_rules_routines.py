@@ -128,3 +128,16 @@ def test_a_condition_is_a_note_and_never_compares_an_operand_with_itself():
     notes = [note.message for note in fault.notes]
     assert " when " not in fault.message
     assert "this applies when the layout of `five` is `row`" in notes
+
+
+@pytest.mark.parametrize(("option", "expected"), [("", []), (", dynamic", ["operand"])])
+def test_a_direct_push_reads_a_dynamic_accumulator_at_the_pitch_of_its_valid_rows(option, expected):
+    text = f""".queue ring c2v f32[32, 32]
+        .core cube
+        .tile c l0c f32[32, 32], valid=[16, 32], fill=1{option}
+        TPUSH ring, c
+        .core vector
+        .tile x ub f32[32, 32], valid=[16, 32]
+        TPOP x, ring
+        TFREE ring"""
+    assert codes(text, "3510") == expected
