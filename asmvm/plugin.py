@@ -13,7 +13,18 @@ from asmvm.model.instructions import BY_PATH, InstructionSet, Rules, RulesOfChip
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
 from asmvm.model.references import Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
-from asmvm.model.rules import DEBUG_ASSERT, Either, MultipleOf, OneOf, Rule, Same, Within, when
+from asmvm.model.rules import (
+    DEBUG_ASSERT,
+    Different,
+    Either,
+    MultipleOf,
+    OneOf,
+    Rule,
+    Same,
+    SumOf,
+    Within,
+    when,
+)
 from asmvm.model.work import Steps, Work, move
 from asmvm.source import Location, Source
 
@@ -27,6 +38,7 @@ __all__ = [
     "CoreKind",
     "Costs",
     "DType",
+    "Different",
     "Either",
     "Fault",
     "FrontEnd",
@@ -46,6 +58,7 @@ __all__ = [
     "Source",
     "Space",
     "Steps",
+    "SumOf",
     "Takes",
     "Target",
     "Tensor",
