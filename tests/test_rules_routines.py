@@ -96,7 +96,6 @@ def test_an_inner_barrier_orders_what_lies_on_either_side(lines):
         ),
         ("2201", "f32[256, 64]", "TCOLEXPANDADD x, x, line", ["operand"], []),
         ("2201", "f32[16, 64]", "TPAIRREDUCESUM x, a", ["operand"], []),
-        ("2201", "f32[16, 64], valid=[16, 40]", "TEXPANDS x, 0", ["operand"], []),
         ("2201", "f32[1, 8], valid=[1, 1]", "TEXTRACT x, a, 0, 3", [], ["operand"]),
         (
             "2201",
@@ -110,6 +109,15 @@ def test_an_inner_barrier_orders_what_lies_on_either_side(lines):
 def test_a_routine_tells_a_constant_valid_shape_from_a_dynamic_one(arch, tile, line, if_constant, if_dynamic):
     assert codes(f".tile x ub {tile}, fill=1\n{line}", arch) == if_constant
     assert codes(f".tile x ub {tile}, fill=1, dynamic\n{line}", arch) == if_dynamic
+
+
+@pytest.mark.parametrize(("option", "expected"), [("", []), (", dynamic", []), (", static", ["operand"])])
+def test_2201_fills_a_static_part_of_each_row_as_one_run(option, expected):
+    assert codes(f".tile x ub f32[16, 64], valid=[16, 40]{option}\nTEXPANDS x, 0", "2201") == expected
+
+
+def test_a_static_valid_shape_cannot_be_set():
+    assert codes(".tile x ub f32[8, 8], static\nTSETVALID x, 1, 8", "2201") == ["operand"]
 
 
 @pytest.mark.parametrize(("option", "expected"), [("", ["operand"]), (", dynamic", [])])

@@ -43,7 +43,9 @@ def _space(d: Declaration, term: Term) -> Space:
 def declare_tile(d: Declaration, name: str) -> Symbol:
     builder, resolver = d.builder, d.resolver
     _, where, typed = d.expect(3, at=True)
-    options = d.options(["valid", "pad", "layout", "slots", "fill", "compact"], flags=["compact", "dynamic"])
+    options = d.options(
+        ["valid", "pad", "layout", "slots", "fill", "compact"], flags=["compact", "static", "dynamic"]
+    )
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:
         raise Fault(
@@ -75,6 +77,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         address=address,
         valid_slots=(),
         compact=_compact_mode(options["compact"]) if "compact" in options else None,
+        is_static="static" in options,
     )
     _check_rules(tile, builder.arch)
     valid: list[Expr] = [Const(rows), Const(columns)]
@@ -85,18 +88,20 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid * copies, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
     tile.valid_slots = tuple(zip(slots[::2], slots[1::2], strict=True))
-    if "dynamic" not in options:
-        builder.at_end(partial(_note_fixed_valid_shape, builder, tile))
+    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, is_dynamic="dynamic" in options))
     if d.head.at is not None:
         _place(d, tile, d.scope.term(d.head.at))
     builder.program.tiles.append(tile)
     return tile
 
 
-def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile) -> None:
+def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile, *, is_dynamic: bool) -> None:
     rows, columns = (slot.index for slot in tile.valid_slots[0])
-    if builder.changing.isdisjoint((rows, columns)):
+    if not is_dynamic and builder.changing.isdisjoint((rows, columns)):
         tile.fixed_valid_shape = int(builder.program.slots[rows]), int(builder.program.slots[columns])
+    elif tile.is_static:
+        message = f"`{tile.name}` is `static`, but its valid shape is set during the run"
+        raise Fault("operand", message, help="drop `static`", at=tile.name)
 
 
 def _compact_mode(term: Term) -> str:

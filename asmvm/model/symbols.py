@@ -150,6 +150,8 @@ class DeclaredTile(Symbol):
     """Rows and columns, for each copy."""
     compact: str | None = None
     """How a routine that packs it by its valid shape does so; `None` is by its declared shape."""
+    is_static: bool = False
+    """Whether the program says that its valid shape is part of its type."""
     fixed_valid_shape: tuple[int, int] | None = None
     """Its valid shape, unless that is `dynamic` or set during the run; known once all is assembled."""
     follows: "DeclaredTile | None" = None

@@ -84,9 +84,15 @@ def declare_tile(
     }
     head = f".tile {storage.name} {form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)
-    tail += ", dynamic" * (form.is_dynamic and all(extent.constant is not None for extent in valid))
+    kind = ""
+    if all(extent.constant is not None for extent in valid):
+        kind = ", dynamic" if form.is_dynamic else ", static" * bool(options["valid"])
     lowering.emit(
-        lambda: head + placement.clause(storage) + tail if storage.uses or storage.is_idle_scratch else ""
+        lambda: (
+            head + placement.clause(storage) + tail + kind * (not storage.is_reshaped)
+            if storage.uses or storage.is_idle_scratch
+            else ""
+        )
     )
     if lowering.loops and all(extent.constant is not None for extent in valid):
         # A declaration of constants is not run, so the next trip would keep this one's shape.

@@ -12,7 +12,7 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
-from asmvm_isa.tile.shape_rules import constant_shape
+from asmvm_isa.tile.shape_rules import declared_kind
 
 DOES_NOTHING = "a release build of the routine then does nothing, and reports nothing"
 BY_ROWS = "the routine steps through it as if it were stored by rows"
@@ -127,7 +127,7 @@ FILL = [
     memory_routines(
         *when(
             (
-                constant_shape("dst"),
+                OneOf(declared_kind("dst"), "static"),
                 OneOf(measures.layout("dst"), "row"),
                 Within(measures.valid_rows("dst"), least=2),
             ),
@@ -135,7 +135,7 @@ FILL = [
                 measures.columns("dst"),
                 measures.valid_columns("dst"),
                 why="the routine fills one unbroken run of that many elements, not the valid region",
-                help="declare `{dst}` with `dynamic`, or fill a window of it",
+                help="make the valid shape of `{dst}` dynamic, or fill a window of it",
             ),
         )
     ),

@@ -18,6 +18,11 @@ half_valid_shape = measures.Property(
     is_declared=False,
 )
 
+declared_kind = measures.Property(
+    "valid shape", measures.declared(lambda tile: "static" if tile.is_static else None)
+)
+"""For what goes wrong only with a static one, and so is right in a program that does not say."""
+
 
 def constant_shape(tiles: str) -> Rule:
     """A condition: the library knows their valid shapes at compile time."""
