@@ -213,7 +213,8 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
     ".param": (".param NAME TYPE = DEFAULT", _one(_parameter)),
     ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _one(_view)),
     ".tile": (
-        ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, compact, static|dynamic",
+        ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, "
+        "compact, static|dynamic",
         _one(declare_tile),
     ),
     ".queue": (".queue NAME c2v|v2c TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _one(_queue)),
