@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 import math
 import os
 import stat
@@ -79,6 +80,24 @@ def check_destinations(paths: Iterable[str]) -> None:
         if target in seen:
             raise Fault("input", f"two outputs would be written to `{path}`", help="give each its own file")
         seen.add(target)
+
+
+def refuse_overwriting(written: Iterable[str], read: Iterable[str]) -> None:
+    """Refuse to write a file that is also read, by whatever name or link."""
+    for output, source in itertools.product(written, read):
+        if is_same_file(output, source):
+            what = f"`{source}`" if output == source else f"`{source}` (as `{output}`)"
+            message = f"the output would replace {what}, which is read too"
+            raise Fault("input", message, help="write it to another file")
+
+
+def is_same_file(first: str, second: str) -> bool:
+    """Whether both paths lead to one existing file."""
+    try:
+        # As in `_destination`, which takes `missing/../a.npy` for `a.npy`.
+        return os.path.samefile(os.path.realpath(first), os.path.realpath(second))
+    except (OSError, ValueError):
+        return False
 
 
 def write(arrays: Mapping[str, Array]) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 import click
 
-from asmvm import datafiles, limits
+from asmvm import datafiles, limits, registry
 from asmvm.cli import examples
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -66,6 +66,20 @@ def named(name: str, symbols: Iterable[Named], noun: str) -> Named:
         hint = wording.suggestion(name, known) or f"it has {wording.listing(f'`{each}`' for each in known)}"
         raise Fault("input", f"the kernel has no {noun} `{name}`", help=hint)
     return known[name]
+
+
+def files_read(kernel: Kernel) -> list[str]:
+    """The kernel's own file, and those that it has included."""
+    return [kernel._source.name, *(source.name for source in kernel._includes._found.values())]
+
+
+def require_assembly_path(path: str) -> None:
+    """Refuse to write assembly under a name that is read as another language, or through a link to one."""
+    for name in (path, os.path.realpath(path)):
+        for suffix in registry.installed().front_ends:
+            if name.lower().endswith(suffix):
+                message = f"this writes assembly, not `{suffix}`, so it cannot go to `{name}`"
+                raise Fault("input", message, help="give OUT the ending `.asm`")
 
 
 defines = assignments(
