@@ -5,7 +5,9 @@ import io
 import itertools
 import math
 import os
+import re
 import stat
+import tempfile
 import warnings
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -19,10 +21,13 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import Array, DType, Number
 from asmvm.model.expressions import Const
+from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import Buffer
 
 _HEADER_BYTES = 16 << 10
 """More than the longest `.npy` header that numpy reads."""
+_TYPE_CODE = re.compile(rb"'descr': *'([<>|=][Vf]1)'")
+"""In a header, of a one-byte type that numpy lacks. Once numpy has parsed it, they all look alike."""
 
 
 def is_raw(path: str) -> bool:
@@ -61,25 +66,41 @@ def filled(buffer: Buffer, value: Number) -> Array:
     if len(shape) < len(buffer.shape):
         message = f"one number does not say how large `{buffer.name}` is, which is {_declaration(buffer)}"
         raise Fault("input", message, help=f"give it a file: `--in {buffer.name}=PATH`")
+    if dtype.is_float and overflows(dtype, value):
+        message = f"`{buffer.name}` holds {dtype}, which {value!r:.60} overflows"
+        raise Fault("input", message, help=range_hint(dtype))
     if isinstance(value, int):
         fits = value.bit_length() <= 64 if dtype.is_float else dtype.lowest <= value <= dtype.highest
     else:
         fits = dtype.is_float
     if not fits:
-        hint = "write it with an exponent" if dtype.is_float else f"give an integer up to {dtype.highest}"
+        hint = "write it with an exponent" if dtype.is_float else range_hint(dtype)
         raise Fault("input", f"`{buffer.name}` holds {dtype}, which {value} is not", help=hint)
     return np.full(shape, dtype.scalar(value))
 
 
 def check_destinations(paths: Iterable[str]) -> None:
     """Refuse paths that `write` could not use."""
-    seen: set[Path] = set()
+    seen: list[Path] = []
     for path in paths:
         target = _destination(path)
         is_raw(path)
-        if target in seen:
+        with _explaining("write", path):
+            is_taken = any(_is_same_destination(target, other) for other in seen)
+        if is_taken:
             raise Fault("input", f"two outputs would be written to `{path}`", help="give each its own file")
-        seen.add(target)
+        seen.append(target)
+
+
+def _is_same_destination(first: Path, second: Path) -> bool:
+    if first == second or is_same_file(str(first), str(second)):
+        return True
+    if first.name.casefold() != second.name.casefold() or not first.parent.samefile(second.parent):
+        return False
+    # Only the file system knows whether it tells letter cases apart.
+    with tempfile.TemporaryDirectory(dir=first.parent, prefix=".asmvm-") as folder:
+        Path(folder, first.name).touch()
+        return Path(folder, second.name).exists()
 
 
 def refuse_overwriting(written: Iterable[str], read: Iterable[str]) -> None:
@@ -165,8 +186,8 @@ def _decode_raw(path: str, data: bytes, dtype: DType) -> Array:
 
 def _decode_npy(path: str, data: bytes, dtype: DType) -> Array:
     shape, is_fortran, stored, start = _npy_header(path, data)
-    is_nameless = stored == np.dtype(f"V{dtype.size}") and _is_foreign(dtype.numpy)
-    if stored.kind not in "biuf" and not is_nameless:
+    is_foreign = stored.kind == "V" and _holds_foreign(path, data[:start], stored, dtype)
+    if stored.kind not in "biuf" and not is_foreign:
         found = (
             "Python objects, which are never unpickled" if stored.hasobject else f"elements of type {stored}"
         )
@@ -177,8 +198,27 @@ def _decode_npy(path: str, data: bytes, dtype: DType) -> Array:
             f"`{path}` is cut short: it lacks some of the {wording.shape(shape)} elements that it announces"
         )
         raise Fault("input", message, help="write it again")
-    flat = np.frombuffer(data, dtype.numpy if is_nameless else stored, count, start)
+    flat = np.frombuffer(data, dtype.numpy if is_foreign else stored, count, start)
     return flat.reshape(shape, order="F" if is_fortran else "C")
+
+
+def _holds_foreign(path: str, header: bytes, stored: np.dtype[Any], dtype: DType) -> bool:
+    """Whether elements that numpy takes for plain bytes are of `dtype`. If they may not be, say why."""
+    if not _is_foreign(dtype.numpy) or stored.itemsize != dtype.size:
+        return False
+    if stored == _stand_in(dtype.numpy):
+        return True
+    if dtype.size > 1 or len(stored.names or ()) > 1:
+        return False
+    code = found[1].decode() if (found := _TYPE_CODE.search(header)) else ""
+    if code == dtype.numpy.str:
+        return True
+    if code == "|V1":
+        hint = f"if it is {dtype}, mark it so: `np.save(path, np.load(path).view(ml_dtypes.{dtype.numpy}))`"
+        raise Fault("input", f"`{path}` does not say which 8-bit type it holds", help=hint)
+    held = stored.names[0] if stored.names else "another 8-bit type"
+    hint = f"convert it with `.astype(ml_dtypes.{dtype.numpy})`, or change the declaration"
+    raise Fault("input", f"`{path}` holds {held}, not {dtype}", help=hint)
 
 
 def _npy_header(path: str, data: bytes) -> tuple[tuple[int, ...], bool, np.dtype[Any], int]:
@@ -202,11 +242,18 @@ def _is_foreign(dtype: np.dtype[Any]) -> bool:
     return not issubclass(dtype.type, np.number)
 
 
+def _stand_in(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """What a foreign type is saved as. There are several of one byte, so a field's name says which."""
+    return np.dtype([(dtype.name, "V1")] if dtype.itemsize == 1 else f"V{dtype.itemsize}")
+
+
 def _encode(array: Array, *, raw: bool) -> bytes:
     if raw:
         return array.view(f"u{array.itemsize}").astype(f"<u{array.itemsize}", copy=False).tobytes()
     file = io.BytesIO()
-    np.save(file, array.view(f"V{array.itemsize}") if _is_foreign(array.dtype) else array, allow_pickle=False)
+    np.save(
+        file, array.view(_stand_in(array.dtype)) if _is_foreign(array.dtype) else array, allow_pickle=False
+    )
     return file.getvalue()
 
 

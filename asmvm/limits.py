@@ -33,6 +33,8 @@ RUNNING_BLOCKS: Final = 1024
 CALL_DEPTH: Final = 10_000
 DEFAULT_STEPS: Final = 50_000_000
 STEPS: Final = 1_000_000_000
+SCHEDULES: Final = 1000
+"""Of `check --schedules`, each a whole run."""
 TIMED_INSTRUCTIONS: Final = 1_000_000
 PRINTED_ELEMENTS: Final = 1 << 26
 DIAGNOSTICS: Final = 200

@@ -102,8 +102,7 @@ def test_a_wrong_call_is_explained_once(check, line):
         ("faulty/missing_barrier", 1, "with --schedule 1, `fahrenheit` differs in "),
         ("faulty/missing_barrier -D FIXED=1 --strict", 0, "the same under 3 schedules"),
         ("faulty/missing_barrier --arch 2201 --arch a5", 1, "clean\n        the outputs are the same"),
-        ("faulty/missing_barrier --allow race", 0, "warns\n"),
-        ("faulty/missing_barrier --allow race --strict", 1, "fails\n"),
+        ("faulty/missing_barrier --allow race", 1, "fails\n"),
         ("faulty/deadlock", 1, "no schedule was tried"),
         ("faulty/ragged_tail", 1, "no schedule was tried"),
     ],
@@ -119,6 +118,6 @@ def test_the_first_element_that_differs_is_named(check):
         ".out z i32[2, 8]\n.tile a ub i32[2, 8], fill=5\nTEXPANDS a[1:2, :], 7\nTSTORE z, a"
     )
     message = "`z` differs in 8 of 16 elements: `z[1, 0]` is 5 instead of 7"
-    difference = {"schedule": 1, "message": message, "output": "z", "element": [1, 0]}
+    difference = {"schedule": 1, "message": message, "output": "z", "element": [1, 0], "is_rounding": False}
     (verdict,) = json.loads(check("late.asm --schedules 2 --json")[1])["verdicts"]
     assert verdict["schedules"] == {"tried": 2, "differences": [difference]}

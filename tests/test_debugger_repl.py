@@ -65,7 +65,7 @@ def test_the_guide_replays(debug, guide_files):
     words, transcript = re.search(r"\$ asmvm debug (.*?)\n(.*?)```", GUIDE, re.S).groups()
     script = "\n".join(re.findall(r"\(asmvm\) (.*)", transcript))
     status, output = debug(script, words)
-    assert (status, output.split("\n")) == (0, transcript.split("\n"))
+    assert (status, output.split("\n")) == (1, transcript.split("\n"))
 
 
 def test_the_guide_lists_every_command():

@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from asmvm import registry
+from asmvm import limits, registry
 from asmvm.cli import options, progress, schedules
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.cli.verdicts import Verdict, distinct_diagnostics, show
@@ -24,13 +24,16 @@ from asmvm.results import BadCall, KernelError
 @options.saturate
 @options.entry
 @options.blocks
-@click.option("--seed", type=int, metavar="N", default=0, help="Of the random inputs; 0 by default.")
+@options.inputs
+@click.option(
+    "--seed", type=int, metavar="N", default=0, help="Of the inputs that --in leaves out; 0 by default."
+)
 @click.option(
     "--schedules",
     "schedule_count",
     type=click.IntRange(min=1),
     metavar="K",
-    help="Also run in the unkind orders 1 to K, and say whether the outputs differ.",
+    help=f"Also run in the unkind orders 1 to K, up to {limits.SCHEDULES:,}; fail if the outputs differ.",
 )
 @options.no_flush
 @options.allow
@@ -52,12 +55,16 @@ def command(
 ) -> Status:
     """Say where kernels run, and why not elsewhere.
 
-    Each FILE is a program, or a name that `asmvm examples` lists, and runs on random inputs. With one
-    architecture every diagnostic is shown; with several, a table gives the first for each.
+    Each FILE is a program, or a name that `asmvm examples` lists, and runs on random inputs, apart from
+    those of --in. With one architecture every diagnostic is shown; with several, a table gives the first
+    for each.
     """
+    if schedule_count and schedule_count > limits.SCHEDULES:
+        message = f"`--schedules` may be {limits.SCHEDULES:,} at most"
+        raise Fault("limit", message, help="give fewer, since each is a whole run")
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
     assemblies = [options.Assembly(arch, defines, sync, saturate, entry) for arch in chosen]
-    launch = options.Launch(inputs={}, no_check=False, **settings)
+    launch = options.Launch(no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:
         verdicts = [_judge(file, assembly, launch, schedule_count, strict=strict) for assembly in assemblies]
@@ -106,6 +113,6 @@ def _judge(
     # The outputs are dropped, so that many runs need no more memory than one.
     result.outputs.clear()
     verdict = Verdict(file, arch, Status.CLEAN, result.diagnostics, result, comparison)
-    if machine.report.failed or (strict and verdict.has_doubts):
+    if machine.report.failed or (comparison and comparison.has_failed) or (strict and verdict.has_doubts):
         verdict.status = Status.FAULT
     return verdict

@@ -10,6 +10,7 @@ from asmvm.assembler.files import read_source
 from asmvm.cli import options, run, terminal
 from asmvm.cli.outcome import Status
 from asmvm.debugger.console import Console
+from asmvm.debugger.files import SessionFiles
 from asmvm.debugger.repl import Reader, Repl
 from asmvm.debugger.scratchpad import Scratchpad
 from asmvm.debugger.session import Debugger
@@ -36,23 +37,28 @@ def command(
     declarations and instructions. Commands come from the terminal or a pipe; `help` lists them.
     """
     texts = [read_source(path).text for path in scripts]
+    files = SessionFiles(list(scripts), outputs=list(judging.saved.values()))
     try:
-        debugger = _open(file, assembly, launch, judging) if file else _scratchpad(assembly, launch, judging)
+        debugger = (
+            _open(file, assembly, launch, judging, files) if file else _scratchpad(assembly, launch, judging)
+        )
     except KernelError as error:
         terminal.show_diagnostics(error.diagnostics)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
-    status = Status.CLEAN
+    endings: list[Status] = []
 
     def conclude() -> None:
-        nonlocal status
-        status = Status.BAD_CALL  # It stays so if an output cannot be written.
+        endings.append(Status.BAD_CALL)  # It stays so if an output cannot be written.
+        run.protect(judging, files.read, files.updatable)
         outcome = run.finish(debugger._machine, judging, checked=not launch.no_check)
         # The run's own diagnostics were shown as it came to them.
         del outcome.diagnostics[: len(debugger._machine.result().diagnostics)]
         outcome.show(as_json=False)
-        status = outcome.status
+        endings[-1] = outcome.status
+        files.saved += outcome.fields["written"].values()
 
-    console = Console(debugger, terminal.write, terminal.show_diagnostics, conclude)
+    console = Console(debugger, terminal.write, terminal.show_diagnostics, conclude, files)
+    console.has_shown_error = any(each.severity == "error" for each in debugger.diagnostics)
     console.report(debugger.diagnostics)
     for assumption in debugger.result().assumptions:
         console.say(f"assumed: {assumption}")
@@ -62,12 +68,24 @@ def command(
         console.say("a scratchpad: type declarations and instructions, or `help`")
     repl = Repl(console)
     repl.run(_readers(texts, repl))
-    return status
+    if not endings:
+        for line in run.skipped_comparisons(judging, "the run did not reach its end"):
+            console.say(line)
+        for name, path in judging.saved.items():
+            console.say(f"{name} was not written to {path}")
+    if console.has_shown_error or Status.FAULT in endings:
+        return Status.FAULT
+    return Status.BAD_CALL if console.has_failed_to_save or Status.BAD_CALL in endings else Status.CLEAN
 
 
-def _open(file: str, assembly: options.Assembly, launch: options.Launch, judging: run.Judging) -> Debugger:
+def _open(
+    file: str, assembly: options.Assembly, launch: options.Launch, judging: run.Judging, files: SessionFiles
+) -> Debugger:
     kernel = assembly.load(file)
     debugger = Debugger(kernel, launch.arguments(kernel, assembly), **launch.settings())
+    read, files.updatable = run.files_read(kernel, launch, judging)
+    files.read += read
+    run.protect(judging, files.read, files.updatable)
     run.expectations(debugger._machine, judging)
     return debugger
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -89,6 +90,9 @@ sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
 entry = click.option("--entry", metavar="FUNCTION", help="Of a .pto file, the function to take.")
 blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
+inputs = assignments(
+    "--in", "inputs", metavar="NAME=PATH", help="Read an input from .npy or raw .bin; or give NAME=NUMBER."
+)
 no_flush = click.option(
     "--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."
 )
@@ -157,6 +161,10 @@ class Launch:
             for name, text in self.inputs.items()
         }
 
+    def files(self) -> dict[str, str]:
+        """The path of each input that is not a number."""
+        return {name: text for name, text in self.inputs.items() if number(text) is None}
+
     def settings(self) -> dict[str, Any]:
         """The options of `Kernel.run`."""
         return {
@@ -174,12 +182,7 @@ launch = bundle(
     "launch",
     Launch,
     blocks,
-    assignments(
-        "--in",
-        "inputs",
-        metavar="NAME=PATH",
-        help="Read an input from .npy or raw .bin; or give NAME=NUMBER.",
-    ),
+    inputs,
     click.option("--seed", type=int, metavar="N", help="Make missing inputs random. With no --in it is 0."),
     click.option("--schedule", type=int, metavar="N", help="Run in an unkind order, so that races show."),
     click.option("--no-check", is_flag=True, help="Check only bounds, alignment and deadlock."),
@@ -207,7 +210,10 @@ def _argument(symbol: Buffer | Parameter, text: str, assembly: Assembly) -> Arra
 def number(text: str) -> Number | None:
     for parse in (int, functools.partial(int, base=0), float):
         try:
-            return parse(text)
+            value: Number = parse(text)
         except ValueError:
             continue
+        if value in (math.inf, -math.inf) and "inf" not in text.lower():
+            raise Fault("input", f"{text:.60} overflows every type", help="write `inf` for an infinity")
+        return value
     return None

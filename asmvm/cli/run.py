@@ -3,6 +3,7 @@
 import contextlib
 import io
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import click
@@ -13,7 +14,7 @@ from asmvm.cli import options, progress, summary
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
-from asmvm.kernel import conclude
+from asmvm.kernel import Kernel, conclude
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
 from asmvm.model.references import Element
@@ -79,7 +80,9 @@ def command(
 def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judging: Judging) -> Outcome:
     machine = None
     try:
-        machine = launch.start(assembly.load(file), assembly)
+        kernel = assembly.load(file)
+        machine = launch.start(kernel, assembly)
+        protect(judging, *files_read(kernel, launch, judging))
         return finish(machine, judging, checked=not launch.no_check)
     except KernelError as error:
         return Outcome(Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT, error.diagnostics)
@@ -88,6 +91,28 @@ def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judg
     except KeyboardInterrupt:
         so_far = machine.report.diagnostics() if machine else []
         return Outcome(Status.INTERRUPTED, [*so_far, _interruption(machine)])
+
+
+def files_read(kernel: Kernel, launch: options.Launch, judging: Judging) -> tuple[list[str], dict[str, str]]:
+    """The files that nothing may replace, and by name those that their own `.inout` buffer may."""
+    inout = {each.name for each in kernel.parameters if isinstance(each, Buffer) and each.role == "inout"}
+    updatable = {name: path for name, path in launch.files().items() if name in inout}
+    inputs = [path for name, path in launch.files().items() if name not in inout]
+    return [*options.files_read(kernel), *inputs, *judging.expected.values()], updatable
+
+
+def protect(judging: Judging, read: Iterable[str], updatable: dict[str, str]) -> None:
+    """Refuse an `--out` that would replace one of `files_read`."""
+    datafiles.refuse_overwriting(judging.saved.values(), read)
+    for name, path in judging.saved.items():
+        datafiles.refuse_overwriting([path], [file for owner, file in updatable.items() if owner != name])
+
+
+def skipped_comparisons(judging: Judging, reason: str) -> list[str]:
+    return [
+        f"--expect was skipped: {name} was not compared with {path}, because {reason}"
+        for name, path in judging.expected.items()
+    ]
 
 
 def expectations(machine: Machine, judging: Judging) -> dict[Buffer, Array]:
@@ -107,7 +132,10 @@ def finish(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
         assert error.result is not None
         result = error.result
     outcome = Outcome(diagnostics=list(result.diagnostics))
-    if not machine.report.failed:
+    if expected and machine.report.failed:
+        outcome.summary += [[(f"  {line}", "")] for line in skipped_comparisons(judging, "the run failed")]
+        outcome.fields["not_compared"] = judging.expected
+    else:
         for buffer, array in expected.items():
             _compare(outcome, machine, buffer, array, judging)
     if any(judging.strict or diagnostic.severity == "error" for diagnostic in outcome.diagnostics):

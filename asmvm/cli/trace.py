@@ -34,7 +34,11 @@ def command(file: str, output: str | None, assembly: options.Assembly, launch: o
         message = f"the name of `{output}` does not say what format it has"
         raise Fault("input", message, help="end it in `.json` for Perfetto, or in `.svg` for a picture")
     try:
-        timeline = estimate(launch.start(assembly.load(file), assembly))
+        kernel = assembly.load(file)
+        machine = launch.start(kernel, assembly)
+        if output:
+            datafiles.refuse_overwriting([output], [*options.files_read(kernel), *launch.files().values()])
+        timeline = estimate(machine)
     except KernelError as error:
         terminal.show_diagnostics(error.diagnostics)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT

@@ -171,14 +171,14 @@ def _who(console: Console, text: str) -> None:
 @_command(_LOOKING, "diff REF FILE", "", _TEXT_AND_PATH)
 def _diff(console: Console, text: str, path: str) -> None:
     """Compare with a .npy or .bin file."""
-    console.view(values.difference, text, path.strip('"'))
+    console.files.note_compared(path := path.strip('"'))
+    console.view(values.difference, text, path)
 
 
 @_command(_LOOKING, "save REF FILE", "", _TEXT_AND_PATH)
 def _save(console: Console, text: str, path: str) -> None:
     """Write to a .npy or .bin file."""
-    console.debugger.save(text, path := path.strip('"'))
-    console.say(f"{text} was written to {path}")
+    console.save(text, path.strip('"'))
 
 
 @_command(_LOOKING, "registers", "regs")

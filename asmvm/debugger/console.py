@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from asmvm.compare import format_element
+from asmvm.debugger.files import SessionFiles
 from asmvm.debugger.places import TYPED
 from asmvm.debugger.session import Debugger
 from asmvm.debugger.stops import Breakpoint, Stop, Watchpoint
@@ -28,6 +29,10 @@ class Console:
     report: Callable[[Iterable[Diagnostic]], None]
     conclude: Callable[[], None]
     """Judges a run that has come to its end."""
+    files: SessionFiles = field(default_factory=SessionFiles)
+    has_shown_error: bool = False
+    """Of the kernel, as opposed to a mistake in a command. Going back does not undo it."""
+    has_failed_to_save: bool = False
 
     def say(self, text: str, role: str = "") -> None:
         self.write([(text, role)])
@@ -43,6 +48,16 @@ class Console:
     def execute(self, text: str) -> None:
         self._tell(self.debugger.execute(text))
 
+    def save(self, text: str, path: str) -> None:
+        try:
+            self.files.check_save(text, path)
+            self.debugger.save(text, path)
+        except (Fault, KernelError):
+            self.has_failed_to_save = True
+            raise
+        self.files.saved.append(path)
+        self.say(f"{text} was written to {path}")
+
     def stopped(self, stop: Stop, *, backwards: bool = False) -> None:
         self._tell(stop, backwards=backwards)
         if self.debugger.finished:
@@ -54,6 +69,7 @@ class Console:
         for line in stop.printed:
             self.say(line)
         self.report(stop.diagnostics)
+        self.has_shown_error |= any(each.severity == "error" for each in stop.diagnostics)
         headline = _HEADLINES.get(stop.reason, "")
         if isinstance(stop.point, Watchpoint):
             verb = "the next instruction changes it" if backwards else "changed"

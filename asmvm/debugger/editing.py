@@ -25,6 +25,7 @@ from asmvm.machine.linker import link
 from asmvm.machine.machine import Machine
 from asmvm.model.binding import check_within_memory
 from asmvm.model.dtypes import DType, Number
+from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.program import Jump, Return, Site
 from asmvm.model.symbols import DeclaredTile
 from asmvm.results import KernelError
@@ -46,6 +47,8 @@ class Editor:
 
         def value_as(dtype: DType) -> Number:
             expression = Resolver(builder).number(term_at(builder, core.pc, value))
+            if overflows(dtype, given := expression.compile()(core.slots)):
+                raise Fault("operand", f"{dtype} cannot hold {given}", help=range_hint(dtype))
             number: Number = converted(expression, dtype).compile()(core.slots)
             return number
 

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from asmvm import registry
 from asmvm.debugger import commands
 from asmvm.debugger.console import Console
+from asmvm.debugger.scratchpad import Scratchpad
 from asmvm.diagnostics.model import Fault, OpenBlock
 from asmvm.results import KernelError
 
@@ -86,6 +87,8 @@ class Repl:
             elif len(lines) == 1 and (fault := self._mistyped(line, error)):
                 raise fault from None
             else:
+                # In a scratchpad, what is typed is the kernel.
+                self._console.has_shown_error |= isinstance(self._console.debugger, Scratchpad)
                 raise
 
     def _mistyped(self, line: str, error: KernelError) -> Fault | None:
