@@ -15,6 +15,7 @@ from asmvm.hardware.cores import UNDEFINED_BYTE
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.model.dtypes import Array, DType, Number
 from asmvm.model.expressions import Const, Slot
+from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.program import Program
 from asmvm.model.symbols import Buffer, Constant, Parameter, Symbol
 from asmvm.results import BadCall
@@ -92,6 +93,11 @@ def _as_array(buffer: Buffer, value: Any) -> Array:
         # Python's numbers have no width of their own.
         with np.errstate(all="ignore"):
             converted = array.astype(dtype.numpy)
+        for number in np.unique(array[~np.isfinite(converted)]).tolist():
+            if overflows(dtype, number):
+                raise _refusal(
+                    buffer, f"`{buffer.name}` holds {dtype}, which {number} overflows", range_hint(dtype)
+                )
         array = converted if dtype.is_float or np.array_equal(converted, array) else array
     if array.dtype.hasobject and not array.ndim:
         message = f"`{buffer.name}` is not an array, but a {type(value).__name__}"
@@ -210,6 +216,10 @@ def _number(parameter: Parameter, value: Any) -> Number:
     number = value.item() if getattr(value, "shape", None) in ((), (1,)) else value
     if isinstance(number, float) and not dtype.is_float and number.is_integer():
         number = int(number)
+    if isinstance(number, int | float) and dtype.is_float and overflows(dtype, number):
+        raise _refusal(
+            parameter, f"`{parameter.name}` is {dtype}, which {number!r:.60} overflows", range_hint(dtype)
+        )
     if isinstance(number, float) and dtype.is_float:
         return number
     if isinstance(number, int) and (dtype.lowest <= number <= dtype.highest and number.bit_length() < 1024):

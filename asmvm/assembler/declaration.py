@@ -11,6 +11,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Const, Expr, Slot
+from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.program import Assign
 from asmvm.model.symbols import Symbol
 from asmvm.syntax import nodes
@@ -62,9 +63,9 @@ class Declaration:
 
     def content(self, term: Term, dtype: DType) -> Number:
         """A value to start with. An integer may be given by its bits, signed or not."""
-        value, span = self.resolver.constant(term), 1 << 8 * dtype.size
-        if not dtype.is_float and (value % 1 != 0 or not -span // 2 <= value < span):
-            raise Fault("operand", f"{dtype} cannot hold {value}", help="change the value or the type")
+        value = self.resolver.constant(term)
+        if overflows(dtype, value) or (not dtype.is_float and value % 1 != 0):
+            raise Fault("operand", f"{dtype} cannot hold {value}", help=range_hint(dtype))
         return value
 
     def default(self, dtype: DType) -> Number | None:

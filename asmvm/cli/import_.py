@@ -1,7 +1,5 @@
 """`asmvm import`: a kernel of another language, as assembly."""
 
-import os
-
 import click
 
 from asmvm import datafiles, registry
@@ -35,8 +33,8 @@ def command(file: str, output: str | None, arch: str | None, entry: str | None) 
         raise Fault("input", f"there is nothing to import from `{file}`", help=f"give a {suffixes} file")
     if output is None:
         click.echo(source.text, nl=False)
-    elif os.path.realpath(output) == os.path.realpath(file):
-        raise Fault("input", f"the output would replace `{file}`", help="name another, ending in `.asm`")
     else:
+        datafiles.refuse_overwriting([output], [file])
+        options.require_assembly_path(output)
         datafiles.write_whole({output: source.text.encode()})
     return Status.CLEAN

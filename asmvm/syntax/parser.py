@@ -1,6 +1,7 @@
 """Parses the operands of one statement."""
 
 import functools
+import math
 import re
 import unicodedata
 from itertools import accumulate
@@ -40,7 +41,11 @@ def _number(token: lark.Token) -> int | float:
     position = token.start_pos or 0
     try:
         if not (integer := _INTEGER.fullmatch(token)):
-            return float(token.lower().removesuffix("f"))
+            if math.isinf(real := float(token.lower().removesuffix("f"))):
+                raise Unparsable(
+                    f"`{token[:40]}` overflows every type", position, "write `inf` for an infinity"
+                )
+            return real
         value = int(integer[1], 0)
     except ValueError:
         hint = "numbers look like `10`, `0x40`, `0b11` or `1e-6`, and a name starts with a letter"
