@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
-from asmvm import datafiles, limits
+from asmvm import datafiles, limits, registry
 from asmvm.cli import examples
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -68,6 +69,20 @@ def named(name: str, symbols: Iterable[Named], noun: str) -> Named:
     return known[name]
 
 
+def files_read(kernel: Kernel) -> list[str]:
+    """The kernel's own file, and those that it has included."""
+    return [kernel._source.name, *(source.name for source in kernel._includes._found.values())]
+
+
+def require_assembly_path(path: str) -> None:
+    """Refuse to write assembly under a name that is read as another language, or through a link to one."""
+    for name in (path, os.path.realpath(path)):
+        for suffix in registry.installed().front_ends:
+            if name.lower().endswith(suffix):
+                message = f"this writes assembly, not `{suffix}`, so it cannot go to `{name}`"
+                raise Fault("input", message, help="give OUT the ending `.asm`")
+
+
 defines = assignments(
     "-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."
 )
@@ -75,6 +90,9 @@ sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
 entry = click.option("--entry", metavar="FUNCTION", help="Of a .pto file, the function to take.")
 blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
+inputs = assignments(
+    "--in", "inputs", metavar="NAME=PATH", help="Read an input from .npy or raw .bin; or give NAME=NUMBER."
+)
 no_flush = click.option(
     "--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."
 )
@@ -143,6 +161,10 @@ class Launch:
             for name, text in self.inputs.items()
         }
 
+    def files(self) -> dict[str, str]:
+        """The path of each input that is not a number."""
+        return {name: text for name, text in self.inputs.items() if number(text) is None}
+
     def settings(self) -> dict[str, Any]:
         """The options of `Kernel.run`."""
         return {
@@ -160,12 +182,7 @@ launch = bundle(
     "launch",
     Launch,
     blocks,
-    assignments(
-        "--in",
-        "inputs",
-        metavar="NAME=PATH",
-        help="Read an input from .npy or raw .bin; or give NAME=NUMBER.",
-    ),
+    inputs,
     click.option("--seed", type=int, metavar="N", help="Make missing inputs random. With no --in it is 0."),
     click.option("--schedule", type=int, metavar="N", help="Run in an unkind order, so that races show."),
     click.option("--no-check", is_flag=True, help="Check only bounds, alignment and deadlock."),
@@ -193,7 +210,10 @@ def _argument(symbol: Buffer | Parameter, text: str, assembly: Assembly) -> Arra
 def number(text: str) -> Number | None:
     for parse in (int, functools.partial(int, base=0), float):
         try:
-            return parse(text)
+            value: Number = parse(text)
         except ValueError:
             continue
+        if value in (math.inf, -math.inf) and "inf" not in text.lower():
+            raise Fault("input", f"{text:.60} overflows every type", help="write `inf` for an infinity")
+        return value
     return None
