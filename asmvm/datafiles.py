@@ -211,11 +211,9 @@ def _holds_foreign(path: str, header: bytes, stored: np.dtype[Any], dtype: DType
     if dtype.size > 1 or len(stored.names or ()) > 1:
         return False
     code = found[1].decode() if (found := _TYPE_CODE.search(header)) else ""
-    if code == dtype.numpy.str:
+    # Bare bytes name no type, and so have the declared one, as a raw file does.
+    if code in (dtype.numpy.str, "|V1"):
         return True
-    if code == "|V1":
-        hint = f"if it is {dtype}, mark it so: `np.save(path, np.load(path).view(ml_dtypes.{dtype.numpy}))`"
-        raise Fault("input", f"`{path}` does not say which 8-bit type it holds", help=hint)
     held = stored.names[0] if stored.names else "another 8-bit type"
     hint = f"convert it with `.astype(ml_dtypes.{dtype.numpy})`, or change the declaration"
     raise Fault("input", f"`{path}` holds {held}, not {dtype}", help=hint)

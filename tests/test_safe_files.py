@@ -117,7 +117,7 @@ def test_an_8_bit_float_is_read_only_as_itself(cli, written, declared):
     for option in "--in x=theirs.npy", "--in x=ours.npy", "--in x=theirs.npy --expect z=ours.npy":
         assert cli(f"{run}{declared} {option}")[0] == (0 if written == declared else 2)
     np.save("bare.npy", values.view("V1"))
-    assert "which 8-bit type" in cli(f"{run}{declared} --in x=bare.npy")[1]
+    assert cli(f"{run}{written} --in x=bare.npy --expect z=theirs.npy")[0] == 0
 
 
 @pytest.mark.parametrize("declared", ["f16", "i16", "f32", "f8e4m3"])
