@@ -21,6 +21,14 @@ class Result:
     """What the verdict rests on besides the program: fills, random inputs, inferred sizes."""
     waived: Mapping[str, int] = field(default_factory=dict)
     """How many diagnostics of each code were waived."""
+    ordering_checked: bool = True
+    """False under `.sync auto` or without `check`: the kernel may then race on the chip."""
+    lines_not_run: list[tuple[int, int]] = field(default_factory=list)
+    """The first and last line of each stretch of the kernel's own file that no core ran."""
+    loops_not_repeated: list[int] = field(default_factory=list)
+    """The lines of the loops that were reached, but never came round to a second trip."""
+    flushed_at_end: list[str] = field(default_factory=list)
+    """The outputs that got some of their stores only from the flush of the scalar cache at the end."""
 
 
 class KernelError(Exception):

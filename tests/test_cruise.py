@@ -1,5 +1,8 @@
 """Cruising through a long loop must leave exactly what stepping does."""
 
+import random
+from collections import Counter
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -78,6 +81,14 @@ def cruising_in_short_loops():
         yield
 
 
+@pytest.fixture
+def periods(monkeypatch):
+    """Those that the fast path has repeated."""
+    seen, repeat = [], cruise.Period.repeat
+    monkeypatch.setattr(cruise.Period, "repeat", lambda *given: seen.append(given[0]) or repeat(*given))
+    return seen
+
+
 @given(
     bodies(), st.sampled_from(["2201", "3510"]), st.sampled_from(["manual", "ascendc", "auto"]), st.booleans()
 )
@@ -87,11 +98,99 @@ def test_cruising_changes_nothing(body, arch, sync, check):
     assert outcome(kernel, Observer(), check) == outcome(kernel, Stepping(), check)
 
 
-def test_a_double_buffered_loop_is_cruised_through(monkeypatch):
-    cruised, repeat = [], cruise.Period.repeat
-    monkeypatch.setattr(cruise.Period, "repeat", lambda *given: cruised.append(repeat(*given)) or cruised[-1])
+def test_a_double_buffered_loop_is_cruised_through(periods):
     x = np.arange(64 * 64 * 100 - 64, dtype=np.float32).reshape(-1, 64)
     result = asmvm.load(asmvm.source.packaged_programs() / "add.asm").run([x, x])
-    assert sum(cruised) > 0.8 * result.steps
+    assert sum(period.issued for period in periods) > 0.8 * result.steps
     assert not result.diagnostics
     np.testing.assert_array_equal(result.outputs["z"], x + x)
+
+
+DATA = f"""
+.in    x     f32[{TRIPS}, 64]
+.out   z     f32[{TRIPS}, 64]
+.inout w     f32[{TRIPS}, 64] = 0
+.work  spill f32[{TRIPS}, 64]
+.tile  count ub f32[1, 64] @ 0
+.tile  never ub f32[1, 64] @ 256
+.tile  half  ub f32[1, 64] @ 512
+.tile  a     ub f32[1, 64] @ 768
+.tile  d     ub f32[1, 64] @ 1024
+.tile  over  ub f32[1, 64] @ 1024
+.tile  m     ub u8[1, 32] @ 1280, valid=[1, 8]
+.tile  bits  ub i16[1, 64] @ 1536
+.tile  junk  ub i16[1, 64] @ 1792
+.tile  ints  ub i32[1, 64] @ 2048
+.tile  index ub i32[1, 64] @ 2304
+.reg   r
+"""
+STATEMENTS = [
+    "TLOAD a, x[i, 0]",
+    "TADD d, a, count",
+    "TMOV d, a",
+    "TCMPS m, count, {late}, mode=ne\nTSEL d, m, a, never",
+    "TCMPS m, count, {late}, mode=lt\nTSEL d, m, count, half",
+    "TCMPS m, count, {late}, mode=ne\nTSEL a, m, count, d",
+    "TSUBS d, count, {late}\nTRELU d, d\nTCVT bits, d\nTAND bits, bits, junk\nTCVT d, bits",
+    "TSUBS d, count, {late}\nTCVT ints, d\nTDIV index, ints, ints",
+    "IF i == {late}\nTMOV d, never\nENDIF",
+    "IF i == {late}\nTMOV over, a\nENDIF",
+    "IF i > {late}\nTABS a, a\nENDIF",
+    "IF i == 1000\nTABS a, a\nENDIF",
+    "FOR j, 0, 1 + (i == {late})\nTABS a, a\nENDFOR",
+    "TSTORE w[min(i, {late}), 0], a",
+    "TSTORE w[min(i, {late}), 0], a\nTLOAD a, w[{late} + 1, 0]",
+    "IF i != {late}\nTSTORE spill[i, 0], a\nENDIF\nTLOAD d, spill[i, 0]",
+]
+RARE_STATEMENTS = ["LD r, junk[0, 0]\nTADDS d, a, (i == {late} ? r : 0)", "TADD d, d, half"]
+
+
+def generated_loop(rng):
+    """A loop whose data is defined on most trips, with the options of its run."""
+    chosen = rng.sample(STATEMENTS + RARE_STATEMENTS * (rng.random() < 0.3), rng.randint(1, 2))
+    body = [line for each in chosen for line in each.format(late=rng.randint(25, TRIPS - 2)).split("\n")]
+    start_up = ["TEXPANDS count, 0", "TEXPANDS a, 1", "TEXPANDS d, 2", "TEXPANDS half[0:1, 0:32], 3"]
+    lines = [*start_up, f"FOR i, 0, {TRIPS}", *body, "TSTORE z[i, 0], d", "TADDS count, count, 1", "ENDFOR"]
+    sync = rng.choice(["auto", "auto", "manual", "ascendc"])
+    separator = "\n" if sync == "auto" else "\npipe_barrier ALL\n"
+    kernel = asmvm.assemble(DATA + separator.join(lines), arch="3510", sync=sync)
+    return kernel, {"allow": rng.choice([(), (), ("uninit", "clobbered")])}
+
+
+def verdict(kernel, options, observer, slice_length):
+    machine = start(kernel, seed=0, **options)
+    machine.observer = observer
+    while not machine.finished:
+        machine.advance(slice_length())
+    result, core = machine.result(), machine.cores()[0]
+    return vars(result) | {
+        "outputs": {name: array.tobytes() for name, array in result.outputs.items()},
+        "diagnostics": [(each.code, str(each), each.count) for each in result.diagnostics],
+        "core": (core.pc, core.slots),
+    }
+
+
+def test_fast_sliced_and_stepped_runs_agree_on_loops_with_undefined_data(periods):
+    loops, seen = 80, Counter()
+    for seed in range(loops):
+        rng = random.Random(seed)
+        kernel, options = generated_loop(rng)
+        stepped = verdict(kernel, options, Stepping(), lambda: 10**6)
+        assert not periods
+        assert verdict(kernel, options, Observer(), lambda: 10**6) == stepped, seed
+        seen["cruised"] += any(period.issued for period in periods)
+        assert verdict(kernel, options, Observer(), lambda: rng.randint(1, 400)) == stepped, seed  # noqa: B023
+        seen.update({*stepped["waived"], *(code for code, _, _ in stepped["diagnostics"])})
+        periods.clear()
+    assert seen["cruised"] >= loops // 3, seen
+    assert min(seen["uninit"], seen["clobbered"]) >= 3, seen
+
+
+def test_undefined_data_that_one_late_trip_selects_is_reported():
+    body = STATEMENTS[3].format(late=50)
+    loop = f"FOR i, 0, {TRIPS}\n{body}\nTSTORE z[i, 0], d\nTADDS count, count, 1\nENDFOR"
+    text = f"TEXPANDS count, 0\nTEXPANDS a, 0\n{loop}"
+    kernel = asmvm.assemble(DATA + text, arch="3510", sync="auto")
+    ((code, report, count),) = verdict(kernel, {}, Observer(), lambda: 10**6)["diagnostics"]
+    assert (code, count) == ("uninit", 1)
+    assert "z[50, 0]" in report

@@ -39,6 +39,8 @@ class Checker(State):
         }
         self.coherence = {buffer: Coherence(findings, history) for buffer, history in self.histories.items()}
         self.latest_in_memory: tuple[Callable[[Access, int], None], Access] | None = None
+        self.latest_unsettled = object()
+        """Another object whenever a work is judged that might be judged otherwise on other values."""
         self._may_be_cached = program.can_poll
 
     def contents(self, core: Core) -> Contents:
@@ -56,12 +58,13 @@ class Checker(State):
             [each for each in work.inputs if each not in work.read_early],
             (*work.outputs, *work.scratch),
         )
-        early_use = Use(site, work.read_early, work.written_early)
+        is_split = work.early_before_flags and core.block.program.sync != "auto"
+        early_use = Use(site, (), ()) if is_split else Use(site, work.read_early, work.written_early)
         early, touches = Touches(self.races, core, early_use, early_use), Touches(self.races, core, use, use)
         shared = self._in_global_memory(core, use, work.atomic)
         unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
-        has_prelude, contents = bool(before or work.read_early or work.written_early), self.contents(core)
+        has_prelude, contents = bool(before or early_use.reads or early_use.writes), self.contents(core)
         shadow, read_early, read, written = contents.shadow, early.read, touches.read, touches.written
         settled_at: object = None
 
@@ -69,6 +72,8 @@ class Checker(State):
             """Until some cell changes, a work that has changed none needs none of this."""
             nonlocal settled_at
             is_settled = not has_flow or contents.follow(work, Moment(site, trips, pipe.agent), shift)
+            if not is_settled:
+                self.latest_unsettled = object()
             judged_at = shadow.contents_version
             while not (early.version is touches.version is shadow.version):
                 early.refresh()
@@ -122,6 +127,18 @@ class Checker(State):
                 self.latest_in_memory = shared, access
             if after:
                 pipe.known = pipe.known & others | stamp
+
+        return watch
+
+    def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
+        """Judges what a routine touches before its flags, which `watcher` leaves out."""
+        use = Use(site, work.read_early, work.written_early)
+        touches = Touches(self.races, core, use, use)
+
+        def watch(trips: Trips) -> None:
+            pipe.stamp += pipe.unit
+            touches.record((pipe.stamp, pipe.mask, pipe.known, use, trips, pipe.agent, pipe.far))
+            pipe.barrier()
 
         return watch
 

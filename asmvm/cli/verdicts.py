@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from asmvm.cli import schedules, terminal
+from asmvm.cli import schedules, summary, terminal
 from asmvm.cli.outcome import Status
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.render import Span
 from asmvm.results import Result
 
-_ROLES = {"clean": "success", "warns": "warning", "fails": "error"}
+_UNORDERED = "finished, ordering not checked"
+_ROLES = {"clean": "success", _UNORDERED: "warning", "warns": "warning", "fails": "error"}
 
 
 @dataclass
@@ -30,7 +32,9 @@ class Verdict:
     def word(self) -> str:
         if self.status is not Status.CLEAN:
             return "fails"
-        return "warns" if self.has_doubts else "clean"
+        if self.has_doubts:
+            return "warns"
+        return "clean" if self.result and self.result.ordering_checked else _UNORDERED
 
     @property
     def has_doubts(self) -> bool:
@@ -43,10 +47,7 @@ class Verdict:
 
     @property
     def caveats(self) -> list[str]:
-        if self.result is None:
-            return []
-        waived = [f"waived: {count} {code}" for code, count in self.result.waived.items()]
-        return [*(f"assumed: {assumption}" for assumption in self.result.assumptions), *waived]
+        return summary.caveats(self.result) if self.result else []
 
     def as_json(self) -> dict[str, Any]:
         return {
@@ -55,8 +56,7 @@ class Verdict:
             "ok": self.status is Status.CLEAN,
             "reason": self.reason and self.reason.as_json(),
             "diagnostics": [diagnostic.as_json() for diagnostic in self.diagnostics],
-            "assumptions": self.result.assumptions if self.result else [],
-            "waived": dict(self.result.waived) if self.result else {},
+            **summary.caveats_as_json(self.result or Result({}, [], ordering_checked=False)),
             "schedules": self.comparison and self.comparison.as_json(),
         }
 
@@ -82,8 +82,20 @@ def show(verdicts: Sequence[Verdict]) -> None:
         for verdict in verdicts:
             terminal.write([(f"  {verdict.arch:{width}}  ", ""), *_verdict_and_reason(verdict)])
             _show_comparison(verdict, " " * (width + 4))
-    for caveat in dict.fromkeys(caveat for verdict in verdicts for caveat in verdict.caveats):
-        terminal.say(f"  {caveat}")
+    _show_caveats(verdicts)
+
+
+def _show_caveats(verdicts: Sequence[Verdict]) -> None:
+    """Each once, with its architectures unless it holds on all that pass."""
+    passing = {verdict.arch for verdict in verdicts if verdict.status is Status.CLEAN}
+    holders: dict[str, list[str | None]] = {}
+    for verdict in verdicts:
+        for caveat in verdict.caveats:
+            holders.setdefault(caveat, []).append(verdict.arch)
+    for caveat, archs in holders.items():
+        terminal.say(
+            f"  {caveat}" if passing.issubset(archs) else f"  {caveat} (on {wording.listing(archs)})"
+        )
 
 
 def _show_comparison(verdict: Verdict, indent: str) -> None:

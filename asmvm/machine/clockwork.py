@@ -3,6 +3,7 @@
 from typing import Any
 
 from asmvm.checks.cells import Shadow
+from asmvm.checks.checker import Checker
 from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 
@@ -33,7 +34,7 @@ def is_steady(first: Clockwork, second: Clockwork, third: Clockwork) -> bool:
         return False
 
 
-def read(core: Core) -> Clockwork:
+def read(core: Core, checker: Checker | None) -> Clockwork:
     shadow: Shadow | None = core.parts.get(Shadow)
     return (
         tuple([(pipe.stamp, pipe.known, pipe.far) for pipe in core.pipes.values()]),
@@ -44,11 +45,12 @@ def read(core: Core) -> Clockwork:
             else ()
         ),
         shadow and shadow.contents_version,
+        checker and checker.latest_unsettled,
     )
 
 
 def write(core: Core, clockwork: Clockwork) -> None:
-    pipes, flags, cells, _ = clockwork
+    pipes, flags, cells, *_ = clockwork
     for pipe, (stamp, known, _) in zip(core.pipes.values(), pipes, strict=True):
         pipe.stamp, pipe.known = stamp, known
     for flag, tokens, flag.set_at in flags:

@@ -5,11 +5,13 @@ moved every clock by the same amount twice, the next such trips must do so too: 
 only on differences between clocks. So each further period needs only its scalar arithmetic, to see
 that it is the same again, its numpy calls, and the checks of global memory. The clocks and records
 are then moved forward in one go, to exactly what stepping would have left.
+
+Trips that read undefined data are always stepped: where it flows may depend on their values.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from operator import call, itemgetter
 from typing import Any, NamedTuple
 
@@ -37,6 +39,9 @@ _LONGEST_TRIP = 1000
 _MOST_CELLS = 256
 LEAST_STEPS = 2000
 """Fewer would not repay the watching."""
+
+Check = Callable[[int, int], None]
+"""Judges an access to global memory, given how many periods later it comes and its shift."""
 
 
 class Step(NamedTuple):
@@ -69,7 +74,7 @@ class Cruise:
             shadow = core.parts.get(Shadow)
             if self.run.findings.total != findings or (shadow and len(shadow.cells) > _MOST_CELLS):
                 return None
-            states.append(clockwork.read(core))
+            states.append(clockwork.read(core, self.run.checker))
             for length in range(1, min(_LONGEST_PERIOD, len(trips) // 2) + 1):
                 three = states[-1 - 2 * length :: length]
                 if shapes[-length:] == shapes[-2 * length : -length] and clockwork.is_steady(*three):
@@ -125,9 +130,13 @@ class Period:
         """For each effect, the scalar step that finds its place in global memory."""
         self.steps: list[tuple[Step, Step]] = []
         """For each effect, its issues in the last two periods."""
+        self.positions: list[tuple[int, int]] = []
+        """For each effect, how many issues and how many scalar steps of the period it completes."""
         self.actions: dict[int, Action] = {}
         self.done = 0
         """How many times it has been repeated."""
+        self.issued = 0
+        self._slots_before: Slots = []
         self._compared: set[int] = set()
 
     def add(self, earlier: Step, step: Step) -> bool:
@@ -160,6 +169,7 @@ class Period:
             self.works.append(plan)
             self.effects.append(effect_of(plan, partial(self.run.memory_of, core)))
             self.steps.append((earlier, step))
+            self.positions.append((self.length, len(self.scalar_steps)))
         return True
 
     def _link(self, site: Site) -> Action:
@@ -184,49 +194,70 @@ class Period:
             key_of = compile_all(parts)
             self._expect(partial(key_of, self.core.slots), key_of(step.slots))
 
-    def repeat(self, budget: int) -> int:
-        """Run as many periods as are the same and fit the budget. Gives the number of steps."""
-        layers = stacking.layers_for(self.works, min(self.likely, budget // self.length))
-        if not layers:
-            return self._repeat(budget, self._carry_out)
-        stacker = stacking.Stacker(self.works, self.effects, layers, partial(self.run.memory_of, self.core))
-        try:
-            return self._repeat(budget, stacker.add)
-        finally:
-            stacker.finish()
+    def repeat(self, budget: int) -> None:
+        """Run as many periods as are the same and fit the budget."""
+        checks = [
+            _checking(earlier.in_memory[1], *step.in_memory) if earlier.in_memory and step.in_memory else None
+            for earlier, step in self.steps
+        ]
+        if layers := stacking.layers_for(self.works, min(self.likely, budget // self.length)):
+            self._repeat_stacked(budget, checks, layers)
+        else:
+            self._repeat_in_turn(budget, checks)
+        self._arrive(self.done)
 
-    def _repeat(self, budget: int, carry_out: Callable[[Sequence[int]], None]) -> int:
+    def _periods(self, budget: int) -> Iterator[Sequence[int]]:
+        """Take the scalar steps of each period that is the same, and give the shifts of its effects."""
         slots, scalar_steps = self.core.slots, self.scalar_steps
         outcomes, expected = itemgetter(0, *self.expected), (0, *self.expected.values())
         shifts_of = itemgetter(*self.shifts, 0, 0)
-        in_memory = [
-            (_checking(earlier.in_memory[1], *step.in_memory), place)
-            for (earlier, step), place in zip(self.steps, self.shifts, strict=True)
-            if earlier.in_memory and step.in_memory
-        ]
         for done in range(1, budget // self.length + 1):
-            saved = list(slots)
+            self._slots_before = list(slots)
             try:
                 found = list(map(call, scalar_steps))
             except Fault:
                 found = []
             if not found or outcomes(found) != expected:
-                slots[:] = saved
-                break
+                slots[:] = self._slots_before
+                return
             self.done = done
-            for check, place in in_memory:
-                check(done, found[place])
-            carry_out(shifts_of(found))
-        clockwork.write(self.core, projected(self.before, self.latest, self.done))
-        return self.done * self.length
+            yield shifts_of(found)
 
-    def _carry_out(self, shifts: Sequence[int]) -> None:
-        pending = iter(self.effects)
+    def _repeat_stacked(self, budget: int, checks: Sequence[Check | None], layers: int) -> None:
+        stacker = stacking.Stacker(self.works, self.effects, layers, partial(self.run.memory_of, self.core))
+        numbered = [(effect, check) for effect, check in enumerate(checks) if check]
         try:
-            for effect, shift in zip(pending, shifts, strict=False):
-                effect(shift)
+            for shifts in self._periods(budget):
+                for effect, check in numbered:
+                    check(self.done, shifts[effect])
+                stacker.add(shifts)
+        finally:
+            stacker.finish()
+
+    def _repeat_in_turn(self, budget: int, checks: Sequence[Check | None]) -> None:
+        numbered, position = list(zip(count(), checks, self.effects)), 0
+        try:
+            for shifts in self._periods(budget):
+                for position, check, effect in numbered:
+                    if check:
+                        check(self.done, shifts[position])
+                    effect(shifts[position])
         except Fault as fault:
-            raise TaskFailed(fault, self._moment(len(self.effects) - 1 - len(list(pending)))) from None
+            self._stop_at(position)
+            raise TaskFailed(fault, self._moment(position)) from None
+
+    def _arrive(self, periods: int) -> None:
+        clockwork.write(self.core, projected(self.before, self.latest, periods))
+        self.issued = periods * self.length
+
+    def _stop_at(self, effect: int) -> None:
+        """Take the core back from the end of the period to the issue that failed."""
+        issues, scalar_steps = self.positions[effect]
+        self._arrive(self.done - 1)
+        self.issued += issues
+        self.core.pc, self.core.slots[:] = self.steps[effect][1].pc, self._slots_before
+        for scalar_step in self.scalar_steps[:scalar_steps]:
+            scalar_step()
 
     def _moment(self, effect: int) -> Moment:
         earlier, step = self.steps[effect]
@@ -244,9 +275,7 @@ def _witnesses(part: Expr, earlier: Slots, latest: Slots) -> list[Expr]:
     return [part]
 
 
-def _checking(
-    earlier: Access, check: Callable[[Access, int], None], latest: Access
-) -> Callable[[int, int], None]:
+def _checking(earlier: Access, check: Callable[[Access, int], None], latest: Access) -> Check:
     stamp, mask, known, use, trips, agent, far = latest
     stamp_step, known_step = stamp - earlier[0], known - earlier[2]
 

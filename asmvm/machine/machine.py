@@ -9,6 +9,7 @@ import numpy as np
 
 from asmvm import limits
 from asmvm.checks.scalar_taints import ScalarTaints
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.report import Stopped
 from asmvm.hardware.agenda import Pause
@@ -20,6 +21,7 @@ from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Task, TaskFailed
 from asmvm.hardware.registers import Streams
 from asmvm.machine import cruise, endings, scalar_memory
+from asmvm.machine.coverage import Coverage
 from asmvm.machine.issuing import register_linker
 from asmvm.machine.linker import link
 from asmvm.machine.polling import GiveWay, after_the_pollers, publishes_a_signal
@@ -90,6 +92,7 @@ class Machine(Run):
         self.finished = False
         self.current: Core | None = None
         """The core that issues next."""
+        self.coverage = Coverage(program)
         self._turn = 0
         self._started = 0
         self._long_loops = dict.fromkeys(program.plain_loops)
@@ -167,6 +170,7 @@ class Machine(Run):
         if (
             budget < cruise.LEAST_STEPS
             or self.observer.sees_every_step
+            or any(taints.trails for taints in core.parts_of(ScalarTaints))
             or any(pipe.busy for pipe in core.pipes.values())
         ):
             return False
@@ -181,8 +185,12 @@ class Machine(Run):
             return self.steps < end and self._turn > 0 and not self._is_interrupted
 
         period = cruise.Cruise(self, core, loop, issue_one).find_period()
-        steps = period.repeat(end - self.steps) if period else 0
-        self.steps, self._turn = self.steps + steps, self._turn - steps
+        try:
+            if period:
+                period.repeat(end - self.steps)
+        finally:
+            steps = period.issued if period else 0
+            self.steps, self._turn = self.steps + steps, self._turn - steps
         if steps < cruise.LEAST_STEPS // 2 and not self._is_interrupted:
             del self._long_loops[loop]
         return True
@@ -226,7 +234,32 @@ class Machine(Run):
         if taints := core.parts.get(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
         action = self.observer.action(core, site, action)
-        return partial(after_the_pollers, core, action) if publishes_a_signal(site) else action
+        if publishes_a_signal(site):
+            action = partial(after_the_pollers, core, action)
+        if self.coverage.follows_trips(site):
+            action = partial(
+                self._until_repeated, core, site, self.coverage.following_trips(core, site, action)
+            )
+        return (
+            action if site.pc in self.coverage.issued else partial(self._first_issue, core, site.pc, action)
+        )
+
+    def _first_issue(self, core: Core, pc: int, action: Action) -> int | None:
+        was_issued, core.code[pc] = pc in self.coverage.issued, action
+        self.coverage.issued.add(pc)
+        try:
+            return action()
+        except Interrupt:
+            if not was_issued:
+                self.coverage.issued.discard(pc)
+                core.code[pc] = _unlinked
+            raise
+
+    def _until_repeated(self, core: Core, site: Site, action: Action) -> int | None:
+        target = action()
+        if not self.coverage.follows_trips(site):
+            core.code[site.pc] = _unlinked
+        return target
 
     def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
         target = enter()
@@ -313,12 +346,24 @@ class Machine(Run):
         unchecked = ["`.sync auto`: the order of each core's pipes was not checked"] * (
             program.sync == "auto"
         )
+        outputs = {buffer.name: array for buffer, array in arrays.items() if buffer.role in ("out", "inout")}
+        flushed = [
+            buffer.name for buffer in arrays if buffer in self.flushed_at_end and buffer.name in outputs
+        ]
+        flush = [
+            f"a flush of the scalar cache at the end, for stores to {wording.listing(flushed)}; "
+            "a persistent runtime does none"
+        ] * bool(flushed)
         allowed = self.findings.allowed
         waived = Counter(each.code for each in program.warnings if each.code in allowed)
         return Result(
-            {buffer.name: array for buffer, array in arrays.items() if buffer.role in ("out", "inout")},
+            outputs,
             [*(each for each in program.warnings if each.code not in allowed), *self.findings.diagnostics()],
             self.steps,
-            [*self.memory.assumptions, *fills, *unchecked],
+            [*self.memory.assumptions, *fills, *unchecked, *flush],
             dict(self._waived_at_assembly + waived + self.findings.waived_counts()),
+            self.checks_ordering,
+            self.coverage.lines_not_run(),
+            self.coverage.loops_not_repeated(),
+            flushed,
         )

@@ -1,8 +1,10 @@
 """Work whose routine sets and waits for flags of its own."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from asmvm.hardware.agenda import Pause
+from asmvm.hardware.pipes import always
 from asmvm.machine.controls import Controls
 from asmvm.machine.polling import GiveWay
 from asmvm.model.work import Action, FlagName, Work
@@ -23,6 +25,8 @@ def between_flags(controls: Controls, work: Work, issue_work: Action) -> Action:
     if controls.run.program.sync == "auto":
         return issue_work
     steps = [*_handovers(controls, work.flags_before), issue_work, *_handovers(controls, work.flags_after)]
+    if work.early_before_flags:
+        steps.insert(0, _early_accesses(controls, work))
     progress = controls.core.part(_Progress, _Progress)
 
     def routine() -> None:
@@ -37,6 +41,19 @@ def between_flags(controls: Controls, work: Work, issue_work: Action) -> Action:
         steps[-1]()
 
     return routine
+
+
+def _early_accesses(controls: Controls, work: Work) -> Action:
+    core, site, checker = controls.core, controls.site, controls.run.checker
+    assert site.pipe
+    pipe = core.pipe_for_work(site.pipe)
+    watch = checker.early_watcher(core, pipe, site, work) if checker else lambda trips: None
+
+    def issue() -> None:
+        access = partial(watch, core.moment(site).trips)
+        return controls.submit(pipe, always(access)) if pipe.busy else access()
+
+    return issue
 
 
 def _handovers(controls: Controls, flags: Sequence[FlagName]) -> list[Action]:

@@ -72,6 +72,8 @@ class Run(Parts):
     ) -> None:
         super().__init__()
         self.flush_at_end = flush_at_end
+        self.flushed_at_end: set[Buffer] = set()
+        """The buffers of which a core still had a dirty line when it ended."""
         self.observer = Observer()
         self.program = program
         self.memory = memory
@@ -80,6 +82,10 @@ class Run(Parts):
         self.checker = Checker(program, memory, self.findings) if check else None
         self.keeps_clocks = check or schedule is not None
         """Whether flags must carry what they order."""
+
+    @property
+    def checks_ordering(self) -> bool:
+        return self.checker is not None and self.program.sync != "auto"
 
     def unlink(self) -> None:
         """Have every site linked afresh when control next reaches it."""

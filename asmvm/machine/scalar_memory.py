@@ -140,6 +140,7 @@ def salvage(run: Run, core: Core) -> None:
 def end(run: Run, core: Core) -> None:
     """What becomes of the cache when its core's program ends."""
     if run.flush_at_end:
+        run.flushed_at_end.update(line.buffer for line in cache_of(core).lines.values() if line.is_dirty)
         flush(run, core)
     elif run.checker:
         for line in cache_of(core).lines.values():

@@ -177,6 +177,16 @@ class Program:
         )
 
     @cached_property
+    def jumps_back(self) -> list[Jump | RepeatLoop]:
+        """The sites that close a loop of any kind."""
+        return [
+            site
+            for site in self.sites
+            if isinstance(site, RepeatLoop)
+            or (isinstance(site, Jump) and not site.is_call and site.target <= site.pc)
+        ]
+
+    @cached_property
     def plain_loops(self) -> list[EnterLoop]:
         """The FOR loops, innermost first, that neither call, print nor hold a vector function."""
         loops, last_odd = [], 0

@@ -83,6 +83,8 @@ class Work:
     flags_before: Sequence[FlagName] = ()
     """Flags that its routine sets and at once waits for, in this order, before the work."""
     flags_after: Sequence[FlagName] = ()
+    early_before_flags: bool = False
+    """Whether `read_early` and `written_early` come even before `flags_before` and `barrier_before`."""
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead. This one's regions then only say how far that may reach."""
