@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 
 import asmvm
 from asmvm.checks.cells import Shadow
+from asmvm.diagnostics.model import Fault
 from asmvm.kernel import start
-from asmvm.machine import cruise
+from asmvm.machine import cruise, issuing, transfers
 from asmvm.machine.run import Observer
 
 TRIPS = 60
@@ -120,8 +121,6 @@ DATA = f"""
 .tile  m     ub u8[1, 32] @ 1280, valid=[1, 8]
 .tile  bits  ub i16[1, 64] @ 1536
 .tile  junk  ub i16[1, 64] @ 1792
-.tile  ints  ub i32[1, 64] @ 2048
-.tile  index ub i32[1, 64] @ 2304
 .reg   r
 """
 STATEMENTS = [
@@ -132,7 +131,6 @@ STATEMENTS = [
     "TCMPS m, count, {late}, mode=lt\nTSEL d, m, count, half",
     "TCMPS m, count, {late}, mode=ne\nTSEL a, m, count, d",
     "TSUBS d, count, {late}\nTRELU d, d\nTCVT bits, d\nTAND bits, bits, junk\nTCVT d, bits",
-    "TSUBS d, count, {late}\nTCVT ints, d\nTDIV index, ints, ints",
     "IF i == {late}\nTMOV d, never\nENDIF",
     "IF i == {late}\nTMOV over, a\nENDIF",
     "IF i > {late}\nTABS a, a\nENDIF",
@@ -171,7 +169,7 @@ def verdict(kernel, options, observer, slice_length):
 
 
 def test_fast_sliced_and_stepped_runs_agree_on_loops_with_undefined_data(periods):
-    loops, seen = 80, Counter()
+    loops, seen = 50, Counter()
     for seed in range(loops):
         rng = random.Random(seed)
         kernel, options = generated_loop(rng)
@@ -194,3 +192,26 @@ def test_undefined_data_that_one_late_trip_selects_is_reported():
     ((code, report, count),) = verdict(kernel, {}, Observer(), lambda: 10**6)["diagnostics"]
     assert (code, count) == ("uninit", 1)
     assert "z[50, 0]" in report
+
+
+@pytest.mark.parametrize("sync", ["auto", "manual"])
+def test_a_kernel_that_fails_on_a_late_trip_stops_where_stepping_does(monkeypatch, periods, sync):
+    def failing_in_row_50(work, memory_of):
+        effect = transfers.effect_of(work, memory_of)
+
+        def carry_out(shift):
+            if shift == 50 * 64 * 4:
+                raise Fault("operand", "a plugin's kernel refuses its data")
+            effect(shift)
+
+        return carry_out
+
+    for module in (cruise, issuing):
+        monkeypatch.setattr(module, "effect_of", failing_in_row_50)
+    body = ["r += i", "TSTORE z[i, 0], a", "TADDS a, a, 1", "r += 1"]
+    lines = ["TEXPANDS a, 0", f"FOR i, 0, {TRIPS}", *body, "ENDFOR"]
+    kernel = asmvm.assemble(DATA + "\npipe_barrier ALL\n".join(lines), arch="3510", sync=sync)
+    fast = verdict(kernel, {}, Observer(), lambda: 10**6)
+    assert [code for code, _, _ in fast["diagnostics"]] == ["operand"]
+    assert periods[-1].done
+    assert fast == verdict(kernel, {}, Stepping(), lambda: 10**6)

@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 
 from asmvm.checks.accesses import Access
 from asmvm.checks.cells import Shadow
+from asmvm.checks.races import compiler_edges
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, trips_reader
@@ -27,6 +28,7 @@ from asmvm.machine.issuing import locator, rebinding, varying_parts
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.machine.transfers import Effect, effect_of
+from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.expressions import Expr, Slot, Slots, compile_all
 from asmvm.model.program import EnterLoop, Issue, Jump, Site
 from asmvm.model.symbols import Buffer
@@ -161,6 +163,11 @@ class Period:
             return site.form.is_local
         unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
         if unusual or plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
+            return False
+        # A conflict in global memory on a late trip would have the compiler add an edge, and move a clock.
+        if step.in_memory and any(
+            later == site.pipe and first != SCALAR_PIPE for first, later in compiler_edges(core)
+        ):
             return False
         if not plan.is_empty:
             locate = locator(self.run, site, plan, values)
