@@ -77,7 +77,7 @@ def test_json_has_each_file_on_each_architecture_once(check):
         ("good.asm -D N=2 --blocks 2", 0, "clean"),
         ("endless.asm --max-steps 50", 1, "fails  step-limit"),
         ("faulty/missing_flag", 1, "fails  race"),
-        ("faulty/missing_flag --sync auto", 0, "clean"),
+        ("faulty/missing_flag --sync auto", 0, "finished, ordering not checked"),
         ("absent.asm good.asm", 2, "good.asm on 2201: clean"),
         ("absent good.asm", 2, "good.asm on 2201: clean"),
     ],

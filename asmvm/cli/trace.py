@@ -34,7 +34,8 @@ def command(file: str, output: str | None, assembly: options.Assembly, launch: o
         message = f"the name of `{output}` does not say what format it has"
         raise Fault("input", message, help="end it in `.json` for Perfetto, or in `.svg` for a picture")
     try:
-        timeline = estimate(launch.start(assembly.load(file), assembly))
+        machine = launch.start(assembly.load(file), assembly)
+        timeline = estimate(machine)
     except KernelError as error:
         terminal.show_diagnostics(error.diagnostics)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
@@ -45,7 +46,9 @@ def command(file: str, output: str | None, assembly: options.Assembly, launch: o
     microseconds = timeline.cycles / timeline.clock_mhz
     terminal.say(
         f"{timeline.title}: {timeline.cycles:,.0f} estimated cycles, "
-        f"or {microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}",
+        f"or {microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}"
+        + ", ordering not checked"
+        * (not machine.checks_ordering),
         "message",
     )
     terminal.say(timeline.basis, "dim")

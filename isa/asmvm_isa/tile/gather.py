@@ -186,6 +186,8 @@ def tscatter(target: Target, dst: Vec, src: Vec, indices: AnyVec) -> Work:
         return _by_scalar_loop(target, rearranged(spread, [indices, source], [storage]))
 
     reach = Work(None, [indices, source], [storage], overlap="any", narrow=narrow)
+    if works_in_memory(target):
+        reach.written_early, reach.early_before_flags = [storage], True
     return _by_scalar_loop(target, reach) if indices.size else nothing()
 
 

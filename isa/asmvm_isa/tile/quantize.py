@@ -254,6 +254,7 @@ def dequantize(target: Target, dst: AnyVec, src: Vec, scale: AnyVec, offset: Any
     )
     if works_in_memory(target):
         work.flags_before, work.barrier_after = THROUGH_SCALAR_UNIT, True
+        work.read_early, work.written_early, work.early_before_flags = work.inputs[:1], [result], True
     elif style_of(target) == "register" and result.columns > lanes and result.columns % lanes:
         rest = _rest_of_vectors(result, lanes)
         work.scratch = [rest] if rest.size else []
