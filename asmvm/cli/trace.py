@@ -49,7 +49,9 @@ def command(file: str, output: str | None, assembly: options.Assembly, launch: o
     microseconds = timeline.cycles / timeline.clock_mhz
     terminal.say(
         f"{timeline.title}: {timeline.cycles:,.0f} estimated cycles, "
-        f"or {microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}",
+        f"or {microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}"
+        + ", ordering not checked"
+        * (not machine.checks_ordering),
         "message",
     )
     terminal.say(timeline.basis, "dim")
