@@ -1,6 +1,6 @@
 """Other languages, which a plugin translates to assembly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic
@@ -18,6 +18,8 @@ class Translation(NamedTuple):
     lines: Sequence[Line]
     notes: Sequence[str] = ()
     """What a run's summary should say that it assumed."""
+    helps: Mapping[str, str] = {}
+    """By code, a line to add to the help of each diagnostic that is placed in the original."""
 
 
 class FrontEnd(NamedTuple):
@@ -44,5 +46,6 @@ class Translated(Source):
     def __init__(self, original: Source, translation: Translation) -> None:
         super().__init__(original.name, "".join(f"{line.text}\n" for line in translation.lines))
         self.original = original
+        original.helps = dict(translation.helps)
         self.origins = [line.origin for line in translation.lines for _ in Source("", line.text).lines]
         self.notes = list(translation.notes)

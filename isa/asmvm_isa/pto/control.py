@@ -7,6 +7,7 @@ from asmvm import limits
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm_isa.pto import tiles
+from asmvm_isa.pto.accesses import Branches
 from asmvm_isa.pto.arith import as_unsigned, require
 from asmvm_isa.pto.listing import Listing
 from asmvm_isa.pto.lowering import (
@@ -22,7 +23,7 @@ from asmvm_isa.pto.lowering import (
 )
 from asmvm_isa.pto.scalars import ZERO, Scalar, binary, extreme, wrapped
 from asmvm_isa.pto.tree import Function, Operation, Region
-from asmvm_isa.pto.values import Meaning, Pointer, Scalars, Tile, View, listed
+from asmvm_isa.pto.values import Meaning, Pointer, Scalars, Storage, Tile, View, listed
 from asmvm_isa.pto.views import declare_view
 
 KINDS = ("cube", "vector")
@@ -117,8 +118,10 @@ def _parts(meaning: Meaning, like: Meaning) -> Scalars:
     )
 
 
-def _rebuilt(lowering: Lowering, name: str, parts: Scalars, sources: Sequence[Meaning]) -> Meaning:
-    """The value with those parts, which is one of `sources`."""
+def _rebuilt(
+    lowering: Lowering, name: str, parts: Scalars, sources: Sequence[Meaning], earlier: Sequence[Storage] = ()
+) -> Meaning:
+    """The value with those parts, which is one of `sources`. The `earlier` tiles precede the choice."""
     like = sources[0]
     if isinstance(like, Pointer):
         return like._replace(offset=parts[0])
@@ -127,11 +130,10 @@ def _rebuilt(lowering: Lowering, name: str, parts: Scalars, sources: Sequence[Me
         return declare_view(lowering, name, base, parts[1 : 1 + rank], parts[1 + rank :])
     if not isinstance(like, Tile):
         return parts[0]
-    lowering.has_chosen_tiles = True
     tile = tiles.declare_tile(lowering, name, like.storage.format, parts[1:], parts[0].text)
-    tile.storage.shares = [
-        s for each in sources if isinstance(each, Tile) for s in (each.storage, *each.storage.shares)
-    ]
+    choices = tile.storage.choices = [each.storage for each in sources if isinstance(each, Tile)]
+    tile.storage.shares = list(dict.fromkeys(s for each in choices for s in (each, *each.shares)))
+    tile.storage.has_live_choices = len(choices) == 2 and all(each in earlier for each in choices)
     return tiles.tracked(lowering, name, tile)
 
 
@@ -154,10 +156,14 @@ def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
     if condition.constant is not None:
         taken = op.regions[:1] if condition.constant else op.regions[1:]
         return _lower_region(lowering, taken[0]) if taken else []
-    yields, ends = [], []
-    for opening, region in zip((f"IF {condition}", "ELSE"), op.regions, strict=False):
+    yields, ends, declared = [], [], len(lowering.storages)
+    lowering.accesses.add(branches := Branches([], []))
+    for opening, region, events in zip((f"IF {condition}", "ELSE"), op.regions, branches, strict=False):
         is_else = region is not op.regions[0]
-        with lowering.code.under(opening, op.regions[0].end if is_else else op.location, is_optional=is_else):
+        with (
+            lowering.code.under(opening, op.regions[0].end if is_else else op.location, is_optional=is_else),
+            lowering.accesses.within(events),
+        ):
             yields.append(exactly(len(op.results), _lower_region(lowering, region), "yielded value"))
             ends.append(lowering.code.gap(region.end))
     lowering.code.add("ENDIF", op.regions[-1].end)
@@ -170,7 +176,7 @@ def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
         registers = _registers(lowering, name, choices[0], type_)
         for end, region, choice in zip(ends, op.regions, choices, strict=True):
             _assign(end, region.operations[-1], registers, _parts(choice, choices[0]))
-        results.append(_rebuilt(lowering, name, registers, choices))
+        results.append(_rebuilt(lowering, name, registers, choices, lowering.storages[:declared]))
     return results
 
 
@@ -204,6 +210,7 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
     count, since = lowering.names.claim(counter, "i"), len(lowering.code)
     lowering.emit(f"FOR {listed((count, start, stop) if step.constant == 1 else (count, start, stop, step))}")
     lowering.frame.meanings[counter] = wrapped(_counter(count, start, stop, step), dtype)
+    declared = len(lowering.storages)
     with lowering.loop():
         for index, name in enumerate(names):
             first = results[index]
@@ -219,7 +226,9 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
     for index, registers in carried.items():
         if isinstance(last := following[index], Tile):
             lowering.keep_alive(last.storage, since)
-        results[index] = _rebuilt(lowering, op.results[index], registers, [results[index], last])
+        results[index] = _rebuilt(
+            lowering, op.results[index], registers, [results[index], last], lowering.storages[:declared]
+        )
     return results
 
 

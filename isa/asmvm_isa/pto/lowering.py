@@ -11,6 +11,7 @@ from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.model.architecture import Architecture
 from asmvm.source import Location
 from asmvm_isa.pto import scalars, types
+from asmvm_isa.pto.accesses import Accesses, Loop
 from asmvm_isa.pto.listing import Listing, Names, Text
 from asmvm_isa.pto.scalars import Scalar
 from asmvm_isa.pto.tree import Attribute, Function, Group, Module, Operation, Value
@@ -156,9 +157,9 @@ class Lowering:
         """The same for one call of each function that has been measured."""
         self.depth = 0
         """How many regions are open, those of the callers included."""
-        self.has_flags = False
-        self.has_chosen_tiles = False
-        """Whether control flow decides which bytes some tile names."""
+        self.orders_pipes = False
+        """Whether it has a flag, a mutex or a barrier. Fences and cross-core flags have other jobs."""
+        self.accesses = Accesses()
         self.faults: dict[tuple[int, str], Diagnostic] = {}
 
     @contextmanager
@@ -249,8 +250,9 @@ class Lowering:
     def loop(self) -> Iterator[None]:
         start = len(self.code)
         self.loops.append([])
+        self.accesses.add(loop := Loop([]))
         try:
-            with self.code.indented():
+            with self.code.indented(), self.accesses.within(loop.body):
                 yield
         finally:
             for storage in self.loops.pop():

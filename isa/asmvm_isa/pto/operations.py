@@ -1,12 +1,13 @@
 """Tile operations. Each becomes the instruction of the same name, with its outputs and then its inputs."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm.registry import installed
+from asmvm_isa.pto.accesses import Access
 from asmvm_isa.pto.lowering import Lowering, exactly, group, not_modelled
-from asmvm_isa.pto.scalars import Scalar, integer
-from asmvm_isa.pto.tiles import declare_tile
+from asmvm_isa.pto.scalars import ZERO, Scalar, integer
+from asmvm_isa.pto.tiles import byte_offset, declare_tile
 from asmvm_isa.pto.tree import Attribute, Operation
 from asmvm_isa.pto.values import Format, Meaning, Tile, View, listed
 from asmvm_isa.traits import TileRoutines
@@ -58,6 +59,7 @@ _IGNORING_SCRATCH = (
     "TSEL",
 )
 """Prefixes of the instructions whose `tmp` the compiler gives no bytes, beside `register` routines."""
+_COPIES = ("TEXTRACT", "TMOV", "TFILLPAD", "TFILLPAD_INPLACE")
 _SORTED_GROUP = 32
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
@@ -91,9 +93,8 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     idle = _idle_scratch(lowering, mnemonic)
     operands = [_operand(lowering, item, is_idle=place == idle) for place, item in enumerate(items)]
     _require_one_kind(lowering, operands)
+    _record(lowering, mnemonic, operands, [0, 3] if mnemonic in _OUTPUTS_APART else range(len(outputs)))
     match operands:
-        case [Tile(storage=part), Tile(storage=whole), *_] if mnemonic == "TEXTRACT":
-            part.sources.append(whole)
         case [Tile(storage=padded), Tile(storage=source)] if mnemonic == "TFILLPAD":
             is_larger = (padded.format.rows, padded.format.columns) != (
                 source.format.rows,
@@ -112,9 +113,49 @@ def _idle_scratch(lowering: Lowering, mnemonic: str) -> int | None:
     """The place among its operands of a `tmp` that is never touched."""
     if lowering.arch.trait(TileRoutines).style != "register" or not mnemonic.startswith(_IGNORING_SCRATCH):
         return None
+    return min(_scratch_places(mnemonic), default=None)
+
+
+def _scratch_places(mnemonic: str) -> set[int]:
     forms = installed().instructions[mnemonic.lower()]
-    places = {place for form in forms for place, operand in enumerate(form.operands) if operand.name == "tmp"}
-    return min(places, default=None)
+    return {place for form in forms for place, operand in enumerate(form.operands) if operand.name == "tmp"}
+
+
+def _record(lowering: Lowering, mnemonic: str, operands: list[Meaning], outputs: Sequence[int]) -> None:
+    tiles = {place: each for place, each in enumerate(operands) if isinstance(each, Tile)}
+    unread = {*outputs, *_scratch_places(mnemonic)}
+    reads = [tile for place, tile in tiles.items() if place not in unread]
+    lowering.accesses.add(Access(reads, [tile for place, tile in tiles.items() if place in outputs]))
+    match operands:
+        case [Tile() as copy, Tile() as source, *starts] if mnemonic in _COPIES:
+            if _lands_on_itself(copy, source, starts):
+                copy.storage.copied_onto.append(source.storage)
+
+
+def _lands_on_itself(copy: Tile, source: Tile, starts: Sequence[Meaning]) -> bool:
+    """Whether copying `source`, from that row and column on, leaves every byte as it is."""
+    form = source.storage.format
+    if (copy.storage.format.space, copy.storage.format.dtype, copy.storage.format.layout) != (
+        form.space,
+        form.dtype,
+        form.layout,
+    ):
+        return False
+    corner = tuple(each for each in starts if isinstance(each, Scalar)) or (ZERO, ZERO)
+    if len(corner) != 2:
+        return False
+    if form.layout not in ("row", "col"):
+        is_whole = copy.starts is source.starts is None and corner == (ZERO, ZERO)
+        is_alike = (copy.storage.format.rows, copy.storage.format.columns) == (form.rows, form.columns)
+        return is_whole and is_alike and copy.storage.address == source.storage.address is not None
+    lines, pitch = (0, "columns") if form.layout == "row" else (1, "rows")
+    if copy.valid[lines].constant != 1 and getattr(copy.storage.format, pitch) != getattr(form, pitch):
+        return False
+    to, *parts = (byte_offset(each).constant for each in (copy, source, source._replace(starts=corner)))
+    match copy.storage.address, to, source.storage.address, *parts:
+        case int(address), int(offset), int(base), int(window), int(part):
+            return address + offset == base + window + part
+    return False
 
 
 def _require_one_kind(lowering: Lowering, operands: list[Meaning]) -> None:

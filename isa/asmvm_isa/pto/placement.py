@@ -1,4 +1,4 @@
-"""Gives an address to each tile that has none, and relates the tiles that share one."""
+"""Gives an address to each tile that has none, and declares the aliases."""
 
 from collections.abc import Sequence
 
@@ -6,6 +6,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import Space
 from asmvm.model.layout import lay_out
+from asmvm_isa.pto.aliases import Families, Span, find_families
 from asmvm_isa.pto.lowering import Lowering
 from asmvm_isa.pto.values import Format, Storage
 
@@ -20,6 +21,7 @@ def clause(storage: Storage) -> str:
 
 
 def place_tiles(lowering: Lowering) -> None:
+    given = _given_spans(lowering)
     for tile in lowering.storages:
         if not tile.uses and tile.address is None:
             tile.address = 0
@@ -29,25 +31,43 @@ def place_tiles(lowering: Lowering) -> None:
         taken = [range(address, address + _size(tile, space)) for tile, address in fixed]
         taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
         _place_by_lifetime(lowering, space, [tile for tile in tiles if tile.address is None], taken)
-        _declare_aliases(dict(fixed), space)
+    _declare_aliases(lowering, find_families(lowering.accesses.events, lowering.storages, given))
 
 
-def _declare_aliases(addresses: dict[Storage, int], space: Space) -> None:
-    """A compiler gives tiles one address on purpose: to work in place, or to reshape or transpose.
+def _given_spans(lowering: Lowering) -> dict[Storage, Span]:
+    """The bytes of the tiles whose addresses the file gives."""
+    spans = {}
+    for tile in lowering.storages:
+        space = lowering.arch.space(tile.format.space)
+        if space and tile.uses and tile.address is not None and not tile.shares:
+            base, start = ("", tile.address) if isinstance(tile.address, int) else (tile.address, 0)
+            spans[tile] = Span(f"{space.name} {base}", start, start + _size(tile, space))
+    return spans
 
-    So too when it extracts a part of a tile onto that tile's own bytes.
-    """
-    families = {address: address for address in addresses.values()}
-    for tile, address in addresses.items():
-        for source in tile.sources:
-            if source in addresses and 0 < address - addresses[source] < _size(source, space):
-                old, new = families[address], families[addresses[source]]
-                families = {each: new if family == old else family for each, family in families.items()}
-    heads: dict[int, Storage] = {}
-    for tile, address in addresses.items():
-        if (head := heads.setdefault(families[address], tile)) is not tile:
-            offset = address - addresses[head]
-            tile.address = head.name + (f" {'-' if offset < 0 else '+'} {abs(offset):#x}" if offset else "")
+
+def _declare_aliases(lowering: Lowering, families: Families) -> None:
+    """Declare each family on its first tile, which is how the assembly says that sharing is meant."""
+    members: dict[Storage, list[Storage]] = {}
+    for tile in lowering.storages:
+        if tile.uses and not tile.is_view and tile.address is not None:
+            members.setdefault(families.of(tile), []).append(tile)
+    for head, *others in members.values():
+        if isinstance(head.address, int):
+            name, base = head.name, head.address
+        elif others:
+            # An alias would move with a tile whose address is computed anew.
+            name, base = lowering.names.claim(f"{head.name}_base"), 0
+            head.anchor = name
+            others.append(head)
+        for tile in others:
+            if isinstance(tile.address, int):
+                tile.address = name + _displacement(tile.address - base)
+            else:
+                tile.address = f"{name} + ({tile.address}){_displacement(-base)}"
+
+
+def _displacement(offset: int) -> str:
+    return f" {'-' if offset < 0 else '+'} {abs(offset):#x}" if offset else ""
 
 
 def _size(tile: Storage, space: Space) -> int:

@@ -6,6 +6,7 @@ A pipe may carry tiles of several types in turn. A queue has one, so each type g
 from functools import partial
 
 from asmvm_isa.pto import tiles, types
+from asmvm_isa.pto.accesses import Access
 from asmvm_isa.pto.lowering import (
     AlreadyReported,
     Channel,
@@ -83,6 +84,7 @@ def _push(direction: str, lowering: Lowering, op: Operation) -> None:
     form = tile.storage.format
     if tile.starts is not None:
         form = tiles.format_of(lowering, decoded(result_type(op), types.Tile))
+    lowering.accesses.add(Access([tile], []))
     lowering.emit(f"TPUSH {_queue(lowering, op, direction, form)}, {tile}")
 
 
@@ -95,6 +97,7 @@ def _pop(direction: str, lowering: Lowering, op: Operation) -> Tile:
     channel.unfreed.append(queue)
     tile = tiles.declare_tile(lowering, name, form, valid, channel.next_landing())
     lowering.keep_alive(tile.storage)
+    lowering.accesses.add(Access([], [tile]))
     lowering.emit(f"TPOP {tile}, {queue}")
     return tiles.tracked(lowering, name, tile)
 

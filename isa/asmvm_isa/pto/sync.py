@@ -29,7 +29,7 @@ def _identifier(lowering: Lowering, item: Attribute) -> str:
 
 def _flag(mnemonic: str, lowering: Lowering, op: Operation) -> None:
     source, target, event = exactly(3, op.items)
-    lowering.has_flags = True
+    lowering.orders_pipes = True
     lowering.emit(f"{mnemonic} {_pipe(source)}, {_pipe(target)}, {_identifier(lowering, event)}")
 
 
@@ -37,11 +37,12 @@ def _mutex(mnemonic: str, lowering: Lowering, op: Operation) -> None:
     pipe, identifier = exactly(2, op.items[:2])
     if op.items[2:] not in ([], [0]) or op.attributes.get("mode"):
         raise not_modelled("a mutex in a mode other than 0")
-    lowering.has_flags = True
+    lowering.orders_pipes = True
     lowering.emit(f"{mnemonic} {_pipe(pipe)}, {_identifier(lowering, identifier)}")
 
 
 def _barrier(lowering: Lowering, op: Operation) -> None:
+    lowering.orders_pipes = True
     lowering.emit(f"pipe_barrier {_pipe(exactly(1, op.items)[0])}")
 
 

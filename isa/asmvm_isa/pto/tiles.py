@@ -6,6 +6,7 @@ from functools import partial
 
 from asmvm import limits
 from asmvm_isa.pto import placement, types
+from asmvm_isa.pto.accesses import Access, Declaration
 from asmvm_isa.pto.lowering import (
     Lowering,
     Rule,
@@ -75,6 +76,7 @@ def declare_tile(
 ) -> Tile:
     storage = Storage(lowering.names.claim(name, "t"), form, lowering.location, address, len(lowering.loops))
     lowering.storages.append(storage)
+    lowering.accesses.add(Declaration(storage))
     space = lowering.arch.space(form.space)
     options = {
         "valid": listed(valid) != listed((form.rows, form.columns)) and f"[{listed(valid)}]",
@@ -82,14 +84,18 @@ def declare_tile(
         "pad": form.pad,
         "compact": form.compact,
     }
-    head = f".tile {storage.name} {form.space} {form.dtype}[{form.rows}, {form.columns}]"
+    shape = f"{form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)
     kind = ""
     if all(extent.constant is not None for extent in valid):
         kind = ", dynamic" if form.is_dynamic else ", static" * bool(options["valid"])
+    lowering.emit(lambda: f".tile {storage.anchor} {shape} @ 0{tail}" if storage.anchor else "")
     lowering.emit(
         lambda: (
-            head + placement.clause(storage) + tail + kind * (not storage.is_reshaped)
+            f".tile {storage.name} {shape}"
+            + placement.clause(storage)
+            + tail
+            + kind * (not storage.is_reshaped)
             if storage.uses or storage.is_idle_scratch
             else ""
         )
@@ -164,6 +170,7 @@ def _reinterpret(lowering: Lowering, op: Operation) -> Tile:
         lowering, name, form, valid_shape(kind, (), source.valid if keeps_shape else None), address
     )
     tile.storage.shares = [source.storage, *source.storage.shares]
+    tile.storage.is_view = True
     return tracked(lowering, name, tile)
 
 
@@ -213,12 +220,14 @@ def _get_value(lowering: Lowering, op: Operation) -> Scalar:
     source, offset = exactly(2, group(op, "ins"))
     dtype = lowering.get(source, Tile).storage.format.dtype
     register = lowering.register(exactly(1, op.results, "result")[0], dtype)
+    lowering.accesses.add(Access([lowering.get(source, Tile)], []))
     lowering.emit(f"LD {register}, {_element(lowering, source, offset)}")
     return register
 
 
 def _set_value(lowering: Lowering, op: Operation) -> None:
     (offset, value), (target,) = exactly(2, group(op, "ins")), exactly(1, group(op, "outs"))
+    lowering.accesses.add(Access([], [lowering.get(target, Tile)._replace(starts=(ZERO, ZERO))]))
     lowering.emit(f"ST {_element(lowering, target, offset)}, {lowering.get(value, Scalar)}")
 
 

@@ -16,6 +16,8 @@ from asmvm_isa.pto.tree import Function
 
 _RULES = arith.RULES | control.RULES | queues.RULES | sync.RULES | tiles.RULES | views.RULES
 _TARGETS = {"a2": "2201", "a3": "2201", "a2a3": "2201", "a5": "3510"}
+_ORDERING_HELP = "if the compiler is to add this file's flags, run it with `--sync auto`"
+_SHARING_HELP = "in a `.pto` file, relate tiles that are meant to share with `pto.treshape` or `pto.subview`"
 
 
 def translate(source: Source, entry: str | None, arch: str | None) -> Translation:
@@ -47,7 +49,8 @@ def translate(source: Source, entry: str | None, arch: str | None) -> Translatio
         notes.append(f"ran `{function.name}`; the file has {wording.count(len(others), 'other kernel')} too")
     if parameters.defaults:
         notes.append(f"a scalar that is not given takes its default: {', '.join(parameters.defaults)}")
-    return Translation(_assembled(lowering, parameters.declarations, function), notes)
+    helps = {"clobbered": _SHARING_HELP} | ({"race": _ORDERING_HELP} if lowering.orders_pipes else {})
+    return Translation(_assembled(lowering, parameters.declarations, function), notes, helps)
 
 
 def _architecture(function: Function, named: str | None) -> Architecture:
@@ -62,13 +65,7 @@ def _assembled(lowering: Lowering, parameters: Listing, function: Function) -> l
     def written(*texts: str) -> list[Line]:
         return [Line(text, function.location) for text in texts]
 
-    settings = written(f".arch {lowering.arch.name}", *([] if lowering.has_flags else [".sync auto"]))
+    settings = written(f".arch {lowering.arch.name}", *([] if lowering.orders_pipes else [".sync auto"]))
     code = list(lowering.code.lines())
-    if lowering.has_chosen_tiles:
-        code = [
-            *written(".allow clobbered  ; a chosen tile is another's bytes"),
-            *code,
-            *written(".endallow"),
-        ]
     parts = settings, list(parameters.lines()), list(lowering.declarations.lines()), code
     return [line for part in parts if part for line in (*part, *written(""))][:-1]

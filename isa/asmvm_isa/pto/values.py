@@ -86,8 +86,16 @@ class Storage:
     """How many loops are open at its declaration."""
     shares: "list[Storage]" = field(default_factory=list)
     """The tiles whose bytes it may name, which live as long as it does."""
-    sources: "list[Storage]" = field(default_factory=list)
-    """The tiles that it is extracted from."""
+    is_view: bool = False
+    """Whether it is declared on the first of `shares`."""
+    choices: "list[Storage]" = field(default_factory=list)
+    """The tiles of which control flow makes it one."""
+    has_live_choices: bool = False
+    """Whether those are two that were both declared before the choice."""
+    copied_onto: "list[Storage]" = field(default_factory=list)
+    """The tiles that it is copied from with each element landing on itself."""
+    anchor: str | None = None
+    """The name of a tile at address 0 to declare its family on, if its own address is computed."""
     uses: list[range] = field(default_factory=list)
     """The stretches of the listing over which its content matters."""
     is_idle_scratch: bool = False
