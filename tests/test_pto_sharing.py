@@ -26,7 +26,8 @@ def kind(name):
 
 def tiles(**addresses):
     return "".join(
-        f"%at_{name} = arith.constant {address} : i64\n%{name} = pto.alloc_tile addr = %at_{name} : {kind(name)}\n"
+        f"%at_{name} = arith.constant {address} : i64\n"
+        f"%{name} = pto.alloc_tile addr = %at_{name} : {kind(name)}\n"
         for name, address in addresses.items()
     )
 
@@ -41,7 +42,8 @@ def fill(*names):
 
 
 def extract(part, whole, row, column):
-    return f"pto.textract ins(%{whole}, %c{row}, %c{column} : {kind(whole)}, index, index) outs(%{part} : {kind(part)})\n"
+    inputs = f"%{whole}, %c{row}, %c{column} : {kind(whole)}, index, index"
+    return f"pto.textract ins({inputs}) outs(%{part} : {kind(part)})\n"
 
 
 def store(name):
@@ -65,7 +67,8 @@ def choose(first, second):
 def run(tmp_path):
     def run_text(body, arch="a5", **options):
         path = tmp_path / "kernel.pto"
-        head = f'module attributes {{pto.target_arch = "{arch}"}} {{\nfunc.func @k(%z: !pto.ptr<f32>, %c: i1, %at: i64) {{'
+        head = f'module attributes {{pto.target_arch = "{arch}"}} {{\n'
+        head += "func.func @k(%z: !pto.ptr<f32>, %c: i1, %at: i64) {"
         path.write_text(f"{head}{PRELUDE}{body}return\n}}\n}}\n")
         try:
             result = asmvm.load(path, **options).run([np.zeros(32, "f4"), 1, 4096])
@@ -114,6 +117,10 @@ MEANT = {
     "carried at a computed address": (
         computed("a") + fill("a") + loop(computed("b") + DOUBLE) + store("a"),
         8,
+    ),
+    "written in parts under two names": (
+        A + B + "pto.tsetval ins(%c0, %one : index, f32) outs(%b : " + kind("b") + ")\n" + store("a"),
+        1,
     ),
     "updated in a branch": (A + when(B + DOUBLE) + store("a"), 2),
     "the result of both branches": (A + B + when(fill("b"), fill("a")) + store("a"), 1),

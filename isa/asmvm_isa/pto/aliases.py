@@ -95,6 +95,11 @@ def _choices(chosen: Storage, spans: dict[Storage, Span]) -> list[Storage]:
     return kept
 
 
+def _is_part(tile: Tile) -> bool:
+    form = tile.storage.format
+    return tile.starts is not None and [each.constant for each in tile.valid] != [form.rows, form.columns]
+
+
 class _Flow:
     """Follows which values reach each read."""
 
@@ -130,7 +135,8 @@ class _Flow:
         self._contents = before | self._contents
 
     def _branches(self, branches: Branches, regions: _Regions) -> None:
-        before, viewed, ends, still_empty = self._contents, self._viewed, [], {}
+        before, viewed, ends = self._contents, self._viewed, []
+        still_empty: dict[Storage, list[_Value]] = {}
         for branch in branches:
             self._contents, self._viewed = before, dict(viewed)
             self.follow(branch, (*regions, object()))
@@ -170,7 +176,10 @@ class _Flow:
                 span = self.spans[tile]
                 replaced = [value for value in read if self.spans[value.tile] == span]
                 updates = {each for value in replaced for each in (value.tile, *value.updates)}
-                is_whole = len(tiles) == 1 and operand.starts is None
+                is_part = _is_part(operand)
+                if is_part:
+                    updates |= self._continued(tile)
+                is_whole = len(tiles) == 1 and not is_part
                 self._contents = {
                     (part, value): None
                     for held, value in self._contents
@@ -178,6 +187,14 @@ class _Flow:
                 }
                 self._contents[span, _Value(tile, regions, sources, updates)] = None
                 self._viewed.pop(tile, None)
+
+    def _continued(self, tile: Storage) -> set[Storage]:
+        """The tiles that a write to a part of this one updates. Unread values are one piecemeal result."""
+        values = [value for value in self._values_in(tile) if self.spans[value.tile] == self.spans[tile]]
+        for value in values:
+            if not value.is_read and tile in self._viewed:
+                self.families.join(tile, value.tile)
+        return {value.tile for value in values} if tile in self._viewed else set()
 
     def _read(self, tile: Storage, regions: _Regions) -> list[_Value]:
         """The values that the read is meant to see, whose tiles become aliases of this one."""

@@ -227,7 +227,9 @@ def _get_value(lowering: Lowering, op: Operation) -> Scalar:
 
 def _set_value(lowering: Lowering, op: Operation) -> None:
     (offset, value), (target,) = exactly(2, group(op, "ins")), exactly(1, group(op, "outs"))
-    lowering.accesses.add(Access([], [lowering.get(target, Tile)._replace(starts=(ZERO, ZERO))]))
+    lowering.accesses.add(
+        Access([], [Tile(lowering.get(target, Tile).storage, (integer(1),) * 2, (ZERO, ZERO))])
+    )
     lowering.emit(f"ST {_element(lowering, target, offset)}, {lowering.get(value, Scalar)}")
 
 
