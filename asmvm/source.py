@@ -10,12 +10,14 @@ PACKAGED_PROGRAMS = "asmvm.programs"
 class Source:
     """One file's text, with its line endings made uniform."""
 
-    __slots__ = ("lines", "name", "text")
+    __slots__ = ("helps", "lines", "name", "text")
 
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.lines = self.text.split("\n")
+        self.helps: dict[str, str] = {}
+        """By code, what the file's language adds to a diagnostic's help."""
 
 
 class Location(NamedTuple):

@@ -122,7 +122,8 @@ class Fault(Exception):
             note if note.file else Note(note.message, place.file, place.line, place.column)
             for note in (*self.notes, *context)
         ]
-        return Diagnostic(self.code, self.severity, self.message, place, self.help, notes)
+        hint = "\n".join(filter(None, (self.help, location.source.helps.get(self.code))))
+        return Diagnostic(self.code, self.severity, self.message, place, hint, notes)
 
 
 class Unclosed(Fault):
