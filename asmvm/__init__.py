@@ -6,16 +6,28 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from asmvm.debugger.session import Debugger
     from asmvm.diagnostics.model import Diagnostic, Note
+    from asmvm.diagnostics.warning import KernelWarning
     from asmvm.kernel import Kernel, assemble, load
     from asmvm.results import KernelError, Result
 
-__all__ = ["Debugger", "Diagnostic", "Kernel", "KernelError", "Note", "Result", "assemble", "load"]
+__all__ = [
+    "Debugger",
+    "Diagnostic",
+    "Kernel",
+    "KernelError",
+    "KernelWarning",
+    "Note",
+    "Result",
+    "assemble",
+    "load",
+]
 __version__ = "0.1.0"
 
 # Imported on first use, so that importing the package does not import numpy.
 _HOMES = {
     "Debugger": "asmvm.debugger.session",
     **dict.fromkeys(("Diagnostic", "Note"), "asmvm.diagnostics.model"),
+    "KernelWarning": "asmvm.diagnostics.warning",
     **dict.fromkeys(("Kernel", "assemble", "load"), "asmvm.kernel"),
     **dict.fromkeys(("KernelError", "Result"), "asmvm.results"),
 }

@@ -1,6 +1,7 @@
 """Assertions for the tests of kernels. They need no particular test runner."""
 
 import os
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -10,6 +11,7 @@ import numpy as np
 from asmvm import compare, limits
 from asmvm.diagnostics import catalog, wording
 from asmvm.diagnostics.model import Diagnostic
+from asmvm.diagnostics.warning import KernelWarning
 from asmvm.inputs import as_numpy
 from asmvm.kernel import load
 from asmvm.marks import Mark, expectations
@@ -87,7 +89,9 @@ def _places(got: Array, expected: Array, within: compare.Tolerance) -> list[str]
 
 def _diagnose(name: str, arch: str | None, defines: Mapping[str, object], max_steps: int) -> list[Diagnostic]:
     try:
-        return load(name, arch=arch, defines=defines).run(seed=0, max_steps=max_steps).diagnostics
+        # The marks judge the warnings, so Python need not show them too.
+        with warnings.catch_warnings(action="ignore", category=KernelWarning):
+            return load(name, arch=arch, defines=defines).run(seed=0, max_steps=max_steps).diagnostics
     except KernelError as error:
         return error.diagnostics
 

@@ -17,7 +17,7 @@ import asmvm
 
 ROOT = Path(__file__).parents[1]
 PATHS = sorted([*ROOT.glob("tests/verdicts/**/*.asm"), *ROOT.glob("programs/faulty/**/*.asm")])
-WARNINGS = {"leftover-flag", "missing-dsb", "clobbered", "uninit", "unwritten", "truncated", "debug-assert"}
+WARNINGS = {"missing-dsb", "debug-assert"}
 MAX_STEPS = 50_000
 
 

@@ -25,6 +25,7 @@ def assemble_source(
         raise BadCall([fault.located(Location(source))]) from None
     driver = Driver(builder, find_include)
     with suppress(Stopped), collecting_seldom():
+        _require_statement(builder, source)
         driver.run(lines.statements(source), builder.globals)
         driver.control.close_all()
         finish(builder)
@@ -37,6 +38,14 @@ def assemble_source(
         raise (BadCall if is_callers else KernelError)(found)
     builder.program.warnings = found
     return driver
+
+
+def _require_statement(builder: Builder, source: Source) -> None:
+    if not any(each.word or each.label or each.problem for each in lines.statements(source)):
+        hint = "it is empty, or all comments; is this the right file, and was it saved?"
+        fault = Fault("input", "the program has no statement", help=hint)
+        builder.add(fault, Location(source), builder.surroundings)
+        raise Stopped
 
 
 __all__ = ["Settings", "assemble_source"]

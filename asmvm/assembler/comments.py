@@ -1,4 +1,4 @@
-"""Warns of a comment that was probably meant as code: `n = rows // 2`, or `a(); b();`."""
+"""Refuses a comment that was probably meant as code: `n = rows // 2`, or `a(); b();`."""
 
 import re
 from collections.abc import Container
@@ -15,7 +15,9 @@ from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
 
 
-def warn_of_hidden_code(builder: Builder, scope: Scope, statement: Statement, macros: Container[str]) -> None:
+def check_for_hidden_code(
+    builder: Builder, scope: Scope, statement: Statement, macros: Container[str]
+) -> None:
     comment = statement.comment.lstrip()
     mark = "//" if comment.startswith("//") else ";"
     text = re.split(r";|//|/\*|#", comment.removeprefix(mark))[0].strip()
@@ -40,7 +42,8 @@ def warn_of_hidden_code(builder: Builder, scope: Scope, statement: Statement, ma
     line = place.source.lines[place.line - 1]
     if line.endswith(comment):
         place = place._replace(column=len(line) - len(comment) + 1, length=comment.index(text) + len(text))
-    builder.add(Fault("syntax", message, help=hint, severity="warning"), place, builder.surroundings)
+    fault = Fault("syntax", message, help=f"{hint}; if it is a comment, start it with `# `")
+    builder.add(fault, place, builder.surroundings, is_waivable=True)
 
 
 def _reads_as_divisor(builder: Builder, scope: Scope, statement: Statement, text: str) -> bool:

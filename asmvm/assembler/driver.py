@@ -93,7 +93,7 @@ class Driver:
 
     def _read_comment(self, statement: Statement, scope: Scope) -> None:
         if statement.comment:
-            comments.warn_of_hidden_code(self.builder, scope, statement, self.macros)
+            comments.check_for_hidden_code(self.builder, scope, statement, self.macros)
 
     def _condition(self, word: str, statement: Statement, scope: Scope, conditions: list[Condition]) -> None:
         if word == ".if":

@@ -8,13 +8,14 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
+from asmvm.checks import windows
 from asmvm.checks.accesses import moment_of
 from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.cells import Cell, Holding, Shadow, space_of
 from asmvm.checks.findings import Findings
 from asmvm.checks.on_chip import shadow_of
 from asmvm.checks.reserved import check_reserved
-from asmvm.checks.trails import Trail, bounding_slice
+from asmvm.checks.trails import Trail
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Core
@@ -167,8 +168,8 @@ class Contents(State):
             return Trail(*trail)  # Only the slot's own bytes are a `FreedSlot`.
         what = f"this part of `{owner.name}`"
         if isinstance(region, Tile) and region.shape == (region.rows, region.columns):
-            rank = region.owner.rank
-            what = bounding_slice(owner.name, undefined.reshape(region.shape[-rank:]), region.origin[-rank:])
+            places = [axis + start for axis, start in zip(np.nonzero(undefined), region.origin, strict=True)]
+            what = windows.Window.around(owner.name, places[-region.owner.rank :]).text
         return Trail.never_written(owner, what, _TILE_HINT)
 
     def _report_clobbered(self, tile: DeclaredTile, moment: Moment, cell: Cell) -> None:
@@ -186,7 +187,6 @@ class Contents(State):
                 at=tile.name,
                 label=moment.label(f"reads `{tile.name}`"),
                 notes=writer.notes(f"writes `{other}`, in the same bytes"),
-                severity="warning",
             ),
         )
 
@@ -211,7 +211,15 @@ class Contents(State):
         for cell in changed:
             self.shadow.mark(cell, holding, trail)
 
-    def write(self, region: Region, undefined: Array, trail: Trail, moment: Moment, shift: int) -> None:
+    def write(
+        self,
+        region: Region,
+        undefined: Array,
+        trail: Trail,
+        moment: Moment,
+        shift: int,
+        sources: Sequence[Region] = (),
+    ) -> None:
         """Record a write that may be undefined in part. `undefined` is what a flow returned."""
         bits = region.dtype.bits
         if undefined.dtype != bits:
@@ -220,7 +228,7 @@ class Contents(State):
         if isinstance(region.owner, Buffer):
             if undefined.any():
                 self.findings.at(
-                    moment, "uninit", lambda: self._reaches_memory(region, undefined, trail, shift)
+                    moment, "uninit", lambda: self._reaches_memory(region, undefined, trail, shift, sources)
                 )
         elif undefined.any():
             region.write(defined_bits(self.core, space_of(region)), ~undefined)
@@ -228,11 +236,32 @@ class Contents(State):
         else:
             self.fill(region)
 
-    def _reaches_memory(self, region: Region, undefined: Array, trail: Trail, shift: int) -> Fault:
-        assert isinstance(region.owner, Buffer)
-        first = int(region.element_offsets()[np.flatnonzero(undefined)[0]]) + shift
-        count = wording.count(int(np.count_nonzero(undefined)), "undefined element")
-        return trail.fault(f"this stores {count}, from {self.histories[region.owner].element_at(first)} on")
+    def _reaches_memory(
+        self, region: Region, undefined: Array, trail: Trail, shift: int, sources: Sequence[Region]
+    ) -> Fault:
+        buffer = region.owner
+        assert isinstance(buffer, Buffer)
+        offsets = region.element_offsets()[np.flatnonzero(undefined)] + shift
+        target = windows.in_buffer(buffer, self.histories[buffer].shape, offsets)
+        source = next(filter(None, map(self._undefined_window, sources)), None)
+        count = wording.count(len(offsets), "undefined element")
+        origin = f" from {source}" if source else ""
+        return trail.fault(f"this stores {count}{origin} to {target}", may_be_padding=True)
+
+    def _undefined_window(self, region: Region) -> windows.Window | None:
+        """Where in its tile a region is undefined."""
+        tile = region.owner
+        if not isinstance(tile, DeclaredTile) or not region.size:
+            return None
+        offsets = region.element_offsets()[np.flatnonzero(self.undefined(region))]
+        if not offsets.size:
+            return None
+        if isinstance(region, Tile):
+            return windows.in_tile(tile, offsets - region.address)
+        first_slot = int(tile.address.compile()(self.core.slots))
+        slot, _ = divmod(region.offset - first_slot, tile.layout.size)
+        is_inside = 0 <= region.offset - first_slot < tile.size
+        return windows.in_tile(tile, offsets - first_slot - slot * tile.layout.size) if is_inside else None
 
     def follow(self, work: Work, moment: Moment, shift: int) -> bool:
         """Carry a work's inputs to its outputs. True if running it again would find and change nothing."""
@@ -247,7 +276,7 @@ class Contents(State):
         if trail:
             flowed = [np.array(True)] * len(work.outputs) if scalar else self._flow(work, shift)
             for region, undefined in zip(work.outputs, flowed, strict=True):
-                self.write(region, undefined, trail, moment, shift)
+                self.write(region, undefined, trail, moment, shift, work.inputs)
         for region in () if trail else work.outputs:
             if isinstance(region.owner, DeclaredTile) and region.size:
                 self.fill(region)

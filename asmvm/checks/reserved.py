@@ -30,5 +30,4 @@ def _fault(tile: DeclaredTile, end: int, moment: Moment) -> Fault:
         help=f"the vendor's library keeps all from {space.size - space.reserved:#x} on; "
         f"place `{tile.name}` below that",
         notes=[Note.at(tile.location.narrowed(tile.name), f"`{tile.name}` ends at {end:#x}")],
-        severity="warning",
     )

@@ -2,15 +2,15 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
-from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.moments import Moment
-from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Symbol
 
 _MOST_STEPS = 5
+_PADDING_HINT = (
+    "if it is padding that nothing reads, put this line between `.allow uninit` and `.endallow`, "
+    "or pass `--allow uninit`"
+)
 
 
 class Trail(NamedTuple):
@@ -28,7 +28,7 @@ class Trail(NamedTuple):
             return self
         return self._replace(steps=(*self.steps[: _MOST_STEPS - 1], moment))
 
-    def fault(self, message: str) -> Fault:
+    def fault(self, message: str, *, may_be_padding: bool = False) -> Fault:
         notes = [
             Note.at(
                 step.site.location,
@@ -36,15 +36,5 @@ class Trail(NamedTuple):
             )
             for number, step in enumerate(self.steps)
         ]
-        return Fault("uninit", message, help=self.hint, notes=[self.origin, *notes], severity="warning")
-
-
-def bounding_slice(name: str, marked: Array, origin: tuple[int, ...] | None = None) -> str:
-    """The smallest window that holds all the marked elements, as a program would write it."""
-    places = np.nonzero(marked)
-    starts = origin or (0,) * marked.ndim
-    bounds = [
-        (start + int(axis.min()), start + int(axis.max()) + 1)
-        for axis, start in zip(places, starts, strict=True)
-    ]
-    return f"`{name}{wording.shape([low if high == low + 1 else f'{low}:{high}' for low, high in bounds])}`"
+        hint = f"{self.hint}\n{_PADDING_HINT}" if may_be_padding else self.hint
+        return Fault("uninit", message, help=hint, notes=[self.origin, *notes])

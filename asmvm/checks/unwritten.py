@@ -38,7 +38,6 @@ def unwritten(history: BufferHistory) -> Fault | None:
         else f"{missing:,} elements of {window} are never written, from {first} on",
         help="is a last, partial tile left out? Store it too, or declare the buffer `.inout` with a default",
         at=buffer.name,
-        severity="warning",
     )
 
 

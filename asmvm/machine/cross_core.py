@@ -87,7 +87,6 @@ def _report_unclaimed(controls: Controls, channel: Channel, moment: Moment) -> N
         "leftover-flag",
         f"{channel.name} is still set when the kernel ends",
         help="wait for it on every core that sets it; on the chip the next kernel would find it so",
-        severity="warning",
     )
     controls.run.findings.at(moment, fault.code, lambda: fault, fault.message)
 

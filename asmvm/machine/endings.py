@@ -155,5 +155,4 @@ def _leftover(moment: Moment, what: str, hint: str) -> Finding:
         "leftover-flag",
         f"{what} when the kernel ends",
         help=f"{hint}; on the chip the next kernel would find it so",
-        severity="warning",
     )

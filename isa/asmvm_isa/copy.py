@@ -44,7 +44,7 @@ def copy(
     """Copy whole 32-byte blocks of flat storage, whatever the layouts and valid shapes.
 
     `count` is in elements; without it, it is the size of whichever operand is not an address, and two
-    sizes must agree. It is rounded down to whole blocks, with the warning `truncated`.
+    sizes must agree. It is rounded down to whole blocks, which is the error `truncated`.
 
     Or copy `bursts` runs (one by default) of `len` blocks each. A gap is the number of blocks from the
     end of one run to the start of the next.
@@ -151,14 +151,13 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atom
         exact = "use `COPY_PAD`, which copies to the byte, or " * (
             has_path and target.arch.offers("COPY_PAD")
         )
-        warning = Fault(
+        dropped = Fault(
             "truncated",
             f"COPY moves whole {unit}-byte blocks, so only {moved:,} of {count:,} elements "
             f"of `{src.name}` reach `{dst.name}`",
             help=f"{exact}copy a multiple of {per_block} elements of {dst.dtype}",
-            severity="warning",
         )
-        work.faults = [warning]
+        work.faults = [dropped]
     return work
 
 
