@@ -107,3 +107,11 @@ def test_an_included_file_may_be_empty(tmp_path):
     (tmp_path / "empty.inc").write_text("; Nothing yet.\n")
     (tmp_path / "k.asm").write_text('.include "empty.inc"\nNOP')
     assert asmvm.load(tmp_path / "k.asm").run().steps == 1
+
+
+def test_a_doubtful_race_does_not_hide_a_sure_one_of_the_same_line():
+    text = (
+        ".blocks 2\n.out y f32[16, 16]\n.tile sum l0c f32[16, 16], fill=1\nFOR i, 0, 2\nTSTORE y, sum\nENDFOR"
+    )
+    found = failure(text).diagnostics
+    assert [(each.code, each.severity) for each in found] == [("race", "warning"), ("race", "error")]

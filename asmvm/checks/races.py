@@ -44,7 +44,7 @@ class Side(NamedTuple):
 class Races(State):
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
-        self.counted: dict[tuple[int, int], Access] = {}
+        self.counted: dict[tuple[int, int, bool], Access] = {}
         """For each pair of instructions, the latest access that was counted; it may race in many cells."""
         self.listener: Callable[[Access, Access], None] | None = None
         """Is told of each race in place of a report."""
@@ -54,11 +54,13 @@ class Races(State):
     ) -> None:
         """`later` is running on `core`. `describe` gives the two sides and the bytes that they share."""
         first, second = moment_of(earlier), moment_of(later)
-        pair = first.site.pc, second.site.pc
         if _compiler_orders(core, earlier, later):
             return None
         if self.listener:
             return self.listener(earlier, later)
+        # Kept apart, or a warning would stand for a later error of the same two instructions.
+        is_doubtful = _is_doubtful(core, earlier, later)
+        pair = first.site.pc, second.site.pc, is_doubtful
         if self.counted.get(pair) is later:
             return None
         self.counted[pair] = later
@@ -68,7 +70,8 @@ class Races(State):
             one, other, where = describe()
             return _race(core, other, one, where) if was_overtaken else _race(core, one, other, where)
 
-        self.findings.between(*((first, second) if was_overtaken else (second, first)), "race", fault)
+        moments = (first, second) if was_overtaken else (second, first)
+        self.findings.between(*moments, "race", fault, key=is_doubtful)
         return None
 
 
@@ -79,6 +82,12 @@ def _pipe_of(access: Access) -> str:
 
 def _share_core(a: Moment, b: Moment) -> bool:
     return a.agent[:2] == b.agent[:2]
+
+
+def _is_doubtful(core: Core, a: Access, b: Access) -> bool:
+    """Whether both are on one pipe, of which no source says if it keeps its own order."""
+    doubtful_pipes = core.block.program.arch.doubtful_pipes
+    return _share_core(moment_of(a), moment_of(b)) and _pipe_of(a) == _pipe_of(b) in doubtful_pipes
 
 
 def _compiler_orders(core: Core, earlier: Access, later: Access) -> bool:
@@ -110,7 +119,7 @@ def _is_issued_before(a: Moment, b: Moment) -> bool:
 def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
     first, second = earlier.moment, later.moment
     same_core = _share_core(first, second)
-    doubtful = same_core and earlier.pipe == later.pipe in core.block.program.arch.doubtful_pipes
+    doubtful = _is_doubtful(core, earlier.access, later.access)
     theirs = "it" if earlier.name == later.name else f"`{earlier.name}`, in the same bytes"
     other = f"{first.site.mnemonic} on {earlier.pipe}" + ("" if same_core else " of another core")
     doing = "writing" if earlier.writes else "reading"
