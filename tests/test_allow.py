@@ -28,9 +28,10 @@ def outcome(text, **options):
 @pytest.mark.parametrize("code", WAIVABLE)
 def test_each_code_is_waived_in_the_text_or_by_the_caller(code):
     assert outcome(f".allow {code}\n{faulty(code)}\n.endallow") == ([], {code: 1})
-    assert outcome(faulty(code), allow=[code]) == ([], {code: 1})
+    if code != "syntax":  # Assembly has refused it before there is a run to waive it for.
+        assert outcome(faulty(code), allow=[code]) == ([], {code: 1})
     found, waived = outcome(faulty(code), allow=set(WAIVABLE) - {code})
-    assert (found[0][0], waived) == (code, {})
+    assert found[0][0] == code and not waived
 
 
 def test_pairs_nest():
@@ -84,7 +85,8 @@ def test_a_mistake_gives_one_clear_error(text, words):
 def test_a_waiver_lasts_one_run():
     kernel = asmvm.assemble(faulty("truncated"))
     assert kernel.run(seed=0, allow="truncated").diagnostics == []
-    assert [each.code for each in kernel.run(seed=0).diagnostics] == ["truncated"]
+    with pytest.raises(asmvm.KernelError, match="truncated"):
+        kernel.run(seed=0)
 
 
 def test_what_stops_the_run_is_never_hidden():
@@ -96,17 +98,17 @@ def test_what_stops_the_run_is_never_hidden():
 @pytest.mark.parametrize(
     ("options", "status", "words"),
     [
-        ("", 0, "warning[uninit]"),
-        ("--strict", 1, "warning[uninit]"),
-        ("--strict --allow race --allow uninit", 0, "waived: 1 uninit"),
-        ("--strict --allow race,uninit", 0, "waived: 1 uninit"),
+        ("", 0, "warning[debug-assert]"),
+        ("--strict", 1, "warning[debug-assert]"),
+        ("--strict --allow race --allow debug-assert", 0, "waived: 1 debug-assert"),
+        ("--strict --allow race,debug-assert", 0, "waived: 1 debug-assert"),
         ("--allow unint", 2, "did you mean `uninit`"),
         ("--allow assert", 2, "it stops the run"),
     ],
 )
 def test_the_command_line(tmp_path, monkeypatch, capsys, command, options, status, words):
     path = tmp_path / "kernel.asm"
-    path.write_text(faulty("uninit"))
+    path.write_text(faulty("debug-assert"))
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(b"continue\ncontinue\n")))
     with pytest.raises(SystemExit) as caught:
         main([command, str(path), *options.split()])

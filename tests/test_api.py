@@ -37,7 +37,7 @@ DEPENDENT_VECTOR_WORK = """\
     TEXPANDS a, 1.0
     TADD a, a, a
 """
-LEFTOVER = "    set_flag V, MTE2, 0\n"
+DOUBTFUL = ".tile l0 l0c f32[16, 16], fill=1\n.work w f32[16, 16]\nTSTORE w, l0\nTSTORE w, l0\n"
 UNDEFINED_STORE = ".out y f32[4, 16]\n.tile a ub f32[4, 16]\nTSTORE y, a\n"
 
 
@@ -100,8 +100,8 @@ def test_a_list_of_inputs_follows_the_parameters():
 
 
 def test_warnings_come_back_in_the_result():
-    (warning,) = asmvm.assemble(LEFTOVER).run().diagnostics
-    assert (warning.code, warning.severity, warning.line) == ("leftover-flag", "warning", 1)
+    (warning,) = asmvm.assemble(DOUBTFUL).run().diagnostics
+    assert (warning.code, warning.severity, warning.line) == ("race", "warning", 4)
 
 
 def test_a_seed_fixes_the_random_inputs():
@@ -238,10 +238,10 @@ def test_the_error_text_is_the_rendered_report():
 
 
 def test_the_error_carries_the_warnings_too():
-    error = failure(RACY + LEFTOVER, [ramp()])
+    error = failure(DOUBTFUL + "set_flag FIX, M, 0")
     assert {(d.code, d.severity) for d in error.diagnostics} == {
-        ("race", "error"),
-        ("leftover-flag", "warning"),
+        ("leftover-flag", "error"),
+        ("race", "warning"),
     }
 
 

@@ -93,9 +93,12 @@ def test_a_fault_goes_to_standard_error_and_leaves_files_alone(cli):
 
 
 def test_strict_fails_on_a_warning(cli):
-    Path("left.asm").write_text("set_flag MTE2, V, 0\n")
-    assert cli("run left.asm").status == 0
-    assert cli("run left.asm --strict").status == 1
+    Path("doubtful.asm").write_text(
+        ".tile l0 l0c f32[16, 16], fill=1\n.work w f32[16, 16]\nTSTORE w, l0\nTSTORE w, l0"
+    )
+    done = cli("run doubtful.asm")
+    assert (done.status, done.err.count("warning[race]")) == (0, 1)
+    assert cli("run doubtful.asm --strict").status == 1
 
 
 def test_numbers_for_parameters_and_buffers(cli):

@@ -10,6 +10,7 @@ PROGRAMS = {
     "good.asm": ".const N = 1\n.in x f32[8]\nPRINT 12345\nASSERT N == BLOCK_NUM",
     "picky.asm": 'NOP\nASSERT ARCH != 3510, "not here"',
     "sloppy.asm": "set_flag MTE2, V, 0",
+    "doubtful.asm": ".tile l0 l0c f32[16, 16], fill=1\n.work w f32[16, 16]\nTSTORE w, l0\nTSTORE w, l0",
     "garbled.asm": "NOP\nFROBNICATE\nFROBNICATE",
     "endless.asm": ".reg i\nWHILE 1\ni += 1\nENDWHILE",
 }
@@ -71,8 +72,9 @@ def test_json_has_each_file_on_each_architecture_once(check):
 @pytest.mark.parametrize(
     ("line", "status", "words"),
     [
-        ("sloppy.asm", 0, "warns  leftover-flag"),
-        ("sloppy.asm --strict", 1, "fails  leftover-flag"),
+        ("sloppy.asm", 1, "fails  leftover-flag"),
+        ("doubtful.asm", 0, "warns  race"),
+        ("doubtful.asm --strict", 1, "fails  race"),
         ("good.asm -D N=2", 1, "fails  assert"),
         ("good.asm -D N=2 --blocks 2", 0, "clean"),
         ("endless.asm --max-steps 50", 1, "fails  step-limit"),

@@ -85,9 +85,11 @@ def test_valid_shapes_are_ignored():
 
 
 @pytest.mark.parametrize(("count", "moved"), [(21, 16), (7, 0)])
-def test_a_count_is_rounded_down_with_a_warning(count, moved):
-    result = run(f"COPY a, x\nCOPY z, a, count={count}")
-    assert [(each.code, each.severity) for each in result.diagnostics] == [("truncated", "warning")]
+def test_a_count_is_rounded_down_with_an_error(count, moved):
+    with pytest.raises(asmvm.KernelError) as caught:
+        run(f"COPY a, x\nCOPY z, a, count={count}")
+    result = caught.value.result
+    assert [(each.code, each.severity) for each in result.diagnostics] == [("truncated", "error")]
     assert result.outputs["z"].tolist() == X[:moved].tolist() + [-1] * (256 - moved)
 
 

@@ -118,7 +118,7 @@ def test_a_block_does_not_inherit_on_chip_memory():
         pipe_barrier ALL
         TSTORE z[BLOCK_IDX, 0], a
     """
-    first, second = asmvm.assemble(text).run().outputs["z"]
+    first, second = asmvm.assemble(text).run(allow="uninit").outputs["z"]
     assert (first == 1).all() and np.isnan(second).all()
 
 

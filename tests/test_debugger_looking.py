@@ -179,6 +179,7 @@ def test_a_failed_expect_names_the_author(tmp_path, wrong_row, line, words):
     np.save(tmp_path / "z.npy", wanted)
     (tmp_path / "k.asm").write_text(BANDS)
     call = [sys.executable, "-m", "asmvm", "run", "k.asm", "--in", "x=x.npy", "--expect", "z=z.npy", "--json"]
+    call += ["--allow", "unwritten"]
     done = subprocess.run(call, cwd=tmp_path, capture_output=True, text=True, check=False)
     (failure,) = (each for each in json.loads(done.stdout)["diagnostics"] if each["code"] == "expect")
     assert failure["notes"][0]["line"] == line

@@ -1,4 +1,4 @@
-"""Each instruction's flow of undefined data against its own kernel, and what the warnings say.
+"""Each instruction's flow of undefined data against its own kernel, and what the errors say.
 
 The cases come from the registry, so a new instruction is held to the same rule.
 """
@@ -187,9 +187,11 @@ def test_flow_covers_all_that_undefined_data_can_change(form):
         assert_sound(plan, np.random.default_rng(0), MOST_SPOILED.get(form.mnemonic, 64))
 
 
-def warning_of(text):
-    (warning,) = asmvm.assemble(text, sync="auto").run(seed=0).diagnostics
-    return warning
+def error_of(text):
+    with pytest.raises(asmvm.KernelError) as caught:
+        asmvm.assemble(text, sync="auto").run(seed=0)
+    (error,) = caught.value.diagnostics
+    return error
 
 
 @pytest.mark.parametrize(
@@ -205,11 +207,11 @@ def warning_of(text):
 )
 def test_unwritten_gives_a_slice(shape, stored, message):
     stores = "".join(f"TSTORE z[{window}], a[0, 0]\n" for window in stored)
-    assert warning_of(f".out z f32{shape}\n.tile a ub f32[4, 96], fill=1\n{stores}").message == message
+    assert error_of(f".out z f32{shape}\n.tile a ub f32[4, 96], fill=1\n{stores}").message == message
 
 
 def test_uninit_gives_the_path():
-    warning = warning_of(
+    error = error_of(
         """.out z f32[4, 8]
         .tile a ub f32[4, 8]
         .tile b ub f32[4, 8]
@@ -218,6 +220,9 @@ def test_uninit_gives_the_path():
         TADD b, b, b
         TSTORE z, b"""
     )
-    assert (warning.line, warning.message) == (7, "this stores 8 undefined elements, from `z[3, 0]` on")
-    assert [note.line for note in warning.notes] == [2, 5, 6]
-    assert warning.notes[0].message == "nothing has written `a[3, 0:8]`"
+    assert (error.line, error.message) == (
+        7,
+        "this stores 8 undefined elements from `b[3, 0:8]` to `z[3, 0:8]`",
+    )
+    assert [note.line for note in error.notes] == [2, 5, 6]
+    assert error.notes[0].message == "nothing has written `a[3, 0:8]`"

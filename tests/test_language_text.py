@@ -102,7 +102,7 @@ def test_vendor_spellings(line):
 )
 def test_comment_that_hides_code(line):
     (found,) = diagnostics(PRELUDE + line)
-    assert (found.code, found.severity, found.line) == ("syntax", "warning", 6)
+    assert (found.code, found.severity, found.line) == ("syntax", "error", 6)
 
 
 @pytest.mark.parametrize(

@@ -83,10 +83,12 @@ def test_a_push_from_l0c_rounds(arch, split):
 
 @pytest.mark.parametrize(("arch", "dtype"), [("2201", "f32"), ("2201", "f16"), ("3510", "f32")])
 def test_what_no_push_filled_stays_undefined_through_both_queues(arch, dtype):
-    (found,) = round_trip(arch, "rows", PUSHED=15, T=dtype).run([X, W]).diagnostics
+    with pytest.raises(asmvm.KernelError) as caught:
+        round_trip(arch, "rows", PUSHED=15, T=dtype).run([X, W])
+    (found,) = caught.value.diagnostics
     assert found.code == "uninit"
     # The second core's 15 rows follow the first core's at once.
-    assert "64 undefined elements, from y[30, 0]" in found.message.replace("`", "")
+    assert "64 undefined elements from `received[14:16, 0:32]` to `y[30:32, 0:32]`" in found.message
     assert "fills only [15, 32] of a slot of `there`" in found.notes[0].message
 
 

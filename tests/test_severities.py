@@ -67,6 +67,15 @@ def test_uninit_names_the_rows_and_columns(lines, where):
     assert "`.allow uninit`" in found.help
 
 
+def test_in_a_flat_buffer_the_rows_are_those_of_the_view():
+    (found,) = failure(
+        ".sync auto\n.inout z f32[256]\n.view v f32[8, 32] @ z\n.tile a ub f32[4, 16]\n"
+        "TEXPANDS a[:, 0:8], 1\nTSTORE v[2, 16], a",
+        arch="3510",
+    ).diagnostics
+    assert found.message.endswith("from `a[0:4, 8:16]` to `[0:4, 8:16]` of the window at `z[80]`")
+
+
 def test_an_undefined_branch_is_not_called_padding():
     (found,) = failure(".tile a ub i32[8]\n.reg r\nLD r, a[0]\nIF r\nNOP\nENDIF").diagnostics
     assert found.code == "uninit" and "padding" not in found.help

@@ -106,7 +106,7 @@ def test_a_refusal_writes_nothing(trace, text, output, status):
     assert [path.name for path in Path().iterdir()] == ["k.asm"]
 
 
-@pytest.mark.parametrize("text", ["", 'ASSERT BLOCK_IDX < 1, "</title><script>&"', RACY])
+@pytest.mark.parametrize("text", [".const N = 1", 'ASSERT BLOCK_IDX < 1, "</title><script>&"', RACY])
 def test_names_and_program_text_stay_text(trace, text):
     Path("<script>&\x01.asm").write_text(text)
     trace("<script>&\x01.asm", "-o", "t.svg")

@@ -11,7 +11,7 @@ SIZE = 2048
 RAMP = np.arange(SIZE, dtype=np.float32)
 
 
-def run(code, arch="2201", warnings=()):
+def run(code, arch="2201", faults=()):
     """`a` counts up from 0, `b` holds 1000 and `d` holds -1; gives `d` and the bytes of `bits`."""
     text = f""".sync auto
     .in x f32[{SIZE}]
@@ -25,8 +25,8 @@ def run(code, arch="2201", warnings=()):
     {code}
     TSTORE z, d
     TSTORE packed, bits"""
-    result = asmvm.assemble(text, arch=arch).run({"x": RAMP})
-    assert [each.code for each in result.diagnostics] == list(warnings)
+    result = asmvm.assemble(text, arch=arch).run({"x": RAMP}, allow=faults)
+    assert (result.diagnostics, list(result.waived)) == ([], list(faults))
     return result.outputs["z"], result.outputs["packed"].tolist()
 
 
@@ -61,8 +61,8 @@ def test_each_lane_lands_where_the_formula_says(extent, repeats, blk, rep):
     want = np.full(SIZE, -1.0)
     for r, i in lanes:
         want[element(r, i, blk[0], rep[0])] = element(r, i, blk[1], rep[1]) + 0.5
-    warnings = ["debug-assert"] if kind == "lanes" and n > 64 and repeats else []
-    got, _ = run(f"VADDS d, a, 0.5, {options}, blk={list(blk)}, rep={list(rep)}", warnings=warnings)
+    faults = ["debug-assert"] if kind == "lanes" and n > 64 and repeats else []
+    got, _ = run(f"VADDS d, a, 0.5, {options}, blk={list(blk)}, rep={list(rep)}", faults=faults)
     np.testing.assert_array_equal(got, want)
 
 
@@ -114,8 +114,8 @@ def test_bad_extents_are_refused(code, want):
     ],
 )
 def test_partial_compares(arch, code, want):
-    warnings = ["truncated"] if arch == "2201" and "mask" not in code else []
-    assert run(code, arch, warnings)[1] == want + [0x55] * (64 - len(want))
+    faults = ["truncated"] if arch == "2201" and "mask" not in code else []
+    assert run(code, arch, faults)[1] == want + [0x55] * (64 - len(want))
 
 
 def test_select_modes_differ_in_the_bits_of_later_repeats():

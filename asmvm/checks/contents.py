@@ -242,7 +242,13 @@ class Contents(State):
         buffer = region.owner
         assert isinstance(buffer, Buffer)
         offsets = region.element_offsets()[np.flatnonzero(undefined)] + shift
-        target = windows.in_buffer(buffer, self.histories[buffer].shape, offsets)
+        history = self.histories[buffer]
+        target = windows.in_buffer(buffer, history.shape, offsets)
+        if not target.is_full and len(history.shape) < undefined.ndim:
+            # A flat buffer has rows and columns only as the store's view sees it.
+            part = windows.Window.around("", np.nonzero(undefined))
+            start = history.element_at(region.offset + shift)
+            target = part._replace(text=f"{part.text} of the window at {start}")
         source = next(filter(None, map(self._undefined_window, sources)), None)
         count = wording.count(len(offsets), "undefined element")
         origin = f" from {source}" if source else ""
