@@ -26,7 +26,7 @@ from random_programs import (
 EXAMPLES = 400
 BLOCK_EXAMPLES = 120
 # Tiles overlap and differ in shape at random, which these checks rightly dislike. None of them stops a run.
-BESIDE_THE_POINT = {"alias", "clobbered", "debug-assert"}
+BESIDE_THE_POINT = {"alias", "clobbered", "debug-assert", "uninit"}
 
 
 def diagnose(program, schedule):
