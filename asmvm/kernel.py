@@ -2,6 +2,7 @@
 
 import os
 import threading
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -14,6 +15,7 @@ from asmvm.assembler.files import Includes, check_size, read_source
 from asmvm.collector import collecting_seldom
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.warning import KernelWarning
 from asmvm.front_ends import Translated, Untranslatable
 from asmvm.inputs import Inputs
 from asmvm.machine.machine import Machine
@@ -73,7 +75,7 @@ class Kernel:
         flush_at_end: bool = True,
         allow: str | Iterable[str] = (),
     ) -> Result:
-        """Run to the end. Warnings are in the result; an error raises `KernelError`.
+        """Run to the end. An error raises `KernelError`; a warning is in the result, and a `KernelWarning`.
 
         `inputs` maps names to arrays and numbers, or lists them in the order of `parameters`; they are
         never changed. With `seed`, inputs that are missing and have no default are random. Without
@@ -96,9 +98,12 @@ class Kernel:
             )
             try:
                 machine.run()
-                return conclude(machine)
+                result = conclude(machine)
             finally:
                 machine.discard()
+        for diagnostic in result.diagnostics:
+            warnings.warn(KernelWarning(diagnostic), stacklevel=2)
+        return result
 
     def _assemble(self, sizes: Mapping[str, int]) -> _Assembled:
         builder = reassemble(self, sizes).builder

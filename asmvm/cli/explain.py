@@ -20,9 +20,11 @@ def command(code: str | None) -> None:
     terminal.say(entry.remedy.rstrip())
     if entry.stops:
         terminal.say("\nIt stops the run.")
-    if entry.waivable:
-        what = "The warning" if entry.code == "syntax" else "If it is meant, it"
-        terminal.say(f"\n{what} can be waived with `.allow {entry.code}` or `--allow {entry.code}`.")
+    if entry.code == "syntax":
+        terminal.say("\nA comment that reads like code can be waived with `.allow syntax`.")
+    elif entry.waivable:
+        means = f"`.allow {entry.code}` or `--allow {entry.code}`"
+        terminal.say(f"\nIf it is meant, it can be waived with {means}.")
     example = catalog.example(entry.code)
     faulty, mended = example.faulty(), example.mended()
     _show_version("Faulty", faulty, mended, "error")

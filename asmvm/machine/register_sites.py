@@ -69,7 +69,6 @@ class RegisterSite:
             "truncated",
             f"the last {wording.count(held.data.size, 'byte')} of this store never reach `{held.tile.name}`",
             help="flush the stream after its last store, and before storing elsewhere through it",
-            severity="warning",
         )
         self.run.findings.at(held.moment, fault.code, lambda: fault)
 
