@@ -3,9 +3,8 @@
 import os
 import threading
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from asmvm import inputs as binding
 from asmvm import limits, registry
@@ -26,11 +25,6 @@ from asmvm.source import Location, Source
 from asmvm.state import Cache
 
 
-class _Assembled(NamedTuple):
-    program: Program
-    waived: Counter[str]
-
-
 class Kernel:
     """An assembled program. It can be run again and again, from any thread, and it pickles."""
 
@@ -38,14 +32,14 @@ class Kernel:
         self._source = source
         self._settings = settings
         self._includes = includes or Includes()
-        self._resized: Cache[Any, _Assembled] = Cache()
+        self._resized: Cache[Any, Program] = Cache()
         self._running = threading.Lock()
         """Runs take turns, because they share the temporaries of the program's plans."""
         if settings.sync not in (None, *SYNC_MODES):
             raise _bad_call(
                 source, f"there is no sync mode {settings.sync!r}", f"choose from {', '.join(SYNC_MODES)}"
             )
-        self._program, self._waived = self._assemble({})
+        self._program = self._assemble({})
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Kernel, (self._source, self._settings, self._includes)
@@ -105,9 +99,8 @@ class Kernel:
             warnings.warn(KernelWarning(diagnostic), stacklevel=2)
         return result
 
-    def _assemble(self, sizes: Mapping[str, int]) -> _Assembled:
-        builder = reassemble(self, sizes).builder
-        return _Assembled(builder.program, builder.report.waived_counts())
+    def _assemble(self, sizes: Mapping[str, int]) -> Program:
+        return reassemble(self, sizes).builder.program
 
 
 def rewritten(kernel: Kernel, text: str) -> Kernel:
@@ -142,7 +135,7 @@ def start(
 
     `program_for` assembles the kernel for the sizes that the inputs set, in place of the usual way.
     """
-    program, waived = kernel._program, kernel._waived
+    program = kernel._program
     allowed = _waivers(program.source, allow)
     for name, value, lowest, highest in (
         ("blocks", blocks, 1, limits.BLOCKS),
@@ -157,7 +150,7 @@ def start(
         program = program_for(sizes)
     elif sizes:
         key = tuple(sizes.items())
-        program, waived = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
+        program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
     memory = binding.bind(program, given, seed)
     memory.assumptions[:0] = [f"{name} = {size}, from the size of an input" for name, size in sizes.items()]
     if isinstance(kernel._source, Translated):
@@ -171,7 +164,6 @@ def start(
         max_steps=int(max_steps),
         flush_at_end=flush_at_end,
         allow=allowed,
-        waived_at_assembly=waived,
     )
 
 

@@ -102,6 +102,7 @@ def test_a_comment_that_reads_like_code_is_refused_unless_it_is_meant():
     program = ".out z i32[1]\n.reg n\n{}\nST z[0], n"
     (found,) = failure(program.format("n = 8 // 2")).diagnostics
     assert (found.code, found.severity, found.line) == ("syntax", "error", 3)
+    assert asmvm.assemble(program.format("n = 8 // 2")).run(allow="syntax").waived == {"syntax": 1}
     for meant in ("n = 8 # 2", ".allow syntax\nn = 8 // 2\n.endallow"):
         np.testing.assert_array_equal(asmvm.assemble(program.format(meant)).run().outputs["z"], [8])
 

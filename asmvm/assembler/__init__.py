@@ -36,7 +36,6 @@ def assemble_source(
         # An override that does not fit is the caller's fault; it has the code `input`, or no line.
         is_callers = any(d.code == "input" or (d.code == "name" and not d.line) for d in found)
         raise (BadCall if is_callers else KernelError)(found)
-    builder.program.warnings = found
     return driver
 
 

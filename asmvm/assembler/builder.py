@@ -118,13 +118,10 @@ class Builder:
         """Do something once every tile is placed, reporting its fault at the current statement."""
         self.later.append((self.location, self.surroundings, check))
 
-    def add(
-        self, fault: Fault, location: Location, surroundings: Surroundings, *, is_waivable: bool = False
-    ) -> None:
+    def add(self, fault: Fault, location: Location, surroundings: Surroundings) -> None:
         for each in (fault, *fault.others):
-            waivable = surroundings.allowed if is_waivable or each.severity == "warning" else ()
             describe = lambda each=each: each.located(location, surroundings.call_notes())  # noqa: E731
-            self.report.add(each.code, (location, each.message), describe, waivable)
+            self.report.add(each.code, (location, each.message), describe)
 
     def refuse(self, message: str, hint: str) -> NoReturn:
         """Report that the current statement passes a limit, and assemble no more."""

@@ -1,4 +1,4 @@
-"""Refuses a comment that was probably meant as code: `n = rows // 2`, or `a(); b();`."""
+"""Finds a comment that was probably meant as code: `n = rows // 2`, or `a(); b();`."""
 
 import re
 from collections.abc import Container
@@ -43,7 +43,7 @@ def check_for_hidden_code(
     if line.endswith(comment):
         place = place._replace(column=len(line) - len(comment) + 1, length=comment.index(text) + len(text))
     fault = Fault("syntax", message, help=f"{hint}; if it is a comment, start it with `# `")
-    builder.add(fault, place, builder.surroundings, is_waivable=True)
+    builder.program.waivable_faults.setdefault(place, (fault, builder.surroundings))
 
 
 def _reads_as_divisor(builder: Builder, scope: Scope, statement: Statement, text: str) -> bool:

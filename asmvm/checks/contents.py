@@ -14,7 +14,7 @@ from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.cells import Cell, Holding, Shadow, space_of
 from asmvm.checks.findings import Findings
 from asmvm.checks.on_chip import shadow_of
-from asmvm.checks.reserved import check_reserved
+from asmvm.checks.reserved import Borrowed, overwritten, parts_in_reserve
 from asmvm.checks.trails import Trail
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
@@ -135,7 +135,25 @@ class Contents(State):
                 self._report_clobbered(tile, moment, cell)
             if isinstance(cell.trail, FreedSlot):
                 self._report_freed(tile, moment, cell.trail)
+            elif isinstance(cell.trail, Borrowed):
+                self._report_borrowed(tile, cell.trail.steps[0], moment)
         return cells
+
+    def _borrow(self, work: Work, space: str, moment: Moment) -> bool:
+        """Mark what tiles hold in the reserved top, and say whether any tile lies there."""
+        parts = list(parts_in_reserve(self.core, space))
+        for part in parts:
+            assert isinstance(part.owner, DeclaredTile)
+            if any(each.owner is part.owner and each.may_meet(part) for each in work.outputs):
+                self._report_borrowed(part.owner, moment, moment)
+            for cell in self.cells(part):
+                if cell.holding is not Holding.UNDEFINED:
+                    self.shadow.mark(cell, Holding.MIXED, Borrowed.by(moment))
+        return bool(parts)
+
+    def _report_borrowed(self, tile: DeclaredTile, routine: Moment, use: Moment) -> None:
+        # An alias is mended with the tile that it follows, so a family is reported once.
+        self.findings.at(routine, "clobbered", lambda: overwritten(tile, routine, use), key=tile.family)
 
     def _report_freed(self, tile: DeclaredTile, moment: Moment, slot: FreedSlot) -> None:
         message = f"`{tile.name}` is used after its slot has been freed"
@@ -272,8 +290,7 @@ class Contents(State):
     def follow(self, work: Work, moment: Moment, shift: int) -> bool:
         """Carry a work's inputs to its outputs. True if running it again would find and change nothing."""
         before, findings_before = self.shadow.contents_version, self.findings.total
-        if work.borrows:
-            check_reserved(self.core, self.findings, work.borrows, moment)
+        at_risk = self._borrow(work, work.borrows, moment) if work.borrows else False
         trails = [self.read(region, moment, shift) for region in work.inputs]
         for region in work.outputs if self.has_freed else ():
             self._check_written(region, moment)
@@ -291,7 +308,7 @@ class Contents(State):
                 self.fill(region, _scratch_trail(region, work, moment))
         may_vary = any(isinstance(r.owner, Buffer) and r.owner.role in ("out", "work") for r in work.inputs)
         is_unchanged = before is self.shadow.contents_version and findings_before == self.findings.total
-        return is_unchanged and not (trail or may_vary or self.scalars)
+        return is_unchanged and not (trail or at_risk or may_vary or self.scalars)
 
     def _flow(self, work: Work, shift: int) -> Sequence[Array]:
         shifts = [shift * isinstance(region.owner, Buffer) for region in work.inputs]

@@ -21,7 +21,7 @@ def command(code: str | None) -> None:
     if entry.stops:
         terminal.say("\nIt stops the run.")
     if entry.code == "syntax":
-        terminal.say("\nA comment that reads like code can be waived with `.allow syntax`.")
+        terminal.say("\nA comment that reads like code is waived by `.allow syntax` or `--allow syntax`.")
     elif entry.waivable:
         means = f"`.allow {entry.code}` or `--allow {entry.code}`"
         terminal.say(f"\nIf it is meant, it can be waived with {means}.")

@@ -41,9 +41,6 @@ class Debugger:
 
         self._machine = start(kernel, inputs, program_for=program_for, **options)
         self._builder = self._driver.builder
-        self._warnings = [
-            each for each in kernel._program.warnings if each.code not in self._machine.findings.allowed
-        ]
         self._motion = Motion(self._machine)
         self._editor = Editor(self._driver, self._machine)
         self._core = self._machine.current or self._machine.cores()[0]
@@ -77,7 +74,7 @@ class Debugger:
     @property
     def diagnostics(self) -> list[Diagnostic]:
         """The assembler's warnings, and what the run has found up to here."""
-        return [*self._warnings, *self._machine.findings.diagnostics()]
+        return self._machine.findings.diagnostics()
 
     def where(self) -> Where | None:
         """What the selected core issues next, or the instruction that was fatal; `None` at its end."""

@@ -1,6 +1,5 @@
 """Runs a program: starts its blocks, gives their cores turns, and concludes."""
 
-from collections import Counter
 from contextlib import suppress
 from functools import partial
 from typing import NoReturn
@@ -79,12 +78,14 @@ class Machine(Run):
         flush_at_end: bool,
         schedule: int | None,
         allow: frozenset[str],
-        waived_at_assembly: Counter[str],
     ) -> None:
         super().__init__(
             program, memory, check=check, flush_at_end=flush_at_end, schedule=schedule, allow=allow
         )
-        self._waived_at_assembly = waived_at_assembly
+        for place, (fault, around) in program.waivable_faults.items():
+            self.findings.add(
+                fault.code, place, partial(fault.located, place, around.call_notes()), around.allowed
+            )
         self.report = self.findings
         self.block_count = blocks
         self.max_steps = max_steps
@@ -354,14 +355,12 @@ class Machine(Run):
             f"a flush of the scalar cache at the end, for stores to {wording.listing(flushed)}; "
             "a persistent runtime does none"
         ] * bool(flushed)
-        allowed = self.findings.allowed
-        waived = Counter(each.code for each in program.warnings if each.code in allowed)
         return Result(
             outputs,
-            [*(each for each in program.warnings if each.code not in allowed), *self.findings.diagnostics()],
+            self.findings.diagnostics(),
             self.steps,
             [*self.memory.assumptions, *fills, *unchecked, *flush],
-            dict(self._waived_at_assembly + waived + self.findings.waived_counts()),
+            dict(self.findings.waived_counts()),
             self.checks_ordering,
             self.coverage.lines_not_run(),
             self.coverage.loops_not_repeated(),

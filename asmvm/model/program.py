@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from asmvm.diagnostics.model import Diagnostic, Fault, Note
+from asmvm.diagnostics.model import Fault, Note
 from asmvm.model.architecture import SCALAR_PIPE, Architecture
 from asmvm.model.arguments import Argument
 from asmvm.model.dtypes import DType, Number
@@ -167,7 +167,8 @@ class Program:
     """The kind of each core of a block."""
     names: Mapping[str, Symbol] = field(default_factory=dict)
     defines: Mapping[str, Number | DType] = field(default_factory=dict)
-    warnings: list[Diagnostic] = field(default_factory=list)
+    waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
+    """Faults of the text that a run reports, since its caller may waive them."""
 
     @cached_property
     def can_poll(self) -> bool:

@@ -1,6 +1,5 @@
 """The sizes on which a program is tried, and the running of one trial."""
 
-from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -79,7 +78,6 @@ class Bench:
             flush_at_end=True,
             schedule=None,
             allow=frozenset(),
-            waived_at_assembly=Counter(),
         )
         machine.observer = Quiet(program)
         return machine

@@ -11,4 +11,5 @@ FOR i, 0, 4
     TEXPANDS moving, 1.0
     TROWEXPANDMUL a, a, scale, tmp
     TROWEXPANDMUL a, a, scale ;! clobbered
+    TADDS moving, moving, 1 ;! clobbered
 ENDFOR
