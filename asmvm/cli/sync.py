@@ -37,8 +37,10 @@ _LIMITS = {
 
 @click.command("sync")
 @click.argument("file")
-@click.option("-o", "output", metavar="OUT", help="Write the program there. Without it, print a diff.")
-@click.option("--trim", is_flag=True, help="Also drop the flags and barriers that order nothing.")
+@click.option(
+    "-o", "output", metavar="OUT", help="Write the program there, or with `-` print it. Else print a diff."
+)
+@click.option("--trim", is_flag=True, help="Also drop the flags and barriers that the others imply.")
 @options.assembly
 @click.option("--blocks", type=click.IntRange(1), metavar="N", help="Override .blocks.")
 @options.assignments("--in", "numbers", metavar="NAME=NUMBER", help="A typical value of a parameter.")
@@ -54,10 +56,13 @@ def command(
 
     The result is checked on several sizes. The exit status is 1 if a fault remains.
     """
-    if output and output.endswith(".pto"):
-        raise Fault("input", "sync writes assembly, not `.pto`", help="give OUT the ending `.asm`")
+    path = None if output == "-" else output
+    if path:
+        options.require_assembly_path(path)
     try:
         kernel = assembly.load(file)
+        if path:
+            _check_destination(path, kernel)
         mended = mend(kernel, _parameters(kernel, numbers), blocks, trim=trim)
     except KernelError as error:
         Outcome(diagnostics=error.diagnostics).show(as_json=False)
@@ -67,19 +72,35 @@ def command(
         kernel._source.text if is_translated or not Path(file).is_file() else Path(file).read_bytes().decode()
     )
     after = patches.in_style_of(before, mended.text)
-    diff = patches.unified(before, after, str(Path(file).with_suffix(".asm")) if is_translated else file)
-    if output:
-        datafiles.write_whole({output: after.encode()})
-    elif sys.stdout.isatty():
-        click.echo(printable("".join(line.expandtabs(4) for line in diff)), nl=False)
+    if path:
+        datafiles.write_whole({path: after.encode()})
+    elif output:
+        _print(after)
     else:
-        click.echo("".join(diff).encode(), nl=False)
+        name = str(Path(file).with_suffix(".asm")) if is_translated else file
+        _print("".join(patches.unified(before, after, name)))
     terminal.show_diagnostics(mended.remaining)
-    for line in _summary(mended, diff, kernel.arch):
-        click.echo(printable(line), err=not output)
-    for name in _left_behind(kernel._source, output) if output else ():
-        click.echo(printable(f"warning: `{output}` includes `{name}`: copy that file beside it"), err=True)
+    for line in _summary(mended, patches.counts(before, after), kernel):
+        click.echo(printable(line), err=not path)
+    for name in _left_behind(kernel._source, path) if path else ():
+        click.echo(printable(f"warning: `{path}` includes `{name}`: copy that file beside it"), err=True)
     return Status.FAULT if any(fault.severity == "error" for fault in mended.remaining) else Status.CLEAN
+
+
+def _check_destination(path: str, kernel: Kernel) -> None:
+    """Of the files that were read, only the kernel's own assembly may be replaced."""
+    own, *included = options.files_read(kernel)
+    datafiles.refuse_overwriting(
+        [path], [own, *included] if isinstance(kernel._source, Translated) else included
+    )
+
+
+def _print(text: str) -> None:
+    if sys.stdout.isatty():
+        click.echo(printable(text.expandtabs(4)), nl=False)
+    else:
+        # A file's name need not be UTF-8, and `patch` wants its very bytes.
+        click.echo(text.encode(errors="surrogateescape"), nl=False)
 
 
 def _parameters(kernel: Kernel, texts: dict[str, str]) -> dict[str, Number]:
@@ -106,12 +127,27 @@ def _left_behind(source: Source, output: str) -> list[str]:
     return [name for name in names if found(name, source) != found(name, Source(output, ""))]
 
 
-def _summary(mended: Mended, diff: list[str], arch: str) -> list[str]:
-    added, dropped = (sum(line.startswith(sign) for line in diff[2:]) for sign in "+-")
-    changes = f"added {wording.count(added, 'line')} and dropped {dropped:,}" if diff else "changed nothing"
-    lines = [changes, f"checked on {arch}: {'; '.join(map(str, mended.trials))}"]
+def _summary(mended: Mended, counts: tuple[int, int], kernel: Kernel) -> list[str]:
+    added, dropped = counts
+    changes = (
+        f"added {wording.count(added, 'line')} and dropped {dropped:,}" if any(counts) else "changed nothing"
+    )
+    lines = [changes, f"checked on {kernel.arch}: {'; '.join(map(str, mended.trials))}"]
     if Trial() not in mended.trials:
         lines.append("not checked as written: on those sizes it has another fault, which `asmvm run` shows")
+    if mended.data_codes:
+        named = wording.listing(f"`{code}`" for code in mended.data_codes)
+        lines.append(f"as written it also has {named}, which no flag mends and `asmvm run` shows")
+    if mended.gaps:
+        lines.append("not exercised by any size, so it may still race (lines of the new text):")
+        for gap in mended.gaps:
+            where = f"line {gap.line}" if gap.file == kernel._source.name else f"{gap.file}:{gap.line}"
+            lines.append(f"  {where}: `{gap.text}`: {gap.reason}")
+        lines.append("  give a size that reaches it with `--in` or `-D`")
+    if mended.unproven:
+        lines.append("kept, since a size or data that was not exercised may need it (lines of the new text):")
+        text = mended.text.split("\n")
+        lines += [f"  line {line}: `{text[line - 1].strip()}`" for line in mended.unproven]
     if mended.remaining:
         lines.append(
             f"cannot mend {wording.count(len(mended.remaining), 'fault')}, shown at the new text's lines:"

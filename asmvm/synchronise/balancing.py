@@ -60,7 +60,7 @@ def _score(bench: Bench, trials: Sequence[Trial], to_beat: _Score) -> _Score:
             return to_beat
         unmatched += sum(map(_unmatched, run.traces.values())) * run.is_unbalanced
         misuses += run.is_unbalanced
-        races += sum(len(event.needs) for trace in run.traces.values() for event in trace.events)
+        races += run.races
         if (unmatched, misuses, races) >= to_beat:
             break
     return unmatched, misuses, races

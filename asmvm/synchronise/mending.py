@@ -10,8 +10,10 @@ from asmvm.kernel import Kernel
 from asmvm.machine.issuing import varying_parts
 from asmvm.model.dtypes import Number
 from asmvm.model.program import Issue
+from asmvm.model.symbols import Parameter
 from asmvm.source import Source
 from asmvm.synchronise import balancing, planning, rewriting, sizing, trimming
+from asmvm.synchronise.exercise import Gap
 from asmvm.synchronise.outline import Outline
 from asmvm.synchronise.recording import Recorder
 from asmvm.synchronise.trials import SET, WAIT, Bench, Trial
@@ -26,6 +28,12 @@ class Mended(NamedTuple):
     """The sizes on which `text` was checked."""
     remaining: list[Diagnostic]
     """What could not be mended, at the lines of `text`."""
+    gaps: list[Gap]
+    """What no size exercised, and so may still race."""
+    unproven: list[int]
+    """The lines that trimming kept although no size needs them."""
+    data_codes: list[str]
+    """The faults of the kernel as written that have nothing to do with its order."""
 
 
 def mend(
@@ -53,17 +61,23 @@ def mend(
         bench = bench.with_text(text)
         if not any(bench.faults(trial) for trial in trials) and not tosses:
             break
+    unproven: list[int] = []
     # Where a fault remains, nobody can tell what a flag was meant to order.
     if trim and not any(bench.faults(trial) for trial in trials):
-        bench = trimming.trim(bench, trials)
-        # What only an untried branch needs goes back in.
-        bench = bench.with_text(_with_flags(bench, [*trials, *tosses])) if tosses else bench
+        bench, unproven = trimming.trim(bench, trials, tosses, sizing.exercised(bench, trials))
     faults = {
         (fault.code, fault.file, fault.line): fault
         for trial in reversed(trials)
         for fault in bench.faults(trial)
     }
-    return Mended(bench.program.source.text, trials, list(faults.values()))
+    # A run that a fault stopped says nothing of what the sizes reach.
+    gaps = [] if faults else sizing.exercised(bench, trials).gaps(bench.program)
+    is_made_up = any(
+        isinstance(each, Parameter) and each.default is None and each.name not in numbers
+        for each in bench.program.parameters
+    )
+    data_codes = bench.data_codes(Trial()) if Trial() in trials and not (faults or is_made_up) else []
+    return Mended(bench.program.source.text, trials, list(faults.values()), gaps, unproven, data_codes)
 
 
 def _deadlocks(bench: Bench, trials: Sequence[Trial]) -> bool:

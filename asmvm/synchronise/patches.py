@@ -1,9 +1,47 @@
 """Carries a change over to a file as its author saved it."""
 
-import difflib
 import re
+from collections.abc import Sequence
+from difflib import Match, SequenceMatcher
+from itertools import count
+from typing import Any
 
 _MARK = "\ufeff"
+_CONTEXT = 3
+
+
+class _Matcher(SequenceMatcher[str]):
+    """Finds a shortest edit, by Myers's method. difflib's own loses its way among repeated lines."""
+
+    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
+        super().__init__(None, old, new)
+        self._old, self._new = old, new
+
+    def get_matching_blocks(self) -> list[Match]:
+        old, new = self._old, self._new
+        # For each diagonal: how far along `old` a path has come, and its blocks as a linked list.
+        paths: dict[int, tuple[int, Any]] = {1: (0, None)}
+        for edits in count():
+            for diagonal in range(-edits, edits + 1, 2):
+                adding, dropping = paths.get(diagonal + 1, (-1, None)), paths.get(diagonal - 1, (-2, None))
+                start, blocks = adding if adding[0] > dropping[0] else (dropping[0] + 1, dropping[1])
+                end = start
+                while end < len(old) and end - diagonal < len(new) and old[end] == new[end - diagonal]:
+                    end += 1
+                if end > start:
+                    blocks = Match(start, start - diagonal, end - start), blocks
+                paths[diagonal] = end, blocks
+                if end >= len(old) and end - diagonal >= len(new):
+                    return [*_unlinked(blocks), Match(len(old), len(new), 0)]
+        raise AssertionError
+
+
+def _unlinked(blocks: Any) -> list[Match]:
+    found = []
+    while blocks:
+        block, blocks = blocks
+        found.append(block)
+    return found[::-1]
 
 
 def in_style_of(original: str, text: str) -> str:
@@ -12,7 +50,7 @@ def in_style_of(original: str, text: str) -> str:
     old, new = parts[::2], text.split("\n")
     endings = parts[1::2] or ["\n"]
     styled = []
-    for tag, start, _, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes():
+    for tag, start, _, first, last in _Matcher(old, new).get_opcodes():
         for offset, line in enumerate(new[first:last]):
             styled += [line, endings[min(start + offset * (tag == "equal"), len(endings) - 1)]]
     return _MARK * original.startswith(_MARK) + "".join(styled[:-1])
@@ -23,5 +61,22 @@ def unified(before: str, after: str, name: str) -> list[str]:
     old, new = (re.findall(r"[^\n]*\n|[^\n]+", text) for text in (before, after))
     # A tab ends a name that has blanks in it.
     label = f"{name}\t" if " " in name else name
-    lines = difflib.unified_diff(old, new, label, label)
+    lines = []
+    for hunk in _Matcher(old, new).get_grouped_opcodes(_CONTEXT):
+        lines.append(f"@@ -{_range(hunk[0][1], hunk[-1][2])} +{_range(hunk[0][3], hunk[-1][4])} @@\n")
+        for tag, start, end, first, last in hunk:
+            lines += [(" " if tag == "equal" else "-") + line for line in old[start:end]]
+            lines += [f"+{line}" for line in new[first:last] if tag != "equal"]
+    lines[:0] = [f"--- {label}\n", f"+++ {label}\n"] if lines else []
     return [line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines]
+
+
+def counts(before: str, after: str) -> tuple[int, int]:
+    """How many lines were added, and how many dropped. A line that only gained its ending is neither."""
+    old, new = (re.split(r"\r\n|\r|\n", text.removeprefix(_MARK)) for text in (before, after))
+    kept = sum(block.size for block in _Matcher(old, new).get_matching_blocks())
+    return len(new) - kept, len(old) - kept
+
+
+def _range(start: int, end: int) -> str:
+    return f"{start + (end > start)},{end - start}"

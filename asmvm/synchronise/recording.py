@@ -1,26 +1,45 @@
 """Runs a trial and notes, for each core, what it issued and which accesses nothing ordered."""
 
+import math
 import random
+import re
 from bisect import bisect_left
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from asmvm.checks.accesses import Access
+from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.pipes import Semaphore, Task
 from asmvm.machine.machine import Machine
+from asmvm.machine.transfers import Effect
+from asmvm.model.expressions import Const
 from asmvm.model.program import Issue, Jump, Program, RepeatLoop, Site
+from asmvm.model.symbols import Constant
 from asmvm.model.work import Action, FlagName, Work
+from asmvm.synchronise.exercise import (
+    ENOUGH_LAPS,
+    ENOUGH_RUNS,
+    Exercise,
+    Ring,
+    place_of,
+    tile_operands,
+    work_sites,
+)
 from asmvm.synchronise.outline import Node, Outline, Path
-from asmvm.synchronise.trials import ORDERING_CODES, SET, WAIT, Bench, Quiet, Trial
+from asmvm.synchronise.trials import ORDERING_MNEMONICS, SET, WAIT, Bench, Quiet, Trial, is_fatal, works_of
 
 _BLOCKS_RECORDED = 2
 _MOST_EVENTS = 30_000
 _TRIPS_KEPT = 5
-_PERIOD = 6
-"""A long loop's middle trips are skipped in multiples of this, which keeps rotating buffers in step."""
+_MOST_DISTANCE = 4
+_WHOLE_WORK = 1000
+"""No trip is skipped until a run has issued this much work."""
+_PATIENT_TRIPS = 512
+"""How long a loop goes on for the sake of a rare statement or a slow ring."""
 
 
 class Need(NamedTuple):
@@ -57,6 +76,8 @@ class Trace:
     core: Core
     events: list[Event] = field(default_factory=list)
     trips: dict[Node, int] = field(default_factory=dict)
+    runs: Counter[Site] = field(default_factory=Counter)
+    rings: dict[tuple[Site, int], Ring] = field(default_factory=dict)
     balance: Counter[tuple[str, str, int]] = field(default_factory=Counter)
     """For each of the author's flags: its sets less its waits."""
 
@@ -64,11 +85,16 @@ class Trace:
 class Recorder(Quiet):
     def __init__(self, bench: Bench, outline: Outline, trial: Trial) -> None:
         self.machine: Machine = bench.start(trial)
-        super().__init__(self.machine.program)
+        super().__init__(bench)
         self.outline, self.trial = outline, trial
         self.traces: dict[tuple[int, int], Trace] = {}
         self.coverage: set[tuple[Any, ...]] = set()
         """The branches taken, how many trips each loop made, and which statements raced."""
+        self.exercise = Exercise(outline)
+        self.is_partial = False
+        """Whether trips were skipped, or the run was cut short."""
+        self._work = 0
+        self._has_bytes: dict[Site, bool] = {}
         self._coin = random.Random(trial.coin)
         machine = self.machine
         assert machine.checker
@@ -79,13 +105,21 @@ class Recorder(Quiet):
         self.flags.update(_flags_of_routines(machine.program))
         for trace in self.traces.values():
             self._note_trips(trace, trace.events[-1].path)
+            self._note_exercise(trace)
+        self.is_partial |= not machine.finished
         # Loops that each order something can all be skipped at once.
         self.coverage.add(tuple(sorted(each for each in self.coverage if each[1:] == ("trips", 0))))
+        self.coverage |= self.exercise.milestones()
         found = machine.findings.diagnostics()
-        self.errors = {d.code for d in found if d.severity == "error" and d.code not in ORDERING_CODES}
+        self.errors = {d.code for d in found if is_fatal(d)}
         self.is_unbalanced = any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
         self.length = sum(len(trace.events) for trace in self.traces.values())
+        self.races = sum(len(event.needs) for trace in self.traces.values() for event in trace.events)
         machine.discard()
+
+    def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
+        self._has_bytes[site] = self._has_bytes.get(site, False) or not work.is_empty
+        return super().effect(core, site, work, effect)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         path = self.outline.path(site)
@@ -93,17 +127,31 @@ class Recorder(Quiet):
         ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
         is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
         change = {SET: 1, WAIT: -1}.get(site.mnemonic, 0)
+        is_work = isinstance(site, Issue) and site.mnemonic not in ORDERING_MNEMONICS
+        moving = [
+            (position, operand)
+            for position, operand in (tile_operands(site) if isinstance(site, Issue) else ())
+            if not all(isinstance(part, Const) for part in operand.parts[:4])
+        ]
 
         def record() -> int | None:
             if core.block.index >= _BLOCKS_RECORDED:
                 return action()
             trace = self.traces.setdefault((core.block.index, core.position), Trace(core))
             self._begin_event(trace, path)
+            trace.runs[site] += 1
+            self._work += is_work
+            for position, operand in moving:
+                if (site, position) not in trace.rings:
+                    trace.rings[site, position] = Ring(operand)
+                with suppress(Fault):  # The instruction itself reports it.
+                    trace.rings[site, position].visit(core.slots)
             if change:
                 trace.balance[flag_of(core, site)] += change
             if ends_trip:
                 trace.trips[path[-1]] += 1
-                self._skip_middle(core, site, trace.trips[path[-1]])
+                if isinstance(site, RepeatLoop) and self._may_skip(trace, site, trace.trips[path[-1]]):
+                    self._skip_middle(core, site, path[-1])
             target = self._tossed(site) if is_test and self.trial.coin is not None else action()
             if _awaits_another_core(core):
                 # What queued up behind the wait would be taken for the work of a later event.
@@ -134,13 +182,40 @@ class Recorder(Quiet):
         trace.events.append(Event(path, trips, before[shared:][::-1], path[shared:], tokens))
 
     def _note_trips(self, trace: Trace, left: Path) -> None:
-        self.coverage.update((n.line, "trips", min(trace.trips[n], _TRIPS_KEPT)) for n in left if n.is_loop)
+        for loop in (node for node in left if node.is_loop):
+            self.coverage.add((loop.line, "trips", min(trace.trips[loop], _TRIPS_KEPT)))
+            self.exercise.trips[loop] = max(self.exercise.trips[loop], min(trace.trips[loop], ENOUGH_RUNS))
 
-    def _skip_middle(self, core: Core, site: Site, trips: int) -> None:
-        if isinstance(site, RepeatLoop) and trips == _TRIPS_KEPT and not self.needs_values:
-            counter, (stop, step) = site.loop.counter.slot.index, core.slots[site.loop.bounds :][:2]
-            left = (stop - core.slots[counter]) // step
-            core.slots[counter] += max(0, left - 2) // _PERIOD * _PERIOD * step
+    def _note_exercise(self, trace: Trace) -> None:
+        runs, laps = self.exercise.runs, self.exercise.laps
+        for site, count in trace.runs.items():
+            if isinstance(site, Issue) and self._has_bytes.get(site, True):
+                runs[place_of(site)] = max(runs[place_of(site)], min(count, ENOUGH_RUNS))
+        for (site, position), ring in trace.rings.items():
+            key = place_of(site), position
+            laps[key] = max(laps[key], min(ring.laps, ENOUGH_LAPS))
+
+    def _may_skip(self, trace: Trace, end: RepeatLoop, trips: int) -> bool:
+        """Whether more trips of a long loop are unlikely to show anything new."""
+        if trips % _TRIPS_KEPT or self._work < _WHOLE_WORK or self.needs_values:
+            return False
+        body = [site for site in work_sites(self.machine.program) if end.loop.pc < site.pc < end.pc]
+        return trips >= _PATIENT_TRIPS or all(
+            trace.runs[site] >= ENOUGH_RUNS
+            and all(
+                trace.rings[site, position].laps >= ENOUGH_LAPS
+                for position, operand in tile_operands(site)
+                if not all(isinstance(part, Const) for part in operand.parts[:2])
+            )
+            for site in body
+        )
+
+    def _skip_middle(self, core: Core, end: RepeatLoop, loop: Node) -> None:
+        counter, (stop, step) = end.loop.counter.slot.index, core.slots[end.loop.bounds :][:2]
+        left, period = (stop - core.slots[counter]) // step, _period(self.machine.program, self.outline, loop)
+        skipped = max(0, left - 2) // period * period
+        core.slots[counter] += skipped * step
+        self.is_partial |= skipped > 0
 
     def _unordered(self, earlier: Access, later: Access) -> None:
         trace = self.traces.get(later[5][:2])
@@ -149,14 +224,33 @@ class Recorder(Quiet):
             position = bisect_left(events, stamp, hi=len(events) - 1, key=lambda event: event.issued & mask)
             if position < len(events) - 1:
                 events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
-                self.coverage.add((events[position].path[-1:], events[-1].path[-1:], "race"))
+                self.coverage.add(_kind_of_race(events[position], events[-1]))
+
+
+def _kind_of_race(earlier: Event, later: Event) -> tuple[Any, ...]:
+    """Its statements, and the loop and the number of trips that part them: each needs another flag."""
+    shared = shared_depth(earlier.path, later.path)
+    distances = [b - a for a, b in zip(earlier.trips[:shared], later.trips[:shared], strict=True)]
+    carrier = next(((depth, min(n, _MOST_DISTANCE)) for depth, n in enumerate(distances) if n), None)
+    return earlier.path, later.path, carrier
+
+
+def _period(program: Program, outline: Outline, loop: Node) -> int:
+    """A number of trips after which the rings and the conditions in a loop should be as they were."""
+    periods = [6, *(tile.copies for tile in program.tiles)]
+    for line in outline.source.lines[loop.line : loop.last_line]:
+        divisors = [1]
+        for word in re.findall(r"[%/]\s*(\w+)", line):
+            symbol = program.names.get(word)
+            value = symbol.value if isinstance(symbol, Constant) else int(word) if word.isdecimal() else 1
+            divisors += [value] if isinstance(value, int) and value > 0 else []
+        periods.append(math.prod(divisors))
+    return math.lcm(*periods)
 
 
 def _flags_of_routines(program: Program) -> list[FlagName]:
-    plans = [plan for site in program.sites if isinstance(site, Issue) for plan, _ in site.plans.values()]
-    return [
-        flag for plan in plans if isinstance(plan, Work) for flag in (*plan.flags_before, *plan.flags_after)
-    ]
+    works = [work for site in program.sites if isinstance(site, Issue) for work in works_of(site)]
+    return [flag for work in works for flag in (*work.flags_before, *work.flags_after)]
 
 
 def _awaits_another_core(core: Core) -> bool:

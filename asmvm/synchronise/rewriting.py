@@ -46,6 +46,15 @@ class Edits:
             lines[last - 1] += [self._indent(node) + each for each in added]
         return "\n".join(line for group in lines for line in group)
 
+    def line_after_dropping(self, node: Node) -> int:
+        above = [each for each in self.dropped if each.last_line < node.line]
+        gone = {
+            line
+            for each in above
+            for line in range(each.line + bool(each.statement.label), each.last_line + 1)
+        }
+        return node.line - len(gone)
+
     def _unclosed(self) -> set[int]:
         """The lines that end inside a comment, after which nothing can be added."""
         text, found = self.source.text, set[int]()

@@ -1,41 +1,44 @@
 """Chooses the sizes on which a program is mended and checked."""
 
 import re
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from asmvm.model.expressions import Const
-from asmvm.model.program import EnterLoop, Jump, Program
+from asmvm.model.program import Jump
 from asmvm.model.symbols import Constant, Parameter
 from asmvm.results import KernelError
+from asmvm.synchronise import candidates
+from asmvm.synchronise.exercise import Exercise, work_sites
 from asmvm.synchronise.outline import Outline
 from asmvm.synchronise.recording import Recorder
-from asmvm.synchronise.trials import Bench, Trial
+from asmvm.synchronise.trials import Bench, Trial, is_indexed
 
-_TRIP_COUNTS = (0, 1, 2, 3, 4, 5)
-_MOST_UNITS = 4
-_MOST_MIXED_NAMES = 4
-_MOST_EVENTS = 100_000
-"""The search ends when its runs have issued this much in all."""
-_PATIENCE = 3
-"""A series ends after this many sizes in a row that run and reach nothing new."""
+_MOST_EVENTS = 60_000
+"""Each stage of the search ends when its runs have issued this much in all."""
 _COSTLY = 1000
-"""A run counts once more for every so many issues."""
+"""A run counts once more for every so many issues, and grows no further without a reason."""
+_MOST_BASES = 4
+_MOST_DOUBLINGS = 12
+_IDLE_DOUBLINGS = 4
+"""A constant may size a buffer, so it stops growing after this many that lengthen no loop."""
+_SEEDS = (1, 2, 3, None)
 _COINS = 4
 
 
 class _Reach(NamedTuple):
     coverage: set[tuple[Any, ...]]
+    progress: set[tuple[Any, ...]]
+    """The part of the coverage that says how far control got."""
     length: int
+    is_partial: bool
 
 
 def choose(bench: Bench) -> tuple[list[Trial], list[Trial]]:
     """Sizes that each reach something new, and then forced branches if some went only one way."""
-    reached = _explore(bench)
+    reached = _Search(bench).explore()
     trials: list[Trial] = []
     covered: set[tuple[Any, ...]] = set()
-    for trial in sorted(reached, key=lambda trial: (bool(trial.sizes), reached[trial].length)):
+    for trial in sorted(reached, key=lambda trial: (trial != Trial(), reached[trial].length)):
         if not trials or not reached[trial].coverage <= covered:
             trials.append(trial)
             covered |= reached[trial].coverage
@@ -53,84 +56,124 @@ def choose(bench: Bench) -> tuple[list[Trial], list[Trial]]:
     return trials, [fullest._replace(coin=coin) for coin in tosses]
 
 
-def _explore(bench: Bench) -> dict[Trial, _Reach]:
-    """What each size reaches, for those on which nothing but the ordering is wrong."""
-    outline = Outline(bench.program.source)
-    reached: dict[Trial, _Reach] = {}
-    covered: set[tuple[Any, ...]] = set()
-    tried: set[Trial] = set()
-    events = 0
-    for series, patience in _series(bench.program):
-        idle = 0
-        for trial in series:
-            if trial in tried or idle >= patience or (reached and events > _MOST_EVENTS):
-                continue
-            tried.add(trial)
-            try:
-                run = Recorder(bench, outline, trial)
-            except KernelError:
-                continue
-            events += run.length
-            if not run.errors:
-                reached[trial] = _Reach(run.coverage, run.length)
-                # Sizes below the written one may all be too small for a second trip.
-                is_small = run.length < next(iter(reached.values())).length
-                idle = 0 if is_small or not run.coverage <= covered else idle + 1 + run.length // _COSTLY
-                covered |= run.coverage
-    return reached
+class _Search:
+    """Starts from small sizes, and goes on from those that got furthest."""
 
+    def __init__(self, bench: Bench) -> None:
+        self.bench, self.program = bench, bench.program
+        self.outline = Outline(bench.program.source)
+        self.exercise = Exercise(self.outline)
+        self.reached: dict[Trial, _Reach] = {}
+        self.tried: set[Trial] = set()
+        self.covered: set[tuple[Any, ...]] = set()
+        self.budget = _MOST_EVENTS
 
-def _series(program: Program) -> Iterator[tuple[list[Trial], int]]:
-    """Sizes that should give each loop from no trip to several, with and without a remainder."""
-    yield [Trial()], 1
-    names, units = _steering_names(program), _units(program)
-    for unit in sorted(units):
-        sizes = [*(count * unit for count in _TRIP_COUNTS[:3]), 2 * unit + 1]
-        sizes += [count * unit for count in _TRIP_COUNTS[3:]]
-        for group in (*([name] for name in names), *[names] * (len(names) > 1)):
-            yield [Trial(tuple((name, size) for name in group)) for size in sizes], _PATIENCE
-    mixed = names[:_MOST_MIXED_NAMES]
-    if len(mixed) > 1:
-        # One number may count the trips while another says how much of each tile is valid.
-        extent = max((extent for tile in program.tiles for extent in tile.capacity), default=1)
-        numbers = {each.name for each in program.parameters}
-        corners = product(*([0, 2 * units[0], *[2 * extent] * (name in numbers)] for name in mixed))
-        trials = [Trial(tuple(zip(mixed, sizes, strict=True))) for sizes in corners]
-        yield trials, len(trials)
-
-
-def _steering_names(program: Program) -> list[str]:
-    """The integer parameters, and the constants on which a loop or a branch may depend."""
-    numbers = [p.name for p in program.parameters if isinstance(p, Parameter) and not p.dtype.is_float]
-    outline = Outline(program.source)
-    texts = [site.location.text for site in program.sites if isinstance(site, EnterLoop | Jump)]
-    words = set(re.findall(r"\w+", " ".join(texts)))
-    # A name also steers through what is computed from it, and through a macro's argument.
-    definitions = []
-    for node in outline.at_line.values():
-        mentioned = re.findall(r"\w+", node.statement.rest)
-        if node.statement.operator:
-            definitions.append((node.statement.word, mentioned))
-        elif node.word in (".const", "mov", "add", "sub", "mul", "div") and mentioned:
-            definitions.append((mentioned[0], mentioned))
-    for site in program.sites:
-        if isinstance(site, EnterLoop | Jump):
-            words.update(
-                word for _, call in site.surroundings.calls for word in re.findall(r"\w+", call.text)
+    def explore(self) -> dict[Trial, _Reach]:
+        """What each size reaches, for those on which nothing but the ordering is wrong."""
+        self._try_small_sizes(0)
+        if self.bench.needs_values and not self.reached:  # Random indices may be out of bounds.
+            self._try_small_sizes(None)
+        passed: set[tuple[Any, ...]] = set()
+        for _ in range(_MOST_BASES if self.reached else 0):
+            base = max(
+                self.reached, key=lambda t: (len(self.reached[t].progress - passed), -self.reached[t].length)
             )
-    while more := {word for name, mentioned in definitions if name in words for word in mentioned} - words:
-        words |= more
-    steering = sorted(name for name in words if isinstance(program.names.get(name), Constant))
-    sized = [name for buffer in program.buffers for name in buffer.size_names if name in steering]
-    return list(dict.fromkeys([*numbers, *(filter(None, sized) if sized else steering)]))
+            if self.reached[base].progress <= passed:
+                break
+            passed |= self.reached[base].progress
+            self._vary(base)
+        return self.reached
+
+    def _try_small_sizes(self, seed: int | None) -> None:
+        for series, patience in candidates.small_sizes(self.program):
+            idle = 0
+            for trial in (each._replace(seed=seed) for each in series):
+                known = len(self.covered)
+                if idle < patience and trial not in self.tried and (reach := self._try(trial)):
+                    # Sizes below the written one may all be too small for a second trip.
+                    is_small = reach.length < next(iter(self.reached.values())).length
+                    idle = 0 if is_small or len(self.covered) > known else idle + 1 + reach.length // _COSTLY
+
+    def _vary(self, base: Trial) -> None:
+        names = candidates.size_names(self.program)
+        self.budget = _MOST_EVENTS
+        for group in (*([name] for name in names), *[names] * (len(names) > 1)):
+            self._grow(base, group)
+        for name in candidates.steering_constants(self.program):
+            if name not in names and self.exercise.gaps(self.program) and self._sizes_a_buffer(name):
+                self._grow(base, [name])
+        self.budget = _MOST_EVENTS // 2
+        for seed in _SEEDS if self.bench.needs_values else ():
+            self._try(base._replace(seed=seed))
+        for parameter in self.program.parameters:
+            if isinstance(parameter, Parameter) and not parameter.dtype.is_float:
+                self.budget = _MOST_EVENTS // 2 // len(names)
+                for value in candidates.telling_values(self.program, parameter):
+                    self._try(base.with_sizes({parameter.name: value}))
+
+    def _sizes_a_buffer(self, name: str) -> bool:
+        locations = [buffer.location for buffer in self.program.buffers]
+        return any(name in re.findall(r"\w+", at.source.lines[at.line - 1]) for at in locations)
+
+    def _grow(self, base: Trial, names: Sequence[str]) -> None:
+        """Double these sizes for as long as that may show more, and then find the largest that runs."""
+        start = {name: max(1, self._value(base, name)) for name in names}
+        has_constant = any(isinstance(self.program.names[name], Constant) for name in names)
+
+        def scaled(factor: float) -> _Reach | None:
+            return self._try(base.with_sizes({name: int(size * factor) for name, size in start.items()}))
+
+        good, length, idle = 1.0, self.reached[base].length, 0
+        for _ in range(_MOST_DOUBLINGS):
+            if length > _COSTLY and not self._is_lacking():
+                return
+            if (reach := scaled(2 * good)) is None:
+                break
+            good, idle, length = 2 * good, (idle + 1) * (reach.length == length), reach.length
+            if reach.is_partial or (has_constant and idle >= _IDLE_DOUBLINGS):
+                return
+        else:
+            return
+        bad = 2 * good
+        while (bad - good) * max(start.values()) > 1:
+            middle = (good + bad) / 2
+            good, bad = (middle, bad) if scaled(middle) else (good, middle)
+
+    def _is_lacking(self) -> bool:
+        exercise = self.exercise
+        return any(exercise.is_rare(site) or exercise.unlapped(site) for site in work_sites(self.program))
+
+    def _value(self, trial: Trial, name: str) -> int:
+        symbol = self.program.names[name]
+        assert isinstance(symbol, Constant | Parameter)
+        written = symbol.value if isinstance(symbol, Constant) else symbol.default
+        value = {name: written, **self.bench.numbers, **dict(trial.sizes)}[name]
+        return value if isinstance(value, int) else 0
+
+    def _try(self, trial: Trial) -> _Reach | None:
+        if trial in self.tried or (self.reached and self.budget <= 0):
+            return self.reached.get(trial)
+        self.tried.add(trial)
+        try:
+            run = Recorder(self.bench, self.outline, trial)
+            if not self.bench.needs_values and any(map(is_indexed, work_sites(run.machine.program))):
+                self.bench.needs_values = True
+                run = Recorder(self.bench, self.outline, trial)
+        except KernelError:
+            return None
+        self.budget -= run.length
+        if run.errors:
+            return None
+        branches = {each for each in run.coverage if each and isinstance(each[-1], bool)}
+        progress = run.exercise.milestones() | branches
+        self.reached[trial] = _Reach(run.coverage, progress, run.length, run.is_partial)
+        self.covered |= run.coverage
+        self.exercise.include(run.exercise)
+        return self.reached[trial]
 
 
-def _units(program: Program) -> list[int]:
-    """How much one more trip may take: the loops' steps, and then the tiles' extents."""
-    steps = {
-        abs(int(site.step.value))
-        for site in program.sites
-        if isinstance(site, EnterLoop) and isinstance(site.step, Const)
-    }
-    extents = {extent for tile in program.tiles for extent in tile.capacity}
-    return list(dict.fromkeys([*sorted({1, *steps}, reverse=True), *sorted(extents)]))[:_MOST_UNITS]
+def exercised(bench: Bench, trials: Sequence[Trial]) -> Exercise:
+    exercise = Exercise(Outline(bench.program.source))
+    for trial in trials:
+        exercise.include(Recorder(bench, exercise.outline, trial).exercise)
+    return exercise
