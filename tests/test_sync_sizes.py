@@ -82,7 +82,8 @@ MGATHER c, z, k, oob=clamp"""
         f"TSTORE z[70, 0], b\n{HANDOVER}TLOAD c, z[p * p / 1000000 % 71, 0]",
         f"TSTORE z[0, 0], b\n{HANDOVER}IF p * p == 1522756\nTLOAD b, x[0, 0]\nENDIF",
         f"IF p * p == 1522756\nTSTORE z[0, 0], b\nENDIF\n{HANDOVER}TLOAD b, x[0, 0]",
-        f"FOR i, 0, 1 + (p * p == 1522756)\nTLOAD b, x[0, 0]\npipe_barrier ALL\nTSTORE z[i, 0], b\n{HANDOVER}ENDFOR",
+        "FOR i, 0, 1 + (p * p == 1522756)\nTLOAD b, x[0, 0]\npipe_barrier ALL\n"
+        f"TSTORE z[i, 0], b\n{HANDOVER}ENDFOR",
     ],
     ids=["row", "later branch", "earlier branch", "second trip"],
 )

@@ -137,7 +137,8 @@ class Recorder(Quiet):
         def record() -> int | None:
             if core.block.index >= _BLOCKS_RECORDED:
                 return action()
-            trace = self.traces.setdefault((core.block.index, core.position), Trace(core))
+            key = core.block.index, core.position
+            trace = self.traces.get(key) or self.traces.setdefault(key, Trace(core))
             self._begin_event(trace, path)
             trace.runs[site] += 1
             self._work += is_work

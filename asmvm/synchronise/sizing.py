@@ -137,7 +137,10 @@ class _Search:
         bad = 2 * good
         while (bad - good) * max(start.values()) > 1:
             middle = (good + bad) / 2
-            good, bad = (middle, bad) if scaled(middle) else (good, middle)
+            reach = scaled(middle)
+            good, bad = (middle, bad) if reach else (good, middle)
+            if reach and reach.length > _COSTLY and not self._is_lacking():
+                return
 
     def _is_lacking(self) -> bool:
         exercise = self.exercise
