@@ -8,7 +8,12 @@ import asmvm
 def diagnostics(text, **options):
     """What assembly alone reports."""
     try:
-        return asmvm.assemble(text, **options)._program.warnings
+        faults = asmvm.assemble(text, **options)._program.waivable_faults
+        return [
+            fault.located(place)
+            for place, (fault, around) in faults.items()
+            if fault.code not in around.allowed
+        ]
     except asmvm.KernelError as error:
         return error.diagnostics
 

@@ -29,10 +29,15 @@ def assemble_source(
         driver.run(lines.statements(source), builder.globals)
         driver.control.close_all()
         finish(builder)
-    found = sorted(
-        builder.report.diagnostics(), key=lambda d: (d.code == "limit", d.file != source.name, d.line)
-    )
     if builder.report.failed:
+        # One of these may be the cause of the others.
+        with suppress(Stopped):
+            for place, (fault, surroundings) in builder.program.waivable_faults.items():
+                if fault.code not in surroundings.allowed:
+                    builder.add(fault, place, surroundings)
+        found = sorted(
+            builder.report.diagnostics(), key=lambda d: (d.code == "limit", d.file != source.name, d.line)
+        )
         # An override that does not fit is the caller's fault; it has the code `input`, or no line.
         is_callers = any(d.code == "input" or (d.code == "name" and not d.line) for d in found)
         raise (BadCall if is_callers else KernelError)(found)

@@ -7,5 +7,8 @@
 .tile high ub f32[64] @ sizeof(ub) - 8192 - 224 - 32 * FIXED
 VDUP high, 1.0
 VSEL a, bits, a, a, mode=0
+VABS high, high
 VSEL a, bits, a, 0.0 ;! clobbered
+VABS high, high
 VSEL a, bits, a, a, mode=2 ;! clobbered
+VABS high, high
