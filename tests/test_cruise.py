@@ -191,7 +191,7 @@ def test_undefined_data_that_one_late_trip_selects_is_reported():
     kernel = asmvm.assemble(DATA + text, arch="3510", sync="auto")
     ((code, report, count),) = verdict(kernel, {}, Observer(), lambda: 10**6)["diagnostics"]
     assert (code, count) == ("uninit", 1)
-    assert "z[50, 0]" in report
+    assert "z[50, 0:64]" in report
 
 
 @pytest.mark.parametrize("sync", ["auto", "manual"])
