@@ -105,6 +105,11 @@ def _as_array(buffer: Buffer, value: Any) -> Array:
     return array
 
 
+def is_fill(buffer: Buffer, array: Array) -> bool:
+    """Whether it is one value for all of a buffer whose length is still to be guessed."""
+    return buffer.is_guess and not array.ndim
+
+
 def inferred_sizes(program: Program, given: Mapping[str, Any]) -> dict[str, int]:
     """The constants that the arrays set; none if they agree with the program as it stands."""
     sizes: dict[str, tuple[int, Buffer]] = {}
@@ -124,10 +129,18 @@ def inferred_sizes(program: Program, given: Mapping[str, Any]) -> dict[str, int]
 
 
 def bind(
-    program: Program, given: Mapping[str, Any], seed: int | None, *, blank: bool = False
+    program: Program,
+    given: Mapping[str, Any],
+    seed: int | None,
+    *,
+    blank: bool = False,
+    floors: Mapping[str, int] | None = None,
 ) -> GlobalMemory:
-    """`blank` makes every buffer zero, which costs nothing until it is touched."""
-    slots = list(program.slots)
+    """`blank` makes every buffer zero, which costs nothing until it is touched.
+
+    `floors` raises the random integers of the buffers that it names.
+    """
+    slots, floors = list(program.slots), floors or {}
     missing = [each for each in program.parameters if each.name not in given and each.default is None]
     if missing and seed is None:
         hint = "pass it, or give a seed to fill the missing inputs with random values"
@@ -137,7 +150,11 @@ def bind(
         message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
         raise _refusal(program, message, "use smaller buffers", "limit")
     try:
-        values = {**given, **_random([] if blank else missing, shapes, seed)}
+        drawn = _random([] if blank else missing, shapes, seed)
+        raised = {name: floor for name, floor in floors.items() if name in drawn}
+        for name, floor in raised.items():
+            drawn[name] += floor
+        values = {**given, **drawn}
         arrays = {
             buffer: np.zeros(shape, buffer.dtype.numpy)
             if blank
@@ -153,15 +170,19 @@ def bind(
                 slots[dimension.index] = size
     for symbol in program.parameters:
         if isinstance(symbol, Parameter):
-            value = _number(symbol, values.get(symbol.name, symbol.default))
-            slots[symbol.slot.index] = symbol.dtype.narrow(value)
+            slots[symbol.slot.index] = scalar_value(symbol, values.get(symbol.name, symbol.default))
     names = wording.listing(symbol.name for symbol in missing)
-    return GlobalMemory(arrays, slots, [f"random values in {names} (seed {seed})"] if missing else [])
+    assumptions = [f"random values in {names} (seed {seed})"] if missing else []
+    assumptions += [
+        f"{name} holds {floor} to {floor + RANDOM_INTEGERS - 1}, since the kernel faults on smaller values"
+        for name, floor in raised.items()
+    ]
+    return GlobalMemory(arrays, slots, assumptions)
 
 
 def _shape(buffer: Buffer, array: Array | None) -> tuple[int, ...]:
     declared = [int(size.value) if isinstance(size, Const) else None for size in buffer.shape]
-    if array is None:
+    if array is None or is_fill(buffer, array):
         return tuple(RANDOM_EXTENT if size is None else size for size in declared)
     if array.ndim != len(declared) or any(
         size not in (None, actual) for size, actual in zip(declared, array.shape, strict=True)
@@ -192,6 +213,8 @@ def _random(
 
 def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Array:
     dtype = buffer.dtype
+    if array is not None and is_fill(buffer, array):
+        array = np.broadcast_to(array, shape)
     if array is not None and buffer.role == "in":
         contents = np.ascontiguousarray(array, dtype.numpy).view()
         contents.flags.writeable = False
@@ -203,6 +226,11 @@ def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Ar
     value = dtype.scalar(buffer.default)
     # Zeroed pages cost nothing until they are touched.
     return np.full(shape, value) if any(value.tobytes()) else np.zeros(shape, dtype.numpy)
+
+
+def scalar_value(parameter: Parameter, value: Any) -> Number:
+    """What the parameter holds when it is given that."""
+    return parameter.dtype.narrow(_number(parameter, value))
 
 
 def _number(parameter: Parameter, value: Any) -> Number:

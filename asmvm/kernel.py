@@ -15,6 +15,7 @@ from asmvm.collector import collecting_seldom
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.front_ends import Translated, Untranslatable
+from asmvm.guesses.search import guess
 from asmvm.inputs import Inputs
 from asmvm.machine.machine import Machine
 from asmvm.model.program import SYNC_MODES, Program
@@ -147,16 +148,20 @@ def start(
     ):
         binding.check_setting(program, name, value, lowest, highest)
     given = binding.by_name(program, inputs)
-    sizes = binding.inferred_sizes(program, given)
+    inferred = binding.inferred_sizes(program, given)
+    guessed = guess(program, given, int(blocks or program.blocks))
+    sizes = guessed.lengths | inferred
     if program_for:
         program = program_for(sizes)
     elif sizes:
         key = tuple(sizes.items())
         program, waived = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
-    memory = binding.bind(program, given, seed)
-    memory.assumptions[:0] = [f"{name} = {size}, from the size of an input" for name, size in sizes.items()]
-    if isinstance(kernel._source, Translated):
-        memory.assumptions += kernel._source.notes
+    memory = binding.bind(program, given | guessed.scalars, seed, floors=guessed.floors)
+    memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]
+    memory.assumptions += program.assumptions
+    if guessed.scalars:
+        values = ", ".join(f"{name}={value}" for name, value in guessed.scalars.items())
+        memory.assumptions.append(f"made-up values for the scalars that were not given: {values}")
     return Machine(
         program,
         memory,

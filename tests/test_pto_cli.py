@@ -99,6 +99,22 @@ def test_import_runs_to_the_same_bits(cli):
     np.testing.assert_array_equal(asmvm.load("k.asm").run(INPUTS).outputs["z"], X * X)
 
 
+@pytest.mark.parametrize("inputs", [{}, {"rows": 200}, {"x": X}])
+def test_import_keeps_the_assumptions(cli, inputs):
+    cli("import", "both.pto", "-o", "k.asm")
+    original, imported = (asmvm.load(name).run(inputs, seed=0) for name in ("both.pto", "k.asm"))
+    assert imported.assumptions == original.assumptions
+    assert "ran `double`; the file has 1 other kernel too" in imported.assumptions
+    np.testing.assert_array_equal(imported.outputs["z"], 2 * original.outputs["x"])
+
+
+def test_a_number_fills_a_pointer_whose_length_follows_a_scalar(cli):
+    assert (
+        cli("run", "double.pto", "--in", "x=2", "--in", "z=0", "--in", "rows=200", "--out", "z=z.npy")[0] == 0
+    )
+    assert np.load("z.npy").tolist() == [4] * 200 * 32
+
+
 def test_a_refused_import_writes_nothing(cli):
     Path("bad.pto").write_text(DOUBLE.replace("pto.tadd ins(", "pto.tadd ins(("))
     Path("k.asm").write_text("NOP")

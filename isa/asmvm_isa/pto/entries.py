@@ -87,7 +87,7 @@ def is_for_first_core_alone(function: Function, arch: Architecture) -> bool:
 
 
 def _default(argument: Argument, function: Function) -> int:
-    """A value that lets the kernel do some work: 0 for an offset, 1 for a count, more for a size."""
+    """Where the search for a value starts: 0 for an offset, 1 for a count, more for a size."""
     copies, derived, default = {argument.name}, {argument.name}, int(argument.name == _BLOCK_COUNT)
     for op in operations_of(function):
         if op.name == "pto.make_tensor_view" and not derived.isdisjoint(mentions(op)):
@@ -111,7 +111,6 @@ class Parameters:
     def __init__(self, lowering: Lowering, functions: list[Function]) -> None:
         self._lowering = lowering
         self.declarations = Listing()
-        self.defaults: list[str] = []
         self.meanings: list[Meaning | None] = []
         longest = max(functions, key=lambda function: len(function.arguments))
         with lowering.at(longest.location):
@@ -130,7 +129,7 @@ class Parameters:
             buffer = Buffer(names.claim(argument.name, "arg"), dtype_of(kind.dtype))
             length = names.claim(f"{buffer.name.upper()}_LENGTH")
             add(lambda: f".const {length} = {max(buffer.length, 1)}", function.location)
-            add(f".inout {buffer.name} {buffer.dtype}[{length}]", function.location)
+            add(f".inout {buffer.name} {buffer.dtype}[{length}], guess", function.location)
             return Pointer(buffer)
         if not isinstance(kind, types.Scalar):
             raise not_modelled(f"a kernel's parameter of the type `{argument.type[:60]}`")
@@ -140,6 +139,5 @@ class Parameters:
             return Scalar("SUBBLOCK_IDX", 0, 1, 0)
         low, high = bounds_of(dtype)
         default = min(_default(argument, function), high) if dtype[0] in "iu" else 1
-        add(f".param {name} {'u8' if dtype == 'i1' else dtype} = {default}", function.location)
-        self.defaults.append(f"{name}={default}")
+        add(f".param {name} {'u8' if dtype == 'i1' else dtype} = {default}, guess", function.location)
         return Scalar(name, low, high, default)

@@ -1,0 +1,96 @@
+"""The scalars, lengths and integers that a run makes up."""
+
+import numpy as np
+import pytest
+
+import asmvm
+
+
+def copy(stop, *, rows="64", first="0", scalars="n", prologue=""):
+    """Copies rows of `x` to `z`, and leaves the number of trips in `trips`."""
+    parameters = "\n".join(f".param {name} i32 = 0, guess" for name in scalars.split())
+    return asmvm.assemble(f"""
+        .sync auto
+        .const X = 1
+        .const Z = 1
+        .const T = 1
+        .inout x f32[X], guess
+        .inout z f32[Z], guess
+        .inout table i32[T], guess
+        .out trips i32[1]
+        {parameters}
+        .reg count, loaded
+        .tile t ub f32[1, 8]
+        {prologue}
+        .view xs f32[{rows}, 8] @ x
+        .view zs f32[{rows}, 8] @ z
+        count = 0
+        FOR i, 0, {stop}
+            TLOAD t, xs[{first} + i:{first} + i + 1, :]
+            TSTORE zs[i:i + 1, :], t
+            count += 1
+        ENDFOR
+        ST trips[0], count
+    """)
+
+
+def trips(kernel, **inputs):
+    return kernel.run(inputs, seed=0).outputs["trips"][0]
+
+
+@pytest.mark.parametrize("stop", ["n", "n / 1000", "ceildiv(n - 40, 16)", "n * m", "n > 20 ? m + 3 : 0"])
+def test_a_loop_comes_round_three_times(stop):
+    assert trips(copy(stop, scalars="n m")) >= 3
+
+
+@pytest.mark.parametrize("rows", [1, 2])
+def test_a_fixed_view_limits_the_trips(rows):
+    assert trips(copy("n", rows=rows)) == rows
+
+
+def test_a_view_grows_with_the_loop():
+    result = copy("n", rows="m", first="1000", scalars="n m").run(seed=0)
+    assert result.outputs["trips"][0] >= 3
+    np.testing.assert_array_equal(result.outputs["z"][:24], result.outputs["x"][8000:8024])
+
+
+@pytest.mark.parametrize(
+    "kernel", [{"stop": "n + 1", "rows": "n"}, {"stop": "n", "first": "64"}, {"stop": "n", "first": "-1"}]
+)
+def test_no_guess_goes_round_a_fault(kernel):
+    with pytest.raises(asmvm.KernelError, match="out-of-bounds"):
+        trips(copy(**kernel))
+
+
+@pytest.mark.parametrize("n", [1, 300])
+def test_a_length_follows_the_scalar(n):
+    kernel = copy("n", rows="n")
+    assert kernel.run({"n": n}, seed=0).outputs["z"].shape == (8 * n,)
+    assert kernel.run({"n": n, "x": np.float32(2)}, seed=0).outputs["z"].tolist() == [2] * 8 * n
+
+
+@pytest.mark.parametrize("rows", [1, 5, 131])
+def test_a_scalar_follows_the_array(rows):
+    x = np.arange(8 * rows, dtype=np.float32)
+    result = copy("n", rows="n").run({"x": x}, seed=0)
+    np.testing.assert_array_equal(result.outputs["z"], x)
+    assert any(f"n={rows}" in each for each in result.assumptions)
+
+
+def test_what_is_given_is_never_changed():
+    with pytest.raises(asmvm.KernelError, match="out-of-bounds"):
+        trips(copy("n", rows="n"), n=4, x=np.zeros(24, np.float32))
+
+
+@pytest.mark.parametrize("first", ["7 / loaded", "loaded - 100"])
+def test_random_integers_suit_their_use_and_given_ones_are_kept(first):
+    kernel = copy("n", first=first, prologue="LD loaded, table[0]")
+    assert any(each.startswith("table holds") for each in kernel.run(seed=0).assumptions)
+    with pytest.raises(asmvm.KernelError, match=r"division by zero|out-of-bounds"):
+        trips(kernel, table=np.zeros(1, np.int32))
+
+
+@pytest.mark.parametrize("text", [".inout x f32[8], guess", ".assume 3"])
+def test_malformed_declarations(text):
+    with pytest.raises(asmvm.KernelError, match=r"one dimension|a string"):
+        asmvm.assemble(f"{text}\nNOP")
