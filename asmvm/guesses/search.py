@@ -83,13 +83,15 @@ class _Search:
         self._capacities = {buffer: self._capacity(buffer) for buffer in program.buffers}
         self._surveyor = Surveyor(program, blocks, self._capacities)
         self._loops = [site for site in program.sites if isinstance(site, EnterLoop)]
-        self._views = {
-            argument.view
+        tensors = [
+            argument
             for site in program.sites
             if isinstance(site, Issue)
             for argument in site.arguments
             if isinstance(argument, TensorArgument)
-        }
+        ]
+        self._views = {each.view for each in tensors}
+        self._moving = {each.view for each in tensors if not isinstance(each.position[0], Const)}
         self._given_range = cache(lambda name: (int(given[name].min()), int(given[name].max())))
 
     def run(self) -> Guesses:
@@ -239,9 +241,10 @@ class _Search:
                 _declared_length(buffer),
             )
             length = -(-max((survey.ends.get(view, 0) for view in views), default=0) // buffer.dtype.size)
-            # A survey sees all of a declared view, but only a sample of the accesses that go by none.
+            # A survey sees all of a view that stays in place, but only a sample of other accesses.
             is_exact = any(self._dependence.of(view.shape) for view in views) and all(
-                view in survey.ends and view.name != buffer.name for view in views
+                view in survey.ends and view.name != buffer.name and view not in self._moving
+                for view in views
             )
             length = max(length, 1 if is_exact else declared)
             if length != declared:

@@ -162,7 +162,7 @@ class Surveyor:
         if view.name == view.buffer.name and view.buffer.is_guess:
             shape = stops
         needed = offset + sum(map(mul, shape, strides)) - sum(strides) + view.dtype.size
-        fits = min(offset, *starts, *extents) >= 0 and needed <= self._capacities[view.buffer]
+        fits: bool = min(offset, *starts, *extents) >= 0 and needed <= self._capacities[view.buffer]
         found.ends[view] = max(found.ends.get(view, 0), needed)
         for dimension, size, stop in zip(view.shape, shape, stops, strict=True):
             if stop > size:
