@@ -62,6 +62,17 @@ def test_no_guess_goes_round_a_fault(kernel):
         trips(copy(**kernel))
 
 
+def test_no_guess_goes_round_a_division_by_zero():
+    kernel = asmvm.assemble(".param n i32 = 1, guess\n.reg r\nFOR i, 0, n\nr = 1 / i\nENDFOR\nNOP\nNOP")
+    with pytest.raises(asmvm.KernelError, match="division by zero"):
+        kernel.run()
+
+
+def test_trips_count_for_more_than_a_tail():
+    tail = "IF n < 2\n" + "NOP\n" * 20 + "ENDIF"
+    assert trips(copy("n", prologue=tail)) >= 3
+
+
 @pytest.mark.parametrize("n", [1, 300])
 def test_a_length_follows_the_scalar(n):
     kernel = copy("n", rows="n")

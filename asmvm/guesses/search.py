@@ -13,7 +13,7 @@ from asmvm.inputs import RANDOM_INTEGERS, is_fill, scalar_value
 from asmvm.model.arguments import TensorArgument
 from asmvm.model.dtypes import Number
 from asmvm.model.expressions import Const
-from asmvm.model.program import EnterLoop, Issue, Jump, Program
+from asmvm.model.program import Assign, EnterLoop, Issue, Jump, Program
 from asmvm.model.symbols import Buffer, Parameter, View
 
 TRIPS = 3
@@ -43,17 +43,18 @@ class _Trial(NamedTuple):
     survey: Survey
 
     @property
-    def score(self) -> tuple[int, int, int]:
+    def score(self) -> tuple[int, int]:
         found = self.survey
         trips = sum(min(count, TRIPS) for count in found.trips.values())
-        return len(found.reached - found.faulty), trips, -len(found.faulty)
+        return trips, len(found.reached - found.faulty)
 
     def improves_on(self, other: "_Trial") -> bool:
         """It may not break an instruction that was sound, nor hide a fault by going round it."""
         new, old = self.survey, other.survey
         breaks = new.faulty & (old.reached - old.faulty)
         hides = (old.faulty & old.reached) - new.reached
-        return self.score > other.score and not breaks and not hides
+        mends = old.faulty - new.faulty
+        return not breaks and not hides and (bool(mends) or self.score > other.score)
 
 
 def guess(program: Program, given: Mapping[str, Any], blocks: int) -> Guesses:
@@ -149,7 +150,8 @@ class _Search:
     def _overflows(self, trial: _Trial, parameter: Parameter, views: list[View], size: int) -> bool:
         found = self._try(trial.scalars | {parameter: size}, trial.floors, is_quick=True).survey
         # A view that is larger than all of memory is refused where it is declared.
-        is_refused = bool(found.faulty - found.reached - trial.survey.faulty) and size > _CANDIDATES[-1]
+        faults = (self._program.sites[pc] for pc in found.faulty - trial.survey.faulty)
+        is_refused = size > _CANDIDATES[-1] and any(isinstance(site, Assign) for site in faults)
         return is_refused or any(found.ends.get(view, 0) > self._capacities[view.buffer] for view in views)
 
     def _free_in(self, view: View) -> list[Parameter]:

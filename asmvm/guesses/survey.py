@@ -39,7 +39,7 @@ _CARRYING_TRIPS = 512
 @dataclass
 class Survey:
     reached: set[int] = field(default_factory=set)
-    """The instructions that were issued, by `pc`."""
+    """By `pc`. Assertions are left out: they state what the inputs must avoid."""
     faulty: set[int] = field(default_factory=set)
     trips: Counter[int] = field(default_factory=Counter)
     """The most trips of each loop."""
@@ -95,6 +95,8 @@ class Surveyor:
         while pc < len(sites) and self.steps < last_step:
             site, pc = sites[pc], pc + 1
             self.steps += 1
+            if not isinstance(site, Assert):
+                found.reached.add(site.pc)
             try:
                 if isinstance(site, Issue):
                     self._issue(found, site, slots, data, end)
@@ -139,7 +141,6 @@ class Surveyor:
         return (start + trip * step for trip in taken)
 
     def _issue(self, found: Survey, site: Issue, slots: Slots, data: DataRange, end: int) -> None:
-        found.reached.add(site.pc)
         tensors, tiles, register = self._operands[site.pc]
         if register:
             source = tensors[0].view.buffer if tensors else None
