@@ -68,6 +68,20 @@ def test_no_guess_goes_round_a_division_by_zero():
         kernel.run()
 
 
+def test_a_length_follows_its_count_of_blocks():
+    kernel = asmvm.assemble("""
+        .sync auto
+        .param blocks i32 = 1, guess
+        .param length i32 = 0, guess
+        .out trips i32[1]
+        FOR i, 0, blocks
+            .tile t ub f32[1, 64] @ 0, valid=[1, min(length - 64 * i, 64)]
+            ST trips[0], i + 1
+        ENDFOR
+    """)
+    assert trips(kernel) >= 3
+
+
 def test_trips_count_for_more_than_a_tail():
     tail = "IF n < 2\n" + "NOP\n" * 20 + "ENDIF"
     assert trips(copy("n", prologue=tail)) >= 3

@@ -12,7 +12,7 @@ from asmvm.guesses.survey import Survey, Surveyor
 from asmvm.inputs import RANDOM_INTEGERS, is_fill, scalar_value
 from asmvm.model.arguments import TensorArgument
 from asmvm.model.dtypes import Number
-from asmvm.model.expressions import Const
+from asmvm.model.expressions import Const, Expr
 from asmvm.model.program import Assign, EnterLoop, Issue, Jump, Program
 from asmvm.model.symbols import Buffer, Parameter, View
 
@@ -203,10 +203,15 @@ class _Search:
             before = best
             moves = (tuple(each for each in move if each in self._free) for move in self._moves(best))
             for move in dict.fromkeys(filter(None, moves)):
+                most_trips = best.score[0]
                 for value in _CANDIDATES:
                     if self._surveyor.steps > last_step or move[0] not in self._wanted(best):
                         break
-                    if (trial := self._grown(self._with(best, move, value), move)).improves_on(best):
+                    trial = self._grown(self._with(best, move, value), move)
+                    if trial.score[0] > most_trips:
+                        most_trips = trial.score[0]
+                        trial = self._followed(trial, best, move)
+                    if trial.improves_on(best):
                         best = trial
                     trips = [trial.survey.trips[each.pc] for each in self._loops_to(move[0])]
                     if min(trips, default=0) > _AMPLE_TRIPS:
@@ -215,6 +220,18 @@ class _Search:
             if best is before:
                 break
         return best
+
+    def _followed(self, trial: _Trial, best: _Trial, move: Sequence[Parameter]) -> _Trial:
+        """More trips may need another scalar to follow, as a length follows its count of blocks."""
+        read: list[Expr] = []
+        for pc in trial.survey.faulty - best.survey.faulty:
+            if isinstance(site := self._program.sites[pc], Assign):
+                read += site.values
+            elif isinstance(site, Issue):
+                read += [part for argument in site.arguments for part in argument.parts]
+        followers = [each for each in self._dependence.of(read) if each in self._free and each not in move]
+        trials = (self._with(trial, [each], value) for each in followers for value in _CANDIDATES)
+        return next((each for each in trials if each.improves_on(best)), trial)
 
     def _loops_to(self, parameter: Parameter) -> list[EnterLoop]:
         return [loop for loop in self._loops if parameter in self._dependence.of([loop.stop])]
