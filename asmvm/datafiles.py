@@ -67,7 +67,7 @@ def filled(buffer: Buffer, value: Number) -> Array:
     if not fits:
         hint = "write it with an exponent" if dtype.is_float else f"give an integer up to {dtype.highest}"
         raise Fault("input", f"`{buffer.name}` holds {dtype}, which {value} is not", help=hint)
-    return np.full(shape, dtype.scalar(value))
+    return np.full(() if buffer.is_guess else shape, dtype.scalar(value))
 
 
 def check_destinations(paths: Iterable[str]) -> None:

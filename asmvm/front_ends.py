@@ -1,5 +1,6 @@
 """Other languages, which a plugin translates to assembly."""
 
+import json
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -39,10 +40,11 @@ class Untranslatable(Exception):
 class Translated(Source):
     """Assembly whose statements stand, for every message, at their origins in another file."""
 
-    __slots__ = ("notes", "original", "origins")
+    __slots__ = ("original", "origins")
 
     def __init__(self, original: Source, translation: Translation) -> None:
-        super().__init__(original.name, "".join(f"{line.text}\n" for line in translation.lines))
+        notes = [json.dumps(note, ensure_ascii=False) for note in translation.notes]
+        lines = [*(Line(f".assume {note}", Location(original)) for note in notes), *translation.lines]
+        super().__init__(original.name, "".join(f"{line.text}\n" for line in lines))
         self.original = original
-        self.origins = [line.origin for line in translation.lines for _ in Source("", line.text).lines]
-        self.notes = list(translation.notes)
+        self.origins = [line.origin for line in lines for _ in Source("", line.text).lines]

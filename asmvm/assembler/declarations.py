@@ -72,7 +72,7 @@ def _override(builder: Builder, name: str) -> Number | DType:
 
 def _buffer(role: str, d: Declaration, name: str) -> Symbol:
     _, typed = d.expect(2, value=role == "inout")
-    options = d.options(flags=["signal"] if role != "in" else [])
+    options = d.options(flags={"in": ["guess"], "inout": ["signal", "guess"]}.get(role, ["signal"]))
     dtype, dimensions = d.typed_shape(typed)
     shape: list[Expr] = []
     for term in dimensions:
@@ -90,6 +90,9 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         else None
         for term in dimensions
     )
+    if "guess" in options and (len(size_names) != 1 or size_names[0] is None):
+        hint = f"declare `.const LENGTH = 1`, and write `{name} {dtype}[LENGTH]`"
+        raise Fault("operand", "`guess` needs one dimension, which is a constant's name", help=hint, at=name)
     buffer = Buffer(
         name,
         d.builder.location,
@@ -100,6 +103,7 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         d.default(dtype),
         "signal" in options,
         d.builder.surroundings.allowed,
+        "guess" in options,
     )
     if math.prod(max(n.value, 1) for n in shape if isinstance(n, Const)) * dtype.size > limits.GM_BYTES:
         raise Fault(
@@ -116,10 +120,9 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
 
 def _parameter(d: Declaration, name: str) -> Symbol:
     dtype = d.dtype(d.expect(2, value=True)[1])
-    d.options()
-    parameter = Parameter(
-        name, d.builder.location, dtype, d.builder.slot(dtype.narrow(0), changing=True), d.default(dtype)
-    )
+    is_guess = "guess" in d.options(flags=["guess"])
+    slot = d.builder.slot(dtype.narrow(0), changing=True)
+    parameter = Parameter(name, d.builder.location, dtype, slot, d.default(dtype), is_guess)
     d.builder.program.parameters.append(parameter)
     return parameter
 
@@ -208,9 +211,9 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
     ".const": (".const NAME = VALUE", _one(_constant)),
     ".in": (".in NAME TYPE[DIMENSIONS]", _one(partial(_buffer, "in"))),
     ".out": (".out NAME TYPE[DIMENSIONS]", _one(partial(_buffer, "out"))),
-    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal", _one(partial(_buffer, "inout"))),
+    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess", _one(partial(_buffer, "inout"))),
     ".work": (".work NAME TYPE[DIMENSIONS]", _one(partial(_buffer, "work"))),
-    ".param": (".param NAME TYPE = DEFAULT", _one(_parameter)),
+    ".param": (".param NAME TYPE = DEFAULT, guess", _one(_parameter)),
     ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _one(_view)),
     ".tile": (
         ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, "

@@ -8,6 +8,7 @@ from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
 from asmvm.model.program import SYNC_MODES
 from asmvm.source import Location
+from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 
 
@@ -72,7 +73,14 @@ class Directives:
             ".blocks": self._blocks,
             ".sync": self._sync,
             ".saturate": self._saturate,
+            ".assume": self._assume,
         }
+
+    def _assume(self, statement: Statement, scope: Scope) -> None:
+        node = sole_operand(statement, scope, '"TEXT"').node
+        if not isinstance(node, nodes.String):
+            raise Fault("syntax", "`.assume` must be followed by a string", help='write `.assume "TEXT"`')
+        self.builder.program.assumptions.append(node.text)
 
     def _arch(self, statement: Statement, scope: Scope) -> None:
         builder = self.builder

@@ -168,6 +168,7 @@ class Program:
     names: Mapping[str, Symbol] = field(default_factory=dict)
     defines: Mapping[str, Number | DType] = field(default_factory=dict)
     warnings: list[Diagnostic] = field(default_factory=list)
+    assumptions: list[str] = field(default_factory=list)
 
     @cached_property
     def can_poll(self) -> bool:

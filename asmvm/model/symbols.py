@@ -65,6 +65,8 @@ class Parameter(Symbol):
     dtype: DType
     slot: Slot
     default: Number | None = None
+    is_guess: bool = False
+    """Whether a run may replace the default with a value that suits the kernel better."""
 
     noun = "a parameter"
 
@@ -84,6 +86,8 @@ class Buffer(Symbol):
     signal: bool = False
     allowed: frozenset[str] = frozenset()
     """The diagnostics that are waived where it is declared."""
+    is_guess: bool = False
+    """Whether, with no array, its length is what the kernel's accesses need."""
 
     noun = "a GM buffer"
 

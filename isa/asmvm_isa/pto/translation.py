@@ -45,8 +45,6 @@ def translate(source: Source, entry: str | None, arch: str | None) -> Translatio
     launched = {each.name for each in by_core.values()}
     if entry is None and (others := [f for f in entries.candidates(module) if f.name not in launched]):
         notes.append(f"ran `{function.name}`; the file has {wording.count(len(others), 'other kernel')} too")
-    if parameters.defaults:
-        notes.append(f"a scalar that is not given takes its default: {', '.join(parameters.defaults)}")
     return Translation(_assembled(lowering, parameters.declarations, function), notes)
 
 
