@@ -169,6 +169,7 @@ class Program:
     defines: Mapping[str, Number | DType] = field(default_factory=dict)
     waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
     """Faults of the text that a run reports, since its caller may waive them."""
+    assumptions: list[str] = field(default_factory=list)
 
     @cached_property
     def can_poll(self) -> bool:
