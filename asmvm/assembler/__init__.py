@@ -32,9 +32,9 @@ def assemble_source(
     if builder.report.failed:
         # One of these may be the cause of the others.
         with suppress(Stopped):
-            for place, (fault, surroundings) in builder.program.waivable_faults.items():
-                if fault.code not in surroundings.allowed:
-                    builder.add(fault, place, surroundings)
+            for place, (each, surroundings) in builder.program.waivable_faults.items():
+                if each.code not in surroundings.allowed:
+                    builder.add(each, place, surroundings)
         found = sorted(
             builder.report.diagnostics(), key=lambda d: (d.code == "limit", d.file != source.name, d.line)
         )
