@@ -4,11 +4,11 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from asmvm.debugger.session import Debugger
+    from asmvm.api.kernel import Kernel, assemble, load
     from asmvm.diagnostics.model import Diagnostic, Note
     from asmvm.diagnostics.warning import KernelWarning
-    from asmvm.kernel import Kernel, assemble, load
-    from asmvm.results import KernelError, Result
+    from asmvm.program.results import KernelError, Result
+    from asmvm.tools.debugger.session import Debugger
 
 __all__ = [
     "Debugger",
@@ -25,11 +25,11 @@ __version__ = "0.1.0"
 
 # Imported on first use, so that importing the package does not import numpy.
 _HOMES = {
-    "Debugger": "asmvm.debugger.session",
+    "Debugger": "asmvm.tools.debugger.session",
     **dict.fromkeys(("Diagnostic", "Note"), "asmvm.diagnostics.model"),
     "KernelWarning": "asmvm.diagnostics.warning",
-    **dict.fromkeys(("Kernel", "assemble", "load"), "asmvm.kernel"),
-    **dict.fromkeys(("KernelError", "Result"), "asmvm.results"),
+    **dict.fromkeys(("Kernel", "assemble", "load"), "asmvm.api.kernel"),
+    **dict.fromkeys(("KernelError", "Result"), "asmvm.program.results"),
 }
 
 

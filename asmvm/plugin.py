@@ -2,13 +2,13 @@
 
 from asmvm import registry as _registry
 from asmvm.diagnostics.model import Fault
-from asmvm.front_ends import FrontEnd, Line, Translation, Untranslatable
-from asmvm.hooks import hookimpl
+from asmvm.diagnostics.source import Location, Source
 from asmvm.model import flows, measures
 from asmvm.model.architecture import Architecture, CoreKind, RegisterFile, Space, op_table
-from asmvm.model.consistency import NotModelled
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import Array, DType
+from asmvm.model.front_ends import FrontEnd, Line, Translation, Untranslatable
+from asmvm.model.hooks import hookimpl
 from asmvm.model.instructions import BY_PATH, InstructionSet, Rules, RulesOfChip, Takes, Target
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
 from asmvm.model.references import Reference, Tensor, Tile, common_shape
@@ -26,7 +26,7 @@ from asmvm.model.rules import (
     when,
 )
 from asmvm.model.work import Steps, Work, move
-from asmvm.source import Location, Source
+from asmvm.registry.consistency import NotModelled
 
 __all__ = [
     "BLOCK_BYTES",

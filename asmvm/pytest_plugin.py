@@ -58,7 +58,7 @@ def asmvm_arch(request: pytest.FixtureRequest) -> str | None:
 
 class KernelFile(pytest.File):
     def collect(self) -> Iterator[Verdict]:
-        from asmvm.marks import expectations
+        from asmvm.syntax.marks import expectations
 
         try:
             chosen = _architectures(self.config, expectations(self.path).architectures, "`; Holds on:`")
@@ -97,7 +97,7 @@ def _is_test(path: Path, session: pytest.Session) -> bool:
     if not (is_named or session.config.getoption("asmvm") or any(map(path.match, _TEST_FILES))):
         return False
     from asmvm.diagnostics import catalog
-    from asmvm.marks import expectations
+    from asmvm.syntax.marks import expectations
 
     # `;!` also starts documentation comments in other assembly languages.
     return any(is_named or mark.code in catalog.entries() for mark in expectations(path).marks)

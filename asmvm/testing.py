@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from asmvm import compare, limits
+from asmvm import limits
+from asmvm.api import compare
+from asmvm.api.inputs import as_numpy
+from asmvm.api.kernel import load
 from asmvm.diagnostics import catalog, wording
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.warning import KernelWarning
-from asmvm.inputs import as_numpy
-from asmvm.kernel import load
-from asmvm.marks import Mark, expectations
 from asmvm.model.dtypes import Array, DType
-from asmvm.results import KernelError
+from asmvm.program.results import KernelError
+from asmvm.syntax.marks import Mark, expectations
 
 __all__ = ["assert_close", "assert_verdict"]
 

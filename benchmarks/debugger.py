@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterator
 
 import asmvm
-from asmvm.debugger.snapshots import total_bytes
+from asmvm.tools.debugger.snapshots import total_bytes
 
 # Eleven instructions a trip.
 SQUARE = """

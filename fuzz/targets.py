@@ -10,12 +10,12 @@ from random import Random
 import asmvm
 from asmvm.assembler import Settings
 from asmvm.diagnostics.model import Fault
-from asmvm.front_ends import Translated, Untranslatable
+from asmvm.diagnostics.source import Location, Source
 from asmvm.model.expressions import Const
+from asmvm.model.front_ends import Translated, Untranslatable
 from asmvm.model.symbols import Buffer
-from asmvm.source import Location, Source
 from asmvm.syntax import lines
-from asmvm_isa.pto import FRONT_END
+from asmvm_pto import FRONT_END
 
 STEPS = 300
 ELEMENTS = 1 << 18

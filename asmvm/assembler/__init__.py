@@ -6,12 +6,12 @@ from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver, FindInclude
 from asmvm.assembler.finish import finish
 from asmvm.assembler.statements import STATEMENTS
-from asmvm.collector import collecting_seldom
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
+from asmvm.diagnostics.source import Location, Source
+from asmvm.program.results import BadCall, KernelError
 from asmvm.registry import Registry
-from asmvm.results import BadCall, KernelError
-from asmvm.source import Location, Source
+from asmvm.support.collector import collecting_seldom
 from asmvm.syntax import lines
 
 

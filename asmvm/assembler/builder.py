@@ -9,13 +9,13 @@ from typing import NamedTuple, NoReturn, TypeVar
 from asmvm.assembler.scope import AlreadyReported, Scope
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Report, Stopped
+from asmvm.diagnostics.source import Location, Source
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import I64, DType, Number
 from asmvm.model.expressions import Slot
-from asmvm.model.program import CORE_VALUES, Program, Section, Site, Surroundings
 from asmvm.model.symbols import Constant, Parameter
+from asmvm.program.sites import CORE_VALUES, Program, Section, Site, Surroundings
 from asmvm.registry import DEFAULT_ARCHITECTURE, Registry
-from asmvm.source import Location, Source
 
 AnySite = TypeVar("AnySite", bound=Site)
 

@@ -10,12 +10,12 @@ from asmvm.assembler.operands import register
 from asmvm.assembler.scope import Term, nearest, repeated
 from asmvm.assembler.values import Resolver, operate
 from asmvm.diagnostics.model import Fault, Note, Unclosed
+from asmvm.diagnostics.source import Location
 from asmvm.model import arithmetic
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import ONE, Const, Expr
-from asmvm.model.program import EnterLoop, Jump, RepeatLoop, Return, Surroundings
 from asmvm.model.symbols import Register
-from asmvm.source import Location
+from asmvm.program.sites import EnterLoop, Jump, RepeatLoop, Return, Surroundings
 
 
 @dataclass

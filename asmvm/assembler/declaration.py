@@ -12,8 +12,8 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Const, Expr, Slot
 from asmvm.model.overflow import overflows, range_hint
-from asmvm.model.program import Assign
 from asmvm.model.symbols import Symbol
+from asmvm.program.sites import Assign
 from asmvm.syntax import nodes
 from asmvm.syntax.nodes import Item
 

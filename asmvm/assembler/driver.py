@@ -19,7 +19,7 @@ from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
-from asmvm.source import Location, Source
+from asmvm.diagnostics.source import Location, Source
 from asmvm.syntax import lines, nodes
 from asmvm.syntax.lines import Statement
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from asmvm import limits
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.macros import Macro, Sizes, unconditional
-from asmvm.source import Source
+from asmvm.diagnostics.source import Source
 from asmvm.syntax import lines
 
 _WORTH_FORESEEING = 10

@@ -6,7 +6,7 @@ from pathlib import Path
 from asmvm import limits
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.source import Source, packaged_programs
+from asmvm.diagnostics.source import Source, packaged_programs
 
 
 def check_size(text: str) -> None:

@@ -1,13 +1,13 @@
 """What can be done only when the whole program is known."""
 
 from asmvm.assembler.builder import Builder
-from asmvm.assembler.foresight import check_sites
 from asmvm.assembler.placement import place_tiles
 from asmvm.assembler.sections import choose_cores
+from asmvm.assembler.static_checks import check_sites
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.model.program import Surroundings
-from asmvm.source import Location
+from asmvm.diagnostics.source import Location
+from asmvm.program.sites import Surroundings
 
 
 def finish(builder: Builder) -> None:

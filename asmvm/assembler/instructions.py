@@ -9,15 +9,10 @@ from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
-from asmvm.model.arguments import (
-    Argument,
-    RegisterArgument,
-    StorageArgument,
-    TensorArgument,
-)
 from asmvm.model.instructions import BY_PATH, Form, Kind, Target
-from asmvm.model.program import Issue
 from asmvm.model.symbols import Buffer, DeclaredTile
+from asmvm.program.arguments import Argument, RegisterArgument, StorageArgument, TensorArgument
+from asmvm.program.sites import Issue
 from asmvm.syntax import nodes
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from asmvm import limits
 from asmvm.assembler.scope import Scope
 from asmvm.diagnostics.model import Fault, Unclosed
-from asmvm.source import Location
+from asmvm.diagnostics.source import Location
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 

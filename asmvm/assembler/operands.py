@@ -9,14 +9,9 @@ from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
-from asmvm.model.arguments import (
-    AddressArgument,
-    Argument,
-    RegisterArgument,
-    TileArgument,
-)
 from asmvm.model.instructions import REQUIRED, Form, Kind, Operand
 from asmvm.model.symbols import Buffer, DeclaredTile, MaskRegister, Queue, Register, VectorRegister, View
+from asmvm.program.arguments import AddressArgument, Argument, RegisterArgument, TileArgument
 from asmvm.syntax import nodes
 from asmvm.syntax.nodes import Item
 

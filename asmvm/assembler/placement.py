@@ -7,12 +7,12 @@ from asmvm.assembler.builder import Builder, Reach
 from asmvm.assembler.values import known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.model.binding import check_address, occupants
 from asmvm.model.expressions import Const
 from asmvm.model.instructions import Kind
-from asmvm.model.program import Issue, Surroundings
 from asmvm.model.symbols import UNPLACED, DeclaredTile
 from asmvm.model.work import Rebind
+from asmvm.program.binding import check_address, occupants
+from asmvm.program.sites import Issue, Surroundings
 
 
 def place_tiles(builder: Builder) -> None:

@@ -7,11 +7,11 @@ from asmvm.assembler.scope import Term
 from asmvm.assembler.values import Resolver, converted, operate
 from asmvm.diagnostics.model import Fault
 from asmvm.model import arithmetic
-from asmvm.model.arguments import Argument
 from asmvm.model.dtypes import DType
 from asmvm.model.expressions import Expr
-from asmvm.model.program import Assert, Assign, Print
 from asmvm.model.symbols import Register
+from asmvm.program.arguments import Argument
+from asmvm.program.sites import Assert, Assign, Print
 from asmvm.syntax import nodes
 
 _OPERATORS = arithmetic.BINARY | arithmetic.FUNCTIONS

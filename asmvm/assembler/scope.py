@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
+from asmvm.diagnostics.source import Location
 from asmvm.model.symbols import Constant, Symbol
-from asmvm.source import Location
 from asmvm.syntax.nodes import Name, Node
 
 _NAMES_COMPARED = 30

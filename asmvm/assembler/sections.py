@@ -3,7 +3,7 @@
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
-from asmvm.model.program import Issue, Section
+from asmvm.program.sites import Issue, Section
 
 KINDS = ("cube", "vector")
 

@@ -6,8 +6,8 @@ from asmvm.assembler.scope import Scope, Term
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
-from asmvm.model.program import SYNC_MODES
-from asmvm.source import Location
+from asmvm.diagnostics.source import Location
+from asmvm.program.sites import SYNC_MODES
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 

@@ -7,10 +7,10 @@ from asmvm.assembler.scope import Term
 from asmvm.assembler.values import Resolver
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.model.arguments import Argument, StorageArgument, TensorArgument, TileArgument, require_copy
 from asmvm.model.expressions import ONE, ZERO, Const, Expr, binary, choose
 from asmvm.model.instructions import TileName
 from asmvm.model.symbols import Buffer, DeclaredTile, Symbol, View
+from asmvm.program.arguments import Argument, StorageArgument, TensorArgument, TileArgument, require_copy
 from asmvm.syntax import nodes
 
 

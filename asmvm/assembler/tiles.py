@@ -12,15 +12,15 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
 from asmvm.model.architecture import Architecture, Space
-from asmvm.model.arguments import require_copy
-from asmvm.model.binding import check_address, check_rebinding
 from asmvm.model.dtypes import DType
 from asmvm.model.expressions import ZERO, Const, Expr, binary, choose
 from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, lay_out
-from asmvm.model.program import Assign
 from asmvm.model.references import Tile
 from asmvm.model.symbols import UNPLACED, DeclaredTile, Symbol
 from asmvm.model.work import Rebind
+from asmvm.program.arguments import require_copy
+from asmvm.program.binding import check_address, check_rebinding
+from asmvm.program.sites import Assign
 from asmvm.syntax import nodes
 
 _COMPACT_MODES = ("normal", "row_plus_one", "row_aligned_padding")

@@ -7,10 +7,10 @@ from asmvm.assembler.builder import Builder
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM, SCALAR_PIPE
-from asmvm.model.arguments import StorageArgument
 from asmvm.model.instructions import Kind
-from asmvm.model.program import Issue, RepeatLoop, Site, VectorBoundary
 from asmvm.model.symbols import MaskRegister, VectorRegister
+from asmvm.program.arguments import StorageArgument
+from asmvm.program.sites import Issue, RepeatLoop, Site, VectorBoundary
 
 
 def begin(builder: Builder) -> None:

@@ -3,23 +3,23 @@
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from asmvm.checks.accesses import Access, Use
-from asmvm.checks.buffers import BufferHistory
 from asmvm.checks.coherence import Coherence
-from asmvm.checks.contents import Contents
+from asmvm.checks.definedness.memory import Contents
+from asmvm.checks.definedness.unwritten import unwritten
 from asmvm.checks.findings import Findings
-from asmvm.checks.on_chip import Touches
-from asmvm.checks.races import Races
-from asmvm.checks.stripes import Stripe, stripes_of
-from asmvm.checks.unwritten import unwritten
+from asmvm.checks.races.accesses import Access, Use
+from asmvm.checks.races.conflicts import Races
+from asmvm.checks.races.global_memory import BufferHistory
+from asmvm.checks.races.on_chip import Touches
+from asmvm.checks.races.stripes import Stripe, stripes_of
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
-from asmvm.model.program import Issue, Program
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
-from asmvm.state import State
+from asmvm.program.sites import Issue, Program
+from asmvm.support.state import State
 
 Watcher = Callable[[Trips, int], None]
 """Called just before a work takes effect, with its trips and the start of its operand in GM."""

@@ -1,13 +1,13 @@
 """The faults of the scalar data cache. They are judged from the ordering, not from the values seen."""
 
-from asmvm.checks.accesses import Access, Publication, has_seen, moment_of, precedes
-from asmvm.checks.buffers import BufferHistory, arrival_of
 from asmvm.checks.findings import Findings
-from asmvm.checks.stripes import Stripe, StripeIndex, covers, first_shared
+from asmvm.checks.races.accesses import Access, Publication, has_seen, moment_of, precedes
+from asmvm.checks.races.global_memory import BufferHistory, arrival_of
+from asmvm.checks.races.stripes import Stripe, StripeIndex, covers, first_shared
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.model.expressions import Const
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class LineHistory(State):

@@ -1,18 +1,18 @@
 """What the checks are told of one core's scalar loads, stores and cache instructions."""
 
-from asmvm.checks.accesses import Access, Publication, Use
 from asmvm.checks.checker import Checker, refreshed
 from asmvm.checks.coherence import LineHistory, Unflushed
-from asmvm.checks.on_chip import Touches
-from asmvm.checks.scalar_taints import ScalarTaints
-from asmvm.checks.stripes import Stripe, first_shared
+from asmvm.checks.definedness.scalars import ScalarTaints
+from asmvm.checks.races.accesses import Access, Publication, Use
+from asmvm.checks.races.on_chip import Touches
+from asmvm.checks.races.stripes import Stripe, first_shared
 from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import Line
 from asmvm.hardware.moments import trips_reader
-from asmvm.model.program import Issue
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
+from asmvm.program.sites import Issue
 
 
 def _access(core: Core, use: Use) -> Access:

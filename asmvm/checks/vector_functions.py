@@ -9,19 +9,19 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from asmvm.checks.checker import Checker, Watcher
-from asmvm.checks.register_order import Accessor, Record, Step, races
-from asmvm.checks.register_taints import RegisterTaints
+from asmvm.checks.definedness.registers import RegisterTaints
+from asmvm.checks.races.register_order import Accessor, Record, Step, races
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.dtypes import BYTE
-from asmvm.model.program import Issue
 from asmvm.model.regions import Region
 from asmvm.model.register_work import AccessKind
 from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Work
-from asmvm.state import Cache, State
+from asmvm.program.sites import Issue
+from asmvm.support.state import Cache, State
 
 
 class Function(State):

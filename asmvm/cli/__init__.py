@@ -12,10 +12,11 @@ from typing import Any, NoReturn
 
 import click
 
-from asmvm import __version__, collector
+from asmvm import __version__
 from asmvm.cli.outcome import Outcome, Status, about_the_call
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
+from asmvm.support import collector
 
 _COMMANDS = (
     "run",

@@ -12,7 +12,7 @@ from asmvm import registry
 from asmvm.cli import terminal
 from asmvm.diagnostics import wording
 from asmvm.model.architecture import Architecture, Space
-from asmvm.reference import grouped
+from asmvm.registry.pages import grouped
 
 _WIDTH = 100
 _NARROWEST_COLUMN = 40

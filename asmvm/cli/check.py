@@ -13,7 +13,7 @@ from asmvm.cli import options, progress, schedules
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.cli.verdicts import Verdict, distinct_diagnostics, show
 from asmvm.diagnostics.model import Fault
-from asmvm.results import BadCall, KernelError
+from asmvm.program.results import BadCall, KernelError
 
 
 @click.command("check")

@@ -9,13 +9,13 @@ import click
 from asmvm.assembler.files import read_source
 from asmvm.cli import options, run, terminal
 from asmvm.cli.outcome import Status
-from asmvm.debugger.console import Console
-from asmvm.debugger.files import SessionFiles
-from asmvm.debugger.repl import Reader, Repl
-from asmvm.debugger.scratchpad import Scratchpad
-from asmvm.debugger.session import Debugger
 from asmvm.diagnostics.model import Fault
-from asmvm.results import BadCall, KernelError
+from asmvm.program.results import BadCall, KernelError
+from asmvm.tools.debugger.console import Console
+from asmvm.tools.debugger.files import SessionFiles
+from asmvm.tools.debugger.repl import Reader, Repl
+from asmvm.tools.debugger.scratchpad import Scratchpad
+from asmvm.tools.debugger.session import Debugger
 
 
 @click.command("debug")
@@ -105,7 +105,7 @@ def _readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
         # At the prompt an empty line repeats the last move; in a file it is only spacing.
         yield _echoing(filter(str.strip, io.StringIO(text)))
     if sys.stdin and sys.stdin.isatty() and sys.stdout.isatty():
-        from asmvm.debugger import prompt
+        from asmvm.tools.debugger import prompt
 
         yield prompt.reader(repl.candidates)
     elif sys.stdin:

@@ -7,7 +7,7 @@ import click
 from asmvm.cli import terminal
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.source import packaged_programs
+from asmvm.diagnostics.source import packaged_programs
 
 
 def packaged() -> dict[str, Path]:

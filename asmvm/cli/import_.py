@@ -2,14 +2,15 @@
 
 import click
 
-from asmvm import datafiles, registry
+from asmvm import registry
+from asmvm.api import datafiles
+from asmvm.api.kernel import read_program
 from asmvm.cli import options
 from asmvm.cli.outcome import Outcome, Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.front_ends import Translated
-from asmvm.kernel import read_program
-from asmvm.results import BadCall, KernelError
+from asmvm.model.front_ends import Translated
+from asmvm.program.results import BadCall, KernelError
 
 
 @click.command("import")

@@ -18,7 +18,7 @@ from asmvm import registry
 from asmvm.cli import terminal
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import Architecture, Space
-from asmvm.model.consistency import EVERY_ARCHITECTURE
+from asmvm.registry.consistency import EVERY_ARCHITECTURE
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9_-]{0,30}[a-z0-9])?", re.ASCII | re.IGNORECASE)
 _NUMBER = re.compile(r"[0-9]{1,18}")

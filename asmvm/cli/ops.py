@@ -4,7 +4,7 @@ import click
 
 from asmvm import registry
 from asmvm.cli import terminal
-from asmvm.reference import Reference
+from asmvm.registry.pages import Reference
 
 
 @click.command("ops")

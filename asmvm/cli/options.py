@@ -10,15 +10,16 @@ from typing import Any, TypeVar
 
 import click
 
-from asmvm import datafiles, limits, registry
+from asmvm import limits, registry
+from asmvm.api import datafiles
+from asmvm.api.kernel import Kernel, load, start
 from asmvm.cli import examples
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.kernel import Kernel, load, start
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array, Number
-from asmvm.model.program import SYNC_MODES
 from asmvm.model.symbols import Buffer, Parameter, Symbol
+from asmvm.program.sites import SYNC_MODES
 
 Command = Callable[..., Any]
 Named = TypeVar("Named", bound=Symbol)

@@ -9,7 +9,7 @@ import click
 from asmvm.cli import terminal
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.render import Span
-from asmvm.source import Location, Source
+from asmvm.diagnostics.source import Location, Source
 
 COMMAND_LINE = Location(Source("<command line>", ""))
 

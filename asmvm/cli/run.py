@@ -9,17 +9,17 @@ from dataclasses import dataclass
 import click
 import numpy as np
 
-from asmvm import compare, datafiles
+from asmvm.api import compare, datafiles
+from asmvm.api.kernel import Kernel, conclude
 from asmvm.cli import options, progress, summary
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
-from asmvm.kernel import Kernel, conclude
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
-from asmvm.results import BadCall, KernelError, Result
+from asmvm.program.results import BadCall, KernelError, Result
 
 _PLACES_SHOWN = 4
 
@@ -168,14 +168,14 @@ def _compare(outcome: Outcome, machine: Machine, buffer: Buffer, expected: Array
 
 def _blame(machine: Machine, buffer: Buffer, position: int) -> list[Note]:
     """Notes on what wrote the first wrong element, which is at that position in row-major order."""
-    from asmvm.checks import authors
+    from asmvm.checks.races import last_writer
 
     indices = np.unravel_index(position, machine.memory.arrays[buffer].shape)
     what = f"the first wrong element, `{buffer.name}{wording.shape(indices)}`"
     if not machine.checker:
         return [Note(f"run without --no-check to see what wrote {what}")]
     element = Element(buffer, buffer.dtype, position * buffer.dtype.size)
-    found = authors.in_buffer(machine.checker, machine.program, element)
+    found = last_writer.in_buffer(machine.checker, machine.program, element)
     notes = [note for author in found[:_PLACES_SHOWN] for note in author.notes(what)]
     more = len(found) - _PLACES_SHOWN
     return [*notes, Note(f"{more:,} more wrote it too")] if more > 0 else notes

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
+from asmvm.api.compare import Tolerance, format_element, mismatches
 from asmvm.cli import progress
-from asmvm.compare import Tolerance, format_element, mismatches
 from asmvm.diagnostics import wording
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array

@@ -6,14 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from asmvm.api.compare import format_element
 from asmvm.cli.outcome import Outcome, Status
-from asmvm.compare import format_element
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.render import Span
 from asmvm.model.dtypes import Array, DType
-from asmvm.model.program import Program
 from asmvm.model.symbols import Buffer
-from asmvm.results import Result
+from asmvm.program.results import Result
+from asmvm.program.sites import Program
 
 _GLIMPSED = 6
 _STRETCHES_SHOWN = 12

@@ -6,23 +6,23 @@ from pathlib import Path
 
 import click
 
-from asmvm import datafiles
+from asmvm.api import datafiles
+from asmvm.api.kernel import Kernel
 from asmvm.assembler.files import Includes
 from asmvm.cli import options, terminal
 from asmvm.cli.outcome import Outcome, Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.render import printable
-from asmvm.front_ends import Translated
-from asmvm.kernel import Kernel
+from asmvm.diagnostics.source import Source
 from asmvm.model.dtypes import Number
+from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Parameter
-from asmvm.results import BadCall, KernelError
-from asmvm.source import Source
-from asmvm.synchronise import patches
-from asmvm.synchronise.mending import Mended, mend
-from asmvm.synchronise.outline import Outline
-from asmvm.synchronise.trials import Trial
+from asmvm.program.results import BadCall, KernelError
+from asmvm.tools.sync import patches
+from asmvm.tools.sync.mending import Mended, mend
+from asmvm.tools.sync.outline import Outline
+from asmvm.tools.sync.trials import Trial
 
 _LIMITS = {
     "race": "sync orders the pipes of one core: not a race between cores, nor within an included file, "

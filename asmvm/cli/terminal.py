@@ -42,7 +42,7 @@ def _highlighted(spans: Iterable[render.Span]) -> Iterator[render.Span]:
         if role != "code":
             yield text, role
             continue
-        from asmvm.lexer import AsmvmLexer
+        from asmvm.syntax.lexer import AsmvmLexer
 
         for _, token, word in AsmvmLexer().get_tokens_unprocessed(text):
             yield word, next((name for name in _STYLES if ".".join(token).startswith(name)), "")

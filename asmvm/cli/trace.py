@@ -4,15 +4,15 @@ import os
 
 import click
 
-from asmvm import datafiles
+from asmvm.api import datafiles
 from asmvm.cli import options, terminal
 from asmvm.cli.outcome import Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.results import BadCall, KernelError
-from asmvm.timing import perfetto, statistics, svg
-from asmvm.timing.estimator import estimate
-from asmvm.timing.timeline import Timeline
+from asmvm.program.results import BadCall, KernelError
+from asmvm.tools.timeline import perfetto, statistics, svg
+from asmvm.tools.timeline.estimator import estimate
+from asmvm.tools.timeline.timeline import Timeline
 
 _FORMATS = {".json": perfetto.render, ".svg": svg.render}
 _STALLS_SHOWN = 5

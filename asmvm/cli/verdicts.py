@@ -10,7 +10,7 @@ from asmvm.cli.outcome import Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.render import Span
-from asmvm.results import Result
+from asmvm.program.results import Result
 
 _UNORDERED = "finished, ordering not checked"
 _ROLES = {"clean": "success", _UNORDERED: "warning", "warns": "warning", "fails": "error"}

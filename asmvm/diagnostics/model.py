@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from asmvm.source import Location
+from asmvm.diagnostics.source import Location
 
 Severity = Literal["error", "warning"]
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable
 
 from asmvm import limits
 from asmvm.diagnostics.model import Diagnostic, Fault
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class Stopped(Exception):

@@ -13,8 +13,8 @@ from asmvm.hardware.pipes import Pipe
 from asmvm.model.architecture import SCALAR_PIPE, Space
 from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Slots
-from asmvm.model.program import CORE_VALUES, Program, Site
-from asmvm.state import State
+from asmvm.program.sites import CORE_VALUES, Program, Site
+from asmvm.support.state import State
 
 UNDEFINED_BYTE = 0xFF
 

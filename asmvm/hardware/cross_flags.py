@@ -12,7 +12,7 @@ from asmvm.hardware.clocks import NO_BLOCKS, Token
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Semaphore
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class Channel(NamedTuple):

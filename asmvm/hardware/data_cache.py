@@ -5,7 +5,7 @@ from typing import Any
 
 from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class Line(State):

@@ -5,7 +5,7 @@ from asmvm.diagnostics.model import Note
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Semaphore
-from asmvm.model.program import Site
+from asmvm.program.sites import Site
 
 
 class Flag(Semaphore):

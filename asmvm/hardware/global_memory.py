@@ -3,7 +3,7 @@
 from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Slots
 from asmvm.model.symbols import Buffer
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class GlobalMemory(State):

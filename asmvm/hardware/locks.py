@@ -6,7 +6,7 @@ from asmvm.diagnostics.model import Note
 from asmvm.hardware.clocks import NOTHING, Token
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Awaitable, Pipe, Semaphore
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class Release(Semaphore):

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from asmvm.diagnostics.model import Note
 from asmvm.hardware.clocks import Agent
 from asmvm.model.expressions import Slots
-from asmvm.model.program import Site
+from asmvm.program.sites import Site
 
 Trips = Any
 """The values of the enclosing loops' counters: nothing, one integer, or a tuple of several."""

@@ -8,7 +8,7 @@ from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.clocks import COUNT_BITS, NO_BLOCKS, Agent, Clocks, Token, mask_of, unit_of
 from asmvm.hardware.moments import Moment
 from asmvm.model.work import Work
-from asmvm.state import State
+from asmvm.support.state import State
 
 
 class Awaitable(State):

@@ -13,10 +13,10 @@ from asmvm.model.dtypes import Array
 from asmvm.model.layout import Layout
 from asmvm.model.references import Tile
 from asmvm.model.symbols import Queue
-from asmvm.state import State
+from asmvm.support.state import State
 
 if TYPE_CHECKING:
-    from asmvm.checks.trails import Trail
+    from asmvm.checks.definedness.provenance import Trail
 
 
 class Place(NamedTuple):

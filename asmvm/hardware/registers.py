@@ -9,7 +9,7 @@ from asmvm.hardware.moments import Moment
 from asmvm.model.dtypes import Array
 from asmvm.model.register_work import Lanes
 from asmvm.model.symbols import DeclaredTile, MaskRegister, VectorRegister
-from asmvm.state import State
+from asmvm.support.state import State
 
 _SOME_OFF = 1 << 30
 

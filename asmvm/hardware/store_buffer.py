@@ -10,7 +10,7 @@ import numpy as np
 from asmvm.hardware.cores import Core
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.architecture import Space
-from asmvm.state import State
+from asmvm.support.state import State
 
 _DEPTH = 64
 

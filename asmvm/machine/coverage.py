@@ -7,9 +7,9 @@ from itertools import groupby
 from typing import NamedTuple
 
 from asmvm.hardware.cores import Core
-from asmvm.model.program import Jump, Program, RepeatLoop, Section, Site
 from asmvm.model.work import Action
-from asmvm.state import State
+from asmvm.program.sites import Jump, Program, RepeatLoop, Section, Site
+from asmvm.support.state import State
 
 
 class _Loop(NamedTuple):

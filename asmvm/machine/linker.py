@@ -3,12 +3,13 @@
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Core
-from asmvm.machine.issuing import link_issue, register_linker
-from asmvm.machine.peeking import formatted, peek
+from asmvm.machine.execute.work import link_issue, register_linker
 from asmvm.machine.run import Run
+from asmvm.machine.view import formatted, peek
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Slots
-from asmvm.model.program import (
+from asmvm.model.work import Action
+from asmvm.program.sites import (
     Assert,
     Assign,
     EnterLoop,
@@ -21,7 +22,6 @@ from asmvm.model.program import (
     Site,
     VectorBoundary,
 )
-from asmvm.model.work import Action
 
 
 def link(run: Run, core: Core, site: Site) -> Action:

@@ -7,11 +7,10 @@ from typing import NoReturn
 import numpy as np
 
 from asmvm import limits
-from asmvm.checks.scalar_taints import ScalarTaints
+from asmvm.checks.definedness.scalars import ScalarTaints
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.report import Stopped
-from asmvm.hardware.agenda import Pause
 from asmvm.hardware.clocks import Clocks
 from asmvm.hardware.cores import Block, Core, fields_per_core
 from asmvm.hardware.cross_flags import Meeting
@@ -19,15 +18,18 @@ from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Task, TaskFailed
 from asmvm.hardware.registers import Streams
-from asmvm.machine import cruise, endings, scalar_memory
+from asmvm.machine import deadlock
 from asmvm.machine.coverage import Coverage
-from asmvm.machine.issuing import register_linker
+from asmvm.machine.execute import scalar_memory
+from asmvm.machine.execute.work import register_linker
+from asmvm.machine.fast import steady_loops
 from asmvm.machine.linker import link
 from asmvm.machine.polling import GiveWay, after_the_pollers, publishes_a_signal
 from asmvm.machine.run import Run
-from asmvm.model.program import EnterLoop, Program, Site
+from asmvm.machine.scheduler import Pause
 from asmvm.model.work import Action
-from asmvm.results import Result
+from asmvm.program.results import Result
+from asmvm.program.sites import EnterLoop, Program, Site
 
 
 class _Unlinked(Exception):
@@ -169,14 +171,14 @@ class Machine(Run):
     def _cruise(self, core: Core, budget: int) -> bool:
         """If the core is in a long loop, take it through the steady trips. True if it has moved."""
         if (
-            budget < cruise.LEAST_STEPS
+            budget < steady_loops.LEAST_STEPS
             or self.observer.sees_every_step
             or any(taints.trails for taints in core.parts_of(ScalarTaints))
             or any(pipe.busy for pipe in core.pipes.values())
         ):
             return False
         loops = [loop for loop in self._long_loops if loop.pc < core.pc < loop.exit]
-        loop = next((loop for loop in loops if cruise.is_worth_trying(loop, core.slots, budget)), None)
+        loop = next((loop for loop in loops if steady_loops.is_worth_trying(loop, core.slots, budget)), None)
         if loop is None:
             return False
         end = self.steps + budget
@@ -185,14 +187,14 @@ class Machine(Run):
             self._issue(core, 1)
             return self.steps < end and self._turn > 0 and not self._is_interrupted
 
-        period = cruise.Cruise(self, core, loop, issue_one).find_period()
+        period = steady_loops.Cruise(self, core, loop, issue_one).find_period()
         try:
             if period:
                 period.repeat(end - self.steps)
         finally:
             steps = period.issued if period else 0
             self.steps, self._turn = self.steps + steps, self._turn - steps
-        if steps < cruise.LEAST_STEPS // 2 and not self._is_interrupted:
+        if steps < steady_loops.LEAST_STEPS // 2 and not self._is_interrupted:
             del self._long_loops[loop]
         return True
 
@@ -264,7 +266,9 @@ class Machine(Run):
 
     def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
         target = enter()
-        if loop in self._long_loops and cruise.is_worth_trying(loop, core.slots, cruise.LEAST_STEPS):
+        if loop in self._long_loops and steady_loops.is_worth_trying(
+            loop, core.slots, steady_loops.LEAST_STEPS
+        ):
             raise _LongLoop
         return target
 
@@ -313,17 +317,17 @@ class Machine(Run):
             core.has_ended = True
             block = core.block
             if all(each.has_ended for each in block.cores):
-                self._leftovers += endings.leftovers(block) if self.checker else []
+                self._leftovers += deadlock.leftovers(block) if self.checker else []
                 self._spare.append(self.agenda.blocks.pop(block.index))
 
     def _conclude(self) -> None:
         self.finished = True
         if self.agenda.blocks:
-            for moment, fault in endings.deadlock(self, self.block_count - self._started):
+            for moment, fault in deadlock.deadlock(self, self.block_count - self._started):
                 self.findings.fatal(fault, moment)
             self._salvage()
             return
-        self._leftovers += endings.unanswered(self.parts_of(Meeting)) if self.checker else []
+        self._leftovers += deadlock.unanswered(self.parts_of(Meeting)) if self.checker else []
         for moment, fault in self._leftovers:
             self.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
         if self.checker:

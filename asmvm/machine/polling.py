@@ -3,18 +3,18 @@
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from asmvm.hardware.agenda import Pause
 from asmvm.hardware.cores import Core, Memory
 from asmvm.hardware.data_cache import DataCache, Line
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.moments import Moment
 from asmvm.machine.run import Run
-from asmvm.model.arguments import TensorArgument
-from asmvm.model.program import Issue, Site
+from asmvm.machine.scheduler import Pause
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action
-from asmvm.state import State
+from asmvm.program.arguments import TensorArgument
+from asmvm.program.sites import Issue, Site
+from asmvm.support.state import State
 
 _LOADS_PER_TURN = 256
 

@@ -5,17 +5,17 @@ from collections.abc import Callable, Hashable
 from asmvm.checks.checker import Checker
 from asmvm.checks.findings import Findings
 from asmvm.diagnostics.model import Fault
-from asmvm.hardware.agenda import Agenda
 from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment
-from asmvm.hardware.unkind import UnkindAgenda
-from asmvm.machine.transfers import Effect
+from asmvm.machine.execute.numpy_calls import Effect
+from asmvm.machine.scheduler import Agenda
+from asmvm.machine.unkind_scheduler import UnkindAgenda
 from asmvm.model.dtypes import Array
-from asmvm.model.program import Issue, Program, Site
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Work
+from asmvm.program.sites import Issue, Program, Site
 
 
 class Observer:

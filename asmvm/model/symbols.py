@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 
+from asmvm.diagnostics.source import Location
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Slot
 from asmvm.model.layout import Layout
-from asmvm.source import Location
 
 UNPLACED = -(1 << 62)
 """The address of a tile that has none yet; it stays negative whatever offset an alias adds."""

@@ -13,7 +13,7 @@ from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import DeclaredTile
 
 if TYPE_CHECKING:
-    from asmvm.machine.controls import Controls
+    from asmvm.machine.execute.flags import Controls
 
 Action = Callable[[], int | None]
 """One issue. It returns where control goes next, or `None` for the following instruction."""

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Unclosed
-from asmvm.front_ends import Translated
-from asmvm.source import Location, Source
+from asmvm.diagnostics.source import Location, Source
+from asmvm.model.front_ends import Translated
 from asmvm.syntax.nodes import Group, Item
 from asmvm.syntax.parser import Unparsable, parse_operands, stray_character
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterable
 
 from asmvm.model.instructions import Deferred
-from asmvm.plugin import DType, FrontEnd, hookimpl
-from asmvm_isa import dtypes, pto
+from asmvm.plugin import DType, hookimpl
+from asmvm_isa import dtypes
 
 _FAMILIES = {
     "scalar": "LD ST DCCI DSB BARRIER NOP",
-    "ordering": "SET_FLAG WAIT_FLAG PIPE_BARRIER GET_BUF RLS_BUF",
-    "cross_core": "SET_CROSS WAIT_CROSS SYNCALL",
-    "queues": "TPUSH TPOP TFREE",
+    "sync.flags": "SET_FLAG WAIT_FLAG PIPE_BARRIER GET_BUF RLS_BUF",
+    "sync.cross_core": "SET_CROSS WAIT_CROSS SYNCALL",
+    "sync.queues": "TPUSH TPOP TFREE",
     "tile.placement": "TASSIGN TSETVALID TRESHAPE TSUBVIEW",
     "tile.transfer": "TLOAD TSTORE TPREFETCH",
     "tile.move": "TMOV TEXTRACT TINSERT",
@@ -36,7 +36,7 @@ _FAMILIES = {
     "vector.convert": "VCAST",
     "vector.operators": "+ - * / & | < > == !=",
     "vector.reduce": "VCADD VCMAX VCMIN VCG VBRCB",
-    "copy": "COPY",
+    "vector.copy": "COPY",
     "register.masks": "RMASK",
     "register.memory": "RLOAD RSTORE MEM_BAR",
     "register.rearrange": "RDUP RMOV RARANGE RINTLV RDINTLV RPACK RUNPACK",
@@ -57,8 +57,3 @@ def asmvm_types() -> Iterable[DType]:
 @hookimpl
 def asmvm_instructions() -> Iterable[Deferred]:
     return [Deferred(f"asmvm_isa.{module}", tuple(starts.split())) for module, starts in _FAMILIES.items()]
-
-
-@hookimpl
-def asmvm_front_ends() -> Iterable[FrontEnd]:
-    return [pto.FRONT_END]

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from asmvm.machine import scalar_memory
+from asmvm.machine.execute import scalar_memory
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.references import Element
 from asmvm.model.symbols import Register

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 import asmvm
-from asmvm.marks import expectations
+from asmvm.syntax.marks import expectations
 
 HERE = Path(__file__).parent
 ROOT = HERE.parents[1]

@@ -2,8 +2,8 @@
 
 from typing import Annotated
 
-from asmvm.machine.controls import Controls
-from asmvm.machine.peeking import formatted, peek
+from asmvm.machine.execute.flags import Controls
+from asmvm.machine.view import formatted, peek
 from asmvm.model.work import Action, Control
 from asmvm.plugin import InstructionSet, Reference, Takes, Target
 

@@ -1,0 +1,1 @@
+"""The Python interface: kernels, their inputs and their data files."""

@@ -1,0 +1,185 @@
+"""Follows a program's scalar code alone, to learn how far its loops and its accesses go.
+
+It takes a few trips of each loop, once with the least data and once with the greatest. That is a sample,
+which steers the guesses; only a run gives a verdict.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+from operator import mul
+
+from asmvm.diagnostics.model import Fault
+from asmvm.model.dtypes import Number
+from asmvm.model.expressions import Evaluator, Expr, Slots
+from asmvm.model.symbols import Buffer, Parameter, Register, View
+from asmvm.program.arguments import TensorArgument, TileArgument
+from asmvm.program.sites import (
+    CORE_VALUES,
+    Assert,
+    Assign,
+    EnterLoop,
+    Issue,
+    Jump,
+    Program,
+    RepeatLoop,
+    Return,
+    Section,
+)
+
+DataRange = Callable[[Buffer | None], tuple[int, int]]
+"""The least and the greatest integer in a buffer; `None` stands for a tile."""
+
+_STEPS_PER_WALK = 20_000
+_CARRYING_TRIPS = 512
+"""A loop that carries a value from trip to trip is taken in full up to this many."""
+
+
+@dataclass
+class Survey:
+    reached: set[int] = field(default_factory=set)
+    """By `pc`. Assertions are left out: they state what the inputs must avoid."""
+    faulty: set[int] = field(default_factory=set)
+    trips: Counter[int] = field(default_factory=Counter)
+    """The most trips of each loop."""
+    ends: dict[View, int] = field(default_factory=dict)
+    """How many bytes of its buffer each view needs."""
+    shortfalls: dict[Expr, float] = field(default_factory=dict)
+    """For each dimension of a view that a window overruns, the factor that it falls short by."""
+    loaded: set[Buffer] = field(default_factory=set)
+    """The buffers that scalars are read from."""
+
+
+class Surveyor:
+    def __init__(self, program: Program, blocks: int, capacities: Mapping[Buffer, int]) -> None:
+        """`capacities` has the bytes that each buffer may take."""
+        self._program, self._blocks, self._capacities = program, blocks, capacities
+        self.steps = 0
+        """Of all surveys so far."""
+        self._compiled: Callable[[Expr], Evaluator] = cache(lambda expression: expression.compile())
+        self._operands = {site.pc: _operands(site) for site in program.sites if isinstance(site, Issue)}
+        writes = [
+            (site.pc, slot) for site in program.sites if isinstance(site, Assign) for slot in site.slots
+        ]
+        self._carrying = {
+            loop.pc
+            for loop in program.sites
+            if isinstance(loop, EnterLoop)
+            and {slot for pc, slot in writes if pc < loop.pc}
+            & {slot for pc, slot in writes if loop.pc < pc < loop.exit}
+        }
+        self._taken_in_full = self._carrying
+
+    def survey(
+        self, scalars: Mapping[Parameter, Number], data: DataRange, *, is_quick: bool = False
+    ) -> Survey:
+        """A quick one samples even the loops that carry a value."""
+        found, kinds = Survey(), self._program.kinds
+        self._taken_in_full = set() if is_quick else self._carrying
+        for kind in dict.fromkeys(kinds):
+            cores = kinds.count(kind)
+            for end in (0, 1):
+                slots = list(self._program.slots)
+                slots[: len(CORE_VALUES)] = end * (self._blocks - 1), self._blocks, end * (cores - 1), cores
+                for parameter, value in scalars.items():
+                    slots[parameter.slot.index] = value
+                self._walk(found, kind, slots, data, end)
+        return found
+
+    def _walk(self, found: Survey, kind: str | None, slots: Slots, data: DataRange, end: int) -> None:
+        sites, compiled, pc = self._program.sites, self._compiled, 1
+        counters: dict[int, Iterator[int]] = {}
+        returns: list[int] = []
+        last_step = self.steps + _STEPS_PER_WALK
+        while pc < len(sites) and self.steps < last_step:
+            site, pc = sites[pc], pc + 1
+            self.steps += 1
+            if not isinstance(site, Assert):
+                found.reached.add(site.pc)
+            try:
+                if isinstance(site, Issue):
+                    self._issue(found, site, slots, data, end)
+                elif isinstance(site, Assign):
+                    values = [compiled(value)(slots) for value in site.values]
+                    if site.check:
+                        site.check(*values)
+                    for slot, value in zip(site.slots, values, strict=True):
+                        slots[slot] = value
+                elif isinstance(site, Jump) and (not site.condition or compiled(site.condition)(slots)):
+                    returns += [pc] * site.is_call
+                    pc = site.target
+                elif isinstance(site, EnterLoop | RepeatLoop):
+                    loop = site.loop if isinstance(site, RepeatLoop) else site
+                    if loop is site:
+                        counters[loop.pc] = self._sample(found, loop, slots)
+                    count = next(counters.get(loop.pc, iter(())), None)
+                    if count is not None:
+                        slots[loop.counter.slot.index] = count
+                    pc = loop.exit if count is None else loop.pc + 1
+                elif isinstance(site, Section) and site.kind != kind:
+                    pc = site.end
+                elif isinstance(site, Return):
+                    pc = returns.pop() if returns else len(sites)
+                elif isinstance(site, Assert) and not compiled(site.condition)(slots):
+                    found.faulty.add(site.pc)
+                    return
+            except Fault:
+                found.faulty.add(site.pc)
+                if not isinstance(site, Issue):
+                    return
+
+    def _sample(self, found: Survey, loop: EnterLoop, slots: Slots) -> Iterator[int]:
+        start, stop, step = (self._compiled(each)(slots) for each in (loop.start, loop.stop, loop.step))
+        trips = max(0, -((start - stop) // step)) if step else 0
+        found.trips[loop.pc] = max(found.trips[loop.pc], trips)
+        # Deep in a nest, a third sample would multiply the cost.
+        leading = (
+            _CARRYING_TRIPS if loop.pc in self._taken_in_full else 2 - (len(loop.surroundings.counters) > 1)
+        )
+        taken = range(trips) if trips <= leading else [*range(leading), trips - 1]
+        return (start + trip * step for trip in taken)
+
+    def _issue(self, found: Survey, site: Issue, slots: Slots, data: DataRange, end: int) -> None:
+        tensors, tiles, register = self._operands[site.pc]
+        if register:
+            source = tensors[0].view.buffer if tensors else None
+            slots[register.slot.index] = register.dtype.narrow(data(source)[end])
+            if source:
+                found.loaded.add(source)
+        for tensor in tensors:
+            if not self._fits(found, tensor, slots):
+                found.faulty.add(site.pc)
+        for tile in tiles:
+            tile.evaluate(slots)
+
+    def _fits(self, found: Survey, tensor: TensorArgument, slots: Slots) -> bool:
+        view, rank = tensor.view, len(tensor.view.shape)
+        offset, *starts = [self._compiled(part)(slots) for part in tensor.position]
+        parts = [self._compiled(part)(slots) for part in tensor.parts]
+        shape, strides = parts[:rank], parts[rank : 2 * rank]
+        extents = [1] * rank if tensor.is_address else parts[2 * rank :]
+        stops = [start + extent for start, extent in zip(starts, extents, strict=True)]
+        if view.name == view.buffer.name and view.buffer.is_guess:
+            shape = stops
+        needed = offset + sum(map(mul, shape, strides)) - sum(strides) + view.dtype.size
+        fits: bool = min(offset, *starts, *extents) >= 0 and needed <= self._capacities[view.buffer]
+        found.ends[view] = max(found.ends.get(view, 0), needed)
+        for dimension, size, stop in zip(view.shape, shape, stops, strict=True):
+            if stop > size:
+                found.shortfalls[dimension] = max(found.shortfalls.get(dimension, 0), stop / max(size, 1))
+                fits = False
+        return fits
+
+
+def _operands(site: Issue) -> tuple[list[TensorArgument], list[TileArgument], Register | None]:
+    """Its places in global memory, its parts of tiles that move, and the register that it sets."""
+    tensors = [each for each in site.arguments if isinstance(each, TensorArgument)]
+    tiles = [
+        each
+        for each in site.arguments
+        if isinstance(each, TileArgument) and (each.is_window or each.is_address)
+        if any(True for part in each.parts[2:] for _ in part.slots())
+    ]
+    first = site.arguments[0].build() if site.arguments and not site.arguments[0].parts else None
+    return tensors, tiles, first if isinstance(first, Register) else None

@@ -1,0 +1,256 @@
+"""Checks a caller's arguments against a program's declarations, and lays out global memory."""
+
+import math
+import sys
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import ml_dtypes
+import numpy as np
+
+from asmvm import limits
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.source import Location
+from asmvm.hardware.cores import UNDEFINED_BYTE
+from asmvm.hardware.global_memory import GlobalMemory
+from asmvm.model.dtypes import Array, DType, Number
+from asmvm.model.expressions import Const, Slot
+from asmvm.model.overflow import overflows, range_hint
+from asmvm.model.symbols import Buffer, Constant, Parameter, Symbol
+from asmvm.program.results import BadCall
+from asmvm.program.sites import Program
+
+Inputs = Mapping[str, Any] | Sequence[Any] | None
+
+RANDOM_INTEGERS = 8
+"""Random integers lie below this, so that they are harmless as indices and in sums."""
+RANDOM_EXTENT = 64
+"""The size that a `?` takes in a random array."""
+
+
+def _refusal(place: Program | Symbol, message: str, hint: str, code: str = "input") -> BadCall:
+    if isinstance(place, Program):
+        return BadCall([Fault(code, message, help=hint).located(Location(place.source))])
+    return BadCall([Fault(code, message, help=hint, at=place.name).located(place.location)])
+
+
+def check_setting(program: Program, name: str, value: object, lowest: int, highest: int | None) -> None:
+    if value is None:
+        return
+    if not isinstance(value, int | np.integer) or value < lowest:
+        raise _refusal(program, f"`{name}` cannot be {value!r}", f"give an integer from {lowest} up")
+    if highest is not None and value > highest:
+        raise _refusal(program, f"`{name}` may be {highest:,} at most", "give less", "limit")
+
+
+def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
+    """The arguments that were given, with an array for each buffer."""
+    declared = {symbol.name: symbol for symbol in program.parameters}
+    takes = f"it takes {wording.listing(f'`{name}`' for name in declared)}"
+    if inputs is None:
+        return {}
+    if isinstance(inputs, list | tuple):
+        if len(inputs) > len(declared):
+            raise _refusal(program, f"{wording.count(len(inputs), 'input')} are too many", takes)
+        inputs = dict(zip(declared, inputs, strict=False))
+    if not isinstance(inputs, Mapping):
+        raise _refusal(program, "the inputs must be a dict or a list", takes)
+    for name in inputs:
+        if name not in declared:
+            hint = wording.suggestion(str(name), declared) or takes
+            raise _refusal(program, f"the kernel has no input `{name}`", hint)
+    return {
+        name: _as_array(symbol, value) if isinstance(symbol := declared[name], Buffer) else value
+        for name, value in inputs.items()
+        if value is not None
+    }
+
+
+def as_numpy(value: Any) -> Array:
+    """A tensor, or anything with `__array__`, `__dlpack__` or the buffer protocol, as an array."""
+    # Whoever holds a tensor has imported torch already.
+    torch = sys.modules.get("torch")
+    if torch and isinstance(value, torch.Tensor):
+        narrow_float = getattr(ml_dtypes, str(value.dtype).removeprefix("torch."), None)
+        if narrow_float is None:
+            return np.asarray(value.numpy(force=True))
+        # torch hands over only the types that numpy has, so the others cross as their bits.
+        bits = value.detach().view(torch.int16 if value.element_size() == 2 else torch.uint8)
+        return np.asarray(bits.numpy(force=True).view(narrow_float))
+    if hasattr(value, "__dlpack__") and not hasattr(value, "__array__"):
+        return np.from_dlpack(value)
+    return np.asarray(memoryview(value) if isinstance(value, bytes) else value)
+
+
+def _as_array(buffer: Buffer, value: Any) -> Array:
+    dtype = buffer.dtype
+    try:
+        array = as_numpy(value)
+    except (TypeError, ValueError, RuntimeError, BufferError) as error:
+        raise _refusal(buffer, f"`{buffer.name}` is not an array: {error}", "give a numpy array") from None
+    if isinstance(value, list | tuple) and array.dtype.kind in "iuf":
+        # Python's numbers have no width of their own.
+        with np.errstate(all="ignore"):
+            converted = array.astype(dtype.numpy)
+        for number in np.unique(array[~np.isfinite(converted)]).tolist():
+            if overflows(dtype, number):
+                raise _refusal(
+                    buffer, f"`{buffer.name}` holds {dtype}, which {number} overflows", range_hint(dtype)
+                )
+        array = converted if dtype.is_float or np.array_equal(converted, array) else array
+    if array.dtype.hasobject and not array.ndim:
+        message = f"`{buffer.name}` is not an array, but a {type(value).__name__}"
+        raise _refusal(buffer, message, "give a numpy array")
+    if array.dtype not in (dtype.numpy, dtype.numpy.newbyteorder()):
+        raise _refusal(
+            buffer,
+            f"`{buffer.name}` is declared {dtype}, but the array holds {array.dtype.name}",
+            f"convert it with `.astype('{dtype.numpy.name}')`, or change the declaration",
+        )
+    return array
+
+
+def is_fill(buffer: Buffer, array: Array) -> bool:
+    """Whether it is one value for all of a buffer whose length is still to be guessed."""
+    return buffer.is_guess and not array.ndim
+
+
+def inferred_sizes(program: Program, given: Mapping[str, Any]) -> dict[str, int]:
+    """The constants that the arrays set; none if they agree with the program as it stands."""
+    sizes: dict[str, tuple[int, Buffer]] = {}
+    for buffer in program.buffers:
+        if buffer.name not in given or given[buffer.name].ndim != len(buffer.shape):
+            continue
+        for name, size in zip(buffer.size_names, given[buffer.name].shape, strict=True):
+            if name is None or name in program.defines:
+                continue
+            earlier, other = sizes.setdefault(name, (size, buffer))
+            if earlier != size:
+                message = f"`{other.name}` makes {name} {earlier}, but `{buffer.name}` makes it {size}"
+                raise _refusal(buffer, message, "give arrays whose sizes agree")
+    declared = {name: symbol.value for name in sizes if isinstance(symbol := program.names[name], Constant)}
+    found = {name: size for name, (size, _) in sizes.items()}
+    return {} if found == declared else found
+
+
+def bind(
+    program: Program,
+    given: Mapping[str, Any],
+    seed: int | None,
+    *,
+    blank: bool = False,
+    floors: Mapping[str, int] | None = None,
+) -> GlobalMemory:
+    """`blank` makes every buffer zero, which costs nothing until it is touched.
+
+    `floors` raises the random integers of the buffers that it names.
+    """
+    slots, floors = list(program.slots), floors or {}
+    missing = [each for each in program.parameters if each.name not in given and each.default is None]
+    if missing and seed is None:
+        hint = "pass it, or give a seed to fill the missing inputs with random values"
+        raise BadCall([d for s in missing for d in _refusal(s, f"`{s.name}` is missing", hint).diagnostics])
+    shapes = {buffer: _shape(buffer, given.get(buffer.name)) for buffer in program.buffers}
+    if sum(math.prod(shape) * buffer.dtype.size for buffer, shape in shapes.items()) > limits.GM_BYTES:
+        message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
+        raise _refusal(program, message, "use smaller buffers", "limit")
+    try:
+        drawn = _random([] if blank else missing, shapes, seed)
+        raised = {name: floor for name, floor in floors.items() if name in drawn}
+        for name, floor in raised.items():
+            drawn[name] += floor
+        values = {**given, **drawn}
+        arrays = {
+            buffer: np.zeros(shape, buffer.dtype.numpy)
+            if blank
+            else _contents(buffer, shape, values.get(buffer.name))
+            for buffer, shape in shapes.items()
+        }
+    except MemoryError:
+        message = "the buffers do not fit this computer's memory"
+        raise _refusal(program, message, "use smaller buffers", "limit") from None
+    for buffer, shape in shapes.items():
+        for dimension, size in zip(buffer.shape, shape, strict=True):
+            if isinstance(dimension, Slot):
+                slots[dimension.index] = size
+    for symbol in program.parameters:
+        if isinstance(symbol, Parameter):
+            slots[symbol.slot.index] = scalar_value(symbol, values.get(symbol.name, symbol.default))
+    names = wording.listing(symbol.name for symbol in missing)
+    assumptions = [f"random values in {names} (seed {seed})"] if missing else []
+    assumptions += [
+        f"{name} holds {floor} to {floor + RANDOM_INTEGERS - 1}, since the kernel faults on smaller values"
+        for name, floor in raised.items()
+    ]
+    return GlobalMemory(arrays, slots, assumptions)
+
+
+def _shape(buffer: Buffer, array: Array | None) -> tuple[int, ...]:
+    declared = [int(size.value) if isinstance(size, Const) else None for size in buffer.shape]
+    if array is None or is_fill(buffer, array):
+        return tuple(RANDOM_EXTENT if size is None else size for size in declared)
+    if array.ndim != len(declared) or any(
+        size not in (None, actual) for size, actual in zip(declared, array.shape, strict=True)
+    ):
+        wanted = wording.shape(["?" if size is None else size for size in declared])
+        raise _refusal(
+            buffer,
+            f"`{buffer.name}` is declared {wanted}, but the array is {wording.shape(array.shape)}",
+            "reshape the array, or change the declaration",
+        )
+    return array.shape
+
+
+def _random(
+    missing: Sequence[Buffer | Parameter], shapes: Mapping[Buffer, tuple[int, ...]], seed: int | None
+) -> dict[str, Array]:
+    if not missing:
+        return {}
+    generator = np.random.default_rng(seed)
+
+    def draw(dtype: DType, shape: tuple[int, ...]) -> Array:
+        if dtype.is_float:
+            return generator.standard_normal(shape, np.float32).astype(dtype.numpy, copy=False)
+        return generator.integers(0, RANDOM_INTEGERS, shape, np.uint8).astype(dtype.numpy)
+
+    return {each.name: draw(each.dtype, shapes[each] if isinstance(each, Buffer) else ()) for each in missing}
+
+
+def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Array:
+    dtype = buffer.dtype
+    if array is not None and is_fill(buffer, array):
+        array = np.broadcast_to(array, shape)
+    if array is not None and buffer.role == "in":
+        contents = np.ascontiguousarray(array, dtype.numpy).view()
+        contents.flags.writeable = False
+        return contents
+    if array is not None:
+        return np.array(array, dtype.numpy, order="C")
+    if buffer.default is None:
+        return np.full(math.prod(shape) * dtype.size, UNDEFINED_BYTE, "u1").view(dtype.numpy).reshape(shape)
+    value = dtype.scalar(buffer.default)
+    # Zeroed pages cost nothing until they are touched.
+    return np.full(shape, value) if any(value.tobytes()) else np.zeros(shape, dtype.numpy)
+
+
+def scalar_value(parameter: Parameter, value: Any) -> Number:
+    """What the parameter holds when it is given that."""
+    return parameter.dtype.narrow(_number(parameter, value))
+
+
+def _number(parameter: Parameter, value: Any) -> Number:
+    dtype = parameter.dtype
+    number = value.item() if getattr(value, "shape", None) in ((), (1,)) else value
+    if isinstance(number, float) and not dtype.is_float and number.is_integer():
+        number = int(number)
+    if isinstance(number, int | float) and dtype.is_float and overflows(dtype, number):
+        raise _refusal(
+            parameter, f"`{parameter.name}` is {dtype}, which {number!r:.60} overflows", range_hint(dtype)
+        )
+    if isinstance(number, float) and dtype.is_float:
+        return number
+    if isinstance(number, int) and (dtype.lowest <= number <= dtype.highest and number.bit_length() < 1024):
+        return number
+    wanted = "a number" if dtype.is_float else f"an integer from {dtype.lowest} to {dtype.highest}"
+    raise _refusal(parameter, f"`{parameter.name}` is {dtype} and cannot be {value!r:.60}", f"give {wanted}")

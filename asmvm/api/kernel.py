@@ -1,0 +1,256 @@
+"""The Python interface: load a kernel, and run it."""
+
+import os
+import threading
+import warnings
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+from asmvm import limits, registry
+from asmvm.api import inputs as binding
+from asmvm.api.guesses.search import guess
+from asmvm.api.inputs import Inputs
+from asmvm.assembler import Settings, assemble_source
+from asmvm.assembler.driver import Driver
+from asmvm.assembler.files import Includes, check_size, read_source
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.warning import KernelWarning
+from asmvm.machine.machine import Machine
+from asmvm.model.front_ends import Translated, Untranslatable
+from asmvm.model.symbols import Buffer, Parameter
+from asmvm.program.results import BadCall, KernelError, Result
+from asmvm.program.sites import SYNC_MODES, Program
+from asmvm.support.collector import collecting_seldom
+from asmvm.support.state import Cache
+
+
+class Kernel:
+    """An assembled program. It can be run again and again, from any thread, and it pickles."""
+
+    def __init__(self, source: Source, settings: Settings, includes: Includes | None = None) -> None:
+        self._source = source
+        self._settings = settings
+        self._includes = includes or Includes()
+        self._resized: Cache[Any, Program] = Cache()
+        self._running = threading.Lock()
+        """Runs take turns, because they share the temporaries of the program's plans."""
+        if settings.sync not in (None, *SYNC_MODES):
+            raise _bad_call(
+                source, f"there is no sync mode {settings.sync!r}", f"choose from {', '.join(SYNC_MODES)}"
+            )
+        self._program = self._assemble({})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Kernel, (self._source, self._settings, self._includes)
+
+    def __repr__(self) -> str:
+        return f"<Kernel {self._source.name} for {self.arch}>"
+
+    @property
+    def arch(self) -> str:
+        """The name of the architecture that it was assembled for."""
+        return self._program.arch.name
+
+    @property
+    def parameters(self) -> list[Buffer | Parameter]:
+        """The `.in`, `.inout` and `.param` declarations in order, each with a `.name`."""
+        return list(self._program.parameters)
+
+    def run(
+        self,
+        inputs: Inputs = None,
+        *,
+        blocks: int | None = None,
+        check: bool = True,
+        seed: int | None = None,
+        schedule: int | None = None,
+        max_steps: int = limits.DEFAULT_STEPS,
+        flush_at_end: bool = True,
+        allow: str | Iterable[str] = (),
+    ) -> Result:
+        """Run to the end. An error raises `KernelError`; a warning is in the result, and a `KernelWarning`.
+
+        `inputs` maps names to arrays and numbers, or lists them in the order of `parameters`; they are
+        never changed. With `seed`, inputs that are missing and have no default are random. Without
+        `check`, only bounds, alignment and deadlock are reported. Without `flush_at_end`, dirty cache lines
+        are not written back when a core ends, as under a persistent runtime, and are reported.
+        `schedule` picks a legal but unkind order of execution, in which races give wrong values.
+        `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
+        """
+        with self._running, collecting_seldom():
+            machine = start(
+                self,
+                inputs,
+                blocks=blocks,
+                check=check,
+                seed=seed,
+                schedule=schedule,
+                max_steps=max_steps,
+                flush_at_end=flush_at_end,
+                allow=allow,
+            )
+            try:
+                machine.run()
+                result = conclude(machine)
+            finally:
+                machine.discard()
+        for diagnostic in result.diagnostics:
+            warnings.warn(KernelWarning(diagnostic), stacklevel=2)
+        return result
+
+    def _assemble(self, sizes: Mapping[str, int]) -> Program:
+        return reassemble(self, sizes).builder.program
+
+
+def rewritten(kernel: Kernel, text: str) -> Kernel:
+    """The kernel with other assembly text, and the same name, settings and includes."""
+    return Kernel(Source(kernel._source.name, text), kernel._settings, kernel._includes)
+
+
+def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bool = False) -> Driver:
+    """Assemble a kernel's text afresh, for a tool that needs the assembler's own state."""
+    settings = kernel._settings
+    settings = settings._replace(defines={**settings.defines, **defines}, is_editable=is_editable)
+    driver = assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
+    if isinstance(kernel._source, Translated):
+        driver.builder.program.source = kernel._source.original
+    return driver
+
+
+def start(
+    kernel: Kernel,
+    inputs: Inputs = None,
+    *,
+    blocks: int | None = None,
+    check: bool = True,
+    seed: int | None = None,
+    schedule: int | None = None,
+    max_steps: int = limits.DEFAULT_STEPS,
+    flush_at_end: bool = True,
+    allow: str | Iterable[str] = (),
+    program_for: Callable[[Mapping[str, int]], Program] | None = None,
+) -> Machine:
+    """A machine that is about to issue the kernel's first instruction.
+
+    `program_for` assembles the kernel for the sizes that the inputs set, in place of the usual way.
+    """
+    program = kernel._program
+    allowed = _waivers(program.source, allow)
+    for name, value, lowest, highest in (
+        ("blocks", blocks, 1, limits.BLOCKS),
+        ("max_steps", max_steps, 0, limits.STEPS),
+        ("seed", seed, 0, None),
+        ("schedule", schedule, 0, None),
+    ):
+        binding.check_setting(program, name, value, lowest, highest)
+    given = binding.by_name(program, inputs)
+    inferred = binding.inferred_sizes(program, given)
+    guessed = guess(program, given, int(blocks or program.blocks))
+    sizes = guessed.lengths | inferred
+    if program_for:
+        program = program_for(sizes)
+    elif sizes:
+        key = tuple(sizes.items())
+        program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
+    memory = binding.bind(program, given | guessed.scalars, seed, floors=guessed.floors)
+    memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]
+    memory.assumptions += program.assumptions
+    if guessed.scalars:
+        values = ", ".join(f"{name}={value}" for name, value in guessed.scalars.items())
+        memory.assumptions.append(f"made-up values for the scalars that were not given: {values}")
+    return Machine(
+        program,
+        memory,
+        blocks=int(blocks or program.blocks),
+        check=check,
+        schedule=None if schedule is None else int(schedule),
+        max_steps=int(max_steps),
+        flush_at_end=flush_at_end,
+        allow=allowed,
+    )
+
+
+def _waivers(source: Source, allow: str | Iterable[str]) -> frozenset[str]:
+    if not allow:
+        return frozenset()
+    from asmvm.diagnostics import catalog
+
+    codes = allow if isinstance(allow, Iterable) and not isinstance(allow, str) else [allow]
+    try:
+        return catalog.waivers(map(str, codes))
+    except Fault as fault:
+        raise _bad_call(source, fault.message, fault.help) from None
+
+
+def conclude(machine: Machine) -> Result:
+    """The result of a machine that has finished, or the error that it ended in."""
+    result = machine.result()
+    if machine.report.failed:
+        raise KernelError(result.diagnostics, result)
+    return result
+
+
+def assemble(
+    text: str,
+    *,
+    arch: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    sync: str | None = None,
+    saturate: bool | None = None,
+) -> Kernel:
+    """Assemble a program's text. The options override its directives and constants."""
+    try:
+        check_size(text)
+    except Fault as fault:
+        raise _bad_call(Source("<text>", ""), fault.message, fault.help, fault.code) from None
+    source = Source("<text>", text)
+    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {}), saturate))
+
+
+def load(
+    path: str | os.PathLike[str],
+    *,
+    arch: str | None = None,
+    defines: Mapping[str, object] | None = None,
+    sync: str | None = None,
+    saturate: bool | None = None,
+    entry: str | None = None,
+) -> Kernel:
+    """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
+
+    The other options are those of `assemble`.
+    """
+    settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate)
+    return Kernel(read_program(path, entry, settings.arch), settings)
+
+
+def read_program(path: str | os.PathLike[str], entry: str | None, arch: str | None) -> Source:
+    """A file's assembly: its own text, or what the front end for its suffix makes of it."""
+    try:
+        source = read_source(path)
+    except Fault as fault:
+        raise BadCall([fault.located(Location(Source(os.fspath(path), "")))]) from None
+    plugins = registry.installed()
+    front_end = plugins.front_ends.get(os.path.splitext(source.name)[1].lower())
+    if front_end is None and entry is not None:
+        hint = f"leave it out; it picks a function of a {wording.listing(plugins.front_ends, 'or')} file"
+        raise _bad_call(source, "assembly has no entry to choose", hint)
+    if front_end is None:
+        return source
+    try:
+        arch = arch and plugins.architecture(arch).name
+    except Fault as fault:
+        raise BadCall([fault.located(Location(source))]) from None
+    try:
+        return Translated(source, front_end.translate(source, entry, arch))
+    except Fault as fault:
+        found = [fault.located(Location(source))]
+    except Untranslatable as refusal:
+        found = refusal.diagnostics
+    raise (BadCall if any(each.code == "input" for each in found) else KernelError)(found)
+
+
+def _bad_call(source: Source, message: str, hint: str, code: str = "input") -> BadCall:
+    return BadCall([Fault(code, message, help=hint).located(Location(source))])

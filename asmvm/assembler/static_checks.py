@@ -1,0 +1,143 @@
+"""Reports at assembly the faults that a run would be sure to meet."""
+
+import math
+from collections.abc import Iterable, Iterator
+
+from asmvm.assembler.builder import Builder, Reach
+from asmvm.diagnostics.model import Fault
+from asmvm.model.expressions import Apply, Choice, Const, Expr, Slots
+from asmvm.model.references import Tensor
+from asmvm.model.symbols import Buffer, DeclaredTile
+from asmvm.model.work import Rebind, Work
+from asmvm.program.arguments import Argument, TensorArgument, TileArgument
+from asmvm.program.binding import plan_for
+from asmvm.program.sites import Assert, Assign, EnterLoop, Issue, Jump, Site, WithArguments
+
+
+def check_sites(builder: Builder) -> None:
+    """Fold every site, and check as much of it as needs no value from a run."""
+    program = builder.program
+    fixed = {index: value for index, value in enumerate(program.slots) if index not in builder.changing}
+    if builder.settings.is_editable:
+        return
+    foresight = _Foresight(builder)
+    for site, reach in zip(program.sites, builder.reaches, strict=True):
+        site.fold(fixed)
+        with builder.reporting(site.location, site.surroundings):
+            if reach is Reach.ALWAYS:
+                for expression in _expressions(site):
+                    if expression.operands:
+                        _check_operators(expression)
+            if isinstance(site, Issue):
+                foresight.check_instruction(site, reach)
+            elif isinstance(site, EnterLoop) and reach <= Reach.MAYBE:
+                _check_step(site)
+
+
+class _Foresight:
+    def __init__(self, builder: Builder) -> None:
+        self.program = builder.program
+        self.sample: Slots = list(self.program.slots)
+        """Stand-ins for the values that are not known."""
+        for tile in self.program.tiles:
+            if self.sample[tile.address_slot.index] < 0 and not tile.follows:
+                self.sample[tile.address_slot.index] = 0
+        self.misplaced = {
+            (found.file, found.line)
+            for found in builder.report.found.values()
+            if found.code in ("misaligned", "out-of-bounds")
+        }
+        inputs = [each for each in self.program.parameters if isinstance(each, Buffer)]
+        self.open_sizes = {name for each in inputs for name in each.size_names if name}
+        """The constants that an array may yet set."""
+        self.open_sizes -= builder.settings.defines.keys()
+
+    def check_instruction(self, site: Issue, reach: Reach) -> None:
+        is_constant = _are_constant(part for argument in site.arguments for part in argument.parts)
+        try:
+            values = [self._value(argument) for argument in site.arguments]
+            plan = plan_for(site, values, self.program)
+        except Fault as fault:
+            # A guard that keeps an access in bounds is common; one that avoids a wrong shape is not.
+            is_sure = reach is Reach.ALWAYS or (reach is Reach.MAYBE and fault.code == "operand")
+            if fault.certain or (is_constant and is_sure and not self._uses_misplaced_tile(site)):
+                raise
+            return
+        if is_constant:
+            site.plans[None] = plan, values
+        if isinstance(plan, Rebind) and plan.address is not None:
+            self.sample[plan.tile.address_slot.index] = plan.address
+        elif isinstance(plan, Work) and reach is Reach.ALWAYS and not plan.is_empty:
+            self._check_global_bounds(site, plan, values)
+
+    def _value(self, argument: Argument) -> object:
+        """Unlike `Argument.evaluate`, this keeps no compiled expressions, which most sites never need."""
+        return argument.build(
+            *[
+                part.value if isinstance(part, Const) else part.compile()(self.sample)
+                for part in argument.parts
+            ]
+        )
+
+    def _check_global_bounds(self, site: Issue, work: Work, values: list[object]) -> None:
+        if not any(isinstance(value, Tensor) for value in values):
+            return
+        # Which tile address or slot it uses has no bearing on how much of a buffer it covers.
+        extents = (
+            each.parts[2:] if isinstance(each, TileArgument) else each.parts for each in site.arguments
+        )
+        if not _are_constant(part for parts in extents for part in parts):
+            return
+        owners = [value.owner for value in values if isinstance(value, Tensor)]
+        for argument, tensor in zip(site.arguments, values, strict=True):
+            if not (isinstance(argument, TensorArgument) and isinstance(tensor, Tensor)):
+                continue
+            buffer = tensor.owner
+            is_sized = _are_constant(buffer.shape) and self.open_sizes.isdisjoint(buffer.size_names)
+            if is_sized and _are_constant(argument.position) and owners.count(buffer) == 1:
+                size = math.prod(extent.compile()([]) for extent in buffer.shape) * buffer.dtype.size
+                for region in work.regions:
+                    if region.owner is buffer:
+                        argument.locator(tensor, region, size)([])
+
+    def _uses_misplaced_tile(self, site: Issue) -> bool:
+        """Whether it names a tile whose address has been reported already."""
+        for argument in site.arguments:
+            tile: DeclaredTile | None = argument.tile if isinstance(argument, TileArgument) else None
+            while tile:
+                if (tile.location.source.name, tile.location.line) in self.misplaced:
+                    return True
+                tile = tile.follows
+        return False
+
+
+def _are_constant(expressions: Iterable[Expr]) -> bool:
+    return all(isinstance(expression, Const) for expression in expressions)
+
+
+def _expressions(site: Site) -> Iterator[Expr]:
+    if isinstance(site, WithArguments):
+        for argument in site.arguments:
+            yield from argument.parts
+            if isinstance(argument, TensorArgument):
+                yield from argument.position
+    elif isinstance(site, Assign):
+        yield from site.values
+    elif isinstance(site, EnterLoop):
+        yield from (site.start, site.stop, site.step)
+    elif isinstance(site, Jump | Assert) and site.condition:
+        yield site.condition
+
+
+def _check_operators(expression: Expr) -> None:
+    """Only its right operand can make an operator fail: a zero divisor, or a negative shift."""
+    for operand in expression.operands[: 1 if isinstance(expression, Choice) else None]:
+        _check_operators(operand)
+    match expression:
+        case Apply(operands=(_, Const(value=right))):
+            expression.function(1, right)
+
+
+def _check_step(loop: EnterLoop) -> None:
+    if isinstance(loop.step, Const) and loop.step.value == 0:
+        raise Fault("operand", "the step of this loop is 0", help="use a positive or a negative step")

@@ -1,0 +1,1 @@
+"""Follows undefined data, and whose data each byte holds."""

@@ -1,0 +1,1 @@
+"""Finds conflicting accesses that nothing orders."""

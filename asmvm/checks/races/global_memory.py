@@ -1,0 +1,128 @@
+"""Finds the accesses to global memory that conflict: at least one a write, and not both atomic."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from asmvm.checks.races.accesses import Access, has_seen, precedes
+from asmvm.checks.races.conflicts import Races, Side
+from asmvm.checks.races.stripes import Stripe, StripeIndex, covers
+from asmvm.diagnostics import wording
+from asmvm.hardware.clocks import Agent, imported
+from asmvm.hardware.cores import Core
+from asmvm.model.dtypes import Array
+from asmvm.model.symbols import Buffer
+from asmvm.support.state import State
+
+
+def arrival_of(write: Access) -> tuple[Agent, int]:
+    """The event with which a write reaches memory. The stores of one cached line share it."""
+    publication = write[3].publication
+    return write[5], publication.written_back if publication else write[0]
+
+
+class BufferHistory(State):
+    """The accesses to one buffer that a later one could still race with."""
+
+    def __init__(self, races: Races, buffer: Buffer, array: Array) -> None:
+        self.races = races
+        self.buffer = buffer
+        self.shape = array.shape
+        self.writes: StripeIndex[Access] = StripeIndex()
+        self.atomics: StripeIndex[Access] = StripeIndex()
+        self.reads: StripeIndex[Access] = StripeIndex()
+        self.signals: StripeIndex[Access] = StripeIndex()
+        """In a signal buffer, the stores whose values memory holds."""
+        self.witnesses: dict[tuple[Agent, int], dict[Agent, Access]] = {}
+        """In a signal buffer, each agent's first load that saw a write arrive."""
+        self._defined: Array | None = None
+
+    def defined_bits(self) -> Array:
+        """For each byte, all ones if it has been written. It is kept only once something asks."""
+        if self._defined is None:
+            self._defined = np.zeros(math.prod(self.shape) * self.buffer.dtype.size, np.uint8)
+            for stripe in (*self.writes.stripes(), *self.atomics.stripes()):
+                self._define(stripe)
+        return self._defined
+
+    def _define(self, stripe: Stripe) -> None:
+        start, length, stride, runs = stripe
+        np.ndarray((runs, length), np.uint8, self._defined, start, (stride, 1)).fill(0xFF)
+
+    def arrives_before(self, write: Access, other: Access) -> bool:
+        """Whether the ordering promises that a write is in memory when `other` runs."""
+        arrival = arrival_of(write)
+        return has_seen(other, write, arrival[1]) or any(
+            precedes(load, other) for load in self.witnesses.get(arrival, {}).values()
+        )
+
+    def read(self, core: Core, stripe: Stripe, access: Access) -> None:
+        if self.buffer.signal:
+            return
+        self._check(core, stripe, access, False, self.writes, self.atomics)
+        self.reads.put(stripe, (access[3].site, access[5]), access)
+
+    def update(self, core: Core, stripe: Stripe, access: Access) -> None:
+        self._check(core, stripe, access, True, self.writes, self.reads)
+        self.atomics.put(stripe, (access[3].site, access[5]), access)
+        if self._defined is not None:
+            self._define(stripe)
+
+    def write(self, core: Core, stripe: Stripe, access: Access) -> None:
+        start = stripe[0]
+        if start < self.writes.end or start < self.reads.end or start < self.atomics.end:
+            for index in (self.writes, self.reads, self.atomics):
+                for other, key, earlier, byte in index.meeting(stripe):
+                    if not precedes(earlier, access):
+                        self._conflict(core, index, earlier, access, True, byte)
+                    if covers(stripe, other):
+                        index.remove(other, key)
+        self.writes.put(stripe, None, access)
+        if self._defined is not None:
+            self._define(stripe)
+
+    def release(self, core: Core, stripe: Stripe, access: Access, *, atomic: bool = False) -> None:
+        """A store has reached memory."""
+        if self.buffer.signal:
+            for other, key, _, _ in [] if atomic else self.signals.meeting(stripe):
+                if covers(stripe, other):
+                    self.signals.remove(other, key)
+            self.signals.put(stripe, access[5], access)
+
+    def acquire_from(self, core: Core, stripe: Stripe, access: Access) -> None:
+        """A load reads memory."""
+        seen = [store for _, _, store, _ in self.signals.meeting(stripe)]
+        self.acquire(core, access, seen)
+
+    def acquire(self, core: Core, load: Access, stores: Sequence[Access]) -> None:
+        """What is ordered before another core's store precedes what follows a load that sees it."""
+        clocks, here, pipe = core.block.clocks, core.block.index, core.pipes[load[5].pipe]
+        for store in stores:
+            _, _, known, _, _, agent, far = store
+            self.witnesses.setdefault(arrival_of(store), {}).setdefault(load[5], load)
+            if agent.block != here:
+                core.learn(pipe, imported(clocks.exported((known, far), agent.block), here))
+            elif agent.core != core.position:
+                core.learn(pipe, (known, far))
+
+    def _check(
+        self, core: Core, stripe: Stripe, access: Access, writing: bool, *indices: StripeIndex[Access]
+    ) -> None:
+        for index in indices:
+            for _, _, earlier, byte in index.meeting(stripe):
+                if not precedes(earlier, access):
+                    self._conflict(core, index, earlier, access, writing, byte)
+
+    def _conflict(
+        self, core: Core, index: StripeIndex[Access], earlier: Access, later: Access, writing: bool, byte: int
+    ) -> None:
+        if self.buffer.signal:
+            return
+        name = self.buffer.name
+        first, second = Side(earlier, name, index is not self.reads), Side(later, name, writing)
+        self.races.conflict(core, earlier, later, lambda: (first, second, self.element_at(byte)))
+
+    def element_at(self, byte: int) -> str:
+        position = np.unravel_index(byte // self.buffer.dtype.size, self.shape)
+        return f"`{self.buffer.name}{wording.shape(position)}`"

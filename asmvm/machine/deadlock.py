@@ -1,0 +1,158 @@
+"""What is reported when nothing can move, and when a block has ended."""
+
+from collections.abc import Iterator, Sequence
+
+from asmvm.checks.races.accesses import moment_of
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.hardware.cores import Block, Core
+from asmvm.hardware.cross_flags import Counter, Meeting
+from asmvm.hardware.data_cache import DataCache, Line
+from asmvm.hardware.flags import Flag
+from asmvm.hardware.locks import Mutex
+from asmvm.hardware.moments import Moment
+from asmvm.hardware.queues import Lane
+from asmvm.machine.polling import Poll, Polling
+from asmvm.machine.run import Run
+from asmvm.model.architecture import Architecture
+from asmvm.model.references import Element
+from asmvm.model.regions import Region
+from asmvm.model.symbols import Buffer
+
+Finding = tuple[Moment, Fault]
+
+
+def deadlock(run: Run, unstarted: int) -> list[Finding]:
+    """One fault at each stuck wait or polling load. What merely queues behind one is no fault."""
+    cores = [core for block in run.agenda.blocks.values() for core in block.cores]
+    polls = [poll for core in run.agenda.sleeping for poll in _polls(core)]
+    if run.checker and (stale := [poll for core in run.agenda.sleeping for poll in _stale_polls(run, core)]):
+        return [(poll.moment, _stale_poll(poll, run.program.arch)) for poll in stale]
+    found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
+    found += [finding for core in cores for finding in _stuck_waits(core)]
+    meets_others = any(meeting.arrivals for meeting in run.parts_of(Meeting))
+    if unstarted and (polls or meets_others):
+        started, arch = len(run.agenda.blocks), run.program.arch.name
+        for _, fault in found:
+            fault.remark(
+                f"{arch} has cores for {started} blocks; the other {unstarted:,} start only as those end"
+            )
+            fault.help = (
+                f"blocks can wait for one another only if they all run at once; use {started} at most"
+            )
+    return found
+
+
+def _polls(core: Core) -> list[Poll]:
+    """Of a loop that loads from global memory too, only those loads."""
+    polls = list(core.part(Polling, Polling).polls.values())
+    shared = [
+        poll for poll in polls if isinstance(poll.region.owner, Buffer) and poll.region.owner.role != "in"
+    ]
+    return [poll for poll in shared if not poll.cached] or shared or polls
+
+
+def _stale_polls(run: Run, core: Core) -> list[Poll]:
+    """A cached load that is up to date is not to blame if another load of the loop could be."""
+    polls = list(core.part(Polling, Polling).polls.values())
+    outdated = [poll for poll in polls if poll.cached and _is_outdated(run, poll.cached, poll.region)]
+    return outdated or [poll for poll in _polls(core) if poll.cached]
+
+
+def _is_outdated(run: Run, line: Line, region: Region) -> bool:
+    start, end = region.span
+    copy = line.data[start - line.start : end - line.start]
+    return (
+        not line.is_dirty
+        and copy.tobytes() != run.memory.bytes_of(line.buffer)[start:][: copy.size].tobytes()
+    )
+
+
+def _stale_poll(poll: Poll, arch: Architecture) -> Fault:
+    name = poll.region.name
+    mends = {
+        "DCCI": "put a `DCCI` with the same operand just before this load",
+        "LD_DEV": "load with `LD_DEV`",
+    }
+    return Fault(
+        "stale-cache",
+        f"this loop polls its own cached copy of `{name}` for ever",
+        help=", or ".join(mend for op, mend in mends.items() if arch.offers(op))
+        or "poll by copying it to a tile",
+    )
+
+
+def _endless_poll(poll: Poll, cores: Sequence[Core]) -> Fault:
+    name = poll.region.name
+    fault = Fault(
+        "deadlock",
+        f"this loop polls `{name}` for ever: nothing that can still run will change it",
+        help="check that another core stores the awaited value, and is not itself waiting for this one",
+    )
+    for core in cores:
+        lines = [line for cache in core.parts_of(DataCache) for line in cache.lines.values()]
+        if dirty := [line for line in lines if line.is_dirty and _may_hold(line, poll)]:
+            if dirty[0].history:
+                store = moment_of(next(iter(dirty[0].history.stores.values())))
+                fault.notes += store.notes("this store is still in its core's cache")
+            else:
+                fault.notes.append(Note(f"{core.name or 'this core'} has a store to `{name}` in its cache"))
+            fault.help = "after that store, write the line back with `DCCI`"
+            break
+    return fault
+
+
+def _may_hold(line: Line, poll: Poll) -> bool:
+    """Where a copy reads is not known, only from which buffer."""
+    region = poll.region
+    is_elsewhere = isinstance(region, Element) and not 0 <= region.offset - line.start < line.data.size
+    return line.buffer is region.owner and not is_elsewhere
+
+
+def _stuck_waits(core: Core) -> Iterator[Finding]:
+    for pipe in core.pipes.values():
+        task = pipe.queue[0] if pipe.queue else None
+        if task and task.moment and task.awaits and pipe in task.awaits.waiting:
+            what, hint, notes = task.awaits.explain(task.moment)
+            yield (
+                task.moment,
+                Fault("deadlock", f"{pipe.name} waits for ever for {what}", help=hint, notes=notes),
+            )
+
+
+def leftovers(block: Block) -> Iterator[Finding]:
+    for core in block.cores:
+        for flag in core.parts_of(Flag):
+            if flag.tokens and flag.latest_set:
+                yield _leftover(flag.latest_set, f"flag `{flag}` is still set", f"add `wait_flag {flag}`")
+        for counter in core.parts_of(Counter):
+            if counter.tokens and counter.latest_set:
+                hint = f"wait for it on the {core.title or 'other core'}"
+                yield _leftover(counter.latest_set, f"{counter.channel.name} is still set", hint)
+        for mutex in core.parts_of(Mutex):
+            if mutex.holder:
+                hint = f"add `rls_buf {mutex.holder.agent.pipe}, {mutex.number}`"
+                yield _leftover(mutex.holder, f"buffer id {mutex.number} is still held", hint)
+    yield from unanswered(block.parts_of(Meeting))
+    for lane in block.parts_of(Lane):
+        name = lane.queue.name
+        if lane.parcels and not lane.is_optional:
+            hint = f"pop and free it on {lane.consumer.title}"
+            yield _leftover(lane.parcels[0].moment, f"this tile is still in queue `{name}`", hint)
+        if lane.held and not lane.is_optional:
+            yield _leftover(
+                lane.held[0].moment, f"this slot of queue `{name}` is still held", f"add `TFREE {name}`"
+            )
+
+
+def unanswered(meetings: Sequence[Meeting]) -> Iterator[Finding]:
+    for meeting in meetings:
+        for waiting in meeting.arrivals.values():
+            yield _leftover(waiting[0].moment, "this set still awaits those of other cores", "set it on each")
+
+
+def _leftover(moment: Moment, what: str, hint: str) -> Finding:
+    return moment, Fault(
+        "leftover-flag",
+        f"{what} when the kernel ends",
+        help=f"{hint}; on the chip the next kernel would find it so",
+    )

@@ -1,0 +1,1 @@
+"""Carries out plans, with a module for each kind."""

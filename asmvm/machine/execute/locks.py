@@ -1,0 +1,78 @@
+"""Mutexes, and work that waits for the unit flag."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from asmvm.diagnostics.model import Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.locks import FullBits, Mutex, Release
+from asmvm.hardware.pipes import Pipe, always
+from asmvm.machine.execute.flags import Controls
+from asmvm.model.work import Action, Handshake
+
+
+def acquire(controls: Controls, pipe_name: str, number: int) -> Action:
+    core = controls.core
+    pipe, mutex = core.pipes[pipe_name], core.part((Mutex, number), lambda: Mutex(number))
+
+    def issue() -> None:
+        if holder := mutex.holder:
+            raise Fault(
+                "deadlock",
+                f"{pipe_name} waits for ever for buffer id {number}, which {holder.agent.pipe} still holds",
+                help=f"before this line, add\nrls_buf {holder.agent.pipe}, {number}",
+                notes=holder.notes("taken here"),
+            )
+        mutex.holder, release = core.moment(controls.site, pipe), mutex.release
+        if release is None or release.moment.agent.pipe == pipe_name:
+            return
+
+        def attempt() -> bool:
+            if token := release.take(pipe):
+                core.learn(pipe, token)
+            return bool(token)
+
+        controls.submit(pipe, attempt, release)
+
+    return issue
+
+
+def release(controls: Controls, pipe_name: str, number: int) -> Action:
+    core = controls.core
+    pipe, mutex = core.pipes[pipe_name], core.part((Mutex, number), lambda: Mutex(number))
+
+    def issue() -> None:
+        holder = mutex.holder
+        if holder is None or holder.agent.pipe != pipe_name:
+            raise Fault(
+                "operand",
+                f"{pipe_name} does not hold buffer id {number}",
+                help=f"pair it with an earlier `get_buf {pipe_name}, {number}`",
+                notes=holder.notes(f"{holder.agent.pipe} took it here") if holder else [],
+            )
+        released = Release(core.moment(controls.site, pipe))
+        mutex.holder, mutex.release = None, released
+        controls.submit(pipe, always(lambda: released.post(pipe.token())))
+
+    return issue
+
+
+class Gate:
+    """Holds a work back until its granules are full, or empty."""
+
+    def __init__(self, core: Core, pipe: Pipe, handshake: Handshake) -> None:
+        self.core, self.pipe, self.handshake = core, pipe, handshake
+        self.bits = core.part(FullBits, FullBits)
+        self.granules = np.unique(handshake.region.element_offsets() // handshake.granule).tolist()
+
+    def attempt(self, perform: Callable[[], object]) -> bool:
+        tokens = self.bits.tokens(self.granules, self.handshake.needs_full, self.pipe)
+        if tokens is None:
+            return False
+        for token in tokens:
+            self.core.learn(self.pipe, token)
+        perform()
+        if self.handshake.flips:
+            self.bits.flip(self.granules, not self.handshake.needs_full, self.pipe.token())
+        return True

@@ -1,0 +1,64 @@
+"""Work whose routine sets and waits for flags of its own."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from asmvm.hardware.pipes import always
+from asmvm.machine.execute.flags import Controls
+from asmvm.machine.polling import GiveWay
+from asmvm.machine.scheduler import Pause
+from asmvm.model.work import Action, FlagName, Work
+from asmvm.support.state import State
+
+
+class _Progress(State):
+    """How many steps of the routine in hand a core has issued."""
+
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self.steps = 0
+
+
+def between_flags(controls: Controls, work: Work, issue_work: Action) -> Action:
+    if controls.run.program.sync == "auto":
+        return issue_work
+    steps = [*_handovers(controls, work.flags_before), issue_work, *_handovers(controls, work.flags_after)]
+    if work.early_before_flags:
+        steps.insert(0, _early_accesses(controls, work))
+    progress = controls.core.part(_Progress, _Progress)
+
+    def routine() -> None:
+        try:
+            while progress.steps < len(steps) - 1:
+                progress.steps += 1
+                steps[progress.steps - 1]()
+        except Pause:
+            # S is stalled within the routine. The instruction is issued again, and goes on from here.
+            raise GiveWay from None
+        progress.restart()
+        steps[-1]()
+
+    return routine
+
+
+def _early_accesses(controls: Controls, work: Work) -> Action:
+    core, site, checker = controls.core, controls.site, controls.run.checker
+    assert site.pipe
+    pipe = core.pipe_for_work(site.pipe)
+    watch = checker.early_watcher(core, pipe, site, work) if checker else lambda trips: None
+
+    def issue() -> None:
+        access = partial(watch, core.moment(site).trips)
+        return controls.submit(pipe, always(access)) if pipe.busy else access()
+
+    return issue
+
+
+def _handovers(controls: Controls, flags: Sequence[FlagName]) -> list[Action]:
+    return [
+        step
+        for flag in flags
+        for step in (controls.set_flag(*flag, by_routine=True), controls.wait_flag(*flag))
+    ]

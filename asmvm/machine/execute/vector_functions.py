@@ -1,0 +1,123 @@
+"""Links the instructions of a vector function. They issue like any others, to the registers' pipe."""
+
+from collections.abc import Callable, Hashable
+
+import numpy as np
+
+from asmvm.checks.races.register_order import Computation
+from asmvm.hardware.moments import Trips, trips_reader
+from asmvm.hardware.pipes import Task
+from asmvm.hardware.registers import Streams, contents_of
+from asmvm.machine.execute.register_memory import Mover
+from asmvm.machine.execute.register_sites import RegisterSite, registers_of
+from asmvm.model.expressions import Const
+from asmvm.model.register_work import Compute, Fence, Flush, Load, RegisterWork, Store
+from asmvm.model.symbols import DeclaredTile
+from asmvm.model.work import Action, Work
+from asmvm.program.sites import Issue
+
+_SCALAR_UNIT = "the scalar unit"
+"""Stands for all scalar registers in a dependence."""
+
+
+class _UnknownFootprint(Work):
+    def may_conflict(self, other: object, writes: bool) -> bool:
+        return True
+
+
+class Linker(RegisterSite):
+    def boundary(self) -> Action:
+        """VF and ENDVF alike, since a jump may have left the previous function open."""
+        work = _UnknownFootprint(None, (), (), barrier_before=True)
+        self.core.part(Streams, Streams)
+        return lambda: self.submit(self.close, work=work) if self.pipe.busy else self.close()
+
+    def close(self) -> None:
+        held = self.core.part(Streams, Streams).held
+        while held:
+            self.report_lost(held.popitem()[1])
+        if self.function:
+            self.function.end()
+
+    def link(self, plan: RegisterWork) -> Action:
+        match plan:
+            case Compute():
+                return self._compute(plan)
+            case Load() | Store():
+                return Mover(self.run, self.core, self.site).link(plan)
+            case Flush():
+                flush, trips_of = Mover(self.run, self.core, self.site).flush, trips_reader(self.site)
+                return lambda: self.submit(flush, plan.stream, trips_of(self.core.slots))
+        return lambda: self.submit(self._fence, plan) if self.pipe.busy else self._fence(plan)
+
+    def _fence(self, fence: Fence) -> None:
+        if self.function:
+            self.function.trace.append(fence)
+
+    def _compute(self, plan: Compute) -> Action:
+        pipe, slots, compute = self.pipe, self.core.slots, self._computer(plan)
+        trips_of = trips_reader(self.site)
+        if plan.countdown is None:
+            return lambda: self.submit(compute, trips_of(slots)) if pipe.busy else compute(trips_of(slots))
+        index, step = plan.countdown.register.slot.index, plan.countdown.step
+
+        def count_down() -> None:
+            left = slots[index]
+            slots[index] = left - step if left > step else 0
+            self.submit(compute, trips_of(slots), left) if pipe.busy else compute(trips_of(slots), left)
+
+        return count_down
+
+    def _computer(self, plan: Compute) -> Callable[..., None]:
+        kernel, inputs = plan.kernel, [self.view(lanes) for lanes in plan.inputs]
+        arrays = [*inputs, *(self.view(lanes) for lanes in plan.outputs)]
+        step = Computation(
+            (*registers_of([*plan.inputs, plan.mask]), *self._scalars()), registers_of(plan.outputs)
+        )
+        function = self.function
+        registers = function.taints.registers(*plan.inputs, *plan.outputs, plan.mask) if function else ()
+        tainted = function.taints.taints.keys() if function else set()
+        scalars = function.taints.contents.scalars if function else {}
+        tidy = self.mask_tidier(plan)
+        mask = contents_of(self.core, plan.mask.register) if plan.mask else None
+        size = plan.mask.dtype.size if plan.mask else 0
+        active, result = self.view(plan.mask or plan.outputs[0]), np.empty_like(arrays[-1])
+        bits = f"u{result.itemsize}"
+        kept = arrays[-1].view(bits) if plan.merging else np.zeros(result.shape, bits)
+
+        def compute(trips: Trips, *count: int) -> None:
+            if function:
+                function.trace.append(step)
+                if scalars or not tainted.isdisjoint(registers):
+                    function.taints.compute(plan, self.moment(trips), self.view)
+            if mask is None or mask.full_from <= size:
+                kernel(*count, *arrays) if count else kernel(*arrays)
+            else:
+                kernel(*count, *inputs, result)
+                arrays[-1].view(bits)[...] = np.where(active, result.view(bits), kept)
+            if tidy:
+                tidy()
+
+        return compute
+
+    def _scalars(self) -> tuple[Hashable, ...]:
+        """A number that is found at run time may have come from a scalar load."""
+        assert isinstance(self.site, Issue)
+        parts = [part for argument in self.site.arguments for part in argument.parts]
+        return () if all(isinstance(part, Const) for part in parts) else (_SCALAR_UNIT,)
+
+    def scalar_access(
+        self, tile: DeclaredTile, start: int, size: int, writes: bool, effect: Callable[[], None]
+    ) -> None:
+        """LD or ST inside a function. It belongs to the function, so issue waits for the pipe."""
+
+        def attempt() -> bool:
+            if self.pipe.queue and self.pipe is not self.core.scalar:
+                return False
+            accessor = self.accessor(tile, "scalar store" if writes else "scalar load", (_SCALAR_UNIT,))
+            self.log(accessor, start, size, moment.trips)
+            effect()
+            return True
+
+        moment = self.core.moment(self.site)
+        self.run.agenda.submit(self.core, self.core.scalar, Task(moment, attempt))

@@ -1,0 +1,233 @@
+"""Links the instructions that plugins define: each is bound once for each state of its operands."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache, partial
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from asmvm.checks.checker import Watcher
+from asmvm.diagnostics.model import Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.global_memory import GlobalMemory
+from asmvm.hardware.moments import Moment, Trips, trips_reader
+from asmvm.hardware.pipes import Pipe, Task, always
+from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.locks import Gate
+from asmvm.machine.execute.numpy_calls import Effect, effect_of
+from asmvm.machine.execute.routines import between_flags
+from asmvm.machine.polling import Polling
+from asmvm.machine.run import Run
+from asmvm.model.expressions import Const, Expr, Slot, Slots, compile_all
+from asmvm.model.instructions import Kind
+from asmvm.model.regions import Region
+from asmvm.model.register_work import RegisterWork
+from asmvm.model.symbols import Buffer
+from asmvm.model.work import Action, Plan, Rebind, Work
+from asmvm.program.aliasing import overlaps
+from asmvm.program.arguments import TensorArgument
+from asmvm.program.binding import bind, warnings_for
+from asmvm.program.sites import Issue, Site
+from asmvm.support.state import Cache
+
+if TYPE_CHECKING:
+    from asmvm.machine.execute.vector_functions import Linker
+
+_LARGEST_SIGNAL = 256
+_REMEMBERED_INDICES = 16
+
+
+def varying_parts(site: Issue) -> list[Expr]:
+    """What its plan depends on, less the parts that follow from slots which are parts themselves."""
+    parts = [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
+    named = {part.index for part in parts if isinstance(part, Slot)}
+    if not named:
+        return parts
+    return [part for part in parts if isinstance(part, Slot) or not named.issuperset(part.slots())]
+
+
+def link_issue(run: Run, core: Core, site: Issue) -> Action:
+    slots = core.slots
+    varying = varying_parts(site)
+
+    def action_for(key: Any) -> Action:
+        return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
+
+    def bind_now() -> tuple[Plan, list[Any]]:
+        return bind(site, slots, run.program)
+
+    if not varying:
+        return action_for(None)
+    if any(operand.kind is Kind.ELEMENT for operand in site.form.operands):
+        # An element is seldom named twice in the same way, so a cache would only churn.
+        return lambda: _action(run, core, site, *bind_now())()
+    key_of = compile_all(varying)
+    actions: dict[Any, Action] = {}
+
+    def dispatch() -> int | None:
+        try:
+            action = actions[key_of(slots)]
+        except KeyError:
+            if len(actions) >= Cache.CAPACITY:
+                actions.clear()
+            key = key_of(slots)
+            action = actions[key] = action_for(key)
+        return action()
+
+    return dispatch
+
+
+def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
+    action = _linked(run, core, site, plan, values)
+    warnings = warnings_for(site, plan, values)
+
+    def warn_first() -> int | None:
+        _report(run, core.moment(site), warnings)
+        return action()
+
+    return warn_first if warnings else action
+
+
+def _linked(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
+    if isinstance(plan, Work):
+        action = _working(run, core, site, plan, values)
+        has_flags = (plan.flags_before or plan.flags_after) and not plan.is_empty
+        return between_flags(Controls(run, core, site), plan, action) if has_flags else action
+    if isinstance(plan, Rebind):
+        return rebinding(core.slots, plan)
+    if isinstance(plan, RegisterWork):
+        return register_linker(run, core, site).link(plan)
+    return plan(Controls(run, core, site))
+
+
+def register_linker(run: Run, core: Core, site: Site) -> "Linker":
+    # Most programs have no vector function, and start sooner without this module.
+    from asmvm.machine.execute.vector_functions import Linker
+
+    return Linker(run, core, site)
+
+
+def rebinding(slots: Slots, change: Rebind) -> Action:
+    changes = list(change.changes.items())
+    if len(changes) == 1:
+        return partial(slots.__setitem__, *changes[0])
+
+    def rebind() -> None:
+        for index, value in changes:
+            slots[index] = value
+
+    return rebind
+
+
+def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Slots], int] | None:
+    """Finds where the instruction's operand in global memory starts, and checks its bounds."""
+    tensors = [
+        pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
+    ]
+    regions = [region for region in work.regions if isinstance(region.owner, Buffer) and region.size]
+    if not regions:
+        return None
+    if len(tensors) > 1:
+        message = "an instruction with two operands in global memory is not modelled"
+        raise Fault("not-modelled", message, help="go through a tile")
+    ((argument, tensor),) = tensors
+    assert isinstance(argument, TensorArgument)
+    size = run.memory.arrays[tensor.owner].nbytes
+    first, *others = [argument.locator(tensor, region, size) for region in dict.fromkeys(regions)]
+    return (lambda slots: [locate(slots) for locate in (first, *others)][0]) if others else first  # noqa: RUF015
+
+
+def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
+    """What checks a work, and what then gives it effect."""
+    effect: Effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
+    for region in work.outputs:
+        if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:
+            effect = _announced(effect, run.memory, region.owner, region)
+    effect = run.observer.effect(core, site, work, effect)
+    return run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None, effect
+
+
+def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
+    """The same for a work that is known only once its indices are, so that watching it also does it."""
+    narrow, index = work.narrow, work.inputs[0]
+    assert narrow
+    memory = run.memory_of(core, index)
+
+    @lru_cache(_REMEMBERED_INDICES)
+    def linked(data: bytes) -> tuple[list[Fault], Watcher | None, Effect]:
+        exact = narrow(np.frombuffer(data, index.dtype.numpy).reshape(index.shape))
+        return list(overlaps(exact, site.mnemonic)), *_carried_out(run, core, pipe, site, exact)
+
+    def perform(trips: Trips, shift: int) -> None:
+        moment = Moment(site, trips, pipe.agent)
+        if run.checker and (trail := run.checker.contents(core).read(index, moment)):
+            run.findings.at(moment, "uninit", partial(trail.fault, f"`{index.name}` holds undefined indices"))
+        faults, watch, effect = linked(index.read(memory).tobytes())
+        _report(run, moment, faults)
+        if watch:
+            watch(trips, shift)
+        effect(shift)
+
+    return perform, lambda shift: None
+
+
+def _report(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
+    for fault in faults:
+        run.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
+
+
+def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
+    assert site.pipe
+    slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
+    locate = None if work.is_empty else locator(run, site, work, values)
+    if work.narrow and not work.is_empty:
+        watch, effect = _narrowing(run, core, pipe, site, work)
+    else:
+        watch, effect = _carried_out(run, core, pipe, site, work)
+
+    def perform(trips: Trips, shift: int) -> None:
+        if work.faults:
+            _report(run, Moment(site, trips, pipe.agent), work.faults)
+        if watch:
+            watch(trips, shift)
+        effect(shift)
+
+    gate = Gate(core, pipe, work.handshake) if work.handshake else None
+
+    def submit(shift: int) -> None:
+        moment = core.moment(site, pipe)
+        action = partial(perform, moment.trips, shift)
+        attempt = partial(gate.attempt, action) if gate else always(action)
+        run.agenda.submit(core, pipe, Task(moment, attempt, work, gate.bits if gate else None))
+
+    def issue() -> None:
+        shift = locate(slots) if locate else 0
+        if pipe.busy:
+            return submit(shift)
+        if watch:
+            watch(trips_of(slots), shift)
+        effect(shift)
+        return None
+
+    action: Action = (lambda: submit(locate(slots) if locate else 0)) if work.faults or gate else issue
+    polled = [region for region in work.inputs if isinstance(region.owner, Buffer) and region.owner.signal]
+    if not polled or work.atomic:
+        return action
+
+    def poll() -> None:
+        action()
+        core.part(Polling, Polling).loaded(run, core, site, polled[0], None)
+
+    return poll
+
+
+def _announced(effect: Effect, memory: GlobalMemory, buffer: Buffer, stored: Region) -> Effect:
+    """A small store may be a polling loop's own, which must not keep that loop awake."""
+    is_small, data = stored.size * stored.dtype.size <= _LARGEST_SIGNAL, memory.bytes_of(buffer)
+
+    def store(shift: int) -> None:
+        before = is_small and stored.read(data, shift=shift).tobytes()
+        effect(shift)
+        memory.version += not is_small or before != stored.read(data, shift=shift).tobytes()
+
+    return store

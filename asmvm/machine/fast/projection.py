@@ -1,0 +1,60 @@
+"""A core's clocks, flags and access records as plain data, which can be carried forward in time."""
+
+from typing import Any
+
+from asmvm.checks.checker import Checker
+from asmvm.checks.races.cells import Shadow
+from asmvm.hardware.cores import Core
+from asmvm.hardware.flags import Flag
+
+Clockwork = tuple[Any, ...]
+
+
+class Irregular(Exception):
+    """Two states differ in more than their numbers."""
+
+
+def projected(old: Any, new: Any, periods: int) -> Any:
+    """What `new` becomes if it goes on changing as it did since `old`."""
+    if old is new:
+        return new
+    if type(old) is int and type(new) is int:
+        return new + (new - old) * periods
+    if type(old) is tuple and type(new) is tuple and len(old) == len(new):
+        return tuple([projected(a, b, periods) for a, b in zip(old, new, strict=True)])
+    if old != new:
+        raise Irregular
+    return new
+
+
+def is_steady(first: Clockwork, second: Clockwork, third: Clockwork) -> bool:
+    try:
+        return bool(projected(first, second, 1) == third)
+    except Irregular:
+        return False
+
+
+def read(core: Core, checker: Checker | None) -> Clockwork:
+    shadow: Shadow | None = core.parts.get(Shadow)
+    return (
+        tuple([(pipe.stamp, pipe.known, pipe.far) for pipe in core.pipes.values()]),
+        tuple([(flag, tuple(flag.tokens), flag.set_at) for flag in core.parts_of(Flag)]),
+        tuple(
+            [(cell, cell.write, tuple(cell.reads.items())) for cell in shadow.cells.values()]
+            if shadow
+            else ()
+        ),
+        shadow and shadow.contents_version,
+        checker and checker.latest_unsettled,
+    )
+
+
+def write(core: Core, clockwork: Clockwork) -> None:
+    pipes, flags, cells, *_ = clockwork
+    for pipe, (stamp, known, _) in zip(core.pipes.values(), pipes, strict=True):
+        pipe.stamp, pipe.known = stamp, known
+    for flag, tokens, flag.set_at in flags:
+        flag.tokens.clear()
+        flag.tokens.extend(tokens)
+    for cell, cell.write, reads in cells:
+        cell.reads.update(reads)

@@ -1,0 +1,110 @@
+"""A legal order of execution that makes races show their wrong values."""
+
+import random
+
+from asmvm.hardware.cores import Block, Core
+from asmvm.hardware.global_memory import GlobalMemory
+from asmvm.hardware.pipes import Pipe, Task
+from asmvm.hardware.store_buffer import StoreBuffer
+from asmvm.machine.scheduler import Agenda
+from asmvm.model.architecture import Space
+
+_WHIM = 0.03
+"""How often a pipe is chosen at random."""
+_LONGEST_TURN = 64
+
+
+class UnkindAgenda(Agenda):
+    """Lets issue run far ahead, and then starves the pipes whose work was issued first."""
+
+    BLOCKS_AHEAD = 64
+
+    def __init__(self, memory: GlobalMemory, seed: int) -> None:
+        super().__init__(memory)
+        self.seed = seed
+        self.draws = 0
+        self.issued = 0
+        self.depth = 8 << self._below(6)
+        """How many tasks a pipe collects before it must move."""
+
+    def _below(self, bound: int) -> int:
+        # A generator made afresh has no state to save when the run is rewound.
+        self.draws += 1
+        return random.Random(self.seed << 40 | self.draws).randrange(bound)
+
+    def admit(self, block: Block) -> None:
+        for core in block.cores:
+            for pipe in core.pipes.values():
+                pipe.is_held = pipe.busy = pipe is not core.scalar
+        super().admit(block)
+
+    def submit(self, core: Core, pipe: Pipe, task: Task) -> None:
+        self.issued += 1
+        super().submit(core, pipe, task._replace(serial=self.issued))
+
+    def next_turn(self) -> tuple[Core, int] | None:
+        while self._must_move() and self._move_one():
+            pass
+        if not self.runnable:
+            return None
+        self.runnable.rotate(self._below(len(self.runnable)))
+        return self.runnable.popleft(), 1 + self._below(_LONGEST_TURN)
+
+    def note_store(self, core: Core, space: Space, start: int, size: int) -> None:
+        program = core.block.program
+        # Only the checks know what a signal orders, and the values must not depend on them.
+        if program.sync == "manual" and not any(buffer.signal for buffer in program.buffers):
+            core.part(StoreBuffer, StoreBuffer).enter(core, space, start, size)
+
+    def catch_up(self) -> None:
+        while self._move_one():
+            pass
+
+    def _held(self) -> list[Pipe]:
+        cores = [core for block in self.blocks.values() for core in block.cores]
+        return [pipe for core in cores for pipe in core.pipes.values() if pipe.is_held and pipe.queue]
+
+    def _must_move(self) -> bool:
+        self.rouse()
+        return not self.runnable or any(len(pipe.queue) > self.depth for pipe in self._held())
+
+    def _move_one(self) -> bool:
+        pipes = sorted(self._held(), key=lambda pipe: -pipe.queue[0].serial)
+        whim = self._below(1 << 20)
+        if pipes and whim < _WHIM * (1 << 20):
+            pipes.insert(0, pipes[whim % len(pipes)])
+        for pipe in pipes:
+            if whim % 8 and self._may_overtake(pipe):
+                pipe.queue[0], pipe.queue[1] = pipe.queue[1], pipe.queue[0]
+            if self._step(pipe):
+                self._moved(pipe)
+                self.settle()
+                return True
+        return False
+
+    def _step(self, pipe: Pipe) -> bool:
+        core, work = self.blocks[pipe.agent.block].cores[pipe.agent.core], pipe.queue[0].work
+        # Work that waits for a unit flag learns only as it starts what it follows.
+        if StoreBuffer not in core.parts or (work and work.handshake):
+            return pipe.step()
+        with core.part(StoreBuffer, StoreBuffer).hidden_from(core, pipe):
+            return pipe.step()
+
+    def _may_overtake(self, pipe: Pipe) -> bool:
+        """Whether nothing makes the pipe finish its first task before its second."""
+        program = self.blocks[pipe.agent.block].program
+        if pipe.in_order or len(pipe.queue) < 2 or any(buffer.signal for buffer in program.buffers):
+            return False
+        if program.sync == "ascendc" and (pipe.name, pipe.name) in program.arch.compiler_edges:
+            return False
+        return all(
+            work
+            and not (
+                work.barrier_before
+                or work.barrier_after
+                or work.read_early
+                or work.written_early
+                or work.handshake
+            )
+            for work in (pipe.queue[0].work, pipe.queue[1].work)
+        )

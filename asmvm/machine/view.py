@@ -1,0 +1,44 @@
+"""Reads an operand's value without any effect on the run."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from asmvm import limits
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.render import printable
+from asmvm.hardware.cores import Core
+from asmvm.machine.run import Run
+from asmvm.model.references import Tensor, Tile
+from asmvm.model.regions import Region
+from asmvm.program.arguments import Argument, TensorArgument
+from asmvm.program.binding import check_within_memory
+
+
+def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
+    """An operand's value; storage comes as a region in its natural shape, and where it starts in GM."""
+    value = argument.evaluate(core.slots)
+    if isinstance(value, Tile):
+        region = value.window(0, 0, 1, 1).reshaped() if value.is_address else value
+        check_within_memory(region, run.program)
+        return region.reshaped(*region.shape[-value.owner.rank :]), 0
+    if isinstance(value, Tensor):
+        assert isinstance(argument, TensorArgument)
+        region = value.reshaped(*([] if value.is_address else value.reach or []))
+        return region, argument.locator(value, region, run.memory.arrays[value.owner].nbytes)(core.slots)
+    return value, 0
+
+
+def peek(run: Run, core: Core, argument: Argument) -> Any:
+    value, shift = located(run, core, argument)
+    if isinstance(value, Region) and math.prod(value.shape) > limits.PRINTED_ELEMENTS:
+        message = f"{limits.PRINTED_ELEMENTS:,} elements can be shown at most"
+        raise Fault("limit", message, help="name a window of it")
+    return value.read(run.memory_of(core, value), shift=shift).copy() if isinstance(value, Region) else value
+
+
+def formatted(value: Any) -> str:
+    if isinstance(value, np.ndarray):
+        return np.array2string(value, threshold=256, max_line_width=120) if value.ndim else str(value[()])
+    return printable(str(value))

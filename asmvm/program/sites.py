@@ -1,0 +1,204 @@
+"""An assembled program: a list of sites, each of which issues as one step."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from asmvm.diagnostics.model import Fault, Note
+from asmvm.diagnostics.source import Location, Source
+from asmvm.model.architecture import SCALAR_PIPE, Architecture
+from asmvm.model.dtypes import DType, Number
+from asmvm.model.expressions import Expr, Slots
+from asmvm.model.instructions import Form, Target
+from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
+from asmvm.model.work import Plan
+from asmvm.program.arguments import Argument
+from asmvm.support.state import Cache
+
+SYNC_MODES = ("manual", "ascendc", "auto")
+CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
+"""The names of the first slots."""
+
+
+class Surroundings(NamedTuple):
+    """What encloses a statement in the text."""
+
+    counters: tuple[Register, ...] = ()
+    calls: tuple[tuple[str, Location], ...] = ()
+    """The macro calls that it was expanded from, outermost first."""
+    allowed: frozenset[str] = frozenset()
+    section: str | None = None
+    in_vector_function: bool = False
+
+    def call_notes(self) -> list[Note]:
+        return [
+            Note.at(place.narrowed(name), f"in this call of `{name}`") for name, place in reversed(self.calls)
+        ]
+
+
+class Site:
+    """One instruction at one place in the expanded program."""
+
+    pc: int
+    mnemonic: str
+    location: Location
+    surroundings: Surroundings
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        """Simplify, given the slots that nothing ever changes."""
+
+
+class Assign(Site):
+    """Sets slots, all at once. `check` may refuse the new values."""
+
+    def __init__(
+        self, slots: Sequence[int], values: Sequence[Expr], check: Callable[..., None] | None = None
+    ) -> None:
+        self.slots = slots
+        self.values = values
+        self.check = check
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        self.values = [value.fold(fixed) for value in self.values]
+
+
+class Jump(Site):
+    """Goes to `target` if `condition` is absent or true; as a call, it remembers the way back."""
+
+    def __init__(self, condition: Expr | None = None, *, is_call: bool = False) -> None:
+        self.condition = condition
+        self.is_call = is_call
+        self.target = 0
+
+
+class Return(Site):
+    pass
+
+
+class VectorBoundary(Site):
+    """VF or ENDVF."""
+
+
+class Section(Site):
+    """A `.core`. A core of another kind goes on at `end`."""
+
+    def __init__(self, kind: str) -> None:
+        self.kind = kind
+        self.end = 0
+
+
+class EnterLoop(Site):
+    """A FOR. It reads its bounds once, into two slots of its own from `bounds` on."""
+
+    def __init__(self, counter: Register, bounds: int, start: Expr, stop: Expr, step: Expr) -> None:
+        self.counter = counter
+        self.bounds = bounds
+        self.start, self.stop, self.step = start, stop, step
+        self.exit = 0
+
+
+class RepeatLoop(Site):
+    def __init__(self, loop: EnterLoop) -> None:
+        self.loop = loop
+
+
+class Assert(Site):
+    def __init__(self, condition: Expr, reason: str, registers: Sequence[Register | Parameter]) -> None:
+        self.condition = condition
+        self.reason = reason
+        self.registers = registers
+
+
+class WithArguments(Site):
+    def __init__(self, arguments: Sequence[Argument]) -> None:
+        self.arguments = arguments
+
+    def fold(self, fixed: Mapping[int, Number]) -> None:
+        for argument in self.arguments:
+            argument.fold(fixed)
+
+
+class Print(WithArguments):
+    pass
+
+
+class Issue(WithArguments):
+    """An instruction that a plugin defines."""
+
+    def __init__(self, form: Form, target: Target, arguments: Sequence[Argument], pipe: str | None) -> None:
+        super().__init__(arguments)
+        self.form = form
+        self.target = target
+        self.pipe = pipe
+        self.kinds: frozenset[str] | None = None
+        """The kinds of core that can run it; `None` if all can."""
+        self.plans: Cache[Any, tuple[Plan, list[Any]]] = Cache()
+        """The plan and the operands for each state of the slots that it has met."""
+
+    def require_core(self, kind: str | None) -> None:
+        if self.kinds is not None and kind not in self.kinds:
+            needed = min(self.kinds)
+            message = f"{self.mnemonic} needs a {needed} core, but this code runs on a {kind} core"
+            raise Fault("operand", message, help=f"move it under `.core {needed}`")
+
+
+@dataclass(eq=False)
+class Program:
+    source: Source
+    arch: Architecture
+    sync: str = "manual"
+    blocks: int = 1
+    saturate: bool = False
+    sites: list[Site] = field(default_factory=list)
+    """The first is a placeholder, so that no jump has the target 0."""
+    slots: Slots = field(default_factory=list)
+    """The value of each slot when a core starts."""
+    buffers: list[Buffer] = field(default_factory=list)
+    parameters: list[Buffer | Parameter] = field(default_factory=list)
+    tiles: list[DeclaredTile] = field(default_factory=list)
+    placed: dict[DeclaredTile, int] = field(default_factory=dict)
+    """The addresses that the assembler chose."""
+    placed_in: dict[str, list[DeclaredTile]] = field(default_factory=dict)
+    """Those tiles for each memory, by rising address. They never overlap."""
+    homes: dict[DeclaredTile, int] = field(default_factory=dict)
+    """The first constant address of each tile that has one."""
+    kinds: tuple[str | None, ...] = (None,)
+    """The kind of each core of a block."""
+    names: Mapping[str, Symbol] = field(default_factory=dict)
+    defines: Mapping[str, Number | DType] = field(default_factory=dict)
+    waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
+    """Faults of the text that a run reports, since its caller may waive them."""
+    assumptions: list[str] = field(default_factory=list)
+
+    @cached_property
+    def can_poll(self) -> bool:
+        """Whether a core could see global memory change: it has scalar accesses, or a signal buffer."""
+        return any(buffer.signal for buffer in self.buffers) or any(
+            isinstance(site, Issue) and site.pipe == SCALAR_PIPE for site in self.sites
+        )
+
+    @cached_property
+    def jumps_back(self) -> list[Jump | RepeatLoop]:
+        """The sites that close a loop of any kind."""
+        return [
+            site
+            for site in self.sites
+            if isinstance(site, RepeatLoop)
+            or (isinstance(site, Jump) and not site.is_call and site.target <= site.pc)
+        ]
+
+    @cached_property
+    def plain_loops(self) -> list[EnterLoop]:
+        """The FOR loops, innermost first, that neither call, print nor hold a vector function."""
+        loops, last_odd = [], 0
+        for site in () if self.can_poll else self.sites:
+            if isinstance(site, Print | Return | VectorBoundary) or (isinstance(site, Jump) and site.is_call):
+                last_odd = site.pc
+            elif (
+                isinstance(site, RepeatLoop)
+                and site.loop.pc > last_odd
+                and not site.surroundings.in_vector_function
+            ):
+                loops.append(site.loop)
+        return loops

@@ -1,0 +1,1 @@
+"""Markers for snapshots, caches, and the tuning of the garbage collector."""

@@ -1,0 +1,1 @@
+"""Tools that drive the machine, and return data."""

@@ -1,0 +1,315 @@
+"""The debugger as an object, with no input or output of its own."""
+
+import os
+from collections.abc import Callable, Mapping
+from functools import partial
+from typing import Any, TypeVar
+
+from asmvm.api.inputs import Inputs
+from asmvm.api.kernel import Kernel, reassemble, start
+from asmvm.assembler.values import Resolver
+from asmvm.checks.races.last_writer import Author
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.hardware.cores import Core
+from asmvm.model.dtypes import Array, Number
+from asmvm.model.expressions import Evaluator
+from asmvm.program.results import KernelError, Result
+from asmvm.program.sites import Program, Site
+from asmvm.tools.debugger import places, queries
+from asmvm.tools.debugger.editing import Editor
+from asmvm.tools.debugger.places import Focus, MacroCalls, Where, mistakes_in
+from asmvm.tools.debugger.snapshots import Snapshot
+from asmvm.tools.debugger.stepping import Goal, Motion, number_of
+from asmvm.tools.debugger.stops import Breakpoint, Stop, Watchpoint, reader
+
+Seen = TypeVar("Seen")
+
+
+class Debugger:
+    """Runs a kernel forwards and backwards. It rests just before an instruction.
+
+    A mistake in any text raises `KernelError` and changes nothing.
+    """
+
+    def __init__(self, kernel: Kernel, inputs: Inputs = None, **options: Any) -> None:
+        """The arguments are those of `Kernel.run`."""
+
+        def program_for(sizes: Mapping[str, int]) -> Program:
+            self._driver = reassemble(kernel, sizes, is_editable=True)
+            return self._driver.builder.program
+
+        self._machine = start(kernel, inputs, program_for=program_for, **options)
+        self._builder = self._driver.builder
+        self._motion = Motion(self._machine)
+        self._editor = Editor(self._driver, self._machine)
+        self._core = self._machine.current or self._machine.cores()[0]
+        self._points_made = 0
+
+    # State
+
+    @property
+    def steps(self) -> int:
+        """How many instructions have been issued, on all cores together."""
+        return self._machine.steps
+
+    @property
+    def finished(self) -> bool:
+        return self._machine.finished
+
+    @property
+    def core(self) -> int:
+        """The selected core, numbered through all blocks. A move selects the one that issues next."""
+        return number_of(self._core)
+
+    @core.setter
+    def core(self, number: int) -> None:
+        cores = {number_of(core): core for core in self._machine.cores()}
+        with mistakes_in(number):
+            if number not in cores:
+                hint = f"choose {wording.listing(cores, 'or')}; blocks start one by one"
+                raise Fault("operand", f"core {number} is not running", help=hint)
+        self._core = cores[number]
+
+    @property
+    def diagnostics(self) -> list[Diagnostic]:
+        """The assembler's warnings, and what the run has found up to here."""
+        return self._machine.findings.diagnostics()
+
+    def where(self) -> Where | None:
+        """What the selected core issues next, or the instruction that was fatal; `None` at its end."""
+        if not (site := self._site):
+            return None
+        source, line = site.location[:2]
+        counters, calls = self._core.moment(site).counters, site.surroundings.calls
+        return Where(source.name, line, source.lines[line - 1], self._core.name, counters, calls)
+
+    def result(self) -> Result:
+        """A copy of the outputs so far."""
+        result = self._machine.result()
+        result.outputs = {name: array.copy() for name, array in result.outputs.items()}
+        result.diagnostics = self.diagnostics
+        return result
+
+    def names(self) -> list[str]:
+        """The names that are visible here, with the program's labels and macros."""
+        scopes = places.scope_at(self._builder, self._core.pc).chain()
+        visible = [name for scope in scopes for name in (*scope.symbols, *scope.arguments)]
+        return sorted({*visible, *places.labels(self._builder), *self._driver.macros})
+
+    @property
+    def _site(self) -> Site | None:
+        sites, pc = self._machine.program.sites, self._core.pc
+        return sites[pc] if pc < len(sites) else None
+
+    @property
+    def _focus(self) -> Focus:
+        return Focus(self._machine, self._core, partial(places.argument_at, self._builder, self._core.pc))
+
+    # Moving
+
+    def step(self, n: int = 1) -> Stop:
+        """Issue `n` instructions, on whichever cores have their turn."""
+        return self._arrive(self._motion.forward(_count(n)))
+
+    def next(self, n: int = 1) -> Stop:
+        """Issue `n` statements of the selected core; a CALL, or a macro call that begins here, is one."""
+        stop, printed = Stop("step"), []
+        for _ in range(_count(n)):
+            sites, pc = self._machine.program.sites, self._core.pc
+            begun = self._site and places.calls_begun(sites, pc)
+            stop = self._leave(
+                len(self._core.calls), begun[0] if begun else (), places.rest_of_line(sites, pc)
+            )
+            printed += stop.printed
+            if stop.reason != "step":
+                break
+        stop.printed = printed
+        return stop
+
+    def finish(self) -> Stop:
+        """Run to the end of the innermost macro call, or else of the subroutine."""
+        depth, calls = len(self._core.calls), self._site.surroundings.calls if self._site else ()
+        with mistakes_in():
+            if not (depth or calls):
+                raise Fault("operand", "this is in no macro or subroutine", help="`continue` runs to the end")
+        return self._leave(depth if calls else depth - 1, calls)
+
+    def until(self, where: int | str) -> Stop:
+        """Run until any core comes to a place, written as for `break_at`."""
+        with mistakes_in(where):
+            sites = frozenset(places.sites_named(self._builder, where))
+        return self._run_until(lambda core, site: site.pc in sites)
+
+    def resume(self) -> Stop:
+        """Run to the next breakpoint, watchpoint or diagnostic, or to the end."""
+        return self._arrive(self._motion.forward())
+
+    def back(self, n: int = 1) -> Stop:
+        """Undo `n` instructions, and any change that was made by hand after them."""
+        return self._arrive(self._motion.back(_count(n)))
+
+    def reverse(self) -> Stop:
+        """Go back to the latest breakpoint, or to just before the latest change to a watched value."""
+        return self._arrive(self._motion.reverse())
+
+    def restart(self) -> Stop:
+        """Go to the start, forgetting changes made by hand and keeping the points."""
+        self._motion.timeline.restart()
+        return self._arrive(Stop("start"))
+
+    def cancel(self) -> None:
+        """End the move in progress. A signal handler may call this."""
+        self._motion.is_cancelled = True
+
+    def _leave(self, depth: int, calls: MacroCalls, passed: range = range(0)) -> Stop:
+        """Run until the selected core is at most `depth` CALLs deep, outside a macro call and `passed`."""
+        own, number = self._core, self.core
+        has_issued = own is self._machine.current
+
+        def is_out(core: Core, site: Site) -> bool:
+            nonlocal has_issued
+            if own.has_ended or number_of(own) != number:
+                return True
+            if core is not own or not has_issued:
+                has_issued |= core is own
+                return False
+            is_inside = site.pc in passed or (calls and places.is_within(site, calls))
+            return len(core.calls) <= depth and not is_inside
+
+        return self._run_until(is_out)
+
+    def _run_until(self, goal: Goal) -> Stop:
+        return self._arrive(self._motion.forward(goal=goal))
+
+    def _arrive(self, stop: Stop) -> Stop:
+        cores = self._machine.cores()
+        self._core = self._machine.current or (self._core if self._core in cores else cores[0])
+        return stop
+
+    # Stopping
+
+    @property
+    def points(self) -> list[Breakpoint | Watchpoint]:
+        points: list[Breakpoint | Watchpoint] = [*self._motion.breakpoints, *self._motion.watchpoints]
+        return sorted(points, key=lambda point: point.number)
+
+    def break_at(self, where: int | str, condition: str | None = None, core: int | None = None) -> Breakpoint:
+        """Stop before a line, a `file:line`, a label, a macro's calls or a mnemonic.
+
+        A line with no instruction stands for the next that has one. Where the condition's names are
+        not visible, it does not stop.
+        """
+        with mistakes_in(where):
+            sites = places.sites_named(self._builder, where)
+            cores = self._machine.block_count * len(self._machine.program.kinds)
+            if core is not None and core not in range(cores):
+                raise Fault("operand", f"there is no core {core}", help=f"the last is {cores - 1}")
+        conditions = self._compiled(condition, sites) if condition else dict.fromkeys(sites)
+        text = f"{where} if {condition}" if condition else str(where)
+        self._points_made += 1
+        point = Breakpoint(self._points_made, text, conditions, core)
+        self._motion.breakpoints.append(point)
+        self._motion.relink()
+        return point
+
+    def watch(self, text: str) -> Watchpoint:
+        """Stop when a value changes. It stays with the selected core and the present address."""
+        point = self._watchpoint(self._points_made + 1, text)
+        self._points_made += 1
+        self._motion.watchpoints.append(point)
+        self._motion.relink()
+        return point
+
+    def delete(self, number: int | None = None) -> None:
+        """Remove one breakpoint or watchpoint, or all."""
+        motion, numbers = self._motion, [point.number for point in self.points]
+        with mistakes_in(number):
+            if number not in (None, *numbers):
+                hint = f"choose {wording.listing(numbers, 'or')}" if numbers else "none is set"
+                raise Fault("operand", f"there is no point {number}", help=hint)
+        motion.breakpoints = [point for point in motion.breakpoints if number not in (None, point.number)]
+        motion.watchpoints = [point for point in motion.watchpoints if number not in (None, point.number)]
+        motion.relink()
+
+    def catch_nan(self, on: bool = True) -> None:
+        """Stop after an instruction makes a NaN or an infinity that its inputs did not have."""
+        self._motion.catches_nan = on
+        self._motion.relink()
+
+    def _watchpoint(self, number: int, text: str) -> Watchpoint:
+        with mistakes_in(text):
+            return Watchpoint(number, text, reader(self._focus, text))
+
+    def _compiled(self, condition: str, sites: list[int]) -> dict[int, Evaluator | None]:
+        conditions: dict[int, Evaluator | None] = {}
+        for pc in sites:
+            try:
+                with mistakes_in(condition):
+                    term = places.term_at(self._builder, pc, condition)
+                    conditions[pc] = Resolver(self._builder).number(term).compile()
+            except KernelError:
+                if pc == sites[-1] and not conditions:
+                    raise
+        return conditions
+
+    # Changing
+
+    def set(self, target: str, value: Number | str) -> None:
+        """Give a scalar register or one element a number, or the value of an expression."""
+        with mistakes_in(f"{target} = {value}"):
+            self._editor.set(self._core, target, str(value))
+        self._motion.timeline.edited()
+
+    def execute(self, text: str) -> Stop:
+        """Run instructions, macro calls or operator lines now, on the selected core. They are no steps.
+
+        What the checks find comes in the `Stop`. A fatal fault raises `KernelError` and changes nothing.
+        """
+        motion, core = self._motion, self._core
+        before = Snapshot(self._machine)
+        try:
+            with mistakes_in(text):
+                if self.finished or core.has_ended:
+                    raise Fault("operand", "this core has ended", help="go `back` first, or `restart`")
+                stop = motion.observe(lambda: self._editor.execute(core, text, lambda: motion.is_cancelled))
+        except KernelError:
+            before.restore()
+            raise
+        finally:
+            motion.relink()
+        motion.timeline.edited()
+        return stop
+
+    # Looking
+
+    def value(self, text: str) -> Any:
+        """The value of an expression, or a copy of what a reference holds."""
+        return self._look(queries.value, text)
+
+    def undefined(self, text: str) -> Any:
+        """Which elements of a reference are undefined."""
+        return self._look(queries.undefined, text)
+
+    def who(self, text: str) -> list[Author]:
+        """What last wrote a reference."""
+        return self._look(queries.who, text)
+
+    def diff(self, text: str, expected: str | os.PathLike[str] | Array) -> queries.Difference:
+        """Compare a reference with an array or a file."""
+        return self._look(queries.diff, text, expected)
+
+    def save(self, text: str, path: str | os.PathLike[str]) -> None:
+        """Write what a reference holds to a file."""
+        self._look(queries.save, text, path)
+
+    def _look(self, function: Callable[..., Seen], text: str, *more: object) -> Seen:
+        with mistakes_in(text):
+            return function(self._focus, text, *more)
+
+
+def _count(n: int) -> int:
+    with mistakes_in(n):
+        if n < 0:
+            raise Fault("operand", "a count cannot be negative", help="`back` goes back, and `step` forward")
+    return n

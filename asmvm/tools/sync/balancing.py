@@ -1,0 +1,118 @@
+"""Gives a set of the author's the wait that it lacks, or a wait its set."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+
+from asmvm.program.results import KernelError
+from asmvm.tools.sync.outline import Node, Outline
+from asmvm.tools.sync.recording import Recorder, Trace
+from asmvm.tools.sync.rewriting import Edits
+from asmvm.tools.sync.trials import SET, WAIT, Bench, Trial
+
+_MOST_ATTEMPTS = 120
+_ATTEMPTS_AFTER_SUCCESS = 30
+"""Where other flags are missing too, no attempt is perfect."""
+_MOST_EVENTS = 3000
+"""An attempt is judged on the trials that issue this much together, and on one at least."""
+
+_Score = tuple[int, int, int]
+"""Sets and waits with no partner, trials that still misuse a flag, and races."""
+
+
+def restore_partner(bench: Bench, trials: Sequence[Trial]) -> Bench | None:
+    """The program with the one line added that helps most; None if none is needed, or none helps."""
+    if not any(site.mnemonic in (SET, WAIT) for site in bench.program.sites):
+        return None
+    outline = Outline(bench.program.source)
+    runs = sorted((Recorder(bench, outline, trial) for trial in trials), key=lambda run: run.length)
+    # The cheapest trial that shows the fault turns most attempts down.
+    runs.sort(key=lambda run: not run.is_unbalanced)
+    totals = accumulate(run.length for run in runs)
+    runs = runs[: max(1, sum(total <= _MOST_EVENTS for total in totals))]
+    traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
+    best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
+    attempts_left = _MOST_ATTEMPTS
+    for text in _attempts(outline, traces):
+        attempts_left -= 1
+        try:
+            attempt = bench.with_text(text)
+            score = _score(attempt, [run.trial for run in runs], lowest)
+        except KernelError:
+            continue
+        if score < lowest:
+            best, lowest, attempts_left = attempt, score, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
+        if not any(lowest) or attempts_left <= 0:
+            break
+    return best
+
+
+def _unmatched(trace: Trace) -> int:
+    return sum(map(abs, trace.balance.values()))
+
+
+def _score(bench: Bench, trials: Sequence[Trial], to_beat: _Score) -> _Score:
+    outline = Outline(bench.program.source)
+    unmatched = misuses = races = 0
+    for trial in trials:
+        run = Recorder(bench, outline, trial)
+        if run.errors:
+            return to_beat
+        unmatched += sum(map(_unmatched, run.traces.values())) * run.is_unbalanced
+        misuses += run.is_unbalanced
+        races += run.races
+        if (unmatched, misuses, races) >= to_beat:
+            break
+    return unmatched, misuses, races
+
+
+def _attempts(outline: Outline, traces: Sequence[Trace]) -> Iterator[str]:
+    """Texts with one more line for the first unmatched flag, those that keep most overlap first."""
+    flags = [(flag, excess) for trace in traces for flag, excess in trace.balance.items() if excess]
+    if not flags:
+        return
+    (source, destination, event), excess = flags[0]
+    sign, mnemonic = (1, WAIT) if excess > 0 else (-1, SET)
+    lacking = [
+        sum(max(0, sign * n) for flag, n in trace.balance.items() if flag[:2] == (source, destination))
+        for trace in traces
+    ]
+    passes = [Counter(node for each in trace.events for node in each.entered) for trace in traces]
+
+    def misfit(node: Node) -> int:
+        """How far the times that control passes a statement are from the times that the line is missed."""
+        if node.arms and not all(node.arms):
+            return 0
+        return sum(abs(wanted - counts[node]) for wanted, counts in zip(lacking, passes, strict=True))
+
+    # A wait is best late, and a set early.
+    nodes = sorted({node for counts in passes for node in counts}, key=lambda n: (misfit(n), -sign * n.line))
+    ids = dict.fromkeys([*_written_ids(outline, source, destination), str(event)])
+    for node in nodes:
+        for each in filter(None, [*ids, node.counter]):
+            line = f"{mnemonic:9} {source}, {destination}, {each}"
+            yield from _placed(outline, node, line, is_late=sign > 0)
+
+
+def _written_ids(outline: Outline, source: str, destination: str) -> list[str]:
+    """The ids that the author computes, such as `i % 2`."""
+    rests = [node.statement.rest for node in outline.at_line.values() if node.word in (SET, WAIT)]
+    operands = [rest.strip()[1:-1] if rest.startswith("(") else rest for rest in rests]
+    parts = [[part.strip().removeprefix("PIPE_") for part in each.split(",", 2)] for each in operands]
+    ids = [each[-1] for each in parts if [pipe.upper() for pipe in each[:2]] == [source, destination]]
+    return [each for each in ids if not each.removeprefix("EVENT_ID").isdecimal()]
+
+
+def _placed(outline: Outline, node: Node, line: str, *, is_late: bool) -> Iterator[str]:
+    """The line within an empty arm of `node`, and on either side of it, each gap being tried once."""
+    if node.arms and not all(node.arms):
+        for opening in [n for n, each in outline.at_line.items() if each is node and n < node.last_line]:
+            lines = list(outline.source.lines)
+            indent = lines[opening - 1].removesuffix(lines[opening - 1].lstrip())
+            lines.insert(opening, f"{indent}    {line}")
+            yield "\n".join(lines)
+    above, below = Edits(outline.source), Edits(outline.source)
+    above.above[node].append(line)
+    below.below[node].append(line)
+    sides = [above, below] if node is node.siblings[-1] else [above]
+    yield from (edits.text() for edits in (reversed(sides) if is_late else sides))

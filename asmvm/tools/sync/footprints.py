@@ -1,0 +1,145 @@
+"""Finds the pairs of instructions that may share bytes on a size, or with data, that was not tried."""
+
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from asmvm.model.expressions import Apply, Const, Expr, Slot
+from asmvm.model.instructions import Kind
+from asmvm.model.symbols import Parameter, Register
+from asmvm.program.arguments import AddressArgument, TensorArgument, TileArgument
+from asmvm.program.sites import Assign, EnterLoop, Issue, Program
+from asmvm.tools.sync.exercise import Exercise, tile_operands, work_sites
+from asmvm.tools.sync.trials import is_indexed, works_of
+
+_ANYWHERE = 0, 1 << 62
+
+
+class _Footprint(NamedTuple):
+    """What one operand may touch, at any size."""
+
+    memory: Hashable
+    span: tuple[int, int]
+    writes: bool
+    is_known: bool
+    """Whether the runs showed every place that it can be in."""
+    formula: Hashable
+    """Two operands with the same formula move together, so a few trips show whether they meet."""
+
+    def may_meet_unseen(self, other: "_Footprint") -> bool:
+        overlaps = (
+            self.memory == other.memory and self.span[0] < other.span[1] and other.span[0] < self.span[1]
+        )
+        is_seen = (self.is_known and other.is_known) or (self.formula and self.formula == other.formula)
+        return overlaps and (self.writes or other.writes) and not is_seen
+
+
+def unseen_conflicts(program: Program, exercise: Exercise) -> list[list[int]]:
+    """For each of the work sites, the positions of those with which runs cannot rule out a conflict."""
+    sites = work_sites(program)
+    loaded = derived_slots(program, _loaded_slots(program))
+    chosen = loaded | derived_slots(program, parameter_slots(program.parameters))
+    footprints = [list(_footprints(site, exercise, chosen, loaded)) for site in sites]
+    return [
+        [
+            position
+            for position, theirs in enumerate(footprints)
+            if any(one.may_meet_unseen(other) for one in ours for other in theirs)
+        ]
+        for ours in footprints
+    ]
+
+
+def parameter_slots(symbols: Iterable[object]) -> set[int]:
+    return {each.slot.index for each in symbols if isinstance(each, Parameter)}
+
+
+def derived_slots(program: Program, origins: set[int]) -> set[int]:
+    """`origins`, and the slots that are computed from them."""
+    flows: list[tuple[int, set[int]]] = []
+    for site in program.sites:
+        if isinstance(site, Assign):
+            flows += zip(site.slots, (_slots([value]) for value in site.values), strict=True)
+        elif isinstance(site, EnterLoop):
+            flows.append((site.counter.slot.index, _slots([site.start, site.step])))
+        elif isinstance(site, Issue):
+            inputs = _slots([part for argument in site.arguments for part in argument.parts])
+            flows += [(slot, inputs) for slot in _rebound_slots(program, site)]
+    derived = set(origins)
+    while more := {slot for slot, inputs in flows if not derived.isdisjoint(inputs)} - derived:
+        derived |= more
+    return derived
+
+
+def placing_slots(program: Program) -> set[int]:
+    """Those that say which bytes an instruction touches."""
+    parts: list[Expr] = []
+    for site in work_sites(program):
+        parts += [part for _, operand in tile_operands(site) for part in operand.parts]
+        for argument in site.arguments:
+            if isinstance(argument, TensorArgument) and argument.view.buffer.role != "in":
+                parts += [*argument.position, *argument.parts]
+    return _slots(parts)
+
+
+def _rebound_slots(program: Program, site: Issue) -> list[int]:
+    """The addresses and valid shapes that it may set."""
+    if not any(operand.sets.address or operand.sets.valid for operand in site.form.operands):
+        return []
+    tiles = [tile for tile in program.tiles if tile.name in site.location.text] or program.tiles
+    if any(operand.sets.address for operand in site.form.operands):
+        return [tile.address_slot.index for tile in tiles]
+    return [slot.index for tile in tiles for pair in tile.valid_slots for slot in pair]
+
+
+def _loaded_slots(program: Program) -> set[int]:
+    """The registers that instructions fill with data."""
+    registers = [
+        argument.evaluate(program.slots)
+        for site in program.sites
+        if isinstance(site, Issue)
+        for operand, argument in zip(site.form.operands, site.arguments, strict=False)
+        if operand.kind is Kind.REGISTER and not argument.parts
+    ]
+    return {each.slot.index for each in registers if isinstance(each, Register)}
+
+
+def _footprints(site: Issue, exercise: Exercise, chosen: set[int], loaded: set[int]) -> Iterator[_Footprint]:
+    """`chosen` are the slots that follow parameters or data, and `loaded` those that follow data."""
+    works = works_of(site)
+    written = {region.owner for work in works for region in (*work.outputs, *work.scratch)}
+    is_plain = not is_indexed(site) and not exercise.is_rare(site)
+    for position, (operand, argument) in enumerate(zip(site.form.operands, site.arguments, strict=False)):
+        writes = position == 0 if operand.takes.written is None else operand.takes.written
+        if isinstance(argument, TensorArgument):
+            buffer, parts = argument.view.buffer, (*argument.position, *argument.parts)
+            is_regular = is_plain and loaded.isdisjoint(_slots(parts))
+            formula = tuple(map(_formula, parts)) if is_regular else None
+            yield _Footprint(
+                buffer, _ANYWHERE, writes or buffer in written, is_plain and not _slots(parts), formula
+            )
+        elif isinstance(argument, TileArgument | AddressArgument):
+            place = argument if isinstance(argument, TileArgument) else argument.place
+            tile, address, start = place.tile, place.parts[0], _slots(place.parts[:4])
+            # A whole tile's first element is touched whatever its valid shape, but not an alias's.
+            is_part = place.is_window or tile.follows is not None
+            is_known = (
+                is_plain
+                and chosen.isdisjoint(_slots(place.parts) if is_part else start)
+                and (not start or exercise.has_lapped(site, position))
+            )
+            first = int(address.value) if isinstance(address, Const) else None
+            span = _ANYWHERE if first is None else (first, first + tile.size)
+            may_write = writes or tile in written or not works
+            yield _Footprint(tile.space.name, span, may_write, is_known, None)
+
+
+def _slots(expressions: Sequence[Expr]) -> set[int]:
+    return {slot for expression in expressions for slot in expression.slots()}
+
+
+def _formula(expression: Expr) -> Hashable:
+    if isinstance(expression, Const):
+        return expression.value
+    if isinstance(expression, Slot):
+        return "slot", expression.index
+    return isinstance(expression, Apply) and expression.function, *map(_formula, expression.operands)

@@ -1,0 +1,272 @@
+"""Runs a trial and notes, for each core, what it issued and which accesses nothing ordered."""
+
+import math
+import random
+import re
+from bisect import bisect_left
+from collections import Counter
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from asmvm.checks.races.accesses import Access
+from asmvm.diagnostics.model import Fault
+from asmvm.hardware.cores import Core
+from asmvm.hardware.flags import Flag
+from asmvm.hardware.pipes import Semaphore, Task
+from asmvm.machine.execute.numpy_calls import Effect
+from asmvm.machine.machine import Machine
+from asmvm.model.expressions import Const
+from asmvm.model.symbols import Constant
+from asmvm.model.work import Action, FlagName, Work
+from asmvm.program.sites import Issue, Jump, Program, RepeatLoop, Site
+from asmvm.tools.sync.exercise import (
+    ENOUGH_LAPS,
+    ENOUGH_RUNS,
+    Exercise,
+    Ring,
+    place_of,
+    tile_operands,
+    work_sites,
+)
+from asmvm.tools.sync.outline import Node, Outline, Path
+from asmvm.tools.sync.trials import ORDERING_MNEMONICS, SET, WAIT, Bench, Quiet, Trial, is_fatal, works_of
+
+_BLOCKS_RECORDED = 2
+_MOST_EVENTS = 30_000
+_TRIPS_KEPT = 5
+_MOST_DISTANCE = 4
+_WHOLE_WORK = 1000
+"""No trip is skipped until a run has issued this much work."""
+_PATIENT_TRIPS = 512
+"""How long a loop goes on for the sake of a rare statement or a slow ring."""
+
+
+class Need(NamedTuple):
+    """An access that must follow an earlier one."""
+
+    pipe: str
+    earlier_pipe: str
+    stamp: int
+    mask: int
+    earlier: "Event"
+
+
+@dataclass(eq=False)
+class Event:
+    """One issue."""
+
+    path: Path
+    trips: tuple[int, ...]
+    """For each node of the path: if it is a loop, how many trips it has finished."""
+    left: Path
+    """The nodes that control has just left, innermost first."""
+    entered: Path
+    tokens: dict[str, int]
+    """Just before it: what a flag from each pipe would carry."""
+    issued: int = 0
+    """Just after it: all that has been issued, as a clock."""
+    needs: list[Need] = field(default_factory=list)
+
+
+@dataclass(eq=False)
+class Trace:
+    """The events of one core."""
+
+    core: Core
+    events: list[Event] = field(default_factory=list)
+    trips: dict[Node, int] = field(default_factory=dict)
+    runs: Counter[Site] = field(default_factory=Counter)
+    rings: dict[tuple[Site, int], Ring] = field(default_factory=dict)
+    balance: Counter[tuple[str, str, int]] = field(default_factory=Counter)
+    """For each of the author's flags: its sets less its waits."""
+
+
+class Recorder(Quiet):
+    def __init__(self, bench: Bench, outline: Outline, trial: Trial) -> None:
+        self.machine: Machine = bench.start(trial)
+        super().__init__(bench)
+        self.outline, self.trial = outline, trial
+        self.traces: dict[tuple[int, int], Trace] = {}
+        self.coverage: set[tuple[Any, ...]] = set()
+        """The branches taken, how many trips each loop made, and which statements raced."""
+        self.exercise = Exercise(outline)
+        self.is_partial = False
+        """Whether trips were skipped, or the run was cut short."""
+        self._work = 0
+        self._has_bytes: dict[Site, bool] = {}
+        self._coin = random.Random(trial.coin)
+        machine = self.machine
+        assert machine.checker
+        machine.observer = self
+        machine.checker.races.listener = self._unordered
+        machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
+        self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
+        self.flags.update(_flags_of_routines(machine.program))
+        for trace in self.traces.values():
+            self._note_trips(trace, trace.events[-1].path)
+            self._note_exercise(trace)
+        self.is_partial |= not machine.finished
+        # Loops that each order something can all be skipped at once.
+        self.coverage.add(tuple(sorted(each for each in self.coverage if each[1:] == ("trips", 0))))
+        self.coverage |= self.exercise.milestones()
+        found = machine.findings.diagnostics()
+        self.errors = {d.code for d in found if is_fatal(d)}
+        self.is_unbalanced = any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
+        self.length = sum(len(trace.events) for trace in self.traces.values())
+        self.races = sum(len(event.needs) for trace in self.traces.values() for event in trace.events)
+        machine.discard()
+
+    def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
+        self._has_bytes[site] = self._has_bytes.get(site, False) or not work.is_empty
+        return super().effect(core, site, work, effect)
+
+    def action(self, core: Core, site: Site, action: Action) -> Action:
+        path = self.outline.path(site)
+        is_own_line = bool(path) and site.location.source.name == self.outline.source.name
+        ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
+        is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
+        change = {SET: 1, WAIT: -1}.get(site.mnemonic, 0)
+        is_work = isinstance(site, Issue) and site.mnemonic not in ORDERING_MNEMONICS
+        moving = [
+            (position, operand)
+            for position, operand in (tile_operands(site) if isinstance(site, Issue) else ())
+            if not all(isinstance(part, Const) for part in operand.parts[:4])
+        ]
+
+        def record() -> int | None:
+            if core.block.index >= _BLOCKS_RECORDED:
+                return action()
+            key = core.block.index, core.position
+            trace = self.traces.get(key) or self.traces.setdefault(key, Trace(core))
+            self._begin_event(trace, path)
+            trace.runs[site] += 1
+            self._work += is_work
+            for position, operand in moving:
+                if (site, position) not in trace.rings:
+                    trace.rings[site, position] = Ring(operand)
+                with suppress(Fault):  # The instruction itself reports it.
+                    trace.rings[site, position].visit(core.slots)
+            if change:
+                trace.balance[flag_of(core, site)] += change
+            if ends_trip:
+                trace.trips[path[-1]] += 1
+                if isinstance(site, RepeatLoop) and self._may_skip(trace, site, trace.trips[path[-1]]):
+                    self._skip_middle(core, site, path[-1])
+            target = self._tossed(site) if is_test and self.trial.coin is not None else action()
+            if _awaits_another_core(core):
+                # What queued up behind the wait would be taken for the work of a later event.
+                task = Task(None, lambda: not _awaits_another_core(core))
+                self.machine.agenda.submit(core, core.scalar, task)
+            if target or is_test:
+                self.coverage.add((site.location.source.name, site.location.line, bool(target)))
+            return target
+
+        return record
+
+    def _tossed(self, site: Site) -> int | None:
+        assert isinstance(site, Jump)
+        return site.target if self._coin.getrandbits(1) else None
+
+    def _begin_event(self, trace: Trace, path: Path) -> None:
+        core = trace.core
+        if trace.events:
+            # Only now, since an instruction that stalls issue takes effect after its action has returned.
+            stamps = sum(pipe.stamp for pipe in core.pipes.values())
+            trace.events[-1].issued = stamps | core.scalar.known & core.load_mask
+        before = trace.events[-1].path if trace.events else ()
+        shared = shared_depth(before, path)
+        self._note_trips(trace, before[shared:])
+        trace.trips.update(dict.fromkeys(path[shared:], 0))
+        tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
+        trips = tuple([trace.trips[node] for node in path])
+        trace.events.append(Event(path, trips, before[shared:][::-1], path[shared:], tokens))
+
+    def _note_trips(self, trace: Trace, left: Path) -> None:
+        for loop in (node for node in left if node.is_loop):
+            self.coverage.add((loop.line, "trips", min(trace.trips[loop], _TRIPS_KEPT)))
+            self.exercise.trips[loop] = max(self.exercise.trips[loop], min(trace.trips[loop], ENOUGH_RUNS))
+
+    def _note_exercise(self, trace: Trace) -> None:
+        runs, laps = self.exercise.runs, self.exercise.laps
+        for site, count in trace.runs.items():
+            if isinstance(site, Issue) and self._has_bytes.get(site, True):
+                runs[place_of(site)] = max(runs[place_of(site)], min(count, ENOUGH_RUNS))
+        for (site, position), ring in trace.rings.items():
+            key = place_of(site), position
+            laps[key] = max(laps[key], min(ring.laps, ENOUGH_LAPS))
+
+    def _may_skip(self, trace: Trace, end: RepeatLoop, trips: int) -> bool:
+        """Whether more trips of a long loop are unlikely to show anything new."""
+        if trips % _TRIPS_KEPT or self._work < _WHOLE_WORK or self.needs_values:
+            return False
+        body = [site for site in work_sites(self.machine.program) if end.loop.pc < site.pc < end.pc]
+        return trips >= _PATIENT_TRIPS or all(
+            trace.runs[site] >= ENOUGH_RUNS
+            and all(
+                trace.rings[site, position].laps >= ENOUGH_LAPS
+                for position, operand in tile_operands(site)
+                if not all(isinstance(part, Const) for part in operand.parts[:2])
+            )
+            for site in body
+        )
+
+    def _skip_middle(self, core: Core, end: RepeatLoop, loop: Node) -> None:
+        counter, (stop, step) = end.loop.counter.slot.index, core.slots[end.loop.bounds :][:2]
+        left, period = (stop - core.slots[counter]) // step, _period(self.machine.program, self.outline, loop)
+        skipped = max(0, left - 2) // period * period
+        core.slots[counter] += skipped * step
+        self.is_partial |= skipped > 0
+
+    def _unordered(self, earlier: Access, later: Access) -> None:
+        trace = self.traces.get(later[5][:2])
+        if trace and earlier[5][:2] == later[5][:2]:
+            stamp, mask, events = earlier[0], earlier[1], trace.events
+            position = bisect_left(events, stamp, hi=len(events) - 1, key=lambda event: event.issued & mask)
+            if position < len(events) - 1:
+                events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
+                self.coverage.add(_kind_of_race(events[position], events[-1]))
+
+
+def _kind_of_race(earlier: Event, later: Event) -> tuple[Any, ...]:
+    """Its statements, and the loop and the number of trips that part them: each needs another flag."""
+    shared = shared_depth(earlier.path, later.path)
+    distances = [b - a for a, b in zip(earlier.trips[:shared], later.trips[:shared], strict=True)]
+    carrier = next(((depth, min(n, _MOST_DISTANCE)) for depth, n in enumerate(distances) if n), None)
+    return earlier.path, later.path, carrier
+
+
+def _period(program: Program, outline: Outline, loop: Node) -> int:
+    """A number of trips after which the rings and the conditions in a loop should be as they were."""
+    periods = [6, *(tile.copies for tile in program.tiles)]
+    for line in outline.source.lines[loop.line : loop.last_line]:
+        divisors = [1]
+        for word in re.findall(r"[%/]\s*(\w+)", line):
+            symbol = program.names.get(word)
+            value = symbol.value if isinstance(symbol, Constant) else int(word) if word.isdecimal() else 1
+            divisors += [value] if isinstance(value, int) and value > 0 else []
+        periods.append(math.prod(divisors))
+    return math.lcm(*periods)
+
+
+def _flags_of_routines(program: Program) -> list[FlagName]:
+    works = [work for site in program.sites if isinstance(site, Issue) for work in works_of(site)]
+    return [flag for work in works for flag in (*work.flags_before, *work.flags_after)]
+
+
+def _awaits_another_core(core: Core) -> bool:
+    awaited = [pipe.queue[0].awaits for pipe in core.pipes.values() if pipe.queue]
+    return any(isinstance(each, Semaphore) and not isinstance(each, Flag) for each in awaited)
+
+
+def flag_of(core: Core, site: Site) -> tuple[str, str, int]:
+    """The flag that a set or a wait is about to use."""
+    assert isinstance(site, Issue)
+    source, destination, event = (argument.evaluate(core.slots) for argument in site.arguments)
+    return source, destination, event
+
+
+def shared_depth(a: Path, b: Path) -> int:
+    return next(
+        (depth for depth, (x, y) in enumerate(zip(a, b, strict=False)) if x is not y), min(len(a), len(b))
+    )

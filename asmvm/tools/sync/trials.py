@@ -1,0 +1,131 @@
+"""The sizes on which a program is tried, and the running of one trial."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from asmvm.api import inputs
+from asmvm.api.kernel import Kernel, reassemble, rewritten
+from asmvm.diagnostics.model import Diagnostic
+from asmvm.hardware.cores import Core
+from asmvm.machine.execute.numpy_calls import Effect
+from asmvm.machine.machine import Machine
+from asmvm.machine.run import Observer
+from asmvm.model.dtypes import Number
+from asmvm.model.symbols import Parameter
+from asmvm.model.work import Work
+from asmvm.program.sites import Issue, Program
+
+ORDERING_CODES = frozenset(
+    {"race", "deadlock", "double-set", "leftover-flag", "stale-cache", "lost-update", "missing-dsb"}
+)
+DATA_CODES = frozenset({"uninit", "unwritten", "truncated", "clobbered"})
+"""A made-up size may cause these in a right kernel. They neither stop a run nor hide a race."""
+ORDERING_MNEMONICS = SET, WAIT, BARRIER = "set_flag", "wait_flag", "pipe_barrier"
+_MOST_STEPS = 5_000_000
+
+
+class Trial(NamedTuple):
+    sizes: tuple[tuple[str, int], ...] = ()
+    """The constants and parameters that differ from what was given."""
+    coin: int | None = None
+    """If given, it decides every IF in place of its condition, to reach what no size does."""
+    seed: int | None = 0
+    """Of the random inputs, where values matter. With none, they are all zero."""
+
+    def __str__(self) -> str:
+        sizes = ", ".join(f"{name}={value}" for name, value in self.sizes) or "as written"
+        return sizes + {0: "", None: " with zero data"}.get(self.seed, f" with seed {self.seed}")
+
+    def with_sizes(self, sizes: Mapping[str, int]) -> "Trial":
+        return self._replace(sizes=tuple(sorted({**dict(self.sizes), **sizes}.items())))
+
+
+def works_of(site: Issue) -> list[Work]:
+    """What it has been bound to in the runs so far."""
+    return [plan for plan, _ in site.plans.values() if isinstance(plan, Work)]
+
+
+def is_indexed(site: Issue) -> bool:
+    """Whether values may choose the bytes that it touches, as in a gather."""
+    return site.surroundings.in_vector_function or any(work.narrow for work in works_of(site))
+
+
+class Quiet(Observer):
+    """Computes no values, unless they could steer the program or serve as indices."""
+
+    def __init__(self, bench: "Bench") -> None:
+        self.needs_values = bench.needs_values
+
+    def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
+        return effect if self.needs_values else lambda shift: None
+
+    def print(self, text: str) -> None:
+        pass
+
+
+class Bench:
+    """One text of a program, ready to be run in any trial."""
+
+    def __init__(self, kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None) -> None:
+        self.kernel, self.numbers, self.blocks = kernel, numbers, blocks
+        self.program = kernel._program
+        self.needs_values = self.program.can_poll
+        """Also set once a run has met an instruction that takes indices."""
+        self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
+        self._found: dict[Trial, list[Diagnostic]] = {}
+
+    def with_text(self, text: str) -> "Bench":
+        bench = Bench(rewritten(self.kernel, text), self.numbers, self.blocks)
+        bench.needs_values = self.needs_values
+        return bench
+
+    def program_for(self, trial: Trial) -> Program:
+        names = {each.name for each in self.program.parameters}
+        defines = tuple(pair for pair in trial.sizes if pair[0] not in names)
+        if defines not in self._programs:
+            self._programs[defines] = reassemble(self.kernel, dict(defines)).builder.program
+        return self._programs[defines]
+
+    def start(self, trial: Trial) -> Machine:
+        program = self.program_for(trial)
+        names = {each.name for each in program.parameters}
+        scalars = {
+            each.name: 0
+            for each in program.parameters
+            if isinstance(each, Parameter) and each.default is None
+        }
+        given = {**scalars, **self.numbers, **{name: n for name, n in trial.sizes if name in names}}
+        machine = Machine(
+            program,
+            inputs.bind(program, given, trial.seed or 0, blank=trial.seed is None or not self.needs_values),
+            blocks=self.blocks or program.blocks,
+            check=True,
+            max_steps=_MOST_STEPS,
+            flush_at_end=True,
+            schedule=None,
+            allow=DATA_CODES if trial.sizes else frozenset(),
+        )
+        machine.observer = Quiet(self)
+        return machine
+
+    def faults(self, trial: Trial) -> list[Diagnostic]:
+        """What is wrong with the ordering in a trial, or stops it."""
+        return [
+            fault for fault in self._diagnostics(trial) if fault.code in ORDERING_CODES or is_fatal(fault)
+        ]
+
+    def data_codes(self, trial: Trial) -> list[str]:
+        return sorted({fault.code for fault in self._diagnostics(trial)} & DATA_CODES)
+
+    def _diagnostics(self, trial: Trial) -> list[Diagnostic]:
+        if trial not in self._found:
+            machine = self.start(trial)
+            machine.run()
+            machine.discard()
+            self._found[trial] = machine.findings.diagnostics()
+        return self._found[trial]
+
+
+def is_fatal(fault: Diagnostic) -> bool:
+    """Whether it makes a trial useless for judging the order."""
+    return fault.severity == "error" and fault.code not in ORDERING_CODES | DATA_CODES

@@ -1,0 +1,1 @@
+"""Instructions that order pipes and cores."""

@@ -1,0 +1,159 @@
+"""Flags and barriers between cores."""
+
+from functools import partial
+from typing import Literal
+
+from asmvm.hardware.cores import Core
+from asmvm.hardware.cross_flags import Channel
+from asmvm.machine.execute import cross_core
+from asmvm.machine.execute.flags import Controls
+from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.instructions import PipeName
+from asmvm.model.work import Action, Control
+from asmvm.plugin import Fault, InstructionSet, OneOf, Target, measures, when
+from asmvm_isa.libraries import tile_routines
+from asmvm_isa.traits import CrossCoreFlags, TileRoutines
+
+instructions = InstructionSet("Ordering between cores")
+
+_ALL_BLOCKS, _VECTOR_CORES, _CUBE_AND_VECTORS, _CUBE_AND_ONE_VECTOR = 0, 1, 2, 4
+_CUBES_MEET, _VECTORS_ARRIVE, _VECTORS_LEAVE, _VECTORS_MEET = 11, 12, 13, 14
+"""The ids that `SYNCALL` uses."""
+
+
+def _checked(target: Target, event: int, mode: int) -> CrossCoreFlags:
+    flags = target.arch.trait(CrossCoreFlags)
+    if mode not in flags.modes:
+        modes = ", ".join(map(str, flags.modes))
+        raise Fault(
+            "operand", f"{target.arch.name} has no mode {mode}", help=f"use one of {modes}", at="mode"
+        )
+    ids = flags.ids * (2 if mode == _CUBE_AND_ONE_VECTOR else 1)
+    if not 0 <= event < ids:
+        raise Fault(
+            "operand", f"there is no cross-core id {event}", help=f"use 0 to {ids - 1}", at=str(event)
+        )
+    return flags
+
+
+def _positions(core: Core, *, alike: bool) -> list[int]:
+    return [other.position for other in core.block.cores if (other.kind == core.kind) == alike]
+
+
+def _channel(core: Core, event: int, mode: int, ids: int) -> Channel:
+    if mode != _CUBE_AND_ONE_VECTOR:
+        return Channel(f"cross-core flag {event}", f"set_cross_flag PIPE, {event}", event)
+    if core.kind != "cube" and event >= ids:
+        raise Fault("operand", f"a vector core has no id {event}", help=f"use 0 to {ids - 1}", at=str(event))
+    sender = f"set_cross_flag PIPE, {_facing(core, event, ids)}, mode={mode}"
+    return Channel(f"cross-core flag {event} of mode {mode}", sender, event)
+
+
+def _facing(core: Core, event: int, ids: int) -> int:
+    """The id by which the other side knows a flag of mode 4."""
+    return event % ids if core.kind == "cube" else event + core.sub_block * ids
+
+
+_SET_RULES = tile_routines(
+    *when(
+        OneOf(measures.value("mode"), (_ALL_BLOCKS, _VECTOR_CORES, _CUBE_AND_VECTORS)),
+        OneOf(
+            measures.keyword("pipe"),
+            "V M MTE1 MTE2 MTE3 FIX",
+            help="set it on another pipe of this core, after a flag from S to that pipe",
+        ),
+    )
+)
+
+
+@instructions.define("set_cross_flag", rules=[_SET_RULES])
+def set_cross_flag(target: Target, pipe: PipeName, id: int, mode: int = _CUBE_AND_VECTORS) -> Control:
+    """Once `pipe` has finished its earlier work, count up a flag on other cores. It counts to 15.
+
+    Mode 0 joins the cores of this kind in all blocks, and mode 1 the vector cores of one block: each
+    gets a credit when all have set. In mode 2 the cube core credits both vector cores, and gets one
+    credit when both have set. Mode 4, on 3510, joins the cube core and one vector core; the cube
+    core's ids from 16 on face the second.
+    """
+    flags = _checked(target, id, mode)
+
+    def link(controls: Controls) -> Action:
+        core, channel = controls.core, _channel(controls.core, id, mode, flags.ids)
+        senders, others = _positions(core, alike=True), _positions(core, alike=False)
+        receivers = None if mode == _ALL_BLOCKS else senders if mode == _VECTOR_CORES else others
+        if receivers == [] or (mode == _VECTOR_CORES and core.kind == "cube"):
+            raise Fault(
+                "operand",
+                f"mode {mode} has no other core to signal here",
+                help="mode 0 signals other blocks, mode 1 joins vector cores, "
+                "and modes 2 and 4 need both `.core cube` and `.core vector`",
+            )
+        if mode == _CUBE_AND_ONE_VECTOR:
+            senders, receivers = [core.position], [others[id // flags.ids]]
+            channel = _channel(core.block.cores[receivers[0]], _facing(core, id, flags.ids), mode, flags.ids)
+        return cross_core.signal(
+            controls,
+            pipe,
+            channel,
+            mode=mode,
+            senders=senders,
+            receivers=receivers,
+            most_credits=flags.most_credits,
+        )
+
+    return link
+
+
+@instructions.define("wait_cross_flag")
+def wait_cross_flag(target: Target, pipe: PipeName, id: int, mode: int | None = None) -> Control:
+    """Wait for a credit on a flag, and take it. On 2201 this stalls issue; on 3510 only `pipe`.
+
+    With no `mode` it takes a credit of mode 0, 1 or 2. On 3510 a `mode` must be that of the set.
+    """
+    family = _CUBE_AND_VECTORS if mode is None else mode
+    flags = _checked(target, id, family)
+    stalled = SCALAR_PIPE if flags.wait_stalls_issue else pipe
+    needed = None if flags.wait_stalls_issue or _is_ideal(target) else mode
+    return lambda controls: cross_core.wait(
+        controls, stalled, _channel(controls.core, id, family, flags.ids), needed
+    )
+
+
+def _is_ideal(target: Target) -> bool:
+    return target.arch.trait(TileRoutines).style == "ideal"
+
+
+def _awaited_by_sync_all(target: Target, is_mixed: bool, core: Core) -> list[Channel]:
+    """The flags that the routine waits for. Within a block it uses mode 4, if the chip has that."""
+    flags, is_cube = target.arch.trait(CrossCoreFlags), core.kind == "cube"
+    if _is_ideal(target):
+        return []
+    awaited = [(_CUBES_MEET, _ALL_BLOCKS)] if is_cube else [] if is_mixed else [(_VECTORS_MEET, _ALL_BLOCKS)]
+    if is_mixed:
+        mode = _CUBE_AND_ONE_VECTOR if _CUBE_AND_ONE_VECTOR in flags.modes else _CUBE_AND_VECTORS
+        awaited.append((_VECTORS_ARRIVE if is_cube else _VECTORS_LEAVE, mode))
+        if is_cube and mode == _CUBE_AND_ONE_VECTOR:
+            awaited.append((_VECTORS_ARRIVE + flags.ids, mode))
+    return [_channel(core, event, mode, flags.ids) for event, mode in awaited]
+
+
+@instructions.define("SYNCALL")
+def sync_all(target: Target, cores: Literal["all", "alike"] = "all") -> Control:
+    """Wait until every core of every block has finished all its earlier work. It flushes no cache.
+
+    With `cores=alike`, only the cores of this kind take part. All the blocks must fit the chip at once.
+    It uses the cross-core ids 11 to 14.
+    """
+
+    def link(controls: Controls) -> Action:
+        core = controls.core
+        is_mixed = cores == "all" and bool(_positions(core, alike=False))
+        borrowed = partial(_awaited_by_sync_all, target, is_mixed)
+        if cores == "alike" and _positions(core, alike=False):
+            channel = Channel("the other cores of its kind", "SYNCALL cores=alike")
+            return cross_core.barrier(controls, channel, _positions(core, alike=True), borrowed)
+        advice = "; `SYNCALL cores=alike` leaves out the other kind of core" * (len(core.block.cores) > 1)
+        channel = Channel("the other cores", "SYNCALL", advice=advice)
+        return cross_core.barrier(controls, channel, range(len(core.block.cores)), borrowed)
+
+    return link

@@ -1,0 +1,79 @@
+"""Flags and barriers between the pipes of one core."""
+
+from asmvm.machine.execute import locks
+from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.instructions import PipeName, PipeOrAll
+from asmvm.model.work import Control
+from asmvm.plugin import Fault, InstructionSet, Target
+
+instructions = InstructionSet("Ordering")
+
+_MUTEXES = 32
+
+
+def _check_flag(target: Target, source: str, destination: str, event: int) -> None:
+    arch = target.arch
+    if (source, destination) in arch.barred_flags:
+        raise Fault(
+            "operand",
+            f"{arch.name} has no flag from {source} to {destination}",
+            help=f"write `pipe_barrier {source}`"
+            if source == destination != SCALAR_PIPE
+            else "go through a third pipe, or write `pipe_barrier ALL`",
+            certain=True,
+        )
+    if not 0 <= event < arch.event_ids:
+        raise Fault(
+            "operand",
+            f"there is no event id {event} on {arch.name}",
+            help=f"use 0 to {arch.event_ids - 1}; each pair of pipes has its own ids",
+            at=str(event),
+        )
+
+
+@instructions.define("set_flag", is_local=True)
+def set_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> Control:
+    """Raise a flag once all earlier work of the pipe `from` is complete. A flag is one bit."""
+    _check_flag(target, from_, to, id)
+    return lambda controls: controls.set_flag(from_, to, id)
+
+
+@instructions.define("wait_flag", is_local=True)
+def wait_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> Control:
+    """Stall the pipe `to` until the flag is up, then lower it. Issue goes on, unless `to` is S."""
+    _check_flag(target, from_, to, id)
+    return lambda controls: controls.wait_flag(from_, to, id)
+
+
+@instructions.define("pipe_barrier", is_local=True)
+def pipe_barrier(target: Target, pipe: PipeOrAll) -> Control:
+    """Order a pipe's earlier work before its later work. `ALL` stalls issue until every pipe is done."""
+    if pipe == SCALAR_PIPE:
+        raise Fault(
+            "operand",
+            "there is no barrier on S",
+            help="remove it: scalar instructions keep their order; another pipe needs a flag from S",
+            certain=True,
+        )
+    return lambda controls: controls.barrier_all() if pipe == "ALL" else controls.barrier(pipe)
+
+
+def _check_mutex(number: int) -> None:
+    if not 0 <= number < _MUTEXES:
+        raise Fault(
+            "operand", f"there is no buffer id {number}", help=f"use 0 to {_MUTEXES - 1}", at=str(number)
+        )
+
+
+@instructions.define("get_buf")
+def get_buf(target: Target, pipe: PipeName, id: int) -> Control:
+    """Stall `pipe` until the previous `rls_buf` of this id has run. It does not order a pipe with itself."""
+    _check_mutex(id)
+    return lambda controls: locks.acquire(controls, pipe, id)
+
+
+@instructions.define("rls_buf")
+def rls_buf(target: Target, pipe: PipeName, id: int) -> Control:
+    """Release an id once all earlier work of `pipe` is complete."""
+    _check_mutex(id)
+    return lambda controls: locks.release(controls, pipe, id)

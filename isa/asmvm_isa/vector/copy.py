@@ -1,0 +1,281 @@
+"""Copying flat storage between memories, in whole blocks or to the byte."""
+
+from typing import Literal
+
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    BY_PATH,
+    Fault,
+    InstructionSet,
+    Reference,
+    Region,
+    Target,
+    Tensor,
+    Tile,
+    Work,
+    flows,
+    move,
+)
+from asmvm_isa.ascendc_traits import CopyUnit
+from asmvm_isa.operands import round_up
+from asmvm_isa.tile.transfer import ATOMICS, padded_copy
+from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
+
+instructions = InstructionSet("Copies")
+
+Atomic = Literal["none", "add", "max", "min"]
+
+_MOST_BYTES = 2**21 - 1
+
+
+@instructions.define("COPY", pipe=BY_PATH, rules=COPY_RULES)
+def copy(
+    target: Target,
+    dst: Reference,
+    src: Reference,
+    *,
+    count: int | None = None,
+    bursts: int | None = None,
+    len_: int | None = None,
+    src_gap: int | None = None,
+    dst_gap: int | None = None,
+    atomic: Atomic = "none",
+) -> Work:
+    """Copy whole 32-byte blocks of flat storage, whatever the layouts and valid shapes.
+
+    `count` is in elements; without it, it is the size of whichever operand is not an address, and two
+    sizes must agree. It is rounded down to whole blocks, which is the error `truncated`.
+
+    Or copy `bursts` runs (one by default) of `len` blocks each. A gap is the number of blocks from the
+    end of one run to the start of the next.
+
+    A chip fills L0A and L0B 512 bytes at a time, and most fill BIAS 64 and FB 128; a run there is a multiple
+    of that. Between UB and global memory, the address in global memory is a multiple of the element size.
+
+    With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
+    """
+    if all(option is None for option in (bursts, len_, src_gap, dst_gap)):
+        return _copy_count(target, dst, src, _common_size(dst, src) if count is None else count, atomic)
+    if count is not None or len_ is None:
+        raise _misuse(
+            "COPY takes either `count`, or `len` with its bursts and gaps",
+            "write `count=n` in elements, or `bursts=n, len=l, src_gap=g, dst_gap=g` in 32-byte blocks",
+        )
+    runs, length, unit = 1 if bursts is None else bursts, len_ * BLOCK_BYTES, _unit(target, dst)
+    if length % unit:
+        raise Fault(
+            "operand",
+            f"`len` is {len_:,}, but {target.arch.name} fills {dst.space.upper()} {unit} bytes at a time",
+            help=f"make `len` a multiple of {unit // BLOCK_BYTES}",
+            at="len",
+        )
+    ends = [
+        _data(end, runs, length, length + (gap or 0) * BLOCK_BYTES)
+        for end, gap in ((dst, dst_gap), (src, src_gap))
+    ]
+    return _copy_blocks(target, dst, src, ends, atomic)
+
+
+@instructions.define("COPY_PAD", pipe=BY_PATH, rules=COPY_PAD_RULES)
+def copy_pad(
+    target: Target,
+    dst: Reference,
+    src: Reference,
+    *,
+    count: int | None = None,
+    len_: int | None = None,
+    bursts: int = 1,
+    src_gap: int = 0,
+    dst_gap: int = 0,
+    left: int = 0,
+    right: int = 0,
+    pad: float | None = None,
+    atomic: Atomic = "none",
+) -> Work:
+    """Copy `bursts` runs of flat storage, each of `len` bytes or `count` elements, to the byte.
+
+    A single run needs neither if an operand is not an address: it has the size of the one in global
+    memory, or else the tile's.
+
+    In global memory a run is just its data, and a gap is in bytes. On the chip a run takes whole 32-byte
+    blocks, and a gap is in blocks. On 3510 and 5102, `src_gap` in global memory may go down to minus the
+    length, which reads one run again and again; no other gap is negative.
+
+    A run that is written on the chip has `left` elements of padding, the data, `right` more (at most 32
+    bytes a side), and filler to the end of its last block. Padding and filler hold `pad`; without it they
+    are undefined. On 2201 and 3002 the filler is also undefined if `left` and `right` are both 0.
+
+    With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
+    """
+    unit, size, runs = target.arch.trait(CopyUnit), dst.dtype.size, bursts
+    length = _run_length(dst, src, count, len_, runs)
+    source = _data(
+        src, runs, length, _step(unit, src, length, "src_gap", src_gap, may_overlap=unit.takes_negative_gaps)
+    )
+    if isinstance(dst, Tensor):
+        if left or right or pad is not None:
+            raise Fault(
+                "operand", "nothing is padded in global memory", help="drop `left`, `right` and `pad`"
+            )
+        window = _data(dst, runs, length, _step(unit, dst, length, "dst_gap", dst_gap))
+        return _transfer(target, window, source, atomic)
+    if pad and size == 8:
+        raise Fault("operand", f"{dst.dtype} can be padded only with 0", help="write `pad=0`", at="pad")
+    start = _in_range("left", left, BLOCK_BYTES // size) * size
+    end = start + length
+    padded = _whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)
+    step = _step(unit, dst, padded, "dst_gap", dst_gap)
+    data = _data(dst, runs, length, step, skip=start)
+    work = _transfer(target, data, source, atomic)
+    if work.is_empty:
+        return work
+    margins = [_runs(dst, runs, start, step), _runs(dst, runs, padded - end, step, skip=end)]
+    if pad is not None and (left or right or unit.pads_without_margins):
+        return padded_copy(data, source, margins, dst.dtype.scalar(pad))
+    work.scratch = [margin for margin in margins if margin.size]
+    return work
+
+
+def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atomic: Atomic) -> Work:
+    _require_dense(dst, src)
+    if count < 0:
+        raise Fault("operand", f"`count` is {count}", help="a count is never negative", at="count")
+    unit = _unit(target, dst)
+    per_block = unit // dst.dtype.size
+    moved = count - count % per_block
+    length = moved * dst.dtype.size
+    work = _copy_blocks(target, dst, src, [_data(end, 1, length, length) for end in (dst, src)], atomic)
+    if moved < count:
+        paths = target.arch.trait(CopyUnit).padded_paths
+        has_path = paths is None or dst.space in paths.get(src.space, "").split()
+        exact = "use `COPY_PAD`, which copies to the byte, or " * (
+            has_path and target.arch.offers("COPY_PAD")
+        )
+        dropped = Fault(
+            "truncated",
+            f"COPY moves whole {unit}-byte blocks, so only {moved:,} of {count:,} elements "
+            f"of `{src.name}` reach `{dst.name}`",
+            help=f"{exact}copy a multiple of {per_block} elements of {dst.dtype}",
+        )
+        work.faults = [dropped]
+    return work
+
+
+def _copy_blocks(target: Target, dst: Reference, src: Reference, ends: list[Region], atomic: Atomic) -> Work:
+    if target.arch.trait(CopyUnit).aligns_to_elements and "ub" in (dst.space, src.space):
+        for end, region in zip((dst, src), ends, strict=True):
+            if isinstance(end, Tensor):
+                region.alignment = end.dtype.size
+    return _transfer(target, ends[0], ends[1], atomic)
+
+
+def _unit(target: Target, dst: Reference) -> int:
+    """The bytes that COPY moves at a time."""
+    return target.arch.trait(CopyUnit).units.get(dst.space, BLOCK_BYTES)
+
+
+def _transfer(target: Target, dst: Region, src: Region, atomic: Atomic) -> Work:
+    if atomic == "none":
+        return move(dst, src)
+    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
+    return Work(combine, [dst, src], [dst], flows.by_element, atomic=True)
+
+
+def _common_size(dst: Reference, src: Reference) -> int:
+    sizes = [each.capacity_bytes // each.dtype.size for each in (dst, src) if not each.is_address]
+    if not sizes:
+        raise _misuse("both operands are addresses, so nothing says how much to copy", "add `count=n`")
+    if sizes[0] != sizes[-1]:
+        raise Fault(
+            "operand",
+            f"`{dst.name}` has {sizes[0]:,} elements here but `{src.name}` has {sizes[-1]:,}",
+            help="add `count=n`, or write one of them as an address or as a window of the other's size",
+            at=src.name,
+        )
+    return sizes[0]
+
+
+def _run_length(dst: Reference, src: Reference, count: int | None, length: int | None, runs: int) -> int:
+    """The bytes of data in each run of a COPY_PAD."""
+    size = dst.dtype.size
+    if count is not None and length is not None:
+        raise _misuse(
+            "`count` and `len` both say how long a run is", "keep `count` (elements) or `len` (bytes)"
+        )
+    if runs == 1:
+        _require_dense(dst, src)
+    if length is None:
+        if count is None and runs > 1:
+            raise Fault("operand", "nothing says how long a burst is", help="add `len=bytes` or `count=n`")
+        if count is None:
+            windows = [each.size for each in (dst, src) if isinstance(each, Tensor) and not each.is_address]
+            count = windows[0] if windows else _common_size(dst, src)
+        return _in_range("count", count, _MOST_BYTES // size) * size
+    if _in_range("len", length, _MOST_BYTES) % size:
+        raise Fault(
+            "operand",
+            f"`len` is {length:,} bytes, which is not a whole number of {dst.dtype} elements",
+            help=f"write a multiple of {size}, or give `count` in elements",
+            at="len",
+        )
+    return length
+
+
+def _step(
+    unit: CopyUnit, end: Reference, length: int, option: str, gap: int, *, may_overlap: bool = False
+) -> int:
+    """The bytes from the start of one run of a COPY_PAD to the start of the next."""
+    if isinstance(end, Tensor):
+        return length + _in_range(option, gap, unit.widest_gap_in_bytes, least=-length if may_overlap else 0)
+    return _whole_blocks(length) + _in_range(option, gap, unit.widest_gap_in_blocks) * BLOCK_BYTES
+
+
+def _whole_blocks(length: int) -> int:
+    return round_up(length, BLOCK_BYTES)
+
+
+def _runs(end: Reference, runs: int, length: int, step: int, skip: int = 0) -> Region:
+    size = end.dtype.size
+    return end.strided([(runs, step), (length // size, size)], skip=skip)
+
+
+def _data(end: Reference, runs: int, length: int, step: int, skip: int = 0) -> Region:
+    """The runs at one end of a copy, which stay within the operand if that is a window."""
+    region = _runs(end, runs, length, step, skip)
+    if _is_window(end) and region.size and region.span[1] > end.span[1]:
+        raise Fault(
+            "out-of-bounds",
+            f"this covers {region.span[1] - end.offset:,} bytes of `{end.name}`, "
+            f"but the operand ends after {end.span[1] - end.offset:,}",
+            help="copy less, or name more of it; an address, with no `:`, leaves the extent to the copy",
+            at=end.name,
+        )
+    return region
+
+
+def _is_window(end: Reference) -> bool:
+    return end.is_window if isinstance(end, Tile) else not end.is_address
+
+
+def _require_dense(*ends: Reference) -> None:
+    for end in ends:
+        is_dense = end.is_dense if isinstance(end, Tensor) else end.span[1] - end.offset == end.capacity_bytes
+        if _is_window(end) and end.size and not is_dense:
+            raise Fault(
+                "operand",
+                f"the elements of this part of `{end.name}` do not follow one another, "
+                "but one run of a copy is flat storage",
+                help="use `TLOAD`, `TSTORE` or `TMOV`, which follow strides, or `bursts=` with gaps",
+                at=end.name,
+            )
+
+
+def _in_range(option: str, value: int, most: int, least: int = 0) -> int:
+    if not least <= value <= most:
+        message = f"`{option}` is {value:,}, but the chip takes {least:,} to {most:,}"
+        raise Fault("operand", message, help="keep it in range; a large copy can be split", at=option)
+    return value
+
+
+def _misuse(message: str, help: str) -> Fault:
+    return Fault("operand", message, help=help, certain=True)

@@ -1,0 +1,272 @@
+"""Loops, conditions, calls and sections, and the values that flow out of them."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from asmvm import limits
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm_pto import tiles
+from asmvm_pto.accesses import Branches
+from asmvm_pto.arith import as_unsigned, require
+from asmvm_pto.listing import Listing
+from asmvm_pto.lowering import (
+    Frame,
+    Lowering,
+    Rule,
+    dtype_of,
+    exactly,
+    group,
+    malformed,
+    not_modelled,
+    operations_of,
+)
+from asmvm_pto.scalars import ZERO, Scalar, binary, extreme, wrapped
+from asmvm_pto.tree import Function, Operation, Region
+from asmvm_pto.values import Meaning, Pointer, Scalars, Storage, Tile, View, listed
+from asmvm_pto.views import declare_view
+
+KINDS = ("cube", "vector")
+_TERMINATORS = ("scf.yield", "func.return")
+
+
+def kind_of(function: Function) -> str | None:
+    kind = function.attributes.get("pto.kernel_kind")
+    return str(kind) if kind in KINDS else None
+
+
+def callee_of(op: Operation) -> str:
+    return str(op.items[0]).removeprefix("@") if op.items else ""
+
+
+def _lower_region(lowering: Lowering, region: Region) -> list[Meaning]:
+    """Returns what it yields."""
+    operations = region.operations
+    has_end = bool(operations) and operations[-1].name in _TERMINATORS
+    if lowering.depth >= limits.BLOCK_DEPTH:
+        raise Fault("limit", f"regions and calls may nest {limits.BLOCK_DEPTH} deep", help="nest less")
+    lowering.depth += 1
+    lowering.lower(operations[:-1] if has_end else operations)
+    lowering.depth -= 1
+    return [lowering.meaning(value) for value in operations[-1].operands] if has_end else []
+
+
+def lower_function(lowering: Lowering, frame: Frame, arguments: Sequence[Meaning | None]) -> list[Meaning]:
+    function = frame.function
+    assert function.body
+    lowering.callers.append(frame)
+    lowering.frame = frame
+    try:
+        frame.meanings.update(zip((each.name for each in function.arguments), arguments, strict=False))
+        return _lower_region(lowering, function.body)
+    finally:
+        lowering.callers.pop()
+        lowering.frame = lowering.callers[-1] if lowering.callers else frame
+
+
+def _written_size(lowering: Lowering, function: Function, depth: int = 0) -> int:
+    """How many operations a call stands for. It is told beforehand, so that a refusal is quick."""
+    sizes = lowering.sizes
+    if function.name not in sizes and depth <= limits.MACRO_DEPTH:
+        sizes[function.name] = size = 0
+        for op in operations_of(function):
+            callee = lowering.module.functions.get(callee_of(op)) if op.name == "func.call" else None
+            size += 1 + (_written_size(lowering, callee, depth + 1) if callee else 0)
+        sizes[function.name] = size
+    return sizes.get(function.name, 0)
+
+
+def _call(lowering: Lowering, op: Operation) -> list[Meaning]:
+    name, functions = callee_of(op), lowering.module.functions
+    if name not in functions:
+        raise Fault(
+            "name", f"there is no function `{name}`", help=f"the file has {wording.listing(functions)}"
+        )
+    function = functions[name]
+    if function.body is None:
+        raise not_modelled(f"a call of `{name}`, whose body is in another file")
+    if any(frame.function is function for frame in lowering.callers):
+        raise not_modelled("recursion")
+    size = lowering.lowered + _written_size(lowering, function)
+    if len(lowering.callers) > limits.MACRO_DEPTH or size > limits.TRANSLATED_OPERATIONS:
+        raise Fault("limit", "the calls are too many or too deep to write out", help="use a loop")
+    if kind_of(function) not in (None, lowering.kind) and not op.results:
+        return []
+    arguments = [lowering.meaning(value) for value in exactly(len(function.arguments), op.operands)]
+    return lower_function(lowering, Frame(function), arguments)
+
+
+def _section(kind: str, lowering: Lowering, op: Operation) -> None:
+    """A function is lowered once for each kind of core, which skips the other's sections."""
+    if kind == lowering.kind:
+        _lower_region(lowering, exactly(1, op.regions, "region")[0])
+
+
+def _parts(meaning: Meaning, like: Meaning) -> Scalars:
+    """The scalars that tell it from others of the same type."""
+    if isinstance(meaning, Scalar) and isinstance(like, Scalar):
+        return (meaning,)
+    if isinstance(meaning, Pointer) and isinstance(like, Pointer) and meaning.buffer is like.buffer:
+        return (meaning.offset,)
+    if isinstance(meaning, View) and isinstance(like, View) and len(meaning.shape) == len(like.shape):
+        return (*_parts(meaning.first, like.first), *meaning.sizes, *meaning.strides)
+    if isinstance(meaning, Tile) and isinstance(like, Tile) and meaning.storage.format == like.storage.format:
+        address = binary("+", Scalar(f"addr({meaning.storage.name})"), tiles.byte_offset(meaning))
+        return (address, *tiles.current_valid(meaning))
+    raise not_modelled(
+        "a choice at run time between different buffers, or between tiles of different formats"
+    )
+
+
+def _rebuilt(
+    lowering: Lowering, name: str, parts: Scalars, sources: Sequence[Meaning], earlier: Sequence[Storage] = ()
+) -> Meaning:
+    """The value with those parts, which is one of `sources`. The `earlier` tiles precede the choice."""
+    like = sources[0]
+    if isinstance(like, Pointer):
+        return like._replace(offset=parts[0])
+    if isinstance(like, View):
+        rank, base = len(like.shape), like.base._replace(offset=parts[0])
+        return declare_view(lowering, name, base, parts[1 : 1 + rank], parts[1 + rank :])
+    if not isinstance(like, Tile):
+        return parts[0]
+    tile = tiles.declare_tile(lowering, name, like.storage.format, parts[1:], parts[0].text)
+    choices = tile.storage.choices = [each.storage for each in sources if isinstance(each, Tile)]
+    tile.storage.shares = list(dict.fromkeys(s for each in choices for s in (each, *each.shares)))
+    tile.storage.has_live_choices = len(choices) == 2 and all(each in earlier for each in choices)
+    return tiles.tracked(lowering, name, tile)
+
+
+def _registers(lowering: Lowering, name: str, like: Meaning, type_: str) -> Scalars:
+    dtype = dtype_of(type_) if isinstance(like, Scalar) else "i64"
+    suffix = "" if isinstance(like, Scalar) else "_part"
+    return tuple(lowering.register(name + suffix, dtype) for _ in _parts(like, like))
+
+
+def _assign(code: Listing, op: Operation, registers: Sequence[Scalar], values: Sequence[Scalar]) -> None:
+    for register, value in zip(registers, values, strict=True):
+        if register.text != value.text:
+            code.add(f"{register} = {value}", op.location)
+
+
+def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
+    condition = lowering.get(exactly(1, op.operands)[0], Scalar)
+    if len(op.regions) not in ((2,) if op.results else (1, 2)):
+        raise malformed("needs a body, and an `else` if it has results")
+    if condition.constant is not None:
+        taken = op.regions[:1] if condition.constant else op.regions[1:]
+        return _lower_region(lowering, taken[0]) if taken else []
+    yields, ends, declared = [], [], len(lowering.storages)
+    lowering.accesses.add(branches := Branches([], []))
+    for opening, region, events in zip((f"IF {condition}", "ELSE"), op.regions, branches, strict=False):
+        is_else = region is not op.regions[0]
+        with (
+            lowering.code.under(opening, op.regions[0].end if is_else else op.location, is_optional=is_else),
+            lowering.accesses.within(events),
+        ):
+            yields.append(exactly(len(op.results), _lower_region(lowering, region), "yielded value"))
+            ends.append(lowering.code.gap(region.end))
+    lowering.code.add("ENDIF", op.regions[-1].end)
+    results = []
+    exactly(len(op.results), op.result_types, "result type")
+    for name, type_, *choices in zip(op.results, op.result_types, *yields, strict=True):
+        if choices[0] == choices[1]:
+            results.append(choices[0])
+            continue
+        registers = _registers(lowering, name, choices[0], type_)
+        for end, region, choice in zip(ends, op.regions, choices, strict=True):
+            _assign(end, region.operations[-1], registers, _parts(choice, choices[0]))
+        results.append(_rebuilt(lowering, name, registers, choices, lowering.storages[:declared]))
+    return results
+
+
+def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
+    counter, *bounds = exactly(4, op.operands)
+    (body,), (start, stop, step) = exactly(1, op.regions, "region"), lowering.scalars(bounds)
+    if step.high <= 0:
+        raise Fault(
+            "operand",
+            "the step of an `scf.for` must be positive",
+            help="count up, and subtract the counter from its bound",
+        )
+    if step.low <= 0:
+        require(lowering, binary(">", step, ZERO), "the step of an scf.for must be positive")
+    dtype = dtype_of(op.types[-1]) if op.types else "i64"
+    if "unsigned" in op.items:
+        start, stop = as_unsigned(start, dtype), as_unsigned(stop, dtype)
+        require(lowering, binary(">=", binary("|", start, stop), ZERO), "bounds from 2^63 are not modelled")
+    pairs = exactly(2 * len(op.results), group(op, "iter_args"))
+    names, results = [str(name) for name in pairs[::2]], [lowering.meaning(value) for value in pairs[1::2]]
+    type_list = op.result_types or (op.groups["iter_args"].result_types if pairs else [])
+    exactly(len(names), type_list, "result type")
+    yielded = exactly(len(names), body.operations[-1].operands if body.operations and names else [])
+    carried = {
+        index: _registers(lowering, names[index], results[index], type_list[index])
+        for index in range(len(names))
+        if yielded[index] not in pairs[2 * index : 2 * index + 2]
+    }
+    for index, registers in carried.items():
+        _assign(lowering.code, op, registers, _parts(results[index], results[index]))
+    count, since = lowering.names.claim(counter, "i"), len(lowering.code)
+    lowering.emit(f"FOR {listed((count, start, stop) if step.constant == 1 else (count, start, stop, step))}")
+    lowering.frame.meanings[counter] = wrapped(_counter(count, start, stop, step), dtype)
+    declared = len(lowering.storages)
+    with lowering.loop():
+        for index, name in enumerate(names):
+            first = results[index]
+            lowering.bind(
+                name, _rebuilt(lowering, name, carried[index], [first]) if index in carried else first
+            )
+        following = _lower_region(lowering, body)
+        exactly(len(names), following, "yielded value")
+        _advance(
+            lowering, body, [(carried[i], _parts(following[i], results[i]), type_list[i]) for i in carried]
+        )
+    lowering.code.add("ENDFOR", body.end)
+    for index, registers in carried.items():
+        if isinstance(last := following[index], Tile):
+            lowering.keep_alive(last.storage, since)
+        results[index] = _rebuilt(
+            lowering, op.results[index], registers, [results[index], last], lowering.storages[:declared]
+        )
+    return results
+
+
+def _counter(name: str, start: Scalar, stop: Scalar, step: Scalar) -> Scalar:
+    """Its sample is its last value, which reaches furthest into a buffer."""
+    last = extreme("max", start, binary("-", stop, step)).sample
+    return Scalar(name, start.low, max(stop.high - 1, start.low), last if start.low < stop.high - 1 else None)
+
+
+def _advance(lowering: Lowering, body: Region, moves: list[tuple[Scalars, Scalars, str]]) -> None:
+    """All carried values change at once, so one that reads an earlier one's register is computed first."""
+    targets: list[Scalar] = []
+    values: list[Scalar] = []
+    for registers, parts, type_ in moves:
+        for register, value in zip(registers, parts, strict=True):
+            if any(target.text in value.names for target in targets):
+                copy = lowering.register(f"next_{register}", "i64" if "<" in type_ else dtype_of(type_))
+                _assign(lowering.code, body.operations[-1], [copy], [value])
+                values.append(copy)
+            else:
+                values.append(value)
+            targets.append(register)
+    if targets:
+        _assign(lowering.code, body.operations[-1], targets, values)
+
+
+def _built_in(name: str, lowest: int, lowering: Lowering, op: Operation) -> Scalar:
+    return Scalar(name, lowest, limits.BLOCKS, lowest)
+
+
+RULES: dict[str, Rule] = {
+    "scf.for": _for,
+    "scf.if": _if,
+    "func.call": _call,
+    **{f"pto.section.{kind}": partial(_section, kind) for kind in KINDS},
+    "pto.get_block_idx": partial(_built_in, "BLOCK_IDX", 0),
+    "pto.get_block_num": partial(_built_in, "BLOCK_NUM", 1),
+    "pto.get_subblock_idx": partial(_built_in, "SUBBLOCK_IDX", 0),
+    "pto.get_subblock_num": partial(_built_in, "SUBBLOCK_NUM", 1),
+    "pto.trap": lambda lowering, _: lowering.emit('ASSERT 0, "the kernel trapped"'),
+}

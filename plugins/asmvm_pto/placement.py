@@ -1,0 +1,112 @@
+"""Gives an address to each tile that has none, and declares the aliases."""
+
+from collections.abc import Sequence
+
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.model.architecture import Space
+from asmvm.model.layout import lay_out
+from asmvm_pto.aliases import Families, Span, find_families
+from asmvm_pto.lowering import Lowering
+from asmvm_pto.values import Format, Storage
+
+
+def element_bytes(form: Format) -> int:
+    return 1 if form.dtype.startswith("f8") else int(form.dtype.lstrip("bfiu")) // 8
+
+
+def clause(storage: Storage) -> str:
+    """The `@` of its declaration."""
+    return f" @ {storage.address:#x}" if isinstance(storage.address, int) else f" @ {storage.address}"
+
+
+def place_tiles(lowering: Lowering) -> None:
+    given = _given_spans(lowering)
+    for tile in lowering.storages:
+        if not tile.uses and tile.address is None:
+            tile.address = 0
+    for space in lowering.arch.spaces:
+        tiles = [each for each in lowering.storages if each.format.space == space.name and each.uses]
+        fixed = [(tile, tile.address) for tile in tiles if isinstance(tile.address, int)]
+        taken = [range(address, address + _size(tile, space)) for tile, address in fixed]
+        taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
+        _place_by_lifetime(lowering, space, [tile for tile in tiles if tile.address is None], taken)
+    _declare_aliases(lowering, find_families(lowering.accesses.events, lowering.storages, given))
+
+
+def _given_spans(lowering: Lowering) -> dict[Storage, Span]:
+    """The bytes of the tiles whose addresses the file gives."""
+    spans = {}
+    for tile in lowering.storages:
+        space = lowering.arch.space(tile.format.space)
+        if space and tile.uses and tile.address is not None and not tile.shares:
+            base, start = ("", tile.address) if isinstance(tile.address, int) else (tile.address, 0)
+            spans[tile] = Span(f"{space.name} {base}", start, start + _size(tile, space))
+    return spans
+
+
+def _declare_aliases(lowering: Lowering, families: Families) -> None:
+    """Declare each family on its first tile, which is how the assembly says that sharing is meant."""
+    members: dict[Storage, list[Storage]] = {}
+    for tile in lowering.storages:
+        if tile.uses and not tile.is_view and tile.address is not None:
+            members.setdefault(families.of(tile), []).append(tile)
+    for head, *others in members.values():
+        if isinstance(head.address, int):
+            name, base = head.name, head.address
+        elif others:
+            # An alias would move with a tile whose address is computed anew.
+            name, base = lowering.names.claim(f"{head.name}_base"), 0
+            head.anchor = name
+            others.append(head)
+        for tile in others:
+            if isinstance(tile.address, int):
+                tile.address = name + _displacement(tile.address - base)
+            else:
+                tile.address = f"{name} + ({tile.address}){_displacement(-base)}"
+
+
+def _displacement(offset: int) -> str:
+    return f" {'-' if offset < 0 else '+'} {abs(offset):#x}" if offset else ""
+
+
+def _size(tile: Storage, space: Space) -> int:
+    form = tile.format
+    return lay_out(form.layout, form.rows, form.columns, element_bytes(form), space.fractal_columns).size
+
+
+def _lowest_fit(tile: Storage, space: Space, taken: Sequence[range], top: int) -> range | None:
+    address, size, alignment = 0, _size(tile, space), space.alignment_for(element_bytes(tile.format))
+    for span in sorted(taken, key=lambda span: span.start):
+        if span.start < address + size and address < span.stop:
+            address = span.stop + -span.stop % alignment
+    return range(address, address + size) if address + size <= top else None
+
+
+def _lifetime(tile: Storage) -> range:
+    return range(min(use.start for use in tile.uses), max(use.stop for use in tile.uses))
+
+
+def _place_by_lifetime(lowering: Lowering, space: Space, tiles: list[Storage], fixed: list[range]) -> None:
+    """Largest first. Bytes are reused only when none are left, since reuse needs flags of its own."""
+    placed: list[tuple[range, range]] = []
+    for tile in sorted(tiles, key=lambda tile: -_size(tile, space)):
+        life = _lifetime(tile)
+        alive = [span for other, span in placed if other.start < life.stop and life.start < other.stop]
+        everything = [span for _, span in placed]
+        fits = (
+            _lowest_fit(tile, space, fixed + others, top)
+            for top in space.tops
+            for others in (everything, alive)
+        )
+        span = next(filter(None, fits), None)
+        with lowering.at(tile.location):
+            if span is None:
+                raise Fault(
+                    "out-of-bounds",
+                    f"there is no room in {space.name.upper()} for `{tile.name}` "
+                    f"({wording.size(_size(tile, space))}) beside the tiles that are live with it",
+                    help="use smaller tiles, or fewer at a time",
+                )
+            tile.address = span.start
+            placed.append((life, span))

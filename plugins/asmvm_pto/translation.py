@@ -1,0 +1,69 @@
+"""Translates a `.pto` file to assembly."""
+
+from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.source import Source
+from asmvm.model.architecture import Architecture
+from asmvm.model.front_ends import Line, Translation, Untranslatable
+from asmvm.registry import installed
+from asmvm_pto import arith, control, entries, queues, sync, tiles, views
+from asmvm_pto.listing import Listing
+from asmvm_pto.lowering import Frame, Lowering
+from asmvm_pto.operations import tile_operation
+from asmvm_pto.parser import parse
+from asmvm_pto.placement import place_tiles
+from asmvm_pto.tree import Function
+
+_RULES = arith.RULES | control.RULES | queues.RULES | sync.RULES | tiles.RULES | views.RULES
+_TARGETS = {"a2": "2201", "a3": "2201", "a2a3": "2201", "a5": "3510"}
+_ORDERING_HELP = "if the compiler is to add this file's flags, run it with `--sync auto`"
+_SHARING_HELP = "in a `.pto` file, relate tiles that are meant to share with `pto.treshape` or `pto.subview`"
+
+
+def translate(source: Source, entry: str | None, arch: str | None) -> Translation:
+    module = parse(source)
+    try:
+        function = entries.choose_entry(module, entry)
+        chip = _architecture(function, arch)
+    except Fault as fault:
+        raise Untranslatable(fault.located(module.location)) from None
+    by_core = entries.functions_by_core(module, function)
+    lowering = Lowering(module, chip, lambda name: _RULES.get(name, tile_operation))
+    parameters = entries.Parameters(lowering, list(by_core.values()))
+    for lowering.kind, each in by_core.items():
+        with lowering.at(each.location):
+            if lowering.kind:
+                lowering.emit(f".core {lowering.kind}")
+            with lowering.code.indented():
+                if lowering.kind == "vector" and entries.is_for_first_core_alone(each, chip):
+                    for line in ("IF SUBBLOCK_IDX != 0", "    HALT", "ENDIF"):
+                        lowering.emit(line)
+                control.lower_function(lowering, Frame(each), parameters.meanings)
+    place_tiles(lowering)
+    if lowering.faults:
+        raise Untranslatable(*sorted(lowering.faults.values(), key=lambda fault: fault.line))
+
+    notes = []
+    launched = {each.name for each in by_core.values()}
+    if entry is None and (others := [f for f in entries.candidates(module) if f.name not in launched]):
+        notes.append(f"ran `{function.name}`; the file has {wording.count(len(others), 'other kernel')} too")
+    helps = {"clobbered": _SHARING_HELP} | ({"race": _ORDERING_HELP} if lowering.orders_pipes else {})
+    return Translation(_assembled(lowering, parameters.declarations, function), notes, helps)
+
+
+def _architecture(function: Function, named: str | None) -> Architecture:
+    device = str(function.attributes.get("pto.device-spec", ""))
+    target = str(
+        function.attributes.get("pto.target_arch", "a5" if "950" in device or "_95" in device else "a3")
+    )
+    return installed().architecture(named or _TARGETS.get(target, target))
+
+
+def _assembled(lowering: Lowering, parameters: Listing, function: Function) -> list[Line]:
+    def written(*texts: str) -> list[Line]:
+        return [Line(text, function.location) for text in texts]
+
+    settings = written(f".arch {lowering.arch.name}", *([] if lowering.orders_pipes else [".sync auto"]))
+    code = list(lowering.code.lines())
+    parts = settings, list(parameters.lines()), list(lowering.declarations.lines()), code
+    return [line for part in parts if part for line in (*part, *written(""))][:-1]
