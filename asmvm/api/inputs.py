@@ -15,7 +15,7 @@ from asmvm.diagnostics.source import Location
 from asmvm.hardware.cores import UNDEFINED_BYTE
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.model.dtypes import Array, DType, Number
-from asmvm.model.expressions import Const, Slot
+from asmvm.model.expressions import Const, Variable
 from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import Buffer, Constant, Parameter, Symbol
 from asmvm.program.results import BadCall
@@ -146,7 +146,7 @@ def bind(
 
     `floors` raises the random integers of the buffers that it names.
     """
-    slots, floors = list(program.slots), floors or {}
+    variables, floors = list(program.variables), floors or {}
     missing = [each for each in program.parameters if each.name not in given and each.default is None]
     if missing and seed is None:
         hint = "pass it, or give a seed to fill the missing inputs with random values"
@@ -172,18 +172,18 @@ def bind(
         raise _refusal(program, message, "use smaller buffers", "limit") from None
     for buffer, shape in shapes.items():
         for dimension, size in zip(buffer.shape, shape, strict=True):
-            if isinstance(dimension, Slot):
-                slots[dimension.index] = size
+            if isinstance(dimension, Variable):
+                variables[dimension.index] = size
     for symbol in program.parameters:
         if isinstance(symbol, Parameter):
-            slots[symbol.slot.index] = scalar_value(symbol, values.get(symbol.name, symbol.default))
+            variables[symbol.variable.index] = scalar_value(symbol, values.get(symbol.name, symbol.default))
     names = wording.listing(symbol.name for symbol in missing)
     assumptions = [f"random values in {names} (seed {seed})"] if missing else []
     assumptions += [
         f"{name} holds {floor} to {floor + RANDOM_INTEGERS - 1}, since the kernel faults on smaller values"
         for name, floor in raised.items()
     ]
-    return GlobalMemory(arrays, slots, assumptions)
+    return GlobalMemory(arrays, variables, assumptions)
 
 
 def _shape(buffer: Buffer, array: Array | None) -> tuple[int, ...]:

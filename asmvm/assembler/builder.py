@@ -12,7 +12,7 @@ from asmvm.diagnostics.report import Report, Stopped
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import I64, DType, Number
-from asmvm.model.expressions import Slot
+from asmvm.model.expressions import Variable
 from asmvm.model.symbols import Constant, Parameter
 from asmvm.program.sites import CORE_VALUES, Program, Section, Site, Surroundings
 from asmvm.registry import DEFAULT_ARCHITECTURE, Registry
@@ -59,7 +59,7 @@ class Builder:
         """The scalar and control instructions, which come from no plugin."""
         self.arch_was_used = False
         self.changing: set[int] = set()
-        """The slots that do not keep their first value."""
+        """The variables that do not keep their first value."""
         self.reaches: list[Reach] = []
         self.defined: dict[str, Number | DType] = {}
         """The overrides that have met their `.const`."""
@@ -69,7 +69,7 @@ class Builder:
         self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []
         self.builtins = Scope()
         for name in CORE_VALUES:
-            self.builtins.declare(Parameter(name, self.location, I64, self.slot(changing=True)))
+            self.builtins.declare(Parameter(name, self.location, I64, self.variable(changing=True)))
         for name, value in {
             "inf": math.inf,
             "INFINITY": math.inf,
@@ -95,12 +95,12 @@ class Builder:
     def next_pc(self) -> int:
         return len(self.program.sites)
 
-    def slot(self, first_value: Number = 0, *, changing: bool = False) -> Slot:
-        slot = Slot(len(self.program.slots), isinstance(first_value, float))
-        self.program.slots.append(first_value)
+    def variable(self, first_value: Number = 0, *, changing: bool = False) -> Variable:
+        variable = Variable(len(self.program.variables), isinstance(first_value, float))
+        self.program.variables.append(first_value)
         if changing:
-            self.changing.add(slot.index)
-        return slot
+            self.changing.add(variable.index)
+        return variable
 
     def emit(self, site: AnySite) -> AnySite:
         site.pc, site.mnemonic = self.next_pc, self.mnemonic

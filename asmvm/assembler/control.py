@@ -150,9 +150,9 @@ class Control:
         self._reach(reach, Reach.MAYBE)  # For the body, should the bounds be unreadable.
         bounds = resolver.integer(start), resolver.integer(stop), resolver.integer(step) if step else ONE
         self._reach(reach)
-        first_slot = builder.slot(changing=True).index
-        builder.slot(changing=True)
-        self.blocks[-1].loop = builder.emit(EnterLoop(counter, first_slot, *bounds))
+        first_variable = builder.variable(changing=True).index
+        builder.variable(changing=True)
+        self.blocks[-1].loop = builder.emit(EnterLoop(counter, first_variable, *bounds))
         builder.surroundings = builder.surroundings._replace(
             counters=(*builder.surroundings.counters, counter)
         )
@@ -173,8 +173,8 @@ class Control:
             and (symbol.implicit or symbol in running)
         )
         if symbol is None or is_callers:
-            slot = self.builder.slot(changing=True)
-            term.scope.declare(Register(term.word, self.builder.location, I64, slot, implicit=True))
+            variable = self.builder.variable(changing=True)
+            term.scope.declare(Register(term.word, self.builder.location, I64, variable, implicit=True))
         counter = register(term)
         if counter.dtype.is_float or counter in running:
             problem = "is a float" if counter.dtype.is_float else "already counts an enclosing loop"

@@ -10,7 +10,7 @@ from asmvm.assembler.values import Resolver, known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Const, Expr, Slot
+from asmvm.model.expressions import Const, Expr, Variable
 from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import Symbol
 from asmvm.program.sites import Assign
@@ -111,17 +111,19 @@ class Declaration:
             raise
         term.scope.declare(symbol)
 
-    def held(self, values: Sequence[Expr], check: Callable[..., None]) -> list[Slot]:
+    def held(self, values: Sequence[Expr], check: Callable[..., None]) -> list[Variable]:
         """Slots that take these values when control passes here, or from the start if they are constant."""
         if all(isinstance(value, Const) for value in values):
             check(*map(known, values))
-            return [self.builder.slot(known(value)) for value in values]
-        slots = [self.builder.slot(known(value) if isinstance(value, Const) else 0) for value in values]
+            return [self.builder.variable(known(value)) for value in values]
+        variables = [
+            self.builder.variable(known(value) if isinstance(value, Const) else 0) for value in values
+        ]
         self.builder.changing.update(
-            s.index for s, v in zip(slots, values, strict=True) if not isinstance(v, Const)
+            s.index for s, v in zip(variables, values, strict=True) if not isinstance(v, Const)
         )
-        self.builder.emit(Assign([slot.index for slot in slots], values, check))
-        return slots
+        self.builder.emit(Assign([variable.index for variable in variables], values, check))
+        return variables
 
 
 def reserve(builder: Builder, term: Term) -> bool:

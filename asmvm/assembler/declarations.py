@@ -79,7 +79,7 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         if not isinstance(term.node, nodes.Unknown):
             shape.append(Const(d.resolver.constant_integer(term, "a dimension", 0)))
         elif role in ("in", "inout"):
-            shape.append(d.builder.slot(changing=True))
+            shape.append(d.builder.variable(changing=True))
         else:
             hint = "use a `.const` that an input's declaration uses too; the array then sets it"
             raise Fault("operand", f"a `.{role}` buffer has no array to take a `?` from", help=hint, at=name)
@@ -121,8 +121,8 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
 def _parameter(d: Declaration, name: str) -> Symbol:
     dtype = d.dtype(d.expect(2, value=True)[1])
     is_guess = "guess" in d.options(flags=["guess"])
-    slot = d.builder.slot(dtype.narrow(0), changing=True)
-    parameter = Parameter(name, d.builder.location, dtype, slot, d.default(dtype), is_guess)
+    variable = d.builder.variable(dtype.narrow(0), changing=True)
+    parameter = Parameter(name, d.builder.location, dtype, variable, d.default(dtype), is_guess)
     d.builder.program.parameters.append(parameter)
     return parameter
 
@@ -159,9 +159,14 @@ def _view(d: Declaration, name: str) -> Symbol:
                 "operand", f"`{name}` has a negative or enormous size or stride", help="check them", at=name
             )
 
-    first, *slots = d.held([offset, *shape, *strides], check)
-    sizes = [size if isinstance(size, Const) else slot for size, slot in zip(shape, slots, strict=False)]
-    return View(name, d.builder.location, base.buffer, dtype, first, tuple(sizes), tuple(slots[len(shape) :]))
+    first, *variables = d.held([offset, *shape, *strides], check)
+    sizes = [
+        size if isinstance(size, Const) else variable
+        for size, variable in zip(shape, variables, strict=False)
+    ]
+    return View(
+        name, d.builder.location, base.buffer, dtype, first, tuple(sizes), tuple(variables[len(shape) :])
+    )
 
 
 def _queue(d: Declaration, name: str) -> Symbol:
@@ -197,7 +202,7 @@ def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None 
         dtype = d.dtype(d.terms[0]) if len(d.terms) == 2 else I64
         if kind:
             return kind(name, d.builder.location, dtype)
-        return Register(name, d.builder.location, dtype, d.builder.slot(dtype.narrow(0), changing=True))
+        return Register(name, d.builder.location, dtype, d.builder.variable(dtype.narrow(0), changing=True))
 
     for term in (d.terms[-1], *(d.scope.term(item.value) for item in d.items[1:])):
         d.declare(term, make)

@@ -195,9 +195,9 @@ def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> Non
         if operand.kind is not Kind.TILE_NAME or not isinstance(tile, DeclaredTile):
             continue
         if operand.sets.valid:
-            builder.changing.update(slot.index for pair in tile.valid_slots for slot in pair)
+            builder.changing.update(variable.index for pair in tile.valid_variables for variable in pair)
         if operand.sets.address:
-            builder.changing.add(tile.address_slot.index)
+            builder.changing.add(tile.address_variable.index)
             for each, other in zip(form.operands, symbols, strict=True):
                 if each.kind is Kind.TILE and isinstance(other, DeclaredTile):
                     tile.join_family(other)

@@ -48,13 +48,13 @@ def place_tiles(builder: Builder) -> None:
 
 
 def _moves(builder: Builder, tile: DeclaredTile) -> bool:
-    return tile.address_slot.index in builder.changing
+    return tile.address_variable.index in builder.changing
 
 
 def _constant_assignments(builder: Builder) -> list[tuple[DeclaredTile, int]]:
     found = []
     settled = {
-        tile.address_slot.index: address
+        tile.address_variable.index: address
         for tile, address in builder.program.homes.items()
         if not _moves(builder, tile)
     }
@@ -92,8 +92,8 @@ def _aliases_of(taken: list[tuple[DeclaredTile, int]], builder: Builder) -> list
 
 def _follow(builder: Builder, alias: DeclaredTile, parent_address: int) -> int:
     assert alias.follows
-    values = {index: builder.program.slots[index] for index in alias.address.slots()}
-    values |= {alias.address_slot.index: UNPLACED, alias.follows.address_slot.index: parent_address}
+    values = {index: builder.program.variables[index] for index in alias.address.variables()}
+    values |= {alias.address_variable.index: UNPLACED, alias.follows.address_variable.index: parent_address}
     return int(known(alias.address.fold(values)))
 
 
@@ -145,7 +145,7 @@ def _place(builder: Builder, tile: DeclaredTile, address: int) -> None:
             help=f"use smaller tiles, or share bytes with `@`; {occupants(tile, program)}",
             at=tile.name,
         )
-    program.slots[tile.address_slot.index] = program.homes[tile] = program.placed[tile] = address
+    program.variables[tile.address_variable.index] = program.homes[tile] = program.placed[tile] = address
 
 
 def _settle_alias(builder: Builder, tile: DeclaredTile) -> None:

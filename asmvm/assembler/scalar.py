@@ -25,7 +25,7 @@ def assign(builder: Builder, target: Term, *terms: Term, operator: str = "") -> 
     """`target = term`, or with an operator, `target = left operator right`."""
     assigned = register(target)
     value = combined(builder, operator, *terms) if operator else Resolver(builder).number(terms[0])
-    builder.emit(Assign([assigned.slot.index], [converted(value, assigned.dtype)]))
+    builder.emit(Assign([assigned.variable.index], [converted(value, assigned.dtype)]))
 
 
 def require(builder: Builder, condition: Term, reason: Term | None = None) -> None:

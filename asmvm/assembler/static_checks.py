@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.diagnostics.model import Fault
-from asmvm.model.expressions import Apply, Choice, Const, Expr, Slots
+from asmvm.model.expressions import Apply, Choice, Const, Expr, Variables
 from asmvm.model.references import Tensor
 from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Rebind, Work
@@ -17,7 +17,7 @@ from asmvm.program.sites import Assert, Assign, EnterLoop, Issue, Jump, Site, Wi
 def check_sites(builder: Builder) -> None:
     """Fold every site, and check as much of it as needs no value from a run."""
     program = builder.program
-    fixed = {index: value for index, value in enumerate(program.slots) if index not in builder.changing}
+    fixed = {index: value for index, value in enumerate(program.variables) if index not in builder.changing}
     if builder.settings.is_editable:
         return
     foresight = _Foresight(builder)
@@ -37,11 +37,11 @@ def check_sites(builder: Builder) -> None:
 class _Foresight:
     def __init__(self, builder: Builder) -> None:
         self.program = builder.program
-        self.sample: Slots = list(self.program.slots)
+        self.sample: Variables = list(self.program.variables)
         """Stand-ins for the values that are not known."""
         for tile in self.program.tiles:
-            if self.sample[tile.address_slot.index] < 0 and not tile.follows:
-                self.sample[tile.address_slot.index] = 0
+            if self.sample[tile.address_variable.index] < 0 and not tile.follows:
+                self.sample[tile.address_variable.index] = 0
         self.misplaced = {
             (found.file, found.line)
             for found in builder.report.found.values()
@@ -66,7 +66,7 @@ class _Foresight:
         if is_constant:
             site.plans[None] = plan, values
         if isinstance(plan, Rebind) and plan.address is not None:
-            self.sample[plan.tile.address_slot.index] = plan.address
+            self.sample[plan.tile.address_variable.index] = plan.address
         elif isinstance(plan, Work) and reach is Reach.ALWAYS and not plan.is_empty:
             self._check_global_bounds(site, plan, values)
 

@@ -10,7 +10,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.expressions import ONE, ZERO, Const, Expr, binary, choose
 from asmvm.model.instructions import TileName
 from asmvm.model.symbols import Buffer, DeclaredTile, Symbol, View
-from asmvm.program.arguments import Argument, StorageArgument, TensorArgument, TileArgument, require_copy
+from asmvm.program.arguments import Argument, StorageArgument, TensorArgument, TileArgument, require_slot
 from asmvm.syntax import nodes
 
 
@@ -49,9 +49,9 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
         raise Fault(
             "operand", f"expected a tile or a buffer{found}", help="name a declared one", at=root.word
         )
-    copy: Expr = ZERO
-    if isinstance(symbol, DeclaredTile) and (symbol.copies > 1 or len(brackets) == 2):
-        copy = _copy_index(resolver, symbol, brackets.pop(0) if brackets else [])
+    slot: Expr = ZERO
+    if isinstance(symbol, DeclaredTile) and (symbol.slots > 1 or len(brackets) == 2):
+        slot = _copy_index(resolver, symbol, brackets.pop(0) if brackets else [])
     if len(brackets) > 1:
         hint = f"put every index in one pair of brackets: `{symbol.name}[i, j]`"
         raise Fault("operand", f"`{symbol.name}` is indexed twice", help=hint, at=symbol.name)
@@ -66,7 +66,7 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
         starts, extents = _window(resolver, view.name, view.shape, indices)
         return TensorArgument(view, starts, extents, is_address=is_address, element=element)
     if indices is None:
-        starts, extents = [ZERO, ZERO], [_valid(symbol, copy, axis) for axis in (0, 1)]
+        starts, extents = [ZERO, ZERO], [_valid(symbol, slot, axis) for axis in (0, 1)]
     else:
         shape = [Const(extent) for extent in symbol.capacity[-symbol.rank :]]
         starts, extents = _window(resolver, symbol.name, shape, indices)
@@ -74,21 +74,21 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
             extents = [ZERO] * symbol.rank
         starts, extents = [ZERO, *starts][-2:], [ONE, *extents][-2:]
     is_window = indices is not None and not is_address
-    parts = symbol.address, copy, *starts, *extents
+    parts = symbol.address, slot, *starts, *extents
     return TileArgument(symbol, parts, is_address=is_address, is_window=is_window, element=element)
 
 
 def tile_name(resolver: Resolver, term: Term) -> tuple[DeclaredTile, Argument]:
     root, brackets = unpack(term)
     tile = root.word and root.scope.require(root.word)
-    if not isinstance(tile, DeclaredTile) or len(brackets) > (tile.copies > 1):
+    if not isinstance(tile, DeclaredTile) or len(brackets) > (tile.slots > 1):
         raise Fault("operand", "expected a tile's name", help="write the name alone", at=root.word)
     if not brackets:
         return tile, Argument.fixed(TileName(tile, None))
 
-    def one_copy(copy: int) -> TileName:
-        require_copy(tile, copy)
-        return TileName(tile, copy)
+    def one_copy(slot: int) -> TileName:
+        require_slot(tile, slot)
+        return TileName(tile, slot)
 
     return tile, Argument(one_copy, [_copy_index(resolver, tile, brackets[0])])
 
@@ -97,23 +97,23 @@ def _copy_index(resolver: Resolver, tile: DeclaredTile, indices: list[Term]) -> 
     if len(indices) != 1 or isinstance(indices[0].node, nodes.Slice):
         raise Fault(
             "operand",
-            f"`{tile.name}` has {wording.count(tile.copies, 'slot')}; say which one is meant",
+            f"`{tile.name}` has {wording.count(tile.slots, 'slot')}; say which one is meant",
             help=f"write `{tile.name}[i]`, or `{tile.name}[i][row, column]`",
             at=tile.name,
         )
     return resolver.integer(indices[0])
 
 
-def _valid(tile: DeclaredTile, copy: Expr, axis: int) -> Expr:
-    """A balanced choice among the copies' slots, which folds away when they all hold one constant."""
+def _valid(tile: DeclaredTile, slot: Expr, axis: int) -> Expr:
+    """A balanced choice among the slots' variables, which folds away when they all hold one constant."""
 
     def among(low: int, high: int) -> Expr:
         if high - low == 1:
-            return tile.valid_slots[low][axis]
+            return tile.valid_variables[low][axis]
         middle = (low + high) // 2
-        return choose(binary("<", copy, Const(middle)), among(low, middle), among(middle, high))
+        return choose(binary("<", slot, Const(middle)), among(low, middle), among(middle, high))
 
-    return among(0, tile.copies)
+    return among(0, tile.slots)
 
 
 def _window(

@@ -18,7 +18,7 @@ from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, lay_out
 from asmvm.model.references import Tile
 from asmvm.model.symbols import UNPLACED, DeclaredTile, Symbol
 from asmvm.model.work import Rebind
-from asmvm.program.arguments import require_copy
+from asmvm.program.arguments import require_slot
 from asmvm.program.binding import check_address, check_rebinding
 from asmvm.program.sites import Assign
 from asmvm.syntax import nodes
@@ -56,12 +56,12 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     ]
     layout = keyword(options["layout"], LAYOUTS, "a layout") if "layout" in options else space.layout
     _check_whole_blocks(name, layout, rows if layout == "col" else columns, dtype, (rows, columns))
-    copies = (
+    slots = (
         resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
         if "slots" in options
         else 1
     )
-    address = builder.slot(UNPLACED)
+    address = builder.variable(UNPLACED)
     tile = DeclaredTile(
         name,
         builder.location,
@@ -70,12 +70,12 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         rank=len(dimensions),
         capacity=(rows, columns),
         layout=lay_out(layout, rows, columns, dtype.size, space.fractal_columns),
-        copies=copies,
+        slots=slots,
         pad=keyword(options["pad"], ("zero", "min", "max"), "a pad value") if "pad" in options else None,
         fill=d.content(options["fill"], dtype) if "fill" in options else None,
-        address_slot=address,
+        address_variable=address,
         address=address,
-        valid_slots=(),
+        valid_variables=(),
         compact=_compact_mode(options["compact"]) if "compact" in options else None,
         is_static="static" in options,
     )
@@ -84,10 +84,10 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     if "valid" in options:
         is_pair = isinstance(options["valid"].node, nodes.Bracketed) and len(options["valid"].node.items) == 2
         valid = [Const(1), *d.integers(options["valid"], 2 if is_pair else tile.rank)][-2:]
-    slots = d.held(
-        valid * copies, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
+    variables = d.held(
+        valid * slots, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
-    tile.valid_slots = tuple(zip(slots[::2], slots[1::2], strict=True))
+    tile.valid_variables = tuple(zip(variables[::2], variables[1::2], strict=True))
     builder.at_end(partial(_note_fixed_valid_shape, builder, tile, is_dynamic="dynamic" in options))
     if d.head.at is not None:
         _place(d, tile, d.scope.term(d.head.at))
@@ -96,9 +96,9 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
 
 
 def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile, *, is_dynamic: bool) -> None:
-    rows, columns = (slot.index for slot in tile.valid_slots[0])
+    rows, columns = (variable.index for variable in tile.valid_variables[0])
     if not is_dynamic and builder.changing.isdisjoint((rows, columns)):
-        tile.fixed_valid_shape = int(builder.program.slots[rows]), int(builder.program.slots[columns])
+        tile.fixed_valid_shape = int(builder.program.variables[rows]), int(builder.program.variables[columns])
     elif tile.is_static:
         message = f"`{tile.name}` is `static`, but its valid shape is set during the run"
         raise Fault("operand", message, help="drop `static`", at=tile.name)
@@ -144,11 +144,13 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
     if not isinstance(parent, DeclaredTile):
         address = d.resolver.integer(at)
         if isinstance(address, Const):
-            builder.program.slots[tile.address_slot.index] = builder.program.homes[tile] = int(address.value)
+            builder.program.variables[tile.address_variable.index] = builder.program.homes[tile] = int(
+                address.value
+            )
             builder.at_end(partial(check, int(address.value)))
         else:
-            builder.changing.add(tile.address_slot.index)
-            builder.emit(Assign([tile.address_slot.index], [address], check))
+            builder.changing.add(tile.address_variable.index)
+            builder.emit(Assign([tile.address_variable.index], [address], check))
         return
     if parent.space is not tile.space:
         raise Fault(
@@ -157,16 +159,16 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
             help="an alias shares its parent's",
             at=parent.name,
         )
-    for copy in storage.tile_name(d.resolver, base)[1].parts:
-        if isinstance(copy, Const):
-            require_copy(parent, int(copy.value))
-        offset = binary("+", offset, binary("*", copy, Const(parent.layout.size)))
+    for slot in storage.tile_name(d.resolver, base)[1].parts:
+        if isinstance(slot, Const):
+            require_slot(parent, int(slot.value))
+        offset = binary("+", offset, binary("*", slot, Const(parent.layout.size)))
     tile.join_family(parent)
     tile.follows = parent
     (distance,) = d.held([offset], lambda _: None)
     inherited = binary("+", parent.address, distance)
-    if sum(1 for _ in inherited.slots()) > limits.EXPRESSION_DEPTH:
+    if sum(1 for _ in inherited.variables()) > limits.EXPRESSION_DEPTH:
         raise Fault(
             "limit", "aliases are chained too deep", help="declare each one from the first tile", at=tile.name
         )
-    tile.address = choose(binary("<", tile.address_slot, ZERO), inherited, tile.address_slot)
+    tile.address = choose(binary("<", tile.address_variable, ZERO), inherited, tile.address_variable)

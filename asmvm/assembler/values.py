@@ -173,7 +173,7 @@ class Resolver:
             return symbol.value if isinstance(symbol.value, DType) else Const(symbol.value)
         if isinstance(symbol, Register | Parameter):
             self.mentioned.append(symbol)
-            return symbol.slot
+            return symbol.variable
         hint = (
             f"`addr({name})` is its address"
             if isinstance(symbol, DeclaredTile)
@@ -288,7 +288,7 @@ def converted(expression: Expr, dtype: DType) -> Expr:
 def known(expression: Expr) -> Number:
     if isinstance(expression, Const):
         return expression.value
-    if not any(True for _ in expression.slots()):
+    if not any(True for _ in expression.variables()):
         expression.compile()([])  # Raises whatever kept it from being folded.
     raise Fault(
         "operand",

@@ -18,7 +18,7 @@ from asmvm.program.sites import Issue
 def _access(core: Core, use: Use) -> Access:
     scalar = core.scalar
     unit, mask = (scalar.unit, scalar.mask) if use.writes else (core.load_unit, core.load_mask)
-    trips = trips_reader(use.site)(core.slots)
+    trips = trips_reader(use.site)(core.variables)
     return (scalar.known & mask) + unit, mask, scalar.known, use, trips, scalar.agent, scalar.far
 
 
@@ -30,13 +30,13 @@ def taints_of(checker: Checker, core: Core) -> ScalarTaints:
     return core.part(ScalarTaints, lambda: ScalarTaints(checker.contents(core)))
 
 
-def follow_load(checker: Checker, core: Core, site: Issue, element: Element, slot: int) -> bool:
+def follow_load(checker: Checker, core: Core, site: Issue, element: Element, variable: int) -> bool:
     """Carry the element's definedness to a register. True if it is this core's first undefined one."""
     moment = core.moment(site)
     trail = checker.contents(core).read(element, moment)
     is_first = ScalarTaints not in core.parts
     if trail or not is_first:
-        taints_of(checker, core).set(slot, trail and trail.through(moment))
+        taints_of(checker, core).set(variable, trail and trail.through(moment))
     return bool(trail) and is_first
 
 

@@ -12,7 +12,7 @@ from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.architecture import SCALAR_PIPE, Space
 from asmvm.model.dtypes import Array
-from asmvm.model.expressions import Slots
+from asmvm.model.expressions import Variables
 from asmvm.program.sites import CORE_VALUES, Program, Site
 from asmvm.support.state import State
 
@@ -86,17 +86,17 @@ class Core(Parts):
         self.scalar = self.pipes[SCALAR_PIPE]
         # Loads are counted apart from stores, because later issue follows a load but not a store.
         self.load_unit, self.load_mask = unit_of(first), mask_of(first)
-        self.slots: Slots = []
+        self.variables: Variables = []
         self.calls: list[int] = []
         self.code: list[Any] = []
 
-    def restart(self, slots: Slots) -> None:
+    def restart(self, variables: Variables) -> None:
         kinds = self.block.program.kinds
         self.name = ", ".join(
             filter(None, [f"block {self.block.index}" * (self.block.count > 1), self.title])
         )
-        self.slots[:] = slots
-        self.slots[: len(CORE_VALUES)] = (
+        self.variables[:] = variables
+        self.variables[: len(CORE_VALUES)] = (
             self.block.index,
             self.block.count,
             self.sub_block,
@@ -117,7 +117,7 @@ class Core(Parts):
         return self.scalar if self.block.program.sync == "auto" else self.pipes[name]
 
     def moment(self, site: Site, pipe: Pipe | None = None) -> Moment:
-        return Moment(site, trips_reader(site)(self.slots), (pipe or self.scalar).agent)
+        return Moment(site, trips_reader(site)(self.variables), (pipe or self.scalar).agent)
 
     def learn(self, pipe: Pipe, token: Token) -> None:
         """A pipe has waited for something. What S waits for precedes everything that is issued later."""
@@ -160,10 +160,10 @@ class Block(Parts):
         self.clocks = clocks
         self.cores = [Core(self, position, woken) for position in range(len(program.kinds))]
 
-    def restart(self, index: int, slots: Slots) -> None:
+    def restart(self, index: int, variables: Variables) -> None:
         self.index = index
         for core in self.cores:
-            core.restart(slots)
+            core.restart(variables)
         self.restart_parts()
 
 

@@ -1,16 +1,16 @@
 """The buffers that all cores share, and the arguments of one run."""
 
 from asmvm.model.dtypes import Array
-from asmvm.model.expressions import Slots
+from asmvm.model.expressions import Variables
 from asmvm.model.symbols import Buffer
 from asmvm.support.state import State
 
 
 class GlobalMemory(State):
-    def __init__(self, arrays: dict[Buffer, Array], slots: Slots, assumptions: list[str]) -> None:
+    def __init__(self, arrays: dict[Buffer, Array], variables: Variables, assumptions: list[str]) -> None:
         self.arrays = arrays
         """Each buffer in its own type and shape, in row-major order."""
-        self.slots = slots
+        self.variables = variables
         """What every core starts with, parameters and sizes included."""
         self.assumptions = assumptions
         self.version = 0

@@ -6,16 +6,16 @@ from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Note
 from asmvm.hardware.clocks import Agent
-from asmvm.model.expressions import Slots
+from asmvm.model.expressions import Variables
 from asmvm.program.sites import Site
 
 Trips = Any
 """The values of the enclosing loops' counters: nothing, one integer, or a tuple of several."""
 
 
-def trips_reader(site: Site) -> Callable[[Slots], Trips]:
-    indices = [counter.slot.index for counter in site.surroundings.counters]
-    return itemgetter(*indices) if indices else lambda slots: ()
+def trips_reader(site: Site) -> Callable[[Variables], Trips]:
+    indices = [counter.variable.index for counter in site.surroundings.counters]
+    return itemgetter(*indices) if indices else lambda variables: ()
 
 
 class Moment(NamedTuple):

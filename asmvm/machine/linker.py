@@ -7,7 +7,7 @@ from asmvm.machine.execute.work import link_issue, register_linker
 from asmvm.machine.run import Run
 from asmvm.machine.view import formatted, peek
 from asmvm.model.dtypes import I64
-from asmvm.model.expressions import Slots
+from asmvm.model.expressions import Variables
 from asmvm.model.work import Action
 from asmvm.program.sites import (
     Assert,
@@ -30,9 +30,9 @@ def link(run: Run, core: Core, site: Site) -> Action:
             site.require_core(core.kind)
             return link_issue(run, core, site)
         case Assign():
-            return _assign(core.slots, site)
+            return _assign(core.variables, site)
         case Jump():
-            return _call(core, site) if site.is_call else _jump(core.slots, site)
+            return _call(core, site) if site.is_call else _jump(core.variables, site)
         case Section():
             return lambda: None if core.kind == site.kind else site.end
         case VectorBoundary():
@@ -40,38 +40,38 @@ def link(run: Run, core: Core, site: Site) -> Action:
         case Return():
             return lambda: _return(core)
         case EnterLoop():
-            return _enter_loop(core.slots, site)
+            return _enter_loop(core.variables, site)
         case RepeatLoop():
-            return _repeat_loop(core.slots, site.loop)
+            return _repeat_loop(core.variables, site.loop)
         case Assert():
-            return _assert(core.slots, site)
+            return _assert(core.variables, site)
     assert isinstance(site, Print)
     return lambda: _print(run, core, site)
 
 
-def _assign(slots: Slots, site: Assign) -> Action:
+def _assign(variables: Variables, site: Assign) -> Action:
     evaluators = [value.compile() for value in site.values]
-    index, evaluate = site.slots[0], evaluators[0]
+    index, evaluate = site.variables[0], evaluators[0]
 
     def assign_one() -> None:
-        slots[index] = evaluate(slots)
+        variables[index] = evaluate(variables)
 
     def assign_all() -> None:
-        values = [evaluate(slots) for evaluate in evaluators]
+        values = [evaluate(variables) for evaluate in evaluators]
         if site.check:
             site.check(*values)
-        for index, value in zip(site.slots, values, strict=True):
-            slots[index] = value
+        for index, value in zip(site.variables, values, strict=True):
+            variables[index] = value
 
     return assign_all if site.check or len(evaluators) > 1 else assign_one
 
 
-def _jump(slots: Slots, site: Jump) -> Action:
+def _jump(variables: Variables, site: Jump) -> Action:
     target = site.target
     if site.condition is None:
         return lambda: target
     holds = site.condition.compile()
-    return lambda: target if holds(slots) else None
+    return lambda: target if holds(variables) else None
 
 
 def _call(core: Core, site: Jump) -> Action:
@@ -91,42 +91,42 @@ def _return(core: Core) -> int:
     return core.calls.pop()
 
 
-def _enter_loop(slots: Slots, loop: EnterLoop) -> Action:
+def _enter_loop(variables: Variables, loop: EnterLoop) -> Action:
     bounds = [bound.compile() for bound in (loop.start, loop.stop, loop.step)]
 
     def enter() -> int | None:
-        start, stop, step = [bound(slots) for bound in bounds]
+        start, stop, step = [bound(variables) for bound in bounds]
         if step == 0:
             raise Fault("operand", "this loop's step is 0", help="count up or down")
-        slots[loop.counter.slot.index] = loop.counter.dtype.narrow(start)
-        slots[loop.bounds : loop.bounds + 2] = stop, step
+        variables[loop.counter.variable.index] = loop.counter.dtype.narrow(start)
+        variables[loop.bounds : loop.bounds + 2] = stop, step
         return None if (start < stop if step > 0 else start > stop) else loop.exit
 
     return enter
 
 
-def _repeat_loop(slots: Slots, loop: EnterLoop) -> Action:
-    counter, top, stop_at, step_at = loop.counter.slot.index, loop.pc + 1, loop.bounds, loop.bounds + 1
+def _repeat_loop(variables: Variables, loop: EnterLoop) -> Action:
+    counter, top, stop_at, step_at = loop.counter.variable.index, loop.pc + 1, loop.bounds, loop.bounds + 1
     narrow, is_narrow = loop.counter.dtype.narrow, loop.counter.dtype is not I64
 
     def repeat() -> int | None:
-        step = slots[step_at]
-        value = slots[counter] + step
-        if value < slots[stop_at] if step > 0 else step and value > slots[stop_at]:
-            slots[counter] = narrow(value) if is_narrow else value
+        step = variables[step_at]
+        value = variables[counter] + step
+        if value < variables[stop_at] if step > 0 else step and value > variables[stop_at]:
+            variables[counter] = narrow(value) if is_narrow else value
             return top
-        slots[counter] = narrow(value)
+        variables[counter] = narrow(value)
         return None
 
     return repeat
 
 
-def _assert(slots: Slots, site: Assert) -> Action:
+def _assert(variables: Variables, site: Assert) -> Action:
     holds = site.condition.compile()
 
     def check() -> None:
-        if not holds(slots):
-            values = ", ".join(f"{each.name} = {slots[each.slot.index]}" for each in site.registers)
+        if not holds(variables):
+            values = ", ".join(f"{each.name} = {variables[each.variable.index]}" for each in site.registers)
             raise Fault(
                 "assert",
                 f"assertion failed: {site.reason}" if site.reason else "assertion failed",

@@ -178,7 +178,9 @@ class Machine(Run):
         ):
             return False
         loops = [loop for loop in self._long_loops if loop.pc < core.pc < loop.exit]
-        loop = next((loop for loop in loops if steady_loops.is_worth_trying(loop, core.slots, budget)), None)
+        loop = next(
+            (loop for loop in loops if steady_loops.is_worth_trying(loop, core.variables, budget)), None
+        )
         if loop is None:
             return False
         end = self.steps + budget
@@ -267,7 +269,7 @@ class Machine(Run):
     def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
         target = enter()
         if loop in self._long_loops and steady_loops.is_worth_trying(
-            loop, core.slots, steady_loops.LEAST_STEPS
+            loop, core.variables, steady_loops.LEAST_STEPS
         ):
             raise _LongLoop
         return target
@@ -301,7 +303,7 @@ class Machine(Run):
             block = Block(self.program, self.block_count, self._clocks, self.agenda.woken)
             for core in block.cores:
                 core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
-        block.restart(self._started, self.memory.slots)
+        block.restart(self._started, self.memory.variables)
         self._started += 1
         self.agenda.admit(block)
         return True

@@ -53,15 +53,15 @@ class Polling(State):
             self.mark
             and self.mark[0] == site.pc
             and (
-                self.mark[1] == core.slots
-                or (region.dtype.is_float and _same_values(self.mark[1], core.slots))
+                self.mark[1] == core.variables
+                or (region.dtype.is_float and _same_values(self.mark[1], core.variables))
             )
             and self.mark[2] == core.calls
         ):
             self._came_round(run, core)
         elif self.loads >= self.patience:
             self.loads, self.patience, self.digest = 0, self.patience * 2, None
-            self.mark = site.pc, list(core.slots), list(core.calls)
+            self.mark = site.pc, list(core.variables), list(core.calls)
         self.loads += 1
         if isinstance(region.owner, Buffer) and region.owner.role != "in" and not hit:
             # A loop that counts its tries never repeats itself, but must still let the others run.

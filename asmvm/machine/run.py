@@ -33,7 +33,7 @@ class Observer:
         return type(self) is not Observer
 
     def guard(self, core: Core, site: Site) -> Callable[[], bool] | None:
-        """Says from the slots alone whether the observer must see the site's next issue."""
+        """Says from the variables alone whether the observer must see the site's next issue."""
         return None
 
     def print(self, text: str) -> None:

@@ -18,7 +18,7 @@ from asmvm.program.binding import check_within_memory
 
 def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
     """An operand's value; storage comes as a region in its natural shape, and where it starts in GM."""
-    value = argument.evaluate(core.slots)
+    value = argument.evaluate(core.variables)
     if isinstance(value, Tile):
         region = value.window(0, 0, 1, 1).reshaped() if value.is_address else value
         check_within_memory(region, run.program)
@@ -26,7 +26,7 @@ def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
     if isinstance(value, Tensor):
         assert isinstance(argument, TensorArgument)
         region = value.reshaped(*([] if value.is_address else value.reach or []))
-        return region, argument.locator(value, region, run.memory.arrays[value.owner].nbytes)(core.slots)
+        return region, argument.locator(value, region, run.memory.arrays[value.owner].nbytes)(core.variables)
     return value, 0
 
 

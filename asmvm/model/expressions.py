@@ -1,6 +1,6 @@
-"""Scalar expressions over a core's slots, and their compilation to closures.
+"""Scalar expressions over a core's variables, and their compilation to closures.
 
-A slot is one entry in the list that holds all of a core's scalar state: registers, parameters,
+A variable is one entry in the list that holds all of a core's scalar state: registers, parameters,
 loop bounds, the addresses and valid shapes of tiles, and the geometry of views.
 """
 
@@ -13,8 +13,8 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.arithmetic import BINARY
 from asmvm.model.dtypes import Number
 
-Slots = list[Any]
-Evaluator = Callable[[Slots], Any]
+Variables = list[Any]
+Evaluator = Callable[[Variables], Any]
 
 
 class Expr:
@@ -25,15 +25,15 @@ class Expr:
         self.operands = operands
 
     def fold(self, fixed: Mapping[int, Number]) -> "Expr":
-        """The same expression, given the values of some slots."""
+        """The same expression, given the values of some variables."""
         raise NotImplementedError
 
     def compile(self) -> Evaluator:
         raise NotImplementedError
 
-    def slots(self) -> Iterator[int]:
+    def variables(self) -> Iterator[int]:
         for operand in self.operands:
-            yield from operand.slots()
+            yield from operand.variables()
 
 
 class Const(Expr):
@@ -47,10 +47,10 @@ class Const(Expr):
 
     def compile(self) -> Evaluator:
         value = self.value
-        return lambda slots: value
+        return lambda variables: value
 
 
-class Slot(Expr):
+class Variable(Expr):
     __slots__ = ("index",)
 
     def __init__(self, index: int, is_float: bool = False) -> None:
@@ -63,7 +63,7 @@ class Slot(Expr):
     def compile(self) -> Evaluator:
         return itemgetter(self.index)
 
-    def slots(self) -> Iterator[int]:
+    def variables(self) -> Iterator[int]:
         yield self.index
 
 
@@ -80,21 +80,21 @@ class Apply(Expr):
     def compile(self) -> Evaluator:
         function = self.function
         match self.operands:
-            case Slot(index=index), Const(value=value):
-                return lambda slots: function(slots[index], value)
-            case Const(value=value), Slot(index=index):
-                return lambda slots: function(value, slots[index])
+            case Variable(index=index), Const(value=value):
+                return lambda variables: function(variables[index], value)
+            case Const(value=value), Variable(index=index):
+                return lambda variables: function(value, variables[index])
             case Const(value=value), right:
                 second = right.compile()
-                return lambda slots: function(value, second(slots))
+                return lambda variables: function(value, second(variables))
             case left, Const(value=value):
                 first = left.compile()
-                return lambda slots: function(first(slots), value)
+                return lambda variables: function(first(variables), value)
             case left, right:
                 first, second = left.compile(), right.compile()
-                return lambda slots: function(first(slots), second(slots))
+                return lambda variables: function(first(variables), second(variables))
         parts = [operand.compile() for operand in self.operands]
-        return lambda slots: function(*[part(slots) for part in parts])
+        return lambda variables: function(*[part(variables) for part in parts])
 
 
 class Choice(Expr):
@@ -107,7 +107,7 @@ class Choice(Expr):
 
     def compile(self) -> Evaluator:
         condition, then, otherwise = (operand.compile() for operand in self.operands)
-        return lambda slots: then(slots) if condition(slots) else otherwise(slots)
+        return lambda variables: then(variables) if condition(variables) else otherwise(variables)
 
 
 ZERO, ONE = Const(0), Const(1)
@@ -147,7 +147,7 @@ def compile_all(expressions: Sequence[Expr]) -> Evaluator:
     if any(expression.is_float for expression in expressions):
         # As keys, 0.0 and -0.0 would be one and a NaN would never be found again.
         expressions = [apply(repr, part) if part.is_float else part for part in expressions]
-    indices = [expression.index for expression in expressions if isinstance(expression, Slot)]
+    indices = [expression.index for expression in expressions if isinstance(expression, Variable)]
     if indices and len(indices) == len(expressions):
         return itemgetter(*indices)
     parts = [expression.compile() for expression in expressions]
@@ -155,5 +155,5 @@ def compile_all(expressions: Sequence[Expr]) -> Evaluator:
         return parts[0]
     if len(parts) == 2:
         first, second = parts
-        return lambda slots: (first(slots), second(slots))
-    return lambda slots: tuple([part(slots) for part in parts])
+        return lambda variables: (first(variables), second(variables))
+    return lambda variables: tuple([part(variables) for part in parts])

@@ -63,7 +63,7 @@ class TileName(NamedTuple):
     """An operand that names a tile, or one of its slots, and none of its bytes."""
 
     tile: DeclaredTile
-    copy: int | None
+    slot: int | None
 
 
 class Kind(enum.Enum):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from asmvm.diagnostics.source import Location
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Expr, Slot
+from asmvm.model.expressions import Expr, Variable
 from asmvm.model.layout import Layout
 
 UNPLACED = -(1 << 62)
@@ -36,7 +36,7 @@ class Register(Symbol):
     """A scalar register."""
 
     dtype: DType
-    slot: Slot
+    variable: Variable
     implicit: bool = False
     """Whether a FOR declared it."""
 
@@ -63,7 +63,7 @@ class Parameter(Symbol):
     """A read-only scalar: a `.param`, or a built-in such as `BLOCK_IDX`."""
 
     dtype: DType
-    slot: Slot
+    variable: Variable
     default: Number | None = None
     is_guess: bool = False
     """Whether a run may replace the default with a value that suits the kernel better."""
@@ -79,7 +79,7 @@ class Buffer(Symbol):
     """The directive that declared it: `in`, `out`, `inout` or `work`."""
     dtype: DType
     shape: tuple[Expr, ...]
-    """A dimension is a constant, or the slot that will hold the array's size."""
+    """A dimension is a constant, or the variable that will hold the array's size."""
     size_names: tuple[str | None, ...]
     """For each dimension, the constant that an array may override."""
     default: Number | None = None
@@ -137,21 +137,21 @@ class Queue(Symbol):
 
 @dataclass(eq=False, repr=False)
 class DeclaredTile(Symbol):
-    """A `.tile`. Its address and its valid shape live in slots, since instructions change them."""
+    """A `.tile`. Its address and its valid shape live in variables, since instructions change them."""
 
     space: Space
     dtype: DType
     rank: int
     capacity: tuple[int, int]
     layout: Layout
-    copies: int
+    slots: int
     pad: str | None
     fill: Number | None
-    address_slot: Slot
+    address_variable: Variable
     address: Expr
-    """The address slot's value; while that is `UNPLACED`, an alias follows its parent."""
-    valid_slots: tuple[tuple[Slot, Slot], ...]
-    """Rows and columns, for each copy."""
+    """The address variable's value; while that is `UNPLACED`, an alias follows its parent."""
+    valid_variables: tuple[tuple[Variable, Variable], ...]
+    """Rows and columns, for each slot."""
     compact: str | None = None
     """How a routine that packs it by its valid shape does so; `None` is by its declared shape."""
     is_static: bool = False
@@ -167,7 +167,7 @@ class DeclaredTile(Symbol):
 
     @property
     def size(self) -> int:
-        return self.layout.size * self.copies
+        return self.layout.size * self.slots
 
     @property
     def family(self) -> "DeclaredTile":

@@ -116,19 +116,19 @@ class Rebind:
     tile: DeclaredTile
     address: int | None = None
     valid: tuple[int, int] | None = None
-    copy: int | None = None
+    slot: int | None = None
     """The one slot whose valid shape changes; all of them if `None`."""
     is_alias: bool = False
     """Whether the address came from another tile, which has been checked already."""
 
     @cached_property
     def changes(self) -> dict[int, int]:
-        """The new value of each slot that it sets."""
+        """The new value of each variable that it sets."""
         tile = self.tile
-        changes = {} if self.address is None else {tile.address_slot.index: self.address}
+        changes = {} if self.address is None else {tile.address_variable.index: self.address}
         if self.valid:
-            for pair in tile.valid_slots if self.copy is None else [tile.valid_slots[self.copy]]:
-                changes.update(zip([slot.index for slot in pair], self.valid, strict=True))
+            for pair in tile.valid_variables if self.slot is None else [tile.valid_variables[self.slot]]:
+                changes.update(zip([variable.index for variable in pair], self.valid, strict=True))
         return changes
 
 

@@ -8,7 +8,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Slots, apply, binary, choose
+from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Variables, apply, binary, choose
 from asmvm.model.layout import Axis
 from asmvm.model.references import Element, Tensor, Tile
 from asmvm.model.regions import Region
@@ -31,10 +31,10 @@ class Argument:
     def fold(self, fixed: Mapping[int, Number]) -> None:
         self.parts = tuple([part.fold(fixed) for part in self.parts])
 
-    def evaluate(self, slots: Slots) -> Any:
+    def evaluate(self, variables: Variables) -> Any:
         if self._evaluators is None:
             self._evaluators = [part.compile() for part in self.parts]
-        return self.build(*[evaluate(slots) for evaluate in self._evaluators])
+        return self.build(*[evaluate(variables) for evaluate in self._evaluators])
 
 
 class StorageArgument(Argument):
@@ -55,7 +55,7 @@ class TileArgument(StorageArgument):
         self.is_address = is_address
         self.is_window = is_window
 
-    def start(self, address: int, copy: int) -> int:
+    def start(self, address: int, slot: int) -> int:
         tile = self.tile
         if address < 0:
             raise Fault(
@@ -64,11 +64,11 @@ class TileArgument(StorageArgument):
                 help="run its `TASSIGN` first, or declare it with `@ ADDRESS`",
                 at=tile.name,
             )
-        require_copy(tile, copy)
-        return address + copy * tile.layout.size
+        require_slot(tile, slot)
+        return address + slot * tile.layout.size
 
-    def _tile(self, address: int, copy: int, row: int, column: int, rows: int, columns: int) -> Tile:
-        address = self.start(address, copy)
+    def _tile(self, address: int, slot: int, row: int, column: int, rows: int, columns: int) -> Tile:
+        address = self.start(address, slot)
         if self.is_address or self.is_window:
             Tile(self.tile, address, (0, 0), (0, 0)).window(row, column, rows, columns)
         return Tile(
@@ -80,11 +80,11 @@ class TileArgument(StorageArgument):
             is_window=self.is_window,
         )
 
-    def _element(self, address: int, copy: int, row: int, column: int, *_: int) -> Element:
+    def _element(self, address: int, slot: int, row: int, column: int, *_: int) -> Element:
         tile = self.tile
         if not (0 <= row < tile.capacity[0] and 0 <= column < tile.capacity[1]):
             raise _outside(tile.name, (row, column)[-tile.rank :], None, tile.capacity[-tile.rank :])
-        offset = self.start(address, copy) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
+        offset = self.start(address, slot) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
         return Element(tile, tile.dtype, offset)
 
 
@@ -102,10 +102,10 @@ class AddressArgument(StorageArgument):
         super().__init__(lambda: Address(tile, index))
         self.name, self.space, self.dtype = place.name, place.space, place.dtype
         self.place = place
-        address, copy, row, column = place.parts[:4]
-        is_valid = binary("&", binary(">=", copy, ZERO), binary("<", copy, Const(tile.copies)))
+        address, slot, row, column = place.parts[:4]
+        is_valid = binary("&", binary(">=", slot, ZERO), binary("<", slot, Const(tile.slots)))
         self.base = choose(
-            is_valid, binary("+", address, binary("*", copy, Const(tile.layout.size))), Const(-1)
+            is_valid, binary("+", address, binary("*", slot, Const(tile.layout.size))), Const(-1)
         )
         """Of the tile or its slot; negative if there is none."""
         self.offset = binary("+", _along(tile.layout.rows, row), _along(tile.layout.columns, column))
@@ -113,9 +113,9 @@ class AddressArgument(StorageArgument):
     def fold(self, fixed: Mapping[int, Number]) -> None:
         self.base, self.offset = self.base.fold(fixed), self.offset.fold(fixed)
 
-    def check(self, slots: Slots) -> None:
+    def check(self, variables: Variables) -> None:
         """Refuse a tile that has no address, or no such slot."""
-        self.place.start(*[part.compile()(slots) for part in self.place.parts[:2]])
+        self.place.start(*[part.compile()(variables) for part in self.place.parts[:2]])
 
 
 def _along(axis: Axis, position: Expr) -> Expr:
@@ -123,12 +123,12 @@ def _along(axis: Axis, position: Expr) -> Expr:
     return binary("*", position, Const(axis.inner)) if is_even else apply(axis.offset, position)
 
 
-def require_copy(tile: DeclaredTile, copy: int) -> None:
-    if not 0 <= copy < tile.copies:
+def require_slot(tile: DeclaredTile, slot: int) -> None:
+    if not 0 <= slot < tile.slots:
         raise Fault(
             "out-of-bounds",
-            f"`{tile.name}` has {wording.count(tile.copies, 'slot')}, so there is no slot {copy}",
-            help=f"take the index modulo {tile.copies}",
+            f"`{tile.name}` has {wording.count(tile.slots, 'slot')}, so there is no slot {slot}",
+            help=f"take the index modulo {tile.slots}",
             at=tile.name,
         )
 
@@ -179,7 +179,7 @@ class TensorArgument(StorageArgument):
             raise self._past_buffer(offset, offset + self.dtype.size, size)
         return Element(buffer, self.dtype, offset)
 
-    def locator(self, tensor: Tensor, region: Region, size: int) -> Callable[[Slots], int]:
+    def locator(self, tensor: Tensor, region: Region, size: int) -> Callable[[Variables], int]:
         """Finds the byte at which the operand starts, and checks that `region` fits from there."""
         reach = region.reach if tensor.is_address and region.reach else tensor.reach
         assert reach is not None
@@ -189,12 +189,12 @@ class TensorArgument(StorageArgument):
         base, *indices = [part.compile() for part in self.position]
         axes = list(zip(indices, most, strides, strict=True))
 
-        def locate(slots: Slots) -> int:
-            shift: int = base(slots)
+        def locate(variables: Variables) -> int:
+            shift: int = base(variables)
             for index_of, highest, stride in axes:
-                index = index_of(slots)
+                index = index_of(variables)
                 if not 0 <= index <= highest:
-                    raise _outside(self.name, [at(slots) for at in indices], reach, tensor.bounds)
+                    raise _outside(self.name, [at(variables) for at in indices], reach, tensor.bounds)
                 shift += index * stride
             if start < end and (shift + start < 0 or shift + end > size):
                 raise self._past_buffer(shift + start, shift + end, size)
@@ -214,9 +214,9 @@ class TensorArgument(StorageArgument):
             return locate
         highest = min(highest, (size - end - origin) // stride)
 
-        def locate_along_one_axis(slots: Slots) -> int:
-            index: int = index_of(slots)
-            return origin + index * stride if 0 <= index <= highest else locate(slots)
+        def locate_along_one_axis(variables: Variables) -> int:
+            index: int = index_of(variables)
+            return origin + index * stride if 0 <= index <= highest else locate(variables)
 
         return locate_along_one_axis
 

@@ -1,4 +1,4 @@
-"""Turns an instruction and the state of the slots into a checked plan.
+"""Turns an instruction and the state of the variables into a checked plan.
 
 The assembler does this for operands that are constant, and the machine for the others.
 """
@@ -10,7 +10,7 @@ from typing import Any
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
-from asmvm.model.expressions import Slots
+from asmvm.model.expressions import Variables
 from asmvm.model.references import Element, Tile
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
@@ -19,9 +19,9 @@ from asmvm.program.aliasing import overlaps
 from asmvm.program.sites import Issue, Program
 
 
-def bind(site: Issue, slots: Slots, program: Program) -> tuple[Plan, list[Any]]:
+def bind(site: Issue, variables: Variables, program: Program) -> tuple[Plan, list[Any]]:
     """The plan, and the operands that it was made from."""
-    values = [argument.evaluate(slots) for argument in site.arguments]
+    values = [argument.evaluate(variables) for argument in site.arguments]
     return plan_for(site, values, program), values
 
 

@@ -9,7 +9,7 @@ from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model.architecture import SCALAR_PIPE, Architecture
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Expr, Slots
+from asmvm.model.expressions import Expr, Variables
 from asmvm.model.instructions import Form, Target
 from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
 from asmvm.model.work import Plan
@@ -18,7 +18,7 @@ from asmvm.support.state import Cache
 
 SYNC_MODES = ("manual", "ascendc", "auto")
 CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
-"""The names of the first slots."""
+"""The names of the first variables."""
 
 
 class Surroundings(NamedTuple):
@@ -46,16 +46,16 @@ class Site:
     surroundings: Surroundings
 
     def fold(self, fixed: Mapping[int, Number]) -> None:
-        """Simplify, given the slots that nothing ever changes."""
+        """Simplify, given the variables that nothing ever changes."""
 
 
 class Assign(Site):
-    """Sets slots, all at once. `check` may refuse the new values."""
+    """Sets variables, all at once. `check` may refuse the new values."""
 
     def __init__(
-        self, slots: Sequence[int], values: Sequence[Expr], check: Callable[..., None] | None = None
+        self, variables: Sequence[int], values: Sequence[Expr], check: Callable[..., None] | None = None
     ) -> None:
-        self.slots = slots
+        self.variables = variables
         self.values = values
         self.check = check
 
@@ -89,7 +89,7 @@ class Section(Site):
 
 
 class EnterLoop(Site):
-    """A FOR. It reads its bounds once, into two slots of its own from `bounds` on."""
+    """A FOR. It reads its bounds once, into two variables of its own from `bounds` on."""
 
     def __init__(self, counter: Register, bounds: int, start: Expr, stop: Expr, step: Expr) -> None:
         self.counter = counter
@@ -134,7 +134,7 @@ class Issue(WithArguments):
         self.kinds: frozenset[str] | None = None
         """The kinds of core that can run it; `None` if all can."""
         self.plans: Cache[Any, tuple[Plan, list[Any]]] = Cache()
-        """The plan and the operands for each state of the slots that it has met."""
+        """The plan and the operands for each state of the variables that it has met."""
 
     def require_core(self, kind: str | None) -> None:
         if self.kinds is not None and kind not in self.kinds:
@@ -152,8 +152,8 @@ class Program:
     saturate: bool = False
     sites: list[Site] = field(default_factory=list)
     """The first is a placeholder, so that no jump has the target 0."""
-    slots: Slots = field(default_factory=list)
-    """The value of each slot when a core starts."""
+    variables: Variables = field(default_factory=list)
+    """The value of each variable when a core starts."""
     buffers: list[Buffer] = field(default_factory=list)
     parameters: list[Buffer | Parameter] = field(default_factory=list)
     tiles: list[DeclaredTile] = field(default_factory=list)

@@ -111,7 +111,7 @@ def plans_of(form, arch, refusals):
                 refusals.update(each.code for each in error.diagnostics)
                 continue
             site = next(site for site in program.sites if isinstance(site, Issue))
-            plan = bind(site, program.slots, program)[0]
+            plan = bind(site, program.variables, program)[0]
             if getattr(plan, "narrow", None):
                 indices = blank(plan.inputs[0], plan)
                 indices.flat = np.arange(indices.size) % 32 * 32

@@ -53,7 +53,9 @@ PRODUCTS = {"TMATMUL", "TMATMUL_ACC"}
 
 @functools.cache
 def named_by_other_tests():
-    others = [path for path in Path(__file__).parent.glob("test_*.py") if path.stem not in DRIVEN_BY_REGISTRY]
+    others = [
+        path for path in Path(__file__).parents[1].rglob("test_*.py") if path.stem not in DRIVEN_BY_REGISTRY
+    ]
     return {word for path in others for word in re.findall(r"\b[A-Z][A-Z0-9_]+", path.read_text("utf-8"))}
 
 

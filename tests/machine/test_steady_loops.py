@@ -12,7 +12,7 @@ import asmvm
 from asmvm.api.kernel import start
 from asmvm.checks.races.cells import Shadow
 from asmvm.diagnostics.model import Fault
-from asmvm.machine.execute import numpy_calls
+from asmvm.machine.execute import numpy_calls, work
 from asmvm.machine.fast import steady_loops
 from asmvm.machine.run import Observer
 
@@ -70,7 +70,7 @@ def outcome(kernel, observer, check):
         result.outputs["z"].tobytes(),
         list(map(str, result.diagnostics)),
         result.steps,
-        core.slots,
+        core.variables,
         clocks,
         records,
     )
@@ -165,7 +165,7 @@ def verdict(kernel, options, observer, slice_length):
     return vars(result) | {
         "outputs": {name: array.tobytes() for name, array in result.outputs.items()},
         "diagnostics": [(each.code, str(each), each.count) for each in result.diagnostics],
-        "core": (core.pc, core.slots),
+        "core": (core.pc, core.variables),
     }
 
 

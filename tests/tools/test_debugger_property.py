@@ -30,7 +30,7 @@ def state_of(machine):
         (
             core.name,
             core.pc,
-            repr(core.slots),
+            repr(core.variables),
             [(pipe.stamp, pipe.known, dict(pipe.far), len(pipe.queue)) for pipe in core.pipes.values()],
             {hash(part.bytes.tobytes()) for part in (*core.parts_of(Memory), *core.parts_of(Contents))},
             [line.data.tobytes() for cache in core.parts_of(DataCache) for line in cache.lines.values()],

@@ -12,7 +12,7 @@ from operator import mul
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import Number
-from asmvm.model.expressions import Evaluator, Expr, Slots
+from asmvm.model.expressions import Evaluator, Expr, Variables
 from asmvm.model.symbols import Buffer, Parameter, Register, View
 from asmvm.program.arguments import TensorArgument, TileArgument
 from asmvm.program.sites import (
@@ -60,14 +60,17 @@ class Surveyor:
         self._compiled: Callable[[Expr], Evaluator] = cache(lambda expression: expression.compile())
         self._operands = {site.pc: _operands(site) for site in program.sites if isinstance(site, Issue)}
         writes = [
-            (site.pc, slot) for site in program.sites if isinstance(site, Assign) for slot in site.slots
+            (site.pc, variable)
+            for site in program.sites
+            if isinstance(site, Assign)
+            for variable in site.variables
         ]
         self._carrying = {
             loop.pc
             for loop in program.sites
             if isinstance(loop, EnterLoop)
-            and {slot for pc, slot in writes if pc < loop.pc}
-            & {slot for pc, slot in writes if loop.pc < pc < loop.exit}
+            and {variable for pc, variable in writes if pc < loop.pc}
+            & {variable for pc, variable in writes if loop.pc < pc < loop.exit}
         }
         self._taken_in_full = self._carrying
 
@@ -80,14 +83,19 @@ class Surveyor:
         for kind in dict.fromkeys(kinds):
             cores = kinds.count(kind)
             for end in (0, 1):
-                slots = list(self._program.slots)
-                slots[: len(CORE_VALUES)] = end * (self._blocks - 1), self._blocks, end * (cores - 1), cores
+                variables = list(self._program.variables)
+                variables[: len(CORE_VALUES)] = (
+                    end * (self._blocks - 1),
+                    self._blocks,
+                    end * (cores - 1),
+                    cores,
+                )
                 for parameter, value in scalars.items():
-                    slots[parameter.slot.index] = value
-                self._walk(found, kind, slots, data, end)
+                    variables[parameter.variable.index] = value
+                self._walk(found, kind, variables, data, end)
         return found
 
-    def _walk(self, found: Survey, kind: str | None, slots: Slots, data: DataRange, end: int) -> None:
+    def _walk(self, found: Survey, kind: str | None, variables: Variables, data: DataRange, end: int) -> None:
         sites, compiled, pc = self._program.sites, self._compiled, 1
         counters: dict[int, Iterator[int]] = {}
         returns: list[int] = []
@@ -99,29 +107,29 @@ class Surveyor:
                 found.reached.add(site.pc)
             try:
                 if isinstance(site, Issue):
-                    self._issue(found, site, slots, data, end)
+                    self._issue(found, site, variables, data, end)
                 elif isinstance(site, Assign):
-                    values = [compiled(value)(slots) for value in site.values]
+                    values = [compiled(value)(variables) for value in site.values]
                     if site.check:
                         site.check(*values)
-                    for slot, value in zip(site.slots, values, strict=True):
-                        slots[slot] = value
-                elif isinstance(site, Jump) and (not site.condition or compiled(site.condition)(slots)):
+                    for variable, value in zip(site.variables, values, strict=True):
+                        variables[variable] = value
+                elif isinstance(site, Jump) and (not site.condition or compiled(site.condition)(variables)):
                     returns += [pc] * site.is_call
                     pc = site.target
                 elif isinstance(site, EnterLoop | RepeatLoop):
                     loop = site.loop if isinstance(site, RepeatLoop) else site
                     if loop is site:
-                        counters[loop.pc] = self._sample(found, loop, slots)
+                        counters[loop.pc] = self._sample(found, loop, variables)
                     count = next(counters.get(loop.pc, iter(())), None)
                     if count is not None:
-                        slots[loop.counter.slot.index] = count
+                        variables[loop.counter.variable.index] = count
                     pc = loop.exit if count is None else loop.pc + 1
                 elif isinstance(site, Section) and site.kind != kind:
                     pc = site.end
                 elif isinstance(site, Return):
                     pc = returns.pop() if returns else len(sites)
-                elif isinstance(site, Assert) and not compiled(site.condition)(slots):
+                elif isinstance(site, Assert) and not compiled(site.condition)(variables):
                     found.faulty.add(site.pc)
                     return
             except Fault:
@@ -129,8 +137,8 @@ class Surveyor:
                 if not isinstance(site, Issue):
                     return
 
-    def _sample(self, found: Survey, loop: EnterLoop, slots: Slots) -> Iterator[int]:
-        start, stop, step = (self._compiled(each)(slots) for each in (loop.start, loop.stop, loop.step))
+    def _sample(self, found: Survey, loop: EnterLoop, variables: Variables) -> Iterator[int]:
+        start, stop, step = (self._compiled(each)(variables) for each in (loop.start, loop.stop, loop.step))
         trips = max(0, -((start - stop) // step)) if step else 0
         found.trips[loop.pc] = max(found.trips[loop.pc], trips)
         # Deep in a nest, a third sample would multiply the cost.
@@ -140,23 +148,23 @@ class Surveyor:
         taken = range(trips) if trips <= leading else [*range(leading), trips - 1]
         return (start + trip * step for trip in taken)
 
-    def _issue(self, found: Survey, site: Issue, slots: Slots, data: DataRange, end: int) -> None:
+    def _issue(self, found: Survey, site: Issue, variables: Variables, data: DataRange, end: int) -> None:
         tensors, tiles, register = self._operands[site.pc]
         if register:
             source = tensors[0].view.buffer if tensors else None
-            slots[register.slot.index] = register.dtype.narrow(data(source)[end])
+            variables[register.variable.index] = register.dtype.narrow(data(source)[end])
             if source:
                 found.loaded.add(source)
         for tensor in tensors:
-            if not self._fits(found, tensor, slots):
+            if not self._fits(found, tensor, variables):
                 found.faulty.add(site.pc)
         for tile in tiles:
-            tile.evaluate(slots)
+            tile.evaluate(variables)
 
-    def _fits(self, found: Survey, tensor: TensorArgument, slots: Slots) -> bool:
+    def _fits(self, found: Survey, tensor: TensorArgument, variables: Variables) -> bool:
         view, rank = tensor.view, len(tensor.view.shape)
-        offset, *starts = [self._compiled(part)(slots) for part in tensor.position]
-        parts = [self._compiled(part)(slots) for part in tensor.parts]
+        offset, *starts = [self._compiled(part)(variables) for part in tensor.position]
+        parts = [self._compiled(part)(variables) for part in tensor.parts]
         shape, strides = parts[:rank], parts[rank : 2 * rank]
         extents = [1] * rank if tensor.is_address else parts[2 * rank :]
         stops = [start + extent for start, extent in zip(starts, extents, strict=True)]
@@ -179,7 +187,7 @@ def _operands(site: Issue) -> tuple[list[TensorArgument], list[TileArgument], Re
         each
         for each in site.arguments
         if isinstance(each, TileArgument) and (each.is_window or each.is_address)
-        if any(True for part in each.parts[2:] for _ in part.slots())
+        if any(True for part in each.parts[2:] for _ in part.variables())
     ]
     first = site.arguments[0].build() if site.arguments and not site.arguments[0].parts else None
     return tensors, tiles, first if isinstance(first, Register) else None

@@ -282,7 +282,7 @@ class Contents(State):
             return None
         if isinstance(region, Tile):
             return windows.in_tile(tile, offsets - region.address)
-        first_slot = int(tile.address.compile()(self.core.slots))
+        first_slot = int(tile.address.compile()(self.core.variables))
         slot, _ = divmod(region.offset - first_slot, tile.layout.size)
         is_inside = 0 <= region.offset - first_slot < tile.size
         return windows.in_tile(tile, offsets - first_slot - slot * tile.layout.size) if is_inside else None

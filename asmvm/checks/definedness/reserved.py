@@ -24,7 +24,7 @@ def parts_in_reserve(core: Core, space: str) -> Iterator[Region]:
     """What each tile now has in the reserved top of `space`."""
     for tile in core.block.program.tiles:
         if tile.space.name == space:
-            address = tile.address.compile()(core.slots)
+            address = tile.address.compile()(core.variables)
             start = max(address, tile.space.size - tile.space.reserved)
             size = min(address + tile.size, tile.space.size) - start
             if size > 0:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from asmvm.checks.definedness.memory import Contents
 from asmvm.checks.definedness.provenance import Trail
-from asmvm.model.expressions import Choice, Expr, Slot
+from asmvm.model.expressions import Choice, Expr, Variable
 from asmvm.model.instructions import Kind
 from asmvm.program.arguments import AddressArgument, Argument, TensorArgument
 from asmvm.program.sites import Assert, Assign, EnterLoop, Issue, Jump, Site
@@ -15,18 +15,18 @@ class ScalarTaints(State):
     def __init__(self, contents: Contents) -> None:
         self.contents = contents
         self.trails: dict[int, Trail] = {}
-        """For each slot that holds undefined data."""
+        """For each variable that holds undefined data."""
 
     def restart(self) -> None:
         self.trails.clear()
 
     def _of(self, expression: Expr) -> Trail | None:
-        if isinstance(expression, Slot):
+        if isinstance(expression, Variable):
             return self.trails.get(expression.index)
         if isinstance(expression, Choice):
             condition, then, otherwise = expression.operands
-            slots = self.contents.core.slots
-            return self._of(condition) or self._of(then if condition.compile()(slots) else otherwise)
+            variables = self.contents.core.variables
+            return self._of(condition) or self._of(then if condition.compile()(variables) else otherwise)
         return self._of_any(expression.operands)
 
     def _of_any(self, expressions: Iterable[Expr]) -> Trail | None:
@@ -37,23 +37,23 @@ class ScalarTaints(State):
         match site:
             case Assign(check=None):
                 moment = self.contents.core.moment(site)
-                for slot, trail in list(zip(site.slots, map(self._of, site.values), strict=True)):
-                    self.set(slot, trail and trail.through(moment))
+                for variable, trail in list(zip(site.variables, map(self._of, site.values), strict=True)):
+                    self.set(variable, trail and trail.through(moment))
             case Assign():
                 self._refuse(site, site.values, "an address")
             case Jump(condition=Expr() as condition) | Assert(condition=condition):
                 self._refuse(site, [condition], "a branch")
             case EnterLoop():
                 self._refuse(site, [site.start, site.stop, site.step], "a loop's bounds")
-                self.set(site.counter.slot.index, None)
+                self.set(site.counter.variable.index, None)
             case Issue():
                 self._issue(site)
 
-    def set(self, slot: int, trail: Trail | None) -> None:
+    def set(self, variable: int, trail: Trail | None) -> None:
         if trail:
-            self.trails[slot] = trail
+            self.trails[variable] = trail
         else:
-            self.trails.pop(slot, None)
+            self.trails.pop(variable, None)
 
     def _issue(self, site: Issue) -> None:
         for operand, argument in zip(site.form.operands, site.arguments, strict=True):

@@ -38,7 +38,7 @@ class Controls:
     def set_flag(self, source: str, destination: str, event: int, *, by_routine: bool = False) -> Action:
         core, site, agenda, checked = self.core, self.site, self.run.agenda, self.run.checker is not None
         flag, pipe = flag_of(core, source, destination, event), core.pipes[source]
-        slots, trips_of, append = core.slots, trips_reader(site), flag.tokens.append
+        variables, trips_of, append = core.variables, trips_reader(site), flag.tokens.append
         others, fire = pipe.others, always(lambda: flag.post(pipe.token()))
         keeps_clocks = self.run.keeps_clocks
 
@@ -46,7 +46,7 @@ class Controls:
             if flag.unanswered > 0 and checked:
                 self._report_double_set(flag, by_routine)
             flag.unanswered += 1
-            flag.set_at = site, trips_of(slots)
+            flag.set_at = site, trips_of(variables)
             if pipe.busy:
                 return self.submit(pipe, fire, posts=flag)
             append((pipe.known & others | pipe.stamp, pipe.far) if keeps_clocks else NOTHING)

@@ -33,24 +33,26 @@ class Mover(RegisterSite):
         (argument,) = (each for each in self.site.arguments if isinstance(each, AddressArgument))
         base_of, offset_of = argument.base.compile(), argument.offset.compile()
         fixed_base = int(argument.base.value) if isinstance(argument.base, Const) else 0
-        slots, pipe, trips_of = self.core.slots, self.pipe, trips_reader(self.site)
+        variables, pipe, trips_of = self.core.variables, self.pipe, trips_reader(self.site)
         tile, alignment, advance = plan.at.tile, plan.alignment, plan.advance
 
         def issue() -> None:
-            base, offset = fixed_base or base_of(slots), offset_of(slots)
+            base, offset = fixed_base or base_of(variables), offset_of(variables)
             start = base + offset
             if start % alignment or base < 0 or offset < 0:
-                argument.check(slots)
+                argument.check(variables)
                 raise misalignment(tile, start, f"this part of `{tile.name}`", alignment) or _outside(
                     tile, offset, plan.size
                 )
             if advance:
                 register = advance.register
-                slots[register.slot.index] = register.dtype.narrow(slots[register.slot.index] + advance.step)
+                variables[register.variable.index] = register.dtype.narrow(
+                    variables[register.variable.index] + advance.step
+                )
             if pipe.busy:
-                self.submit(move, base, start, trips_of(slots))
+                self.submit(move, base, start, trips_of(variables))
             else:
-                move(base, start, trips_of(slots))
+                move(base, start, trips_of(variables))
 
         return issue
 

@@ -52,11 +52,11 @@ def load(controls: Controls, register: Register, element: Element, *, cached: bo
         if run.checker and not site.surroundings.in_vector_function:
             for _, line in pieces:
                 checks.load(run.checker, core, site, element, line)
-        if run.checker and checks.follow_load(run.checker, core, site, element, register.slot.index):
+        if run.checker and checks.follow_load(run.checker, core, site, element, register.variable.index):
             run.unlink()
         data = pieces[0][0] if len(pieces) == 1 else np.concatenate([piece for piece, _ in pieces])
         value = data.view(element.dtype.numpy).item()
-        core.slots[register.slot.index] = register.dtype.narrow(value)
+        core.variables[register.variable.index] = register.dtype.narrow(value)
 
     def issue() -> None:
         _in_order(controls, element, access, writes=False)

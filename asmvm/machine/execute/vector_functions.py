@@ -47,7 +47,7 @@ class Linker(RegisterSite):
                 return Mover(self.run, self.core, self.site).link(plan)
             case Flush():
                 flush, trips_of = Mover(self.run, self.core, self.site).flush, trips_reader(self.site)
-                return lambda: self.submit(flush, plan.stream, trips_of(self.core.slots))
+                return lambda: self.submit(flush, plan.stream, trips_of(self.core.variables))
         return lambda: self.submit(self._fence, plan) if self.pipe.busy else self._fence(plan)
 
     def _fence(self, fence: Fence) -> None:
@@ -55,16 +55,20 @@ class Linker(RegisterSite):
             self.function.trace.append(fence)
 
     def _compute(self, plan: Compute) -> Action:
-        pipe, slots, compute = self.pipe, self.core.slots, self._computer(plan)
+        pipe, variables, compute = self.pipe, self.core.variables, self._computer(plan)
         trips_of = trips_reader(self.site)
         if plan.countdown is None:
-            return lambda: self.submit(compute, trips_of(slots)) if pipe.busy else compute(trips_of(slots))
-        index, step = plan.countdown.register.slot.index, plan.countdown.step
+            return lambda: (
+                self.submit(compute, trips_of(variables)) if pipe.busy else compute(trips_of(variables))
+            )
+        index, step = plan.countdown.register.variable.index, plan.countdown.step
 
         def count_down() -> None:
-            left = slots[index]
-            slots[index] = left - step if left > step else 0
-            self.submit(compute, trips_of(slots), left) if pipe.busy else compute(trips_of(slots), left)
+            left = variables[index]
+            variables[index] = left - step if left > step else 0
+            self.submit(compute, trips_of(variables), left) if pipe.busy else compute(
+                trips_of(variables), left
+            )
 
         return count_down
 

@@ -18,7 +18,7 @@ from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.routines import between_flags
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
-from asmvm.model.expressions import Const, Expr, Slot, Slots, compile_all
+from asmvm.model.expressions import Const, Expr, Variable, Variables, compile_all
 from asmvm.model.instructions import Kind
 from asmvm.model.regions import Region
 from asmvm.model.register_work import RegisterWork
@@ -38,23 +38,23 @@ _REMEMBERED_INDICES = 16
 
 
 def varying_parts(site: Issue) -> list[Expr]:
-    """What its plan depends on, less the parts that follow from slots which are parts themselves."""
+    """What its plan depends on, less the parts that follow from variables which are parts themselves."""
     parts = [part for argument in site.arguments for part in argument.parts if not isinstance(part, Const)]
-    named = {part.index for part in parts if isinstance(part, Slot)}
+    named = {part.index for part in parts if isinstance(part, Variable)}
     if not named:
         return parts
-    return [part for part in parts if isinstance(part, Slot) or not named.issuperset(part.slots())]
+    return [part for part in parts if isinstance(part, Variable) or not named.issuperset(part.variables())]
 
 
 def link_issue(run: Run, core: Core, site: Issue) -> Action:
-    slots = core.slots
+    variables = core.variables
     varying = varying_parts(site)
 
     def action_for(key: Any) -> Action:
         return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
 
     def bind_now() -> tuple[Plan, list[Any]]:
-        return bind(site, slots, run.program)
+        return bind(site, variables, run.program)
 
     if not varying:
         return action_for(None)
@@ -66,11 +66,11 @@ def link_issue(run: Run, core: Core, site: Issue) -> Action:
 
     def dispatch() -> int | None:
         try:
-            action = actions[key_of(slots)]
+            action = actions[key_of(variables)]
         except KeyError:
             if len(actions) >= Cache.CAPACITY:
                 actions.clear()
-            key = key_of(slots)
+            key = key_of(variables)
             action = actions[key] = action_for(key)
         return action()
 
@@ -94,7 +94,7 @@ def _linked(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) ->
         has_flags = (plan.flags_before or plan.flags_after) and not plan.is_empty
         return between_flags(Controls(run, core, site), plan, action) if has_flags else action
     if isinstance(plan, Rebind):
-        return rebinding(core.slots, plan)
+        return rebinding(core.variables, plan)
     if isinstance(plan, RegisterWork):
         return register_linker(run, core, site).link(plan)
     return plan(Controls(run, core, site))
@@ -107,19 +107,19 @@ def register_linker(run: Run, core: Core, site: Site) -> "Linker":
     return Linker(run, core, site)
 
 
-def rebinding(slots: Slots, change: Rebind) -> Action:
+def rebinding(variables: Variables, change: Rebind) -> Action:
     changes = list(change.changes.items())
     if len(changes) == 1:
-        return partial(slots.__setitem__, *changes[0])
+        return partial(variables.__setitem__, *changes[0])
 
     def rebind() -> None:
         for index, value in changes:
-            slots[index] = value
+            variables[index] = value
 
     return rebind
 
 
-def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Slots], int] | None:
+def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Variables], int] | None:
     """Finds where the instruction's operand in global memory starts, and checks its bounds."""
     tensors = [
         pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
@@ -134,7 +134,7 @@ def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callabl
     assert isinstance(argument, TensorArgument)
     size = run.memory.arrays[tensor.owner].nbytes
     first, *others = [argument.locator(tensor, region, size) for region in dict.fromkeys(regions)]
-    return (lambda slots: [locate(slots) for locate in (first, *others)][0]) if others else first  # noqa: RUF015
+    return (lambda variables: [locate(variables) for locate in (first, *others)][0]) if others else first  # noqa: RUF015
 
 
 def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
@@ -178,7 +178,7 @@ def _report(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
 
 def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
     assert site.pipe
-    slots, trips_of, pipe = core.slots, trips_reader(site), core.pipe_for_work(site.pipe)
+    variables, trips_of, pipe = core.variables, trips_reader(site), core.pipe_for_work(site.pipe)
     locate = None if work.is_empty else locator(run, site, work, values)
     if work.narrow and not work.is_empty:
         watch, effect = _narrowing(run, core, pipe, site, work)
@@ -201,15 +201,15 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
         run.agenda.submit(core, pipe, Task(moment, attempt, work, gate.bits if gate else None))
 
     def issue() -> None:
-        shift = locate(slots) if locate else 0
+        shift = locate(variables) if locate else 0
         if pipe.busy:
             return submit(shift)
         if watch:
-            watch(trips_of(slots), shift)
+            watch(trips_of(variables), shift)
         effect(shift)
         return None
 
-    action: Action = (lambda: submit(locate(slots) if locate else 0)) if work.faults or gate else issue
+    action: Action = (lambda: submit(locate(variables) if locate else 0)) if work.faults or gate else issue
     polled = [region for region in work.inputs if isinstance(region.owner, Buffer) and region.owner.signal]
     if not polled or work.atomic:
         return action

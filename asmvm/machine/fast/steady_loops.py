@@ -29,7 +29,7 @@ from asmvm.machine.fast.projection import Clockwork, projected
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.model.architecture import SCALAR_PIPE
-from asmvm.model.expressions import Expr, Slot, Slots, compile_all
+from asmvm.model.expressions import Expr, Variable, Variables, compile_all
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Rebind, Work
 from asmvm.program.sites import EnterLoop, Issue, Jump, Site
@@ -52,7 +52,7 @@ class Step(NamedTuple):
     pc: int
     next_pc: int
     key: Any
-    slots: Slots
+    variables: Variables
     """As they were before it."""
     in_memory: tuple[Callable[[Access, int], None], Access] | None
     """Its check of global memory, and the access that was checked."""
@@ -62,7 +62,7 @@ class Cruise:
     def __init__(self, run: Run, core: Core, loop: EnterLoop, issue_one: Callable[[], bool]) -> None:
         """`issue_one` steps the machine, and says whether this core may go on."""
         self.run, self.core, self.loop, self.issue_one = run, core, loop, issue_one
-        self.keys: dict[int, Callable[[Slots], Any] | None] = {}
+        self.keys: dict[int, Callable[[Variables], Any] | None] = {}
 
     def find_period(self) -> "Period | None":
         """Step through a few trips, until they repeat."""
@@ -82,7 +82,7 @@ class Cruise:
                 if shapes[-length:] == shapes[-2 * length : -length] and projection.is_steady(*three):
                     before, latest = trips[-2 * length : -length], trips[-length:]
                     # The last trip leaves the loop, and so is like no other.
-                    likely = (_trips_left(self.loop, core.slots) - 1) // length
+                    likely = (_trips_left(self.loop, core.variables) - 1) // length
                     period = Period(self.run, core, *three[1:], likely=likely)
                     return period if all(map(period.add, chain(*before), chain(*latest))) else None
             if (trip := self._trip()) is None:
@@ -97,19 +97,19 @@ class Cruise:
         steps: list[Step] = []
         queues = [pipe.queue for pipe in core.pipes.values()]
         while len(steps) < _LONGEST_TRIP and loop.pc < core.pc < loop.exit:
-            pc, slots, latest = core.pc, list(core.slots), checker and checker.latest_in_memory
+            pc, variables, latest = core.pc, list(core.variables), checker and checker.latest_in_memory
             if not self.issue_one() or any(queues):
                 return None
             key_of = self.keys[pc] if pc in self.keys else self._key_reader(pc)
             in_memory = (
                 checker.latest_in_memory if checker and checker.latest_in_memory is not latest else None
             )
-            steps.append(Step(pc, core.pc, key_of and key_of(slots), slots, in_memory))
+            steps.append(Step(pc, core.pc, key_of and key_of(variables), variables, in_memory))
             if pc == loop.exit - 1:
                 return steps if core.pc == loop.pc + 1 else None
         return None
 
-    def _key_reader(self, pc: int) -> Callable[[Slots], Any] | None:
+    def _key_reader(self, pc: int) -> Callable[[Variables], Any] | None:
         site = self.run.program.sites[pc]
         parts = varying_parts(site) if isinstance(site, Issue) else []
         self.keys[pc] = compile_all(parts) if parts else None
@@ -124,7 +124,7 @@ class Period:
         self.run, self.core, self.likely, self.length = run, core, likely, 0
         self.before, self.latest = before, latest
         self.scalar_steps: list[Callable[[], Any]] = [int]
-        """They change nothing but slots. The first gives the 0 that an effect without a shift takes."""
+        """They change nothing but variables. The first gives the 0 that an effect without a shift takes."""
         self.expected = {0: 0}
         self.works: list[Work] = []
         self.effects: list[Effect] = []
@@ -138,7 +138,7 @@ class Period:
         self.done = 0
         """How many times it has been repeated."""
         self.issued = 0
-        self._slots_before: Slots = []
+        self._variables_before: Variables = []
         self._compared: set[int] = set()
 
     def add(self, earlier: Step, step: Step) -> bool:
@@ -157,7 +157,7 @@ class Period:
         plan, values = site.plans.get(step.key, (None, []))
         if isinstance(plan, Rebind):
             self._compared.update(plan.changes)
-            self._expect(rebinding(core.slots, plan), None)
+            self._expect(rebinding(core.variables, plan), None)
             return True
         if not isinstance(plan, Work):
             return site.form.is_local
@@ -172,7 +172,7 @@ class Period:
         if not plan.is_empty:
             locate = locator(self.run, site, plan, values)
             self.shifts.append(len(self.scalar_steps) if locate else 0)
-            self.scalar_steps += [partial(locate, core.slots)] if locate else []
+            self.scalar_steps += [partial(locate, core.variables)] if locate else []
             self.works.append(plan)
             self.effects.append(effect_of(plan, partial(self.run.memory_of, core)))
             self.steps.append((earlier, step))
@@ -189,17 +189,19 @@ class Period:
         self.scalar_steps.append(scalar_step)
 
     def _compare_operands(self, site: Issue, earlier: Step, step: Step) -> None:
-        """A slot is compared only once, until a scalar step may have changed it."""
+        """A variable is compared only once, until a scalar step may have changed it."""
         parts: list[Expr] = []
-        for part in chain(*(_witnesses(each, earlier.slots, step.slots) for each in varying_parts(site))):
-            if not isinstance(part, Slot):
+        for part in chain(
+            *(_witnesses(each, earlier.variables, step.variables) for each in varying_parts(site))
+        ):
+            if not isinstance(part, Variable):
                 parts.append(part)
             elif part.index not in self._compared:
                 self._compared.add(part.index)
                 parts.append(part)
         if parts:
             key_of = compile_all(parts)
-            self._expect(partial(key_of, self.core.slots), key_of(step.slots))
+            self._expect(partial(key_of, self.core.variables), key_of(step.variables))
 
     def repeat(self, budget: int) -> None:
         """Run as many periods as are the same and fit the budget."""
@@ -215,17 +217,17 @@ class Period:
 
     def _periods(self, budget: int) -> Iterator[Sequence[int]]:
         """Take the scalar steps of each period that is the same, and give the shifts of its effects."""
-        slots, scalar_steps = self.core.slots, self.scalar_steps
+        variables, scalar_steps = self.core.variables, self.scalar_steps
         outcomes, expected = itemgetter(0, *self.expected), (0, *self.expected.values())
         shifts_of = itemgetter(*self.shifts, 0, 0)
         for done in range(1, budget // self.length + 1):
-            self._slots_before = list(slots)
+            self._variables_before = list(variables)
             try:
                 found = list(map(call, scalar_steps))
             except Fault:
                 found = []
             if not found or outcomes(found) != expected:
-                slots[:] = self._slots_before
+                variables[:] = self._variables_before
                 return
             self.done = done
             yield shifts_of(found)
@@ -262,7 +264,7 @@ class Period:
         issues, scalar_steps = self.positions[effect]
         self._arrive(self.done - 1)
         self.issued += issues
-        self.core.pc, self.core.slots[:] = self.steps[effect][1].pc, self._slots_before
+        self.core.pc, self.core.variables[:] = self.steps[effect][1].pc, self._variables_before
         for scalar_step in self.scalar_steps[:scalar_steps]:
             scalar_step()
 
@@ -270,15 +272,17 @@ class Period:
         earlier, step = self.steps[effect]
         site = self.run.program.sites[step.pc]
         assert isinstance(site, Issue) and site.pipe
-        trips = projected(trips_reader(site)(earlier.slots), trips_reader(site)(step.slots), self.done)
+        trips = projected(
+            trips_reader(site)(earlier.variables), trips_reader(site)(step.variables), self.done
+        )
         return Moment(site, trips, self.core.pipe_for_work(site.pipe).agent)
 
 
-def _witnesses(part: Expr, earlier: Slots, latest: Slots) -> list[Expr]:
-    """What shows that `part` is as before. If its integer slots repeat too, they spare its arithmetic."""
-    indices = list(part.slots())
+def _witnesses(part: Expr, earlier: Variables, latest: Variables) -> list[Expr]:
+    """What shows that `part` is as before. If its integer variables repeat too, they spare its arithmetic."""
+    indices = list(part.variables())
     if all(isinstance(latest[index], int) and latest[index] == earlier[index] for index in indices):
-        return [Slot(index) for index in indices]
+        return [Variable(index) for index in indices]
     return [part]
 
 
@@ -296,11 +300,11 @@ def _checking(earlier: Access, check: Callable[[Access, int], None], latest: Acc
     return check_later
 
 
-def _trips_left(loop: EnterLoop, slots: Slots) -> int:
-    stop, step = slots[loop.bounds : loop.bounds + 2]
-    return int((stop - slots[loop.counter.slot.index]) // step) if step else 0
+def _trips_left(loop: EnterLoop, variables: Variables) -> int:
+    stop, step = variables[loop.bounds : loop.bounds + 2]
+    return int((stop - variables[loop.counter.variable.index]) // step) if step else 0
 
 
-def is_worth_trying(loop: EnterLoop, slots: Slots, budget: int) -> bool:
-    trips = _trips_left(loop, slots)
+def is_worth_trying(loop: EnterLoop, variables: Variables, budget: int) -> bool:
+    trips = _trips_left(loop, variables)
     return trips > _MOST_TRIPS_WATCHED and min(trips * (loop.exit - loop.pc), budget) >= LEAST_STEPS

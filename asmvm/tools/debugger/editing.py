@@ -47,18 +47,18 @@ class Editor:
 
         def value_as(dtype: DType) -> Number:
             expression = Resolver(builder).number(term_at(builder, core.pc, value))
-            if overflows(dtype, given := expression.compile()(core.slots)):
+            if overflows(dtype, given := expression.compile()(core.variables)):
                 raise Fault("operand", f"{dtype} cannot hold {given}", help=range_hint(dtype))
-            number: Number = converted(expression, dtype).compile()(core.slots)
+            number: Number = converted(expression, dtype).compile()(core.variables)
             return number
 
         if not names_storage(term):
             symbol = register(term)
-            core.slots[symbol.slot.index] = value_as(symbol.dtype)
+            core.variables[symbol.variable.index] = value_as(symbol.dtype)
             for taints in core.parts_of(ScalarTaints):
-                taints.set(symbol.slot.index, None)
+                taints.set(symbol.variable.index, None)
             return
-        element = storage(Resolver(builder), term, element=True).evaluate(core.slots)
+        element = storage(Resolver(builder), term, element=True).evaluate(core.variables)
         check_within_memory(element, builder.program)
         data = element.dtype.scalar(value_as(element.dtype)).reshape(1).view(np.uint8)
         memory = self._machine.memory_of(core, element)
@@ -76,14 +76,14 @@ class Editor:
 
     def execute(self, core: Core, text: str, is_cancelled: Callable[[], bool]) -> None:
         """After a `KernelError`, it is for the caller to put the machine back."""
-        builder, slots = self._driver.builder, len(core.slots)
+        builder, variables = self._driver.builder, len(core.variables)
         with _borrowed(builder):
             sites = self._assemble(core, Source(TYPED, text))
-            core.slots += builder.program.slots[slots:]
+            core.variables += builder.program.variables[variables:]
         if sites:
             with np.errstate(all="ignore"):
                 self._run(core, sites, is_cancelled)
-        del core.slots[slots:]
+        del core.variables[variables:]
 
     def _assemble(self, core: Core, source: Source) -> list[Site]:
         driver, builder = self._driver, self._driver.builder
@@ -149,7 +149,7 @@ def _leaves(site: Site, first: int) -> bool:
 def _borrowed(builder: Builder) -> Iterator[None]:
     """Whatever is assembled meanwhile is taken out of the program again."""
     program = builder.program
-    growing: list[list[Any]] = [program.sites, program.slots, builder.scopes, builder.reaches]
+    growing: list[list[Any]] = [program.sites, program.variables, builder.scopes, builder.reaches]
     growing += [program.tiles, program.buffers, program.parameters]
     lengths = [len(each) for each in growing]
     try:

@@ -139,10 +139,10 @@ def sight(focus: Focus, text: str, *, to_capacity: bool = False) -> Sight:
         )
     if isinstance(argument, TileArgument):
         assert isinstance(found, Tile)
-        return _in_tile(seen, found, int(argument.parts[1].compile()(core.slots)), focus)
+        return _in_tile(seen, found, int(argument.parts[1].compile()(core.variables)), focus)
     assert isinstance(argument, TensorArgument)
-    origin = tuple(int(index.compile()(core.slots)) for index in argument.position[1:])
-    bounds = [extent.compile()(core.slots) for extent in argument.view.shape]
+    origin = tuple(int(index.compile()(core.variables)) for index in argument.position[1:])
+    bounds = [extent.compile()(core.variables) for extent in argument.view.shape]
     return seen._replace(origin=origin, title=f"GM {found.dtype}{wording.shape(bounds)}")
 
 
@@ -160,9 +160,9 @@ def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Sight
     return seen._replace(name=register.name, title=title, dtype=None if contents.is_mask else dtype)
 
 
-def _in_tile(seen: Sight, part: Tile, copy: int, focus: Focus) -> Sight:
+def _in_tile(seen: Sight, part: Tile, slot: int, focus: Focus) -> Sight:
     tile = part.owner
-    valid = [int(slot.compile()(focus.core.slots)) for slot in tile.valid_slots[copy]]
+    valid = [int(variable.compile()(focus.core.variables)) for variable in tile.valid_variables[slot]]
     rows, columns = np.indices((1, 1, *seen.values.shape)[-2:], sparse=True)
     outside = (rows + part.origin[0] >= valid[0]) | (columns + part.origin[1] >= valid[1])
     title = (
@@ -172,7 +172,7 @@ def _in_tile(seen: Sight, part: Tile, copy: int, focus: Focus) -> Sight:
     return seen._replace(
         outside=outside.reshape(seen.values.shape),
         origin=part.origin[-tile.rank :],
-        name=f"{tile.name}[{copy}]" if tile.copies > 1 else tile.name,
+        name=f"{tile.name}[{slot}]" if tile.slots > 1 else tile.name,
         title=title,
     )
 

@@ -76,7 +76,7 @@ class Motion(Observer):
             if point.core in (None, number_of(core)):
                 condition = point.conditions[site.pc]
                 try:
-                    if condition is None or condition(core.slots):
+                    if condition is None or condition(core.variables):
                         return Stop("breakpoint", point)
                 except Fault as fault:
                     return Stop("breakpoint", point, message=f"its condition failed: {fault.message}")

@@ -53,12 +53,12 @@ class Stop:
 
 def reader(focus: Focus, text: str) -> Callable[[], Any]:
     """What a watchpoint reads with."""
-    argument, slots = focus.argument(text), focus.core.slots
-    if not isinstance(argument, TileArgument) or slots[argument.tile.address_slot.index] >= 0:
+    argument, variables = focus.argument(text), focus.core.variables
+    if not isinstance(argument, TileArgument) or variables[argument.tile.address_variable.index] >= 0:
         return _placed_reader(focus, argument)
     # A bad index is refused now, although the tile has yet to be given its address.
-    trial = list(slots)
-    trial[argument.tile.address_slot.index] = 0
+    trial = list(variables)
+    trial[argument.tile.address_variable.index] = 0
     argument.evaluate(trial)
     placed = cache(partial(_placed_reader, focus, argument))
 
@@ -83,7 +83,7 @@ def _placed_reader(focus: Focus, argument: Argument) -> Callable[[], Any]:
             contents = contents_of(core, place)
             return contents.bytes.view(bool if contents.is_mask else place.dtype.numpy).copy()
         try:
-            return argument.evaluate(core.slots)
+            return argument.evaluate(core.variables)
         except Fault:
             return None
 

@@ -8,7 +8,7 @@ from asmvm.model.expressions import Const
 from asmvm.model.symbols import Constant, Parameter
 from asmvm.program.sites import Assert, EnterLoop, Jump, Program
 from asmvm.tools.sync.exercise import work_sites
-from asmvm.tools.sync.footprints import derived_slots, parameter_slots, placing_slots
+from asmvm.tools.sync.footprints import derived_variables, parameter_variables, placing_variables
 from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.trials import Trial
 
@@ -50,16 +50,16 @@ def size_names(program: Program) -> list[str]:
 
 def telling_values(program: Program, parameter: Parameter) -> list[int]:
     """Those at which a condition may turn, or an operand may land on another."""
-    derived = derived_slots(program, parameter_slots([parameter]))
+    derived = derived_variables(program, parameter_variables([parameter]))
     conditions = [
         site.location.text
         for site in program.sites
         if isinstance(site, Jump | Assert)
         and site.condition
-        and not derived.isdisjoint(site.condition.slots())
+        and not derived.isdisjoint(site.condition.variables())
     ]
     values = [n + step for n in _numbers(program, conditions) for step in (0, 1, -1)]
-    if not derived.isdisjoint(placing_slots(program)):
+    if not derived.isdisjoint(placing_variables(program)):
         values += [*range(_SWEPT), *_numbers(program, [site.location.text for site in work_sites(program)])]
     values += [-1] if values else []
     return [n for n in dict.fromkeys(values) if parameter.dtype.lowest <= n <= parameter.dtype.highest]

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
-from asmvm.model.expressions import Const, Slots, compile_all
+from asmvm.model.expressions import Const, Variables, compile_all
 from asmvm.program.arguments import AddressArgument, TileArgument
 from asmvm.program.sites import EnterLoop, Issue, Program, Site
 from asmvm.tools.sync.outline import Node, Outline
@@ -58,8 +58,8 @@ class Ring:
         self._visits: Counter[Hashable] = Counter()
         self.laps = 0
 
-    def visit(self, slots: Slots) -> None:
-        start = self._start_of(slots)
+    def visit(self, variables: Variables) -> None:
+        start = self._start_of(variables)
         if start != self._latest:
             self._latest = start
             self.laps = max(self.laps, self._visits[start])

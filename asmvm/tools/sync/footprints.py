@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from asmvm.model.expressions import Apply, Const, Expr, Slot
+from asmvm.model.expressions import Apply, Const, Expr, Variable
 from asmvm.model.instructions import Kind
 from asmvm.model.symbols import Parameter, Register
 from asmvm.program.arguments import AddressArgument, TensorArgument, TileArgument
@@ -36,8 +36,8 @@ class _Footprint(NamedTuple):
 def unseen_conflicts(program: Program, exercise: Exercise) -> list[list[int]]:
     """For each of the work sites, the positions of those with which runs cannot rule out a conflict."""
     sites = work_sites(program)
-    loaded = derived_slots(program, _loaded_slots(program))
-    chosen = loaded | derived_slots(program, parameter_slots(program.parameters))
+    loaded = derived_variables(program, _loaded_variables(program))
+    chosen = loaded | derived_variables(program, parameter_variables(program.parameters))
     footprints = [list(_footprints(site, exercise, chosen, loaded)) for site in sites]
     return [
         [
@@ -49,28 +49,28 @@ def unseen_conflicts(program: Program, exercise: Exercise) -> list[list[int]]:
     ]
 
 
-def parameter_slots(symbols: Iterable[object]) -> set[int]:
-    return {each.slot.index for each in symbols if isinstance(each, Parameter)}
+def parameter_variables(symbols: Iterable[object]) -> set[int]:
+    return {each.variable.index for each in symbols if isinstance(each, Parameter)}
 
 
-def derived_slots(program: Program, origins: set[int]) -> set[int]:
-    """`origins`, and the slots that are computed from them."""
+def derived_variables(program: Program, origins: set[int]) -> set[int]:
+    """`origins`, and the variables that are computed from them."""
     flows: list[tuple[int, set[int]]] = []
     for site in program.sites:
         if isinstance(site, Assign):
-            flows += zip(site.slots, (_slots([value]) for value in site.values), strict=True)
+            flows += zip(site.variables, (_variables([value]) for value in site.values), strict=True)
         elif isinstance(site, EnterLoop):
-            flows.append((site.counter.slot.index, _slots([site.start, site.step])))
+            flows.append((site.counter.variable.index, _variables([site.start, site.step])))
         elif isinstance(site, Issue):
-            inputs = _slots([part for argument in site.arguments for part in argument.parts])
-            flows += [(slot, inputs) for slot in _rebound_slots(program, site)]
+            inputs = _variables([part for argument in site.arguments for part in argument.parts])
+            flows += [(variable, inputs) for variable in _rebound_variables(program, site)]
     derived = set(origins)
-    while more := {slot for slot, inputs in flows if not derived.isdisjoint(inputs)} - derived:
+    while more := {variable for variable, inputs in flows if not derived.isdisjoint(inputs)} - derived:
         derived |= more
     return derived
 
 
-def placing_slots(program: Program) -> set[int]:
+def placing_variables(program: Program) -> set[int]:
     """Those that say which bytes an instruction touches."""
     parts: list[Expr] = []
     for site in work_sites(program):
@@ -78,33 +78,33 @@ def placing_slots(program: Program) -> set[int]:
         for argument in site.arguments:
             if isinstance(argument, TensorArgument) and argument.view.buffer.role != "in":
                 parts += [*argument.position, *argument.parts]
-    return _slots(parts)
+    return _variables(parts)
 
 
-def _rebound_slots(program: Program, site: Issue) -> list[int]:
+def _rebound_variables(program: Program, site: Issue) -> list[int]:
     """The addresses and valid shapes that it may set."""
     if not any(operand.sets.address or operand.sets.valid for operand in site.form.operands):
         return []
     tiles = [tile for tile in program.tiles if tile.name in site.location.text] or program.tiles
     if any(operand.sets.address for operand in site.form.operands):
-        return [tile.address_slot.index for tile in tiles]
-    return [slot.index for tile in tiles for pair in tile.valid_slots for slot in pair]
+        return [tile.address_variable.index for tile in tiles]
+    return [variable.index for tile in tiles for pair in tile.valid_variables for variable in pair]
 
 
-def _loaded_slots(program: Program) -> set[int]:
+def _loaded_variables(program: Program) -> set[int]:
     """The registers that instructions fill with data."""
     registers = [
-        argument.evaluate(program.slots)
+        argument.evaluate(program.variables)
         for site in program.sites
         if isinstance(site, Issue)
         for operand, argument in zip(site.form.operands, site.arguments, strict=False)
         if operand.kind is Kind.REGISTER and not argument.parts
     ]
-    return {each.slot.index for each in registers if isinstance(each, Register)}
+    return {each.variable.index for each in registers if isinstance(each, Register)}
 
 
 def _footprints(site: Issue, exercise: Exercise, chosen: set[int], loaded: set[int]) -> Iterator[_Footprint]:
-    """`chosen` are the slots that follow parameters or data, and `loaded` those that follow data."""
+    """`chosen` are the variables that follow parameters or data, and `loaded` those that follow data."""
     works = works_of(site)
     written = {region.owner for work in works for region in (*work.outputs, *work.scratch)}
     is_plain = not is_indexed(site) and not exercise.is_rare(site)
@@ -112,19 +112,19 @@ def _footprints(site: Issue, exercise: Exercise, chosen: set[int], loaded: set[i
         writes = position == 0 if operand.takes.written is None else operand.takes.written
         if isinstance(argument, TensorArgument):
             buffer, parts = argument.view.buffer, (*argument.position, *argument.parts)
-            is_regular = is_plain and loaded.isdisjoint(_slots(parts))
+            is_regular = is_plain and loaded.isdisjoint(_variables(parts))
             formula = tuple(map(_formula, parts)) if is_regular else None
             yield _Footprint(
-                buffer, _ANYWHERE, writes or buffer in written, is_plain and not _slots(parts), formula
+                buffer, _ANYWHERE, writes or buffer in written, is_plain and not _variables(parts), formula
             )
         elif isinstance(argument, TileArgument | AddressArgument):
             place = argument if isinstance(argument, TileArgument) else argument.place
-            tile, address, start = place.tile, place.parts[0], _slots(place.parts[:4])
+            tile, address, start = place.tile, place.parts[0], _variables(place.parts[:4])
             # A whole tile's first element is touched whatever its valid shape, but not an alias's.
             is_part = place.is_window or tile.follows is not None
             is_known = (
                 is_plain
-                and chosen.isdisjoint(_slots(place.parts) if is_part else start)
+                and chosen.isdisjoint(_variables(place.parts) if is_part else start)
                 and (not start or exercise.has_lapped(site, position))
             )
             first = int(address.value) if isinstance(address, Const) else None
@@ -133,13 +133,13 @@ def _footprints(site: Issue, exercise: Exercise, chosen: set[int], loaded: set[i
             yield _Footprint(tile.space.name, span, may_write, is_known, None)
 
 
-def _slots(expressions: Sequence[Expr]) -> set[int]:
-    return {slot for expression in expressions for slot in expression.slots()}
+def _variables(expressions: Sequence[Expr]) -> set[int]:
+    return {variable for expression in expressions for variable in expression.variables()}
 
 
 def _formula(expression: Expr) -> Hashable:
     if isinstance(expression, Const):
         return expression.value
-    if isinstance(expression, Slot):
+    if isinstance(expression, Variable):
         return "slot", expression.index
     return isinstance(expression, Apply) and expression.function, *map(_formula, expression.operands)

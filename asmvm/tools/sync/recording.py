@@ -146,7 +146,7 @@ class Recorder(Quiet):
                 if (site, position) not in trace.rings:
                     trace.rings[site, position] = Ring(operand)
                 with suppress(Fault):  # The instruction itself reports it.
-                    trace.rings[site, position].visit(core.slots)
+                    trace.rings[site, position].visit(core.variables)
             if change:
                 trace.balance[flag_of(core, site)] += change
             if ends_trip:
@@ -212,10 +212,13 @@ class Recorder(Quiet):
         )
 
     def _skip_middle(self, core: Core, end: RepeatLoop, loop: Node) -> None:
-        counter, (stop, step) = end.loop.counter.slot.index, core.slots[end.loop.bounds :][:2]
-        left, period = (stop - core.slots[counter]) // step, _period(self.machine.program, self.outline, loop)
+        counter, (stop, step) = end.loop.counter.variable.index, core.variables[end.loop.bounds :][:2]
+        left, period = (
+            (stop - core.variables[counter]) // step,
+            _period(self.machine.program, self.outline, loop),
+        )
         skipped = max(0, left - 2) // period * period
-        core.slots[counter] += skipped * step
+        core.variables[counter] += skipped * step
         self.is_partial |= skipped > 0
 
     def _unordered(self, earlier: Access, later: Access) -> None:
@@ -238,7 +241,7 @@ def _kind_of_race(earlier: Event, later: Event) -> tuple[Any, ...]:
 
 def _period(program: Program, outline: Outline, loop: Node) -> int:
     """A number of trips after which the rings and the conditions in a loop should be as they were."""
-    periods = [6, *(tile.copies for tile in program.tiles)]
+    periods = [6, *(tile.slots for tile in program.tiles)]
     for line in outline.source.lines[loop.line : loop.last_line]:
         divisors = [1]
         for word in re.findall(r"[%/]\s*(\w+)", line):
@@ -262,7 +265,7 @@ def _awaits_another_core(core: Core) -> bool:
 def flag_of(core: Core, site: Site) -> tuple[str, str, int]:
     """The flag that a set or a wait is about to use."""
     assert isinstance(site, Issue)
-    source, destination, event = (argument.evaluate(core.slots) for argument in site.arguments)
+    source, destination, event = (argument.evaluate(core.variables) for argument in site.arguments)
     return source, destination, event
 
 

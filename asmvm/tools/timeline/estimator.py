@@ -93,7 +93,7 @@ class _Estimator(Observer):
 
         def timed() -> int | None:
             self._count_instruction()
-            agent, trips, tasks = core.scalar.agent, trips_of(core.slots), self._tasks
+            agent, trips, tasks = core.scalar.agent, trips_of(core.variables), self._tasks
             track = self.tracks[agent]
             start = track.free
             track.free += self.costs.issue

@@ -36,7 +36,7 @@ def assign(target: Target, tile: Moved, address: int) -> Rebind:
 @instructions.define("TSETVALID")
 def set_valid(target: Target, tile: Annotated[TileName, Sets(valid=True)], rows: int, cols: int) -> Rebind:
     """Set the valid region of a tile, or of one of its slots."""
-    return Rebind(tile.tile, valid=(rows, cols), copy=tile.copy)
+    return Rebind(tile.tile, valid=(rows, cols), slot=tile.slot)
 
 
 @instructions.define("TRESHAPE")
@@ -100,7 +100,7 @@ def tsubview(target: Target, dst: Moved, src: Parent, row: int, col: int) -> Reb
             "operand",
             f"`{src.name}[{row}, {col}]` is at {address:#x}, but TSUBVIEW on {target.arch.name} "
             f"ignores fractals and would start `{tile.name}` at {found:#x}",
-            help=f"start at the first element of a {line} of fractals, or copy the part with `TEXTRACT`",
+            help=f"start at the first element of a {line} of fractals, or slot the part with `TEXTRACT`",
             at=src.name,
         )
     return Rebind(tile, address=address, is_alias=True)
@@ -108,7 +108,7 @@ def tsubview(target: Target, dst: Moved, src: Parent, row: int, col: int) -> Reb
 
 def _whole(target: Target, name: TileName) -> DeclaredTile:
     tile = name.tile
-    if name.copy is not None:
+    if name.slot is not None:
         hint = f"write `{target.mnemonic} {tile.name}, ...`"
         raise Fault("operand", f"the slots of `{tile.name}` move together", help=hint, certain=True)
     return tile

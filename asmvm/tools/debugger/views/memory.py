@@ -58,7 +58,7 @@ def memory_map(focus: Focus, space: str | None = None) -> list[Line]:
 
 
 def _space_map(core: Core, space: Space, tiles: list[DeclaredTile]) -> list[Line]:
-    starts = {tile: int(tile.address.compile()(core.slots)) for tile in tiles}
+    starts = {tile: int(tile.address.compile()(core.variables)) for tile in tiles}
     spans = {tile: range(at, at + tile.size) for tile, at in starts.items() if at >= 0}
     rows: list[tuple[str, ...]] = []
     reached = free = 0
@@ -93,5 +93,5 @@ def _space_map(core: Core, space: Space, tiles: list[DeclaredTile]) -> list[Line
 
 
 def _declaration(tile: DeclaredTile) -> str:
-    slots = f", {tile.copies} slots" * (tile.copies > 1)
+    slots = f", {tile.slots} slots" * (tile.slots > 1)
     return f"{tile.dtype}{wording.shape(tile.capacity[-tile.rank :])}{slots}"

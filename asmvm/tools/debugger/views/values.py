@@ -88,7 +88,7 @@ def registers(focus: Focus) -> list[Line]:
     rows = []
     for name, symbol in focus.machine.program.names.items():
         if isinstance(symbol, Register | Parameter):
-            number = symbol.dtype.scalar(focus.core.slots[symbol.slot.index])[()]
+            number = symbol.dtype.scalar(focus.core.variables[symbol.variable.index])[()]
             rows.append((name, symbol.dtype.name, phrases.decimal(number), phrases.hexadecimal(number)))
         elif isinstance(symbol, VectorRegister | MaskRegister):
             lanes = queries.value(focus, name)
