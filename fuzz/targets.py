@@ -15,7 +15,7 @@ from asmvm.model.expressions import Const
 from asmvm.model.front_ends import Translated, Untranslatable
 from asmvm.model.symbols import Buffer
 from asmvm.syntax import lines
-from asmvm_pto import FRONT_END
+from asmvm_pto import asmvm_front_ends
 
 STEPS = 300
 ELEMENTS = 1 << 18
@@ -44,7 +44,7 @@ def pto(text: str) -> None:
     """The `.pto` parser and its lowering, then the assembler and the machine on what comes out."""
     source = Source("fuzz.pto", text)
     try:
-        translation = FRONT_END.translate(source, None, None)
+        translation = asmvm_front_ends()[0].translate(source, None, None)
     except Fault as fault:
         raise asmvm.KernelError([fault.located(Location(source))]) from None
     except Untranslatable as refusal:

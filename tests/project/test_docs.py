@@ -8,6 +8,7 @@ sh        its asmvm commands must pass, or fail if they name a faulty program
 """
 
 import doctest
+import importlib.metadata
 import inspect
 import io
 import re
@@ -142,7 +143,7 @@ def test_the_interface_page_has_every_option():
 
 def test_version():
     assert call("asmvm --version") == (0, f"asmvm {asmvm.__version__}\n")
-    assert f'\nversion = "{asmvm.__version__}"' in read(ROOT / "pyproject.toml")
+    assert importlib.metadata.version("asmvm") == asmvm.__version__
 
 
 @pytest.mark.parametrize("package", ["asmvm", "asmvm_isa", "asmvm_ascend"])
