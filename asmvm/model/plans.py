@@ -1,0 +1,230 @@
+"""What an instruction's definition returns: a record that describes its effect, and does nothing itself.
+
+Records that compute are in `work` and `register_work`. Those here order pipes and cores, and reach
+memory from the scalar unit. A plan is made once and shared by all the cores that run its line.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from asmvm.diagnostics.model import Fault
+from asmvm.model.dtypes import Array, Number
+from asmvm.model.layout import Layout
+from asmvm.model.references import Element, Tile
+from asmvm.model.register_work import RegisterWork
+from asmvm.model.symbols import Queue, Register
+from asmvm.model.work import Rebind, Work
+
+ALL_PIPES = "ALL"
+
+
+@dataclass(frozen=True)
+class Nothing:
+    """Has no effect, and orders nothing."""
+
+
+@dataclass(frozen=True)
+class FlagPlan:
+    """Names a flag: one bit between two pipes of a core. Each pair of pipes has its own event ids."""
+
+    source: str
+    destination: str
+    event: int
+
+
+class SetFlag(FlagPlan):
+    """Raises the flag once all earlier work of `source` is complete. Raising it twice is `double-set`."""
+
+
+class WaitFlag(FlagPlan):
+    """Stalls `destination` until the flag is up, and lowers it. What preceded the set then precedes
+    that pipe's later work."""
+
+
+@dataclass(frozen=True)
+class Barrier:
+    """Orders a pipe's earlier work before its later work. `ALL_PIPES` stalls issue until all are done."""
+
+    pipe: str
+
+
+@dataclass(frozen=True)
+class LockPlan:
+    """Names a pipe, and one of its core's numbered locks."""
+
+    pipe: str
+    number: int
+
+
+class AcquireLock(LockPlan):
+    """Stalls the pipe until the lock's previous release has run. It does not order a pipe with itself."""
+
+
+class ReleaseLock(LockPlan):
+    """Releases the lock, which the pipe must hold, once all its earlier work is complete."""
+
+
+class Channel(NamedTuple):
+    """A counter of credits that a core can wait on. Each core has one for each distinct channel."""
+
+    name: str
+    """As a message names it."""
+    sender: str
+    """The instruction that provides a credit, as a help should write it."""
+    event: int | None = None
+    """The id of a flag."""
+    advice: str = ""
+    """Appended to the help when some cores never arrive."""
+
+
+class Rendezvous(NamedTuple):
+    """Once each of the `senders` has arrived, each of the `receivers` gets a credit on `channel`.
+
+    Both are positions in `Target.cores`. With no `receivers`, the senders of every block credit one another.
+    """
+
+    channel: Channel
+    senders: tuple[int, ...]
+    receivers: tuple[int, ...] | None = None
+
+
+@dataclass(frozen=True)
+class SignalCores:
+    """Arrives at a rendezvous once all earlier work of `pipe` is complete. It stalls nothing."""
+
+    pipe: str
+    rendezvous: Sequence[Rendezvous | Fault]
+    """For each of `Target.cores`, where it arrives, or why it cannot run this line."""
+    mode: int
+    """Travels with the credit, for a wait to compare."""
+    most_credits: int
+    """How far a counter can count; a signal that may take it further is `double-set`."""
+
+
+@dataclass(frozen=True)
+class WaitCores:
+    """Stalls `pipe` until its core has a credit, and takes it. The scalar pipe stalls issue."""
+
+    pipe: str
+    channels: Sequence[Channel | Fault]
+    """For each of `Target.cores`, what it waits on, or why it cannot run this line."""
+    mode: int | None = None
+    """The mode that the credit must have been signalled in; any if `None`."""
+
+
+@dataclass(frozen=True)
+class CoreBarrier:
+    """Drains every pipe, arrives at a rendezvous, and stalls issue until that is complete."""
+
+    rendezvous: Sequence[Rendezvous]
+    """For each of `Target.cores`, where it arrives."""
+    borrowed: Sequence[Sequence[Channel]]
+    """For each core, the channels that the routine itself waits on; a credit left there is `double-set`."""
+
+
+@dataclass(frozen=True)
+class ScalarLoad:
+    """Loads one element into a register. Everything issued later follows it."""
+
+    register: Register
+    element: Element
+    cached: bool = True
+    """Whether it reaches global memory through the core's data cache."""
+
+
+@dataclass(frozen=True)
+class ScalarStore:
+    """Stores one element from the scalar unit. Another pipe needs a flag to see it."""
+
+    element: Element
+    value: Number
+    cached: bool = True
+    """Whether a store to global memory stays in the data cache until a `CacheFlush`."""
+
+
+@dataclass(frozen=True)
+class CacheFlush:
+    """Writes back the cache line that holds `element` if it is dirty, and drops it; every line if `None`."""
+
+    element: Element | None = None
+
+
+@dataclass(frozen=True)
+class CacheDrain:
+    """Waits until earlier write-backs and uncached stores have reached global memory."""
+
+
+class QueueRoute(NamedTuple):
+    """How a chip runs one end of a queue."""
+
+    pipe: str
+    wait_stalls_issue: bool
+    is_direct: bool
+    """Whether the producer writes straight into the consumer's memory. If so a popped tile is the slot
+    until it is freed, and a queue with no split joins the cube core to the first vector core alone.
+    If not, a pop copies the tile and frees the slot."""
+    is_ideal: bool
+    """Whether it is free of a chip's hazards: it frees each slot at once, and a popped tile stays good."""
+
+
+@dataclass(frozen=True)
+class QueuePush:
+    """On the queue's producer: waits for a free slot, and fills it from `tile`."""
+
+    queue: Queue
+    route: QueueRoute
+    tile: Tile
+    layout: Layout | None = None
+    """How it lays out the slot, or `None` if that suits any pop."""
+    convert: Callable[[Array, Array], object] | None = None
+    """Given the tile's values and an array of the queue's type, it fills the array. `None` copies bits."""
+
+
+@dataclass(frozen=True)
+class QueuePop:
+    """On the queue's consumer: waits for the oldest filled slot, and puts this core's part in `tile`."""
+
+    queue: Queue
+    route: QueueRoute
+    tile: Tile
+    layout: Layout | None = None
+    """How it takes the slot to be laid out, or `None` if it can read any push."""
+    layout_help: str = ""
+    """How to mend a push whose layout differs."""
+
+
+@dataclass(frozen=True)
+class QueueFree:
+    """On the consumer of a direct route: gives back the oldest popped slot, after the pipe's earlier work."""
+
+    queue: Queue
+    route: QueueRoute
+    unpopped_help: str = ""
+    """How to mend a free that has no slot to give back."""
+
+
+@dataclass(frozen=True)
+class PrintOperand:
+    """Drains every pipe, and then prints the instruction's operand at that position."""
+
+    position: int = 0
+
+
+LocalPlan = Nothing | SetFlag | WaitFlag | Barrier
+"""These touch only their own core's flags and clocks, so a steady loop can leave them out."""
+CrossCorePlan = SignalCores | WaitCores | CoreBarrier
+ScalarPlan = ScalarLoad | ScalarStore | CacheFlush | CacheDrain
+QueuePlan = QueuePush | QueuePop | QueueFree
+Plan = (
+    Work
+    | Rebind
+    | RegisterWork
+    | LocalPlan
+    | AcquireLock
+    | ReleaseLock
+    | CrossCorePlan
+    | ScalarPlan
+    | QueuePlan
+    | PrintOperand
+)
