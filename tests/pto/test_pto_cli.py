@@ -141,7 +141,7 @@ def test_assembly_does_not_import_the_parser():
 
 def install(monkeypatch, translate, suffix=".toy"):
     plugin = SimpleNamespace(asmvm_front_ends=hookimpl(lambda: [FrontEnd(suffix, translate)]))
-    ours = {name: lambda name=name: sys.modules[name] for name in ("asmvm_isa", "asmvm_ascend")}
+    ours = {name: lambda name=name: sys.modules[name] for name in ("asmvm_isa", "asmvm_ascend", "asmvm_pto")}
     registry.installed()
     plugins = registry.Registry(ours | {"toy": lambda: plugin})
     monkeypatch.setattr(registry, "installed", lambda: plugins)
