@@ -1,17 +1,30 @@
 """Everything that a plugin needs, and all that it may rely on. docs/plugins.md is the guide."""
 
 from asmvm import registry as _registry
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model import flows, measures
-from asmvm.model.architecture import Architecture, CoreKind, RegisterFile, Space, op_table
+from asmvm.model import flows, measures, register_work
+from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.costs import Costs
-from asmvm.model.dtypes import Array, DType
+from asmvm.model.dtypes import I64, Array, DType
 from asmvm.model.front_ends import FrontEnd, Line, Translation, Untranslatable
 from asmvm.model.hooks import hookimpl
-from asmvm.model.instructions import BY_PATH, InstructionSet, Rules, RulesOfChip, Takes, Target
-from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS
-from asmvm.model.references import Reference, Tensor, Tile, common_shape
+from asmvm.model.instructions import (
+    BY_PATH,
+    Deferred,
+    InstructionSet,
+    PipeName,
+    PipeOrAll,
+    Rules,
+    RulesOfChip,
+    Sets,
+    Takes,
+    Target,
+    TileName,
+)
+from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS, Layout, lay_out
+from asmvm.model.references import Element, Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
 from asmvm.model.rules import (
     DEBUG_ASSERT,
@@ -25,7 +38,8 @@ from asmvm.model.rules import (
     Within,
     when,
 )
-from asmvm.model.work import Steps, Work, move
+from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, VectorRegister
+from asmvm.model.work import Handshake, Rebind, Stackable, Steps, Work, move
 from asmvm.registry.consistency import NotModelled
 
 __all__ = [
@@ -33,48 +47,68 @@ __all__ = [
     "BY_PATH",
     "DEBUG_ASSERT",
     "FRACTAL_ROWS",
+    "I64",
+    "SCALAR_PIPE",
     "Architecture",
     "Array",
     "CoreKind",
     "Costs",
     "DType",
+    "DeclaredTile",
+    "Deferred",
     "Different",
     "Either",
+    "Element",
     "Fault",
     "FrontEnd",
+    "Handshake",
     "InstructionSet",
+    "Layout",
     "Line",
     "Location",
+    "MaskRegister",
     "MultipleOf",
     "NotModelled",
     "OneOf",
+    "PipeName",
+    "PipeOrAll",
+    "Queue",
+    "Rebind",
     "Reference",
     "Region",
+    "Register",
     "RegisterFile",
     "Rule",
     "Rules",
     "RulesOfChip",
     "Same",
+    "Sets",
     "Source",
     "Space",
+    "Stackable",
     "Steps",
     "SumOf",
     "Takes",
     "Target",
     "Tensor",
     "Tile",
+    "TileName",
     "Translation",
     "Untranslatable",
+    "VectorRegister",
     "Within",
     "Work",
     "built_in",
     "common_shape",
     "flows",
     "hookimpl",
+    "lay_out",
     "measures",
     "move",
     "op_table",
+    "register_work",
     "when",
+    "wording",
 ]
 
 

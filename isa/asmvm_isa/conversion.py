@@ -7,11 +7,11 @@ import numpy as np
 
 from asmvm.model.symbols import VectorRegister
 from asmvm.plugin import Array, Fault, OneOf, Region, Rule, Steps, Target, Tile, measures, when
-from asmvm_isa.cast_table import Cast, CastTable, Rounding
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
+from asmvm_isa.traits import Cast, CastTable, Rounding
 
 Switch = Literal["on", "off"]
 

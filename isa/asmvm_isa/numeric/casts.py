@@ -8,9 +8,9 @@ import ml_dtypes
 import numpy as np
 
 from asmvm.plugin import Array, DType
-from asmvm_isa.cast_table import Rounding
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.numeric import half
+from asmvm_isa.traits import Rounding
 
 Converter = Callable[[Array, Array], None]
 

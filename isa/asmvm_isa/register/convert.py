@@ -8,13 +8,12 @@ import numpy as np
 from asmvm.diagnostics import wording
 from asmvm.model.register_work import Compute, Lanes
 from asmvm.plugin import Architecture, Array, Fault, InstructionSet, OneOf, Target, measures
-from asmvm_isa.cast_table import Cast, CastTable, Rounding
 from asmvm_isa.conversion import Switch, kernel_for, mode_rules, require_pair, saturates
 from asmvm_isa.dtypes import F32
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric.casts import converter
 from asmvm_isa.register.operands import AnyReg, Mask, Reg, lane_count, lanes
-from asmvm_isa.traits import VectorUnit
+from asmvm_isa.traits import Cast, CastTable, Rounding, VectorUnit
 
 instructions = InstructionSet("Conversion of registers")
 

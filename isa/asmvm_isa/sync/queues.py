@@ -23,7 +23,7 @@ from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import casts
 from asmvm_isa.operands import AnyTile, round_up
-from asmvm_isa.tile.packing import as_stored
+from asmvm_isa.tile.cube.packing import as_stored
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines
 
 instructions = InstructionSet("Queues between cores")

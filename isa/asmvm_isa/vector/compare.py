@@ -6,14 +6,13 @@ from functools import partial
 import numpy as np
 
 from asmvm.plugin import Array, Fault, InstructionSet, OneOf, Region, Target, Tile, Work, measures
-from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.dtypes import U8
 from asmvm_isa.libraries import memory_units
 from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec
 from asmvm_isa.steps import REPEAT_BYTES
-from asmvm_isa.traits import VectorUnit
+from asmvm_isa.traits import VectorRoutines, VectorUnit
 from asmvm_isa.vector.addressing import NARROW_FIELD, WIDE_FIELD, Extent, Sweep, with_extent, within_window
 from asmvm_isa.vector.repeats import buffered, lane_by_lane
 from asmvm_isa.vector.rules import extent_rules, packed_bits_rules

@@ -15,12 +15,11 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.cast_table import Rounding
 from asmvm_isa.conversion import Switch, kernel_for, mode_rules, require_pair, saturates
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import AnyVec
-from asmvm_isa.traits import VectorUnit
+from asmvm_isa.traits import Rounding, VectorUnit
 from asmvm_isa.vector.addressing import WIDE_FIELD, Extent, with_extent
 from asmvm_isa.vector.repeats import lane_by_lane
 

@@ -16,9 +16,9 @@ from asmvm.plugin import (
     flows,
     move,
 )
-from asmvm_isa.ascendc_traits import CopyUnit
 from asmvm_isa.operands import round_up
-from asmvm_isa.tile.transfer import ATOMICS, padded_copy
+from asmvm_isa.tile.movement.transfer import ATOMICS, padded_copy
+from asmvm_isa.traits import CopyUnit
 from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
 
 instructions = InstructionSet("Copies")

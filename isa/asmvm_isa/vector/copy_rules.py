@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from asmvm.plugin import Architecture, OneOf, Rule, Rules, Within, when
 from asmvm.plugin import measures as m
-from asmvm_isa.ascendc_traits import CopyUnit
+from asmvm_isa.traits import CopyUnit
 
 _MOST_BLOCKS = 2**16 - 1
 _MOST_BURSTS = 2**12 - 1

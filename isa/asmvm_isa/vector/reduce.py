@@ -7,13 +7,12 @@ import numpy as np
 
 from asmvm.plugin import BLOCK_BYTES, Array, DType, Fault, InstructionSet, Region, Takes, Target, Tile, Work
 from asmvm.program.binding import misalignment
-from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.dtypes import F16, F32, I16, I32, U16, U32
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Sum
 from asmvm_isa.operands import Vec, nothing
-from asmvm_isa.traits import VectorUnit
+from asmvm_isa.traits import VectorRoutines, VectorUnit
 from asmvm_isa.vector.addressing import (
     WIDE_FIELD,
     Extent,

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 from asmvm.plugin import DEBUG_ASSERT, Architecture, OneOf, Rule, Rules, RulesOfChip, Within, when
 from asmvm.plugin import measures as m
-from asmvm_isa.ascendc_traits import VectorRoutines
 from asmvm_isa.libraries import memory_units, register_units, vector_units
 from asmvm_isa.steps import REPEAT_BYTES
+from asmvm_isa.traits import VectorRoutines
 
 _lanes_on = m.Property(
     "", lambda mask: mask[0] if len(mask) == 1 else None, "make `{name}` {wanted}", is_declared=False

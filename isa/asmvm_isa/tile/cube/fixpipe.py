@@ -24,9 +24,9 @@ from asmvm.plugin import (
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import casts
-from asmvm_isa.tile import transfer_measures
-from asmvm_isa.tile.fractal_rules import source_in
-from asmvm_isa.tile.packing import as_stored, is_compact
+from asmvm_isa.tile.cube.fractal_rules import source_in
+from asmvm_isa.tile.cube.packing import as_stored, is_compact
+from asmvm_isa.tile.movement import transfer_measures
 from asmvm_isa.traits import TileRoutines
 
 _UNIT_FLAG_BYTES = 512

@@ -22,7 +22,7 @@ from asmvm.plugin import (
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile.rearrange import rearranged
+from asmvm_isa.tile.irregular.rearrange import rearranged
 from asmvm_isa.tile.shape_rules import scaled_valid_shape
 from asmvm_isa.tile.side_effects import spoiling, through_scalar_unit
 

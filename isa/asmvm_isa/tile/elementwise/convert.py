@@ -19,7 +19,6 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.cast_table import Rounding
 from asmvm_isa.conversion import (
     Switch,
     conversion_steps,
@@ -35,7 +34,7 @@ from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import AnyVec, style_of, works_in_memory
 from asmvm_isa.steps import by_flat_repeats
 from asmvm_isa.tile.scratch import flat_scratch
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.traits import Rounding, TileRoutines
 
 instructions = InstructionSet("Conversion of tiles")
 

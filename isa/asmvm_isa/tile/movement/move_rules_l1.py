@@ -14,8 +14,8 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
-from asmvm_isa.tile.fixpipe import sum_type
-from asmvm_isa.tile.fractal_rules import (
+from asmvm_isa.tile.cube.fixpipe import sum_type
+from asmvm_isa.tile.cube.fractal_rules import (
     block,
     destination_in,
     fractal,
@@ -23,7 +23,7 @@ from asmvm_isa.tile.fractal_rules import (
     laid_out,
     square,
 )
-from asmvm_isa.tile.move_paths import (
+from asmvm_isa.tile.movement.move_paths import (
     ROUNDED_DOWN,
     TO_L0,
     height,

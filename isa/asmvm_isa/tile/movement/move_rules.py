@@ -18,14 +18,14 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
-from asmvm_isa.tile.fixpipe import holds_sums
-from asmvm_isa.tile.fractal_rules import (
+from asmvm_isa.tile.cube.fixpipe import holds_sums
+from asmvm_isa.tile.cube.fractal_rules import (
     block,
     destination_in,
     laid_out,
     source_in,
 )
-from asmvm_isa.tile.move_paths import (
+from asmvm_isa.tile.movement.move_paths import (
     FACTOR_TYPES,
     L0C_TO_L1,
     L0C_TO_UB,
@@ -42,7 +42,7 @@ from asmvm_isa.tile.move_paths import (
     valid_size,
     width,
 )
-from asmvm_isa.tile.move_rules_l1 import (
+from asmvm_isa.tile.movement.move_rules_l1 import (
     FROM_MATRIX,
     INTO_L0,
     INTO_TABLES,

@@ -20,7 +20,7 @@ from asmvm.plugin import (
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES
-from asmvm_isa.tile.elementwise_rules import row_major
+from asmvm_isa.tile.elementwise.rules import row_major
 from asmvm_isa.tile.scratch import flat_scratch
 
 instructions = InstructionSet("Tile generation")

@@ -29,8 +29,8 @@ from asmvm.plugin import (
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile import patterns
-from asmvm_isa.tile.rearrange import rearranged, unmodelled_form
+from asmvm_isa.tile.irregular import patterns
+from asmvm_isa.tile.irregular.rearrange import rearranged, unmodelled_form
 from asmvm_isa.tile.scratch import flat_scratch
 from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling, through_scalar_unit
 

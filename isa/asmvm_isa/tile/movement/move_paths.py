@@ -7,8 +7,8 @@ from asmvm.plugin import (
     measures,
 )
 from asmvm_isa.libraries import register_routines, tile_routines
-from asmvm_isa.tile.fixpipe import sum_type
-from asmvm_isa.tile.fractal_rules import (
+from asmvm_isa.tile.cube.fixpipe import sum_type
+from asmvm_isa.tile.cube.fractal_rules import (
     destination_in,
     source_in,
 )

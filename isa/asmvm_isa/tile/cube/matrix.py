@@ -27,9 +27,9 @@ from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.numeric import half
 from asmvm_isa.operands import nothing, style_of
-from asmvm_isa.tile.fixpipe import Phase, with_unit_flag
-from asmvm_isa.tile.fractal_rules import in_layout_of_memory
-from asmvm_isa.tile.packing import is_compact, packed, pitch_clash, require_packed
+from asmvm_isa.tile.cube.fixpipe import Phase, with_unit_flag
+from asmvm_isa.tile.cube.fractal_rules import in_layout_of_memory
+from asmvm_isa.tile.cube.packing import is_compact, packed, pitch_clash, require_packed
 from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Matrix products")

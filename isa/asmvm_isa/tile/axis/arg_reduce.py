@@ -29,8 +29,8 @@ from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.steps import by_strips
-from asmvm_isa.tile.axis_routines import lanes_of
-from asmvm_isa.tile.reduce_rules import LONG_ROW_SCRATCH, column_results, row_results
+from asmvm_isa.tile.axis.reduce_rules import LONG_ROW_SCRATCH, column_results, row_results
+from asmvm_isa.tile.axis.routines import lanes_of
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 

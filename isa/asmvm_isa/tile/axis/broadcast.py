@@ -24,8 +24,8 @@ from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Precision, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.steps import by_repeats, by_rows, by_strips
-from asmvm_isa.tile import broadcast_rules
-from asmvm_isa.tile.axis_routines import copied_columns, has_full_width, lanes_of
+from asmvm_isa.tile.axis import broadcast_rules
+from asmvm_isa.tile.axis.routines import copied_columns, has_full_width, lanes_of
 from asmvm_isa.tile.scratch import flat_scratch
 from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 

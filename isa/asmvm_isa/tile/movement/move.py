@@ -17,9 +17,8 @@ from asmvm.plugin import (
 )
 from asmvm_isa.operands import AnyTile, is_one_element, nothing, round_up, style_of
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile.fixpipe import Phase, awaiting_product, check_conversion, converting_copy
-from asmvm_isa.tile.move_rules import EXTRACT_RULES, INSERT_RULES, MOVE_RULES
-from asmvm_isa.tile.packing import (
+from asmvm_isa.tile.cube.fixpipe import Phase, awaiting_product, check_conversion, converting_copy
+from asmvm_isa.tile.cube.packing import (
     as_stored,
     is_compact,
     packed,
@@ -28,6 +27,7 @@ from asmvm_isa.tile.packing import (
     require_packed,
     whole_fractals,
 )
+from asmvm_isa.tile.movement.move_rules import EXTRACT_RULES, INSERT_RULES, MOVE_RULES
 from asmvm_isa.tile.side_effects import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")

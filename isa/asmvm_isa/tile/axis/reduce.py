@@ -24,8 +24,8 @@ from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Product, Sum
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of
 from asmvm_isa.steps import by_repeats, by_strips
-from asmvm_isa.tile import reduce_rules
-from asmvm_isa.tile.axis_routines import copied_columns, has_full_width, lanes_of
+from asmvm_isa.tile.axis import reduce_rules
+from asmvm_isa.tile.axis.routines import copied_columns, has_full_width, lanes_of
 from asmvm_isa.tile.scratch import flat_scratch, row_scratch
 from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
 

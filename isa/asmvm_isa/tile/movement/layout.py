@@ -28,9 +28,9 @@ from asmvm.plugin import (
 )
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
+from asmvm_isa.tile.movement.transfer import pad_value, padded_copy
 from asmvm_isa.tile.scratch import flat_scratch
 from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling, through_scalar_unit
-from asmvm_isa.tile.transfer import pad_value, padded_copy
 
 instructions = InstructionSet("Tile layout")
 

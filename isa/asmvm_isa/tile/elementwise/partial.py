@@ -28,7 +28,7 @@ from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
-from asmvm_isa.tile.elementwise_rules import DOES_NOTHING, any_one_layout, row_major, same_valid_shape
+from asmvm_isa.tile.elementwise.rules import DOES_NOTHING, any_one_layout, row_major, same_valid_shape
 
 instructions = InstructionSet("Tiles of unequal valid regions")
 

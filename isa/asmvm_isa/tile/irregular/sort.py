@@ -23,7 +23,7 @@ from asmvm.plugin import (
 )
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
-from asmvm_isa.tile.rearrange import unmodelled_form
+from asmvm_isa.tile.irregular.rearrange import unmodelled_form
 from asmvm_isa.tile.scratch import flat_scratch
 from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling
 

@@ -12,8 +12,7 @@ from asmvm_isa.numeric import arithmetic, remainders
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
 from asmvm_isa.operands import AnyVec, Precision, Vec, require_accumulable, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile import elementwise_routines as routines
-from asmvm_isa.tile import elementwise_rules as rules
+from asmvm_isa.tile.elementwise import routines, rules
 
 instructions = InstructionSet("Elementwise arithmetic on tiles")
 

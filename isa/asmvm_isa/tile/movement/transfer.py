@@ -22,9 +22,9 @@ from asmvm.plugin import (
 )
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.operands import round_up
-from asmvm_isa.tile import transfer_rules
-from asmvm_isa.tile.fixpipe import STORE_RULES, Phase, check_conversion, converting_copy, leaving_l0c
-from asmvm_isa.tile.transfer_measures import differ_in_shape
+from asmvm_isa.tile.cube.fixpipe import STORE_RULES, Phase, check_conversion, converting_copy, leaving_l0c
+from asmvm_isa.tile.movement import transfer_rules
+from asmvm_isa.tile.movement.transfer_measures import differ_in_shape
 from asmvm_isa.traits import TileRoutines
 
 instructions = InstructionSet("Tile transfers")

@@ -25,8 +25,9 @@ from asmvm.plugin import (
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
-from asmvm_isa.tile.gather import checked
-from asmvm_isa.tile.rearrange import rearranged
+from asmvm_isa.tile.irregular.gather import checked
+from asmvm_isa.tile.irregular.rearrange import rearranged
+from asmvm_isa.tile.movement.transfer import ATOMICS
 from asmvm_isa.tile.shape_rules import constant_shape
 from asmvm_isa.tile.side_effects import (
     IMPLIED,
@@ -36,7 +37,6 @@ from asmvm_isa.tile.side_effects import (
     spoiling,
     through_scalar_unit,
 )
-from asmvm_isa.tile.transfer import ATOMICS
 
 instructions = InstructionSet("Tables in global memory")
 

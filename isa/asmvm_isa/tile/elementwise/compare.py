@@ -25,7 +25,7 @@ from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec, rows_of_bits, scratch_bytes, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES
-from asmvm_isa.tile.elementwise_rules import row_major, row_major_and_alike, same_valid_shape
+from asmvm_isa.tile.elementwise.rules import row_major, row_major_and_alike, same_valid_shape
 from asmvm_isa.tile.side_effects import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Comparing and selecting on tiles")

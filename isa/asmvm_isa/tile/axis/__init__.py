@@ -1,0 +1,1 @@
+"""Reductions and broadcasts along rows or columns."""

@@ -1,0 +1,1 @@
+"""Matrix products, and the fractal layouts and copies of the cube unit."""

@@ -1,0 +1,1 @@
+"""Instructions whose every result depends on the elements at the same place."""

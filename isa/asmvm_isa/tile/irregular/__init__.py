@@ -1,0 +1,1 @@
+"""Instructions that choose, order or number elements by their positions."""

@@ -1,0 +1,1 @@
+"""Moving tiles between memories, and changing their layout."""
