@@ -5,7 +5,6 @@ from contextlib import suppress
 from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver, FindInclude
 from asmvm.assembler.finish import finish
-from asmvm.assembler.statements import STATEMENTS
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Location, Source
@@ -20,7 +19,7 @@ def assemble_source(
 ) -> Driver:
     """Assemble a whole program, or raise all its errors at once. The result is `.builder.program`."""
     try:
-        builder = Builder(source, settings, registry, STATEMENTS)
+        builder = Builder(source, settings, registry)
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
     driver = Driver(builder, find_include)

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -42,9 +42,7 @@ class Reach(enum.IntEnum):
 
 
 class Builder:
-    def __init__(
-        self, source: Source, settings: Settings, registry: Registry, own_mnemonics: Container[str]
-    ) -> None:
+    def __init__(self, source: Source, settings: Settings, registry: Registry) -> None:
         self.settings = settings
         self.registry = registry
         self.report = Report()
@@ -55,8 +53,6 @@ class Builder:
         self.program = Program(source, registry.architecture(settings.arch or DEFAULT_ARCHITECTURE))
         self.program.sync = settings.sync or self.program.sync
         self.program.saturate = bool(settings.saturate)
-        self.own_mnemonics = own_mnemonics
-        """The scalar and control instructions, which come from no plugin."""
         self.arch_was_used = False
         self.changing: set[int] = set()
         """The variables that do not keep their first value."""

@@ -6,13 +6,13 @@ from collections.abc import Container
 from asmvm.assembler import operands
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.scope import AlreadyReported, Scope
-from asmvm.assembler.statements import STATEMENTS
 from asmvm.assembler.values import Resolver
 from asmvm.diagnostics.model import Fault
 from asmvm.model.symbols import Register
 from asmvm.syntax import lines, nodes
 from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
+from asmvm.syntax.statements import STATEMENTS
 
 
 def check_for_hidden_code(

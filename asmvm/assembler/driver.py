@@ -14,7 +14,7 @@ from asmvm.assembler.files import too_much_text
 from asmvm.assembler.macros import Macro
 from asmvm.assembler.scope import AlreadyReported, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
-from asmvm.assembler.statements import STATEMENTS, assemble_builtin
+from asmvm.assembler.statements import assemble_builtin
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Unclosed
@@ -22,6 +22,7 @@ from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Location, Source
 from asmvm.syntax import lines, nodes
 from asmvm.syntax.lines import Statement
+from asmvm.syntax.statements import STATEMENTS
 
 FindInclude = Callable[[str, Source], Source]
 _CONDITIONALS = (".if", ".elif", ".else", ".endif")

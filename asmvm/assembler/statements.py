@@ -1,34 +1,14 @@
-"""The table of scalar and control instructions, which every architecture has."""
+"""How each scalar and control instruction is assembled."""
 
-import sys
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 from asmvm.assembler import scalar, vector_functions
 from asmvm.assembler.control import Control
 from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-
-_ARITHMETIC = {
-    "ADD": "+", "SUB": "-", "MUL": "*", "DIV": "/", "REM": "%", "MOD": "%", "MIN": "min", "MAX": "max",
-    "AND": "&", "OR": "|", "XOR": "^", "SHL": "<<", "SHR": ">>",
-}  # fmt: skip
-_BRANCHES = {"BEQ": "==", "BNE": "!=", "BLT": "<", "BGE": ">=", "BGT": ">", "BLE": "<="}
-
-
-class Builtin(NamedTuple):
-    usage: str
-    assemble: Callable[..., None]
-    doc: str
-
-    @property
-    def operand_counts(self) -> range:
-        fewest = len(self.usage.partition("[")[0].replace(",", " ").split())
-        return (
-            range(sys.maxsize) if "..." in self.usage else range(fewest, fewest + 1 + self.usage.count("["))
-        )
+from asmvm.syntax.statements import ARITHMETIC, BLOCKS, BRANCHES, STATEMENTS
 
 
 def _plain(assemble: Callable[..., None]) -> Callable[..., None]:
@@ -36,56 +16,29 @@ def _plain(assemble: Callable[..., None]) -> Callable[..., None]:
     return lambda control, *terms: assemble(control.builder, *terms)
 
 
-STATEMENTS = {
-    "MOV": Builtin("r, e", _plain(scalar.assign), "The same as `r = e`."),
-    **{
-        mnemonic: Builtin(
-            "r, a, b",
-            _plain(partial(scalar.assign, operator=operator)),
-            f"`r = {operator}(a, b)`." if operator.isalpha() else f"`r = a {operator} b`.",
-        )
-        for mnemonic, operator in _ARITHMETIC.items()
-    },
-    "ASSERT": Builtin('e[, "why"]', _plain(scalar.require), "Stop the run if `e` is zero."),
-    "PRINT": Builtin(
-        "operand, ...", _plain(scalar.show), "Print strings, numbers and references. It orders nothing."
-    ),
-    "JMP": Builtin("label", Control.jump, "Go to `label`."),
-    **{
-        mnemonic: Builtin(
-            "a, b, label", partial(Control.branch, operator=operator), f"Go to `label` if `a {operator} b`."
-        )
-        for mnemonic, operator in _BRANCHES.items()
-    },
-    "CALL": Builtin("label", partial(Control.jump, is_call=True), "Go to `label`; `RET` comes back."),
-    "RET": Builtin("", Control.come_back, "Go on after the latest `CALL`."),
-    "HALT": Builtin("", Control.halt, "End this core's program, once its pipes have drained."),
-    "FOR": Builtin(
-        "i, start, stop[, step]", Control.count, "Count `i` up to, or down to, just before `stop`."
-    ),
-    "ENDFOR": Builtin("", partial(Control.close, opener="FOR"), "End a `FOR`."),
-    "WHILE": Builtin("e", Control.test, "Repeat while `e` is not zero."),
-    "ENDWHILE": Builtin("", partial(Control.close, opener="WHILE"), "End a `WHILE`."),
-    "BREAK": Builtin("", partial(Control.leave, again=False), "Leave the innermost loop."),
-    "CONTINUE": Builtin("", partial(Control.leave, again=True), "Start the innermost loop's next trip."),
-    "IF": Builtin("e", Control.test, "Run what follows if `e` is not zero."),
-    "ELIF": Builtin("e", Control.otherwise, "Another condition of an `IF`."),
-    "ELSE": Builtin("", Control.otherwise, "What an `IF` runs when no condition held."),
-    "ENDIF": Builtin("", partial(Control.close, opener="IF"), "End an `IF`."),
-    "VF": Builtin(
-        "",
-        _plain(vector_functions.begin),
-        "Begin a vector function, in which vector registers live.",
-    ),
-    "ENDVF": Builtin(
-        "", partial(Control.close, opener="VF"), "End a `VF`. All its accesses are then complete."
-    ),
+_ASSEMBLE: dict[str, Callable[..., None]] = {
+    **{word: _plain(partial(scalar.assign, operator=operator)) for word, operator in ARITHMETIC.items()},
+    **{word: partial(Control.branch, operator=operator) for word, operator in BRANCHES.items()},
+    **{f"END{word}": partial(Control.close, opener=word) for word in BLOCKS},
+    "MOV": _plain(scalar.assign),
+    "ASSERT": _plain(scalar.require),
+    "PRINT": _plain(scalar.show),
+    "JMP": Control.jump,
+    "CALL": partial(Control.jump, is_call=True),
+    "RET": Control.come_back,
+    "HALT": Control.halt,
+    "FOR": Control.count,
+    **dict.fromkeys(("WHILE", "IF"), Control.test),
+    **dict.fromkeys(("ELIF", "ELSE"), Control.otherwise),
+    "BREAK": partial(Control.leave, again=False),
+    "CONTINUE": partial(Control.leave, again=True),
+    "VF": _plain(vector_functions.begin),
 }
 
 
 def assemble_builtin(control: Control, mnemonic: str, read_operands: Callable[[], list[Term]]) -> None:
     statement = STATEMENTS[mnemonic]
-    if mnemonic in ("FOR", "WHILE", "IF", "VF"):
+    if mnemonic in BLOCKS:
         control.open(mnemonic)  # Even if its operands are wrong, so that its end finds it.
     operands = read_operands()
     if len(operands) not in (counts := statement.operand_counts):
@@ -101,4 +54,4 @@ def assemble_builtin(control: Control, mnemonic: str, read_operands: Callable[[]
             f"{mnemonic} takes {wanted}, not {len(operands)}",
             help=f"write `{f'{mnemonic} {statement.usage}'.strip()}`",
         )
-    statement.assemble(control, *operands)
+    _ASSEMBLE[mnemonic](control, *operands)

@@ -16,6 +16,7 @@ from asmvm.model.dtypes import DType, Number, wrap64
 from asmvm.model.expressions import ONE, ZERO, Const, Expr, apply, binary, choose
 from asmvm.model.symbols import Buffer, Constant, DeclaredTile, Parameter, Register, View
 from asmvm.syntax import nodes
+from asmvm.syntax.statements import STATEMENTS
 
 Value = Expr | DType
 
@@ -245,7 +246,7 @@ class Resolver:
         registry, arch, word = self.builder.registry, self.builder.arch, mnemonic.word or ""
         forms = [form for form in registry.instructions.get(word.lower(), ()) if arch.offers(form.mnemonic)]
         if dtype is None:
-            return Const(int(bool(forms) or word.upper() in self.builder.own_mnemonics))
+            return Const(int(bool(forms) or word.upper() in STATEMENTS))
         wanted = self.dtype(dtype, depth)
         return Const(int(any(wanted in registry.types_of(form, arch) for form in forms)))
 

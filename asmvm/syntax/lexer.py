@@ -9,8 +9,10 @@ from typing import Any, ClassVar
 from pygments.lexer import RegexLexer, bygroups, default, include, words
 from pygments.token import Comment, Keyword, Name, Number, Operator, Punctuation, String, Text, Whitespace
 
+from asmvm.syntax.statements import STATEMENTS
+
 _NAME = r"[^\W\d]\w*"
-_CONTROL = "for endfor while endwhile break continue if elif else endif jmp call ret halt vf endvf"
+_KEYWORDS = [word for word, statement in STATEMENTS.items() if statement.is_keyword]
 
 
 class AsmvmLexer(RegexLexer):
@@ -32,7 +34,7 @@ class AsmvmLexer(RegexLexer):
             (rf"({_NAME})(:)(?!:)", bygroups(Name.Label, Punctuation)),  # type: ignore[no-untyped-call]
             (rf"\.{_NAME}", Keyword.Declaration, "operands"),
             (rf"{_NAME}(?=\[|[^\S\n]*(?:[-+*/%&|^]|<<|>>)?=)", Name, "operands"),
-            (words(_CONTROL.split(), suffix=r"\b"), Keyword, "operands"),
+            (words(_KEYWORDS, suffix=r"\b"), Keyword, "operands"),
             (rf"(?:{_NAME}::)*{_NAME}", Name.Function, "operands"),
             default("operands"),
         ],
