@@ -9,11 +9,11 @@ from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 
 from asmvm.model.architecture import Architecture
+from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Reference, Tensor, Tile
 from asmvm.model.register_work import Address, RegisterWork
 from asmvm.model.rules import DEBUG_ASSERT, Rule
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, VectorRegister
-from asmvm.model.work import Plan
 
 Binder = TypeVar("Binder", bound=Callable[..., Plan])
 Domain = Literal["float", "integer"] | None
@@ -37,6 +37,8 @@ class Target(NamedTuple):
     arch: Architecture
     saturate: bool = False
     """Whether 16-bit float results saturate."""
+    cores: tuple[str | None, ...] = (None,)
+    """The kind of each core of a block; `None` on a chip that has no kinds."""
 
 
 class Takes(NamedTuple):

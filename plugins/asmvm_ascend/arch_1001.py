@@ -4,8 +4,7 @@ import dataclasses
 
 from asmvm.plugin import op_table
 from asmvm_ascend import arch_2002, casts, parts, routines
-from asmvm_isa.ascendc_traits import VectorRoutines
-from asmvm_isa.traits import VectorUnit
+from asmvm_isa.traits import VectorRoutines, VectorUnit
 
 VECTOR_OPS = op_table(
     {

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import get_args
 
-from asmvm_isa.cast_table import Cast, CastTable, Rounding
+from asmvm_isa.traits import Cast, CastTable, Rounding
 
 _EVERY_MODE: tuple[Rounding, ...] = get_args(Rounding)
 _DIRECTED: tuple[Rounding, ...] = ("round", "floor", "ceil", "trunc")

@@ -3,7 +3,7 @@
 from asmvm.plugin import OneOf, Rule, Within, measures, op_table, when
 from asmvm_ascend import casts, parts
 from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
-from asmvm_isa.tile.transfer_rules import LOAD_IS_ND
+from asmvm_isa.tile.movement.transfer_rules import LOAD_IS_ND
 from asmvm_isa.traits import TileRoutines
 
 _TILE_OPS = op_table(

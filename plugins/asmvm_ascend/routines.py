@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from asmvm_isa.ascendc_traits import CopyUnit, VectorRoutines
+from asmvm_isa.traits import CopyUnit, VectorRoutines
 
 _FRACTALS = {"l0a": 512, "l0b": 512}
 """L0A and L0B are filled by LoadData, not DataCopy."""
