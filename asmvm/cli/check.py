@@ -9,10 +9,12 @@ from typing import Any
 import click
 
 from asmvm import limits, registry
-from asmvm.cli import options, progress, schedules
+from asmvm.api import schedules
+from asmvm.cli import options, progress
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.cli.verdicts import Verdict, distinct_diagnostics, show
 from asmvm.diagnostics.model import Fault
+from asmvm.machine.machine import Machine
 from asmvm.program.results import BadCall, KernelError
 
 
@@ -89,20 +91,20 @@ def _architectures(names: Sequence[str]) -> list[str]:
 def _judge(
     file: str, assembly: options.Assembly, launch: options.Launch, schedule_count: int | None, *, strict: bool
 ) -> Verdict:
+    def finished(schedule: int | None) -> Machine:
+        machine = replace(launch, schedule=schedule).start(kernel, assembly)
+        progress.finish(machine)
+        return machine
+
     arch = assembly.arch
     try:
         # What the kernel prints is no part of its verdict.
         with contextlib.redirect_stdout(io.StringIO()):
             kernel = assembly.load(file)
             arch = kernel.arch
-            machine = launch.start(kernel, assembly)
-            progress.finish(machine)
+            machine = finished(None)
             result = machine.result()
-            comparison = None
-            if schedule_count:
-                comparison = schedules.compare(
-                    machine, schedule_count, lambda n: replace(launch, schedule=n).start(kernel, assembly)
-                )
+            comparison = schedules.compare(machine, schedule_count, finished) if schedule_count else None
     except KernelError as error:
         status = Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
         return Verdict(file, arch, status, error.diagnostics, error.result)

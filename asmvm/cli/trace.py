@@ -10,11 +10,10 @@ from asmvm.cli.outcome import Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.program.results import BadCall, KernelError
-from asmvm.tools.timeline import perfetto, statistics, svg
-from asmvm.tools.timeline.estimator import estimate
-from asmvm.tools.timeline.timeline import Timeline
+from asmvm.tools.timeline.estimator import trace
+from asmvm.tools.timeline.formats import RENDERERS
+from asmvm.tools.timeline.timeline import Timeline, quoted
 
-_FORMATS = {".json": perfetto.render, ".svg": svg.render}
 _STALLS_SHOWN = 5
 _BAR = 20
 
@@ -29,29 +28,28 @@ def command(file: str, output: str | None, assembly: options.Assembly, launch: o
 
     Prints how busy each pipe is, and where it waits. A kernel with a fault is traced as far as it runs.
     """
-    suffix = os.path.splitext(output or "")[1].lower()
-    if output is not None and suffix not in _FORMATS:
+    suffix = os.path.splitext(output or "")[1][1:].lower()
+    if output is not None and suffix not in RENDERERS:
         message = f"the name of `{output}` does not say what format it has"
         raise Fault("input", message, help="end it in `.json` for Perfetto, or in `.svg` for a picture")
     try:
         kernel = assembly.load(file)
-        machine = launch.start(kernel, assembly)
+        inputs = launch.arguments(kernel, assembly)
         if output:
             datafiles.refuse_overwriting([output], [*options.files_read(kernel), *launch.files().values()])
-        timeline = estimate(machine)
+        timeline = trace(kernel, inputs, **launch.settings())
     except KernelError as error:
         terminal.show_diagnostics(error.diagnostics)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
     terminal.show_diagnostics(timeline.diagnostics)
     if output:
-        datafiles.write_whole({output: _FORMATS[suffix](timeline).encode()})
+        datafiles.write_whole({output: RENDERERS[suffix](timeline).encode()})
     has_failed = any(diagnostic.severity == "error" for diagnostic in timeline.diagnostics)
-    microseconds = timeline.cycles / timeline.clock_mhz
     terminal.say(
         f"{timeline.title}: {timeline.cycles:,.0f} estimated cycles, "
-        f"or {microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}"
+        f"or {timeline.microseconds:,.1f} us at {timeline.clock_mhz:,g} MHz{', with faults' * has_failed}"
         + ", ordering not checked"
-        * (not machine.checks_ordering),
+        * (not timeline.ordering_checked),
         "message",
     )
     terminal.say(timeline.basis, "dim")
@@ -63,19 +61,16 @@ def command(file: str, output: str | None, assembly: options.Assembly, launch: o
 
 
 def _show_loads(timeline: Timeline) -> None:
-    tracks = statistics.tracks(timeline)
-    shares = {agent: statistics.busy_share(spans, timeline.cycles) for agent, spans in tracks.items()}
-    if not any(shares.values()):
+    if (busiest := timeline.bottleneck) is None:
         return
     rows = [["pipe", "busy", "", "waiting", ""]]
-    for pipe, cores, busy, waiting in statistics.loads(tracks, timeline.cycles):
+    for pipe, cores, busy, waiting in timeline.loads:
         bar = ("#" * round(busy * _BAR)).ljust(_BAR, ".")
         rows.append([pipe, f"{busy:4.0%}", bar, f"{waiting:7.0%}", f"mean of {cores:,} cores" * (cores > 1)])
     terminal.say("")
     terminal.show_table(rows, "  ")
-    busiest = max(shares, key=shares.__getitem__)
-    name = " of ".join(filter(None, [busiest.pipe, busiest.core_name]))
-    terminal.say(f"\nbottleneck: {name}, busy for {shares[busiest]:.0%} of the run", "message")
+    name = " of ".join(filter(None, [busiest.pipe, busiest.core]))
+    terminal.say(f"\nbottleneck: {name}, busy for {busiest.busy:.0%} of the run", "message")
 
 
 def _show_stalls(timeline: Timeline) -> None:
@@ -84,9 +79,9 @@ def _show_stalls(timeline: Timeline) -> None:
             f"{stall.cycles:9,.0f}",
             stall.pipe,
             f"{wording.count(stall.waits, 'wait')}, up to {stall.longest:,.0f}",
-            ", from ".join(map(statistics.quoted, stall.lines)),
+            ", from ".join(map(quoted, stall.lines)),
         ]
-        for stall in statistics.stalls(timeline)[:_STALLS_SHOWN]
+        for stall in timeline.stalls[:_STALLS_SHOWN]
     ]
     if rows:
         terminal.say("longest stalls, in estimated cycles:")

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from asmvm.cli import schedules, summary, terminal
+from asmvm.api.schedules import Comparison
+from asmvm.cli import summary, terminal
 from asmvm.cli.outcome import Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic
@@ -26,7 +27,7 @@ class Verdict:
     status: Status
     diagnostics: list[Diagnostic]
     result: Result | None
-    comparison: schedules.Comparison | None = None
+    comparison: Comparison | None = None
 
     @property
     def word(self) -> str:
@@ -50,6 +51,7 @@ class Verdict:
         return summary.caveats(self.result) if self.result else []
 
     def as_json(self) -> dict[str, Any]:
+        comparison = self.comparison
         return {
             "file": self.file,
             "arch": self.arch,
@@ -57,7 +59,7 @@ class Verdict:
             "reason": self.reason and self.reason.as_json(),
             "diagnostics": [diagnostic.as_json() for diagnostic in self.diagnostics],
             **summary.caveats_as_json(self.result or Result({}, [], ordering_checked=False)),
-            "schedules": self.comparison and self.comparison.as_json(),
+            "schedules": comparison and {"tried": comparison.tried, "differences": [each._asdict() for each in comparison.differences]},
         }
 
 
@@ -99,8 +101,14 @@ def _show_caveats(verdicts: Sequence[Verdict]) -> None:
 
 
 def _show_comparison(verdict: Verdict, indent: str) -> None:
-    for line in verdict.comparison.lines() if verdict.comparison else ():
-        terminal.say(indent + line)
+    if (comparison := verdict.comparison) is None:
+        return
+    for each in comparison.differences:
+        terminal.say(f"{indent}with --schedule {each.schedule}, {each.message}")
+    if not comparison.tried:
+        terminal.say(f"{indent}no schedule was tried, because the run stopped")
+    elif not comparison.differences:
+        terminal.say(f"{indent}the outputs are the same under {wording.count(comparison.tried, 'schedule')}")
 
 
 def _verdict_and_reason(verdict: Verdict) -> list[Span]:

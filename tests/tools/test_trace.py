@@ -11,7 +11,7 @@ import asmvm
 from asmvm.cli import main
 from asmvm.hardware.clocks import Agent
 from asmvm.hardware.moments import Moment
-from asmvm.tools.timeline import statistics, svg
+from asmvm.tools.timeline import svg
 from asmvm.tools.timeline.timeline import Arrow, Span, Timeline
 
 ROOT = Path(__file__).parents[2]
@@ -118,8 +118,8 @@ def test_names_and_program_text_stay_text(trace, text):
 def test_shares_are_means_and_stalls_are_sums():
     spans = [span("V", "wait", 0, 30), span("V", "work", 30, 100), span("V", "wait", 0, 10, block=1)]
     timeline = Timeline("k", 100, 1000, "", spans)
-    assert statistics.loads(statistics.tracks(timeline), 100) == [("V", 2, 0.35, 0.2)]
-    assert [stall[:4] for stall in statistics.stalls(timeline)] == [(40, 30, 2, "V")]
+    assert timeline.loads == [("V", 2, 0.35, 0.2)]
+    assert [stall[:4] for stall in timeline.stalls] == [(40, 30, 2, "V")]
 
 
 def test_a_long_run_on_many_cores_makes_a_small_picture_that_says_what_it_omits():

@@ -5,9 +5,11 @@ starts once it has been issued, its pipe is free, and all that its pipe knows of
 """
 
 from collections import defaultdict, deque
-from typing import Literal
+from typing import Any, Literal
 
 from asmvm import limits
+from asmvm.api.inputs import Inputs
+from asmvm.api.kernel import Kernel, start
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.moments import Moment, trips_reader
@@ -19,9 +21,23 @@ from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.instructions import Kind
 from asmvm.model.work import Action
 from asmvm.program.sites import Issue, Site, VectorBoundary
+from asmvm.support.collector import collecting_seldom
 from asmvm.tools.timeline.durations import cycles_of
 from asmvm.tools.timeline.timeline import Arrow, Span, Timeline
 from asmvm.tools.timeline.tracks import Event, Tracks
+
+
+def trace(kernel: Kernel, inputs: Inputs = None, **options: Any) -> Timeline:
+    """Run a kernel with the options of `Kernel.run`, and estimate when each instruction starts and ends.
+
+    A kernel with a fault is traced as far as it runs, and the fault is in the timeline's `diagnostics`.
+    """
+    with kernel._running, collecting_seldom():
+        machine = start(kernel, inputs, **options)
+        try:
+            return estimate(machine)
+        finally:
+            machine.discard()
 
 
 def estimate(machine: Machine, *, limit: int = limits.TIMED_INSTRUCTIONS) -> Timeline:
@@ -76,6 +92,7 @@ class _Estimator(Observer):
             0,
             arch.costs.clock_mhz,
             arch.costs.basis(arch.name),
+            ordering_checked=machine.checks_ordering,
         )
         self.tracks = Tracks(blocks_at_once(machine.program))
         self._replaced = machine.observer

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from asmvm.hardware.clocks import Agent
-from asmvm.tools.timeline import statistics
-from asmvm.tools.timeline.timeline import Span, Timeline
+from asmvm.tools.timeline.timeline import Span, Timeline, place, quoted, statement
 
 Event = dict[str, Any]
 
@@ -38,7 +37,7 @@ def render(timeline: Timeline) -> str:
 def _events(timeline: Timeline) -> Iterator[Event]:
     threads: dict[Agent, Event] = {}
     processes: dict[tuple[int, int], int] = {}
-    for tid, agent in enumerate(statistics.tracks(timeline), 1):
+    for tid, agent in enumerate(timeline.tracks, 1):
         if (core := (agent.block, agent.core)) not in processes:
             processes[core] = tid
             name = f"{agent.core_name or timeline.title} ({_SCALE})"
@@ -52,7 +51,7 @@ def _events(timeline: Timeline) -> Iterator[Event]:
 
     slices, rivals = _slices(timeline), _rivals(timeline)
     for span, (start, end) in slices.items():
-        event = {"ph": "X", "name": span.moment.site.mnemonic, "cat": span.kind, **at(span, start)}
+        event = {"ph": "X", "name": span.mnemonic, "cat": span.kind, **at(span, start)}
         event |= {"dur": (end - start) / _TICKS, "args": _details(span)}
         yield event | {"cat": "race", "args": event["args"] | rivals[span]} if span in rivals else event
         if span in rivals:
@@ -83,18 +82,18 @@ def _rivals(timeline: Timeline) -> dict[Span, dict[str, list[str]]]:
     for pair in timeline.races:
         for span, other in (pair, pair[::-1]):
             site, _, agent = other.moment
-            rival = f"{site.mnemonic} on {agent.pipe} at {statistics.place(site.location)}"
+            rival = f"{site.mnemonic} on {agent.pipe} at {place(site.location)}"
             found.setdefault(span, {"races_with": []})["races_with"].append(other.moment.label(rival))
     return found
 
 
 def _details(span: Span) -> dict[str, object]:
-    location, *calls = statistics.lines(span.moment.site)
+    location, *calls = span.lines
     return {
         "file": location.source.name,
         "line": location.line,
-        "text": statistics.statement(location),
-        **({"called_from": list(map(statistics.quoted, calls))} if calls else {}),
+        "text": statement(location),
+        **({"called_from": list(map(quoted, calls))} if calls else {}),
         "counters": dict(span.moment.counters),
         "estimated_cycles": round(span.end - span.start, 3),
     }

@@ -7,9 +7,8 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.render import printable
-from asmvm.tools.timeline import statistics
-from asmvm.tools.timeline.statistics import Tracks
-from asmvm.tools.timeline.timeline import Span, Timeline
+from asmvm.hardware.clocks import Agent
+from asmvm.tools.timeline.timeline import Span, Timeline, busy_share, quoted
 
 _WIDTH, _MARGIN, _LEFT, _PLOT = 900, 16, 68, 764
 _ROW, _BAR, _LINE = 38, 22, 16
@@ -54,7 +53,7 @@ def _width(text: str) -> float:
 
 def _tip(span: Span) -> str:
     lines = [
-        *map(statistics.quoted, statistics.lines(span.moment.site)[:_MOST_LINES]),
+        *map(quoted, span.lines[:_MOST_LINES]),
         span.moment.label(f"estimated cycles {span.start:,.0f} to {span.end:,.0f}"),
     ]
     return "\n".join(map(_clipped, lines))
@@ -62,7 +61,7 @@ def _tip(span: Span) -> str:
 
 def _line(span: Span) -> int:
     """In the program's own file: a line of an included macro would say little."""
-    lines = statistics.lines(span.moment.site)
+    lines = span.lines
     return next(each.line for each in lines if each.source is lines[-1].source)
 
 
@@ -75,13 +74,13 @@ class _Picture:
         self._scale = _PLOT / (timeline.cycles or 1)
         self._y = 0
         self._notes: list[str] = []
-        self._tracks = self._chosen(statistics.tracks(timeline))
+        self._tracks = self._chosen(timeline.tracks)
         self._tops: dict[object, int] = {}
         work: dict[str, float] = defaultdict(float)
         for spans in self._tracks.values():
             for span in spans:
                 if span.kind == "work":
-                    work[span.moment.site.mnemonic] += span.end - span.start
+                    work[span.mnemonic] += span.end - span.start
         self._colours = dict(zip(sorted(work, key=lambda name: -work[name]), _PALETTE, strict=False))
 
     def draw(self) -> Element:
@@ -110,7 +109,7 @@ class _Picture:
         root.attrib |= {"font-family": "Helvetica, Arial, DejaVu Sans, sans-serif", "font-size": "11"}
         return root
 
-    def _chosen(self, tracks: Tracks) -> Tracks:
+    def _chosen(self, tracks: dict[Agent, list[Span]]) -> dict[Agent, list[Span]]:
         """As many whole cores as fit, those that race first."""
         sizes = Counter(agent[:2] for agent in tracks)
         racing = [span.moment.agent[:2] for pair in self._timeline.races for span in pair]
@@ -149,7 +148,7 @@ class _Picture:
                 self._text(core_name, _MARGIN, self._y + 12, _INK, font_weight="bold")
                 self._y += _LINE
             self._tops[agent] = top = self._y + (_ROW - _BAR) // 2
-            share = statistics.busy_share(spans, self._timeline.cycles)
+            share = busy_share(spans, self._timeline.cycles)
             self._text(agent.pipe, _LEFT - 8, top + 15, _INK, text_anchor="end", font_size=12)
             self._text(f"{share:.0%}", _WIDTH - _MARGIN, top + 15, _INK, text_anchor="end", font_size=12)
             lasting = [span for span in spans if span.end > span.start]
@@ -167,7 +166,7 @@ class _Picture:
         return {"x": self._x(span.start), "y": self._tops[span.moment.agent], "width": width, "height": _BAR}
 
     def _draw_span(self, span: Span, top: int) -> None:
-        mnemonic, is_wait = span.moment.site.mnemonic, span.kind == "wait"
+        mnemonic, is_wait = span.mnemonic, span.kind == "wait"
         fill = _WAIT if is_wait else self._colours.get(mnemonic, _OTHER)
         _add(self._root, "rect", "", _tip(span), **self._box(span), fill=fill)
         label = f"wait, line {_line(span)}" if is_wait else mnemonic
@@ -189,7 +188,7 @@ class _Picture:
             start, end = (cycles * self._scale / _COLUMN for cycles in (span.start, span.end))
             for column in range(int(start), math.ceil(end)):
                 columns[span.kind == "wait"][column] += min(end, column + 1) - max(start, column)
-        names = Counter(span.moment.site.mnemonic for span in spans if span.kind != "wait")
+        names = Counter(span.mnemonic for span in spans if span.kind != "wait")
         colour = self._colours.get(max(names, key=names.__getitem__, default=""), _OTHER)
         for is_wait, shares in columns.items():
             base, height = (top, _BAR) if is_wait else (top + _BAR, -_BAR)

@@ -1,9 +1,15 @@
-"""A run laid out in estimated cycles."""
+"""A run laid out in estimated cycles: its tracks, how busy they are, and where they wait."""
 
+import os
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic
+from asmvm.diagnostics.source import Location
+from asmvm.hardware.clocks import Agent
 from asmvm.hardware.moments import Moment
 
 
@@ -17,12 +23,58 @@ class Span:
     start: float
     end: float
 
+    @property
+    def mnemonic(self) -> str:
+        return self.moment.site.mnemonic
+
+    @property
+    def pipe(self) -> str:
+        return self.moment.agent.pipe
+
+    @property
+    def core(self) -> str:
+        """Empty if the kernel has one."""
+        return self.moment.agent.core_name
+
+    @property
+    def lines(self) -> tuple[Location, ...]:
+        """The instruction's own line, and then the macro calls that led to it, innermost first."""
+        site = self.moment.site
+        return site.location, *(call for _, call in reversed(site.surroundings.calls))
+
 
 class Arrow(NamedTuple):
     """From a set to the wait that took it."""
 
     source: Span
     destination: Span
+
+
+class Load(NamedTuple):
+    """The shares of the run in which a pipe works and waits, averaged over the cores that use it."""
+
+    pipe: str
+    cores: int
+    busy: float
+    waiting: float
+
+
+class Bottleneck(NamedTuple):
+    """The busiest pipe of any core, and the share of the run in which it works."""
+
+    pipe: str
+    core: str
+    busy: float
+
+
+class Stall(NamedTuple):
+    """All the waits of one pipe at one line, on every core."""
+
+    cycles: float
+    longest: float
+    waits: int
+    pipe: str
+    lines: tuple[Location, ...]
 
 
 @dataclass
@@ -37,3 +89,72 @@ class Timeline:
     races: list[tuple[Span, Span]] = field(default_factory=list)
     """The first occurrence of each."""
     diagnostics: list[Diagnostic] = field(default_factory=list)
+    ordering_checked: bool = True
+
+    @property
+    def microseconds(self) -> float:
+        return self.cycles / self.clock_mhz
+
+    @cached_property
+    def tracks(self) -> dict[Agent, list[Span]]:
+        """The spans of each pipe in order of time. A core's pipes are in the order that they start work."""
+        found: dict[Agent, list[Span]] = defaultdict(list)
+        for span in sorted(self.spans, key=lambda span: span.end):
+            found[span.moment.agent].append(span)
+
+        def rank(agent: Agent) -> tuple[int, int, float, str]:
+            starts = (span.start for span in found[agent] if span.kind == "work")
+            return agent.block, agent.core, next(starts, -1), agent.pipe
+
+        return {agent: found[agent] for agent in sorted(found, key=rank)}
+
+    @property
+    def loads(self) -> list[Load]:
+        by_pipe: dict[str, list[list[Span]]] = defaultdict(list)
+        for agent, spans in self.tracks.items():
+            by_pipe[agent.pipe].append(spans)
+        found = []
+        for pipe, cores in by_pipe.items():
+            spans, available = [span for core in cores for span in core], self.cycles * len(cores)
+            waiting = _share((span for span in spans if span.kind == "wait"), available)
+            found.append(Load(pipe, len(cores), busy_share(spans, available), waiting))
+        return found
+
+    @property
+    def bottleneck(self) -> Bottleneck | None:
+        """`None` if no pipe did anything."""
+        found = [
+            Bottleneck(agent.pipe, agent.core_name, busy_share(spans, self.cycles))
+            for agent, spans in self.tracks.items()
+        ]
+        return max((each for each in found if each.busy), key=lambda each: each.busy, default=None)
+
+    @property
+    def stalls(self) -> list[Stall]:
+        """The longest first."""
+        lengths: dict[tuple[str, tuple[Location, ...]], list[float]] = defaultdict(list)
+        for span in self.spans:
+            if span.kind == "wait" and span.end > span.start:
+                lengths[span.pipe, span.lines].append(span.end - span.start)
+        found = [Stall(sum(each), max(each), len(each), *place) for place, each in lengths.items()]
+        return sorted(found, key=lambda stall: -stall.cycles)
+
+
+def busy_share(spans: Iterable[Span], cycles: float) -> float:
+    return _share((span for span in spans if span.kind != "wait"), cycles)
+
+
+def place(location: Location) -> str:
+    return f"{os.path.basename(location.source.name)}:{location.line}"
+
+
+def statement(location: Location) -> str:
+    return " ".join(location.text.split())
+
+
+def quoted(location: Location) -> str:
+    return f"{place(location)}: {statement(location)}"
+
+
+def _share(spans: Iterable[Span], cycles: float) -> float:
+    return sum(span.end - span.start for span in spans) / cycles if cycles else 0

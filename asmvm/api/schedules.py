@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 import ml_dtypes
 import numpy as np
 
+from asmvm import limits
 from asmvm.api.compare import Tolerance, format_element, mismatches
-from asmvm.cli import progress
+from asmvm.api.inputs import Inputs, check_setting
+from asmvm.api.kernel import Kernel, start
 from asmvm.diagnostics import wording
+from asmvm.diagnostics.model import Diagnostic
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer
+from asmvm.program.results import KernelError
+from asmvm.support.collector import collecting_seldom
 
 
 class Difference(NamedTuple):
@@ -29,34 +34,47 @@ class Difference(NamedTuple):
 class Comparison(NamedTuple):
     tried: int
     differences: list[Difference]
+    diagnostics: list[Diagnostic]
+    """Those of the usual order. A race is among them even if no schedule shows it."""
 
     @property
     def has_failed(self) -> bool:
         return not all(each.is_rounding for each in self.differences)
 
-    def lines(self) -> list[str]:
-        if not self.tried:
-            return ["no schedule was tried, because the run stopped"]
-        found = [f"with --schedule {each.schedule}, {each.message}" for each in self.differences]
-        return found or [f"the outputs are the same under {wording.count(self.tried, 'schedule')}"]
 
-    def as_json(self) -> dict[str, Any]:
-        return {"tried": self.tried, "differences": [each._asdict() for each in self.differences]}
+def compare_schedules(kernel: Kernel, inputs: Inputs = None, *, count: int = 8, **options: Any) -> Comparison:
+    """Run in the usual order and in schedules 1 to `count`, and say which outputs differ.
+
+    The other options are those of `Kernel.run`. Only a fault that stops the usual run raises `KernelError`.
+    """
+    check_setting(kernel._program, "count", count, 1, limits.SCHEDULES)
+
+    def finished(schedule: int | None) -> Machine:
+        machine = start(kernel, inputs, schedule=schedule, **options)
+        machine.run()
+        return machine
+
+    with kernel._running, collecting_seldom():
+        usual = finished(None)
+        try:
+            if _was_stopped(usual):
+                raise KernelError(usual.result().diagnostics, usual.result())
+            return compare(usual, count, finished)
+        finally:
+            usual.discard()
 
 
-def compare(usual: Machine, count: int, start: Callable[[int], Machine]) -> Comparison:
-    """Run schedules 1 to `count`, and hold their outputs against those of a finished, usual run."""
-    if _was_stopped(usual):
-        return Comparison(0, [])
-    expected = usual.result().outputs
+def compare(usual: Machine, count: int, finished: Callable[[int], Machine]) -> Comparison:
+    """Hold the outputs of schedules 1 to `count`, which `finished` runs, against those of the usual run."""
+    expected = usual.result()
+    tried = 0 if _was_stopped(usual) else count
     found: dict[tuple[str | None, bool], Difference] = {}
-    for schedule in range(1, count + 1):
-        machine = start(schedule)
-        progress.finish(machine)
-        for difference in _differences(machine, schedule, expected):
+    for schedule in range(1, tried + 1):
+        machine = finished(schedule)
+        for difference in _differences(machine, schedule, expected.outputs):
             found.setdefault((difference.output, difference.is_rounding), difference)
         machine.discard()
-    return Comparison(count, list(found.values()))
+    return Comparison(tried, list(found.values()), expected.diagnostics)
 
 
 def _was_stopped(machine: Machine) -> bool:
