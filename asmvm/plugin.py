@@ -4,7 +4,7 @@ from asmvm import registry as _registry
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model import flows, measures, register_work
+from asmvm.model import flows, measures, plans, register_work
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
@@ -40,6 +40,7 @@ from asmvm.model.rules import (
 )
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, VectorRegister
 from asmvm.model.work import Handshake, Rebind, Stackable, Steps, Work, move
+from asmvm.program.binding import misalignment
 from asmvm.registry.consistency import NotModelled
 
 __all__ = [
@@ -104,8 +105,10 @@ __all__ = [
     "hookimpl",
     "lay_out",
     "measures",
+    "misalignment",
     "move",
     "op_table",
+    "plans",
     "register_work",
     "when",
     "wording",

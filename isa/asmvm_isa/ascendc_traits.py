@@ -1,1 +1,0 @@
-from asmvm_isa.traits import CopyUnit, VectorRoutines  # noqa: F401

@@ -1,1 +1,0 @@
-from asmvm_isa.traits import Cast, CastTable, Rounding  # noqa: F401
