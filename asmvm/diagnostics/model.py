@@ -45,6 +45,8 @@ class Diagnostic:
     help: str = ""
     notes: list[Note] = field(default_factory=list)
     count: int = 1
+    fixes: Sequence[Any] = field(default=(), compare=False)
+    """What the help says to add, as `Fix` records."""
 
     @property
     def file(self) -> str:
@@ -100,6 +102,7 @@ class Fault(Exception):
         notes: Iterable[Note] = (),
         severity: Severity = "error",
         certain: bool = False,
+        fixes: Sequence[Any] = (),
     ) -> None:
         super().__init__(message)
         self.code = code
@@ -107,6 +110,7 @@ class Fault(Exception):
         self.help = help
         self.at = at
         self.label = label
+        self.fixes = fixes
         self.notes = list(notes)
         self.severity: Severity = severity
         self.certain = certain or code in ("unsupported-op", "unsupported-dtype", "not-modelled")
@@ -123,7 +127,7 @@ class Fault(Exception):
             for note in (*self.notes, *context)
         ]
         hint = "\n".join(filter(None, (self.help, location.source.helps.get(self.code))))
-        return Diagnostic(self.code, self.severity, self.message, place, hint, notes)
+        return Diagnostic(self.code, self.severity, self.message, place, hint, notes, fixes=self.fixes)
 
 
 class Unclosed(Fault):

@@ -9,6 +9,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Variables, apply, binary, choose
+from asmvm.model.fixes import Spelling
 from asmvm.model.layout import Axis
 from asmvm.model.references import Element, Tensor, Tile
 from asmvm.model.regions import Region
@@ -47,10 +48,17 @@ class TileArgument(StorageArgument):
     """Its parts are the tile's address, the slot, the first row and column, and the rows and columns."""
 
     def __init__(
-        self, tile: DeclaredTile, parts: Sequence[Expr], *, is_address: bool, is_window: bool, element: bool
+        self,
+        tile: DeclaredTile,
+        parts: Sequence[Expr],
+        spelling: Spelling = Spelling(),
+        *,
+        is_address: bool,
+        is_window: bool,
+        element: bool,
     ) -> None:
         super().__init__(self._element if element else self._tile, parts)
-        self.tile = tile
+        self.tile, self.spelling = tile, spelling
         self.name, self.space, self.dtype = tile.name, tile.space.name, tile.dtype
         self.is_address = is_address
         self.is_window = is_window
@@ -143,9 +151,16 @@ class TensorArgument(StorageArgument):
     space = GM
 
     def __init__(
-        self, view: View, indices: Sequence[Expr], extents: Sequence[Expr], *, is_address: bool, element: bool
+        self,
+        view: View,
+        indices: Sequence[Expr],
+        extents: Sequence[Expr],
+        spelling: Spelling = Spelling(),
+        *,
+        is_address: bool,
+        element: bool,
     ) -> None:
-        self.view = view
+        self.view, self.spelling = view, spelling
         self.name, self.dtype = view.name, view.dtype
         self.is_address = is_address
         self.position = (view.offset, *indices)

@@ -1,0 +1,52 @@
+"""A fix as data, and the spelling that writes it in a program's own language."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from asmvm.diagnostics.source import Location
+from asmvm.model.architecture import Architecture
+from asmvm.model.plans import Plan
+
+Role = Literal[
+    "set flag", "wait flag", "fence", "wait for cores", "core barrier",
+    "load", "store", "uncached load", "uncached store", "flush", "drain",
+    "push", "pop", "free", "clear tile", "place tile", "set valid shape",
+]  # fmt: skip
+"""What a help needs an instruction for, when it cannot give a whole plan."""
+
+
+class CrossFlag(NamedTuple):
+    """One end of a flag between the cores of a block."""
+
+    pipe: str
+    event: int
+    waits: bool
+    among_alike: bool
+    """Whether it joins cores of one kind."""
+
+
+class Fix(NamedTuple):
+    """Plans to add just before a line, or just after it."""
+
+    plans: Sequence[Plan | CrossFlag]
+    location: Location
+    after: bool = False
+
+
+class Spelling:
+    """How a language writes what helps and `sync` propose. This one, of no language, only describes it."""
+
+    def plan(self, plan: Plan | CrossFlag) -> str:
+        """As a sentence quotes it: a flag, a barrier, a lock, a fence, a drain or a whole cache's flush."""
+        return repr(plan)
+
+    def statement(self, plan: Plan | CrossFlag) -> str:
+        """As a line of a program."""
+        return self.plan(plan)
+
+    def role(self, role: Role, operand: str = "") -> str:
+        """The instruction that has this role, alone or with the queue or element that it is to name."""
+        return f"{role} {operand}".rstrip()
+
+    def is_offered(self, role: Role, arch: Architecture) -> bool:
+        return True
