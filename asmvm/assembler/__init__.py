@@ -8,6 +8,7 @@ from asmvm.assembler.finish import finish
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Location, Source
+from asmvm.model.front_ends import Translated
 from asmvm.program.results import BadCall, KernelError
 from asmvm.registry import Registry
 from asmvm.support.collector import collecting_seldom
@@ -40,6 +41,8 @@ def assemble_source(
         # An override that does not fit is the caller's fault; it has the code `input`, or no line.
         is_callers = any(d.code == "input" or (d.code == "name" and not d.line) for d in found)
         raise (BadCall if is_callers else KernelError)(found)
+    if isinstance(source, Translated):
+        builder.program.source = source.original
     return driver
 
 

@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -13,6 +13,7 @@ from asmvm.diagnostics.source import Location, Source
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import I64, DType, Number
 from asmvm.model.expressions import Variable
+from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Constant, Parameter
 from asmvm.program.sites import CORE_VALUES, Program, Section, Site, Surroundings
 from asmvm.registry import DEFAULT_ARCHITECTURE, Registry
@@ -27,6 +28,8 @@ class Settings(NamedTuple):
     sync: str | None = None
     defines: Mapping[str, object] = {}
     saturate: bool | None = None
+    include: Sequence[str] = ()
+    """Folders in which to look for included files."""
     is_editable: bool = False
     """Whether instructions typed later may move or reshape any tile, so that nothing may be folded."""
 
@@ -53,6 +56,7 @@ class Builder:
         self.program = Program(source, registry.architecture(settings.arch or DEFAULT_ARCHITECTURE))
         self.program.sync = settings.sync or self.program.sync
         self.program.saturate = bool(settings.saturate)
+        self._shown_names = source.names if isinstance(source, Translated) else {}
         self.arch_was_used = False
         self.changing: set[int] = set()
         """The variables that do not keep their first value."""
@@ -65,7 +69,7 @@ class Builder:
         self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []
         self.builtins = Scope()
         for name in CORE_VALUES:
-            self.builtins.declare(Parameter(name, self.location, I64, self.variable(changing=True)))
+            self.builtins.declare(name, Parameter(name, self.location, I64, self.variable(changing=True)))
         for name, value in {
             "inf": math.inf,
             "INFINITY": math.inf,
@@ -73,7 +77,7 @@ class Builder:
             "true": 1,
             "false": 0,
         }.items():
-            self.builtins.declare(Constant(name, self.location, value))
+            self.builtins.declare(name, Constant(name, self.location, value))
         self.globals = Scope(self.builtins)
         self.scope = self.globals
         self.scopes: list[Scope] = []
@@ -90,6 +94,10 @@ class Builder:
     @property
     def next_pc(self) -> int:
         return len(self.program.sites)
+
+    def shown(self, name: str) -> str:
+        """What messages call a declared name."""
+        return self._shown_names.get(name, name)
 
     def variable(self, first_value: Number = 0, *, changing: bool = False) -> Variable:
         variable = Variable(len(self.program.variables), isinstance(first_value, float))

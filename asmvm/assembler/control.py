@@ -174,7 +174,8 @@ class Control:
         )
         if symbol is None or is_callers:
             variable = self.builder.variable(changing=True)
-            term.scope.declare(Register(term.word, self.builder.location, I64, variable, implicit=True))
+            name, place = self.builder.shown(term.word), self.builder.location
+            term.scope.declare(term.word, Register(name, place, I64, variable, implicit=True))
         counter = register(term)
         if counter.dtype.is_float or counter in running:
             problem = "is a float" if counter.dtype.is_float else "already counts an enclosing loop"

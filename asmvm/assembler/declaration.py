@@ -109,7 +109,7 @@ class Declaration:
         except (Fault, AlreadyReported):
             reserve(self.builder, term)
             raise
-        term.scope.declare(symbol)
+        term.scope.declare(term.word, symbol)
 
     def held(self, values: Sequence[Expr], check: Callable[..., None]) -> list[Variable]:
         """Slots that take these values when control passes here, or from the start if they are constant."""

@@ -198,8 +198,8 @@ def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None 
     ):
         raise d.malformed()
 
-    def make(name: str) -> Symbol:
-        dtype = d.dtype(d.terms[0]) if len(d.terms) == 2 else I64
+    def make(word: str) -> Symbol:
+        name, dtype = d.builder.shown(word), d.dtype(d.terms[0]) if len(d.terms) == 2 else I64
         if kind:
             return kind(name, d.builder.location, dtype)
         return Register(name, d.builder.location, dtype, d.builder.variable(dtype.narrow(0), changing=True))
@@ -208,24 +208,29 @@ def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None 
         d.declare(term, make)
 
 
-def _one(make: Callable[[Declaration, str], Symbol]) -> Callable[[Declaration], None]:
+def _public(make: Callable[[Declaration, str], Symbol]) -> Callable[[Declaration], None]:
+    """Callers give these by name, so a front end cannot show them under another."""
     return lambda d: d.declare(d.terms[0], partial(make, d))
 
 
+def _private(make: Callable[[Declaration, str], Symbol]) -> Callable[[Declaration], None]:
+    return _public(lambda d, word: make(d, d.builder.shown(word)))
+
+
 DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
-    ".const": (".const NAME = VALUE", _one(_constant)),
-    ".in": (".in NAME TYPE[DIMENSIONS]", _one(partial(_buffer, "in"))),
-    ".out": (".out NAME TYPE[DIMENSIONS]", _one(partial(_buffer, "out"))),
-    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess", _one(partial(_buffer, "inout"))),
-    ".work": (".work NAME TYPE[DIMENSIONS]", _one(partial(_buffer, "work"))),
-    ".param": (".param NAME TYPE = DEFAULT, guess", _one(_parameter)),
-    ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _one(_view)),
+    ".const": (".const NAME = VALUE", _public(_constant)),
+    ".in": (".in NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "in"))),
+    ".out": (".out NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "out"))),
+    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess", _public(partial(_buffer, "inout"))),
+    ".work": (".work NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "work"))),
+    ".param": (".param NAME TYPE = DEFAULT, guess", _public(_parameter)),
+    ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _private(_view)),
     ".tile": (
         ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, "
         "compact, static|dynamic",
-        _one(declare_tile),
+        _private(declare_tile),
     ),
-    ".queue": (".queue NAME c2v|v2c TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _one(_queue)),
+    ".queue": (".queue NAME c2v|v2c TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _private(_queue)),
     ".reg": (".reg TYPE NAME, NAME", _registers),
     ".vreg": (".vreg TYPE NAME, NAME", partial(_registers, kind=VectorRegister)),
     ".preg": (".preg TYPE NAME, NAME", partial(_registers, kind=MaskRegister)),

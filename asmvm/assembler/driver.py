@@ -1,7 +1,7 @@
 """Walks the statements of a program, through its includes, macros and conditions."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from asmvm import limits
@@ -22,6 +22,7 @@ from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Location, Source
 from asmvm.syntax import lines, nodes
 from asmvm.syntax.lines import Statement
+from asmvm.syntax.parser import parse_operands
 from asmvm.syntax.statements import STATEMENTS
 
 FindInclude = Callable[[str, Source], Source]
@@ -58,6 +59,7 @@ class Driver:
         conditions: list[Condition] = []
         waivers = Waivers(builder)
         is_main_file = not self._expansion.calls and len(self._including) == 1
+        outer_calls = builder.surroundings.calls
         for statement in rest:
             builder.location, builder.terms, builder.scope = statement.location, 0, scope
             word = statement.word.lower()
@@ -66,6 +68,11 @@ class Driver:
                 self._expansion.start_line()
             self._expansion.count_statement(is_assembled=active and word not in _CONDITIONALS)
             try:
+                if line := statement.translated:
+                    if (calls := (*outer_calls, *line.calls)) != builder.surroundings.calls:
+                        builder.surroundings = builder.surroundings._replace(calls=calls)
+                    if line.variables and builder.settings.is_editable:
+                        builder.scope = _with_variables(scope, line.variables)
                 if statement.label and active:
                     self.control.label(scope.term(nodes.Name(statement.label)))
                 if word in _CONDITIONALS:
@@ -269,6 +276,14 @@ class Driver:
         with self._expansion.entering(is_unforeseen=is_repeated):
             self.run(lines.statements(source), scope)
         self._including.pop()
+
+
+def _with_variables(scope: Scope, variables: Mapping[str, str]) -> Scope:
+    """The debugger's scope, in which the user's variables stand for operands as a macro's parameters do."""
+    terms = {
+        name: scope.term(item.value) for name, text in variables.items() for item in parse_operands(text)
+    }
+    return Scope(scope, terms)
 
 
 def _general_help(word: str) -> str:

@@ -1,12 +1,14 @@
 """Reads a program's files, and remembers them so that it can be assembled again."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from asmvm import limits
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Source, packaged_programs
+from asmvm.model.front_ends import Translated
 
 
 def check_size(text: str) -> None:
@@ -50,18 +52,24 @@ def _not_utf8(name: str, data: bytes, position: int) -> Fault:
 
 
 class Includes:
-    """Finds included files: beside the file that includes them, then among the packaged programs."""
+    """Finds included files: beside the file that includes them, in `folders`, then in the package."""
 
-    def __init__(self) -> None:
+    def __init__(self, folders: Sequence[str] = ()) -> None:
+        self._folders = folders
         self._found: dict[tuple[str, str], Source] = {}
 
     def __call__(self, name: str, including: Source) -> Source:
         key = name, including.name
         if key not in self._found:
-            places = Path(including.name).parent / name, packaged_programs() / name
-            path = next((place for place in places if os.path.isfile(place)), None)
+            folders = Path(including.name).parent, *map(Path, self._folders), packaged_programs()
+            path = next((folder / name for folder in folders if os.path.isfile(folder / name)), None)
             if path is None:
-                hint = "it is looked for beside this file, then among the packaged programs"
+                given = "".join(f"in `{folder}`, " for folder in self._folders)
+                hint = f"it is looked for beside this file, {given}then among the packaged programs"
                 raise Fault("name", f"there is no file `{name}` to include", help=hint)
             self._found[key] = read_source(path)
         return self._found[key]
+
+    def files_read(self, main: Source) -> list[str]:
+        translated = main.files if isinstance(main, Translated) else []
+        return [main.name, *translated, *(source.name for source in self._found.values())]

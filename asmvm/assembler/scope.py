@@ -97,10 +97,10 @@ class Scope:
 
         raise Misspelt("name", f"`{name}` is not declared", hint, at=name)
 
-    def declare(self, symbol: Symbol) -> None:
-        if earlier := self.symbols.get(symbol.name):
+    def declare(self, name: str, symbol: Symbol) -> None:
+        if earlier := self.symbols.get(name):
             raise repeated(symbol.name, earlier.location)
-        self.symbols[symbol.name] = symbol
+        self.symbols[name] = symbol
 
 
 def nearest(name: str, names: Iterable[str]) -> str:

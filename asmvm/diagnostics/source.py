@@ -1,8 +1,9 @@
 """Program text, and places in it."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 PACKAGED_PROGRAMS = "asmvm.programs"
 
@@ -12,11 +13,11 @@ class Source:
 
     __slots__ = ("helps", "lines", "name", "text")
 
-    def __init__(self, name: str, text: str) -> None:
+    def __init__(self, name: str, text: str, helps: Mapping[str, str] | None = None) -> None:
         self.name = name
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.lines = self.text.split("\n")
-        self.helps: dict[str, str] = {}
+        self.helps: Final[Mapping[str, str]] = dict(helps or {})
         """By code, what the file's language adds to a diagnostic's help."""
 
 
@@ -40,6 +41,10 @@ class Location(NamedTuple):
     def seen_from(self, other: "Location") -> str:
         """How a message at `other` names this line."""
         return f"line {self.line}" if self.source is other.source else f"{self.source.name}:{self.line}"
+
+
+CallChain = tuple[tuple[str, Location], ...]
+"""The name and place of each call of a macro or an inlined function that led somewhere, outermost first."""
 
 
 def packaged_programs() -> Path:

@@ -1,11 +1,15 @@
 """Other languages, which a plugin translates to assembly."""
 
+import functools
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic
-from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.source import CallChain, Location, Source
+from asmvm.model.architecture import Architecture
+from asmvm.model.fixes import Spelling
+from asmvm.model.instructions import Form
 
 
 class Line(NamedTuple):
@@ -13,6 +17,9 @@ class Line(NamedTuple):
 
     text: str
     origin: Location
+    calls: CallChain = ()
+    variables: Mapping[str, str] = {}
+    """For the debugger, the user's variables before this line, each as an operand of the assembly."""
 
 
 class Translation(NamedTuple):
@@ -21,14 +28,37 @@ class Translation(NamedTuple):
     """What a run's summary should say that it assumed."""
     helps: Mapping[str, str] = {}
     """By code, a line to add to the help of each diagnostic that is placed in the original."""
+    names: Mapping[str, str] = {}
+    """What messages call the tiles, views, queues, registers and loop counters that it declares."""
+    files: Collection[str] = ()
+    """The other files that were read, which no output may overwrite."""
+    defines: Collection[str] = ()
+    """The names that it took from `Request.defines`. The others override a `.const`."""
+
+
+class Request(NamedTuple):
+    """What the caller gave besides the file, and what the plugins provide."""
+
+    defines: Mapping[str, object]
+    include: Sequence[str]
+    architecture: Callable[[str], Architecture]
+    """Finds a chip by any of its names, or raises a `Fault`."""
+    instructions: Mapping[str, Sequence[Form]]
+    """By mnemonic, in lower case."""
 
 
 class FrontEnd(NamedTuple):
-    suffix: str
+    suffix: str | Sequence[str]
     """Of the files that it reads, with the dot."""
-    translate: Callable[[Source, str | None, str | None], Translation]
-    """Takes the file, and the entry and the architecture if the caller named them. To refuse the file, it
-    raises `Untranslatable`, or a `Fault` if no line is to blame."""
+    translate: Callable[..., Translation]
+    """Takes the file, the entry and the architecture if the caller named them, and a `Request` if it has a
+    parameter `request`. It refuses the file with `Untranslatable`, or a `Fault` if no line is to blame."""
+    spelling: Spelling | None = None
+    """Writes the fixes in helps; without one, they are written in assembly."""
+
+    @property
+    def suffixes(self) -> list[str]:
+        return [each.lower() for each in ([self.suffix] if isinstance(self.suffix, str) else self.suffix)]
 
 
 class Untranslatable(Exception):
@@ -40,14 +70,21 @@ class Untranslatable(Exception):
 
 
 class Translated(Source):
-    """Assembly whose statements stand, for every message, at their origins in another file."""
+    """Assembly whose statements stand, for every message, at their origins in other files."""
 
-    __slots__ = ("original", "origins")
+    __slots__ = ("files", "names", "original", "origins", "spelling")
 
-    def __init__(self, original: Source, translation: Translation) -> None:
+    def __init__(self, original: Source, translation: Translation, spelling: Spelling | None = None) -> None:
         notes = [json.dumps(note, ensure_ascii=False) for note in translation.notes]
         lines = [*(Line(f".assume {note}", Location(original)) for note in notes), *translation.lines]
         super().__init__(original.name, "".join(f"{line.text}\n" for line in lines))
-        self.original = original
-        original.helps = dict(translation.helps)
-        self.origins = [line.origin for line in lines for _ in Source("", line.text).lines]
+        with_helps = functools.cache(lambda source: Source(source.name, source.text, translation.helps))
+        moved = functools.cache(lambda place: Location(with_helps(place.source), *place[1:]))
+        self.original: Source = with_helps(original)
+        self.origins: list[Line] = []
+        """For each line of the text."""
+        for text, origin, calls, variables in lines:
+            line = Line(text, moved(origin), tuple((name, moved(at)) for name, at in calls), dict(variables))
+            self.origins += [line] * len(Source("", text).lines)
+        self.names, self.files = dict(translation.names), list(translation.files)
+        self.spelling = spelling

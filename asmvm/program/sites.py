@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Fault, Note
-from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.source import CallChain, Location, Source
 from asmvm.model.architecture import SCALAR_PIPE, Architecture
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variables
@@ -25,8 +25,7 @@ class Surroundings(NamedTuple):
     """What encloses a statement in the text."""
 
     counters: tuple[Register, ...] = ()
-    calls: tuple[tuple[str, Location], ...] = ()
-    """The macro calls that it was expanded from, outermost first."""
+    calls: CallChain = ()
     allowed: frozenset[str] = frozenset()
     section: str | None = None
     in_vector_function: bool = False

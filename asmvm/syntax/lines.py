@@ -7,7 +7,7 @@ from typing import NamedTuple
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model.front_ends import Translated
+from asmvm.model.front_ends import Line, Translated
 from asmvm.syntax.nodes import Group, Item
 from asmvm.syntax.parser import Unparsable, parse_operands, stray_character
 
@@ -40,8 +40,8 @@ class Statement(NamedTuple):
     """What follows the code behind `;` or `//`, with any blanks before that mark."""
     problem: Fault | None = None
     """Why it cannot be read; it counts only if the statement is assembled."""
-    is_translated: bool = False
-    """Whether `location` holds the line of another language that this was made from."""
+    translated: Line | None = None
+    """What a front end said of it; `location` is then in the other language."""
 
     def operands(self) -> tuple[Item, ...]:
         try:
@@ -56,7 +56,7 @@ class Statement(NamedTuple):
         return items[0].value.items if is_call and isinstance(items[0].value, Group) else items
 
     def place_of(self, fault: Fault) -> Location:
-        if self.is_translated or not isinstance(fault, Unparsable):
+        if self.translated or not isinstance(fault, Unparsable):
             return self.location
         source, line, column, _ = self.location
         head = _HEAD.match(COMMENT_OR_STRING.sub(_blank, self.location.text))
@@ -78,7 +78,7 @@ def statements(source: Source) -> Iterator[Statement]:
         end = _end_of_statement(code, index)
         text = "\n".join(code[index:end]).rstrip()
         if isinstance(source, Translated):
-            yield split(text, source.origins[index])._replace(is_translated=True)
+            yield split(text, source.origins[index].origin)._replace(translated=source.origins[index])
         else:
             indent = len(first) - len(first.lstrip())
             location = Location(source, index + 1, indent + 1, len(first) - indent)
