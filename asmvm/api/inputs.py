@@ -35,15 +35,6 @@ def _refusal(place: Program | Symbol, message: str, hint: str, code: str = "inpu
     return BadCall([Fault(code, message, help=hint, at=place.name).located(place.location)])
 
 
-def check_setting(program: Program, name: str, value: object, lowest: int, highest: int | None) -> None:
-    if value is None:
-        return
-    if not isinstance(value, int | np.integer) or value < lowest:
-        raise _refusal(program, f"`{name}` cannot be {value!r}", f"give an integer from {lowest} up")
-    if highest is not None and value > highest:
-        raise _refusal(program, f"`{name}` may be {highest:,} at most", "give less", "limit")
-
-
 def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
     """The arguments that were given, with an array for each buffer."""
     declared = {symbol.name: symbol for symbol in program.parameters}

@@ -18,6 +18,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
 from asmvm.diagnostics.warning import KernelWarning
 from asmvm.machine.machine import Machine
+from asmvm.machine.options import RunOptions
 from asmvm.model.front_ends import Translated, Untranslatable
 from asmvm.model.symbols import Buffer, Parameter
 from asmvm.program.results import BadCall, KernelError, Result
@@ -69,6 +70,7 @@ class Kernel:
         max_steps: int = limits.DEFAULT_STEPS,
         flush_at_end: bool = True,
         allow: str | Iterable[str] = (),
+        fast: bool = True,
     ) -> Result:
         """Run to the end. An error raises `KernelError`; a warning is in the result, and a `KernelWarning`.
 
@@ -78,6 +80,7 @@ class Kernel:
         are not written back when a core ends, as under a persistent runtime, and are reported.
         `schedule` picks a legal but unkind order of execution, in which races give wrong values.
         `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
+        Without `fast`, every trip of a long loop is stepped, which gives the same result more slowly.
         """
         with self._running, collecting_seldom():
             machine = start(
@@ -90,6 +93,7 @@ class Kernel:
                 max_steps=max_steps,
                 flush_at_end=flush_at_end,
                 allow=allow,
+                fast=fast,
             )
             try:
                 machine.run()
@@ -122,66 +126,37 @@ def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bo
 def start(
     kernel: Kernel,
     inputs: Inputs = None,
+    options: RunOptions | None = None,
     *,
-    blocks: int | None = None,
-    check: bool = True,
-    seed: int | None = None,
-    schedule: int | None = None,
-    max_steps: int = limits.DEFAULT_STEPS,
-    flush_at_end: bool = True,
-    allow: str | Iterable[str] = (),
     program_for: Callable[[Mapping[str, int]], Program] | None = None,
+    **keywords: Any,
 ) -> Machine:
     """A machine that is about to issue the kernel's first instruction.
 
+    `keywords` are those of `Kernel.run`, and override `options`.
     `program_for` assembles the kernel for the sizes that the inputs set, in place of the usual way.
     """
     program = kernel._program
-    allowed = _waivers(program.source, allow)
-    for name, value, lowest, highest in (
-        ("blocks", blocks, 1, limits.BLOCKS),
-        ("max_steps", max_steps, 0, limits.STEPS),
-        ("seed", seed, 0, None),
-        ("schedule", schedule, 0, None),
-    ):
-        binding.check_setting(program, name, value, lowest, highest)
+    try:
+        options = RunOptions(**(vars(options) if options else {}) | keywords)
+    except Fault as fault:
+        raise BadCall([fault.located(Location(program.source))]) from None
     given = binding.by_name(program, inputs)
     inferred = binding.inferred_sizes(program, given)
-    guessed = guess(program, given, int(blocks or program.blocks))
+    guessed = guess(program, given, options.blocks or program.blocks)
     sizes = guessed.lengths | inferred
     if program_for:
         program = program_for(sizes)
     elif sizes:
         key = tuple(sizes.items())
         program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
-    memory = binding.bind(program, given | guessed.scalars, seed, floors=guessed.floors)
+    memory = binding.bind(program, given | guessed.scalars, options.seed, floors=guessed.floors)
     memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]
     memory.assumptions += program.assumptions
     if guessed.scalars:
         values = ", ".join(f"{name}={value}" for name, value in guessed.scalars.items())
         memory.assumptions.append(f"made-up values for the scalars that were not given: {values}")
-    return Machine(
-        program,
-        memory,
-        blocks=int(blocks or program.blocks),
-        check=check,
-        schedule=None if schedule is None else int(schedule),
-        max_steps=int(max_steps),
-        flush_at_end=flush_at_end,
-        allow=allowed,
-    )
-
-
-def _waivers(source: Source, allow: str | Iterable[str]) -> frozenset[str]:
-    if not allow:
-        return frozenset()
-    from asmvm.diagnostics import catalog
-
-    codes = allow if isinstance(allow, Iterable) and not isinstance(allow, str) else [allow]
-    try:
-        return catalog.waivers(map(str, codes))
-    except Fault as fault:
-        raise _bad_call(source, fault.message, fault.help) from None
+    return Machine(program, memory, options)
 
 
 def conclude(machine: Machine) -> Result:

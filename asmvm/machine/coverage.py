@@ -7,6 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from asmvm.hardware.cores import Core
+from asmvm.machine.events import Interrupt, Listener
 from asmvm.model.work import Action
 from asmvm.program.sites import Jump, Program, RepeatLoop, Section, Site
 from asmvm.support.state import State
@@ -18,7 +19,7 @@ class _Loop(NamedTuple):
     """If so, the jump back is taken after the last trip too, and only the test tells of another."""
 
 
-class Coverage(State):
+class Coverage(Listener, State):
     """A site is watched only until it has nothing more to tell, so steady loops pay nothing."""
 
     def __init__(self, program: Program) -> None:
@@ -30,13 +31,33 @@ class Coverage(State):
         self._closed_by = {site.pc: _loop_closed_by(site, program) for site in program.jumps_back}
         self._tested_by = {loop.head.pc: loop for loop in self._closed_by.values() if loop.has_test_at_head}
 
-    def follows_trips(self, site: Site) -> bool:
+    @property
+    def sees_every_step(self) -> bool:
+        return False
+
+    def action(self, core: Core, site: Site, action: Action) -> Action:
+        if site.pc in self.issued and not self._follows_trips(site):
+            return action
+        return partial(self._watch, core, site, action)
+
+    def _watch(self, core: Core, site: Site, action: Action) -> int | None:
+        was_issued = site.pc in self.issued
+        self.issued.add(site.pc)
+        try:
+            if self._follows_trips(site):
+                return (self._close if site.pc in self._closed_by else self._test)(core, site, action)
+            core.code[site.pc] = action
+            return action()
+        except Interrupt:
+            if not was_issued:
+                self.issued.discard(site.pc)
+                core.code[site.pc] = partial(self._watch, core, site, action)
+            raise
+
+    def _follows_trips(self, site: Site) -> bool:
         """Whether the site could still show that a loop comes round."""
         loop = self._closed_by.get(site.pc) or self._tested_by.get(site.pc)
         return loop is not None and loop not in self.repeated
-
-    def following_trips(self, core: Core, site: Site, action: Action) -> Action:
-        return partial(self._close if site.pc in self._closed_by else self._test, core, site, action)
 
     def _close(self, core: Core, site: Site, jump: Action) -> int | None:
         loop = self._closed_by[site.pc]

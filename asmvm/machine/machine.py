@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -20,10 +20,12 @@ from asmvm.hardware.pipes import Task, TaskFailed
 from asmvm.hardware.registers import Streams
 from asmvm.machine import deadlock
 from asmvm.machine.coverage import Coverage
+from asmvm.machine.events import Interrupt, Listener
 from asmvm.machine.execute import scalar_memory
 from asmvm.machine.execute.work import register_linker
 from asmvm.machine.fast import steady_loops
 from asmvm.machine.linker import link
+from asmvm.machine.options import RunOptions
 from asmvm.machine.polling import GiveWay, after_the_pollers, publishes_a_signal
 from asmvm.machine.run import Run
 from asmvm.machine.scheduler import Pause
@@ -38,10 +40,6 @@ class _Unlinked(Exception):
 
 class _LongLoop(Exception):
     """A loop has been entered that may be worth cruising through."""
-
-
-class Interrupt(Exception):
-    """Raised by an observer in place of an instruction, which is then not issued."""
 
 
 def _unlinked() -> NoReturn:
@@ -70,46 +68,47 @@ class Machine(Run):
     """Between calls it rests just before an instruction. How a run is sliced changes nothing."""
 
     def __init__(
-        self,
-        program: Program,
-        memory: GlobalMemory,
-        *,
-        blocks: int,
-        check: bool,
-        max_steps: int,
-        flush_at_end: bool,
-        schedule: int | None,
-        allow: frozenset[str],
+        self, program: Program, memory: GlobalMemory, options: RunOptions | None = None, **old: Any
     ) -> None:
-        super().__init__(
-            program, memory, check=check, flush_at_end=flush_at_end, schedule=schedule, allow=allow
-        )
+        options = options or RunOptions(**old)
+        super().__init__(program, memory, options)
         for place, (fault, around) in program.waivable_faults.items():
             self.findings.add(
                 fault.code, place, partial(fault.located, place, around.call_notes()), around.allowed
             )
         self.report = self.findings
-        self.block_count = blocks
-        self.max_steps = max_steps
+        self.block_count = options.blocks or program.blocks
         self.steps = 0
         self.finished = False
         self.current: Core | None = None
         """The core that issues next."""
         self.coverage = Coverage(program)
+        self.listeners.all.append(self.coverage)
         self._turn = 0
         self._started = 0
-        self._long_loops = dict.fromkeys(program.plain_loops)
+        self._long_loops = dict.fromkeys(program.plain_loops if options.uses_fast_paths else ())
         """Those in which cruising has not failed yet."""
         self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
-        for _ in range(self.agenda.BLOCKS_AHEAD):
+        for _ in range(self.scheduler.BLOCKS_AHEAD):
             self._start_block()
         self.advance(0)
 
+    def listen(self, listener: Listener) -> None:
+        """Attach a tool. One that sees every task must come before the first step."""
+        self.listeners.all.append(listener)
+        if listener.sees_every_task:
+            self.scheduler.show_tasks_to(listener)
+        if self.checker and type(listener).raced is not Listener.raced:
+            self.checker.races.listener = listener.raced
+        for block in self.scheduler.blocks.values():
+            listener.block_started(block)
+        self.unlink()
+
     def run(self) -> None:
-        self.advance(self.max_steps + 1)
+        self.advance(self.options.max_steps + 1)
 
     def advance(self, steps: int) -> bool:
         """Issue that many instructions, or fewer if the run ends. False if it was interrupted."""
@@ -117,9 +116,9 @@ class Machine(Run):
         try:
             with np.errstate(all="ignore"):
                 while (core := self._next_core()) and self.steps < goal and not self._is_interrupted:
-                    if self.steps >= self.max_steps:
+                    if self.steps >= self.options.max_steps:
                         self._stop(self._step_limit(), core.moment(self.program.sites[core.pc]))
-                    budget = min(self._turn, min(goal, self.max_steps) - self.steps)
+                    budget = min(self._turn, min(goal, self.options.max_steps) - self.steps)
                     if not self._cruise(core, budget):
                         self._issue(core, budget)
         except TaskFailed as failure:
@@ -148,31 +147,31 @@ class Machine(Run):
 
     def cores(self) -> list[Core]:
         """Those of the running blocks, and of ended blocks whose state is still there."""
-        blocks = sorted([*self.agenda.blocks.values(), *self._spare], key=lambda block: block.index)
+        blocks = sorted([*self.scheduler.blocks.values(), *self._spare], key=lambda block: block.index)
         return [core for block in blocks for core in block.cores]
 
     def _stop(self, fault: Fault, moment: Moment) -> NoReturn:
         self.finished = True
         # Work that a schedule has held back may be the race that led here.
         with suppress(TaskFailed):
-            self.agenda.catch_up()
+            self.scheduler.catch_up()
         self.findings.fatal(fault, moment)
         self._salvage()
         raise Stopped
 
     def _salvage(self) -> None:
-        for core in self.cores() if self.flush_at_end else ():
+        for core in self.cores() if self.options.flush_at_end else ():
             scalar_memory.salvage(self, core)
 
     def _step_limit(self) -> Fault:
         hint = "if no loop is endless, raise the limit with `--max-steps` or `max_steps=`"
-        return Fault("step-limit", f"the run passed {self.max_steps:,} instructions", help=hint)
+        return Fault("step-limit", f"the run passed {self.options.max_steps:,} instructions", help=hint)
 
     def _cruise(self, core: Core, budget: int) -> bool:
         """If the core is in a long loop, take it through the steady trips. True if it has moved."""
         if (
             budget < steady_loops.LEAST_STEPS
-            or self.observer.sees_every_step
+            or any(listener.sees_every_step for listener in self.listeners.all)
             or any(taints.trails for taints in core.parts_of(ScalarTaints))
             or any(pipe.busy for pipe in core.pipes.values())
         ):
@@ -238,33 +237,11 @@ class Machine(Run):
             action = partial(self._entering, core, site, action)
         if taints := core.parts.get(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
-        action = self.observer.action(core, site, action)
+        for listener in self.listeners.all[1:]:
+            action = listener.action(core, site, action)
         if publishes_a_signal(site):
             action = partial(after_the_pollers, core, action)
-        if self.coverage.follows_trips(site):
-            action = partial(
-                self._until_repeated, core, site, self.coverage.following_trips(core, site, action)
-            )
-        return (
-            action if site.pc in self.coverage.issued else partial(self._first_issue, core, site.pc, action)
-        )
-
-    def _first_issue(self, core: Core, pc: int, action: Action) -> int | None:
-        was_issued, core.code[pc] = pc in self.coverage.issued, action
-        self.coverage.issued.add(pc)
-        try:
-            return action()
-        except Interrupt:
-            if not was_issued:
-                self.coverage.issued.discard(pc)
-                core.code[pc] = _unlinked
-            raise
-
-    def _until_repeated(self, core: Core, site: Site, action: Action) -> int | None:
-        target = action()
-        if not self.coverage.follows_trips(site):
-            core.code[site.pc] = _unlinked
-        return target
+        return self.coverage.action(core, site, action)
 
     def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
         target = enter()
@@ -277,7 +254,7 @@ class Machine(Run):
     def _next_core(self) -> Core | None:
         while not self.finished:
             core = self.current
-            if core and (core.is_stalled or core in self.agenda.sleeping):
+            if core and (core.is_stalled or core in self.scheduler.sleeping):
                 pass
             elif core and core.pc >= len(self.program.sites):
                 self._end(core)
@@ -285,9 +262,9 @@ class Machine(Run):
                 return core
             elif core:
                 self._start_block()
-                self.agenda.runnable.append(core)
+                self.scheduler.runnable.append(core)
             self.current = None
-            if turn := self.agenda.next_turn():
+            if turn := self.scheduler.next_turn():
                 self.current, self._turn = turn
             elif not self._start_block():
                 self._conclude()
@@ -295,23 +272,25 @@ class Machine(Run):
 
     def _start_block(self) -> bool:
         """Blocks start one by one, as the earlier ones end or wait, so that most can reuse linked code."""
-        if self._started == self.block_count or len(self.agenda.blocks) >= self._most_blocks:
+        if self._started == self.block_count or len(self.scheduler.blocks) >= self._most_blocks:
             return False
         if self._spare:
             block = self._spare.pop()
         else:
-            block = Block(self.program, self.block_count, self._clocks, self.agenda.woken)
+            block = Block(self.program, self.block_count, self._clocks, self.scheduler.woken)
             for core in block.cores:
                 core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
         block.restart(self._started, self.memory.variables)
         self._started += 1
-        self.agenda.admit(block)
+        for listener in self.listeners.all:
+            listener.block_started(block)
+        self.scheduler.admit(block)
         return True
 
     def _end(self, core: Core) -> None:
         with suppress(Pause):
             if not core.is_drained:
-                self.agenda.submit(core, core.scalar, Task(None, lambda: core.is_drained))
+                self.scheduler.submit(core, core.scalar, Task(None, lambda: core.is_drained))
             if Streams in core.parts:
                 # A HALT or a jump may have left a vector function open.
                 register_linker(self, core, self.program.sites[0]).close()
@@ -320,11 +299,11 @@ class Machine(Run):
             block = core.block
             if all(each.has_ended for each in block.cores):
                 self._leftovers += deadlock.leftovers(block) if self.checker else []
-                self._spare.append(self.agenda.blocks.pop(block.index))
+                self._spare.append(self.scheduler.blocks.pop(block.index))
 
     def _conclude(self) -> None:
         self.finished = True
-        if self.agenda.blocks:
+        if self.scheduler.blocks:
             for moment, fault in deadlock.deadlock(self, self.block_count - self._started):
                 self.findings.fatal(fault, moment)
             self._salvage()
@@ -340,7 +319,7 @@ class Machine(Run):
         sites = self.program.sites
         return [
             core.moment(sites[core.pc]).notes("stalled before this" if core.is_stalled else "here")[0]
-            for block in self.agenda.blocks.values()
+            for block in self.scheduler.blocks.values()
             for core in block.cores
             if core.pc < len(sites)
         ]

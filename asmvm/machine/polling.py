@@ -80,7 +80,7 @@ class Polling(State):
         digest = run.memory.version, _digest(core)
         self.loads = 0
         if digest == self.digest:
-            run.agenda.sleep(core)
+            run.scheduler.sleep(core)
         self.digest = digest
         self.polls.clear()
         self.filled.clear()

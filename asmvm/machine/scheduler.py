@@ -6,6 +6,7 @@ from typing import NoReturn
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.pipes import Pipe, Task
+from asmvm.machine.events import Listener, PipeStep
 from asmvm.model.architecture import Space
 from asmvm.support.state import State
 
@@ -14,12 +15,14 @@ class Pause(Exception):
     """The current instruction has been issued, and its core issues no more for now."""
 
 
-class Agenda(State):
+class Scheduler(State):
     """Lets every instruction take effect as soon as it may, and runs a core until it stalls."""
 
     TURN = 1 << 16
     BLOCKS_AHEAD = 1
     """How many blocks start together."""
+    HOLDS_WORK = False
+    """Whether the work of a held pipe waits to be chosen."""
 
     def __init__(self, memory: GlobalMemory) -> None:
         self.memory = memory
@@ -29,8 +32,24 @@ class Agenda(State):
         self.woken: deque[Pipe] = deque()
         self.sleeping: dict[Core, int] = {}
         """Cores that poll in vain, each with the version of memory that it has seen."""
+        self._listeners: list[Listener] = []
+        """Those that see every task."""
+        self._step: PipeStep = Pipe.step
+
+    def show_tasks_to(self, listener: Listener) -> None:
+        self._listeners.append(listener)
+        self._step = listener.pipe_step(self._step)
+        for block in self.blocks.values():
+            self._hold(block)
+
+    def _hold(self, block: Block) -> None:
+        for core in block.cores:
+            for pipe in core.pipes.values():
+                pipe.is_held = pipe.busy = bool(self._listeners) or pipe is not core.scalar
 
     def admit(self, block: Block) -> None:
+        if self._listeners or self.HOLDS_WORK:
+            self._hold(block)
         self.blocks[block.index] = block
         self.runnable.extend(block.cores)
 
@@ -50,6 +69,8 @@ class Agenda(State):
 
     def submit(self, core: Core, pipe: Pipe, task: Task) -> None:
         """Issue a task. If it is one of S and cannot run yet, issue stalls."""
+        for listener in self._listeners:
+            listener.task_queued(core, task)
         pipe.queue.append(task)
         pipe.busy = True
         if len(pipe.queue) == 1:
@@ -67,10 +88,11 @@ class Agenda(State):
 
     def settle(self) -> None:
         """Run the woken pipes as far as they go."""
+        step, holds = self._step, self.HOLDS_WORK
         while self.woken:
             pipe = self.woken.popleft()
-            if pipe.queue and not pipe.is_held and pipe.step():
-                while pipe.queue and pipe.step():
+            if pipe.queue and not (holds and pipe.is_held) and step(pipe):
+                while pipe.queue and step(pipe):
                     pass
                 self._moved(pipe)
 
@@ -83,3 +105,6 @@ class Agenda(State):
         elif core.is_stalled:
             core.is_stalled = False
             self.runnable.append(core)
+
+
+Agenda = Scheduler

@@ -2,11 +2,11 @@
 
 import random
 
-from asmvm.hardware.cores import Block, Core
+from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.pipes import Pipe, Task
 from asmvm.hardware.store_buffer import StoreBuffer
-from asmvm.machine.scheduler import Agenda
+from asmvm.machine.scheduler import Scheduler
 from asmvm.model.architecture import Space
 
 _WHIM = 0.03
@@ -14,10 +14,11 @@ _WHIM = 0.03
 _LONGEST_TURN = 64
 
 
-class UnkindAgenda(Agenda):
+class UnkindScheduler(Scheduler):
     """Lets issue run far ahead, and then starves the pipes whose work was issued first."""
 
     BLOCKS_AHEAD = 64
+    HOLDS_WORK = True
 
     def __init__(self, memory: GlobalMemory, seed: int) -> None:
         super().__init__(memory)
@@ -31,12 +32,6 @@ class UnkindAgenda(Agenda):
         # A generator made afresh has no state to save when the run is rewound.
         self.draws += 1
         return random.Random(self.seed << 40 | self.draws).randrange(bound)
-
-    def admit(self, block: Block) -> None:
-        for core in block.cores:
-            for pipe in core.pipes.values():
-                pipe.is_held = pipe.busy = pipe is not core.scalar
-        super().admit(block)
 
     def submit(self, core: Core, pipe: Pipe, task: Task) -> None:
         self.issued += 1
@@ -76,19 +71,19 @@ class UnkindAgenda(Agenda):
         for pipe in pipes:
             if whim % 8 and self._may_overtake(pipe):
                 pipe.queue[0], pipe.queue[1] = pipe.queue[1], pipe.queue[0]
-            if self._step(pipe):
+            if self._try(pipe):
                 self._moved(pipe)
                 self.settle()
                 return True
         return False
 
-    def _step(self, pipe: Pipe) -> bool:
+    def _try(self, pipe: Pipe) -> bool:
         core, work = self.blocks[pipe.agent.block].cores[pipe.agent.core], pipe.queue[0].work
         # Work that waits for a unit flag learns only as it starts what it follows.
         if StoreBuffer not in core.parts or (work and work.handshake):
-            return pipe.step()
+            return self._step(pipe)
         with core.part(StoreBuffer, StoreBuffer).hidden_from(core, pipe):
-            return pipe.step()
+            return self._step(pipe)
 
     def _may_overtake(self, pipe: Pipe) -> bool:
         """Whether nothing makes the pipe finish its first task before its second."""

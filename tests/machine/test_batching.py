@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 import asmvm
 from asmvm.api.kernel import start
 from asmvm.machine.fast import batching, steady_loops
-from asmvm.machine.run import Observer
 
 TRIPS, ROWS = 45, 16
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i32": np.int32}
@@ -28,10 +27,6 @@ FLOATS_ONLY = [
     "TPOW {0}, {1}, {2}",
     "TPOWS {0}, {1}, 0.5",
 ]
-
-
-class Stepping(Observer):
-    """Any observer sees every step."""
 
 
 @pytest.fixture(autouse=True, scope="module")
@@ -79,15 +74,14 @@ def data(dtype="f32", columns=64, oddities=()):
 
 
 def same_either_way(kernel, x, check=True):
-    def outcome(observer):
-        machine = start(kernel, [x], check=check)
-        machine.observer = observer
+    def outcome(fast):
+        machine = start(kernel, [x], check=check, fast=fast)
         machine.run()
         result, core = machine.result(), machine.cores()[0]
         memory = core.memory(machine.program.tiles[0].space)[: 1 << 18]
         return result.outputs["z"].tobytes(), memory.tobytes(), list(map(str, result.diagnostics))
 
-    return outcome(Observer()) == outcome(Stepping())
+    return outcome(True) == outcome(False)
 
 
 @st.composite

@@ -14,7 +14,6 @@ from asmvm.checks.races.cells import Shadow
 from asmvm.diagnostics.model import Fault
 from asmvm.machine.execute import numpy_calls, work
 from asmvm.machine.fast import steady_loops
-from asmvm.machine.run import Observer
 
 TRIPS = 60
 HEAD = f"""
@@ -26,10 +25,6 @@ HEAD = f"""
 """
 ROWS = ["i", "i", "i", "i + 1", f"{TRIPS} - i", "min(i, 40)", "i % 50"]
 SLOTS = ["0", "i % 2", "(i + 1) % 2", "i % 3", "i > 45"]
-
-
-class Stepping(Observer):
-    """Any observer sees every step."""
 
 
 @st.composite
@@ -56,9 +51,8 @@ def bodies(draw):
     return "\n".join(lines)
 
 
-def outcome(kernel, observer, check):
-    machine = start(kernel, seed=0, check=check)
-    machine.observer = observer
+def outcome(kernel, fast, check):
+    machine = start(kernel, seed=0, check=check, fast=fast)
     machine.run()
     core, result = machine.cores()[0], machine.result()
     cells = core.parts[Shadow].cells.values() if check else ()
@@ -97,7 +91,7 @@ def periods(monkeypatch):
 def test_cruising_changes_nothing(body, arch, sync, check):
     text = f"{HEAD}FOR i, 0, {TRIPS}\n{body}\nENDFOR\nTLOAD b, z[30, 0]\nTABS a[0], a[1]"
     kernel = asmvm.assemble(text, arch=arch, sync=sync)
-    assert outcome(kernel, Observer(), check) == outcome(kernel, Stepping(), check)
+    assert outcome(kernel, True, check) == outcome(kernel, False, check)
 
 
 def test_a_double_buffered_loop_is_cruised_through(periods):
@@ -156,9 +150,8 @@ def generated_loop(rng):
     return kernel, {"allow": rng.choice([(), (), ("uninit", "clobbered")])}
 
 
-def verdict(kernel, options, observer, slice_length):
-    machine = start(kernel, seed=0, **options)
-    machine.observer = observer
+def verdict(kernel, options, fast, slice_length):
+    machine = start(kernel, seed=0, fast=fast, **options)
     while not machine.finished:
         machine.advance(slice_length())
     result, core = machine.result(), machine.cores()[0]
@@ -174,11 +167,11 @@ def test_fast_sliced_and_stepped_runs_agree_on_loops_with_undefined_data(periods
     for seed in range(loops):
         rng = random.Random(seed)
         kernel, options = generated_loop(rng)
-        stepped = verdict(kernel, options, Stepping(), lambda: 10**6)
+        stepped = verdict(kernel, options, False, lambda: 10**6)
         assert not periods
-        assert verdict(kernel, options, Observer(), lambda: 10**6) == stepped, seed
+        assert verdict(kernel, options, True, lambda: 10**6) == stepped, seed
         seen["cruised"] += any(period.issued for period in periods)
-        assert verdict(kernel, options, Observer(), lambda: rng.randint(1, 400)) == stepped, seed  # noqa: B023
+        assert verdict(kernel, options, True, lambda: rng.randint(1, 400)) == stepped, seed  # noqa: B023
         seen.update({*stepped["waived"], *(code for code, _, _ in stepped["diagnostics"])})
         periods.clear()
     assert seen["cruised"] >= loops // 3, seen
@@ -190,7 +183,7 @@ def test_undefined_data_that_one_late_trip_selects_is_reported():
     loop = f"FOR i, 0, {TRIPS}\n{body}\nTSTORE z[i, 0], d\nTADDS count, count, 1\nENDFOR"
     text = f"TEXPANDS count, 0\nTEXPANDS a, 0\n{loop}"
     kernel = asmvm.assemble(DATA + text, arch="3510", sync="auto")
-    ((code, report, count),) = verdict(kernel, {}, Observer(), lambda: 10**6)["diagnostics"]
+    ((code, report, count),) = verdict(kernel, {}, True, lambda: 10**6)["diagnostics"]
     assert (code, count) == ("uninit", 1)
     assert "z[50, 0:64]" in report
 
@@ -212,7 +205,7 @@ def test_a_kernel_that_fails_on_a_late_trip_stops_where_stepping_does(monkeypatc
     body = ["r += i", "TSTORE z[i, 0], a", "TADDS a, a, 1", "r += 1"]
     lines = ["TEXPANDS a, 0", f"FOR i, 0, {TRIPS}", *body, "ENDFOR"]
     kernel = asmvm.assemble(DATA + "\npipe_barrier ALL\n".join(lines), arch="3510", sync=sync)
-    fast = verdict(kernel, {}, Observer(), lambda: 10**6)
+    fast = verdict(kernel, {}, True, lambda: 10**6)
     assert [code for code, _, _ in fast["diagnostics"]] == ["operand"]
     assert periods[-1].done
-    assert fast == verdict(kernel, {}, Stepping(), lambda: 10**6)
+    assert fast == verdict(kernel, {}, False, lambda: 10**6)

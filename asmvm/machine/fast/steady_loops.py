@@ -145,8 +145,9 @@ class Period:
         """Take in the next issue, as the last two periods saw it. False if it cannot be cruised through."""
         self.length += 1
         core, site = self.core, self.run.program.sites[step.pc]
-        if guard := self.run.observer.guard(core, site):
-            self._expect(guard, False)
+        for listener in self.run.listeners.all:
+            if guard := listener.guard(core, site):
+                self._expect(guard, False)
         if not isinstance(site, Issue):
             self._compared.clear()
             is_jump = isinstance(site, Jump) and site.target == step.next_pc

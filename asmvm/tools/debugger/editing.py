@@ -123,7 +123,7 @@ class Editor:
         while pc < first + len(sites):
             site, issued = sites[pc - first], issued + 1
             try:
-                if is_cancelled() or issued > machine.max_steps:
+                if is_cancelled() or issued > machine.options.max_steps:
                     raise Fault("step-limit", "this was stopped, and undone", help="is a loop endless?")
                 try:
                     pc = link(machine, core, site)() or pc + 1

@@ -7,9 +7,10 @@ import numpy as np
 
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Moment
+from asmvm.machine.events import Interrupt, Listener
 from asmvm.machine.execute.numpy_calls import Effect
-from asmvm.machine.machine import Interrupt, Machine
-from asmvm.machine.run import Observer
+from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
@@ -29,7 +30,7 @@ def number_of(core: Core) -> int:
     return core.block.index * len(core.block.cores) + core.position
 
 
-class Motion(Observer):
+class Motion(Listener):
     """Only the sites that could stop a run are wrapped, so the rest run at full speed."""
 
     def __init__(self, machine: Machine) -> None:
@@ -43,7 +44,7 @@ class Motion(Observer):
         self._is_armed = self._is_replaying = False
         self._pending: Stop | None = None
         self._printed: list[str] = []
-        machine.observer = self
+        machine.listen(self)
         self.timeline = Timeline(machine)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
@@ -116,11 +117,12 @@ class Motion(Observer):
                 self._pending = Stop("nan", message=f"{made}, first at {list(index)}")
                 self.machine.interrupt()
 
-    def print(self, text: str) -> None:
+    def printed(self, text: str) -> bool:
         if not self._is_replaying:
             self._printed.append(text)
+        return True
 
-    def reported(self) -> None:
+    def reported(self, code: str, moments: tuple[Moment, ...]) -> None:
         if not self._is_replaying:
             self.machine.interrupt()
 

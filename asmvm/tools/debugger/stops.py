@@ -89,7 +89,7 @@ def _placed_reader(focus: Focus, argument: Argument) -> Callable[[], Any]:
 
     def read() -> Any:
         # Another block may have taken over the objects of the one that is watched.
-        if block := machine.agenda.blocks.get(index):
+        if block := machine.scheduler.blocks.get(index):
             return read_on(block.cores[position])
         return read_on(focus.core) if focus.core.block.index == index else None
 

@@ -105,7 +105,7 @@ def _awaited(pipe: Pipe) -> str:
 def _core_state(focus: Focus, core: Core) -> str:
     if core.has_ended:
         return "ended"
-    if core in focus.machine.agenda.sleeping:
+    if core in focus.machine.scheduler.sleeping:
         return "polls until memory changes"
     if core.is_stalled:
         return _awaited(core.scalar) or "waits for its pipes"
