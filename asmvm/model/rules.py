@@ -262,17 +262,18 @@ def when(conditions: Rule | tuple[Rule, ...], *rules: Rule) -> list[Rule]:
     ]
 
 
-def faults(rules: Iterable[Rule], operands: Operands, instruction: str) -> Iterator[Fault]:
-    """One for each rule that the operands break. `instruction` is such as "TADD on 2201"."""
+def faults(rules: Iterable[Rule], operands: Operands, instruction: str, set_valid: str = "") -> Iterator[Fault]:
+    """One for each rule that the operands break. `instruction` names the mnemonic and the chip, and
+    `set_valid` the instruction that sets a tile's valid shape."""
     for rule in rules:
         if breach := rule.breach(operands):
-            yield _fault(rule, breach, operands, instruction)
+            yield _fault(rule, breach, operands, instruction, set_valid)
 
 
-def _fault(rule: Rule, breach: Breach, operands: Operands, instruction: str) -> Fault:
+def _fault(rule: Rule, breach: Breach, operands: Operands, instruction: str, set_valid: str) -> Fault:
     measure = breach.measure
     names = {name: getattr(value, "name", name) for name, value in operands.items()}
-    fix = measure.property.fix.format(name=measure.name(operands), wanted=breach.wanted)
+    fix = measure.property.fix.format(name=measure.name(operands), wanted=breach.wanted, set_valid=set_valid)
     fault = Fault(
         rule.code,
         f"{measure.phrase(operands)} is {breach.found}, but for {instruction} it must be {breach.needed}",
