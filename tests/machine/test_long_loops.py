@@ -12,7 +12,6 @@ DECLARATIONS = f"""
 .in    x     f32[{TRIPS}, 8]
 .inout y     f32[{TRIPS}, 8] = 0
 .inout z     f32[{TRIPS}, 8] = 0
-.work  spill f32[{TRIPS}, 8]
 .tile  a     ub f32[1, 8]
 .tile  b     ub f32[1, 8]
 .reg   r
@@ -47,10 +46,19 @@ def test_a_register_assigned_twice_in_a_trip_is_read_twice():
     np.testing.assert_array_equal(outputs["z"], X + (TRIP >= LATE))
 
 
-def test_a_work_buffer_that_is_undefined_only_in_a_late_row_is_reported():
+def test_one_row_out_of_step_is_loaded_from_its_own_place():
+    rows = np.arange(TRIPS) + (np.arange(TRIPS) % 97 == 50)
+    outputs = run(loop("TLOAD a, x[i + (i % 97 == 50), 0]", "TADDS a, a, 1", "TSTORE z[i, 0], a")).outputs
+    np.testing.assert_array_equal(outputs["z"], X[rows] + 1)
+
+
+@pytest.mark.parametrize("role", ["work", "out"])
+def test_a_buffer_that_is_undefined_only_in_a_late_row_is_reported(role):
+    declaration = f".{role} spill f32[{TRIPS}, 8]\n"
     before = loop("TLOAD a, x[i, 0]", "TSTORE spill[i, 0], a", trips=LATE)
     after = f"FOR i, {LATE + 1}, {TRIPS}\nTSTORE spill[i, 0], a\nENDFOR\n"
-    error = only_error(before + after + loop("TLOAD a, spill[i, 0]", "TSTORE z[i, 0], a"))
+    reading = loop("TLOAD a, spill[i, 0]", "TSTORE z[i, 0], a")
+    error = only_error(f"{declaration}{before}{after}{reading}TSTORE spill[{LATE}, 0], a")
     assert (error.code, error.count) == ("uninit", 1)
     assert f"z[{LATE}, 0:8]" in str(error)
 
