@@ -42,5 +42,5 @@ def read_program(
         found = refusal.diagnostics
     else:
         left = {name: value for name, value in settings.defines.items() if name not in translation.defines}
-        return Translated(source, translation, front_end.spelling), settings._replace(defines=left)
+        return Translated(source, translation), settings._replace(defines=left)
     raise (BadCall if any(each.code == "input" for each in found) else KernelError)(found)

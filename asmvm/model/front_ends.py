@@ -34,6 +34,8 @@ class Translation(NamedTuple):
     """The other files that were read, which no output may overwrite."""
     defines: Collection[str] = ()
     """The names that it took from `Request.defines`. The others override a `.const`."""
+    spelling: Spelling | None = None
+    """Writes the fixes in helps; without one, they are written in assembly."""
 
 
 class Request(NamedTuple):
@@ -53,8 +55,6 @@ class FrontEnd(NamedTuple):
     translate: Callable[..., Translation]
     """Takes the file, the entry and the architecture if the caller named them, and a `Request` if it has a
     parameter `request`. It refuses the file with `Untranslatable`, or a `Fault` if no line is to blame."""
-    spelling: Spelling | None = None
-    """Writes the fixes in helps; without one, they are written in assembly."""
 
     @property
     def suffixes(self) -> list[str]:
@@ -74,7 +74,7 @@ class Translated(Source):
 
     __slots__ = ("files", "names", "original", "origins", "spelling")
 
-    def __init__(self, original: Source, translation: Translation, spelling: Spelling | None = None) -> None:
+    def __init__(self, original: Source, translation: Translation) -> None:
         notes = [json.dumps(note, ensure_ascii=False) for note in translation.notes]
         lines = [*(Line(f".assume {note}", Location(original)) for note in notes), *translation.lines]
         super().__init__(original.name, "".join(f"{line.text}\n" for line in lines))
@@ -87,4 +87,4 @@ class Translated(Source):
             line = Line(text, moved(origin), tuple((name, moved(at)) for name, at in calls), dict(variables))
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
-        self.spelling = spelling
+        self.spelling = translation.spelling
