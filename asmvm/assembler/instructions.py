@@ -101,7 +101,7 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
         raise Fault(
             "unsupported-op", f"{builder.arch.name} has no pipe {pipe}", help="choose another architecture"
         )
-    target = Target(form.mnemonic, builder.arch, builder.program.saturate)
+    target = Target(form.mnemonic, builder.arch, builder.program.saturate, builder.program.kinds)
     site = Issue(form, target, arguments, pipe)
     named = [
         arg.build()

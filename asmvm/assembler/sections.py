@@ -17,6 +17,13 @@ def open_section(builder: Builder, kind: str) -> None:
 
 
 def choose_cores(builder: Builder) -> None:
+    _choose_kinds(builder)
+    for site in builder.program.sites:
+        if isinstance(site, Issue):
+            site.target = site.target._replace(cores=builder.program.kinds)
+
+
+def _choose_kinds(builder: Builder) -> None:
     program, sections = builder.program, builder.sections
     if not sections:
         program.kinds = (_kind_needed(builder),)

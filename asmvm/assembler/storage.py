@@ -55,7 +55,7 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
     if len(brackets) > 1:
         hint = f"put every index in one pair of brackets: `{symbol.name}[i, j]`"
         raise Fault("operand", f"`{symbol.name}` is indexed twice", help=hint, at=symbol.name)
-    indices = brackets[0] if brackets else None
+    indices, spelling = brackets[0] if brackets else None, resolver.builder.program.spelling
     is_address = indices is not None and not any(isinstance(index.node, nodes.Slice) for index in indices)
     if element and not is_address:
         raise Fault(
@@ -64,7 +64,7 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
     if not isinstance(symbol, DeclaredTile):
         view = whole_view(symbol)
         starts, extents = _window(resolver, view.name, view.shape, indices)
-        return TensorArgument(view, starts, extents, is_address=is_address, element=element)
+        return TensorArgument(view, starts, extents, spelling, is_address=is_address, element=element)
     if indices is None:
         starts, extents = [ZERO, ZERO], [_valid(symbol, slot, axis) for axis in (0, 1)]
     else:
@@ -75,7 +75,7 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
         starts, extents = [ZERO, *starts][-2:], [ONE, *extents][-2:]
     is_window = indices is not None and not is_address
     parts = symbol.address, slot, *starts, *extents
-    return TileArgument(symbol, parts, is_address=is_address, is_window=is_window, element=element)
+    return TileArgument(symbol, parts, spelling, is_address=is_address, is_window=is_window, element=element)
 
 
 def tile_name(resolver: Resolver, term: Term) -> tuple[DeclaredTile, Argument]:

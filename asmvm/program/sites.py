@@ -10,6 +10,7 @@ from asmvm.diagnostics.source import CallChain, Location, Source
 from asmvm.model.architecture import SCALAR_PIPE, Architecture
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variables
+from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
 from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
 from asmvm.model.work import Plan
@@ -149,6 +150,8 @@ class Program:
     sync: str = "manual"
     blocks: int = 1
     saturate: bool = False
+    spelling: Spelling = field(default_factory=Spelling)
+    """How helps and `sync` write what they propose."""
     sites: list[Site] = field(default_factory=list)
     """The first is a placeholder, so that no jump has the target 0."""
     variables: Variables = field(default_factory=list)
