@@ -3,7 +3,8 @@
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Core
-from asmvm.machine.execute.work import link_issue, register_linker
+from asmvm.machine.execute.dispatch import link_issue
+from asmvm.machine.execute.work import register_linker
 from asmvm.machine.run import Run
 from asmvm.machine.view import formatted, peek
 from asmvm.model.dtypes import I64

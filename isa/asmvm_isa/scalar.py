@@ -2,12 +2,7 @@
 
 from typing import Annotated, Literal
 
-from asmvm.machine.execute import scalar_memory
-from asmvm.model.architecture import SCALAR_PIPE
-from asmvm.model.references import Element
-from asmvm.model.symbols import Register
-from asmvm.model.work import Control
-from asmvm.plugin import InstructionSet, Takes, Target
+from asmvm.plugin import SCALAR_PIPE, Element, InstructionSet, Register, Takes, Target, plans
 
 instructions = InstructionSet("Scalar memory access")
 
@@ -18,41 +13,41 @@ Level = Literal["ALL", "OUT", "CACHELINE_ALL", "CACHELINE_OUT"]
 
 
 @instructions.define("LD", pipe=SCALAR_PIPE)
-def load(target: Target, r: Register, src: Reachable) -> Control:
+def load(target: Target, r: Register, src: Reachable) -> plans.ScalarLoad:
     """Load one element, from global memory through the data cache. Everything issued later follows it."""
-    return lambda controls: scalar_memory.load(controls, r, src, cached=True)
+    return plans.ScalarLoad(r, src)
 
 
 @instructions.define("ST", pipe=SCALAR_PIPE)
-def store(target: Target, dst: Reachable, e: float) -> Control:
+def store(target: Target, dst: Reachable, e: float) -> plans.ScalarStore:
     """Store one element, to global memory into the data cache. Another pipe needs a flag from S."""
-    return lambda controls: scalar_memory.store(controls, dst, e, cached=True)
+    return plans.ScalarStore(dst, e)
 
 
 @instructions.define("LD_DEV", pipe=SCALAR_PIPE)
-def load_past_cache(target: Target, r: Register, src: Global) -> Control:
+def load_past_cache(target: Target, r: Register, src: Global) -> plans.ScalarLoad:
     """Load one element from global memory itself, whatever the data cache holds."""
-    return lambda controls: scalar_memory.load(controls, r, src, cached=False)
+    return plans.ScalarLoad(r, src, cached=False)
 
 
 @instructions.define("ST_DEV", pipe=SCALAR_PIPE)
-def store_past_cache(target: Target, dst: Global, e: float) -> Control:
+def store_past_cache(target: Target, dst: Global, e: float) -> plans.ScalarStore:
     """Store one element to global memory itself. Put a `DSB` between it and the signal that announces it."""
-    return lambda controls: scalar_memory.store(controls, dst, e, cached=False)
+    return plans.ScalarStore(dst, e, cached=False)
 
 
 @instructions.define("DCCI", pipe=SCALAR_PIPE)
-def flush_line(target: Target, line: Addressed, level: Level = "ALL") -> Control:
+def flush_line(target: Target, line: Addressed, level: Level = "ALL") -> plans.CacheFlush:
     """Write back the cache line that holds an element, whole, if it is dirty; then drop it."""
-    return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core, line)
+    return plans.CacheFlush(line)
 
 
 @instructions.define("DCCI", pipe=SCALAR_PIPE)
 def flush_cache(
     target: Target, scope: Literal["ENTIRE", "ENTIRE_DATA_CACHE"], level: Level = "ALL"
-) -> Control:
+) -> plans.CacheFlush:
     """Write back every dirty line, and empty the cache."""
-    return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core)
+    return plans.CacheFlush()
 
 
 @instructions.define("DCCI", pipe=SCALAR_PIPE)
@@ -61,28 +56,29 @@ def flush_in_scope(
     line: Addressed,
     scope: Literal["SINGLE_CACHE_LINE", "ENTIRE_DATA_CACHE"],
     level: Level = "ALL",
-) -> Control:
+) -> plans.CacheFlush:
     """Either of the two, as the vendor spells it. For the entire cache the element is ignored."""
-    element = line if scope == "SINGLE_CACHE_LINE" else None
-    return lambda controls: lambda: scalar_memory.flush(controls.run, controls.core, element)
+    return plans.CacheFlush(line if scope == "SINGLE_CACHE_LINE" else None)
 
 
 @instructions.define("DSB", pipe=SCALAR_PIPE)
-def drain(target: Target, scope: Literal["ALL", "DDR", "UB", "SEQ"] = "ALL") -> Control:
+def drain(
+    target: Target, scope: Literal["ALL", "DDR", "UB", "SEQ"] = "ALL"
+) -> plans.CacheDrain | plans.Nothing:
     """Wait until earlier write-backs and `ST_DEV` stores have reached memory; `UB` and `SEQ` do not.
 
     It writes nothing back, and replaces no flag.
     """
-    return scalar_memory.drain if scope in ("ALL", "DDR") else lambda controls: controls.nothing()
+    return plans.CacheDrain() if scope in ("ALL", "DDR") else plans.Nothing()
 
 
 @instructions.define("BARRIER")
-def compiler_barrier(target: Target) -> Control:
+def compiler_barrier(target: Target) -> plans.Nothing:
     """A hint to the compiler. It orders nothing."""
-    return lambda controls: controls.nothing()
+    return plans.Nothing()
 
 
 @instructions.define("NOP", is_local=True)
-def nop(target: Target, cycles: int = 1) -> Control:
+def nop(target: Target, cycles: int = 1) -> plans.Nothing:
     """Do nothing, and order nothing."""
-    return lambda controls: controls.nothing()
+    return plans.Nothing()

@@ -8,12 +8,13 @@ from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.locks import FullBits, Mutex, Release
 from asmvm.hardware.pipes import Pipe, always
-from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.core_site import CoreSite
+from asmvm.model.plans import AcquireLock, ReleaseLock
 from asmvm.model.work import Action, Handshake
 
 
-def acquire(controls: Controls, pipe_name: str, number: int) -> Action:
-    core = controls.core
+def acquire(at: CoreSite, plan: AcquireLock) -> Action:
+    core, pipe_name, number = at.core, plan.pipe, plan.number
     pipe, mutex = core.pipes[pipe_name], core.part((Mutex, number), lambda: Mutex(number))
 
     def issue() -> None:
@@ -24,7 +25,7 @@ def acquire(controls: Controls, pipe_name: str, number: int) -> Action:
                 help=f"before this line, add\nrls_buf {holder.agent.pipe}, {number}",
                 notes=holder.notes("taken here"),
             )
-        mutex.holder, release = core.moment(controls.site, pipe), mutex.release
+        mutex.holder, release = core.moment(at.site, pipe), mutex.release
         if release is None or release.moment.agent.pipe == pipe_name:
             return
 
@@ -33,13 +34,13 @@ def acquire(controls: Controls, pipe_name: str, number: int) -> Action:
                 core.learn(pipe, token)
             return bool(token)
 
-        controls.submit(pipe, attempt, release)
+        at.submit(pipe, attempt, release)
 
     return issue
 
 
-def release(controls: Controls, pipe_name: str, number: int) -> Action:
-    core = controls.core
+def release(at: CoreSite, plan: ReleaseLock) -> Action:
+    core, pipe_name, number = at.core, plan.pipe, plan.number
     pipe, mutex = core.pipes[pipe_name], core.part((Mutex, number), lambda: Mutex(number))
 
     def issue() -> None:
@@ -51,9 +52,9 @@ def release(controls: Controls, pipe_name: str, number: int) -> Action:
                 help=f"pair it with an earlier `get_buf {pipe_name}, {number}`",
                 notes=holder.notes(f"{holder.agent.pipe} took it here") if holder else [],
             )
-        released = Release(core.moment(controls.site, pipe))
+        released = Release(core.moment(at.site, pipe))
         mutex.holder, mutex.release = None, released
-        controls.submit(pipe, always(lambda: released.post(pipe.token())))
+        at.submit(pipe, always(lambda: released.post(pipe.token())))
 
     return issue
 

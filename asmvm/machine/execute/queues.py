@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
@@ -16,39 +15,33 @@ from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Pipe, Semaphore, Task, always
 from asmvm.hardware.queues import Hold, Lane, Parcel, Place
 from asmvm.machine.execute import queue_slots
-from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.scheduler import Pause
 from asmvm.model.dtypes import Array
-from asmvm.model.layout import Layout
+from asmvm.model.plans import QueueFree, QueuePlan, QueuePop, QueuePush
 from asmvm.model.references import Tile
-from asmvm.model.symbols import Queue
 from asmvm.model.work import Action, Work
 from asmvm.program.binding import check_within_memory
 
-Converter = Callable[[Array, Array], object]
+
+def link(at: CoreSite, plan: QueuePlan) -> Action:
+    end = _QueueEnd(at, plan)
+    match plan:
+        case QueuePush():
+            return end.push(plan)
+        case QueuePop():
+            return end.pop(plan)
+    return end.free(plan)
 
 
-class Route(NamedTuple):
-    """How a chip runs one end of a queue."""
-
-    pipe: str
-    wait_stalls_issue: bool
-    is_direct: bool
-    """Whether the producer writes straight into the consumer's memory. If so a popped tile is the slot
-    until it is freed, and a queue with no split joins the cube core to the first vector core alone.
-    If not, a pop copies the tile and frees the slot."""
-    is_ideal: bool
-    """Whether it is free of a chip's hazards: it frees each slot at once, and a popped tile stays good."""
-
-
-class QueueEnd:
+class _QueueEnd:
     """One core's end of a queue, for one instruction. Its public methods return what to do at issue."""
 
-    def __init__(self, controls: Controls, queue: Queue, route: Route, kind: str) -> None:
-        self.controls, self.queue, self.route = controls, queue, route
-        self.run, self.core, self.site = controls.run, controls.core, controls.site
-        self._require_core(kind)
+    def __init__(self, at: CoreSite, plan: QueuePlan) -> None:
+        self.queue, self.route = queue, route = plan.queue, plan.route
+        self.run, self.core, self.site = at.run, at.core, at.site
+        self._require_core(queue.producer if isinstance(plan, QueuePush) else queue.consumer)
         self.pipe = self.core.pipe_for_work(route.pipe)
         cores = self.core.block.cores
         cube = next(core for core in cores if core.kind == "cube")
@@ -83,8 +76,8 @@ class QueueEnd:
             message = f"`{name}` is {self.queue.direction}, so only a {kind} core can {mnemonic} it"
             raise Fault("operand", message, help=f"move this line to `.core {kind}`", at=name)
 
-    def push(self, tile: Tile, layout: Layout | None, convert: Converter | None) -> Action:
-        """`layout` is how the push lays out the slot, or `None` if it suits any pop."""
+    def push(self, plan: QueuePush) -> Action:
+        tile, convert = plan.tile, plan.convert
         lanes = self.lanes if self.core.kind == "cube" else self.binding
         memory, contents = self.run.memory_of(self.core, tile), self._contents()
         place = queue_slots.place_in_slot(self.queue, (tile.rows, tile.columns), self.core.sub_block)
@@ -96,7 +89,7 @@ class QueueEnd:
                 convert(tile.read(memory), bits.view(self.queue.dtype.numpy))
             else:
                 bits[...] = tile.read(memory, tile.dtype.bits)
-            parcel = Parcel(moment, place, layout, bits)
+            parcel = Parcel(moment, place, plan.layout, bits)
             if contents and (trail := contents.read(tile, moment)):
                 undefined = contents.undefined(tile)
                 if convert:
@@ -112,9 +105,8 @@ class QueueEnd:
         rooms, readies = [lane.room for lane in self.binding], [lane.ready.post for lane in lanes]
         return lambda: self._issue(rooms, transfer, readies)
 
-    def pop(self, tile: Tile, layout: Layout | None, hint: str) -> Action:
-        """`layout` is how the pop takes the slot to be laid out, and `hint` says how to match the push."""
-        lanes, queue, route = self.binding or self.lanes, self.queue, self.route
+    def pop(self, plan: QueuePop) -> Action:
+        lanes, queue, route, tile = self.binding or self.lanes, self.queue, self.route, plan.tile
         # The whole part is in place, whatever the valid region.
         is_slot = route.is_direct and not route.is_ideal and not tile.is_window and bool(self.binding)
         sub_block = 0 if route.is_direct else self.core.sub_block
@@ -127,9 +119,9 @@ class QueueEnd:
 
         def follow(moment: Moment) -> None:
             parcels[:] = () if is_left_out else [lane.parcels[0] for lane in lanes]
-            if layout:
+            if plan.layout:
                 for parcel in parcels:
-                    queue_slots.check_layout(queue, parcel, valid, layout, tile.name, hint)
+                    queue_slots.check_layout(queue, parcel, valid, plan.layout, tile.name, plan.layout_help)
             self._check_overlap(parcels, place)
             for lane in lanes:
                 lane.parcels.popleft()
@@ -151,9 +143,9 @@ class QueueEnd:
 
         return pop
 
-    def free(self) -> Action:
+    def free(self, plan: QueueFree) -> Action:
         if not self.route.is_direct:
-            return self.controls.nothing()
+            return lambda: None
         lanes, name = self.binding or self.lanes, self.queue.name
         frees, contents = [lane.free for lane in self.binding], self._contents()
         is_checked = bool(contents and self.binding) and not self.route.is_ideal
@@ -161,7 +153,7 @@ class QueueEnd:
         def free() -> None:
             if not lanes[0].held:
                 message = f"this core holds no slot of `{name}`"
-                raise Fault("operand", message, help="each `TFREE` follows a `TPOP` of its own", at=name)
+                raise Fault("operand", message, help=plan.unpopped_help, at=name)
             tile = lanes[0].held[0].tile
             for lane in lanes:
                 lane.held.popleft()

@@ -4,9 +4,11 @@ from collections.abc import Sequence
 from functools import partial
 
 from asmvm.hardware.pipes import always
-from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.core_site import CoreSite
+from asmvm.machine.execute.flags import set_flag, wait_flag
 from asmvm.machine.polling import GiveWay
 from asmvm.machine.scheduler import Pause
+from asmvm.model.plans import SetFlag, WaitFlag
 from asmvm.model.work import Action, FlagName, Work
 from asmvm.support.state import State
 
@@ -21,13 +23,13 @@ class _Progress(State):
         self.steps = 0
 
 
-def between_flags(controls: Controls, work: Work, issue_work: Action) -> Action:
-    if controls.run.program.sync == "auto":
+def between_flags(at: CoreSite, work: Work, issue_work: Action) -> Action:
+    if at.run.program.sync == "auto":
         return issue_work
-    steps = [*_handovers(controls, work.flags_before), issue_work, *_handovers(controls, work.flags_after)]
+    steps = [*_handovers(at, work.flags_before), issue_work, *_handovers(at, work.flags_after)]
     if work.early_before_flags:
-        steps.insert(0, _early_accesses(controls, work))
-    progress = controls.core.part(_Progress, _Progress)
+        steps.insert(0, _early_accesses(at, work))
+    progress = at.core.part(_Progress, _Progress)
 
     def routine() -> None:
         try:
@@ -43,22 +45,22 @@ def between_flags(controls: Controls, work: Work, issue_work: Action) -> Action:
     return routine
 
 
-def _early_accesses(controls: Controls, work: Work) -> Action:
-    core, site, checker = controls.core, controls.site, controls.run.checker
+def _early_accesses(at: CoreSite, work: Work) -> Action:
+    core, site, checker = at.core, at.site, at.run.checker
     assert site.pipe
     pipe = core.pipe_for_work(site.pipe)
     watch = checker.early_watcher(core, pipe, site, work) if checker else lambda trips: None
 
     def issue() -> None:
         access = partial(watch, core.moment(site).trips)
-        return controls.submit(pipe, always(access)) if pipe.busy else access()
+        return at.submit(pipe, always(access)) if pipe.busy else access()
 
     return issue
 
 
-def _handovers(controls: Controls, flags: Sequence[FlagName]) -> list[Action]:
+def _handovers(at: CoreSite, flags: Sequence[FlagName]) -> list[Action]:
     return [
         step
         for flag in flags
-        for step in (controls.set_flag(*flag, by_routine=True), controls.wait_flag(*flag))
+        for step in (set_flag(at, SetFlag(*flag), by_routine=True), wait_flag(at, WaitFlag(*flag)))
     ]

@@ -8,13 +8,14 @@ from asmvm.checks import scalar as checks
 from asmvm.checks.races.conflicts import compiler_edges
 from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import DataCache, Line
-from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.work import register_linker
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
-from asmvm.model.dtypes import Array, Number
+from asmvm.model.dtypes import Array
+from asmvm.model.plans import ScalarLoad, ScalarStore
 from asmvm.model.references import Element
-from asmvm.model.symbols import Buffer, DeclaredTile, Register
+from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Action
 
 
@@ -39,15 +40,15 @@ def _pieces(run: Run, core: Core, element: Element, cached: bool) -> list[tuple[
     return pieces
 
 
-def load(controls: Controls, register: Register, element: Element, *, cached: bool) -> Action:
-    run, core, site = controls.run, controls.core, controls.site
+def load(at: CoreSite, plan: ScalarLoad) -> Action:
+    run, core, site, register, element = at.run, at.core, at.site, plan.register, plan.element
     lines = cache_of(core).lines
     hit: Line | None = None
 
     def access() -> None:
         nonlocal hit
         lines_before = len(lines)
-        pieces = _pieces(run, core, element, cached)
+        pieces = _pieces(run, core, element, plan.cached)
         hit = pieces[0][1] if len(lines) == lines_before else None
         if run.checker and not site.surroundings.in_vector_function:
             for _, line in pieces:
@@ -59,20 +60,20 @@ def load(controls: Controls, register: Register, element: Element, *, cached: bo
         core.variables[register.variable.index] = register.dtype.narrow(value)
 
     def issue() -> None:
-        _in_order(controls, element, access, writes=False)
+        _in_order(at, element, access, writes=False)
         core.part(Polling, Polling).loaded(run, core, site, element, hit)
 
     return issue
 
 
-def store(controls: Controls, element: Element, value: Number, *, cached: bool) -> Action:
-    run, core, site = controls.run, controls.core, controls.site
+def store(at: CoreSite, plan: ScalarStore) -> Action:
+    run, core, site, element = at.run, at.core, at.site, plan.element
 
     def access() -> None:
-        data = element.dtype.scalar(value).reshape(1).view(np.uint8)
+        data = element.dtype.scalar(plan.value).reshape(1).view(np.uint8)
         if run.checker:
             checks.follow_store(run.checker, core, site, element)
-        for piece, line in _pieces(run, core, element, cached):
+        for piece, line in _pieces(run, core, element, plan.cached):
             if run.checker and not site.surroundings.in_vector_function:
                 checks.store(run.checker, core, site, element, line)
             if line:
@@ -86,14 +87,14 @@ def store(controls: Controls, element: Element, value: Number, *, cached: bool) 
                 piece[...] = data
             data = data[piece.size :]
 
-    return lambda: _in_order(controls, element, access, writes=True)
+    return lambda: _in_order(at, element, access, writes=True)
 
 
-def _in_order(controls: Controls, element: Element, access: Callable[[], None], *, writes: bool) -> None:
+def _in_order(at: CoreSite, element: Element, access: Callable[[], None], *, writes: bool) -> None:
     """Under `.sync ascendc`, the compiler's flag stalls issue until conflicting work has left its queue."""
-    core = controls.core
-    if controls.site.surroundings.in_vector_function and isinstance(element.owner, DeclaredTile):
-        linker = register_linker(controls.run, core, controls.site)
+    core = at.core
+    if at.site.surroundings.in_vector_function and isinstance(element.owner, DeclaredTile):
+        linker = register_linker(at.run, core, at.site)
         return linker.scalar_access(element.owner, element.offset, element.dtype.size, writes, access)
     if core.block.program.sync != "ascendc":
         return access()
@@ -107,7 +108,7 @@ def _in_order(controls: Controls, element: Element, access: Callable[[], None], 
         access()
         return True
 
-    return controls.submit(core.scalar, attempt)
+    return at.submit(core.scalar, attempt)
 
 
 def _write_home(run: Run, line: Line) -> None:
@@ -126,8 +127,8 @@ def flush(run: Run, core: Core, element: Element | None = None) -> None:
                 checks.write_back(run.checker, core, line)
 
 
-def drain(controls: Controls) -> Action:
-    return lambda: checks.drain(controls.core) if controls.run.checker else None
+def drain(at: CoreSite) -> Action:
+    return lambda: checks.drain(at.core) if at.run.checker else None
 
 
 def salvage(run: Run, core: Core) -> None:

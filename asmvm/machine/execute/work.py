@@ -1,4 +1,4 @@
-"""Links the instructions that plugins define: each is bound once for each state of its operands."""
+"""Work on a pipe: where its operands lie, what checks it, and what gives it effect."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
@@ -12,23 +12,19 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips, trips_reader
 from asmvm.hardware.pipes import Pipe, Task, always
-from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.locks import Gate
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.routines import between_flags
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
-from asmvm.model.expressions import Const, Expr, Variable, Variables, compile_all
-from asmvm.model.instructions import Kind
+from asmvm.model.expressions import Const, Expr, Variable, Variables
 from asmvm.model.regions import Region
-from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import Buffer
-from asmvm.model.work import Action, Plan, Rebind, Work
+from asmvm.model.work import Action, Rebind, Work
 from asmvm.program.aliasing import overlaps
 from asmvm.program.arguments import TensorArgument
-from asmvm.program.binding import bind, warnings_for
 from asmvm.program.sites import Issue, Site
-from asmvm.support.state import Cache
 
 if TYPE_CHECKING:
     from asmvm.machine.execute.vector_functions import Linker
@@ -46,58 +42,10 @@ def varying_parts(site: Issue) -> list[Expr]:
     return [part for part in parts if isinstance(part, Variable) or not named.issuperset(part.variables())]
 
 
-def link_issue(run: Run, core: Core, site: Issue) -> Action:
-    variables = core.variables
-    varying = varying_parts(site)
-
-    def action_for(key: Any) -> Action:
-        return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
-
-    def bind_now() -> tuple[Plan, list[Any]]:
-        return bind(site, variables, run.program)
-
-    if not varying:
-        return action_for(None)
-    if any(operand.kind is Kind.ELEMENT for operand in site.form.operands):
-        # An element is seldom named twice in the same way, so a cache would only churn.
-        return lambda: _action(run, core, site, *bind_now())()
-    key_of = compile_all(varying)
-    actions: dict[Any, Action] = {}
-
-    def dispatch() -> int | None:
-        try:
-            action = actions[key_of(variables)]
-        except KeyError:
-            if len(actions) >= Cache.CAPACITY:
-                actions.clear()
-            key = key_of(variables)
-            action = actions[key] = action_for(key)
-        return action()
-
-    return dispatch
-
-
-def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
-    action = _linked(run, core, site, plan, values)
-    warnings = warnings_for(site, plan, values)
-
-    def warn_first() -> int | None:
-        _report(run, core.moment(site), warnings)
-        return action()
-
-    return warn_first if warnings else action
-
-
-def _linked(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
-    if isinstance(plan, Work):
-        action = _working(run, core, site, plan, values)
-        has_flags = (plan.flags_before or plan.flags_after) and not plan.is_empty
-        return between_flags(Controls(run, core, site), plan, action) if has_flags else action
-    if isinstance(plan, Rebind):
-        return rebinding(core.variables, plan)
-    if isinstance(plan, RegisterWork):
-        return register_linker(run, core, site).link(plan)
-    return plan(Controls(run, core, site))
+def link_work(at: CoreSite, work: Work, values: Sequence[Any]) -> Action:
+    action = _working(at.run, at.core, at.site, work, values)
+    has_flags = (work.flags_before or work.flags_after) and not work.is_empty
+    return between_flags(at, work, action) if has_flags else action
 
 
 def register_linker(run: Run, core: Core, site: Site) -> "Linker":
@@ -163,7 +111,7 @@ def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
         if run.checker and (trail := run.checker.contents(core).read(index, moment)):
             run.findings.at(moment, "uninit", partial(trail.fault, f"`{index.name}` holds undefined indices"))
         faults, watch, effect = linked(index.read(memory).tobytes())
-        _report(run, moment, faults)
+        report_all(run, moment, faults)
         if watch:
             watch(trips, shift)
         effect(shift)
@@ -171,7 +119,7 @@ def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
     return perform, lambda shift: None
 
 
-def _report(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
+def report_all(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
     for fault in faults:
         run.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
 
@@ -187,7 +135,7 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
 
     def perform(trips: Trips, shift: int) -> None:
         if work.faults:
-            _report(run, Moment(site, trips, pipe.agent), work.faults)
+            report_all(run, Moment(site, trips, pipe.agent), work.faults)
         if watch:
             watch(trips, shift)
         effect(shift)

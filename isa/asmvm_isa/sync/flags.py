@@ -1,10 +1,6 @@
 """Flags and barriers between the pipes of one core."""
 
-from asmvm.machine.execute import locks
-from asmvm.model.architecture import SCALAR_PIPE
-from asmvm.model.instructions import PipeName, PipeOrAll
-from asmvm.model.work import Control
-from asmvm.plugin import Fault, InstructionSet, Target
+from asmvm.plugin import SCALAR_PIPE, Fault, InstructionSet, PipeName, PipeOrAll, Target, plans
 
 instructions = InstructionSet("Ordering")
 
@@ -32,21 +28,21 @@ def _check_flag(target: Target, source: str, destination: str, event: int) -> No
 
 
 @instructions.define("set_flag", is_local=True)
-def set_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> Control:
+def set_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> plans.SetFlag:
     """Raise a flag once all earlier work of the pipe `from` is complete. A flag is one bit."""
     _check_flag(target, from_, to, id)
-    return lambda controls: controls.set_flag(from_, to, id)
+    return plans.SetFlag(from_, to, id)
 
 
 @instructions.define("wait_flag", is_local=True)
-def wait_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> Control:
+def wait_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> plans.WaitFlag:
     """Stall the pipe `to` until the flag is up, then lower it. Issue goes on, unless `to` is S."""
     _check_flag(target, from_, to, id)
-    return lambda controls: controls.wait_flag(from_, to, id)
+    return plans.WaitFlag(from_, to, id)
 
 
 @instructions.define("pipe_barrier", is_local=True)
-def pipe_barrier(target: Target, pipe: PipeOrAll) -> Control:
+def pipe_barrier(target: Target, pipe: PipeOrAll) -> plans.Barrier:
     """Order a pipe's earlier work before its later work. `ALL` stalls issue until every pipe is done."""
     if pipe == SCALAR_PIPE:
         raise Fault(
@@ -55,7 +51,7 @@ def pipe_barrier(target: Target, pipe: PipeOrAll) -> Control:
             help="remove it: scalar instructions keep their order; another pipe needs a flag from S",
             certain=True,
         )
-    return lambda controls: controls.barrier_all() if pipe == "ALL" else controls.barrier(pipe)
+    return plans.Barrier(pipe)
 
 
 def _check_mutex(number: int) -> None:
@@ -66,14 +62,14 @@ def _check_mutex(number: int) -> None:
 
 
 @instructions.define("get_buf")
-def get_buf(target: Target, pipe: PipeName, id: int) -> Control:
+def get_buf(target: Target, pipe: PipeName, id: int) -> plans.AcquireLock:
     """Stall `pipe` until the previous `rls_buf` of this id has run. It does not order a pipe with itself."""
     _check_mutex(id)
-    return lambda controls: locks.acquire(controls, pipe, id)
+    return plans.AcquireLock(pipe, id)
 
 
 @instructions.define("rls_buf")
-def rls_buf(target: Target, pipe: PipeName, id: int) -> Control:
+def rls_buf(target: Target, pipe: PipeName, id: int) -> plans.ReleaseLock:
     """Release an id once all earlier work of `pipe` is complete."""
     _check_mutex(id)
-    return lambda controls: locks.release(controls, pipe, id)
+    return plans.ReleaseLock(pipe, id)

@@ -1,22 +1,23 @@
 """Queues of tiles between the cube core and the vector cores."""
 
-from asmvm.diagnostics import wording
-from asmvm.machine.execute.queues import QueueEnd, Route
-from asmvm.model.layout import FRACTAL_ROWS, Layout, lay_out
-from asmvm.model.symbols import Queue
-from asmvm.model.work import Control
 from asmvm.plugin import (
     DEBUG_ASSERT,
+    FRACTAL_ROWS,
     Fault,
     InstructionSet,
+    Layout,
     MultipleOf,
     OneOf,
+    Queue,
     Same,
     Target,
     Tile,
     Within,
+    lay_out,
     measures,
+    plans,
     when,
+    wording,
 )
 from asmvm.program.binding import misalignment
 from asmvm_isa.dtypes import BF16, F16, F32
@@ -35,16 +36,16 @@ _PUSHING_PIPES = {"c2v": "FIX", "v2c": "MTE3"}
 _DIRECT_POPPING_PIPES = {"c2v": "V", "v2c": "MTE1"}
 
 
-def _route(target: Target, queue: Queue, kind: str) -> Route:
+def _route(target: Target, queue: Queue, kind: str) -> plans.QueueRoute:
     """A chip with no path between the two cores' memories keeps the slots in global memory."""
     is_direct = _SPACES[queue.direction] in target.arch.paths
     popping = _DIRECT_POPPING_PIPES[queue.direction] if is_direct else "MTE2"
     pipe = _PUSHING_PIPES[queue.direction] if kind == queue.producer else popping
     is_ideal = target.arch.trait(TileRoutines).style == "ideal"
-    return Route(pipe, target.arch.trait(CrossCoreFlags).wait_stalls_issue, is_direct, is_ideal)
+    return plans.QueueRoute(pipe, target.arch.trait(CrossCoreFlags).wait_stalls_issue, is_direct, is_ideal)
 
 
-def _slot_layout(queue: Queue, route: Route, tile: Tile, kind: str) -> Layout | None:
+def _slot_layout(queue: Queue, route: plans.QueueRoute, tile: Tile, kind: str) -> Layout | None:
     """How the routine of a core of that kind takes a slot to be laid out."""
     if route.is_ideal:
         return None
@@ -78,7 +79,7 @@ def _check_accumulator_pitch(tile: Tile) -> None:
         )
 
 
-def _matching_hint(queue: Queue, route: Route) -> str:
+def _matching_hint(queue: Queue, route: plans.QueueRoute) -> str:
     if not route.is_direct:
         return (
             "rows are packed at their valid length; give both ends the same valid columns, halved for a "
@@ -183,7 +184,7 @@ _POP_RULES = [
 
 
 @instructions.define("TPUSH", rules=_PUSH_RULES)
-def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
+def tpush(target: Target, queue: Queue, src: AnyTile) -> plans.QueuePush:
     """Wait for a free slot of `queue`, and fill it from the valid region of `src`.
 
     The cube core pushes from L0C on FIX, which may round f32 to f16 or bf16. A vector core pushes
@@ -196,11 +197,11 @@ def tpush(target: Target, queue: Queue, src: AnyTile) -> Control:
     layout = _slot_layout(queue, route, tile, kind)
     if kind == "cube" and route.is_direct and not route.is_ideal:
         _check_accumulator_pitch(tile)
-    return lambda controls: QueueEnd(controls, queue, route, kind).push(as_stored(tile), layout, convert)
+    return plans.QueuePush(queue, route, as_stored(tile), layout, convert)
 
 
 @instructions.define("TPOP", rules=_POP_RULES)
-def tpop(target: Target, dst: AnyTile, queue: Queue) -> Control:
+def tpop(target: Target, dst: AnyTile, queue: Queue) -> plans.QueuePop:
     """Wait for the oldest tile of `queue`, and put it in the valid region of `dst`, in UB or L1.
 
     On 2201 it is a load on MTE2, which frees the slot. On 3510 `dst` is the slot itself until `TFREE`,
@@ -208,15 +209,17 @@ def tpop(target: Target, dst: AnyTile, queue: Queue) -> Control:
     """
     kind = queue.consumer
     tile, route = _fitted(target, queue, dst, kind), _route(target, queue, kind)
-    layout, hint = _slot_layout(queue, route, tile, kind), _matching_hint(queue, route)
-    return lambda controls: QueueEnd(controls, queue, route, kind).pop(tile, layout, hint)
+    return plans.QueuePop(
+        queue, route, tile, _slot_layout(queue, route, tile, kind), _matching_hint(queue, route)
+    )
 
 
 @instructions.define("TFREE")
-def tfree(target: Target, queue: Queue) -> Control:
+def tfree(target: Target, queue: Queue) -> plans.QueueFree:
     """Give back the oldest slot that this core has popped, after the earlier work of TPOP's pipe.
 
     On 2201 it does nothing, since the pop has freed the slot.
     """
-    route = _route(target, queue, queue.consumer)
-    return lambda controls: QueueEnd(controls, queue, route, queue.consumer).free()
+    return plans.QueueFree(
+        queue, _route(target, queue, queue.consumer), "each `TFREE` follows a `TPOP` of its own"
+    )

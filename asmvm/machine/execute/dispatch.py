@@ -1,0 +1,117 @@
+"""Binds an instruction once for each state of its operands, and links its plan by that plan's type."""
+
+from functools import partial
+from typing import Any
+
+from asmvm.hardware.cores import Core
+from asmvm.machine.execute import flags, locks, scalar_memory
+from asmvm.machine.execute.core_site import CoreSite
+from asmvm.machine.execute.work import link_work, rebinding, register_linker, report_all, varying_parts
+from asmvm.machine.run import Run
+from asmvm.machine.view import formatted, peek
+from asmvm.model import plans
+from asmvm.model.expressions import compile_all
+from asmvm.model.instructions import Kind
+from asmvm.model.plans import Plan
+from asmvm.model.work import Action, Rebind, Work
+from asmvm.program.binding import bind, warnings_for
+from asmvm.program.sites import Issue
+from asmvm.support.state import Cache
+
+
+def link_issue(run: Run, core: Core, site: Issue) -> Action:
+    variables = core.variables
+    varying = varying_parts(site)
+
+    def action_for(key: Any) -> Action:
+        return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
+
+    def bind_now() -> tuple[Plan, list[Any]]:
+        return bind(site, variables, run.program)
+
+    if not varying:
+        return action_for(None)
+    if any(operand.kind is Kind.ELEMENT for operand in site.form.operands):
+        # An element is seldom named twice in the same way, so a cache would only churn.
+        return lambda: _action(run, core, site, *bind_now())()
+    key_of = compile_all(varying)
+    actions: dict[Any, Action] = {}
+
+    def dispatch() -> int | None:
+        try:
+            action = actions[key_of(variables)]
+        except KeyError:
+            if len(actions) >= Cache.CAPACITY:
+                actions.clear()
+            key = key_of(variables)
+            action = actions[key] = action_for(key)
+        return action()
+
+    return dispatch
+
+
+def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
+    action = _linked(CoreSite(run, core, site), plan, values)
+    warnings = warnings_for(site, plan, values)
+
+    def warn_first() -> int | None:
+        report_all(run, core.moment(site), warnings)
+        return action()
+
+    return warn_first if warnings else action
+
+
+def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
+    # Scalar accesses come first, since they are linked at every issue.
+    match plan:
+        case plans.ScalarLoad():
+            return scalar_memory.load(at, plan)
+        case plans.ScalarStore():
+            return scalar_memory.store(at, plan)
+        case Work():
+            return link_work(at, plan, values)
+        case Rebind():
+            return rebinding(at.core.variables, plan)
+        case plans.SetFlag():
+            return flags.set_flag(at, plan)
+        case plans.WaitFlag():
+            return flags.wait_flag(at, plan)
+        case plans.Barrier():
+            return flags.barrier(at, plan)
+        case plans.AcquireLock():
+            return locks.acquire(at, plan)
+        case plans.ReleaseLock():
+            return locks.release(at, plan)
+        case plans.CacheFlush():
+            return partial(scalar_memory.flush, at.run, at.core, plan.element)
+        case plans.CacheDrain():
+            return scalar_memory.drain(at)
+        case plans.PrintOperand():
+            return _printing(at, plan)
+        case plans.Nothing():
+            return lambda: None
+        # Most programs need neither of these modules, and start sooner without them.
+        case plans.SignalCores() | plans.WaitCores() | plans.CoreBarrier():
+            from asmvm.machine.execute import cross_core
+
+            return cross_core.link(at, plan)
+        case plans.QueuePush() | plans.QueuePop() | plans.QueueFree():
+            from asmvm.machine.execute import queues
+
+            return queues.link(at, plan)
+    if callable(plan):
+        return plan(at)
+    return register_linker(at.run, at.core, at.site).link(plan)
+
+
+def _printing(at: CoreSite, plan: plans.PrintOperand) -> Action:
+    run, core = at.run, at.core
+
+    def attempt() -> bool:
+        if not core.join_pipes():
+            return False
+        text = formatted(peek(run, core, at.site.arguments[plan.position]))
+        run.observer.print(f"[{core.name}] {text}" if core.name else text)
+        return True
+
+    return lambda: at.submit(core.scalar, attempt)
