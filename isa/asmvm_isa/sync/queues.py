@@ -15,11 +15,11 @@ from asmvm.plugin import (
     Within,
     lay_out,
     measures,
+    misalignment,
     plans,
     when,
     wording,
 )
-from asmvm.program.binding import misalignment
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import casts
