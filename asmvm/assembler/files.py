@@ -1,7 +1,7 @@
 """Reads a program's files, and remembers them so that it can be assembled again."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from asmvm import limits
@@ -9,6 +9,12 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Source, packaged_programs
 from asmvm.model.front_ends import Translated
+
+Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+
+
+def folder_names(folders: Folders) -> tuple[str, ...]:
+    return (os.fspath(folders),) if isinstance(folders, str | os.PathLike) else tuple(map(os.fspath, folders))
 
 
 def check_size(text: str) -> None:
