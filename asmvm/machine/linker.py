@@ -140,4 +140,4 @@ def _assert(variables: Variables, site: Assert) -> Action:
 
 def _print(run: Run, core: Core, site: Print) -> None:
     words = [formatted(peek(run, core, argument)) for argument in site.arguments]
-    run.observer.print(" ".join([f"[{core.name}]", *words] if core.name else words))
+    run.listeners.print(" ".join([f"[{core.name}]", *words] if core.name else words))

@@ -21,4 +21,4 @@ class CoreSite:
     ) -> None:
         """Queue a task that moves no data. `attempt` says whether it could finish."""
         task = Task(self.core.moment(self.site, pipe), attempt, None, awaits, posts)
-        self.run.agenda.submit(self.core, pipe, task)
+        self.run.scheduler.submit(self.core, pipe, task)

@@ -1,56 +1,58 @@
 """Flags and barriers between cores."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import filterfalse
+from typing import TypeVar
 
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
-from asmvm.hardware.cross_flags import Arrival, Channel, Counter, Meeting, counter_of, joined
+from asmvm.hardware.cross_flags import Arrival, Counter, Meeting, counter_of, joined
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Pipe, always
-from asmvm.machine.execute.flags import Controls
+from asmvm.machine.execute.core_site import CoreSite
+from asmvm.model.plans import Channel, CoreBarrier, CrossCorePlan, Rendezvous, SignalCores, WaitCores
 from asmvm.model.work import Action
 
-Borrowed = Callable[[Core], Sequence[Channel]]
-"""The flags that a barrier waits for on a core."""
+_Entry = TypeVar("_Entry")
 
 
-def signal(
-    controls: Controls,
-    pipe_name: str,
-    channel: Channel,
-    *,
-    mode: int,
-    senders: Sequence[int],
-    receivers: Sequence[int] | None,
-    most_credits: int,
-) -> Action:
-    """Once each of the `senders` has signalled, each of the `receivers` gets a credit.
+def link(at: CoreSite, plan: CrossCorePlan) -> Action:
+    match plan:
+        case SignalCores():
+            return _signal(at, plan)
+        case WaitCores():
+            return _wait(at, plan)
+    return _barrier(at, plan)
 
-    Both are positions in a block. With no `receivers`, the senders of every block signal one another.
-    """
-    pipe = controls.core.pipe_for_work(pipe_name)
-    arrive = _arriving(controls, pipe, channel, senders, receivers, most_credits, mode=mode)
-    return lambda: controls.submit(pipe, always(arrive, controls.core.moment(controls.site, pipe)))
+
+def _own(core: Core, entries: Sequence[_Entry | Fault]) -> _Entry:
+    entry = entries[core.position]
+    if isinstance(entry, Fault):
+        raise entry
+    return entry
+
+
+def _signal(at: CoreSite, plan: SignalCores) -> Action:
+    pipe = at.core.pipe_for_work(plan.pipe)
+    arrive = _arriving(at, pipe, _own(at.core, plan.rendezvous), plan.most_credits, mode=plan.mode)
+    return lambda: at.submit(pipe, always(arrive, at.core.moment(at.site, pipe)))
 
 
 def _arriving(
-    controls: Controls,
+    at: CoreSite,
     pipe: Pipe,
-    channel: Channel,
-    senders: Sequence[int],
-    receivers: Sequence[int] | None,
+    rendezvous: Rendezvous,
     most_credits: int,
     *,
     mode: int | None = None,
     on_round: Callable[[Sequence[Arrival]], None] | None = None,
 ) -> Callable[[Moment], None]:
-    run, core, block = controls.run, controls.core, controls.core.block
-    key: Hashable = Meeting, channel, tuple(senders), receivers and tuple(receivers)
+    run, core, block = at.run, at.core, at.core.block
+    channel, senders, receivers = rendezvous
     blocks = range(block.count if receivers is None else 1)
     names = [each.title for each in block.cores]
-    meeting = (run if receivers is None else block).part(key, lambda: Meeting(blocks, senders, names))
+    meeting = (run if receivers is None else block).part(rendezvous, lambda: Meeting(blocks, senders, names))
 
     def arrive(moment: Moment) -> None:
         run.memory.version += 1
@@ -64,11 +66,11 @@ def _arriving(
             if receivers is None:
                 listeners = [each.core for each in arrivals if _is_running(each)]
                 if run.checker and len(listeners) < len(arrivals):
-                    _report_unclaimed(controls, channel, next(filterfalse(_is_running, arrivals)).moment)
+                    _report_unclaimed(at, channel, next(filterfalse(_is_running, arrivals)).moment)
             for listener in listeners:
                 counter, token = counter_of(listener, channel), tokens[listener.block.index]
                 if run.checker and counter.credits >= most_credits:
-                    _check_room(controls, counter, token[0], moment, most_credits)
+                    _check_room(at, counter, token[0], moment, most_credits)
                 counter.credits, counter.latest_set = counter.credits + 1, moment
                 if mode is not None:
                     counter.modes.append((mode, moment))
@@ -82,16 +84,16 @@ def _is_running(arrival: Arrival) -> bool:
     return arrival.core.block.index == arrival.moment.agent.block and not arrival.core.has_ended
 
 
-def _report_unclaimed(controls: Controls, channel: Channel, moment: Moment) -> None:
+def _report_unclaimed(at: CoreSite, channel: Channel, moment: Moment) -> None:
     fault = Fault(
         "leftover-flag",
         f"{channel.name} is still set when the kernel ends",
         help="wait for it on every core that sets it; on the chip the next kernel would find it so",
     )
-    controls.run.findings.at(moment, fault.code, lambda: fault, fault.message)
+    at.run.findings.at(moment, fault.code, lambda: fault, fault.message)
 
 
-def _check_room(controls: Controls, counter: Counter, known: int, moment: Moment, most: int) -> None:
+def _check_room(at: CoreSite, counter: Counter, known: int, moment: Moment, most: int) -> None:
     """A credit fits only if the wait that makes room for it is ordered before it."""
     counter.overdrawn += not counter.takes
     stamp, mask = counter.takes.popleft() if counter.takes else (1, 0)
@@ -101,13 +103,12 @@ def _check_room(controls: Controls, counter: Counter, known: int, moment: Moment
             f"{counter.channel.name} can overflow: it counts to {most}, and nothing holds this set back",
             help=f"have the waiting core answer on another id, and wait for that before getting {most} ahead",
         )
-        controls.run.findings.at(moment, fault.code, lambda: fault)
+        at.run.findings.at(moment, fault.code, lambda: fault)
 
 
-def wait(controls: Controls, pipe_name: str, channel: Channel, mode: int | None) -> Action:
-    """Take a credit, which must have been set in `mode` unless that is `None`."""
-    core = controls.core
-    pipe, counter = core.pipe_for_work(pipe_name), counter_of(core, channel)
+def _wait(at: CoreSite, plan: WaitCores) -> Action:
+    core, channel, mode = at.core, _own(at.core, plan.channels), plan.mode
+    pipe, counter = core.pipe_for_work(plan.pipe), counter_of(core, channel)
 
     def attempt() -> bool:
         if not _take(core, pipe, counter):
@@ -120,16 +121,16 @@ def wait(controls: Controls, pipe_name: str, channel: Channel, mode: int | None)
                 help=f"write `mode={set_mode}`",
                 notes=set_at.notes("it was set here"),
             )
-        controls.run.memory.version += 1
+        at.run.memory.version += 1
         moment = pipe.queue[0].moment
         counter.latest_wait = moment and (moment, (pipe.known, pipe.far))
         if counter.overdrawn:
             counter.overdrawn -= 1
-        elif controls.run.checker:
+        elif at.run.checker:
             counter.takes.append(_mark(core, pipe))
         return True
 
-    return lambda: controls.submit(pipe, attempt, counter)
+    return lambda: at.submit(pipe, attempt, counter)
 
 
 def _take(core: Core, pipe: Pipe, counter: Counter) -> bool:
@@ -148,13 +149,13 @@ def _mark(core: Core, pipe: Pipe) -> tuple[int, int]:
     return stamp, core.load_mask
 
 
-def _check_borrowed(controls: Controls, borrowed: Borrowed, arrivals: Sequence[Arrival]) -> None:
+def _check_borrowed(at: CoreSite, plan: CoreBarrier, arrivals: Sequence[Arrival]) -> None:
     """Every core has drained, so each set from before the barrier has arrived and none from after."""
     for core, moment, _ in arrivals:
-        for channel in borrowed(core):
+        for channel in plan.borrowed[core.position]:
             counter = core.parts.get(channel)
             if counter and counter.modes:
-                controls.run.findings.at(moment, "double-set", partial(_borrowed_fault, counter), channel)
+                at.run.findings.at(moment, "double-set", partial(_borrowed_fault, counter), channel)
 
 
 def _borrowed_fault(counter: Counter) -> Fault:
@@ -166,20 +167,19 @@ def _borrowed_fault(counter: Counter) -> Fault:
     )
 
 
-def barrier(controls: Controls, channel: Channel, positions: Sequence[int], borrowed: Borrowed) -> Action:
-    """Drain this core, then wait until those cores of every block have done so too."""
-    core, scalar = controls.core, controls.core.scalar
-    counter = counter_of(core, channel)
-    check = partial(_check_borrowed, controls, borrowed) if controls.run.checker else None
-    arrive = _arriving(controls, scalar, channel, positions, None, most_credits=1 << 62, on_round=check)
+def _barrier(at: CoreSite, plan: CoreBarrier) -> Action:
+    core, scalar, rendezvous = at.core, at.core.scalar, plan.rendezvous[at.core.position]
+    counter = counter_of(core, rendezvous.channel)
+    check = partial(_check_borrowed, at, plan) if at.run.checker else None
+    arrive = _arriving(at, scalar, rendezvous, most_credits=1 << 62, on_round=check)
 
     def attempt() -> bool:
         if not counter.has_arrived:
             if not core.join_pipes():
                 return False
             counter.has_arrived = True
-            arrive(core.moment(controls.site))
+            arrive(core.moment(at.site))
         counter.has_arrived = not _take(core, scalar, counter)
         return not counter.has_arrived
 
-    return lambda: controls.submit(scalar, attempt, counter)
+    return lambda: at.submit(scalar, attempt, counter)

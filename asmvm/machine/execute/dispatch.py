@@ -111,7 +111,7 @@ def _printing(at: CoreSite, plan: plans.PrintOperand) -> Action:
         if not core.join_pipes():
             return False
         text = formatted(peek(run, core, at.site.arguments[plan.position]))
-        run.observer.print(f"[{core.name}] {text}" if core.name else text)
+        run.listeners.print(f"[{core.name}] {text}" if core.name else text)
         return True
 
     return lambda: at.submit(core.scalar, attempt)

@@ -12,7 +12,7 @@ from asmvm.model.work import Action
 
 
 def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action:
-    core, site, agenda, checked = at.core, at.site, at.run.agenda, at.run.checker is not None
+    core, site, scheduler, checked = at.core, at.site, at.run.scheduler, at.run.checker is not None
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.source]
     variables, trips_of, append = core.variables, trips_reader(site), flag.tokens.append
     others, fire = pipe.others, always(lambda: flag.post(pipe.token()))
@@ -28,7 +28,7 @@ def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
         append((pipe.known & others | pipe.stamp, pipe.far) if keeps_clocks else NOTHING)
         if flag.waiting:
             flag.wake()
-            agenda.settle()
+            scheduler.settle()
         return None
 
     return issue

@@ -99,7 +99,7 @@ def _shared_staging(thread: int, position: int, shape: tuple[int, ...], dtype: n
 
 def _mover(destination: Region, to_memory: Array, source: Region, from_memory: Array) -> Effect:
     axes = None
-    if destination.picks is None and source.picks is None:
+    if destination.picks is None and source.picks is None and not (_slides(destination) and _slides(source)):
         axes = _common_axes(destination.dims, source.dims)
     if axes is None:
         bits, to_slides, from_slides = source.dtype.bits, _slides(destination), _slides(source)

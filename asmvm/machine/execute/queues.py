@@ -224,7 +224,7 @@ class _QueueEnd:
         if tile.size:
             check_within_memory(tile, run.program)
             watch = run.checker and run.checker.watcher(core, self.pipe, site, work, has_flow=False)
-            effect = write and run.observer.effect(core, site, work, write)
+            effect = write and run.listeners.effect(core, site, work, write)
 
         def perform(moment: Moment) -> None:
             follow(moment)
@@ -261,10 +261,10 @@ class _QueueEnd:
     def _submit(self, pipe: Pipe, task: Task) -> None:
         # Issue stalls only once the whole instruction has been issued.
         with suppress(Pause):
-            self.run.agenda.submit(self.core, pipe, task)
+            self.run.scheduler.submit(self.core, pipe, task)
 
     def _hand_over(self, tasks: Sequence[Task]) -> None:
-        """S has finished waiting. The agenda is running it, and so cannot be entered again."""
+        """S has finished waiting. The scheduler is running it, and so cannot be entered again."""
         self.pipe.queue.extend(tasks)
         self.pipe.busy = True
         self.pipe.woken.append(self.pipe)

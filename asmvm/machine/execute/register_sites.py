@@ -32,7 +32,7 @@ class RegisterSite:
 
     def submit(self, effect: Callable[..., object], *arguments: object, work: Work | None = None) -> None:
         task = Task(self.core.moment(self.site, self.pipe), always(effect, *arguments), work)
-        self.run.agenda.submit(self.core, self.pipe, task)
+        self.run.scheduler.submit(self.core, self.pipe, task)
 
     def view(self, lanes: Lanes) -> Array:
         return contents_of(self.core, lanes.register).view(lanes)

@@ -83,7 +83,7 @@ def store(at: CoreSite, plan: ScalarStore) -> Action:
                 run.memory.overwrite(piece, data)
             else:
                 if not site.surroundings.in_vector_function:
-                    run.agenda.note_store(core, element.owner.space, element.offset, data.size)
+                    run.scheduler.note_store(core, element.owner.space, element.offset, data.size)
                 piece[...] = data
             data = data[piece.size :]
 
@@ -140,7 +140,7 @@ def salvage(run: Run, core: Core) -> None:
 
 def end(run: Run, core: Core) -> None:
     """What becomes of the cache when its core's program ends."""
-    if run.flush_at_end:
+    if run.options.flush_at_end:
         run.flushed_at_end.update(line.buffer for line in cache_of(core).lines.values() if line.is_dirty)
         flush(run, core)
     elif run.checker:

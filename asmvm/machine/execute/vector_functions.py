@@ -124,4 +124,4 @@ class Linker(RegisterSite):
             return True
 
         moment = self.core.moment(self.site)
-        self.run.agenda.submit(self.core, self.core.scalar, Task(moment, attempt))
+        self.run.scheduler.submit(self.core, self.core.scalar, Task(moment, attempt))
