@@ -4,7 +4,7 @@ from asmvm import registry as _registry
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model import flows, measures, plans, register_work
+from asmvm.model import flows, measures, plans
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
@@ -26,12 +26,14 @@ from asmvm.model.instructions import (
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS, Layout, lay_out
 from asmvm.model.references import Element, Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
+from asmvm.model.register_work import AccessKind, Address, Advance, Compute, Fence, Flush, Lanes, Load, Store
 from asmvm.model.rules import (
     DEBUG_ASSERT,
     Different,
     Either,
     MultipleOf,
     OneOf,
+    Remarks,
     Rule,
     Same,
     SumOf,
@@ -50,8 +52,12 @@ __all__ = [
     "FRACTAL_ROWS",
     "I64",
     "SCALAR_PIPE",
+    "AccessKind",
+    "Address",
+    "Advance",
     "Architecture",
     "Array",
+    "Compute",
     "CoreKind",
     "Costs",
     "DType",
@@ -61,11 +67,15 @@ __all__ = [
     "Either",
     "Element",
     "Fault",
+    "Fence",
+    "Flush",
     "FrontEnd",
     "Handshake",
     "InstructionSet",
+    "Lanes",
     "Layout",
     "Line",
+    "Load",
     "Location",
     "MaskRegister",
     "MultipleOf",
@@ -79,6 +89,7 @@ __all__ = [
     "Region",
     "Register",
     "RegisterFile",
+    "Remarks",
     "Rule",
     "Rules",
     "RulesOfChip",
@@ -88,6 +99,7 @@ __all__ = [
     "Space",
     "Stackable",
     "Steps",
+    "Store",
     "SumOf",
     "Takes",
     "Target",
@@ -109,7 +121,6 @@ __all__ = [
     "move",
     "op_table",
     "plans",
-    "register_work",
     "when",
     "wording",
 ]

@@ -5,8 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from asmvm.model.symbols import VectorRegister
-from asmvm.plugin import Array, Fault, OneOf, Region, Rule, Steps, Target, Tile, measures, when
+from asmvm.plugin import Array, Fault, Region, Rule, Steps, Target, Tile, VectorRegister, when
+from asmvm_isa.conditions import of_type, set_to
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import works_in_memory
@@ -53,8 +53,8 @@ def mode_rules(table: CastTable | None, dst: str, src: str) -> list[Rule]:
         rule
         for (source, modes), names in results.items()
         for rule in when(
-            (OneOf(measures.dtype(src), source), OneOf(measures.dtype(dst), tuple(names))),
-            OneOf(measures.keyword("round"), modes, help=f"write `round={'|'.join(modes)}`, or leave it out"),
+            (of_type(src, source), of_type(dst, tuple(names))),
+            set_to("round", modes, help=f"write `round={'|'.join(modes)}`, or leave it out"),
         )
     ]
 

@@ -3,8 +3,7 @@
 import ml_dtypes
 import numpy as np
 
-from asmvm.model.dtypes import I64
-from asmvm.plugin import DType
+from asmvm.plugin import I64, DType
 
 F16 = DType("f16", np.float16, ("half", "float16_t", "float16"))
 BF16 = DType("bf16", ml_dtypes.bfloat16, ("bfloat16_t", "bfloat16"))

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from asmvm.plugin import BLOCK_BYTES, Fault, Region, Takes, Target, Tile, Work
+from asmvm.plugin import BLOCK_BYTES, Array, Fault, Region, Takes, Target, Tile, Work
 from asmvm_isa.dtypes import F16, F32, U8
 from asmvm_isa.traits import TileRoutines
 
@@ -12,6 +12,14 @@ AnyVec = Annotated[Tile, Takes("ub", typed=False)]
 """A tile in UB whose type the definition checks itself, or does not care about."""
 AnyTile = Annotated[Tile, Takes(typed=False)]
 Precision = Literal["default", "high_precision"]
+
+
+def assign(source: Array, out: Array) -> None:
+    out[...] = source
+
+
+def whole_blocks(size: int) -> int:
+    return round_up(size, BLOCK_BYTES)
 
 
 def round_up(count: int, unit: int) -> int:

@@ -6,6 +6,7 @@ from asmvm.plugin import BLOCK_BYTES, Array, Region, Steps
 
 REPEAT_BYTES = 8 * BLOCK_BYTES
 """What the vector unit takes in one step: a repeat, or a register."""
+MOST_REPEATS = 255
 _MOST_STEPS_IN_A_ROW = 1 << 12
 
 

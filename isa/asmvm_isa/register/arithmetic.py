@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import Fault, InstructionSet, OneOf, Target, measures
+from asmvm.plugin import Compute, Fault, InstructionSet, Lanes, Target
+from asmvm_isa.conditions import supported
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
@@ -43,11 +43,8 @@ def binary(operation: Operation, target: Target, d: Reg, a: Reg, b: Reg, p: Mask
     return mergeable(operation, target, d, a, b, p)
 
 
-_SIGNED_COUNTS = OneOf(
-    measures.dtype("b"),
-    "i8 i16 i32 i64",
-    code="unsupported-dtype",
-    help="declare `{b}` with the signed type that is as wide as `{a}`",
+_SIGNED_COUNTS = supported(
+    "b", "i8 i16 i32 i64", help="declare `{b}` with the signed type that is as wide as `{a}`"
 )
 
 

@@ -4,8 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import Array, InstructionSet, Target
+from asmvm.plugin import Array, Compute, InstructionSet, Lanes, Target
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.register.operands import Mask, Reg, lanes
 

@@ -5,9 +5,8 @@ from typing import Literal, get_args
 
 import numpy as np
 
-from asmvm.diagnostics import wording
-from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import Architecture, Array, Fault, InstructionSet, OneOf, Target, measures
+from asmvm.plugin import Architecture, Array, Compute, Fault, InstructionSet, Lanes, Target, wording
+from asmvm_isa.conditions import set_to
 from asmvm_isa.conversion import Switch, kernel_for, mode_rules, require_pair, saturates
 from asmvm_isa.dtypes import F32
 from asmvm_isa.libraries import register_units
@@ -102,7 +101,7 @@ def convert(
     "RTRUNC",
     pipe="V",
     domain="float",
-    rules=[register_units(OneOf(measures.keyword("round"), "rint round floor ceil trunc none"))],
+    rules=[register_units(set_to("round", "rint round floor ceil trunc none"))],
 )
 def to_whole(target: Target, d: Reg, s: Reg, p: Mask, round_: Rounding = "rint") -> Compute:
     """Round to whole numbers of the same type in the lanes that `p` has on, and clear the others."""

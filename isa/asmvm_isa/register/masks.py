@@ -5,9 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.register_work import Advance, Compute, Lanes
-from asmvm.model.symbols import Register
-from asmvm.plugin import Array, Fault, InstructionSet, Target, flows
+from asmvm.plugin import Advance, Array, Compute, Fault, InstructionSet, Lanes, Register, Target, flows
 from asmvm_isa.dtypes import U8
 from asmvm_isa.register.operands import Mask, lanes
 

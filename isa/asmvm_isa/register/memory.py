@@ -4,20 +4,27 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.diagnostics import wording
-from asmvm.model.register_work import AccessKind, Address, Advance, Fence, Flush, Lanes, Load, Store
 from asmvm.plugin import (
     BLOCK_BYTES,
+    AccessKind,
+    Address,
+    Advance,
     Array,
     Fault,
+    Fence,
+    Flush,
     InstructionSet,
-    OneOf,
+    Lanes,
+    Load,
     Rule,
+    Store,
     Target,
     Within,
     measures,
     when,
+    wording,
 )
+from asmvm_isa.conditions import set_to
 from asmvm_isa.dtypes import U8, U16, U32, U64
 from asmvm_isa.libraries import register_units
 from asmvm_isa.register.operands import Mask, Pointer, Reg, lanes
@@ -54,9 +61,7 @@ _STREAMS = 4
 
 
 def _no_64_bit_form(dist: str, instead: str) -> list[Rule]:
-    return when(
-        OneOf(measures.keyword("dist"), dist), Within(measures.element_size("v"), most=4, help=instead)
-    )
+    return when(set_to("dist", dist), Within(measures.element_size("v"), most=4, help=instead))
 
 
 _BROADCAST_WIDTH = _no_64_bit_form("brc", "load the element with RLOADU, and spread it with RDUP")

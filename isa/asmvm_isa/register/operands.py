@@ -2,9 +2,7 @@
 
 from typing import Annotated, Literal
 
-from asmvm.model.register_work import Address, Lanes
-from asmvm.model.symbols import MaskRegister, VectorRegister
-from asmvm.plugin import Fault, Takes, Target
+from asmvm.plugin import Address, Fault, Lanes, MaskRegister, Takes, Target, VectorRegister
 
 Reg = VectorRegister
 """A vector register that has the instruction's type."""

@@ -5,10 +5,11 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import Array, Fault, InstructionSet, OneOf, Target, flows, measures, when
+from asmvm.plugin import Array, Compute, Fault, InstructionSet, Lanes, OneOf, Target, flows, measures, when
+from asmvm_isa.conditions import of_type, set_to, supported
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
+from asmvm_isa.operands import assign
 from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
 
 instructions = InstructionSet("Register fills and moves")
@@ -17,20 +18,18 @@ Half = Literal["low", "high"]
 
 _MASKED_MOVE = when(
     OneOf(measures.given("p"), "given"),
-    OneOf(
-        measures.keyword("merge"),
+    set_to(
+        "merge",
         "merging",
         why="the chip's masked move always keeps the lanes that are off",
         help="write `merge=merging`; to clear those lanes, use RSEL with a register of zeros",
     ),
 )
-_UNSIGNED_RESULT = OneOf(measures.dtype("d"), "u8 u16 u32", code="unsupported-dtype")
+_UNSIGNED_RESULT = supported("d", "u8 u16 u32")
 _SAME_SIGNEDNESS = [
     rule
     for narrow, wide in (("i8 i16 i32", "i16 i32 i64"), ("u8 u16 u32", "u16 u32 u64"))
-    for rule in when(
-        OneOf(measures.dtype("s"), narrow), OneOf(measures.dtype("d"), wide, code="unsupported-dtype")
-    )
+    for rule in when(of_type("s", narrow), supported("d", wide))
 ]
 
 
@@ -41,14 +40,10 @@ def _into(
     return Compute(kernel, inputs, [lanes(d)], mask, merging=merge == "merging", flow=flow)
 
 
-def _copy(source: Array, out: Array) -> None:
-    out[...] = source
-
-
 @instructions.define("RDUP", pipe="V")
 def fill(target: Target, d: Reg, value: float, p: Mask | None = None, merge: Merge = "zeroing") -> Compute:
     """Set every lane to a number. Those that `p` has off are cleared, or kept if `merging`."""
-    kernel = arithmetic.with_constant(_copy, 0, d.dtype.scalar(value))
+    kernel = arithmetic.with_constant(assign, 0, d.dtype.scalar(value))
     return _into(d, kernel, [], flows.by_element, p, merge)
 
 
@@ -68,7 +63,7 @@ def move(target: Target, d: Reg, s: AnyReg, p: Mask | None = None, merge: Merge 
 
     The lanes of `d` that `p` has off are cleared, or kept if `merging`.
     """
-    return _into(d, _copy, [Lanes(s, d.dtype)], flows.unchanged, p, merge)
+    return _into(d, assign, [Lanes(s, d.dtype)], flows.unchanged, p, merge)
 
 
 @instructions.define("RARANGE", pipe="V")
@@ -76,7 +71,7 @@ def count_up(target: Target, d: Reg, start: float) -> Compute:
     """Set lane `i` to `start + i`. Integers wrap."""
     values = np.arange(lane_count(target, d)).astype(d.dtype.numpy)
     arithmetic.ADD.kernel(d.dtype, target.saturate)(values, d.dtype.scalar(start), values)
-    return Compute(arithmetic.with_constant(_copy, 0, values), [], [lanes(d)])
+    return Compute(arithmetic.with_constant(assign, 0, values), [], [lanes(d)])
 
 
 def _shuffle(target: Target, d0: Reg, d1: Reg, a: Reg, b: Reg, *, weave: bool) -> Compute:

@@ -5,8 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, OneOf, Target, Within, measures, when
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    Compute,
+    Fault,
+    InstructionSet,
+    Lanes,
+    Target,
+    Within,
+    measures,
+    when,
+)
+from asmvm_isa.conditions import set_to
 from asmvm_isa.dtypes import I16, I32, U16, U32
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import extrema
@@ -19,7 +30,7 @@ Reduction = Literal["sum", "max", "min"]
 _EXTREMA = {"max": extrema.LARGEST, "min": extrema.SMALLEST}
 _WIDER_SUMS = {I16: I32, U16: U32}
 _NO_SUM_OF_BYTES = when(
-    OneOf(measures.keyword("op"), "sum"),
+    set_to("op", "sum"),
     Within(
         measures.element_size("s"), least=2, code="unsupported-dtype", help="widen `{s}` with RCAST first"
     ),

@@ -1,7 +1,6 @@
 """What the library's `Tile` type asks of a declaration. A chip lists these under `.tile` in its rules."""
 
-from asmvm.model.symbols import DeclaredTile
-from asmvm.plugin import BLOCK_BYTES, FRACTAL_ROWS, MultipleOf, Rule, measures
+from asmvm.plugin import BLOCK_BYTES, FRACTAL_ROWS, DeclaredTile, MultipleOf, Rule, measures
 
 
 def _fractal(tile: DeclaredTile) -> tuple[int, int]:

@@ -2,29 +2,28 @@
 
 from typing import Annotated
 
-from asmvm.model.instructions import Sets, TileName
-from asmvm.model.symbols import DeclaredTile
-from asmvm.model.work import Rebind
 from asmvm.plugin import (
     DEBUG_ASSERT,
+    DeclaredTile,
     Fault,
     InstructionSet,
+    Rebind,
     Same,
-    Takes,
+    Sets,
     Target,
     Tile,
+    TileName,
     Within,
     measures,
 )
 from asmvm_isa.libraries import tile_routines
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.operands import AnyTile, style_of
 
 instructions = InstructionSet("Tile placement")
 
 _COLUMN_MAJOR = ("col", "nz", "nn")
 
 Moved = Annotated[TileName, Sets(address=True)]
-Parent = Annotated[Tile, Takes(typed=False)]
 
 
 @instructions.define("TASSIGN")
@@ -40,7 +39,7 @@ def set_valid(target: Target, tile: Annotated[TileName, Sets(valid=True)], rows:
 
 
 @instructions.define("TRESHAPE")
-def treshape(target: Target, dst: Moved, src: Parent) -> Rebind:
+def treshape(target: Target, dst: Moved, src: AnyTile) -> Rebind:
     """Make `dst` an alias of the bytes of `src`, under its own type, shape and layout.
 
     The two are equally large, and both fractal or neither. Nothing is copied.
@@ -78,7 +77,7 @@ _SUBVIEW_RULES = tile_routines(
 
 
 @instructions.define("TSUBVIEW", rules=[_SUBVIEW_RULES])
-def tsubview(target: Target, dst: Moved, src: Parent, row: int, col: int) -> Rebind:
+def tsubview(target: Target, dst: Moved, src: AnyTile, row: int, col: int) -> Rebind:
     """Make `dst` an alias that starts at `src[row, col]`.
 
     It keeps its own strides: to see several rows of `src`, declare it as wide as `src`, and narrow
@@ -94,13 +93,13 @@ def tsubview(target: Target, dst: Moved, src: Parent, row: int, col: int) -> Reb
     address = src.window(row, col, 1, 1).offset
     elements = row + col * rows if src.layout in _COLUMN_MAJOR else row * columns + col
     found = src.offset + elements * src.dtype.size
-    if found != address and target.arch.trait(TileRoutines).style != "ideal":
+    if found != address and style_of(target) != "ideal":
         line = "column" if src.layout in _COLUMN_MAJOR else "row"
         raise Fault(
             "operand",
             f"`{src.name}[{row}, {col}]` is at {address:#x}, but TSUBVIEW on {target.arch.name} "
             f"ignores fractals and would start `{tile.name}` at {found:#x}",
-            help=f"start at the first element of a {line} of fractals, or slot the part with `TEXTRACT`",
+            help=f"start at the first element of a {line} of fractals, or copy the part with `TEXTRACT`",
             at=src.name,
         )
     return Rebind(tile, address=address, is_alias=True)

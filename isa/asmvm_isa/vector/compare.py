@@ -5,7 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, OneOf, Region, Target, Tile, Work, measures
+from asmvm.plugin import Array, Fault, InstructionSet, Region, Target, Tile, Work
+from asmvm_isa.conditions import of_type
 from asmvm_isa.dtypes import U8
 from asmvm_isa.libraries import memory_units
 from asmvm_isa.numeric import bits
@@ -24,8 +25,8 @@ _REUSED_BITS, _FRESH_BITS_WITH_SCALAR, _FRESH_BITS = range(3)
 
 _SELECT_RULES = [*extent_rules("dst"), *packed_bits_rules("bits", "u8 u16 u32 u64")]
 _NO_FLOATS = memory_units(
-    OneOf(
-        measures.dtype("dst"),
+    of_type(
+        "dst",
         "u8 i8 u16 i16 u32 i32 u64 i64",
         code="unsupported-dtype",
         why="a compare writes one bit for each lane, not a number",

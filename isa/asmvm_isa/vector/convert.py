@@ -15,6 +15,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import of_type
 from asmvm_isa.conversion import Switch, kernel_for, mode_rules, require_pair, saturates
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric.casts import Converter, converter
@@ -26,7 +27,7 @@ from asmvm_isa.vector.repeats import lane_by_lane
 instructions = InstructionSet("Conversion of vectors")
 
 _NEEDS_SCALE = when(
-    (OneOf(measures.dtype("src"), "i32"), OneOf(measures.dtype("dst"), "f16")),
+    (of_type("src", "i32"), of_type("dst", "f16")),
     OneOf(
         measures.given("scale"),
         "given",

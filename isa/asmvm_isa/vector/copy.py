@@ -16,7 +16,7 @@ from asmvm.plugin import (
     flows,
     move,
 )
-from asmvm_isa.operands import round_up
+from asmvm_isa.operands import whole_blocks
 from asmvm_isa.tile.movement.transfer import ATOMICS, padded_copy
 from asmvm_isa.traits import CopyUnit
 from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
@@ -123,7 +123,7 @@ def copy_pad(
         raise Fault("operand", f"{dst.dtype} can be padded only with 0", help="write `pad=0`", at="pad")
     start = _in_range("left", left, BLOCK_BYTES // size) * size
     end = start + length
-    padded = _whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)
+    padded = whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)
     step = _step(unit, dst, padded, "dst_gap", dst_gap)
     data = _data(dst, runs, length, step, skip=start)
     work = _transfer(target, data, source, atomic)
@@ -227,11 +227,7 @@ def _step(
     """The bytes from the start of one run of a COPY_PAD to the start of the next."""
     if isinstance(end, Tensor):
         return length + _in_range(option, gap, unit.widest_gap_in_bytes, least=-length if may_overlap else 0)
-    return _whole_blocks(length) + _in_range(option, gap, unit.widest_gap_in_blocks) * BLOCK_BYTES
-
-
-def _whole_blocks(length: int) -> int:
-    return round_up(length, BLOCK_BYTES)
+    return whole_blocks(length) + _in_range(option, gap, unit.widest_gap_in_blocks) * BLOCK_BYTES
 
 
 def _runs(end: Reference, runs: int, length: int, step: int, skip: int = 0) -> Region:

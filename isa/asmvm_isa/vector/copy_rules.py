@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from asmvm.plugin import Architecture, OneOf, Rule, Rules, Within, when
 from asmvm.plugin import measures as m
+from asmvm_isa.conditions import lies_in, of_size, set_to, supported
 from asmvm_isa.traits import CopyUnit
 
 _MOST_BLOCKS = 2**16 - 1
@@ -15,12 +16,10 @@ def _atomics(arch: Architecture) -> Iterator[Rule]:
     if atomics is None:
         return
     hint = "" if atomics else "drop `atomic`, and give each core a part of its own to write"
-    yield OneOf(m.keyword("atomic"), ("none", *atomics), help=hint)
+    yield set_to("atomic", ("none", *atomics), help=hint)
     for types in dict.fromkeys(atomics.values()):
         operations = tuple(operation for operation in atomics if atomics[operation] == types)
-        yield from when(
-            OneOf(m.keyword("atomic"), operations), OneOf(m.dtype("dst"), types, code="unsupported-dtype")
-        )
+        yield from when(set_to("atomic", operations), supported("dst", types))
 
 
 def _padded_paths(arch: Architecture) -> Iterator[Rule]:
@@ -30,19 +29,19 @@ def _padded_paths(arch: Architecture) -> Iterator[Rule]:
     hint = "on other paths, copy whole blocks with `COPY`, or use a tile instruction"
     yield OneOf(m.space("src"), tuple(paths), help=hint)
     for source, destinations in paths.items():
-        yield from when(OneOf(m.space("src"), source), OneOf(m.space("dst"), destinations, help=hint))
+        yield from when(lies_in("src", source), lies_in("dst", destinations, help=hint))
 
 
 def _padded_sizes(arch: Architecture) -> Iterator[Rule]:
     if sizes := arch.trait(CopyUnit).padded_sizes:
-        yield OneOf(m.element_size("dst"), sizes, code="unsupported-dtype", help="copy the same bytes as u32")
+        yield of_size("dst", *sizes, code="unsupported-dtype", help="copy the same bytes as u32")
 
 
 _SPLIT = "keep it in range; a large copy can be split"
 _SHARED: Rules = [
     *when(
-        OneOf(m.keyword("atomic"), "add max min"),
-        OneOf(m.space("dst"), "gm", help="drop `atomic`: only a copy to global memory is atomic"),
+        set_to("atomic", "add max min"),
+        lies_in("dst", "gm", help="drop `atomic`: only a copy to global memory is atomic"),
     ),
     _atomics,
     Within(m.value("bursts"), least=0, most=_MOST_BURSTS, help=_SPLIT),

@@ -5,8 +5,19 @@ from typing import Annotated, Literal
 
 import numpy as np
 
-from asmvm.plugin import BLOCK_BYTES, Array, DType, Fault, InstructionSet, Region, Takes, Target, Tile, Work
-from asmvm.program.binding import misalignment
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    DType,
+    Fault,
+    InstructionSet,
+    Region,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    misalignment,
+)
 from asmvm_isa.dtypes import F16, F32, I16, I32, U16, U32
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer

@@ -6,8 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.work import Stackable
-from asmvm.plugin import Array, Fault, Region, Steps, Work, flows
+from asmvm.plugin import Array, Fault, Region, Stackable, Steps, Work, flows
 from asmvm_isa.numeric.arithmetic import Kernel
 from asmvm_isa.vector.addressing import Sweep
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from asmvm.plugin import DEBUG_ASSERT, Architecture, OneOf, Rule, Rules, RulesOfChip, Within, when
 from asmvm.plugin import measures as m
+from asmvm_isa.conditions import of_size, of_type, set_to, supported
 from asmvm_isa.libraries import memory_units, register_units, vector_units
 from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.traits import VectorRoutines
@@ -39,7 +40,7 @@ def extent_rules(widest: str) -> Rules:
         if sizes := arch.trait(VectorRoutines).counted_sizes:
             hint = "give `count` alone, or work in a type of 2 or 4 bytes"
             yield from when(
-                OneOf(m.element_size(widest), sizes),
+                of_size(widest, *sizes),
                 OneOf(m.given("mask repeat blk rep"), ("left out",), code="unsupported-dtype", help=hint),
             )
 
@@ -50,8 +51,8 @@ def packed_bits_rules(operand: str, types: str) -> Rules:
     """The units with registers check the type when they compile, and the others in a debug build."""
     hint = f"declare a tile of u8 `@ {{{operand}}}`, and name that"
     return [
-        register_units(OneOf(m.dtype(operand), types, code="unsupported-dtype", help=hint)),
-        memory_units(OneOf(m.dtype(operand), types, code=DEBUG_ASSERT, help=hint)),
+        register_units(supported(operand, types, help=hint)),
+        memory_units(of_type(operand, types, code=DEBUG_ASSERT, help=hint)),
     ]
 
 
@@ -63,7 +64,7 @@ def shift_rules(arch: Architecture) -> Iterator[Rule]:
 
 def order_rules(arch: Architecture) -> Iterator[Rule]:
     if orders := arch.trait(VectorRoutines).orders:
-        yield OneOf(m.keyword("order"), orders)
+        yield set_to("order", orders)
 
 
 def _record_stride_rules(arch: Architecture) -> Iterator[Rule]:

@@ -6,7 +6,6 @@ from typing import Annotated
 import numpy as np
 
 from asmvm.plugin import (
-    BLOCK_BYTES,
     DEBUG_ASSERT,
     Array,
     InstructionSet,
@@ -24,15 +23,14 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import of_size, of_type
 from asmvm_isa.dtypes import F16, F32, I16
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
-from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, whole_blocks, works_in_memory
 from asmvm_isa.steps import by_strips
 from asmvm_isa.tile.axis.reduce_rules import LONG_ROW_SCRATCH, column_results, row_results
-from asmvm_isa.tile.axis.routines import lanes_of
-from asmvm_isa.tile.scratch import flat_scratch, row_scratch
-from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
+from asmvm_isa.tile.routines import THROUGH_SCALAR_UNIT, flat_scratch, lanes_of, row_scratch
 
 instructions = InstructionSet("Tile reductions to an index")
 
@@ -41,10 +39,10 @@ Indices = Annotated[Tile, Takes("ub", typed=False, written=True)]
 _OF_ROWS = {"TROWARGMAX": LARGEST, "TROWARGMIN": SMALLEST}
 _OF_COLUMNS = {"TCOLARGMAX": LARGEST, "TCOLARGMIN": SMALLEST}
 _WIDE, _NARROW = "i32 u32", "i16 u16"
-_HAS_16_BITS = OneOf(measures.element_size("src"), (2,))
-_HAS_OTHER_SIZE = OneOf(measures.element_size("src"), (1, 4, 8))
-_WIDE_RESULT = OneOf(measures.dtype("dst"), _WIDE)
-_WIDE_INDICES = when(_HAS_OTHER_SIZE, OneOf(measures.dtype("indices"), _WIDE))
+_HAS_16_BITS = of_size("src", 2)
+_HAS_OTHER_SIZE = of_size("src", 1, 4, 8)
+_WIDE_RESULT = of_type("dst", _WIDE)
+_WIDE_INDICES = when(_HAS_OTHER_SIZE, of_type("indices", _WIDE))
 _SCRATCH_LIKE_SOURCE = memory_routines(Same(measures.dtype("src tmp")))
 _ROWS_COUNTED_IN_F16 = 2049
 
@@ -72,7 +70,7 @@ def row_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: A
     pipe="V",
     rules=[
         *_WIDE_INDICES,
-        *when(_HAS_16_BITS, OneOf(measures.dtype("indices"), f"{_WIDE} {_NARROW}")),
+        *when(_HAS_16_BITS, of_type("indices", f"{_WIDE} {_NARROW}")),
         tile_routines(*row_results("values indices")),
         memory_routines(*LONG_ROW_SCRATCH),
     ],
@@ -94,16 +92,14 @@ def row_value_and_index(
         _WIDE_RESULT,
         tile_routines(*_one_row_each("dst")),
         _SCRATCH_LIKE_SOURCE,
-        memory_routines(
-            *when(
-                _HAS_16_BITS,
-                Within(
-                    measures.valid_rows("src"),
-                    most=_ROWS_COUNTED_IN_F16,
-                    why="the routine widens its indices by way of f16, which rounds larger ones",
-                    help="ask for the values too, with 16-bit indices",
-                ),
-            )
+        memory_routines.when(
+            _HAS_16_BITS,
+            Within(
+                measures.valid_rows("src"),
+                most=_ROWS_COUNTED_IN_F16,
+                why="the routine widens its indices by way of f16, which rounds larger ones",
+                help="ask for the values too, with 16-bit indices",
+            ),
         ),
     ],
 )
@@ -120,14 +116,15 @@ def column_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp
     _OF_COLUMNS,
     pipe="V",
     rules=[
-        OneOf(
-            measures.element_size("src"),
-            (2, 4),
+        of_size(
+            "src",
+            2,
+            4,
             code="unsupported-dtype",
             help="drop `{values}` to get the indices alone, or convert with `TCVT` first",
         ),
         *_WIDE_INDICES,
-        *when(_HAS_16_BITS, OneOf(measures.dtype("indices"), _NARROW)),
+        *when(_HAS_16_BITS, of_type("indices", _NARROW)),
         tile_routines(*_one_row_each("values indices")),
         _SCRATCH_LIKE_SOURCE,
     ],
@@ -165,7 +162,7 @@ def _search_columns(extremum: Extremum, target: Target, results: list[Tile], src
     if works_in_memory(target):
         # A row counter; for 16-bit elements also the best so far, and its row if no result can hold it.
         parts = 1 if src.dtype.size != I16.size else 2 if len(results) > 1 else 3
-        part = min(_whole_blocks(src.columns * src.dtype.size), target.arch.vector_bytes)
+        part = min(whole_blocks(src.columns * src.dtype.size), target.arch.vector_bytes)
         work.scratch = [flat_scratch(target, tmp, parts * part)]
         work.overlap, work.barrier_after = "never", True
     return work
@@ -222,12 +219,8 @@ def _row_scratch(target: Target, src: Tile, tmp: Tile, *, with_values: bool) -> 
     vectors = -(-src.columns // lanes)
     if vectors == 1:
         return [flat_scratch(target, tmp, src.rows * pair)] if with_values else []
-    pairs, values = _whole_blocks(vectors * pair), _whole_blocks(vectors * size)
+    pairs, values = whole_blocks(vectors * pair), whole_blocks(vectors * size)
     if vectors <= lanes:
         return [row_scratch(target, tmp, src.rows, pairs + values)]
-    second_pairs = _whole_blocks(-(-vectors // lanes) * pair)
+    second_pairs = whole_blocks(-(-vectors // lanes) * pair)
     return [row_scratch(target, tmp, src.rows, max(pairs, values + second_pairs) + pair)]
-
-
-def _whole_blocks(size: int) -> int:
-    return round_up(size, BLOCK_BYTES)

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from asmvm.model.work import Stackable
 from asmvm.plugin import (
     BLOCK_BYTES,
     Array,
@@ -13,6 +12,7 @@ from asmvm.plugin import (
     Fault,
     InstructionSet,
     Region,
+    Stackable,
     Steps,
     Target,
     Tile,
@@ -22,12 +22,16 @@ from asmvm.plugin import (
 )
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Precision, Vec, nothing, round_up, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Precision, Vec, assign, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.steps import by_repeats, by_rows, by_strips
 from asmvm_isa.tile.axis import broadcast_rules
-from asmvm_isa.tile.axis.routines import copied_columns, has_full_width, lanes_of
-from asmvm_isa.tile.scratch import flat_scratch
-from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
+from asmvm_isa.tile.routines import (
+    THROUGH_SCALAR_UNIT,
+    copied_columns,
+    flat_scratch,
+    has_full_width,
+    lanes_of,
+)
 
 instructions = InstructionSet("Tile broadcasts")
 
@@ -82,7 +86,7 @@ def trowexpand(target: Target, dst: Vec, src: Vec) -> Work:
             at=src.name,
         )
     line = src.shaped(1, rows).transposed() if is_lying else src.shaped(rows, 1)
-    work = Work(Stackable(_assign), [line], [dst], flows.unchanged, overlap=by_rows)
+    work = Work(Stackable(assign), [line], [dst], flows.unchanged, overlap=by_rows)
     if works_in_memory(target) and not on_vector_unit:
         work.flags_before, work.read_early = THROUGH_SCALAR_UNIT, [line]
         if dst.dtype.size == 1:
@@ -153,7 +157,7 @@ def tcolexpand(target: Target, dst: Vec, src: Vec) -> Work:
         return nothing()
     if works_in_memory(target):
         columns = copied_columns(columns, dst, src)
-    work = Work(Stackable(_assign), [src.shaped(1, columns)], [dst.shaped(rows, columns)], flows.unchanged)
+    work = Work(Stackable(assign), [src.shaped(1, columns)], [dst.shaped(rows, columns)], flows.unchanged)
     # A tile's own row survives being spread over that tile.
     if (src.offset - dst.offset) % _pitch(dst) == 0:
         work.overlap = "any"
@@ -208,10 +212,6 @@ def _with_inner_barrier(operation: Operation, target: Target, work: Work) -> Wor
     if operation is _OPERATIONS["EXPDIF"] and works_in_memory(target):
         return replace(work, read_early=work.inputs, written_early=work.outputs)
     return work
-
-
-def _assign(source: Array, out: Array) -> None:
-    out[...] = source
 
 
 def _pitch(tile: Tile) -> int:

@@ -5,13 +5,13 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.work import Stackable
 from asmvm.plugin import (
     BLOCK_BYTES,
     Array,
     DType,
     InstructionSet,
     Region,
+    Stackable,
     Target,
     Tile,
     Work,
@@ -25,9 +25,14 @@ from asmvm_isa.numeric.trees import Product, Sum
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of
 from asmvm_isa.steps import by_repeats, by_strips
 from asmvm_isa.tile.axis import reduce_rules
-from asmvm_isa.tile.axis.routines import copied_columns, has_full_width, lanes_of
-from asmvm_isa.tile.scratch import flat_scratch, row_scratch
-from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
+from asmvm_isa.tile.routines import (
+    THROUGH_SCALAR_UNIT,
+    copied_columns,
+    flat_scratch,
+    has_full_width,
+    lanes_of,
+    row_scratch,
+)
 
 instructions = InstructionSet("Tile reductions")
 

@@ -3,30 +3,24 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from asmvm.model.work import Handshake
 from asmvm.plugin import (
     Architecture,
     Fault,
-    OneOf,
+    Handshake,
     Reference,
     Region,
     Rule,
-    Rules,
     Target,
     Tile,
-    Within,
     Work,
     flows,
-    measures,
     move,
-    when,
 )
+from asmvm_isa.conditions import lies_in, supported
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import casts
-from asmvm_isa.tile.cube.fractal_rules import source_in
 from asmvm_isa.tile.cube.packing import as_stored, is_compact
-from asmvm_isa.tile.movement import transfer_measures
 from asmvm_isa.traits import TileRoutines
 
 _UNIT_FLAG_BYTES = 512
@@ -41,25 +35,8 @@ def sum_type(arch: Architecture) -> str:
 
 def holds_sums(arch: Architecture) -> Iterable[Rule]:
     """What leaves L0C has a type in which products accumulate."""
-    types = OneOf(measures.dtype("src"), (sum_type(arch), "i32"), code="unsupported-dtype")
-    return tile_routines(*when(source_in("l0c"), types))(arch)
-
-
-STORE_RULES: Rules = (
-    holds_sums,
-    tile_routines(
-        *when(
-            source_in("l0c"),
-            Within(measures.columns("src"), most=4095),
-            OneOf(
-                transfer_measures.stride("dst", "column"),
-                (1,),
-                why="FIX writes each row as consecutive elements",
-                help="store to a view whose last stride is 1; for the transpose, swap the factors",
-            ),
-        )
-    ),
-)
+    types = supported("src", (sum_type(arch), "i32"))
+    return tile_routines.when(lies_in("src", "l0c"), types)(arch)
 
 
 def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:

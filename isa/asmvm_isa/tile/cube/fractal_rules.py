@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from asmvm.plugin import BLOCK_BYTES, FRACTAL_ROWS, OneOf, Rule, Same, measures
+from asmvm.plugin import BLOCK_BYTES, FRACTAL_ROWS, Rule, Same, measures
 
 
 def _by_element_size(noun: str, elements: Callable[[int], int]) -> measures.Property:
@@ -14,18 +14,6 @@ fractal = _by_element_size("count of elements in 512 bytes", lambda size: FRACTA
 square = _by_element_size("side of a transposed square", lambda size: max(FRACTAL_ROWS, BLOCK_BYTES // size))
 
 _layout_of_memory = measures.Property("layout of the memory", lambda tile: tile.owner.space.layout)
-
-
-def source_in(spaces: str) -> Rule:
-    return OneOf(measures.space("src"), spaces)
-
-
-def destination_in(spaces: str) -> Rule:
-    return OneOf(measures.space("dst"), spaces)
-
-
-def laid_out(operands: str, layouts: str) -> Rule:
-    return OneOf(measures.layout(operands), layouts)
 
 
 def in_layout_of_memory(operands: str) -> list[Rule]:

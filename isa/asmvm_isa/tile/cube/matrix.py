@@ -23,6 +23,7 @@ from asmvm.plugin import (
     common_shape,
     measures,
 )
+from asmvm_isa.conditions import laid_out
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.numeric import half
@@ -52,10 +53,7 @@ def _sides(sides: measures.Measures) -> Within:
 
 
 _LAYOUTS = register_routines(*in_layout_of_memory("a b c"))
-_MATRICES = [
-    _LAYOUTS,
-    tile_routines(_sides(measures.valid_rows("a") + measures.valid_columns("a b"))),
-]
+_MATRICES = [_LAYOUTS, tile_routines(_sides(measures.valid_rows("a") + measures.valid_columns("a b")))]
 _VECTOR = [_LAYOUTS, tile_routines(_sides(measures.valid_rows("b") + measures.valid_columns("b")))]
 _IN_PLACE = tile_routines(
     Same(
@@ -65,9 +63,7 @@ _IN_PLACE = tile_routines(
     )
 )
 _ONE_ROW = tile_routines(OneOf(measures.rows("bias"), (1,), help="declare `{bias}` with one row"))
-_BIAS_BY_ROWS = register_routines(
-    OneOf(measures.layout("bias"), "row zz zn", help="declare `{bias}` with `layout=row`")
-)
+_BIAS_BY_ROWS = register_routines(laid_out("bias", "row zz zn", help="declare `{bias}` with `layout=row`"))
 
 
 @instructions.define("TMATMUL", pipe="M", rules=_MATRICES)

@@ -6,8 +6,7 @@ cover. A move goes by the tile's declared shape, unless the tile is compact.
 
 from dataclasses import replace
 
-from asmvm.model.layout import Layout, lay_out
-from asmvm.plugin import Fault, Region, Tile
+from asmvm.plugin import Fault, Layout, Region, Tile, lay_out
 from asmvm_isa.operands import round_up
 
 

@@ -5,8 +5,18 @@ from typing import Annotated, Literal, NamedTuple
 
 import numpy as np
 
-from asmvm.model.work import Stackable
-from asmvm.plugin import InstructionSet, Rules, Steps, Takes, Target, Tile, Work, common_shape, flows
+from asmvm.plugin import (
+    InstructionSet,
+    Rules,
+    Stackable,
+    Steps,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    common_shape,
+    flows,
+)
 from asmvm_isa.dtypes import F32, I32
 from asmvm_isa.numeric import arithmetic, remainders
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
@@ -244,13 +254,7 @@ def remainder(
 
 @instructions.define("TREMS", pipe="V", rules=[*rules.SCALAR_REMAINDER, rules.SCALAR_REMAINDER_SCRATCH])
 def scalar_remainder(
-    target: Target,
-    dst: Vec,
-    a: Vec,
-    b: float,
-    tmp: AnyVec | None = None,
-    *,
-    precision: Precision = "default",
+    target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """`TREM` for a number `b`."""
     return _remainder(target, dst, a, b, tmp, precision, floors=True)
@@ -274,13 +278,7 @@ def power(
 
 @instructions.define("TPOWS", pipe="V", rules=[*rules.UNARY, *rules.POWER])
 def scalar_power(
-    target: Target,
-    dst: Vec,
-    a: Vec,
-    b: float,
-    tmp: AnyVec | None = None,
-    *,
-    precision: Precision = "default",
+    target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """`TPOW` for a number `b`. 2201 can do this in place, unless `b` is odd."""
     return _apply(_POWER, target, dst, a, b, tmp=tmp)

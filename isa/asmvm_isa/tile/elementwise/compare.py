@@ -6,10 +6,8 @@ import numpy as np
 
 from asmvm.plugin import (
     BLOCK_BYTES,
-    DEBUG_ASSERT,
     Array,
     InstructionSet,
-    OneOf,
     Region,
     Same,
     Target,
@@ -20,31 +18,26 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import alike, of_size, of_type, same_valid_shape, set_to, several_rows
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
 from asmvm_isa.operands import AnyVec, Vec, rows_of_bits, scratch_bytes, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES
-from asmvm_isa.tile.elementwise.rules import row_major, row_major_and_alike, same_valid_shape
-from asmvm_isa.tile.side_effects import S_TO_V, V_TO_S
+from asmvm_isa.tile.elementwise.rules import row_major, row_major_and_alike
+from asmvm_isa.tile.routines import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Comparing and selecting on tiles")
 
 _LEAST_BITS_STORED = 128
 """By one store of a mask register."""
 
-_SEVERAL_ROWS = {name: Within(measures.valid_rows(name), least=2) for name in ("a", "dst")}
-_ROW_FOR_ROW = Same(measures.valid_rows("a mask"), code=DEBUG_ASSERT)
+_ROW_FOR_ROW = alike(measures.valid_rows("a mask"))
 _COMPARING = memory_routines(
-    OneOf(measures.element_size("mask"), (1,), help="declare `{mask}` as u8"),
+    of_size("mask", 1, help="declare `{mask}` as u8"),
     *when(
-        OneOf(measures.dtype("a"), "i16 u16 i32"),
-        OneOf(
-            measures.keyword("mode"),
-            "eq ne",
-            code="unsupported-dtype",
-            help="convert `{a}` to f32 first, with TCVT",
-        ),
+        of_type("a", "i16 u16 i32"),
+        set_to("mode", "eq ne", code="unsupported-dtype", help="convert `{a}` to f32 first, with TCVT"),
     ),
 )
 _WITH_SCALAR = [row_major("mask a"), _COMPARING, tile_routines(_ROW_FOR_ROW)]
@@ -104,13 +97,9 @@ def _mask_bytes_stored(target: Target, mode: Comparison, mask: Tile, a: Tile, sh
         row_major("mask a b"),
         _COMPARING,
         memory_routines(same_valid_shape("a b"), _ROW_FOR_ROW),
-        register_routines(
-            *when(
-                (OneOf(measures.element_size("a"), (4,)), _SEVERAL_ROWS["a"]),
-                Same(
-                    measures.row_bytes("a b"), why="the routine steps through each by the rows of the other"
-                ),
-            )
+        register_routines.when(
+            (of_size("a", 4), several_rows("a")),
+            Same(measures.row_bytes("a b"), why="the routine steps through each by the rows of the other"),
         ),
     ],
 )
@@ -186,16 +175,16 @@ _SELECTING_A_SCALAR = row_major_and_alike("dst a")
         ),
         register_routines(
             *when(
-                (OneOf(measures.element_size("dst"), (1, 2, 4)), _SEVERAL_ROWS["dst"]),
-                OneOf(
-                    measures.element_size("mask"),
-                    (1,),
+                (of_size("dst", 1, 2, 4), several_rows("dst")),
+                of_size(
+                    "mask",
+                    1,
                     why="the routine takes the mask's columns for its bytes",
                     help="declare `{mask}` as u8",
                 ),
             ),
             *when(
-                OneOf(measures.element_size("dst"), (1,)),
+                of_size("dst", 1),
                 Within(
                     measures.valid_columns("dst"),
                     most=REPEAT_BYTES,

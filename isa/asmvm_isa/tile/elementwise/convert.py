@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from asmvm.model.work import Stackable
 from asmvm.plugin import (
     Array,
     Either,
@@ -10,6 +9,7 @@ from asmvm.plugin import (
     OneOf,
     Rules,
     Same,
+    Stackable,
     Target,
     Tile,
     Within,
@@ -19,6 +19,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import all_columns_valid, laid_out, several_rows
 from asmvm_isa.conversion import (
     Switch,
     conversion_steps,
@@ -32,8 +33,8 @@ from asmvm_isa.dtypes import F16, F32, I8, I16, I32, I64, U8
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric.casts import Converter, converter
 from asmvm_isa.operands import AnyVec, style_of, works_in_memory
-from asmvm_isa.steps import by_flat_repeats
-from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.steps import MOST_REPEATS, by_flat_repeats
+from asmvm_isa.tile.routines import flat_scratch
 from asmvm_isa.traits import Rounding, TileRoutines
 
 instructions = InstructionSet("Conversion of tiles")
@@ -42,14 +43,13 @@ _WRAPPED_BY_WAY_OF_I32 = ((F32, I16), (F16, I16), (F16, I8))
 """What the routines wrap in two steps, as PyTorch does. `memory` routines need `tmp` for that."""
 _WRAPPED_BY_DEFAULT = (*_WRAPPED_BY_WAY_OF_I32, (F16, U8), (I64, I32), (I32, I16))
 _I32_LANES = 64
-_MOST_REPEATS = 255
 
 _AS_FLAT_STORAGE = "the routine converts such tiles as flat storage"
 _RULES: Rules = [
     lambda arch: mode_rules(arch.trait(TileRoutines).casts, "dst", "src"),
     memory_routines(
         Either(
-            OneOf(measures.layout("dst src"), "row"),
+            laid_out("dst src", "row"),
             OneOf(measures.valid_shape("dst"), ((1, 1),)),
             why="the routine steps through its operands as rows of consecutive elements",
         )
@@ -57,16 +57,12 @@ _RULES: Rules = [
     register_routines(
         Either(Same(measures.layout("dst src")), OneOf(measures.valid_shape("dst"), ((1, 1),))),
         *when(
-            (OneOf(measures.layout("dst"), "col nz zn zz nn"), Within(measures.columns("dst"), least=2)),
+            (laid_out("dst", "col nz zn zz nn"), Within(measures.columns("dst"), least=2)),
             Same(measures.shape("dst src"), why=_AS_FLAT_STORAGE),
-            Same(measures.columns("dst"), measures.valid_columns("dst"), why=_AS_FLAT_STORAGE),
+            all_columns_valid("dst", why=_AS_FLAT_STORAGE),
         ),
         *when(
-            (
-                Same(measures.columns("dst"), measures.valid_columns("dst")),
-                Same(measures.columns("src"), measures.valid_columns("src")),
-                Within(measures.valid_rows("dst"), least=2),
-            ),
+            (all_columns_valid("dst"), all_columns_valid("src"), several_rows("dst")),
             Same(
                 measures.columns("dst src"),
                 why=_AS_FLAT_STORAGE,
@@ -176,5 +172,5 @@ def _scratch_size(dst: Tile, src: Tile) -> int:
         return max(lanes * I32.size, (_I32_LANES + lanes) * I16.size if dst.dtype is I8 else 0)
     repeats, rest = divmod(dst.columns, _I32_LANES)
     # The rests of many rows are converted at once, and keep the pitch of the source.
-    rests = rest and (min(dst.rows, _MOST_REPEATS) - 1) * src.owner.capacity[1] + rest
-    return I32.size * max(min(repeats, _MOST_REPEATS) * _I32_LANES, rests)
+    rests = rest and (min(dst.rows, MOST_REPEATS) - 1) * src.owner.capacity[1] + rest
+    return I32.size * max(min(repeats, MOST_REPEATS) * _I32_LANES, rests)

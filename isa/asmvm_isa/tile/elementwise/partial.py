@@ -6,13 +6,11 @@ from typing import Annotated
 
 import numpy as np
 
-from asmvm.diagnostics import wording
 from asmvm.plugin import (
     BLOCK_BYTES,
     Array,
     Fault,
     InstructionSet,
-    OneOf,
     Region,
     Same,
     Takes,
@@ -23,12 +21,14 @@ from asmvm.plugin import (
     flows,
     measures,
     when,
+    wording,
 )
+from asmvm_isa.conditions import laid_out, of_size, of_type, same_valid_shape
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
-from asmvm_isa.tile.elementwise.rules import DOES_NOTHING, any_one_layout, row_major, same_valid_shape
+from asmvm_isa.tile.elementwise.rules import DOES_NOTHING, any_one_layout, row_major
 
 instructions = InstructionSet("Tiles of unequal valid regions")
 
@@ -44,11 +44,11 @@ _VALUES_AND_INDICES = ("dst dst_index", "a a_index", "b b_index")
     },
     pipe="V",
     rules=[
-        memory_routines(OneOf(measures.layout("dst a b"), "row")),
+        memory_routines(laid_out("dst a b", "row")),
         register_routines(
             *any_one_layout("dst a b"),
             *when(
-                OneOf(measures.layout("dst"), "col nz"),
+                laid_out("dst", "col nz"),
                 Same(
                     measures.valid_shape("dst a b"), why="the routine steps by rows unless the shapes agree"
                 ),
@@ -69,8 +69,8 @@ def combine(operation: Operation, target: Target, dst: Vec, a: Vec, b: Vec) -> W
     {"TPARTARGMAX": ">", "TPARTARGMIN": "<"},
     pipe="V",
     rules=[
-        OneOf(measures.dtype("dst_index"), "i16 u16 i32 u32"),
-        *when(OneOf(measures.element_size("dst"), (1, 4, 8)), OneOf(measures.dtype("dst_index"), "i32 u32")),
+        of_type("dst_index", "i16 u16 i32 u32"),
+        *when(of_size("dst", 1, 4, 8), of_type("dst_index", "i32 u32")),
         Same(measures.dtype("dst_index a_index b_index")),
         row_major("dst a b dst_index a_index b_index"),
         memory_routines(

@@ -23,6 +23,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import alike, laid_out, same_valid_shape, set_to, several_rows, supported
 from asmvm_isa.conversion import conversion_steps, lanes_of
 from asmvm_isa.dtypes import F16, F32, I32, U8
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
@@ -30,8 +31,7 @@ from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.steps import by_repeats
-from asmvm_isa.tile.scratch import flat_scratch, row_scratch
-from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT
+from asmvm_isa.tile.routines import THROUGH_SCALAR_UNIT, flat_scratch, row_scratch
 
 instructions = InstructionSet("Quantization of tiles")
 
@@ -40,13 +40,7 @@ _ROWS_IN_A_BROADCAST = 8
 _MOST_ROWS_BROADCAST = 256
 
 
-def _typed(operands: str, types: str) -> Rule:
-    return OneOf(measures.dtype(operands), types, code="unsupported-dtype")
-
-
-_ROWS_ALIKE = tile_routines(
-    OneOf(measures.layout("dst a b"), "row"), Same(measures.valid_shape("dst a b"), code=DEBUG_ASSERT)
-)
+_ROWS_ALIKE = tile_routines(laid_out("dst a b", "row"), same_valid_shape("dst a b"))
 _PARAMETERS_ALIKE = [Same(measures.layout("scale offset")), Same(measures.shape("scale offset"))]
 
 
@@ -54,9 +48,9 @@ _PARAMETERS_ALIKE = [Same(measures.layout("scale offset")), Same(measures.shape(
     {"TADDRELUCONV": arithmetic.ADD_RELU, "TSUBRELUCONV": arithmetic.SUB_RELU},
     pipe="V",
     rules=[
-        _typed("a", "f32 f16 i16"),
-        *when(_typed("a", "f32"), _typed("dst", "f16")),
-        *when(_typed("a", "f16 i16"), _typed("dst", "i8")),
+        supported("a", "f32 f16 i16"),
+        *when(supported("a", "f32"), supported("dst", "f16")),
+        *when(supported("a", "f16 i16"), supported("dst", "i8")),
         _ROWS_ALIKE,
     ],
 )
@@ -81,12 +75,12 @@ def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b
     pipe="V",
     domain="integer",
     rules=[
-        _typed("dst", "f16"),
-        _typed("a", "i32"),
+        supported("dst", "f16"),
+        supported("a", "i32"),
         _ROWS_ALIKE,
         memory_routines(
-            _typed("tmp", "i32"),
-            OneOf(measures.layout("tmp"), "row"),
+            supported("tmp", "i32"),
+            laid_out("tmp", "row"),
             Within(measures.valid_rows("tmp"), least=measures.valid_rows("dst"), code=DEBUG_ASSERT),
             Within(measures.valid_columns("tmp"), least=measures.valid_columns("dst"), code=DEBUG_ASSERT),
         ),
@@ -119,9 +113,9 @@ def add_and_dequantize(target: Target, dst: AnyVec, a: Vec, b: Vec, scale: float
 
 def _in_one_column(parameter: str) -> list[Rule]:
     return when(
-        Within(measures.valid_rows(f"src {parameter}"), least=2),
-        OneOf(
-            measures.layout(parameter),
+        several_rows(f"src {parameter}"),
+        laid_out(
+            parameter,
             "col",
             why="the routine reads one value for each row from consecutive addresses",
             help=f"declare `{{{parameter}}}` with one column and `layout=col`",
@@ -129,10 +123,7 @@ def _in_one_column(parameter: str) -> list[Rule]:
     )
 
 
-_TO_INTEGERS = (
-    _typed("src scale", "f32"),
-    OneOf(measures.keyword("quant_type"), "by_type int8_sym int8_asym"),
-)
+_TO_INTEGERS = (supported("src scale", "f32"), set_to("quant_type", "by_type int8_sym int8_asym"))
 """The other forms are those of microscaling."""
 
 
@@ -141,30 +132,21 @@ _TO_INTEGERS = (
     pipe="V",
     domain="float",
     rules=[
-        *when(OneOf(measures.keyword("quant_type"), "int8_sym"), _typed("dst", "i8"), _typed("src", "f32")),
-        *when(OneOf(measures.keyword("quant_type"), "int8_asym"), _typed("dst", "u8"), _typed("src", "f32")),
-        *when(_TO_INTEGERS, _typed("dst", "i8 u8")),
-        tile_routines(
-            *when(
-                _TO_INTEGERS,
-                OneOf(measures.layout("dst src"), "row"),
-                *_in_one_column("scale"),
-                *_PARAMETERS_ALIKE,
-            )
+        *when(set_to("quant_type", "int8_sym"), supported("dst", "i8"), supported("src", "f32")),
+        *when(set_to("quant_type", "int8_asym"), supported("dst", "u8"), supported("src", "f32")),
+        *when(_TO_INTEGERS, supported("dst", "i8 u8")),
+        tile_routines.when(
+            _TO_INTEGERS, laid_out("dst src", "row"), *_in_one_column("scale"), *_PARAMETERS_ALIKE
         ),
-        register_routines(
-            *when(
-                (*_TO_INTEGERS, _typed("dst", "u8"), OneOf(measures.given("offset"), ("left out",))),
-                *_in_one_column("tmp"),
-            )
+        register_routines.when(
+            (*_TO_INTEGERS, supported("dst", "u8"), OneOf(measures.given("offset"), ("left out",))),
+            *_in_one_column("tmp"),
         ),
-        memory_routines(
-            *when(
-                _TO_INTEGERS,
-                OneOf(measures.layout("scale"), "col", code=DEBUG_ASSERT),
-                OneOf(measures.valid_columns("scale offset"), (1,), code=DEBUG_ASSERT),
-                Same(measures.valid_rows("src scale offset"), code=DEBUG_ASSERT),
-            )
+        memory_routines.when(
+            _TO_INTEGERS,
+            laid_out("scale", "col", code=DEBUG_ASSERT),
+            OneOf(measures.valid_columns("scale offset"), (1,), code=DEBUG_ASSERT),
+            alike(measures.valid_rows("src scale offset")),
         ),
     ],
 )
@@ -223,14 +205,10 @@ def quantize(
     pipe="V",
     domain="integer",
     rules=[
-        _typed("dst scale offset", "f32"),
-        _typed("src", "i8 i16"),
-        tile_routines(
-            OneOf(measures.layout("dst src"), "row"),
-            *_PARAMETERS_ALIKE,
-            Same(measures.valid_shape("dst src"), code=DEBUG_ASSERT),
-        ),
-        register_routines(Same(measures.valid_rows("dst scale offset"), code=DEBUG_ASSERT)),
+        supported("dst scale offset", "f32"),
+        supported("src", "i8 i16"),
+        tile_routines(laid_out("dst src", "row"), *_PARAMETERS_ALIKE, same_valid_shape("dst src")),
+        register_routines(alike(measures.valid_rows("dst scale offset"))),
     ],
 )
 def dequantize(target: Target, dst: AnyVec, src: Vec, scale: AnyVec, offset: AnyVec) -> Work:

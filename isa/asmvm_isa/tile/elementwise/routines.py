@@ -12,7 +12,7 @@ from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Array, Fault, Region, Target
 from asmvm_isa.numeric import remainders
 from asmvm_isa.operands import rows_of_bits, scratch_bytes
 from asmvm_isa.tile.elementwise.rules import remainder_scratch_words
-from asmvm_isa.tile.side_effects import THROUGH_SCALAR_UNIT, V_TO_S
+from asmvm_isa.tile.routines import THROUGH_SCALAR_UNIT, V_TO_S
 
 
 class Call(NamedTuple):

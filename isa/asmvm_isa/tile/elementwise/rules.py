@@ -1,18 +1,18 @@
 """What the elementwise routines ask of their operands. Each function takes the operands' names."""
 
-from asmvm.plugin import (
-    DEBUG_ASSERT,
-    Either,
-    OneOf,
-    Rule,
-    RulesOfChip,
-    Same,
-    Within,
-    measures,
-    when,
+from asmvm.plugin import DEBUG_ASSERT, Either, OneOf, Rule, RulesOfChip, Same, Within, measures, when
+from asmvm_isa.conditions import (
+    alike,
+    all_columns_valid,
+    laid_out,
+    of_size,
+    of_type,
+    same_valid_shape,
+    set_to,
+    several_rows,
+    supported,
 )
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
-from asmvm_isa.tile.shape_rules import declared_kind
 
 DOES_NOTHING = "a release build of the routine then does nothing, and reports nothing"
 BY_ROWS = "the routine steps through it as if it were stored by rows"
@@ -22,11 +22,7 @@ _MASK_WORDS = 2
 
 
 def row_major(tiles: str) -> RulesOfChip:
-    return tile_routines(OneOf(measures.layout(tiles), "row"))
-
-
-def same_valid_shape(tiles: str) -> Rule:
-    return Same(measures.valid_shape(tiles), code=DEBUG_ASSERT)
+    return tile_routines(laid_out(tiles, "row"))
 
 
 def row_major_and_alike(tiles: str) -> list[RulesOfChip]:
@@ -38,8 +34,8 @@ def any_one_layout(tiles: str) -> list[Rule]:
     rules: list[Rule] = [Same(measures.layout(tiles), why="the routine pairs elements by their addresses")]
     for tile in tiles.split():
         rules += when(
-            OneOf(measures.layout(tile), "col nz"),
-            Same(measures.columns(tile), measures.valid_columns(tile), why=_AS_ONE_RUN),
+            laid_out(tile, "col nz"),
+            all_columns_valid(tile, why=_AS_ONE_RUN),
             Either(
                 Same(measures.rows(tile), measures.valid_rows(tile)),
                 OneOf(measures.columns(tile), (1,)),
@@ -54,11 +50,11 @@ def with_scalar(tiles: str, *, may_skip: bool = False, checks_rows: bool = True)
 
     Without `checks_rows`, a `register` routine asserts only that the valid columns agree.
     """
-    alike = same_valid_shape(tiles)
+    same_shape = same_valid_shape(tiles)
     return [
         tile_routines(*any_one_layout(tiles)),
-        memory_routines(Same(measures.valid_shape(tiles), why=DOES_NOTHING) if may_skip else alike),
-        register_routines(alike if checks_rows else Same(measures.valid_columns(tiles), code=DEBUG_ASSERT)),
+        memory_routines(Same(measures.valid_shape(tiles), why=DOES_NOTHING) if may_skip else same_shape),
+        register_routines(same_shape if checks_rows else alike(measures.valid_columns(tiles))),
     ]
 
 
@@ -71,6 +67,10 @@ _remainder_scratch = measures.Property(
     "room for a row and its sign bits",
     measures.declared(lambda tile: remainder_scratch_words(tile.capacity[1])),
 )
+_declared_kind = measures.Property(
+    "valid shape", measures.declared(lambda tile: "static" if tile.is_static else None)
+)
+"""For what goes wrong only with a static one, and so is right in a program that does not say."""
 _rows_and_one = measures.Property(
     "number of valid rows, plus one,",
     lambda tile: (rows := measures.valid_rows.read(tile)) and rows + 1,
@@ -82,25 +82,20 @@ BINARY = row_major_and_alike("dst a b")
 SCALAR = with_scalar("dst a")
 SCALAR_OR_NOTHING = with_scalar("dst a", may_skip=True)
 SCALAR_BY_COLUMNS = with_scalar("dst a", checks_rows=False)
-SCALAR_REMAINDER = [memory_routines(OneOf(measures.layout("dst a"), "row")), *SCALAR]
+SCALAR_REMAINDER = [memory_routines(laid_out("dst a", "row")), *SCALAR]
 
 AXPY = [
     *SCALAR_OR_NOTHING,
-    register_routines(OneOf(measures.layout("dst"), "row", why=BY_ROWS)),
-    memory_routines(
-        *when(
-            (OneOf(measures.dtype("dst"), "f32"), OneOf(measures.dtype("a"), "f16")),
-            OneOf(measures.layout("dst"), "row", why=BY_ROWS),
-        )
-    ),
+    register_routines(laid_out("dst", "row", why=BY_ROWS)),
+    memory_routines.when((of_type("dst", "f32"), of_type("a", "f16")), laid_out("dst", "row", why=BY_ROWS)),
 ]
 
 XOR_SCRATCH = memory_routines(
-    Same(measures.dtype("dst tmp")), OneOf(measures.layout("tmp"), "row"), same_valid_shape("dst tmp")
+    Same(measures.dtype("dst tmp")), laid_out("tmp", "row"), same_valid_shape("dst tmp")
 )
 PRELU_SCRATCH = memory_routines(
-    OneOf(measures.dtype("tmp"), "u8"),
-    OneOf(measures.layout("tmp"), "row"),
+    of_type("tmp", "u8"),
+    laid_out("tmp", "row"),
     Within(measures.valid_rows("tmp"), least=_rows_and_one("dst"), code=DEBUG_ASSERT),
 )
 REMAINDER_SCRATCH = memory_routines(
@@ -110,33 +105,20 @@ SCALAR_REMAINDER_SCRATCH = memory_routines(
     Within(measures.valid_columns("tmp"), least=measures.valid_columns("dst"), code=DEBUG_ASSERT)
 )
 POWER = [
-    memory_routines(*when(OneOf(measures.dtype("dst"), "f32"), same_valid_shape("dst tmp"))),
+    memory_routines.when(of_type("dst", "f32"), same_valid_shape("dst tmp")),
     register_routines(
-        *when(
-            OneOf(measures.keyword("precision"), "high_precision"),
-            OneOf(measures.dtype("dst"), "f16 bf16 f32", code="unsupported-dtype"),
-        ),
-        *when(
-            OneOf(measures.dtype("dst"), "bf16"),
-            OneOf(measures.keyword("precision"), "high_precision", code="unsupported-dtype"),
-        ),
+        *when(set_to("precision", "high_precision"), supported("dst", "f16 bf16 f32")),
+        *when(of_type("dst", "bf16"), set_to("precision", "high_precision", code="unsupported-dtype")),
     ),
 ]
 FILL = [
-    register_routines(*when(OneOf(measures.element_size("dst"), (8,)), OneOf(measures.layout("dst"), "row"))),
-    memory_routines(
-        *when(
-            (
-                OneOf(declared_kind("dst"), "static"),
-                OneOf(measures.layout("dst"), "row"),
-                Within(measures.valid_rows("dst"), least=2),
-            ),
-            Same(
-                measures.columns("dst"),
-                measures.valid_columns("dst"),
-                why="the routine fills one unbroken run of that many elements, not the valid region",
-                help="make the valid shape of `{dst}` dynamic, or fill a window of it",
-            ),
-        )
+    register_routines.when(of_size("dst", 8), laid_out("dst", "row")),
+    memory_routines.when(
+        (OneOf(_declared_kind("dst"), "static"), laid_out("dst", "row"), several_rows("dst")),
+        all_columns_valid(
+            "dst",
+            why="the routine fills one unbroken run of that many elements, not the valid region",
+            help="make the valid shape of `{dst}` dynamic, or fill a window of it",
+        ),
     ),
 ]

@@ -5,10 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.diagnostics import wording
 from asmvm.plugin import (
     BLOCK_BYTES,
-    DEBUG_ASSERT,
     Array,
     Either,
     Fault,
@@ -25,43 +23,41 @@ from asmvm.plugin import (
     common_shape,
     measures,
     when,
+    wording,
 )
+from asmvm_isa.conditions import laid_out, of_size, of_type, same_valid_shape
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile.irregular import patterns
 from asmvm_isa.tile.irregular.rearrange import rearranged, unmodelled_form
-from asmvm_isa.tile.scratch import flat_scratch
-from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.tile.routines import flat_scratch, in_whole_blocks, spoiling, through_scalar_unit
 
 instructions = InstructionSet("Tile gather and scatter")
 
-_ANY_INDICES = OneOf(measures.dtype("indices"), "i16 u16 i32 u32")
-_SHORT_INDICES = OneOf(measures.dtype("indices"), "i16 u16")
-_LONG_INDICES = OneOf(measures.dtype("indices"), "i32 u32")
+_ANY_INDICES = of_type("indices", "i16 u16 i32 u32")
+_SHORT_INDICES = of_type("indices", "i16 u16")
+_LONG_INDICES = of_type("indices", "i32 u32")
 _WIDE_ELEMENTS = Within(measures.element_size("dst"), least=4)
 
 _GATHER_RULES: Rules = [
     _ANY_INDICES,
-    tile_routines(OneOf(measures.layout("dst indices"), "row")),
+    tile_routines(laid_out("dst indices", "row")),
     memory_routines(
         _LONG_INDICES,
         Same(measures.dtype("indices tmp")),
         *when(
-            OneOf(measures.element_size("dst"), (2,)),
+            of_size("dst", 2),
             OneOf(measures.given("tmp"), ("given",), help="add a scratch tile like `{indices}`, as `tmp`"),
         ),
-        Same(measures.valid_shape("indices tmp"), code=DEBUG_ASSERT),
+        same_valid_shape("indices tmp"),
     ),
-    register_routines(
-        *when(_WIDE_ELEMENTS, _LONG_INDICES),
-        *when(OneOf(measures.element_size("dst"), (1,)), _SHORT_INDICES),
-    ),
+    register_routines(*when(_WIDE_ELEMENTS, _LONG_INDICES), *when(of_size("dst", 1), _SHORT_INDICES)),
 ]
 _PARTIAL_REPEAT = "the routine gathers a last part of a row as a whole repeat, with the next 8 offsets"
 _BLOCK_RULES: Rules = [
-    OneOf(measures.dtype("offsets"), "i32 u32"),
-    tile_routines(OneOf(measures.layout("dst offsets"), "row")),
+    of_type("offsets", "i32 u32"),
+    tile_routines(laid_out("dst offsets", "row")),
     memory_routines(
         Either(
             MultipleOf(measures.valid_row_bytes("dst"), REPEAT_BYTES),
@@ -83,12 +79,9 @@ _SCATTER_RULES: Rules = [
         *when(Within(measures.element_size("dst"), most=2), _SHORT_INDICES),
     ),
     memory_routines(
-        *[
-            Either(OneOf(measures.layout(name), "row"), OneOf(measures.columns(name), (1,)))
-            for name in ("src", "indices")
-        ]
+        *[Either(laid_out(name, "row"), OneOf(measures.columns(name), (1,))) for name in ("src", "indices")]
     ),
-    register_routines(OneOf(measures.layout("src indices"), "row")),
+    register_routines(laid_out("src indices", "row")),
 ]
 
 

@@ -17,11 +17,11 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import laid_out, of_type
 from asmvm_isa.libraries import memory_routines, tile_routines
-from asmvm_isa.operands import AnyVec, Vec, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, assign, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES
-from asmvm_isa.tile.elementwise.rules import row_major
-from asmvm_isa.tile.scratch import flat_scratch
+from asmvm_isa.tile.routines import flat_scratch
 
 instructions = InstructionSet("Tile generation")
 
@@ -31,8 +31,8 @@ _SEQUENCE: Rules = [
     tile_routines(OneOf(measures.rows("dst"), (1,))),
 ]
 _VECTOR_SEQUENCE = memory_routines(
-    OneOf(measures.dtype("tmp"), "f32"),
-    OneOf(measures.dtype("dst"), "i16 u16 i32 u32", why="the routine writes integers, whatever the type"),
+    of_type("tmp", "f32"),
+    of_type("dst", "i16 u16 i32 u32", why="the routine writes integers, whatever the type"),
     *when(
         OneOf(measures.value("descending"), (1,)),
         OneOf(
@@ -69,7 +69,9 @@ def tci_vector(target: Target, dst: Vec, start: float, tmp: AnyVec, *, descendin
     return work
 
 
-@instructions.define("TTRI", pipe="V", rules=[OneOf(measures.value("upper"), (0, 1)), row_major("dst")])
+@instructions.define(
+    "TTRI", pipe="V", rules=[OneOf(measures.value("upper"), (0, 1)), tile_routines(laid_out("dst", "row"))]
+)
 def ttri(target: Target, dst: Vec, diagonal: int, *, upper: int = 0) -> Work:
     """Write 1 where `column <= row + diagonal`, or with `upper=1` where it is `>=`, and 0 elsewhere.
 
@@ -95,8 +97,4 @@ def _overrun(dst: Tile, lengths: Array) -> list[Region]:
 
 
 def _constant(dst: Tile, values: Array) -> Work:
-    return Work(partial(_assign, values.astype(dst.dtype.numpy)), [], [dst])
-
-
-def _assign(values: Array, out: Array) -> None:
-    out[...] = values
+    return Work(partial(assign, values.astype(dst.dtype.numpy)), [], [dst])

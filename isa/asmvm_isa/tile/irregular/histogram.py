@@ -13,12 +13,12 @@ from asmvm.plugin import (
     Rules,
     Same,
     Target,
-    Within,
     Work,
     common_shape,
     measures,
     when,
 )
+from asmvm_isa.conditions import laid_out, of_type, set_to, several_rows
 from asmvm_isa.dtypes import U16
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing
@@ -27,32 +27,31 @@ instructions = InstructionSet("Tile histogram")
 
 _BINS = 256
 
-_OF_U16, _OF_U32 = (OneOf(measures.dtype("src"), name) for name in ("u16", "u32"))
+_OF_U16, _OF_U32 = (of_type("src", name) for name in ("u16", "u32"))
 _RULES: Rules = [
-    OneOf(measures.dtype("dst"), "u32"),
-    OneOf(measures.dtype("src"), "u16 u32"),
-    OneOf(measures.dtype("idx"), "u8"),
-    *when(_OF_U16, OneOf(measures.keyword("byte"), "BYTE_0 BYTE_1")),
+    of_type("dst", "u32"),
+    of_type("src", "u16 u32"),
+    of_type("idx", "u8"),
+    *when(_OF_U16, set_to("byte", "BYTE_0 BYTE_1")),
     tile_routines(
-        OneOf(measures.layout("dst src"), "row"),
+        laid_out("dst src", "row"),
         *when(
-            Within(measures.valid_rows("src"), least=2),
+            several_rows("src"),
             OneOf(
                 measures.row_bytes("dst"), (4 * _BINS,), why=f"the routine puts its rows {_BINS} counts apart"
             ),
         ),
-        *when(_OF_U16, OneOf(measures.layout("idx"), "col"), OneOf(measures.columns("idx"), (1,))),
+        *when(_OF_U16, laid_out("idx", "col"), OneOf(measures.columns("idx"), (1,))),
         *when(
-            (_OF_U32, OneOf(measures.keyword("byte"), "BYTE_0 BYTE_1 BYTE_2")),
-            OneOf(measures.layout("idx"), "row"),
+            (_OF_U32, set_to("byte", "BYTE_0 BYTE_1 BYTE_2")),
+            laid_out("idx", "row"),
             Same(measures.columns("src idx")),
         ),
         *[
             rule
             for position in range(3)
             for rule in when(
-                (_OF_U32, OneOf(measures.keyword("byte"), f"BYTE_{position}")),
-                OneOf(measures.rows("idx"), (3 - position,)),
+                (_OF_U32, set_to("byte", f"BYTE_{position}")), OneOf(measures.rows("idx"), (3 - position,))
             )
         ],
     ),

@@ -7,7 +7,6 @@ import numpy as np
 from asmvm.plugin import (
     DEBUG_ASSERT,
     Array,
-    OneOf,
     Rule,
     Rules,
     Same,
@@ -19,12 +18,12 @@ from asmvm.plugin import (
     move,
     when,
 )
+from asmvm_isa.conditions import all_columns_valid, laid_out, of_size, same_valid_shape, set_to, several_rows
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile.irregular.rearrange import rearranged
-from asmvm_isa.tile.shape_rules import scaled_valid_shape
-from asmvm_isa.tile.side_effects import spoiling, through_scalar_unit
+from asmvm_isa.tile.routines import spoiling, through_scalar_unit
 
 Pattern = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
 _FIRST_AND_STEP = {
@@ -36,69 +35,73 @@ _FIRST_AND_STEP = {
     "P1000": (3, 4),
     "P1111": (0, 1),
 }
-_ALONG_ROWS, _ALONG_COLUMNS = (OneOf(measures.keyword("axis"), axis) for axis in ("row", "col"))
-_IS_64_BITS = OneOf(measures.element_size("src"), (8,))
+_ALONG_ROWS, _ALONG_COLUMNS = (set_to("axis", axis) for axis in ("row", "col"))
+_IS_64_BITS = of_size("src", 8)
 _LANES_OF_64_BITS = 64
 
 
 def _steps_by(step: int) -> Rule:
     names = tuple(name for name, (_, its_step) in _FIRST_AND_STEP.items() if its_step == step)
-    return OneOf(measures.keyword("pattern"), names)
+    return set_to("pattern", names)
+
+
+def _scaled_valid_shape(down: int, across: int) -> measures.Property:
+    """The valid shape, with that many times the rows and the columns."""
+    return measures.Property(
+        f"valid shape, with {max(down, across)} times the {'rows' if down > 1 else 'columns'},",
+        lambda tile: (shape := measures.valid_shape.read(tile)) and (shape[0] * down, shape[1] * across),
+        is_declared=False,
+    )
 
 
 def _scaled(axis: Rule, step: int, small: str, large: str) -> list[Rule]:
     factors = (1, step) if axis is _ALONG_ROWS else (step, 1)
-    shapes = Same(scaled_valid_shape(*factors)(small), measures.valid_shape(large), code=DEBUG_ASSERT)
+    shapes = Same(_scaled_valid_shape(*factors)(small), measures.valid_shape(large), code=DEBUG_ASSERT)
     return when((axis, _steps_by(step)), shapes)
 
 
 GATHER_RULES: Rules = [
     Same(measures.element_size("src dst")),
-    tile_routines(OneOf(measures.layout("dst src"), "row")),
+    tile_routines(laid_out("dst src", "row")),
     memory_routines(
         *when(
             _ALONG_ROWS,
-            Same(
-                measures.columns("dst"),
-                measures.valid_columns("dst"),
-                code=DEBUG_ASSERT,
-                why="the routine packs the rows with no gap between them",
+            all_columns_valid(
+                "dst", code=DEBUG_ASSERT, why="the routine packs the rows with no gap between them"
             ),
         ),
         *_scaled(_ALONG_COLUMNS, 2, "dst", "src"),
         *_scaled(_ALONG_COLUMNS, 4, "dst", "src"),
     ),
-    register_routines(
+    register_routines.when(
+        _IS_64_BITS,
+        _ALONG_ROWS,
         *when(
-            _IS_64_BITS,
-            _ALONG_ROWS,
-            *when(
-                Within(measures.valid_rows("src"), least=2),
-                Within(
-                    measures.columns("dst"),
-                    least=measures.valid_columns("src"),
-                    why="the routine spaces the rows by the columns of `dst` over the pattern's step",
-                ),
+            several_rows("src"),
+            Within(
+                measures.columns("dst"),
+                least=measures.valid_columns("src"),
+                why="the routine spaces the rows by the columns of `dst` over the pattern's step",
             ),
-            *[
-                rule
-                for step in (1, 2, 4)
-                for rule in when(
-                    _steps_by(step),
-                    Within(
-                        measures.valid_columns("src"),
-                        most=_LANES_OF_64_BITS * step,
-                        why="the routine gathers only one register from each row",
-                    ),
-                )
-            ],
-        )
+        ),
+        *[
+            rule
+            for step in (1, 2, 4)
+            for rule in when(
+                _steps_by(step),
+                Within(
+                    measures.valid_columns("src"),
+                    most=_LANES_OF_64_BITS * step,
+                    why="the routine gathers only one register from each row",
+                ),
+            )
+        ],
     ),
 ]
 SCATTER_RULES: Rules = [
     tile_routines(
-        OneOf(measures.layout("dst src"), "row"),
-        *when(_steps_by(1), Same(measures.valid_shape("src dst"), code=DEBUG_ASSERT)),
+        laid_out("dst src", "row"),
+        *when(_steps_by(1), same_valid_shape("src dst")),
         *[
             rule
             for axis in (_ALONG_ROWS, _ALONG_COLUMNS)
@@ -106,16 +109,14 @@ SCATTER_RULES: Rules = [
             for rule in _scaled(axis, step, "src", "dst")
         ],
     ),
-    memory_routines(
-        *when(
-            (_ALONG_COLUMNS, OneOf(measures.element_size("src"), (1,))),
-            OneOf(
-                measures.keyword("pattern"),
-                "P1111",
-                why="the routine copies each row as 16-bit elements, and so twice its bytes",
-                help="scatter a view of the tiles as a 16-bit type",
-            ),
-        )
+    memory_routines.when(
+        (_ALONG_COLUMNS, of_size("src", 1)),
+        set_to(
+            "pattern",
+            "P1111",
+            why="the routine copies each row as 16-bit elements, and so twice its bytes",
+            help="scatter a view of the tiles as a 16-bit type",
+        ),
     ),
 ]
 

@@ -12,7 +12,6 @@ from asmvm.plugin import (
     Fault,
     InstructionSet,
     MultipleOf,
-    OneOf,
     Region,
     Rules,
     Same,
@@ -24,21 +23,24 @@ from asmvm.plugin import (
     common_shape,
     measures,
 )
+from asmvm_isa.conditions import alike, laid_out, same_valid_shape
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile.shape_rules import half_valid_shape
-from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling
+from asmvm_isa.tile.routines import in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile rearrangement")
 
 Result = Annotated[Tile, Takes("ub", written=True)]
 
+_half_valid_shape = measures.Property(
+    "valid shape, with half the columns,",
+    lambda tile: (shape := measures.valid_shape.read(tile)) and (shape[0], shape[1] // 2),
+    is_declared=False,
+)
+
 _CONCAT_RULES: Rules = [
-    tile_routines(
-        OneOf(measures.layout("dst src0 src1"), "row"),
-        Same(measures.valid_rows("dst src0 src1"), code=DEBUG_ASSERT),
-    ),
+    tile_routines(laid_out("dst src0 src1", "row"), alike(measures.valid_rows("dst src0 src1"))),
     register_routines(
         SumOf(measures.valid_columns("dst"), measures.valid_columns("src0 src1"), code=DEBUG_ASSERT)
     ),
@@ -46,16 +48,16 @@ _CONCAT_RULES: Rules = [
 _WEAVE_RULES: Rules = [
     MultipleOf(measures.valid_columns("dst0"), 2),
     tile_routines(
-        OneOf(measures.layout("dst1 dst0 src1 src0"), "row"),
+        laid_out("dst1 dst0 src1 src0", "row"),
         Same(measures.shape("dst0 dst1")),
         Same(measures.shape("src0 src1")),
-        Same(measures.valid_shape("dst0 dst1 src1 src0"), code=DEBUG_ASSERT),
+        same_valid_shape("dst0 dst1 src1 src0"),
     ),
 ]
 _SPLIT_RULES = tile_routines(
-    OneOf(measures.layout("dst1 dst0 src"), "row"),
+    laid_out("dst1 dst0 src", "row"),
     Same(measures.shape("dst0 dst1")),
-    Same(half_valid_shape("src"), measures.valid_shape("dst0 dst1"), code=DEBUG_ASSERT),
+    Same(_half_valid_shape("src"), measures.valid_shape("dst0 dst1"), code=DEBUG_ASSERT),
 )
 
 

@@ -21,11 +21,12 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import laid_out, of_type
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
+from asmvm_isa.steps import MOST_REPEATS
 from asmvm_isa.tile.irregular.rearrange import unmodelled_form
-from asmvm_isa.tile.scratch import flat_scratch
-from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling
+from asmvm_isa.tile.routines import flat_scratch, in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile sorting")
 
@@ -34,7 +35,6 @@ _GROUP = 32
 _LONGEST_STAGED_ROW = 8160
 _LISTS = 4
 _LIST_UNIT = 64
-_MOST_REPEATS = 255
 
 _HAS_RECORDS = Within(
     measures.element_size("dst"), least=2, code="unsupported-dtype", help="convert to f16 or f32 first"
@@ -46,33 +46,33 @@ _groups = measures.Property(
     is_declared=False,
 )
 _last_batch = measures.Property(
-    f"number of groups, modulo {_MOST_REPEATS},",
-    lambda tile: (count := _groups.read(tile)) and count % _MOST_REPEATS,
+    f"number of groups, modulo {MOST_REPEATS},",
+    lambda tile: (count := _groups.read(tile)) and count % MOST_REPEATS,
     is_declared=False,
 )
 _HAS_LAST_BATCH = Within(
     _last_batch("src"),
     least=1,
-    why=f"the routine skips the last {_MOST_REPEATS} groups",
+    why=f"the routine skips the last {MOST_REPEATS} groups",
     help="sort each row in two parts",
 )
 
 _SORT_RULES: Rules = [
     _HAS_RECORDS,
-    OneOf(measures.dtype("idx"), "i32 u32"),
+    of_type("idx", "i32 u32"),
     *when(
         OneOf(measures.given("tmp"), ("left out",)),
         MultipleOf(measures.valid_columns("src"), _GROUP, help="add a scratch tile, as `tmp`"),
     ),
     tile_routines(
-        *when(Within(_groups("src"), least=_MOST_REPEATS + 1), _HAS_LAST_BATCH),
-        OneOf(measures.dtype("idx"), "u32"),
-        OneOf(measures.layout("dst src idx"), "row"),
+        *when(Within(_groups("src"), least=MOST_REPEATS + 1), _HAS_LAST_BATCH),
+        of_type("idx", "u32"),
+        laid_out("dst src idx", "row"),
     ),
 ]
 _MERGE_RULES: Rules = [
     _HAS_RECORDS,
-    tile_routines(OneOf(measures.layout("dst src"), "row"), OneOf(measures.rows("dst src"), (1,))),
+    tile_routines(laid_out("dst src", "row"), OneOf(measures.rows("dst src"), (1,))),
     memory_routines(
         MultipleOf(measures.value("block_len"), _LIST_UNIT, code=DEBUG_ASSERT),
         MultipleOf(
@@ -86,8 +86,7 @@ _MERGE_RULES: Rules = [
 _LIST_RULES: Rules = [
     _HAS_RECORDS,
     tile_routines(
-        OneOf(measures.layout("dst tmp src0 src1 src2 src3"), "row"),
-        OneOf(measures.rows("dst tmp src0 src1 src2"), (1,)),
+        laid_out("dst tmp src0 src1 src2 src3", "row"), OneOf(measures.rows("dst tmp src0 src1 src2"), (1,))
     ),
 ]
 
@@ -159,10 +158,10 @@ def tmrgsort(target: Target, dst: Vec, src: Vec, block_len: int) -> Work:
             "operand", message, help=f"start with {_GROUP * width}, and multiply by {_LISTS} each round"
         )
     merges = columns // (_LISTS * block_len)
-    if not 1 <= merges <= _MOST_REPEATS:
+    if not 1 <= merges <= MOST_REPEATS:
         raise Fault(
             "operand",
-            f"the {columns} valid columns of `{src.name}` are not 1 to {_MOST_REPEATS} times "
+            f"the {columns} valid columns of `{src.name}` are not 1 to {MOST_REPEATS} times "
             f"{_LISTS} lists of {block_len}",
             help="merge fewer lists with `TMRGSORT dst, tmp, src0, src1`, and more in several parts",
             at=src.name,

@@ -23,20 +23,13 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import constant_shape, laid_out, of_type, set_to, supported
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
 from asmvm_isa.tile.irregular.gather import checked
 from asmvm_isa.tile.irregular.rearrange import rearranged
 from asmvm_isa.tile.movement.transfer import ATOMICS
-from asmvm_isa.tile.shape_rules import constant_shape
-from asmvm_isa.tile.side_effects import (
-    IMPLIED,
-    S_TO_V,
-    V_TO_S,
-    in_whole_blocks,
-    spoiling,
-    through_scalar_unit,
-)
+from asmvm_isa.tile.routines import IMPLIED, S_TO_V, V_TO_S, in_whole_blocks, spoiling, through_scalar_unit
 
 instructions = InstructionSet("Tables in global memory")
 
@@ -58,7 +51,7 @@ def _row_scatter_flags(is_atomic: bool) -> tuple[_Flags, _Flags]:
     return [V_TO_S, _MTE2_TO_S, _S_TO_MTE3], [*after, ("MTE3", "V", 0), ("MTE3", "MTE2", 0)]
 
 
-_BY_ROW, _BY_ELEMENT = (OneOf(measures.keyword("coalesce"), word) for word in ("row", "elem"))
+_BY_ROW, _BY_ELEMENT = (set_to("coalesce", word) for word in ("row", "elem"))
 _spacing = measures.Property(
     "spacing",
     lambda table: None if table.is_address else "dense" if table.is_dense else "strided",
@@ -81,7 +74,7 @@ def _lookup_rules(tile: str) -> Rules:
     # The library asks for equal counts only at compile time. A window has no declared rows, and is exempt.
     are_constant = constant_shape(f"{tile} idx"), Within(measures.rows(tile), least=1)
     return [
-        OneOf(measures.dtype("idx"), "i32 u32"),
+        of_type("idx", "i32 u32"),
         tile_routines(
             *when(
                 (_BY_ROW, in_a_row),
@@ -96,9 +89,9 @@ def _lookup_rules(tile: str) -> Rules:
                 *when(are_constant, Same(measures.valid_shape(f"{tile} idx"))),
             ),
         ),
-        memory_routines(OneOf(measures.layout(f"{tile} idx"), "row"), *when(_BY_ROW, in_a_row)),
+        memory_routines(laid_out(f"{tile} idx", "row"), *when(_BY_ROW, in_a_row)),
         register_routines(
-            OneOf(measures.layout(f"{tile} idx"), "row col"),
+            laid_out(f"{tile} idx", "row col"),
             *when(
                 _BY_ROW,
                 _IS_DENSE,
@@ -106,7 +99,7 @@ def _lookup_rules(tile: str) -> Rules:
                 *when(
                     in_a_column,
                     OneOf(index_columns, (1,)),
-                    OneOf(measures.layout("idx"), "col", why="the routine reads consecutive indices"),
+                    laid_out("idx", "col", why="the routine reads consecutive indices"),
                     Within(index_rows, least=rows),
                     *when(are_constant, Same(rows, index_rows)),
                 ),
@@ -115,18 +108,12 @@ def _lookup_rules(tile: str) -> Rules:
     ]
 
 
-_ADDS = OneOf(measures.keyword("atomic"), "add")
+_ADDS = set_to("atomic", "add")
 _ATOMIC_RULES = [
-    memory_routines(
-        OneOf(measures.keyword("atomic"), "none add"),
-        *when(_ADDS, OneOf(measures.dtype("src"), "f16 bf16 f32 i8 i16 i32", code="unsupported-dtype")),
-    ),
+    memory_routines(set_to("atomic", "none add"), *when(_ADDS, supported("src", "f16 bf16 f32 i8 i16 i32"))),
     register_routines(
-        *when(_ADDS, OneOf(measures.dtype("src"), "f16 bf16 f32 i32 u32", code="unsupported-dtype")),
-        *when(
-            OneOf(measures.keyword("atomic"), "max min"),
-            OneOf(measures.dtype("src"), "f32 i32 u32", code="unsupported-dtype"),
-        ),
+        *when(_ADDS, supported("src", "f16 bf16 f32 i32 u32")),
+        *when(set_to("atomic", "max min"), supported("src", "f32 i32 u32")),
     ),
 ]
 

@@ -26,11 +26,11 @@ from asmvm.plugin import (
     move,
     when,
 )
+from asmvm_isa.conditions import laid_out, several_rows
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.tile.movement.transfer import pad_value, padded_copy
-from asmvm_isa.tile.scratch import flat_scratch
-from asmvm_isa.tile.side_effects import in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.tile.routines import flat_scratch, in_whole_blocks, spoiling, through_scalar_unit
 
 instructions = InstructionSet("Tile layout")
 
@@ -48,11 +48,8 @@ _EQUAL_SIZES = Same(measures.element_size("src dst"))
 _TRANSPOSE_RULES: Rules = [
     _EQUAL_SIZES,
     tile_routines(
-        OneOf(measures.layout("src"), "row"),
-        *when(
-            Within(measures.valid_rows("src"), least=2),
-            OneOf(measures.layout("dst"), "row", why="the routine writes it row by row"),
-        ),
+        laid_out("src", "row"),
+        *when(several_rows("src"), laid_out("dst", "row", why="the routine writes it row by row")),
     ),
     register_routines(
         MultipleOf(measures.row_bytes("src dst"), BLOCK_BYTES),
@@ -66,7 +63,7 @@ _TRANSPOSE_RULES: Rules = [
 _PADDING_RULES: Rules = [
     _EQUAL_SIZES,
     OneOf(measures.pad("dst"), "zero min max"),
-    tile_routines(OneOf(measures.layout("dst src"), "row", why="the routine pads it row by row")),
+    tile_routines(laid_out("dst src", "row", why="the routine pads it row by row")),
     register_routines(
         Within(
             measures.valid_rows("dst"),
@@ -126,7 +123,7 @@ def tfillpad(target: Target, dst: AnyVec, src: Vec) -> Work:
     return work
 
 
-@instructions.define("TFILLPAD", pipe="MTE2", rules=[tile_routines(OneOf(measures.layout("dst"), "nz"))])
+@instructions.define("TFILLPAD", pipe="MTE2", rules=[tile_routines(laid_out("dst", "nz"))])
 def tfillpad_matrix(target: Target, dst: Mat, src: Mat) -> Work:
     """In L1, fill `dst` outside its valid region with zeros. `src` is the same tile.
 

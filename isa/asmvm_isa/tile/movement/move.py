@@ -28,7 +28,7 @@ from asmvm_isa.tile.cube.packing import (
     whole_fractals,
 )
 from asmvm_isa.tile.movement.move_rules import EXTRACT_RULES, INSERT_RULES, MOVE_RULES
-from asmvm_isa.tile.side_effects import S_TO_V, V_TO_S
+from asmvm_isa.tile.routines import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")
 

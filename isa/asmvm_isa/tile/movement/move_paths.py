@@ -1,23 +1,15 @@
 """The paths of moves, and the measures that their rules share."""
 
-from asmvm.plugin import (
-    OneOf,
-    Rule,
-    RulesOfChip,
-    measures,
-)
-from asmvm_isa.libraries import register_routines, tile_routines
+from asmvm.plugin import measures
+from asmvm_isa.conditions import lies_in
+from asmvm_isa.libraries import Library, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import sum_type
-from asmvm_isa.tile.cube.fractal_rules import (
-    destination_in,
-    source_in,
-)
 
-WITHIN_UB = source_in("ub"), destination_in("ub")
-UB_TO_L1 = source_in("ub"), destination_in("l1")
-L0C_TO_L1 = source_in("l0c"), destination_in("l1")
-L0C_TO_UB = source_in("l0c"), destination_in("ub")
-TO_L0 = destination_in("l0a l0b")
+WITHIN_UB = lies_in("src", "ub"), lies_in("dst", "ub")
+UB_TO_L1 = lies_in("src", "ub"), lies_in("dst", "l1")
+L0C_TO_L1 = lies_in("src", "l0c"), lies_in("dst", "l1")
+L0C_TO_UB = lies_in("src", "l0c"), lies_in("dst", "ub")
+TO_L0 = lies_in("dst", "l0a l0b")
 
 FACTOR_TYPES = "f16 bf16 f32 i8 f8e4m3 f8e5m2"
 UNCHANGED = "the routine copies bytes, and does not change their layout"
@@ -42,14 +34,6 @@ width = measures.Property(
 )
 
 
-def of_type(operand: str, names: str) -> Rule:
-    return OneOf(measures.dtype(operand), names, code="unsupported-dtype")
-
-
-def type_lists(*rules: Rule) -> RulesOfChip:
-    """The Kirins, which accumulate in f16, have lists of their own, which are not modelled."""
-    return lambda arch: tile_routines(*rules)(arch) if sum_type(arch) == "f32" else ()
-
-
-def register_type_lists(*rules: Rule) -> RulesOfChip:
-    return lambda arch: type_lists(*register_routines(*rules)(arch))(arch)
+type_lists = Library(lambda arch: tile_routines.is_on(arch) and sum_type(arch) == "f32")
+"""The Kirins, which accumulate in f16, have lists of their own, which are not modelled."""
+register_type_lists = Library(lambda arch: type_lists.is_on(arch) and register_routines.is_on(arch))

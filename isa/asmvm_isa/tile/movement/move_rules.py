@@ -17,14 +17,11 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import laid_out, lies_in, set_to, several_rows, supported
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import holds_sums
-from asmvm_isa.tile.cube.fractal_rules import (
-    block,
-    destination_in,
-    laid_out,
-    source_in,
-)
+from asmvm_isa.tile.cube.fractal_rules import block
+from asmvm_isa.tile.movement import move_rules_l1 as from_l1
 from asmvm_isa.tile.movement.move_paths import (
     FACTOR_TYPES,
     L0C_TO_L1,
@@ -35,49 +32,33 @@ from asmvm_isa.tile.movement.move_paths import (
     UNCHANGED,
     WITHIN_UB,
     height,
-    of_type,
     register_type_lists,
     type_lists,
     valid_bytes,
     valid_size,
     width,
 )
-from asmvm_isa.tile.movement.move_rules_l1 import (
-    FROM_MATRIX,
-    INTO_L0,
-    INTO_TABLES,
-    IS_LOOSE,
-    L0_LAYOUTS,
-    L0_OFFSETS,
-    SQUARES,
-    TRANSPOSED_SHAPES,
-    TRANSPOSING,
-)
 
 # From L0C.
 
 _FROM_L0C = [
     holds_sums,
-    tile_routines(*when(source_in("l0c"), laid_out("src", "nz"))),
-    memory_routines(
-        *when(
-            L0C_TO_L1,
-            of_type("src", "f32"),
-            of_type("dst", "f16 bf16"),
-            laid_out("dst", "nz"),
-            MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES),
-        )
+    tile_routines.when(lies_in("src", "l0c"), laid_out("src", "nz")),
+    memory_routines.when(
+        L0C_TO_L1,
+        supported("src", "f32"),
+        supported("dst", "f16 bf16"),
+        laid_out("dst", "nz"),
+        MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES),
     ),
-    register_routines(
-        *when(
-            source_in("l0c"),
-            laid_out("dst", "row col nz"),
-            *when(laid_out("dst", "row"), MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES)),
-            *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
-        )
+    register_routines.when(
+        lies_in("src", "l0c"),
+        laid_out("dst", "row col nz"),
+        *when(laid_out("dst", "row"), MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES)),
+        *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
     ),
 ]
-_L0C_INTO_FRACTALS = register_routines(*when(L0C_TO_L1, laid_out("dst", "nz")))
+_L0C_INTO_FRACTALS = register_routines.when(L0C_TO_L1, laid_out("dst", "nz"))
 
 # From UB.
 
@@ -91,25 +72,19 @@ def _whole_rows(operand: str, of: str) -> Rule:
     )
 
 
-_INTO_L1 = register_routines(
+_INTO_L1 = register_routines.when(
+    UB_TO_L1,
+    laid_out("src", "row nz", why=NOTHING),
+    Same(
+        measures.layout("src dst"),
+        why=UNCHANGED,
+        help="lay both out alike; a `TMOV` within UB turns `row` into `nz`",
+    ),
     *when(
-        UB_TO_L1,
-        OneOf(measures.layout("src"), "row nz", why=NOTHING),
-        Same(
-            measures.layout("src dst"),
-            why=UNCHANGED,
-            help="lay both out alike; a `TMOV` within UB turns `row` into `nz`",
-        ),
-        *when(
-            laid_out("src", "row"),
-            MultipleOf(valid_bytes("dst"), BLOCK_BYTES),
-            *when(
-                Within(measures.valid_rows("dst"), least=2),
-                _whole_rows("dst", "dst"),
-                _whole_rows("dst", "src"),
-            ),
-        ),
-    )
+        laid_out("src", "row"),
+        MultipleOf(valid_bytes("dst"), BLOCK_BYTES),
+        *when(several_rows("dst"), _whole_rows("dst", "dst"), _whole_rows("dst", "src")),
+    ),
 )
 
 
@@ -123,28 +98,24 @@ def _part_within_ub(part: str, whole: str) -> Rules:
         measures.value("col"), block("src"), why="the copy needs an address on a 32-byte boundary"
     )
     return (
-        tile_routines(
-            *when(
-                WITHIN_UB,
-                laid_out("src", "row nz"),
-                Same(measures.layout("src dst")),
-                Within(measures.columns(part), most=measures.columns(whole)),
-                *when(by_rows, no_taller),
-                *when((by_fractals, is_many), on_a_block),
-            )
+        tile_routines.when(
+            WITHIN_UB,
+            laid_out("src", "row nz"),
+            Same(measures.layout("src dst")),
+            Within(measures.columns(part), most=measures.columns(whole)),
+            *when(by_rows, no_taller),
+            *when((by_fractals, is_many), on_a_block),
         ),
-        memory_routines(
+        memory_routines.when(
+            WITHIN_UB,
+            MultipleOf(measures.row_bytes("src dst"), BLOCK_BYTES),
+            *when(is_many, MultipleOf(measures.valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
             *when(
-                WITHIN_UB,
-                MultipleOf(measures.row_bytes("src dst"), BLOCK_BYTES),
-                *when(is_many, MultipleOf(measures.valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
-                *when(
-                    by_fractals,
-                    no_taller,
-                    MultipleOf(measures.rows("src dst"), FRACTAL_ROWS),
-                    *when(is_many, MultipleOf(measures.value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT)),
-                ),
-            )
+                by_fractals,
+                no_taller,
+                MultipleOf(measures.rows("src dst"), FRACTAL_ROWS),
+                *when(is_many, MultipleOf(measures.value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT)),
+            ),
         ),
     )
 
@@ -161,58 +132,53 @@ def _from_rows_within_ub(arch: Architecture) -> Iterable[Rule]:
     """Rows can be turned into the layout of either factor."""
     left = [space.layout for space in arch.spaces if space.name == "l0a"]
     layouts = OneOf(measures.layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=UNCHANGED)
-    return register_routines(*when((*WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts))(arch)
+    return register_routines.when((*WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts)(arch)
 
 
 MOVE_RULES: Rules = (
     register_type_lists(
-        *when(TO_L0, of_type("dst", FACTOR_TYPES)), *when(UB_TO_L1, of_type("dst", FACTOR_TYPES))
+        *when(TO_L0, supported("dst", FACTOR_TYPES)), *when(UB_TO_L1, supported("dst", FACTOR_TYPES))
     ),
     _from_rows_within_ub,
     memory_routines(
-        OneOf(measures.space("dst"), "ub l1 l0a l0b bias fb", help="only a product writes to L0C"),
-        _SAME_SHAPE,
+        lies_in("dst", "ub l1 l0a l0b bias fb", help="only a product writes to L0C"), _SAME_SHAPE
     ),
-    register_routines(*when(source_in("l1"), _SAME_SHAPE), *L0_LAYOUTS),
+    register_routines(*when(lies_in("src", "l1"), _SAME_SHAPE), *from_l1.L0_LAYOUTS),
     # This routine looks only at the order within a fractal.
     memory_routines(
-        *when(destination_in("l0a"), laid_out("dst", "zz nz")),
-        *when(destination_in("l0b"), laid_out("dst", "zn nn")),
+        *when(lies_in("dst", "l0a"), laid_out("dst", "zz nz")),
+        *when(lies_in("dst", "l0b"), laid_out("dst", "zn nn")),
     ),
-    INTO_L0,
-    *TRANSPOSED_SHAPES,
-    *INTO_TABLES,
+    from_l1.INTO_L0,
+    *from_l1.TRANSPOSED_SHAPES,
+    *from_l1.INTO_TABLES,
     *_FROM_L0C,
-    tile_routines(
-        *when(
-            L0C_TO_L1,
-            OneOf(
-                measures.keyword("phase"),
-                "unspecified",
-                why="the routine for this path has no unit flag",
-                help="drop `phase`, and order M and FIX with flags",
-            ),
-        )
+    tile_routines.when(
+        L0C_TO_L1,
+        set_to(
+            "phase",
+            "unspecified",
+            why="the routine for this path has no unit flag",
+            help="drop `phase`, and order M and FIX with flags",
+        ),
     ),
     _INTO_L1,
-    memory_routines(
+    memory_routines.when(
+        (*WITHIN_UB, *_IS_MATRIX),
+        Same(measures.layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
         *when(
-            (*WITHIN_UB, *_IS_MATRIX),
-            Same(measures.layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
-            *when(
-                laid_out("src", "col nz nn"),
-                Same(measures.shape("src"), measures.valid_shape("src dst"), why=_AS_BYTES),
-            ),
-            *when(
-                laid_out("src", "zz zn"),
-                Same(measures.columns("src"), measures.valid_columns("src dst"), why=_AS_BYTES),
-            ),
-        )
+            laid_out("src", "col nz nn"),
+            Same(measures.shape("src"), measures.valid_shape("src dst"), why=_AS_BYTES),
+        ),
+        *when(
+            laid_out("src", "zz zn"),
+            Same(measures.columns("src"), measures.valid_columns("src dst"), why=_AS_BYTES),
+        ),
     ),
     register_routines(
         *when(
             (*WITHIN_UB, *_IS_MATRIX),
-            OneOf(measures.layout("src"), "row col zz zn", why=_AS_BYTES),
+            laid_out("src", "row col zz zn", why=_AS_BYTES),
             *when(laid_out("src", "col zz zn"), Same(measures.layout("src dst"), why=UNCHANGED)),
             *when(
                 laid_out("src", "zz zn"),
@@ -226,7 +192,7 @@ MOVE_RULES: Rules = (
         ),
         *when(
             (*WITHIN_UB, laid_out("src", "row")),
-            *when(laid_out("dst", "nz zn"), of_type("dst", f"{FACTOR_TYPES} u8 i32")),
+            *when(laid_out("dst", "nz zn"), supported("dst", f"{FACTOR_TYPES} u8 i32")),
             *when(
                 laid_out("dst", "zn"),
                 MultipleOf(measures.rows("src") + measures.valid_rows("dst"), block("src")),
@@ -243,32 +209,32 @@ MOVE_RULES: Rules = (
 
 EXTRACT_RULES: Rules = (
     type_lists(
-        *when(source_in("l1 l0c"), of_type("dst", FACTOR_TYPES)),
-        *when(UB_TO_L1, of_type("dst", FACTOR_TYPES)),
+        *when(lies_in("src", "l1 l0c"), supported("dst", FACTOR_TYPES)),
+        *when(UB_TO_L1, supported("dst", FACTOR_TYPES)),
     ),
     tile_routines(
-        OneOf(
-            measures.space("dst"),
+        lies_in(
+            "dst",
             "ub l1 l0a l0b",
             why=NOTHING,
             help="use `TMOV` to fill BIAS or FB; only a product writes to L0C",
         ),
-        *L0_LAYOUTS,
+        *from_l1.L0_LAYOUTS,
     ),
-    INTO_L0,
-    *TRANSPOSED_SHAPES,
-    memory_routines(*when((*FROM_MATRIX[1:], *TRANSPOSING[0], IS_LOOSE), SQUARES)),
-    *L0_OFFSETS,
+    from_l1.INTO_L0,
+    *from_l1.TRANSPOSED_SHAPES,
+    memory_routines.when(
+        (*from_l1.FROM_MATRIX[1:], *from_l1.TRANSPOSING[0], from_l1.IS_LOOSE), from_l1.SQUARES
+    ),
+    *from_l1.L0_OFFSETS,
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
-    tile_routines(
-        *when(
-            source_in("l0c"),
-            MultipleOf(measures.value("col"), FRACTAL_ROWS, why="FIX reads whole lines of 16 columns"),
-        )
+    tile_routines.when(
+        lies_in("src", "l0c"),
+        MultipleOf(measures.value("col"), FRACTAL_ROWS, why="FIX reads whole lines of 16 columns"),
     ),
     register_routines(
-        *when(L0C_TO_UB, OneOf(measures.layout("dst"), "row", why="the routine always writes rows")),
+        *when(L0C_TO_UB, laid_out("dst", "row", why="the routine always writes rows")),
         *when(
             UB_TO_L1,
             MultipleOf(measures.value("col"), block("src")),
@@ -282,38 +248,36 @@ EXTRACT_RULES: Rules = (
 )
 
 INSERT_RULES: Rules = (
-    tile_routines(
-        OneOf(measures.space("src"), "ub l0c", why=NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")
-    ),
+    tile_routines(lies_in("src", "ub l0c", why=NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")),
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
     tile_routines(
-        *when((source_in("l0c"), laid_out("dst", "row nz")), MultipleOf(measures.value("col"), block("dst"))),
-        *when((source_in("l0c"), laid_out("dst", "col")), MultipleOf(measures.value("row"), block("dst"))),
-    ),
-    register_routines(
         *when(
-            UB_TO_L1,
-            OneOf(measures.layout("src"), "row nz zn", why=NOTHING),
-            Same(measures.layout("src dst"), why=UNCHANGED),
-            *when(laid_out("src", "row nz"), MultipleOf(measures.value("col"), block("src"))),
-            *when(
-                laid_out("src", "zn"),
-                MultipleOf(measures.value("row") + measures.valid_rows("src"), block("src")),
+            (lies_in("src", "l0c"), laid_out("dst", "row nz")),
+            MultipleOf(measures.value("col"), block("dst")),
+        ),
+        *when(
+            (lies_in("src", "l0c"), laid_out("dst", "col")), MultipleOf(measures.value("row"), block("dst"))
+        ),
+    ),
+    register_routines.when(
+        UB_TO_L1,
+        laid_out("src", "row nz zn", why=NOTHING),
+        Same(measures.layout("src dst"), why=UNCHANGED),
+        *when(laid_out("src", "row nz"), MultipleOf(measures.value("col"), block("src"))),
+        *when(
+            laid_out("src", "zn"),
+            MultipleOf(measures.value("row") + measures.valid_rows("src"), block("src")),
+        ),
+        *when(
+            laid_out("src", "row"),
+            Either(
+                MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES),
+                Within(valid_bytes("src"), most=BLOCK_BYTES),
+                why="the routine copies whole 32-byte blocks",
             ),
-            *when(
-                laid_out("src", "row"),
-                Either(
-                    MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES),
-                    Within(valid_bytes("src"), most=BLOCK_BYTES),
-                    why="the routine copies whole 32-byte blocks",
-                ),
-                *when(
-                    Within(measures.valid_rows("src"), least=2),
-                    MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES),
-                ),
-            ),
-        )
+            *when(several_rows("src"), MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES)),
+        ),
     ),
     *_part_within_ub("src", "dst"),
 )

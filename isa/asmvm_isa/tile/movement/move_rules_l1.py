@@ -13,29 +13,17 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import laid_out, lies_in, of_type, supported
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import sum_type
-from asmvm_isa.tile.cube.fractal_rules import (
-    block,
-    destination_in,
-    fractal,
-    in_layout_of_memory,
-    laid_out,
-    square,
-)
-from asmvm_isa.tile.movement.move_paths import (
-    ROUNDED_DOWN,
-    TO_L0,
-    height,
-    of_type,
-    type_lists,
-)
+from asmvm_isa.tile.cube.fractal_rules import block, fractal, in_layout_of_memory, square
+from asmvm_isa.tile.movement.move_paths import ROUNDED_DOWN, TO_L0, height, type_lists
 
 # From L1 to L0A and L0B.
 
 FROM_MATRIX = TO_L0, Within(height("src"), least=2)
-_FROM_VECTOR = destination_in("l0a"), OneOf(height("src"), (1,))
-TRANSPOSING = (destination_in("l0a"), laid_out("src", "zn")), (destination_in("l0b"), laid_out("src", "nz"))
+_FROM_VECTOR = lies_in("dst", "l0a"), OneOf(height("src"), (1,))
+TRANSPOSING = (lies_in("dst", "l0a"), laid_out("src", "zn")), (lies_in("dst", "l0b"), laid_out("src", "nz"))
 
 
 def _transposing(*rules: Rule) -> list[Rule]:
@@ -44,10 +32,10 @@ def _transposing(*rules: Rule) -> list[Rule]:
 
 INTO_L0 = tile_routines(
     *when(FROM_MATRIX, laid_out("src", "nz zn")),
-    *when(destination_in("l0b"), Within(height("src"), least=2, help="declare `{src}` in whole fractals")),
+    *when(lies_in("dst", "l0b"), Within(height("src"), least=2, help="declare `{src}` in whole fractals")),
     *when(
         _FROM_VECTOR,
-        OneOf(measures.layout("src"), "row zz zn", help="declare `{src}` with `layout=row`"),
+        laid_out("src", "row zz zn", help="declare `{src}` with `layout=row`"),
         MultipleOf(measures.columns("src dst"), fractal("src")),
     ),
     *when(
@@ -61,12 +49,12 @@ INTO_L0 = tile_routines(
         MultipleOf(measures.columns("src"), FRACTAL_ROWS),
     ),
     *when(
-        (*FROM_MATRIX[1:], destination_in("l0a")),
+        (*FROM_MATRIX[1:], lies_in("dst", "l0a")),
         MultipleOf(measures.rows("dst"), FRACTAL_ROWS),
         MultipleOf(measures.columns("dst"), block("dst")),
     ),
     *when(
-        destination_in("l0b"),
+        lies_in("dst", "l0b"),
         MultipleOf(measures.rows("dst"), block("dst")),
         MultipleOf(measures.columns("dst"), FRACTAL_ROWS),
     ),
@@ -97,14 +85,12 @@ L0_OFFSETS = [
     memory_routines(
         *_transposing(MultipleOf(measures.value("row col"), square("src"), why=ROUNDED_DOWN)),
         *when(
-            (destination_in("l0a"), laid_out("src", "nz")),
+            (lies_in("dst", "l0a"), laid_out("src", "nz")),
             MultipleOf(measures.value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT),
         ),
     ),
-    register_routines(
-        *when(
-            (TO_L0, laid_out("src", "nz")), MultipleOf(measures.value("row"), FRACTAL_ROWS, why=ROUNDED_DOWN)
-        )
+    register_routines.when(
+        (TO_L0, laid_out("src", "nz")), MultipleOf(measures.value("row"), FRACTAL_ROWS, why=ROUNDED_DOWN)
     ),
 ]
 
@@ -114,37 +100,30 @@ L0_OFFSETS = [
 
 def _table_types(arch: Architecture) -> Iterable[Rule]:
     sums = sum_type(arch)
-    widened = when((destination_in("bias"), OneOf(measures.dtype("src"), "f16")), of_type("dst", sums))
+    widened = when((lies_in("dst", "bias"), of_type("src", "f16")), supported("dst", sums))
     return [
         *tile_routines(*widened)(arch),
-        *register_routines(*when(destination_in("bias"), of_type("dst", f"{sums} i32")))(arch),
+        *register_routines.when(lies_in("dst", "bias"), supported("dst", f"{sums} i32"))(arch),
     ]
 
 
 INTO_TABLES = [
     _table_types,
-    type_lists(*when(destination_in("fb"), of_type("dst", "i64 u64"))),
+    type_lists.when(lies_in("dst", "fb"), supported("dst", "i64 u64")),
     tile_routines(
         *when(
-            destination_in("bias fb"),
+            lies_in("dst", "bias fb"),
             OneOf(measures.rows("src"), (1,), help="declare `{src}` and `{dst}` with one row"),
         ),
-        *when(destination_in("fb"), MultipleOf(measures.row_bytes("dst"), 128)),
+        *when(lies_in("dst", "fb"), MultipleOf(measures.row_bytes("dst"), 128)),
     ),
-    memory_routines(
+    memory_routines.when(
+        lies_in("dst", "bias"),
+        MultipleOf(measures.row_bytes("src"), 64),
         *when(
-            destination_in("bias"),
-            MultipleOf(measures.row_bytes("src"), 64),
-            *when(
-                OneOf(measures.dtype("src"), "bf16"),
-                OneOf(
-                    measures.dtype("dst"),
-                    "bf16",
-                    why="this routine widens only f16",
-                    help="keep the bias in f16 or f32",
-                ),
-            ),
-        )
+            of_type("src", "bf16"),
+            of_type("dst", "bf16", why="this routine widens only f16", help="keep the bias in f16 or f32"),
+        ),
     ),
-    register_routines(*when(destination_in("bias"), MultipleOf(measures.row_bytes("dst"), 64))),
+    register_routines.when(lies_in("dst", "bias"), MultipleOf(measures.row_bytes("dst"), 64)),
 ]

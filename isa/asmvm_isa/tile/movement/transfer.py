@@ -10,26 +10,44 @@ from asmvm.plugin import (
     BY_PATH,
     Array,
     InstructionSet,
+    OneOf,
     Region,
+    Rules,
     Takes,
     Target,
     Tensor,
     Tile,
+    Within,
     Work,
     common_shape,
     flows,
+    measures,
     move,
 )
+from asmvm_isa.conditions import lies_in
+from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import arithmetic
-from asmvm_isa.operands import round_up
-from asmvm_isa.tile.cube.fixpipe import STORE_RULES, Phase, check_conversion, converting_copy, leaving_l0c
+from asmvm_isa.operands import AnyVec, round_up, style_of
+from asmvm_isa.tile.cube.fixpipe import Phase, check_conversion, converting_copy, holds_sums, leaving_l0c
 from asmvm_isa.tile.movement import transfer_rules
-from asmvm_isa.tile.movement.transfer_measures import differ_in_shape
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
 
 instructions = InstructionSet("Tile transfers")
 
 ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
+_FROM_L0C: Rules = (
+    holds_sums,
+    tile_routines.when(
+        lies_in("src", "l0c"),
+        Within(measures.columns("src"), most=4095),
+        OneOf(
+            stride("dst", "column"),
+            (1,),
+            why="FIX writes each row as consecutive elements",
+            help="store to a view whose last stride is 1; for the transpose, swap the factors",
+        ),
+    ),
+)
 
 
 @instructions.define("TLOAD", pipe=BY_PATH, rules=transfer_rules.LOAD_RULES)
@@ -47,7 +65,7 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     """
     tile, window = _matched(target, dst, src)
     load = move(tile, window.viewed_as(dst.dtype))
-    rest, style = _rest_of_blocks(tile), target.arch.trait(TileRoutines).style
+    rest, style = _rest_of_blocks(tile), style_of(target)
     if not rest.size:
         return load
     honours_pad = dst.space == "ub" or (style == "register" and dst.layout in ("row", "col"))
@@ -61,7 +79,7 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     return load
 
 
-@instructions.define("TSTORE", pipe=BY_PATH, rules=(*transfer_rules.STORE_RULES, *STORE_RULES))
+@instructions.define("TSTORE", pipe=BY_PATH, rules=(*transfer_rules.STORE_RULES, *_FROM_L0C))
 def tstore(
     target: Target,
     dst: Annotated[Tensor, Takes(typed=False)],
@@ -100,14 +118,14 @@ def tstore(
 
 
 @instructions.define("TPREFETCH", pipe="MTE2")
-def tprefetch(target: Target, dst: Annotated[Tile, Takes("ub", typed=False)], src: Tensor) -> Work:
+def tprefetch(target: Target, dst: AnyVec, src: Tensor) -> Work:
     """Read a window of global memory to warm the cache. It passes through `dst`, which is then undefined."""
     window = src.shaped(*common_shape(dst)) if src.is_address else src
     rows, row_bytes = window.dims[-2][0] if len(window.dims) > 1 else 1, window.shape[1] * src.dtype.size
     if rows * row_bytes > dst.capacity_bytes:
         # It goes in pieces of the tile's shape. One that fits goes whole, whatever its shape.
         rows, row_bytes = min(rows, dst.capacity[0]), min(row_bytes, dst.capacity[1] * dst.dtype.size)
-    is_packed = target.arch.trait(TileRoutines).style != "memory"
+    is_packed = style_of(target) != "memory"
     covered = rows * (row_bytes if is_packed else round_up(row_bytes, BLOCK_BYTES))
     covered += -covered % BLOCK_BYTES
     if dst.is_address or dst.is_window:
@@ -138,7 +156,7 @@ def padded_copy(dst: Region, src: Region, margins: Sequence[Region], value: Arra
 def _matched(target: Target, tile: Tile, tensor: Tensor) -> tuple[Tile, Region]:
     """Both operands in the shape that is moved."""
     rows, columns = tensor.shape if tile.is_address and not tensor.is_address else common_shape(tile)
-    style = target.arch.trait(TileRoutines).style
+    style = style_of(target)
     if style == "ideal" or not differ_in_shape(tile, tensor):
         return tile.shaped(rows, columns), tensor.shaped(rows, columns)
     is_by_columns = tile.layout in ("col", "zn")

@@ -18,9 +18,9 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.conditions import constant_shape, laid_out, lies_in, of_size, set_to, supported
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.movement import transfer_measures as moved
-from asmvm_isa.tile.shape_rules import constant_shape
 
 _ACROSS = {"row": "column", "column": "row"}
 _MOST_BURSTS = 4095
@@ -51,20 +51,12 @@ def _is_dn(tensor: str, layout: str) -> Rule:
     )
 
 
-def _laid_out(tile: str, layouts: str) -> Rule:
-    return OneOf(measures.layout(tile), layouts)
-
-
-def _in(tile: str, spaces: str) -> Rule:
-    return OneOf(measures.space(tile), spaces)
-
-
 def _line_by_line(tile: str, tensor: str) -> list[Rule]:
     """For the layouts without fractals."""
     return [
-        *when(_laid_out(tile, "row"), _is_nd(tensor, "col"), _long_enough(tile, tensor, "row")),
+        *when(laid_out(tile, "row"), _is_nd(tensor, "col"), _long_enough(tile, tensor, "row")),
         *when(
-            _laid_out(tile, "col"),
+            laid_out(tile, "col"),
             _is_dn(tensor, "row"),
             _two_dimensional(tensor),
             _long_enough(tile, tensor, "column"),
@@ -97,7 +89,7 @@ def _burst_limits(tile: str, tensor: str, layout: str, line: str, *l1_conditions
     in_blocks = f"a copy to or from L1 counts whole {BLOCK_BYTES}-byte blocks, and drops the remainder"
     gap, across = moved.gap(tensor, line), _ACROSS[line]
     return when(
-        _laid_out(tile, layout),
+        laid_out(tile, layout),
         *when(
             Within(moved.bursts(tensor, line), least=2),
             Same(
@@ -107,9 +99,11 @@ def _burst_limits(tile: str, tensor: str, layout: str, line: str, *l1_conditions
             ),
         ),
         Within(moved.bursts(tensor, line), most=_MOST_BURSTS, why="the copy counts its bursts in 12 bits"),
-        *when(_in(tile, "ub"), Within(gap, least=0, most=_UINT32_MAX, why="the gap has 32 bits, unsigned")),
         *when(
-            (_in(tile, "l1"), *l1_conditions),
+            lies_in(tile, "ub"), Within(gap, least=0, most=_UINT32_MAX, why="the gap has 32 bits, unsigned")
+        ),
+        *when(
+            (lies_in(tile, "l1"), *l1_conditions),
             MultipleOf(moved.length_in_bytes(tensor, line) + gap, BLOCK_BYTES, why=in_blocks),
             Within(gap, least=0, most=_UINT16_MAX * BLOCK_BYTES, why="the gap in blocks has 16 bits"),
         ),
@@ -139,7 +133,7 @@ def _several(line: str) -> Rule:
     return Within(count("dst"), least=2)
 
 
-_EIGHT_BYTES = OneOf(measures.element_size("dst"), (8,))
+_EIGHT_BYTES = of_size("dst", 8)
 
 LOAD_IS_ND = _is_nd("src", "zn")
 """Only some chips can also turn columns into the layout `nz`."""
@@ -147,35 +141,36 @@ LOAD_IS_ND = _is_nd("src", "zn")
 LOAD_RULES: Rules = (
     Same(measures.element_size("dst src"), help="declare them alike; `TCVT` converts after the load"),
     tile_routines(
-        OneOf(measures.space("dst"), "ub l1", help="load a tile in L1, and go on with `TMOV` or `TEXTRACT`"),
-        *when(_in("dst", "ub"), _laid_out("dst", "row col")),
-        *when(_in("dst", "l1"), _laid_out("dst", "nz zn row col")),
+        lies_in("dst", "ub l1", help="load a tile in L1, and go on with `TMOV` or `TEXTRACT`"),
+        *when(lies_in("dst", "ub"), laid_out("dst", "row col")),
+        *when(lies_in("dst", "l1"), laid_out("dst", "nz zn row col")),
         *_line_by_line("dst", "src"),
-        *when(_laid_out("dst", "zn"), _is_dn("src", "nz")),
-        *when(_laid_out("dst", "nz zn"), _two_dimensional("src")),
+        *when(laid_out("dst", "zn"), _is_dn("src", "nz")),
+        *when(laid_out("dst", "nz zn"), _two_dimensional("src")),
     ),
     memory_routines(
-        *when(_EIGHT_BYTES, _laid_out("dst", "row col")),
-        *when((_in("dst", "ub"), _laid_out("dst", "row")), Within(measures.rows("dst"), most=_MOST_BURSTS)),
+        *when(_EIGHT_BYTES, laid_out("dst", "row col")),
+        *when(
+            (lies_in("dst", "ub"), laid_out("dst", "row")), Within(measures.rows("dst"), most=_MOST_BURSTS)
+        ),
         *_burst_limits("dst", "src", "row", "row", _several("row")),
         *_burst_limits("dst", "src", "col", "column", _several("column")),
-        *when(_laid_out("dst", "nz"), LOAD_IS_ND, *_nd_to_nz_limits("row")),
-        *when(_laid_out("dst", "zn"), *_nd_to_nz_limits("column")),
-        *when((_in("dst", "l1"), _laid_out("dst", "row")), _fits_length("row")),
-        *when((_in("dst", "l1"), _laid_out("dst", "col")), _fits_length("column")),
-        *when(_laid_out("dst", "row col"), _same_shape("dst", "src", code=DEBUG_ASSERT)),
+        *when(laid_out("dst", "nz"), LOAD_IS_ND, *_nd_to_nz_limits("row")),
+        *when(laid_out("dst", "zn"), *_nd_to_nz_limits("column")),
+        *when((lies_in("dst", "l1"), laid_out("dst", "row")), _fits_length("row")),
+        *when((lies_in("dst", "l1"), laid_out("dst", "col")), _fits_length("column")),
+        *when(laid_out("dst", "row col"), _same_shape("dst", "src", code=DEBUG_ASSERT)),
     ),
     register_routines(
-        *when(_EIGHT_BYTES, _laid_out("dst", "row col zn"), OneOf(measures.pad("dst"), "zero none")),
+        *when(_EIGHT_BYTES, laid_out("dst", "row col zn"), OneOf(measures.pad("dst"), "zero none")),
         *when(
-            (_in("dst", "ub"), _laid_out("dst", "row"), constant_shape("dst")),
-            _same_shape("dst", "src"),
+            (lies_in("dst", "ub"), laid_out("dst", "row"), constant_shape("dst")), _same_shape("dst", "src")
         ),
-        *when(_laid_out("dst", "nz"), _long_enough("dst", "src", "row")),
-        *when(_laid_out("dst", "zn"), _long_enough("dst", "src", "column")),
-        *when(_in("dst", "l1"), Within(measures.rows("dst"), most=_MOST_L1_LINES)),
+        *when(laid_out("dst", "nz"), _long_enough("dst", "src", "row")),
+        *when(laid_out("dst", "zn"), _long_enough("dst", "src", "column")),
+        *when(lies_in("dst", "l1"), Within(measures.rows("dst"), most=_MOST_L1_LINES)),
         *when(
-            _laid_out("dst", "nz"),
+            laid_out("dst", "nz"),
             Either(LOAD_IS_ND, _is_dn("src", "nz"), help="use a view in which one of the strides is 1"),
         ),
     ),
@@ -183,18 +178,15 @@ LOAD_RULES: Rules = (
 
 STORE_RULES: Rules = (
     *when(
-        _in("src", "ub l1"),
+        lies_in("src", "ub l1"),
         Same(measures.element_size("src dst"), help="declare them alike, or convert with `TCVT` first"),
     ),
     tile_routines(
-        *when(_in("src", "ub l1"), _laid_out("src", "row col"), *_line_by_line("src", "dst")),
-        *when(_laid_out("src", "row"), _stores_only_valid("row")),
-        *when(_laid_out("src", "col"), _stores_only_valid("column")),
+        *when(lies_in("src", "ub l1"), laid_out("src", "row col"), *_line_by_line("src", "dst")),
+        *when(laid_out("src", "row"), _stores_only_valid("row")),
+        *when(laid_out("src", "col"), _stores_only_valid("column")),
         _same_shape("src", "dst", code=DEBUG_ASSERT),
-        *when(
-            OneOf(measures.keyword("atomic"), "add max min"),
-            OneOf(measures.dtype("dst"), "f16 bf16 f32 i8 i16 i32", code="unsupported-dtype"),
-        ),
+        *when(set_to("atomic", "add max min"), supported("dst", "f16 bf16 f32 i8 i16 i32")),
     ),
     memory_routines(
         *_burst_limits("src", "dst", "row", "row"), *_burst_limits("src", "dst", "col", "column")
