@@ -6,10 +6,11 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Fault, Note
-from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.source import CallChain, Location, Source
 from asmvm.model.architecture import SCALAR_PIPE, Architecture
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variables
+from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
 from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
 from asmvm.model.work import Plan
@@ -25,8 +26,7 @@ class Surroundings(NamedTuple):
     """What encloses a statement in the text."""
 
     counters: tuple[Register, ...] = ()
-    calls: tuple[tuple[str, Location], ...] = ()
-    """The macro calls that it was expanded from, outermost first."""
+    calls: CallChain = ()
     allowed: frozenset[str] = frozenset()
     section: str | None = None
     in_vector_function: bool = False
@@ -150,6 +150,8 @@ class Program:
     sync: str = "manual"
     blocks: int = 1
     saturate: bool = False
+    spelling: Spelling = field(default_factory=Spelling)
+    """How helps and `sync` write what they propose."""
     sites: list[Site] = field(default_factory=list)
     """The first is a placeholder, so that no jump has the target 0."""
     variables: Variables = field(default_factory=list)
