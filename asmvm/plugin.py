@@ -2,13 +2,13 @@
 
 from asmvm import registry as _registry
 from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model import flows, measures, plans
+from asmvm.model import fixes, flows, measures, plans
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
-from asmvm.model.front_ends import FrontEnd, Line, Translation, Untranslatable
+from asmvm.model.front_ends import FrontEnd, Line, Request, Translation, Untranslatable
 from asmvm.model.hooks import hookimpl
 from asmvm.model.instructions import (
     BY_PATH,
@@ -63,6 +63,7 @@ __all__ = [
     "DType",
     "DeclaredTile",
     "Deferred",
+    "Diagnostic",
     "Different",
     "Either",
     "Element",
@@ -90,6 +91,7 @@ __all__ = [
     "Register",
     "RegisterFile",
     "Remarks",
+    "Request",
     "Rule",
     "Rules",
     "RulesOfChip",
@@ -113,6 +115,7 @@ __all__ = [
     "Work",
     "built_in",
     "common_shape",
+    "fixes",
     "flows",
     "hookimpl",
     "lay_out",
