@@ -5,12 +5,19 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from asmvm.api.kernel import Kernel, assemble, load
+    from asmvm.api.schedules import Comparison, compare_schedules
     from asmvm.diagnostics.model import Diagnostic, Note
     from asmvm.diagnostics.warning import KernelWarning
     from asmvm.program.results import KernelError, Result
     from asmvm.tools.debugger.session import Debugger
+    from asmvm.tools.sync.mending import sync
+    from asmvm.tools.sync.result import SyncResult
+    from asmvm.tools.timeline.estimator import trace
+    from asmvm.tools.timeline.formats import render_timeline
+    from asmvm.tools.timeline.timeline import Timeline
 
 __all__ = [
+    "Comparison",
     "Debugger",
     "Diagnostic",
     "Kernel",
@@ -18,8 +25,14 @@ __all__ = [
     "KernelWarning",
     "Note",
     "Result",
+    "SyncResult",
+    "Timeline",
     "assemble",
+    "compare_schedules",
     "load",
+    "render_timeline",
+    "sync",
+    "trace",
 ]
 __version__ = "0.1.0"
 
@@ -30,6 +43,12 @@ _HOMES = {
     "KernelWarning": "asmvm.diagnostics.warning",
     **dict.fromkeys(("Kernel", "assemble", "load"), "asmvm.api.kernel"),
     **dict.fromkeys(("KernelError", "Result"), "asmvm.program.results"),
+    **dict.fromkeys(("Comparison", "compare_schedules"), "asmvm.api.schedules"),
+    "sync": "asmvm.tools.sync.mending",
+    "SyncResult": "asmvm.tools.sync.result",
+    "trace": "asmvm.tools.timeline.estimator",
+    "render_timeline": "asmvm.tools.timeline.formats",
+    "Timeline": "asmvm.tools.timeline.timeline",
 }
 
 

@@ -9,14 +9,15 @@ import numpy as np
 
 from asmvm import limits
 from asmvm.api.compare import Tolerance, format_element, mismatches
-from asmvm.api.inputs import Inputs, check_setting
+from asmvm.api.inputs import Inputs
 from asmvm.api.kernel import Kernel, start
 from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Diagnostic
+from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.diagnostics.source import Location
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer
-from asmvm.program.results import KernelError
+from asmvm.program.results import BadCall, KernelError
 from asmvm.support.collector import collecting_seldom
 
 
@@ -47,7 +48,9 @@ def compare_schedules(kernel: Kernel, inputs: Inputs = None, *, count: int = 8, 
 
     The other options are those of `Kernel.run`. Only a fault that stops the usual run raises `KernelError`.
     """
-    check_setting(kernel._program, "count", count, 1, limits.SCHEDULES)
+    if not isinstance(count, int | np.integer) or not 1 <= count <= limits.SCHEDULES:
+        fault = Fault("input", f"`count` cannot be {count!r}", help=f"give 1 to {limits.SCHEDULES:,}")
+        raise BadCall([fault.located(Location(kernel._program.source))])
 
     def finished(schedule: int | None) -> Machine:
         machine = start(kernel, inputs, schedule=schedule, **options)
@@ -78,7 +81,7 @@ def compare(usual: Machine, count: int, finished: Callable[[int], Machine]) -> C
 
 
 def _was_stopped(machine: Machine) -> bool:
-    return bool(machine.agenda.blocks)
+    return bool(machine.scheduler.blocks)
 
 
 def _differences(machine: Machine, schedule: int, expected: dict[str, Array]) -> list[Difference]:

@@ -1,28 +1,26 @@
 """`asmvm sync`: add the flags and barriers that a kernel lacks."""
 
-import re
 import sys
 from pathlib import Path
 
 import click
 
+from asmvm import registry
 from asmvm.api import datafiles
 from asmvm.api.kernel import Kernel
-from asmvm.assembler.files import Includes
 from asmvm.cli import options, terminal
 from asmvm.cli.outcome import Outcome, Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.render import printable
-from asmvm.diagnostics.source import Source
 from asmvm.model.dtypes import Number
 from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Parameter
 from asmvm.program.results import BadCall, KernelError
 from asmvm.tools.sync import patches
-from asmvm.tools.sync.mending import Mended, mend
-from asmvm.tools.sync.outline import Outline
-from asmvm.tools.sync.trials import Trial
+from asmvm.tools.sync.files import left_behind
+from asmvm.tools.sync.mending import sync
+from asmvm.tools.sync.result import SyncResult
 
 _LIMITS = {
     "race": "sync orders the pipes of one core: not a race between cores, nor within an included file, "
@@ -31,7 +29,7 @@ _LIMITS = {
         ("deadlock", "double-set", "leftover-flag"),
         "no added line pairs the existing sets and waits: correct them, or delete them and sync again",
     ),
-    **dict.fromkeys(("stale-cache", "lost-update", "missing-dsb"), "sync adds no `DCCI` or `DSB`"),
+    **dict.fromkeys(("stale-cache", "lost-update", "missing-dsb"), "sync adds no `{flush}` or `{drain}`"),
 }
 
 
@@ -63,13 +61,13 @@ def command(
         kernel = assembly.load(file)
         if path:
             _check_destination(path, kernel)
-        mended = mend(kernel, _parameters(kernel, numbers), blocks, trim=trim)
+        mended = sync(kernel, _parameters(kernel, numbers), blocks=blocks, trim=trim)
     except KernelError as error:
         Outcome(diagnostics=error.diagnostics).show(as_json=False)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
-    is_translated = isinstance(kernel._source, Translated)
+    is_translated = isinstance(kernel.source, Translated)
     before = (
-        kernel._source.text if is_translated or not Path(file).is_file() else Path(file).read_bytes().decode()
+        kernel.source.text if is_translated or not Path(file).is_file() else Path(file).read_bytes().decode()
     )
     after = patches.in_style_of(before, mended.text)
     if path:
@@ -82,7 +80,7 @@ def command(
     terminal.show_diagnostics(mended.remaining)
     for line in _summary(mended, patches.counts(before, after), kernel):
         click.echo(printable(line), err=not path)
-    for name in _left_behind(kernel._source, path) if path else ():
+    for name in left_behind(kernel.source, path) if path else ():
         click.echo(printable(f"warning: `{path}` includes `{name}`: copy that file beside it"), err=True)
     return Status.FAULT if any(fault.severity == "error" for fault in mended.remaining) else Status.CLEAN
 
@@ -91,7 +89,7 @@ def _check_destination(path: str, kernel: Kernel) -> None:
     """Of the files that were read, only the kernel's own assembly may be replaced."""
     own, *included = options.files_read(kernel)
     datafiles.refuse_overwriting(
-        [path], [own, *included] if isinstance(kernel._source, Translated) else included
+        [path], [own, *included] if isinstance(kernel.source, Translated) else included
     )
 
 
@@ -113,27 +111,13 @@ def _parameters(kernel: Kernel, texts: dict[str, str]) -> dict[str, Number]:
     return numbers
 
 
-def _left_behind(source: Source, output: str) -> list[str]:
-    """The included files that `output` would not find, or would find with other text."""
-
-    def found(name: str, including: Source) -> str | None:
-        try:
-            return Includes()(name, including).text
-        except Fault:
-            return None
-
-    lines = [node.statement.rest for node in Outline(source).at_line.values() if node.word == ".include"]
-    names = [name for line in lines for name in re.findall(r'"(.*?)"', line)]
-    return [name for name in names if found(name, source) != found(name, Source(output, ""))]
-
-
-def _summary(mended: Mended, counts: tuple[int, int], kernel: Kernel) -> list[str]:
+def _summary(mended: SyncResult, counts: tuple[int, int], kernel: Kernel) -> list[str]:
     added, dropped = counts
     changes = (
         f"added {wording.count(added, 'line')} and dropped {dropped:,}" if any(counts) else "changed nothing"
     )
     lines = [changes, f"checked on {kernel.arch}: {'; '.join(map(str, mended.trials))}"]
-    if Trial() not in mended.trials:
+    if not mended.checked_as_written:
         lines.append("not checked as written: on those sizes it has another fault, which `asmvm run` shows")
     if mended.data_codes:
         named = wording.listing(f"`{code}`" for code in mended.data_codes)
@@ -141,7 +125,7 @@ def _summary(mended: Mended, counts: tuple[int, int], kernel: Kernel) -> list[st
     if mended.gaps:
         lines.append("not exercised by any size, so it may still race (lines of the new text):")
         for gap in mended.gaps:
-            where = f"line {gap.line}" if gap.file == kernel._source.name else f"{gap.file}:{gap.line}"
+            where = f"line {gap.line}" if gap.file == kernel.source.name else f"{gap.file}:{gap.line}"
             lines.append(f"  {where}: `{gap.text}`: {gap.reason}")
         lines.append("  give a size that reaches it with `--in` or `-D`")
     if mended.unproven:
@@ -153,5 +137,7 @@ def _summary(mended: Mended, counts: tuple[int, int], kernel: Kernel) -> list[st
             f"cannot mend {wording.count(len(mended.remaining), 'fault')}, shown at the new text's lines:"
         )
         codes = {fault.code for fault in mended.remaining}
-        lines += sorted({f"  {_LIMITS.get(code, 'sync mends nothing but ordering')}" for code in codes})
+        role = registry.installed().assembly.role
+        limits = {_LIMITS.get(code, "sync mends nothing but ordering") for code in codes}
+        lines += sorted(f"  {each.format(flush=role('flush'), drain=role('drain'))}" for each in limits)
     return lines

@@ -59,7 +59,11 @@ class Verdict:
             "reason": self.reason and self.reason.as_json(),
             "diagnostics": [diagnostic.as_json() for diagnostic in self.diagnostics],
             **summary.caveats_as_json(self.result or Result({}, [], ordering_checked=False)),
-            "schedules": comparison and {"tried": comparison.tried, "differences": [each._asdict() for each in comparison.differences]},
+            "schedules": comparison
+            and {
+                "tried": comparison.tried,
+                "differences": [each._asdict() for each in comparison.differences],
+            },
         }
 
 

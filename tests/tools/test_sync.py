@@ -7,10 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import asmvm
-from asmvm.api.kernel import start
 from asmvm.diagnostics.source import packaged_programs
-from asmvm.tools.sync.mending import mend
-from asmvm.tools.timeline.estimator import estimate
 
 ORDERING = re.compile(r"\s*(set_flag|wait_flag|pipe_barrier|handoff|mem_bar)\b")
 BLUNT = re.compile(r"(?im)^\s*(pipe_barrier\W+ALL|\.sync\s+auto)")
@@ -26,7 +23,7 @@ def stripped(text):
 
 
 def mended(text, **options):
-    result = mend(asmvm.assemble(text, arch=options.pop("arch", None)), {}, **options)
+    result = asmvm.sync(asmvm.assemble(text, arch=options.pop("arch", None)), **options)
     assert result.remaining == []
     assert not BLUNT.search(result.text)
     return result.text
@@ -39,7 +36,7 @@ def bits(text, inputs=None, *, schedule=None, **options):
 
 
 def cycles(text):
-    return estimate(start(asmvm.assemble(text), seed=1)).cycles
+    return asmvm.trace(asmvm.assemble(text), seed=1).cycles
 
 
 @pytest.mark.parametrize("path", SINGLE_CORE, ids=lambda path: path.stem)

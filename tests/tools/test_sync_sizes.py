@@ -8,7 +8,6 @@ import pytest
 
 import asmvm
 from asmvm.tools.sync import patches
-from asmvm.tools.sync.mending import mend
 from test_sync_cases import sync
 
 HEAD = """.arch a5
@@ -23,7 +22,7 @@ HANDOVER = "set_flag MTE3, MTE2, 0\nwait_flag MTE3, MTE2, 0\n"
 
 
 def mended(text, **options):
-    result = mend(asmvm.assemble(text), {}, **options)
+    result = asmvm.sync(asmvm.assemble(text), **options)
     assert result.remaining == []
     return result
 

@@ -4,11 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
+from asmvm.model.plans import FlagPlan, SetFlag, WaitFlag
 from asmvm.program.results import KernelError
+from asmvm.tools.sync.ordering import ComputedId, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
 from asmvm.tools.sync.recording import Recorder, Trace
 from asmvm.tools.sync.rewriting import Edits
-from asmvm.tools.sync.trials import SET, WAIT, Bench, Trial
+from asmvm.tools.sync.trials import Draft, Trial
 
 _MOST_ATTEMPTS = 120
 _ATTEMPTS_AFTER_SUCCESS = 30
@@ -20,12 +22,12 @@ _Score = tuple[int, int, int]
 """Sets and waits with no partner, trials that still misuse a flag, and races."""
 
 
-def restore_partner(bench: Bench, trials: Sequence[Trial]) -> Bench | None:
+def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
     """The program with the one line added that helps most; None if none is needed, or none helps."""
-    if not any(site.mnemonic in (SET, WAIT) for site in bench.program.sites):
+    if not any(isinstance(ordering_plan(site), FlagPlan) for site in draft.program.sites):
         return None
-    outline = Outline(bench.program.source)
-    runs = sorted((Recorder(bench, outline, trial) for trial in trials), key=lambda run: run.length)
+    outline = Outline(draft.program.source)
+    runs = sorted((Recorder(draft, outline, trial) for trial in trials), key=lambda run: run.length)
     # The cheapest trial that shows the fault turns most attempts down.
     runs.sort(key=lambda run: not run.is_unbalanced)
     totals = accumulate(run.length for run in runs)
@@ -33,10 +35,10 @@ def restore_partner(bench: Bench, trials: Sequence[Trial]) -> Bench | None:
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
     best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
     attempts_left = _MOST_ATTEMPTS
-    for text in _attempts(outline, traces):
+    for text in _attempts(draft, outline, traces):
         attempts_left -= 1
         try:
-            attempt = bench.with_text(text)
+            attempt = draft.with_text(text)
             score = _score(attempt, [run.trial for run in runs], lowest)
         except KernelError:
             continue
@@ -51,11 +53,11 @@ def _unmatched(trace: Trace) -> int:
     return sum(map(abs, trace.balance.values()))
 
 
-def _score(bench: Bench, trials: Sequence[Trial], to_beat: _Score) -> _Score:
-    outline = Outline(bench.program.source)
+def _score(draft: Draft, trials: Sequence[Trial], to_beat: _Score) -> _Score:
+    outline = Outline(draft.program.source)
     unmatched = misuses = races = 0
     for trial in trials:
-        run = Recorder(bench, outline, trial)
+        run = Recorder(draft, outline, trial)
         if run.errors:
             return to_beat
         unmatched += sum(map(_unmatched, run.traces.values())) * run.is_unbalanced
@@ -66,13 +68,13 @@ def _score(bench: Bench, trials: Sequence[Trial], to_beat: _Score) -> _Score:
     return unmatched, misuses, races
 
 
-def _attempts(outline: Outline, traces: Sequence[Trace]) -> Iterator[str]:
+def _attempts(draft: Draft, outline: Outline, traces: Sequence[Trace]) -> Iterator[str]:
     """Texts with one more line for the first unmatched flag, those that keep most overlap first."""
     flags = [(flag, excess) for trace in traces for flag, excess in trace.balance.items() if excess]
     if not flags:
         return
     (source, destination, event), excess = flags[0]
-    sign, mnemonic = (1, WAIT) if excess > 0 else (-1, SET)
+    sign = 1 if excess > 0 else -1
     lacking = [
         sum(max(0, sign * n) for flag, n in trace.balance.items() if flag[:2] == (source, destination))
         for trace in traces
@@ -87,20 +89,25 @@ def _attempts(outline: Outline, traces: Sequence[Trace]) -> Iterator[str]:
 
     # A wait is best late, and a set early.
     nodes = sorted({node for counts in passes for node in counts}, key=lambda n: (misfit(n), -sign * n.line))
-    ids = dict.fromkeys([*_written_ids(outline, source, destination), str(event)])
+    written = _written_ids(draft, outline, (source, destination))
     for node in nodes:
-        for each in filter(None, [*ids, node.counter]):
-            line = f"{mnemonic:9} {source}, {destination}, {each}"
+        for each in (*written, event, *[ComputedId(node.counter or "")] * bool(node.counter)):
+            line = draft.writer.flag(WaitFlag if sign > 0 else SetFlag, (source, destination), each)
             yield from _placed(outline, node, line, is_late=sign > 0)
 
 
-def _written_ids(outline: Outline, source: str, destination: str) -> list[str]:
-    """The ids that the author computes, such as `i % 2`."""
-    rests = [node.statement.rest for node in outline.at_line.values() if node.word in (SET, WAIT)]
-    operands = [rest.strip()[1:-1] if rest.startswith("(") else rest for rest in rests]
-    parts = [[part.strip().removeprefix("PIPE_") for part in each.split(",", 2)] for each in operands]
-    ids = [each[-1] for each in parts if [pipe.upper() for pipe in each[:2]] == [source, destination]]
-    return [each for each in ids if not each.removeprefix("EVENT_ID").isdecimal()]
+def _written_ids(draft: Draft, outline: Outline, pipes: tuple[str, str]) -> list[ComputedId]:
+    """The ids that the author computes, such as `i % 2`, which is taken to be a flag's last operand."""
+    rests = [
+        outline.at_line[site.location.line].statement.rest.strip()
+        for site in draft.program.sites
+        if isinstance(plan := ordering_plan(site), FlagPlan)
+        and (plan.source, plan.destination) == pipes
+        and site.location.source.name == outline.source.name
+    ]
+    operands = [rest[1:-1] if rest.startswith("(") and rest.endswith(")") else rest for rest in rests]
+    ids = dict.fromkeys(each.split(",", 2)[-1].strip() for each in operands)
+    return [ComputedId(each) for each in ids if each and not each.removeprefix("EVENT_ID").isdecimal()]
 
 
 def _placed(outline: Outline, node: Node, line: str, *, is_late: bool) -> Iterator[str]:

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator
 from typing import NamedTuple
 
+from asmvm.diagnostics.model import Fault
 from asmvm.model.expressions import Const, Variables, compile_all
 from asmvm.program.arguments import AddressArgument, TileArgument
 from asmvm.program.sites import EnterLoop, Issue, Program, Site
+from asmvm.tools.sync.ordering import ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
-from asmvm.tools.sync.trials import ORDERING_MNEMONICS
 
 ENOUGH_RUNS = 3
 """A first trip, a steady one and a last."""
@@ -36,9 +37,7 @@ def place_of(site: Site) -> Place:
 def work_sites(program: Program) -> list[Issue]:
     """The instructions that flags and barriers are there to order."""
     return [
-        site
-        for site in program.sites
-        if isinstance(site, Issue) and site.pipe and site.mnemonic not in ORDERING_MNEMONICS
+        site for site in program.sites if isinstance(site, Issue) and site.pipe and not ordering_plan(site)
     ]
 
 
@@ -59,7 +58,10 @@ class Ring:
         self.laps = 0
 
     def visit(self, variables: Variables) -> None:
-        start = self._start_of(variables)
+        try:
+            start = self._start_of(variables)
+        except Fault:  # The instruction itself reports it.
+            return
         if start != self._latest:
             self._latest = start
             self.laps = max(self.laps, self._visits[start])

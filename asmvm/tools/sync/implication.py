@@ -12,7 +12,7 @@ from asmvm.tools.sync.exercise import Exercise, work_sites
 from asmvm.tools.sync.footprints import unseen_conflicts
 from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.recording import Recorder
-from asmvm.tools.sync.trials import Bench, Trial
+from asmvm.tools.sync.trials import Draft, Trial
 
 _CoreKey = tuple[int, int]
 
@@ -24,14 +24,14 @@ class _Order(Recorder):
     Where control passes over one of `rare`, that one is taken to have issued.
     """
 
-    def __init__(self, bench: Bench, trial: Trial, rivals: list[list[int]], rare: set[int]) -> None:
-        self._sites = work_sites(bench.program_for(trial))
+    def __init__(self, draft: Draft, trial: Trial, rivals: list[list[int]], rare: set[int]) -> None:
+        self._sites = work_sites(draft.program_for(trial))
         self._positions: dict[Site, int] = {site: position for position, site in enumerate(self._sites)}
         self._rivals, self._rare = rivals, sorted(rare)
         self._stamps: dict[tuple[_CoreKey, int], list[int]] = defaultdict(list)
         self.complete: dict[_CoreKey, list[list[int]]] = defaultdict(list)
         self.met: set[int] = set()
-        super().__init__(bench, Outline(bench.program.source), trial)
+        super().__init__(draft, Outline(draft.program.source), trial)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         if site in self._positions:
@@ -71,24 +71,24 @@ class Baseline:
     """The order that a program has, between the instructions that may conflict beyond the trials."""
 
     def __init__(
-        self, bench: Bench, trials: Sequence[Trial], tosses: Sequence[Trial], exercise: Exercise
+        self, draft: Draft, trials: Sequence[Trial], tosses: Sequence[Trial], exercise: Exercise
     ) -> None:
         self._orders: list[tuple[partial[_Order], _Order]] = []
-        unmet = {site.location for site in work_sites(bench.program) if not exercise.has_run(site)}
+        unmet = {site.location for site in work_sites(draft.program) if not exercise.has_run(site)}
         for trial in trials:
-            program = bench.program_for(trial)
+            program = draft.program_for(trial)
             sites, rivals = work_sites(program), unseen_conflicts(program, exercise)
             if any(rivals):
                 rare = {position for position, site in enumerate(sites) if exercise.is_rare(site)}
                 record = partial(_Order, trial=trial, rivals=rivals, rare=rare)
-                order = record(bench)
+                order = record(draft)
                 self._orders.append((record, order))
                 unmet -= {sites[position].location for position in order.met}
         self._is_blind = bool(self._orders and unmet)
         """Some instruction neither ran nor was passed over, as in a subroutine that nothing called."""
-        self._races = {toss: _races(bench, toss) for toss in tosses}
+        self._races = {toss: _races(draft, toss) for toss in tosses}
 
-    def is_implied_by(self, leaner: Bench) -> bool:
+    def is_implied_by(self, leaner: Draft) -> bool:
         return (
             not self._is_blind
             and all(_agree(order, record(leaner)) for record, order in self._orders)
@@ -105,5 +105,5 @@ def _agree(one: _Order, other: _Order) -> bool:
     )
 
 
-def _races(bench: Bench, trial: Trial) -> int:
-    return Recorder(bench, Outline(bench.program.source), trial).races
+def _races(draft: Draft, trial: Trial) -> int:
+    return Recorder(draft, Outline(draft.program.source), trial).races

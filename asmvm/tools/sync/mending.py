@@ -1,106 +1,122 @@
 """Adds the flags and barriers that a program lacks, and checks the result."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import takewhile
-from typing import Any, NamedTuple
 
+from asmvm.api.inputs import Inputs, by_name
 from asmvm.api.kernel import Kernel
-from asmvm.diagnostics.model import Diagnostic, Fault
-from asmvm.diagnostics.source import Source
-from asmvm.machine.execute.work import varying_parts
-from asmvm.model.dtypes import Number
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.source import Location, Source
+from asmvm.machine.options import RunOptions
+from asmvm.model.expressions import Const
+from asmvm.model.plans import FlagPlan
+from asmvm.model.register_work import Fence
 from asmvm.model.symbols import Parameter
+from asmvm.model.work import FlagName
+from asmvm.program.results import BadCall
 from asmvm.program.sites import Issue
+from asmvm.support.collector import collecting_seldom
 from asmvm.tools.sync import balancing, planning, rewriting, sizing, trimming
-from asmvm.tools.sync.exercise import Gap
+from asmvm.tools.sync.ordering import ordering_plan
 from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.recording import Recorder
-from asmvm.tools.sync.trials import SET, WAIT, Bench, Trial
+from asmvm.tools.sync.result import SyncResult, additions
+from asmvm.tools.sync.trials import Draft, Trial
 
+_MOST_STEPS = 5_000_000
 _ROUNDS = 6
 """Ordering one race can uncover another that the checker had no room to remember."""
 
 
-class Mended(NamedTuple):
-    text: str
-    trials: list[Trial]
-    """The sizes on which `text` was checked."""
-    remaining: list[Diagnostic]
-    """What could not be mended, at the lines of `text`."""
-    gaps: list[Gap]
-    """What no size exercised, and so may still race."""
-    unproven: list[int]
-    """The lines that trimming kept although no size needs them."""
-    data_codes: list[str]
-    """The faults of the kernel as written that have nothing to do with its order."""
+def sync(
+    kernel: Kernel, inputs: Inputs = None, *, blocks: int | None = None, trim: bool = False
+) -> SyncResult:
+    """Add the flags and barriers that a kernel lacks, and with `trim` drop those that the others imply.
+
+    `inputs` gives typical values of its parameters. A fault that remains is in the result.
+    """
+    source = kernel._source
+    numbers = by_name(kernel._program, inputs)
+    try:
+        for each in kernel.parameters:
+            if each.name in numbers and not isinstance(each, Parameter):
+                message = f"`{each.name}` is a buffer, and sync takes only the values of parameters"
+                raise Fault("input", message, help="leave it out; to choose a size, load with `defines`")
+        draft = _without_automatic_order(
+            Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS))
+        )
+    except Fault as fault:
+        raise BadCall([fault.located(Location(Source(source.name, "")))]) from None
+    with collecting_seldom():
+        return _mend(source, draft, trim)
 
 
-def mend(
-    kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None = None, *, trim: bool = False
-) -> Mended:
-    """`numbers` are values for the kernel's parameters."""
-    bench = _without_automatic_order(Bench(kernel, numbers, blocks))
-    trials, tosses = sizing.choose(bench)
+def _mend(original: Source, draft: Draft, trim: bool) -> SyncResult:
+    trials, tosses = sizing.choose(draft)
     for _ in range(_ROUNDS):
-        balanced = balancing.restore_partner(bench, trials)
+        balanced = balancing.restore_partner(draft, trials)
         if balanced is None:
             break
-        was_stuck = _deadlocks(bench, trials)
+        was_stuck = _deadlocks(draft, trials)
         if not was_stuck and _deadlocks(balanced, trials):
             break
-        bench = balanced
+        draft = balanced
         if was_stuck:  # The deadlock may have hidden the rest of the program.
-            trials, tosses = sizing.choose(bench)
+            trials, tosses = sizing.choose(draft)
     for _ in range(_ROUNDS):
-        text = _with_flags(bench, [*trials, *tosses])
-        if text == bench.program.source.text:
-            text = _with_fences(bench, trials)
-        if text == bench.program.source.text:
+        text = _with_flags(draft, [*trials, *tosses])
+        if text == draft.program.source.text:
+            text = _with_fences(draft, trials)
+        if text == draft.program.source.text:
             break
-        bench = bench.with_text(text)
-        if not any(bench.faults(trial) for trial in trials) and not tosses:
+        draft = draft.with_text(text)
+        if not any(draft.faults(trial) for trial in trials) and not tosses:
             break
     unproven: list[int] = []
     # Where a fault remains, nobody can tell what a flag was meant to order.
-    if trim and not any(bench.faults(trial) for trial in trials):
-        bench, unproven = trimming.trim(bench, trials, tosses, sizing.exercised(bench, trials))
+    if trim and not any(draft.faults(trial) for trial in trials):
+        draft, unproven = trimming.trim(draft, trials, tosses, sizing.exercised(draft, trials))
     faults = {
         (fault.code, fault.file, fault.line): fault
         for trial in reversed(trials)
-        for fault in bench.faults(trial)
+        for fault in draft.faults(trial)
     }
     # A run that a fault stopped says nothing of what the sizes reach.
-    gaps = [] if faults else sizing.exercised(bench, trials).gaps(bench.program)
+    gaps = [] if faults else sizing.exercised(draft, trials).gaps(draft.program)
     is_made_up = any(
-        isinstance(each, Parameter) and each.default is None and each.name not in numbers
-        for each in bench.program.parameters
+        isinstance(each, Parameter) and each.default is None and each.name not in draft.numbers
+        for each in draft.program.parameters
     )
-    data_codes = bench.data_codes(Trial()) if Trial() in trials and not (faults or is_made_up) else []
-    return Mended(bench.program.source.text, trials, list(faults.values()), gaps, unproven, data_codes)
+    data_codes = draft.data_codes(Trial()) if Trial() in trials and not (faults or is_made_up) else []
+    source = draft.program.source
+    fixes = list(additions(original, source, draft.writer.plans))
+    return SyncResult(
+        draft.kernel, source.text, fixes, trials, [*faults.values()], gaps, unproven, data_codes
+    )
 
 
-def _deadlocks(bench: Bench, trials: Sequence[Trial]) -> bool:
-    return any(fault.code == "deadlock" for trial in trials for fault in bench.faults(trial))
+def _deadlocks(draft: Draft, trials: Sequence[Trial]) -> bool:
+    return any(fault.code == "deadlock" for trial in trials for fault in draft.faults(trial))
 
 
-def _without_automatic_order(bench: Bench) -> Bench:
+def _without_automatic_order(draft: Draft) -> Draft:
     """For a kernel that was translated, this also makes the assembly's lines its own."""
-    source = Source(bench.kernel._source.name, bench.kernel._source.text)
+    source = Source(draft.kernel._source.name, draft.kernel._source.text)
     lines = list(source.lines)
     for node in Outline(source).at_line.values():
         if node.word == ".sync":
             lines[node.line - 1] = re.sub(r"(?i)\bauto\b", "manual", lines[node.line - 1], count=1)
-    bench = bench.with_text("\n".join(lines))
-    if bench.program.sync == "auto":
+    draft = draft.with_text("\n".join(lines))
+    if draft.program.sync == "auto":
         hint = "write `.sync manual` in the kernel's own file, and choose `auto` nowhere else"
         raise Fault("input", "under automatic ordering nothing needs a flag", help=hint)
-    return bench
+    return draft
 
 
-def _with_flags(bench: Bench, trials: Sequence[Trial]) -> str:
-    outline, arch = Outline(bench.program.source), bench.program.arch
-    runs = [Recorder(bench, outline, trial) for trial in trials]
+def _with_flags(draft: Draft, trials: Sequence[Trial]) -> str:
+    outline, arch = Outline(draft.program.source), draft.program.arch
+    runs = [Recorder(draft, outline, trial) for trial in trials]
     # A forced branch may part the author's own sets from their waits.
     has_flags = any(run.flags for run in runs)
     runs = [run for run in runs if run.trial.coin is None or not (has_flags and run.is_unbalanced)]
@@ -109,30 +125,32 @@ def _with_flags(bench: Bench, trials: Sequence[Trial]) -> str:
     )
     links = planning.plan(outline, arch, [trace for trace in traces if any(e.needs for e in trace.events)])
     relays = frozenset(arch.pipes).intersection(*(trace.core.own_pipes for trace in traces))
-    used = {flag for run in runs for flag in run.flags} | _written_flags(bench)
-    return rewriting.write(outline.source, arch, links, used, relays)
+    used = {flag for run in runs for flag in run.flags} | _written_flags(draft)
+    return rewriting.write(draft, links, used, relays)
 
 
-def _written_flags(bench: Bench) -> set[tuple[Any, ...]]:
+def _written_flags(draft: Draft) -> set[FlagName]:
     """Those with a constant id, whether or not a trial reaches them."""
-    issues = [
-        site for site in bench.program.sites if isinstance(site, Issue) and site.mnemonic in (SET, WAIT)
+    plans = [
+        ordering_plan(site)
+        for site in draft.program.sites
+        if isinstance(site, Issue)
+        and all(isinstance(p, Const) for each in site.arguments for p in each.parts)
     ]
-    constant = [site.arguments for site in issues if not varying_parts(site)]
-    return {tuple(argument.evaluate([]) for argument in arguments) for arguments in constant}
+    return {(plan.source, plan.destination, plan.event) for plan in plans if isinstance(plan, FlagPlan)}
 
 
-def _with_fences(bench: Bench, trials: Sequence[Trial]) -> str:
-    """A race within a vector function says in its help which `mem_bar` it needs."""
-    source = bench.program.source
+def _with_fences(draft: Draft, trials: Sequence[Trial]) -> str:
+    """A race within a vector function names in its fix the fence that it needs."""
+    source = draft.program.source
     outline, edits = Outline(source), rewriting.Edits(source)
-    has_functions = any(site.surroundings.in_vector_function for site in bench.program.sites)
-    for fault in [fault for trial in trials for fault in bench.faults(trial)] if has_functions else ():
-        fence = fault.help.rpartition("\n")[2]
+    has_functions = any(site.surroundings.in_vector_function for site in draft.program.sites)
+    for fault in [fault for trial in trials for fault in draft.faults(trial)] if has_functions else ():
+        fences = [draft.writer.line(p) for fix in fault.fixes for p in fix.plans if isinstance(p, Fence)]
         # The calls that led to the later access are the last notes, innermost first.
         calls = [*takewhile(lambda note: note.source_line, reversed(fault.notes))][::-1]
         line = next((each.line for each in (fault.place, *calls) if each.file == source.name), None)
-        if fence.startswith("mem_bar") and line:
+        if fences and line:
             added = edits.above[outline.at_line[line]]
-            added += [fence] if fence not in added else []
+            added += [fence for fence in fences if fence not in added]
     return edits.text()

@@ -78,5 +78,11 @@ def counts(before: str, after: str) -> tuple[int, int]:
     return len(new) - kept, len(old) - kept
 
 
+def insertions(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, Sequence[str]]]:
+    """Each run of new lines, with the number of old lines above it."""
+    changes = _Matcher(old, new).get_opcodes()
+    return [(start, new[first:last]) for tag, start, _, first, last in changes if tag != "equal"]
+
+
 def _range(start: int, end: int) -> str:
     return f"{start + (end > start)},{end - start}"

@@ -27,6 +27,10 @@ class Link:
     """With a distance: the outermost loop that it runs through, primed before and drained after."""
 
     @property
+    def pipes(self) -> tuple[str, str]:
+        return self.source, self.destination
+
+    @property
     def is_barrier(self) -> bool:
         return self.source == self.destination
 

@@ -5,18 +5,18 @@ import random
 import re
 from bisect import bisect_left
 from collections import Counter
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from asmvm.checks.races.accesses import Access
-from asmvm.diagnostics.model import Fault
+from asmvm.checks.races.accesses import Access, moment_of
 from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.pipes import Semaphore, Task
+from asmvm.machine.events import Listener
 from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.machine import Machine
 from asmvm.model.expressions import Const
+from asmvm.model.plans import FlagPlan
 from asmvm.model.symbols import Constant
 from asmvm.model.work import Action, FlagName, Work
 from asmvm.program.sites import Issue, Jump, Program, RepeatLoop, Site
@@ -29,8 +29,9 @@ from asmvm.tools.sync.exercise import (
     tile_operands,
     work_sites,
 )
+from asmvm.tools.sync.ordering import flag_use, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline, Path
-from asmvm.tools.sync.trials import ORDERING_MNEMONICS, SET, WAIT, Bench, Quiet, Trial, is_fatal, works_of
+from asmvm.tools.sync.trials import Draft, Trial, is_fatal, works_of
 
 _BLOCKS_RECORDED = 2
 _MOST_EVENTS = 30_000
@@ -82,10 +83,10 @@ class Trace:
     """For each of the author's flags: its sets less its waits."""
 
 
-class Recorder(Quiet):
-    def __init__(self, bench: Bench, outline: Outline, trial: Trial) -> None:
-        self.machine: Machine = bench.start(trial)
-        super().__init__(bench)
+class Recorder(Listener):
+    def __init__(self, draft: Draft, outline: Outline, trial: Trial) -> None:
+        self.machine: Machine = draft.start(trial)
+        self.needs_values = draft.needs_values
         self.outline, self.trial = outline, trial
         self.traces: dict[tuple[int, int], Trace] = {}
         self.coverage: set[tuple[Any, ...]] = set()
@@ -97,9 +98,7 @@ class Recorder(Quiet):
         self._has_bytes: dict[Site, bool] = {}
         self._coin = random.Random(trial.coin)
         machine = self.machine
-        assert machine.checker
-        machine.observer = self
-        machine.checker.races.listener = self._unordered
+        machine.listen(self)
         machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
         self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
         self.flags.update(_flags_of_routines(machine.program))
@@ -119,15 +118,15 @@ class Recorder(Quiet):
 
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
         self._has_bytes[site] = self._has_bytes.get(site, False) or not work.is_empty
-        return super().effect(core, site, work, effect)
+        return effect
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         path = self.outline.path(site)
         is_own_line = bool(path) and site.location.source.name == self.outline.source.name
         ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
         is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
-        change = {SET: 1, WAIT: -1}.get(site.mnemonic, 0)
-        is_work = isinstance(site, Issue) and site.mnemonic not in ORDERING_MNEMONICS
+        ordering = ordering_plan(site)
+        is_flag, is_work = isinstance(ordering, FlagPlan), isinstance(site, Issue) and not ordering
         moving = [
             (position, operand)
             for position, operand in (tile_operands(site) if isinstance(site, Issue) else ())
@@ -145,10 +144,9 @@ class Recorder(Quiet):
             for position, operand in moving:
                 if (site, position) not in trace.rings:
                     trace.rings[site, position] = Ring(operand)
-                with suppress(Fault):  # The instruction itself reports it.
-                    trace.rings[site, position].visit(core.variables)
-            if change:
-                trace.balance[flag_of(core, site)] += change
+                trace.rings[site, position].visit(core.variables)
+            if is_flag and (use := flag_use(site, core.variables)):
+                trace.balance[use[0]] += -1 if use[1] else 1
             if ends_trip:
                 trace.trips[path[-1]] += 1
                 if isinstance(site, RepeatLoop) and self._may_skip(trace, site, trace.trips[path[-1]]):
@@ -157,7 +155,7 @@ class Recorder(Quiet):
             if _awaits_another_core(core):
                 # What queued up behind the wait would be taken for the work of a later event.
                 task = Task(None, lambda: not _awaits_another_core(core))
-                self.machine.agenda.submit(core, core.scalar, task)
+                self.machine.scheduler.submit(core, core.scalar, task)
             if target or is_test:
                 self.coverage.add((site.location.source.name, site.location.line, bool(target)))
             return target
@@ -175,10 +173,13 @@ class Recorder(Quiet):
             stamps = sum(pipe.stamp for pipe in core.pipes.values())
             trace.events[-1].issued = stamps | core.scalar.known & core.load_mask
         before = trace.events[-1].path if trace.events else ()
-        shared = shared_depth(before, path)
-        self._note_trips(trace, before[shared:])
-        trace.trips.update(dict.fromkeys(path[shared:], 0))
-        tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
+        shared, tokens = len(path), {}
+        # No line can go between two issues of one statement, such as a vector function.
+        if before != path:
+            shared = shared_depth(before, path)
+            self._note_trips(trace, before[shared:])
+            trace.trips.update(dict.fromkeys(path[shared:], 0))
+            tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
         trips = tuple([trace.trips[node] for node in path])
         trace.events.append(Event(path, trips, before[shared:][::-1], path[shared:], tokens))
 
@@ -221,14 +222,16 @@ class Recorder(Quiet):
         core.variables[counter] += skipped * step
         self.is_partial |= skipped > 0
 
-    def _unordered(self, earlier: Access, later: Access) -> None:
-        trace = self.traces.get(later[5][:2])
-        if trace and earlier[5][:2] == later[5][:2]:
-            stamp, mask, events = earlier[0], earlier[1], trace.events
+    def raced(self, earlier: Access, later: Access) -> bool:
+        first, second = moment_of(earlier).agent, moment_of(later).agent
+        trace = self.traces.get((second.block, second.core))
+        if trace and (first.block, first.core) == (second.block, second.core):
+            (stamp, mask, *_), events = earlier, trace.events
             position = bisect_left(events, stamp, hi=len(events) - 1, key=lambda event: event.issued & mask)
             if position < len(events) - 1:
-                events[-1].needs.append(Need(later[5].pipe, earlier[5].pipe, stamp, mask, events[position]))
+                events[-1].needs.append(Need(second.pipe, first.pipe, stamp, mask, events[position]))
                 self.coverage.add(_kind_of_race(events[position], events[-1]))
+        return True
 
 
 def _kind_of_race(earlier: Event, later: Event) -> tuple[Any, ...]:
@@ -260,13 +263,6 @@ def _flags_of_routines(program: Program) -> list[FlagName]:
 def _awaits_another_core(core: Core) -> bool:
     awaited = [pipe.queue[0].awaits for pipe in core.pipes.values() if pipe.queue]
     return any(isinstance(each, Semaphore) and not isinstance(each, Flag) for each in awaited)
-
-
-def flag_of(core: Core, site: Site) -> tuple[str, str, int]:
-    """The flag that a set or a wait is about to use."""
-    assert isinstance(site, Issue)
-    source, destination, event = (argument.evaluate(core.variables) for argument in site.arguments)
-    return source, destination, event
 
 
 def shared_depth(a: Path, b: Path) -> int:

@@ -7,9 +7,12 @@ from itertools import count
 
 from asmvm.diagnostics.source import Source
 from asmvm.model.architecture import Architecture
+from asmvm.model.plans import Barrier, SetFlag, WaitFlag
 from asmvm.syntax.lines import COMMENT_OR_STRING
+from asmvm.tools.sync.ordering import ComputedId
 from asmvm.tools.sync.outline import Node
 from asmvm.tools.sync.planning import Link
+from asmvm.tools.sync.trials import Draft
 
 UsedFlags = Collection[tuple[str, str, int]]
 
@@ -86,7 +89,7 @@ class _Ids:
     def take(self, link: Link) -> int | None:
         """The first of the ids that a link needs. The last free id is kept for adjacent pairs."""
         assert link.after
-        loop, pair = link.nest, (link.source, link.destination)
+        loop, pair = link.nest, link.pipes
         first, last = (loop.line, loop.last_line) if loop else (link.after.last_line, link.before.line)
         span = link.before.macro, first, last
         usable = [
@@ -105,34 +108,33 @@ class _Ids:
         return None
 
 
-def write(
-    source: Source, arch: Architecture, links: Sequence[Link], used: UsedFlags, pipes: Collection[str]
-) -> str:
+def write(draft: Draft, links: Sequence[Link], used: UsedFlags, pipes: Collection[str]) -> str:
     """`used` are the author's own flags, and `pipes` those that can relay a flag."""
-    ids, edits = _Ids(arch, used), Edits(source)
-    turns = _Turns(source)
+    source, flag = draft.program.source, draft.writer.flag
+    ids, edits, turns = _Ids(draft.program.arch, used), Edits(source), _Turns(source)
     # Those in the innermost loops matter most, so they choose first.
     by_depth = sorted(links, key=lambda link: (not link.distance, -link.before.line))
     events = {link: ids.take(link) for link in by_depth if link.after}
     for link in links:
         event = events.get(link)
         if link.is_barrier:
-            edits.above[link.before].append(f"pipe_barrier {link.source}")
+            edits.above[link.before].append(draft.writer.line(Barrier(link.source)))
         elif link.after is None or event is None:
-            edits.above[link.before] += _adjacent(link, ids, pipes)
+            for hop in _route(link, ids, pipes):
+                edits.above[link.before] += [
+                    flag(kind, hop, ids.free(*hop)[-1]) for kind in (SetFlag, WaitFlag)
+                ]
         else:
-            name = turns.name(link) if link.distance > 1 else ""
-            operand = f"{event} + {name}" if event and name else name or str(event)
-            if link.waits_early:
-                edits.below[link.after].append(_wait(link, operand))
-            else:
-                edits.above[link.before].append(_wait(link, operand))
-            edits.below[link.after].append(_set(link, operand))
+            operand = turns.rotating(link, event) if link.distance > 1 else event
+            waits = edits.below[link.after] if link.waits_early else edits.above[link.before]
+            waits.append(flag(WaitFlag, link.pipes, operand))
+            edits.below[link.after].append(flag(SetFlag, link.pipes, operand))
     for link in links:
         loop, event = link.nest, events.get(link)
         if loop and event is not None:
-            edits.above[loop] += [_set(link, each) for each in range(event, event + link.distance)]
-            edits.below[loop][:0] = [_wait(link, each) for each in range(event, event + link.distance)]
+            primed = range(event, event + link.distance)
+            edits.above[loop] += [flag(SetFlag, link.pipes, each) for each in primed]
+            edits.below[loop][:0] = [flag(WaitFlag, link.pipes, each) for each in primed]
     turns.declare(edits)
     return edits.text()
 
@@ -145,12 +147,13 @@ class _Turns:
         self.unused = (name for n in count(1) if (name := f"turn{n if n > 1 else ''}") not in words)
         self.names: dict[tuple[Node, int], str] = {}
 
-    def name(self, link: Link) -> str:
+    def rotating(self, link: Link, first: int) -> ComputedId:
         assert link.before.parent
         key = link.before.parent, link.distance
         if key not in self.names:
             self.names[key] = next(self.unused)
-        return self.names[key]
+        expression = f"{first} + {self.names[key]}" if first else self.names[key]
+        return ComputedId(expression, range(first, first + link.distance))
 
     def declare(self, edits: Edits) -> None:
         for (loop, period), name in self.names.items():
@@ -158,22 +161,8 @@ class _Turns:
             edits.below[loop.arms[0][-1]].append(f"{name} = ({name} + 1) % {period}")
 
 
-def _adjacent(link: Link, ids: _Ids, pipes: Collection[str]) -> list[str]:
-    """A set and its wait, through a third pipe if the two have no flag. Nothing if no id is free."""
-    source, destination = link.source, link.destination
-    relays = [
-        [(source, via), (via, destination)] for via in sorted(pipes) if via not in (source, destination)
-    ]
-    for route in ([(source, destination)], *relays):
-        if all(ids.free(*hop) for hop in route):
-            hops = [(Link(*hop, link.before), ids.free(*hop)[-1]) for hop in route]
-            return [line for hop, event in hops for line in (_set(hop, event), _wait(hop, event))]
-    return []
-
-
-def _set(link: Link, event: object) -> str:
-    return f"set_flag  {link.source}, {link.destination}, {event}"
-
-
-def _wait(link: Link, event: object) -> str:
-    return f"wait_flag {link.source}, {link.destination}, {event}"
+def _route(link: Link, ids: _Ids, pipes: Collection[str]) -> list[tuple[str, str]]:
+    """For a set that stands beside its wait: through a third pipe if need be. Empty if no id is free."""
+    source, destination = link.pipes
+    relays = [[(source, via), (via, destination)] for via in sorted(pipes) if via not in link.pipes]
+    return next((route for route in ([link.pipes], *relays) if all(ids.free(*hop) for hop in route)), [])

@@ -11,7 +11,7 @@ from asmvm.tools.sync import candidates
 from asmvm.tools.sync.exercise import Exercise, work_sites
 from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.recording import Recorder
-from asmvm.tools.sync.trials import Bench, Trial, is_indexed
+from asmvm.tools.sync.trials import Draft, Trial, is_indexed
 
 _MOST_EVENTS = 60_000
 """Each stage of the search ends when its runs have issued this much in all."""
@@ -33,9 +33,9 @@ class _Reach(NamedTuple):
     is_partial: bool
 
 
-def choose(bench: Bench) -> tuple[list[Trial], list[Trial]]:
+def choose(draft: Draft) -> tuple[list[Trial], list[Trial]]:
     """Sizes that each reach something new, and then forced branches if some went only one way."""
-    reached = _Search(bench).explore()
+    reached = _Search(draft).explore()
     trials: list[Trial] = []
     covered: set[tuple[Any, ...]] = set()
     for trial in sorted(reached, key=lambda trial: (trial != Trial(), reached[trial].length)):
@@ -44,13 +44,13 @@ def choose(bench: Bench) -> tuple[list[Trial], list[Trial]]:
             covered |= reached[trial].coverage
     tests = [
         (site.location.source.name, site.location.line)
-        for site in bench.program.sites
+        for site in draft.program.sites
         if isinstance(site, Jump)
         and site.mnemonic in ("IF", "ELIF")
         and not site.surroundings.in_vector_function
     ]
     is_one_sided = any((*test, taken) not in covered for test in tests for taken in (False, True))
-    tosses = range(_COINS if is_one_sided or (tests and bench.program.can_poll) else 0)
+    tosses = range(_COINS if is_one_sided or (tests and draft.program.can_poll) else 0)
     trials = trials or [Trial()]
     fullest = max(trials, key=lambda trial: len(reached[trial].coverage)) if reached else trials[0]
     return trials, [fullest._replace(coin=coin) for coin in tosses]
@@ -59,9 +59,9 @@ def choose(bench: Bench) -> tuple[list[Trial], list[Trial]]:
 class _Search:
     """Starts from small sizes, and goes on from those that got furthest."""
 
-    def __init__(self, bench: Bench) -> None:
-        self.bench, self.program = bench, bench.program
-        self.outline = Outline(bench.program.source)
+    def __init__(self, draft: Draft) -> None:
+        self.draft, self.program = draft, draft.program
+        self.outline = Outline(draft.program.source)
         self.exercise = Exercise(self.outline)
         self.reached: dict[Trial, _Reach] = {}
         self.tried: set[Trial] = set()
@@ -71,7 +71,7 @@ class _Search:
     def explore(self) -> dict[Trial, _Reach]:
         """What each size reaches, for those on which nothing but the ordering is wrong."""
         self._try_small_sizes(0)
-        if self.bench.needs_values and not self.reached:  # Random indices may be out of bounds.
+        if self.draft.needs_values and not self.reached:  # Random indices may be out of bounds.
             self._try_small_sizes(None)
         passed: set[tuple[Any, ...]] = set()
         for _ in range(_MOST_BASES if self.reached else 0):
@@ -103,7 +103,7 @@ class _Search:
             if name not in names and self.exercise.gaps(self.program) and self._sizes_a_buffer(name):
                 self._grow(base, [name])
         self.budget = _MOST_EVENTS // 2
-        for seed in _SEEDS if self.bench.needs_values else ():
+        for seed in _SEEDS if self.draft.needs_values else ():
             self._try(base._replace(seed=seed))
         for parameter in self.program.parameters:
             if isinstance(parameter, Parameter) and not parameter.dtype.is_float:
@@ -150,7 +150,7 @@ class _Search:
         symbol = self.program.names[name]
         assert isinstance(symbol, Constant | Parameter)
         written = symbol.value if isinstance(symbol, Constant) else symbol.default
-        value = {name: written, **self.bench.numbers, **dict(trial.sizes)}[name]
+        value = {name: written, **self.draft.numbers, **dict(trial.sizes)}[name]
         return value if isinstance(value, int) else 0
 
     def _try(self, trial: Trial) -> _Reach | None:
@@ -158,10 +158,10 @@ class _Search:
             return self.reached.get(trial)
         self.tried.add(trial)
         try:
-            run = Recorder(self.bench, self.outline, trial)
-            if not self.bench.needs_values and any(map(is_indexed, work_sites(run.machine.program))):
-                self.bench.needs_values = True
-                run = Recorder(self.bench, self.outline, trial)
+            run = Recorder(self.draft, self.outline, trial)
+            if not self.draft.needs_values and any(map(is_indexed, work_sites(run.machine.program))):
+                self.draft.needs_values = True
+                run = Recorder(self.draft, self.outline, trial)
         except KernelError:
             return None
         self.budget -= run.length
@@ -175,8 +175,8 @@ class _Search:
         return self.reached[trial]
 
 
-def exercised(bench: Bench, trials: Sequence[Trial]) -> Exercise:
-    exercise = Exercise(Outline(bench.program.source))
+def exercised(draft: Draft, trials: Sequence[Trial]) -> Exercise:
+    exercise = Exercise(Outline(draft.program.source))
     for trial in trials:
-        exercise.include(Recorder(bench, exercise.outline, trial).exercise)
+        exercise.include(Recorder(draft, exercise.outline, trial).exercise)
     return exercise

@@ -1,27 +1,28 @@
 """The sizes on which a program is tried, and the running of one trial."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import NamedTuple
 
 from asmvm.api import inputs
 from asmvm.api.kernel import Kernel, reassemble, rewritten
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.hardware.cores import Core
+from asmvm.machine.events import Listener
 from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.machine import Machine
-from asmvm.machine.run import Observer
+from asmvm.machine.options import RunOptions
 from asmvm.model.dtypes import Number
 from asmvm.model.symbols import Parameter
 from asmvm.model.work import Work
 from asmvm.program.sites import Issue, Program
+from asmvm.tools.sync.ordering import Writer
 
 ORDERING_CODES = frozenset(
     {"race", "deadlock", "double-set", "leftover-flag", "stale-cache", "lost-update", "missing-dsb"}
 )
 DATA_CODES = frozenset({"uninit", "unwritten", "truncated", "clobbered"})
 """A made-up size may cause these in a right kernel. They neither stop a run nor hide a race."""
-ORDERING_MNEMONICS = SET, WAIT, BARRIER = "set_flag", "wait_flag", "pipe_barrier"
-_MOST_STEPS = 5_000_000
 
 
 class Trial(NamedTuple):
@@ -50,34 +51,35 @@ def is_indexed(site: Issue) -> bool:
     return site.surroundings.in_vector_function or any(work.narrow for work in works_of(site))
 
 
-class Quiet(Observer):
+class _Quiet(Listener):
     """Computes no values, unless they could steer the program or serve as indices."""
 
-    def __init__(self, bench: "Bench") -> None:
-        self.needs_values = bench.needs_values
+    def __init__(self, needs_values: bool) -> None:
+        self.needs_values = needs_values
 
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
         return effect if self.needs_values else lambda shift: None
 
-    def print(self, text: str) -> None:
-        pass
+    def printed(self, text: str) -> bool:
+        return True
 
 
-class Bench:
+class Draft:
     """One text of a program, ready to be run in any trial."""
 
-    def __init__(self, kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None) -> None:
-        self.kernel, self.numbers, self.blocks = kernel, numbers, blocks
+    def __init__(self, kernel: Kernel, numbers: Mapping[str, Number], options: RunOptions) -> None:
+        self.kernel, self.numbers, self.options = kernel, numbers, options
         self.program = kernel._program
         self.needs_values = self.program.can_poll
         """Also set once a run has met an instruction that takes indices."""
+        self.writer = Writer(self.program.spelling)
         self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
         self._found: dict[Trial, list[Diagnostic]] = {}
 
-    def with_text(self, text: str) -> "Bench":
-        bench = Bench(rewritten(self.kernel, text), self.numbers, self.blocks)
-        bench.needs_values = self.needs_values
-        return bench
+    def with_text(self, text: str) -> "Draft":
+        draft = Draft(rewritten(self.kernel, text), self.numbers, self.options)
+        draft.needs_values, draft.writer.plans = self.needs_values, self.writer.plans
+        return draft
 
     def program_for(self, trial: Trial) -> Program:
         names = {each.name for each in self.program.parameters}
@@ -95,17 +97,10 @@ class Bench:
             if isinstance(each, Parameter) and each.default is None
         }
         given = {**scalars, **self.numbers, **{name: n for name, n in trial.sizes if name in names}}
-        machine = Machine(
-            program,
-            inputs.bind(program, given, trial.seed or 0, blank=trial.seed is None or not self.needs_values),
-            blocks=self.blocks or program.blocks,
-            check=True,
-            max_steps=_MOST_STEPS,
-            flush_at_end=True,
-            schedule=None,
-            allow=DATA_CODES if trial.sizes else frozenset(),
-        )
-        machine.observer = Quiet(self)
+        blank = trial.seed is None or not self.needs_values
+        options = replace(self.options, allow=DATA_CODES) if trial.sizes else self.options
+        machine = Machine(program, inputs.bind(program, given, trial.seed or 0, blank=blank), options)
+        machine.listen(_Quiet(self.needs_values))
         return machine
 
     def faults(self, trial: Trial) -> list[Diagnostic]:

@@ -5,31 +5,30 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 
 from asmvm.hardware.cores import Core
+from asmvm.machine.events import Listener
+from asmvm.model.plans import Barrier
 from asmvm.model.work import Action
 from asmvm.program.results import KernelError
-from asmvm.program.sites import Issue, Site
+from asmvm.program.sites import Site
 from asmvm.tools.sync.exercise import Exercise
 from asmvm.tools.sync.implication import Baseline
+from asmvm.tools.sync.ordering import flag_use, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
-from asmvm.tools.sync.recording import flag_of
 from asmvm.tools.sync.rewriting import Edits
-from asmvm.tools.sync.trials import BARRIER, ORDERING_MNEMONICS, WAIT, Bench, Quiet, Trial
+from asmvm.tools.sync.trials import Draft, Trial
 
 
-class _Pairing(Quiet):
+class _Pairing(Listener):
     """Groups the statements that must go together: each set with the waits that take it."""
 
-    def __init__(self, bench: Bench, outline: Outline) -> None:
-        super().__init__(bench)
+    def __init__(self, draft: Draft, outline: Outline) -> None:
         self.outline = outline
         self.groups: dict[Node, set[Node]] = {}
         self.pinned: set[Node] = set()
         """Those whose partner stands in another file."""
         self.ends: dict[Hashable, tuple[list[Node | None], list[Node | None]]] = defaultdict(lambda: ([], []))
-        sites = bench.program.sites
-        self.busy = {
-            node for site in sites if site.mnemonic not in ORDERING_MNEMONICS for node in outline.path(site)
-        }
+        sites = draft.program.sites
+        self.busy = {node for site in sites if not ordering_plan(site) for node in outline.path(site)}
 
     def statement_of(self, site: Site) -> Node | None:
         """The outermost statement that does nothing else: the line itself, or a call such as `handoff`."""
@@ -38,15 +37,16 @@ class _Pairing(Quiet):
         )
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
-        if not isinstance(site, Issue) or site.mnemonic not in ORDERING_MNEMONICS:
+        if not ordering_plan(site):
             return action
         node = self.statement_of(site)
 
         def note() -> int | None:
             if node:
                 self.groups.setdefault(node, {node})
-            if site.mnemonic != BARRIER:
-                self.ends[core.name, flag_of(core, site)][site.mnemonic == WAIT].append(node)
+            if use := flag_use(site, core.variables):
+                flag, waits = use
+                self.ends[core.name, flag][waits].append(node)
             return action()
 
         return note
@@ -63,31 +63,29 @@ class _Pairing(Quiet):
 
 
 def trim(
-    bench: Bench, trials: Sequence[Trial], tosses: Sequence[Trial], exercise: Exercise
-) -> tuple[Bench, list[int]]:
+    draft: Draft, trials: Sequence[Trial], tosses: Sequence[Trial], exercise: Exercise
+) -> tuple[Draft, list[int]]:
     """The leaner program, and its lines that no trial needs but that were not shown to be implied."""
     outline = exercise.outline
-    pairing = _Pairing(bench, outline)
+    pairing = _Pairing(draft, outline)
     for trial in trials:
-        machine = bench.start(trial)
-        machine.observer = pairing
+        machine = draft.start(trial)
+        machine.listen(pairing)
         machine.run()
         machine.discard()
         pairing.join()
     groups = {id(group): group for group in pairing.groups.values() if not group & pairing.pinned}
     sites: dict[Node | None, list[Site]] = defaultdict(list)
-    for site in bench.program.sites:
-        if site.mnemonic in ORDERING_MNEMONICS:
+    for site in draft.program.sites:
+        if ordering_plan(site):
             sites[pairing.statement_of(site)].append(site)
     unproven = {node for node in sites if node and node not in pairing.groups}
-    baseline, edits = Baseline(bench, trials, tosses, exercise), Edits(outline.source)
+    baseline, edits = Baseline(draft, trials, tosses, exercise), Edits(outline.source)
+    barriers = {n for n in sites if all(isinstance(ordering_plan(site), Barrier) for site in sites[n])}
     # Of two that imply each other, a barrier goes first: it costs more overlap.
-    for group in sorted(
-        groups.values(),
-        key=lambda nodes: (min(n.word != BARRIER for n in nodes), -min(n.line for n in nodes)),
-    ):
+    for group in sorted(groups.values(), key=lambda ns: (barriers.isdisjoint(ns), -min(n.line for n in ns))):
         edits.dropped |= group
-        leaner = _if_clean(bench, edits.text(), trials)
+        leaner = _if_clean(draft, edits.text(), trials)
         members = [site for node in group for site in sites[node]]
         if not (leaner and _is_exercised(exercise, members) and baseline.is_implied_by(leaner)):
             edits.dropped -= group
@@ -97,7 +95,7 @@ def trim(
         body = {each for arm in node.arms for each in arm}
         if node.word in ("for", "if") and body and body <= edits.dropped and _is_idle(outline, node):
             edits.dropped.add(node)
-    return bench.with_text(edits.text()), sorted(map(edits.line_after_dropping, unproven))
+    return draft.with_text(edits.text()), sorted(map(edits.line_after_dropping, unproven))
 
 
 def _is_exercised(exercise: Exercise, sites: Sequence[Site]) -> bool:
@@ -105,9 +103,9 @@ def _is_exercised(exercise: Exercise, sites: Sequence[Site]) -> bool:
     return not exercise.short_loops(sites) and not all(map(exercise.is_rare, sites))
 
 
-def _if_clean(bench: Bench, text: str, trials: Sequence[Trial]) -> Bench | None:
+def _if_clean(draft: Draft, text: str, trials: Sequence[Trial]) -> Draft | None:
     try:
-        leaner = bench.with_text(text)
+        leaner = draft.with_text(text)
         return None if any(leaner.faults(trial) for trial in trials) else leaner
     except KernelError:
         return None

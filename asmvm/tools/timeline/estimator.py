@@ -5,6 +5,7 @@ starts once it has been issued, its pipe is free, and all that its pipe knows of
 """
 
 from collections import defaultdict, deque
+from functools import partial
 from typing import Any, Literal
 
 from asmvm import limits
@@ -14,9 +15,8 @@ from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import Awaitable, Pipe, Task
+from asmvm.machine.events import Listener, PipeStep
 from asmvm.machine.machine import Machine, blocks_at_once
-from asmvm.machine.run import Observer
-from asmvm.machine.scheduler import Agenda
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.instructions import Kind
 from asmvm.model.work import Action
@@ -31,9 +31,10 @@ def trace(kernel: Kernel, inputs: Inputs = None, **options: Any) -> Timeline:
     """Run a kernel with the options of `Kernel.run`, and estimate when each instruction starts and ends.
 
     A kernel with a fault is traced as far as it runs, and the fault is in the timeline's `diagnostics`.
+    A `schedule` has no effect: every task runs as soon as it may.
     """
     with kernel._running, collecting_seldom():
-        machine = start(kernel, inputs, **options)
+        machine = start(kernel, inputs, **options | {"schedule": None})
         try:
             return estimate(machine)
         finally:
@@ -45,45 +46,14 @@ def estimate(machine: Machine, *, limit: int = limits.TIMED_INSTRUCTIONS) -> Tim
     if machine.steps:
         raise ValueError("an estimate needs a machine that has not issued anything yet")
     estimator = _Estimator(machine, limit)
-    machine.observer, machine.agenda = estimator, _TimedAgenda(machine.agenda, estimator)
+    machine.listen(estimator)
     machine.run()
     return estimator.conclude()
 
 
-class _TimedAgenda(Agenda):
-    """Makes every task queue, so that the estimator sees it, and still runs it as soon as it may."""
+class _Estimator(Listener):
+    sees_every_task = True
 
-    def __init__(self, replaced: Agenda, estimator: "_Estimator") -> None:
-        super().__init__(replaced.memory)
-        self.runnable, self.woken, self.estimator = replaced.runnable, replaced.woken, estimator
-        for block in replaced.blocks.values():
-            self._watch(block)
-            self.blocks[block.index] = block
-
-    def _watch(self, block: Block) -> None:
-        self.estimator.tracks.add(block, self.blocks)
-        for core in block.cores:
-            for pipe in core.pipes.values():
-                pipe.is_held = pipe.busy = True
-
-    def admit(self, block: Block) -> None:
-        self._watch(block)
-        super().admit(block)
-
-    def submit(self, core: Core, pipe: Pipe, task: Task) -> None:
-        self.estimator.issued(core, task)
-        super().submit(core, pipe, task)
-
-    def settle(self) -> None:
-        while self.woken:
-            pipe, has_moved = self.woken.popleft(), False
-            while pipe.queue and self.estimator.step(pipe):
-                has_moved = True
-            if has_moved:
-                self._moved(pipe)
-
-
-class _Estimator(Observer):
     def __init__(self, machine: Machine, limit: int) -> None:
         arch = machine.program.arch
         self.machine, self.costs, self.limit = machine, arch.costs, limit
@@ -95,15 +65,23 @@ class _Estimator(Observer):
             ordering_checked=machine.checks_ordering,
         )
         self.tracks = Tracks(blocks_at_once(machine.program))
-        self._replaced = machine.observer
-        self._instructions = self._tasks = self._pairs_seen = 0
+        self._unmarked: list[tuple[Moment, ...]] = []
+        """The races that were reported since the latest span."""
+        self._instructions = self._tasks = 0
         self._issue_times: dict[int, float] = {}
         """By the identity of each queued task."""
         self._sets: defaultdict[tuple[int, Awaitable], deque[Span]] = defaultdict(deque)
         """Those that no wait has taken, by block and flag."""
 
-    def print(self, text: str) -> None:
-        self._replaced.print(text)
+    def block_started(self, block: Block) -> None:
+        self.tracks.add(block, self.machine.scheduler.blocks)
+
+    def reported(self, code: str, moments: tuple[Moment, ...]) -> None:
+        if code == "race" and len(moments) == 2:
+            self._unmarked.append(moments)
+
+    def pipe_step(self, step: PipeStep) -> PipeStep:
+        return partial(self._step, step)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         trips_of = trips_reader(site)
@@ -128,19 +106,19 @@ class _Estimator(Observer):
             message = f"a timeline holds at most {self.limit:,} instructions, and ends here"
             raise Fault("limit", message, help="estimate a smaller size, or fewer blocks")
 
-    def issued(self, core: Core, task: Task) -> None:
+    def task_queued(self, core: Core, task: Task) -> None:
         self._tasks += 1
         self._issue_times[id(task)] = self.tracks[core.scalar.agent].free
 
-    def step(self, pipe: Pipe) -> bool:
+    def _step(self, step: PipeStep, pipe: Pipe) -> bool:
         """Run the pipe's first task if it can run, and give it its span."""
         task, track, known = pipe.queue[0], self.tracks[pipe.agent], pipe.known
         if task.moment is None:
             self._issue_times.pop(id(task), None)
-            return pipe.step()
+            return step(pipe)
         # A stamp of its own lets whatever follows a flag tell when it was set.
         pipe.stamp += pipe.unit
-        has_run = pipe.step()
+        has_run = step(pipe)
         # A work that orders later work behind itself does not thereby follow the earlier work.
         follows_itself = task.work is not None and pipe.known & pipe.mask == pipe.stamp
         near = pipe.known & pipe.others | known & pipe.mask if follows_itself else pipe.known
@@ -221,15 +199,15 @@ class _Estimator(Observer):
 
     def _add(self, span: Span) -> None:
         self.timeline.spans.append(span)
-        if self._pairs_seen < len(self.machine.findings.pairs):
+        if self._unmarked:
             self._mark_races()
 
     def _mark_races(self) -> None:
-        for code, moment, other in self.machine.findings.pairs[self._pairs_seen :]:
-            if code == "race" and (later := self._latest(moment)):
+        for moment, other in self._unmarked:
+            if later := self._latest(moment):
                 earlier = self._latest(other, unless=later)
                 self.timeline.races += [(earlier, later)] if earlier else []
-        self._pairs_seen = len(self.machine.findings.pairs)
+        self._unmarked.clear()
 
     def _latest(self, moment: Moment, unless: Span | None = None) -> Span | None:
         for span in reversed(self.timeline.spans):

@@ -1,0 +1,75 @@
+"""Recognises flags and barriers by their plans, whatever instruction makes them, and writes new ones."""
+
+from typing import NamedTuple, cast
+
+from asmvm.diagnostics.model import Fault
+from asmvm.model.expressions import Const, Variables
+from asmvm.model.fixes import Spelling
+from asmvm.model.plans import Barrier, FlagPlan, Plan, SetFlag, WaitFlag
+from asmvm.model.work import FlagName
+from asmvm.program.arguments import StorageArgument
+from asmvm.program.sites import Issue, Site
+
+
+class ComputedId(NamedTuple):
+    """In the plan of a fix, an event id that varies from one run of its line to the next."""
+
+    expression: str
+    """In assembly."""
+    cycle: range | None = None
+    """The ids that the line takes in turn. `None` if the expression is one that the author wrote."""
+
+    def __str__(self) -> str:
+        return self.expression
+
+
+class Writer:
+    """Spells the lines that are added, and remembers the plan of each."""
+
+    def __init__(self, spelling: Spelling) -> None:
+        self._spelling = spelling
+        self.plans: dict[str, Plan] = {}
+
+    def line(self, plan: Plan) -> str:
+        text = self._spelling.statement(plan)
+        self.plans[text] = plan
+        return text
+
+    def flag(self, kind: type[SetFlag | WaitFlag], pipes: tuple[str, str], event: int | ComputedId) -> str:
+        # Such a plan is only ever spelled, never run.
+        return self.line(kind(*pipes, cast(int, event)))
+
+
+def ordering_plan(site: Site) -> FlagPlan | Barrier | None:
+    """One of the plans of a set, a wait or a barrier; `None` for any other site."""
+    plan = _some_plan(site) if isinstance(site, Issue) else None
+    return plan if isinstance(plan, FlagPlan | Barrier) else None
+
+
+def _some_plan(site: Issue) -> Plan | None:
+    for plan, _ in site.plans.values():
+        return plan
+    if any(isinstance(argument, StorageArgument) for argument in site.arguments):
+        return None
+    # It has not run yet, so each event id stands in for the operands that vary.
+    for stand_in in range(site.target.arch.event_ids):
+        try:
+            values = [
+                argument.build(
+                    *[part.value if isinstance(part, Const) else stand_in for part in argument.parts]
+                )
+                for argument in site.arguments
+            ]
+            return site.form(site.target, values)
+        except Fault:
+            continue
+    return None
+
+
+def flag_use(site: Site, variables: Variables) -> tuple[FlagName, bool] | None:
+    """The flag that a site is about to use, and whether it waits for it."""
+    assert isinstance(site, Issue)
+    plan = site.form(site.target, [argument.evaluate(variables) for argument in site.arguments])
+    if not isinstance(plan, FlagPlan):
+        return None
+    return (plan.source, plan.destination, plan.event), isinstance(plan, WaitFlag)
