@@ -1,7 +1,6 @@
 """`asmvm sync`: add the flags and barriers that a kernel lacks."""
 
 import sys
-from pathlib import Path
 
 import click
 
@@ -14,11 +13,9 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.render import printable
 from asmvm.model.dtypes import Number
-from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Parameter
 from asmvm.program.results import BadCall, KernelError
-from asmvm.tools.sync import patches
-from asmvm.tools.sync.files import left_behind
+from asmvm.tools.sync import files, patches
 from asmvm.tools.sync.mending import sync
 from asmvm.tools.sync.result import SyncResult
 
@@ -60,37 +57,25 @@ def command(
     try:
         kernel = assembly.load(file)
         if path:
-            _check_destination(path, kernel)
+            files.check_destination(path, kernel, options.files_read(kernel))
         mended = sync(kernel, _parameters(kernel, numbers), blocks=blocks, trim=trim)
     except KernelError as error:
         Outcome(diagnostics=error.diagnostics).show(as_json=False)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
-    is_translated = isinstance(kernel.source, Translated)
-    before = (
-        kernel.source.text if is_translated or not Path(file).is_file() else Path(file).read_bytes().decode()
-    )
+    name, before = files.old_text(kernel, file)
     after = patches.in_style_of(before, mended.text)
     if path:
         datafiles.write_whole({path: after.encode()})
     elif output:
         _print(after)
     else:
-        name = str(Path(file).with_suffix(".asm")) if is_translated else file
         _print("".join(patches.unified(before, after, name)))
     terminal.show_diagnostics(mended.remaining)
     for line in _summary(mended, patches.counts(before, after), kernel):
         click.echo(printable(line), err=not path)
-    for name in left_behind(kernel.source, path) if path else ():
-        click.echo(printable(f"warning: `{path}` includes `{name}`: copy that file beside it"), err=True)
+    for included in files.left_behind(kernel, path) if path else ():
+        click.echo(printable(f"warning: `{path}` includes `{included}`: copy that file beside it"), err=True)
     return Status.FAULT if any(fault.severity == "error" for fault in mended.remaining) else Status.CLEAN
-
-
-def _check_destination(path: str, kernel: Kernel) -> None:
-    """Of the files that were read, only the kernel's own assembly may be replaced."""
-    own, *included = options.files_read(kernel)
-    datafiles.refuse_overwriting(
-        [path], [own, *included] if isinstance(kernel.source, Translated) else included
-    )
 
 
 def _print(text: str) -> None:
@@ -124,8 +109,9 @@ def _summary(mended: SyncResult, counts: tuple[int, int], kernel: Kernel) -> lis
         lines.append(f"as written it also has {named}, which no flag mends and `asmvm run` shows")
     if mended.gaps:
         lines.append("not exercised by any size, so it may still race (lines of the new text):")
+        own = options.files_read(kernel)[0]
         for gap in mended.gaps:
-            where = f"line {gap.line}" if gap.file == kernel.source.name else f"{gap.file}:{gap.line}"
+            where = f"line {gap.line}" if gap.file == own else f"{gap.file}:{gap.line}"
             lines.append(f"  {where}: `{gap.text}`: {gap.reason}")
         lines.append("  give a size that reaches it with `--in` or `-D`")
     if mended.unproven:

@@ -1,14 +1,31 @@
 """What saving the new text of a kernel must take into account."""
 
 import re
+from collections.abc import Sequence
+from pathlib import Path
 
+from asmvm.api import datafiles
+from asmvm.api.kernel import Kernel
 from asmvm.assembler.files import Includes
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Source
+from asmvm.model.front_ends import Translated
 from asmvm.tools.sync.outline import Outline
 
 
-def left_behind(source: Source, output: str) -> list[str]:
+def old_text(kernel: Kernel, file: str) -> tuple[str, str]:
+    """The name and the text, as saved, that a diff starts from. A translated kernel's are its assembly's."""
+    if isinstance(kernel._source, Translated):
+        return str(Path(file).with_suffix(".asm")), kernel._source.text
+    return file, Path(file).read_bytes().decode() if Path(file).is_file() else kernel._source.text
+
+
+def check_destination(path: str, kernel: Kernel, read: Sequence[str]) -> None:
+    """Of the files that were read, only the first may be replaced, and only if it is assembly."""
+    datafiles.refuse_overwriting([path], read if isinstance(kernel._source, Translated) else read[1:])
+
+
+def left_behind(kernel: Kernel, output: str) -> list[str]:
     """The included files that `output` would not find, or would find with other text."""
 
     def found(name: str, including: Source) -> str | None:
@@ -17,6 +34,7 @@ def left_behind(source: Source, output: str) -> list[str]:
         except Fault:
             return None
 
+    source = kernel._source
     lines = [node.statement.rest for node in Outline(source).at_line.values() if node.word == ".include"]
     names = [name for line in lines for name in re.findall(r'"(.*?)"', line)]
     return [name for name in names if found(name, source) != found(name, Source(output, ""))]
