@@ -4,6 +4,10 @@ from typing import Unpack
 
 from asmvm.plugin import DEBUG_ASSERT, OneOf, Remarks, Rule, Same, Within, measures
 
+height = measures.rows._replace(read=measures.declared(lambda tile: tile.capacity[0]))
+"""Unlike `rows`, it sees through a window."""
+width = measures.columns._replace(read=measures.declared(lambda tile: tile.capacity[1]))
+
 
 def laid_out(tiles: str, layouts: str, **remarks: Unpack[Remarks]) -> Rule:
     return OneOf(measures.layout(tiles), layouts, **remarks)
@@ -28,6 +32,14 @@ def of_size(operands: str, *sizes: int, **remarks: Unpack[Remarks]) -> Rule:
 
 def set_to(option: str, words: str | tuple[str, ...], **remarks: Unpack[Remarks]) -> Rule:
     return OneOf(measures.keyword(option), words, **remarks)
+
+
+def given(operands: str, **remarks: Unpack[Remarks]) -> Rule:
+    return OneOf(measures.given(operands), ("given",), **remarks)
+
+
+def left_out(operands: str, **remarks: Unpack[Remarks]) -> Rule:
+    return OneOf(measures.given(operands), ("left out",), **remarks)
 
 
 def several_rows(tiles: str) -> Rule:

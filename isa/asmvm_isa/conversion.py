@@ -76,14 +76,14 @@ def kernel_for(
     return convert_and_add_zero if in_memory and src.dtype is dst.dtype is F32 else convert
 
 
-def lanes_of(dst: Tile, src: Tile) -> int:
+def wider_lanes(dst: Tile, src: Tile) -> int:
     """A repeat has the lanes of the wider type."""
     return REPEAT_BYTES // max(dst.dtype.size, src.dtype.size)
 
 
 def conversion_steps(target: Target, dst: Tile, src: Tile) -> Steps:
     """A `memory` routine does the whole repeats of every row before the rest of any."""
-    lanes = lanes_of(dst, src)
+    lanes = wider_lanes(dst, src)
     row_by_row = by_repeats(lanes)
 
     def whole_repeats_first(region: Region) -> Array:

@@ -36,3 +36,6 @@ __all__ = [
     "U32",
     "U64",
 ]
+
+WIDER_SUMS = {I16: I32, U16: U32}
+"""The types that a vector unit sums into a wider one."""

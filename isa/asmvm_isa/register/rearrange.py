@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, Compute, Fault, InstructionSet, Lanes, OneOf, Target, flows, measures, when
-from asmvm_isa.conditions import of_type, set_to, supported
+from asmvm.plugin import Array, Compute, Fault, InstructionSet, Lanes, Target, flows, when
+from asmvm_isa.conditions import given, of_type, set_to, supported
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.operands import assign
@@ -17,7 +17,7 @@ instructions = InstructionSet("Register fills and moves")
 Half = Literal["low", "high"]
 
 _MASKED_MOVE = when(
-    OneOf(measures.given("p"), "given"),
+    given("p"),
     set_to(
         "merge",
         "merging",
@@ -27,9 +27,8 @@ _MASKED_MOVE = when(
 )
 _UNSIGNED_RESULT = supported("d", "u8 u16 u32")
 _SAME_SIGNEDNESS = [
-    rule
-    for narrow, wide in (("i8 i16 i32", "i16 i32 i64"), ("u8 u16 u32", "u16 u32 u64"))
-    for rule in when(of_type("s", narrow), supported("d", wide))
+    *when(of_type("s", "i8 i16 i32"), supported("d", "i16 i32 i64")),
+    *when(of_type("s", "u8 u16 u32"), supported("d", "u16 u32 u64")),
 ]
 
 

@@ -18,7 +18,7 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.conditions import set_to
-from asmvm_isa.dtypes import I16, I32, U16, U32
+from asmvm_isa.dtypes import WIDER_SUMS
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import extrema
 from asmvm_isa.numeric.trees import Sum
@@ -28,7 +28,6 @@ instructions = InstructionSet("Register reductions")
 
 Reduction = Literal["sum", "max", "min"]
 _EXTREMA = {"max": extrema.LARGEST, "min": extrema.SMALLEST}
-_WIDER_SUMS = {I16: I32, U16: U32}
 _NO_SUM_OF_BYTES = when(
     set_to("op", "sum"),
     Within(
@@ -38,7 +37,7 @@ _NO_SUM_OF_BYTES = when(
 
 
 def _require_result_type(d: AnyReg, s: Reg, op: Reduction) -> None:
-    wanted = _WIDER_SUMS.get(s.dtype, s.dtype) if op == "sum" else s.dtype
+    wanted = WIDER_SUMS.get(s.dtype, s.dtype) if op == "sum" else s.dtype
     if d.dtype is not wanted:
         raise Fault(
             "operand",

@@ -2,20 +2,8 @@
 
 from typing import Literal
 
-from asmvm.plugin import (
-    Architecture,
-    Array,
-    Fault,
-    InstructionSet,
-    OneOf,
-    Rule,
-    Target,
-    Tile,
-    Work,
-    measures,
-    when,
-)
-from asmvm_isa.conditions import of_type
+from asmvm.plugin import Architecture, Array, Fault, InstructionSet, Rule, Target, Tile, Work, when
+from asmvm_isa.conditions import given, left_out, of_type
 from asmvm_isa.conversion import Switch, kernel_for, mode_rules, require_pair, saturates
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric.casts import Converter, converter
@@ -28,14 +16,13 @@ instructions = InstructionSet("Conversion of vectors")
 
 _NEEDS_SCALE = when(
     (of_type("src", "i32"), of_type("dst", "f16")),
-    OneOf(
-        measures.given("scale"),
-        "given",
+    given(
+        "scale",
         why="the chip multiplies the result by whatever `SetDeqScale` last set",
         help="write `scale=1`, which stands for a call of `SetDeqScale` before the cast",
     ),
 )
-_TAKES_NO_SCALE = OneOf(measures.given("scale"), ("left out",), help="multiply with VMULS instead")
+_TAKES_NO_SCALE = left_out("scale", help="multiply with VMULS instead")
 
 
 def _rules(arch: Architecture) -> list[Rule]:

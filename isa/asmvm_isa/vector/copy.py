@@ -1,7 +1,5 @@
 """Copying flat storage between memories, in whole blocks or to the byte."""
 
-from typing import Literal
-
 from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
@@ -17,13 +15,12 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.operands import whole_blocks
-from asmvm_isa.tile.movement.transfer import ATOMICS, padded_copy
+from asmvm_isa.tile.movement.transfer import ATOMICS, Atomic, padded_copy
 from asmvm_isa.traits import CopyUnit
 from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
 
 instructions = InstructionSet("Copies")
 
-Atomic = Literal["none", "add", "max", "min"]
 
 _MOST_BYTES = 2**21 - 1
 

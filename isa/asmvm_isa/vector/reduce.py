@@ -18,7 +18,7 @@ from asmvm.plugin import (
     Work,
     misalignment,
 )
-from asmvm_isa.dtypes import F16, F32, I16, I32, U16, U32
+from asmvm_isa.dtypes import F16, F32, I32, U32, WIDER_SUMS
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum, Reducer
 from asmvm_isa.numeric.trees import Sum
@@ -40,8 +40,6 @@ instructions = InstructionSet("Vector reductions")
 Records = Annotated[Tile, Takes("ub", typed=False, aligned=False)]
 """A destination, whose type and alignment depend on what a repeat writes."""
 Order = Literal["value_index", "index_value", "value", "index"]
-
-_WIDER_SUMS = {I16: I32, U16: U32}
 
 
 class _Groups:
@@ -116,7 +114,7 @@ def vcadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     records, which is what one repeat writes, and is 1 by default; `dst` is aligned to a record, and has
     no use for a block stride. With no lane on, nothing is written.
     """
-    result = _WIDER_SUMS.get(src.dtype, src.dtype)
+    result = WIDER_SUMS.get(src.dtype, src.dtype)
     _require_type(target, dst, src, result)
     return _summing(target, _Groups(target, dst, src, extent, by_block=False), result)
 

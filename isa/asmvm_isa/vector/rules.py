@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from asmvm.plugin import DEBUG_ASSERT, Architecture, OneOf, Rule, Rules, RulesOfChip, Within, when
+from asmvm.plugin import DEBUG_ASSERT, Architecture, Rule, Rules, RulesOfChip, Within, when
 from asmvm.plugin import measures as m
-from asmvm_isa.conditions import of_size, of_type, set_to, supported
+from asmvm_isa.conditions import left_out, of_size, of_type, set_to, supported
 from asmvm_isa.libraries import memory_units, register_units, vector_units
 from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.traits import VectorRoutines
@@ -40,8 +40,7 @@ def extent_rules(widest: str) -> Rules:
         if sizes := arch.trait(VectorRoutines).counted_sizes:
             hint = "give `count` alone, or work in a type of 2 or 4 bytes"
             yield from when(
-                of_size(widest, *sizes),
-                OneOf(m.given("mask repeat blk rep"), ("left out",), code="unsupported-dtype", help=hint),
+                of_size(widest, *sizes), left_out("mask repeat blk rep", code="unsupported-dtype", help=hint)
             )
 
     return [only_counted, mask_rules(widest)]
@@ -73,13 +72,6 @@ def _record_stride_rules(arch: Architecture) -> Iterator[Rule]:
 
 
 BROADCAST_RULES: Rules = [
-    vector_units(
-        OneOf(
-            m.given("mask"),
-            ("left out",),
-            why="it fills all 8 blocks of a repeat",
-            help="give `repeat` alone",
-        )
-    )
+    vector_units(left_out("mask", why="it fills all 8 blocks of a repeat", help="give `repeat` alone"))
 ]
 REDUCTION_RULES: Rules = [mask_rules("src"), _record_stride_rules]

@@ -3,6 +3,8 @@
 Where `a` and `b` are combined, a routine spreads `b` if `a` has the valid shape of `dst`, and else `a`.
 """
 
+from collections.abc import Callable
+
 from asmvm.plugin import (
     BLOCK_BYTES,
     DEBUG_ASSERT,
@@ -15,7 +17,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import alike, constant_shape, full_width, laid_out, several_rows
+from asmvm_isa.conditions import alike, constant_shape, full_width, given, height, laid_out, several_rows
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.steps import MOST_REPEATS, REPEAT_BYTES
 
@@ -27,14 +29,14 @@ _valid_blocks = measures.Property(
     "give `{name}` as many valid columns as the result has",
     is_declared=False,
 )
-_declared_rows = measures.rows._replace(read=measures.declared(lambda tile: tile.capacity[0]))
-"""Also of the tile that a window is part of."""
 
 _SPREADS_B = Same(measures.valid_shape("dst a"))
 _SPREADS_A = Different(measures.valid_shape("dst a"))
-_ROLES = ((_SPREADS_B, "a", "b"), (_SPREADS_A, "b", "a"))
-"""Each condition, with the operand that is then taken whole and the one that is spread."""
-_FULL_WIDTH = full_width("dst")
+
+
+def _either_way(rules_for: Callable[[str, str], list[Rule]]) -> list[Rule]:
+    """`rules_for` takes the operand that is taken whole, and the one that is spread."""
+    return [*when(_SPREADS_B, *rules_for("a", "b")), *when(_SPREADS_A, *rules_for("b", "a"))]
 
 
 def _one_column_if_col(name: str) -> list[Rule]:
@@ -77,7 +79,11 @@ def _row_operands_in_registers(whole: str, spread: str) -> list[Rule]:
         *_one_column_if_col(spread),
         *when((laid_out(spread, "row"), several_rows("dst")), _dense_blocks(spread)),
         *when(
-            (several_rows("dst"), *_FULL_WIDTH, Within(measures.row_bytes("dst"), most=REPEAT_BYTES - 1)),
+            (
+                several_rows("dst"),
+                *full_width("dst"),
+                Within(measures.row_bytes("dst"), most=REPEAT_BYTES - 1),
+            ),
             Same(
                 measures.row_bytes(f"dst {whole}"),
                 why="for rows shorter than a register, the routine uses one pitch for both",
@@ -86,10 +92,15 @@ def _row_operands_in_registers(whole: str, spread: str) -> list[Rule]:
     ]
 
 
+def _column_for_scratch(whole: str, spread: str) -> list[Rule]:
+    hint = f"drop `{{tmp}}`, or declare `{{{spread}}}` as one column, with `layout=col`"
+    return when(given("tmp"), laid_out(spread, "col", help=hint))
+
+
 OF_ROW_EXPANSION = [
     tile_routines(laid_out("dst", "row"), laid_out("src", "row col")),
     memory_routines(
-        Either(Same(measures.valid_rows("dst src")), OneOf(_declared_rows("src"), (1,)), code=DEBUG_ASSERT)
+        Either(Same(measures.valid_rows("dst src")), OneOf(height("src"), (1,)), code=DEBUG_ASSERT)
     ),
     register_routines(
         *when(constant_shape("src"), OneOf(measures.valid_columns("src"), (1,))),
@@ -106,7 +117,7 @@ OF_ROW_OPERATIONS = [
             Same(measures.valid_shape("dst b")),
             why="the routine would spread the first source, and take the second whole",
         ),
-        *(rule for role, *names in _ROLES for rule in when(role, *_row_operands(*names))),
+        *_either_way(_row_operands),
     ),
     memory_routines(
         *when((_SPREADS_A, laid_out("a", "row"), several_rows("dst")), _dense_blocks("a")),
@@ -116,22 +127,9 @@ OF_ROW_OPERATIONS = [
             # Of two sources with the shape of the result, it spreads the one with the shorter rows.
             Either(_dense_blocks("b"), _dense_blocks("a"), help=_as_column("b")),
         ),
-        *(
-            rule
-            for role, _, spread in _ROLES
-            for rule in when(
-                (role, OneOf(measures.given("tmp"), ("given",))),
-                laid_out(
-                    spread,
-                    "col",
-                    help=f"drop `{{tmp}}`, or declare `{{{spread}}}` as one column, with `layout=col`",
-                ),
-            )
-        ),
+        *_either_way(_column_for_scratch),
     ),
-    register_routines(
-        *(rule for role, *names in _ROLES for rule in when(role, *_row_operands_in_registers(*names)))
-    ),
+    register_routines(*_either_way(_row_operands_in_registers)),
 ]
 
 OF_COLUMN_EXPANSION = [
@@ -141,8 +139,13 @@ OF_COLUMN_EXPANSION = [
     register_routines(alike(measures.valid_columns("dst src"))),
 ]
 
-_IN_8_BITS = "for a result of full width, the routine passes this to the vector unit in 8 bits"
-_AVOID_FULL_WIDTH = "declare `{dst}` one block wider than its valid columns, or use smaller tiles"
+
+def _in_8_bits(sizes: measures.Measures, most: int) -> Rule:
+    why = "for a result of full width, the routine passes this to the vector unit in 8 bits"
+    hint = "declare `{dst}` one block wider than its valid columns, or use smaller tiles"
+    return Within(sizes, most=most, why=why, help=hint)
+
+
 OF_COLUMN_OPERATIONS = [
     tile_routines(
         laid_out("dst a b", "row"),
@@ -157,20 +160,10 @@ OF_COLUMN_OPERATIONS = [
         ),
     ),
     memory_routines.when(
-        (*_FULL_WIDTH, several_rows("dst")),
-        Within(measures.valid_rows("dst"), most=MOST_REPEATS, why=_IN_8_BITS, help=_AVOID_FULL_WIDTH),
-        *(
-            rule
-            for role, whole, _ in _ROLES
-            for rule in when(
-                role,
-                Within(
-                    measures.row_bytes(f"dst {whole}"),
-                    most=LONGEST_REPEAT_STRIDE,
-                    why=_IN_8_BITS,
-                    help=_AVOID_FULL_WIDTH,
-                ),
-            )
+        (*full_width("dst"), several_rows("dst")),
+        _in_8_bits(measures.valid_rows("dst"), MOST_REPEATS),
+        *_either_way(
+            lambda whole, _: [_in_8_bits(measures.row_bytes(f"dst {whole}"), LONGEST_REPEAT_STRIDE)]
         ),
     ),
 ]

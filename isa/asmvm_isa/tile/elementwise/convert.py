@@ -24,10 +24,10 @@ from asmvm_isa.conversion import (
     Switch,
     conversion_steps,
     kernel_for,
-    lanes_of,
     mode_rules,
     require_pair,
     saturates,
+    wider_lanes,
 )
 from asmvm_isa.dtypes import F16, F32, I8, I16, I32, I64, U8
 from asmvm_isa.libraries import memory_routines, register_routines
@@ -136,7 +136,7 @@ def _convert(
     shape = common_shape(dst, src)
     source, result = src.shaped(*shape), dst.shaped(*shape)
     is_flat = style != "memory" and shape[1] == dst.owner.capacity[1] == src.owner.capacity[1]
-    steps = by_flat_repeats(lanes_of(dst, src)) if is_flat else conversion_steps(target, dst, src)
+    steps = by_flat_repeats(wider_lanes(dst, src)) if is_flat else conversion_steps(target, dst, src)
     work = Work(Stackable(kernel), [source], [result], flows.by_element, overlap=steps)
     if in_memory and not work.is_empty:
         work.barrier_before = pair == (I32, F16)

@@ -23,14 +23,15 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import alike, laid_out, same_valid_shape, set_to, several_rows, supported
-from asmvm_isa.conversion import conversion_steps, lanes_of
+from asmvm_isa.conditions import alike, laid_out, left_out, same_valid_shape, set_to, several_rows, supported
+from asmvm_isa.conversion import conversion_steps, wider_lanes
 from asmvm_isa.dtypes import F16, F32, I32, U8
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.numeric import arithmetic, casts
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.steps import by_repeats
+from asmvm_isa.tile.elementwise.rules import BINARY
 from asmvm_isa.tile.routines import THROUGH_SCALAR_UNIT, flat_scratch, row_scratch
 
 instructions = InstructionSet("Quantization of tiles")
@@ -40,7 +41,6 @@ _ROWS_IN_A_BROADCAST = 8
 _MOST_ROWS_BROADCAST = 256
 
 
-_ROWS_ALIKE = tile_routines(laid_out("dst a b", "row"), same_valid_shape("dst a b"))
 _PARAMETERS_ALIKE = [Same(measures.layout("scale offset")), Same(measures.shape("scale offset"))]
 
 
@@ -51,7 +51,7 @@ _PARAMETERS_ALIKE = [Same(measures.layout("scale offset")), Same(measures.shape(
         supported("a", "f32 f16 i16"),
         *when(supported("a", "f32"), supported("dst", "f16")),
         *when(supported("a", "f16 i16"), supported("dst", "i8")),
-        _ROWS_ALIKE,
+        *BINARY,
     ],
 )
 def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b: Vec) -> Work:
@@ -77,7 +77,7 @@ def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b
     rules=[
         supported("dst", "f16"),
         supported("a", "i32"),
-        _ROWS_ALIKE,
+        *BINARY,
         memory_routines(
             supported("tmp", "i32"),
             laid_out("tmp", "row"),
@@ -139,8 +139,7 @@ _TO_INTEGERS = (supported("src scale", "f32"), set_to("quant_type", "by_type int
             _TO_INTEGERS, laid_out("dst src", "row"), *_in_one_column("scale"), *_PARAMETERS_ALIKE
         ),
         register_routines.when(
-            (*_TO_INTEGERS, supported("dst", "u8"), OneOf(measures.given("offset"), ("left out",))),
-            *_in_one_column("tmp"),
+            (*_TO_INTEGERS, supported("dst", "u8"), left_out("offset")), *_in_one_column("tmp")
         ),
         memory_routines.when(
             _TO_INTEGERS,
@@ -191,7 +190,7 @@ def quantize(
         *offsets, out = rest
         narrow(sum(offsets, values * factors), out)
 
-    steps = by_repeats(lanes_of(dst, src))
+    steps = by_repeats(wider_lanes(dst, src))
     work = Work(kernel, [source, *parameters], [dst.shaped(*shape)], flows.by_element, overlap=steps)
     if works_in_memory(target):
         blocks, whole = _quantization_scratch(target, source, tmp)
@@ -222,7 +221,7 @@ def dequantize(target: Target, dst: AnyVec, src: Vec, scale: AnyVec, offset: Any
     if 0 in shape:
         return nothing()
     result, parameters = dst.shaped(*shape), [each.shaped(shape[0], 1) for each in (scale, offset)]
-    lanes = lanes_of(dst, src)
+    lanes = wider_lanes(dst, src)
     work = Work(
         lambda codes, factors, offsets, out: np.multiply(codes - offsets, factors, out),
         [src.shaped(*shape), *parameters],

@@ -25,7 +25,7 @@ from asmvm.plugin import (
     when,
     wording,
 )
-from asmvm_isa.conditions import laid_out, of_size, of_type, same_valid_shape
+from asmvm_isa.conditions import given, laid_out, of_size, of_type, same_valid_shape
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
@@ -46,10 +46,7 @@ _GATHER_RULES: Rules = [
     memory_routines(
         _LONG_INDICES,
         Same(measures.dtype("indices tmp")),
-        *when(
-            of_size("dst", 2),
-            OneOf(measures.given("tmp"), ("given",), help="add a scratch tile like `{indices}`, as `tmp`"),
-        ),
+        *when(of_size("dst", 2), given("tmp", help="add a scratch tile like `{indices}`, as `tmp`")),
         same_valid_shape("indices tmp"),
     ),
     register_routines(*when(_WIDE_ELEMENTS, _LONG_INDICES), *when(of_size("dst", 1), _SHORT_INDICES)),

@@ -47,13 +47,9 @@ _RULES: Rules = [
             laid_out("idx", "row"),
             Same(measures.columns("src idx")),
         ),
-        *[
-            rule
-            for position in range(3)
-            for rule in when(
-                (_OF_U32, set_to("byte", f"BYTE_{position}")), OneOf(measures.rows("idx"), (3 - position,))
-            )
-        ],
+        *when((_OF_U32, set_to("byte", "BYTE_0")), OneOf(measures.rows("idx"), (3,))),
+        *when((_OF_U32, set_to("byte", "BYTE_1")), OneOf(measures.rows("idx"), (2,))),
+        *when((_OF_U32, set_to("byte", "BYTE_2")), OneOf(measures.rows("idx"), (1,))),
     ),
 ]
 

@@ -1,5 +1,6 @@
 """The forms of TGATHER and TSCATTER that take every second or fourth element."""
 
+from collections.abc import Iterator
 from typing import Literal
 
 import numpy as np
@@ -18,7 +19,15 @@ from asmvm.plugin import (
     move,
     when,
 )
-from asmvm_isa.conditions import all_columns_valid, laid_out, of_size, same_valid_shape, set_to, several_rows
+from asmvm_isa.conditions import (
+    alike,
+    all_columns_valid,
+    laid_out,
+    of_size,
+    same_valid_shape,
+    set_to,
+    several_rows,
+)
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
@@ -54,10 +63,16 @@ def _scaled_valid_shape(down: int, across: int) -> measures.Property:
     )
 
 
-def _scaled(axis: Rule, step: int, small: str, large: str) -> list[Rule]:
-    factors = (1, step) if axis is _ALONG_ROWS else (step, 1)
-    shapes = Same(_scaled_valid_shape(*factors)(small), measures.valid_shape(large), code=DEBUG_ASSERT)
-    return when((axis, _steps_by(step)), shapes)
+def _scaled(axis: Rule, small: str, large: str) -> Iterator[Rule]:
+    for step in (2, 4):
+        shape = _scaled_valid_shape(1, step) if axis is _ALONG_ROWS else _scaled_valid_shape(step, 1)
+        yield from when((axis, _steps_by(step)), alike(shape(small) + measures.valid_shape(large)))
+
+
+def _one_register_a_row() -> Iterator[Rule]:
+    columns, why = measures.valid_columns("src"), "the routine gathers only one register from each row"
+    for step in (1, 2, 4):
+        yield from when(_steps_by(step), Within(columns, most=_LANES_OF_64_BITS * step, why=why))
 
 
 GATHER_RULES: Rules = [
@@ -70,8 +85,7 @@ GATHER_RULES: Rules = [
                 "dst", code=DEBUG_ASSERT, why="the routine packs the rows with no gap between them"
             ),
         ),
-        *_scaled(_ALONG_COLUMNS, 2, "dst", "src"),
-        *_scaled(_ALONG_COLUMNS, 4, "dst", "src"),
+        *_scaled(_ALONG_COLUMNS, "dst", "src"),
     ),
     register_routines.when(
         _IS_64_BITS,
@@ -84,30 +98,15 @@ GATHER_RULES: Rules = [
                 why="the routine spaces the rows by the columns of `dst` over the pattern's step",
             ),
         ),
-        *[
-            rule
-            for step in (1, 2, 4)
-            for rule in when(
-                _steps_by(step),
-                Within(
-                    measures.valid_columns("src"),
-                    most=_LANES_OF_64_BITS * step,
-                    why="the routine gathers only one register from each row",
-                ),
-            )
-        ],
+        *_one_register_a_row(),
     ),
 ]
 SCATTER_RULES: Rules = [
     tile_routines(
         laid_out("dst src", "row"),
         *when(_steps_by(1), same_valid_shape("src dst")),
-        *[
-            rule
-            for axis in (_ALONG_ROWS, _ALONG_COLUMNS)
-            for step in (2, 4)
-            for rule in _scaled(axis, step, "src", "dst")
-        ],
+        *_scaled(_ALONG_ROWS, "src", "dst"),
+        *_scaled(_ALONG_COLUMNS, "src", "dst"),
     ),
     memory_routines.when(
         (_ALONG_COLUMNS, of_size("src", 1)),

@@ -21,7 +21,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import laid_out, of_type
+from asmvm_isa.conditions import laid_out, left_out, of_type
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import MOST_REPEATS
@@ -61,7 +61,7 @@ _SORT_RULES: Rules = [
     _HAS_RECORDS,
     of_type("idx", "i32 u32"),
     *when(
-        OneOf(measures.given("tmp"), ("left out",)),
+        left_out("tmp"),
         MultipleOf(measures.valid_columns("src"), _GROUP, help="add a scratch tile, as `tmp`"),
     ),
     tile_routines(

@@ -28,7 +28,7 @@ from asmvm_isa.libraries import memory_routines, register_routines, tile_routine
 from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
 from asmvm_isa.tile.irregular.gather import checked
 from asmvm_isa.tile.irregular.rearrange import rearranged
-from asmvm_isa.tile.movement.transfer import ATOMICS
+from asmvm_isa.tile.movement.transfer import ATOMICS, Atomic
 from asmvm_isa.tile.routines import IMPLIED, S_TO_V, V_TO_S, in_whole_blocks, spoiling, through_scalar_unit
 
 instructions = InstructionSet("Tables in global memory")
@@ -162,7 +162,7 @@ def mscatter(
     idx: AnyVec,
     *,
     coalesce: Coalesce = "row",
-    atomic: Literal["none", "add", "max", "min"] = "none",
+    atomic: Atomic = "none",
     oob: Literal["undefined", "skip", "clamp", "wrap"] = "undefined",
 ) -> Work:
     """Store each valid row of `src` to row `idx[r]` of `table`; with `coalesce=elem`, single elements.

@@ -17,27 +17,31 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import laid_out, lies_in, set_to, several_rows, supported
-from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.conditions import height, laid_out, lies_in, set_to, several_rows, supported, width
+from asmvm_isa.libraries import Library, memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import holds_sums
 from asmvm_isa.tile.cube.fractal_rules import block
 from asmvm_isa.tile.movement import move_rules_l1 as from_l1
-from asmvm_isa.tile.movement.move_paths import (
-    FACTOR_TYPES,
-    L0C_TO_L1,
-    L0C_TO_UB,
-    NOTHING,
-    TO_L0,
-    UB_TO_L1,
-    UNCHANGED,
-    WITHIN_UB,
-    height,
-    register_type_lists,
-    type_lists,
-    valid_bytes,
-    valid_size,
-    width,
+
+_WITHIN_UB = lies_in("src", "ub"), lies_in("dst", "ub")
+_UB_TO_L1 = lies_in("src", "ub"), lies_in("dst", "l1")
+_L0C_TO_L1 = lies_in("src", "l0c"), lies_in("dst", "l1")
+_L0C_TO_UB = lies_in("src", "l0c"), lies_in("dst", "ub")
+
+_FACTOR_TYPES = "f16 bf16 f32 i8 f8e4m3 f8e5m2"
+_UNCHANGED = "the routine copies bytes, and does not change their layout"
+_NOTHING = "the routine has no branch for this, and copies nothing"
+
+_valid_size = measures.Property(
+    "number of valid elements", lambda tile: None if tile.is_address else tile.size, is_declared=False
 )
+_valid_bytes = measures.Property(
+    "size in bytes of the valid region",
+    lambda tile: None if tile.is_address else tile.size * tile.dtype.size,
+    "give `{name}` a valid region of {wanted} bytes",
+    is_declared=False,
+)
+_register_type_lists = Library(lambda arch: from_l1.type_lists.is_on(arch) and register_routines.is_on(arch))
 
 # From L0C.
 
@@ -45,7 +49,7 @@ _FROM_L0C = [
     holds_sums,
     tile_routines.when(lies_in("src", "l0c"), laid_out("src", "nz")),
     memory_routines.when(
-        L0C_TO_L1,
+        _L0C_TO_L1,
         supported("src", "f32"),
         supported("dst", "f16 bf16"),
         laid_out("dst", "nz"),
@@ -58,7 +62,7 @@ _FROM_L0C = [
         *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
     ),
 ]
-_L0C_INTO_FRACTALS = register_routines.when(L0C_TO_L1, laid_out("dst", "nz"))
+_L0C_INTO_FRACTALS = register_routines.when(_L0C_TO_L1, laid_out("dst", "nz"))
 
 # From UB.
 
@@ -73,16 +77,16 @@ def _whole_rows(operand: str, of: str) -> Rule:
 
 
 _INTO_L1 = register_routines.when(
-    UB_TO_L1,
-    laid_out("src", "row nz", why=NOTHING),
+    _UB_TO_L1,
+    laid_out("src", "row nz", why=_NOTHING),
     Same(
         measures.layout("src dst"),
-        why=UNCHANGED,
+        why=_UNCHANGED,
         help="lay both out alike; a `TMOV` within UB turns `row` into `nz`",
     ),
     *when(
         laid_out("src", "row"),
-        MultipleOf(valid_bytes("dst"), BLOCK_BYTES),
+        MultipleOf(_valid_bytes("dst"), BLOCK_BYTES),
         *when(several_rows("dst"), _whole_rows("dst", "dst"), _whole_rows("dst", "src")),
     ),
 )
@@ -92,14 +96,14 @@ def _part_within_ub(part: str, whole: str) -> Rules:
     """For TEXTRACT and TINSERT, which differ in which operand is the part."""
     by_rows, by_fractals = laid_out("src", "row"), laid_out("src", "nz")
     # Only a part that is one element at compile time goes to the scalar unit, which needs no alignment.
-    is_many = Either(Within(valid_size(part), least=2), OneOf(measures.valid_shape_kind(part), "variable"))
+    is_many = Either(Within(_valid_size(part), least=2), OneOf(measures.valid_shape_kind(part), "variable"))
     no_taller = Within(measures.rows(part), most=measures.rows(whole))
     on_a_block = MultipleOf(
         measures.value("col"), block("src"), why="the copy needs an address on a 32-byte boundary"
     )
     return (
         tile_routines.when(
-            WITHIN_UB,
+            _WITHIN_UB,
             laid_out("src", "row nz"),
             Same(measures.layout("src dst")),
             Within(measures.columns(part), most=measures.columns(whole)),
@@ -107,7 +111,7 @@ def _part_within_ub(part: str, whole: str) -> Rules:
             *when((by_fractals, is_many), on_a_block),
         ),
         memory_routines.when(
-            WITHIN_UB,
+            _WITHIN_UB,
             MultipleOf(measures.row_bytes("src dst"), BLOCK_BYTES),
             *when(is_many, MultipleOf(measures.valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
             *when(
@@ -131,13 +135,14 @@ _IS_MATRIX = Within(height("src"), least=2), Within(width("src"), least=2)
 def _from_rows_within_ub(arch: Architecture) -> Iterable[Rule]:
     """Rows can be turned into the layout of either factor."""
     left = [space.layout for space in arch.spaces if space.name == "l0a"]
-    layouts = OneOf(measures.layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=UNCHANGED)
-    return register_routines.when((*WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts)(arch)
+    layouts = OneOf(measures.layout("dst"), tuple(dict.fromkeys(["row", "nz", "zn", *left])), why=_UNCHANGED)
+    return register_routines.when((*_WITHIN_UB, *_IS_MATRIX, laid_out("src", "row")), layouts)(arch)
 
 
 MOVE_RULES: Rules = (
-    register_type_lists(
-        *when(TO_L0, supported("dst", FACTOR_TYPES)), *when(UB_TO_L1, supported("dst", FACTOR_TYPES))
+    _register_type_lists(
+        *when(from_l1.TO_L0, supported("dst", _FACTOR_TYPES)),
+        *when(_UB_TO_L1, supported("dst", _FACTOR_TYPES)),
     ),
     _from_rows_within_ub,
     memory_routines(
@@ -154,7 +159,7 @@ MOVE_RULES: Rules = (
     *from_l1.INTO_TABLES,
     *_FROM_L0C,
     tile_routines.when(
-        L0C_TO_L1,
+        _L0C_TO_L1,
         set_to(
             "phase",
             "unspecified",
@@ -164,8 +169,8 @@ MOVE_RULES: Rules = (
     ),
     _INTO_L1,
     memory_routines.when(
-        (*WITHIN_UB, *_IS_MATRIX),
-        Same(measures.layout("src dst"), why=UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
+        (*_WITHIN_UB, *_IS_MATRIX),
+        Same(measures.layout("src dst"), why=_UNCHANGED, help="lay both out alike; `TTRANS` transposes"),
         *when(
             laid_out("src", "col nz nn"),
             Same(measures.shape("src"), measures.valid_shape("src dst"), why=_AS_BYTES),
@@ -177,9 +182,9 @@ MOVE_RULES: Rules = (
     ),
     register_routines(
         *when(
-            (*WITHIN_UB, *_IS_MATRIX),
+            (*_WITHIN_UB, *_IS_MATRIX),
             laid_out("src", "row col zz zn", why=_AS_BYTES),
-            *when(laid_out("src", "col zz zn"), Same(measures.layout("src dst"), why=UNCHANGED)),
+            *when(laid_out("src", "col zz zn"), Same(measures.layout("src dst"), why=_UNCHANGED)),
             *when(
                 laid_out("src", "zz zn"),
                 Same(
@@ -191,8 +196,8 @@ MOVE_RULES: Rules = (
             ),
         ),
         *when(
-            (*WITHIN_UB, laid_out("src", "row")),
-            *when(laid_out("dst", "nz zn"), supported("dst", f"{FACTOR_TYPES} u8 i32")),
+            (*_WITHIN_UB, laid_out("src", "row")),
+            *when(laid_out("dst", "nz zn"), supported("dst", f"{_FACTOR_TYPES} u8 i32")),
             *when(
                 laid_out("dst", "zn"),
                 MultipleOf(measures.rows("src") + measures.valid_rows("dst"), block("src")),
@@ -208,24 +213,22 @@ MOVE_RULES: Rules = (
 )
 
 EXTRACT_RULES: Rules = (
-    type_lists(
-        *when(lies_in("src", "l1 l0c"), supported("dst", FACTOR_TYPES)),
-        *when(UB_TO_L1, supported("dst", FACTOR_TYPES)),
+    from_l1.type_lists(
+        *when(lies_in("src", "l1 l0c"), supported("dst", _FACTOR_TYPES)),
+        *when(_UB_TO_L1, supported("dst", _FACTOR_TYPES)),
     ),
     tile_routines(
         lies_in(
             "dst",
             "ub l1 l0a l0b",
-            why=NOTHING,
+            why=_NOTHING,
             help="use `TMOV` to fill BIAS or FB; only a product writes to L0C",
         ),
         *from_l1.L0_LAYOUTS,
     ),
     from_l1.INTO_L0,
     *from_l1.TRANSPOSED_SHAPES,
-    memory_routines.when(
-        (*from_l1.FROM_MATRIX[1:], *from_l1.TRANSPOSING[0], from_l1.IS_LOOSE), from_l1.SQUARES
-    ),
+    from_l1.EXTRACTED_SQUARES,
     *from_l1.L0_OFFSETS,
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
@@ -234,9 +237,9 @@ EXTRACT_RULES: Rules = (
         MultipleOf(measures.value("col"), FRACTAL_ROWS, why="FIX reads whole lines of 16 columns"),
     ),
     register_routines(
-        *when(L0C_TO_UB, laid_out("dst", "row", why="the routine always writes rows")),
+        *when(_L0C_TO_UB, laid_out("dst", "row", why="the routine always writes rows")),
         *when(
-            UB_TO_L1,
+            _UB_TO_L1,
             MultipleOf(measures.value("col"), block("src")),
             *when(
                 (laid_out("src", "row"), Within(measures.value("row"), least=1)), _whole_rows("src", "src")
@@ -248,22 +251,18 @@ EXTRACT_RULES: Rules = (
 )
 
 INSERT_RULES: Rules = (
-    tile_routines(lies_in("src", "ub l0c", why=NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")),
+    tile_routines(lies_in("src", "ub l0c", why=_NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")),
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
-    tile_routines(
-        *when(
-            (lies_in("src", "l0c"), laid_out("dst", "row nz")),
-            MultipleOf(measures.value("col"), block("dst")),
-        ),
-        *when(
-            (lies_in("src", "l0c"), laid_out("dst", "col")), MultipleOf(measures.value("row"), block("dst"))
-        ),
+    tile_routines.when(
+        lies_in("src", "l0c"),
+        *when(laid_out("dst", "row nz"), MultipleOf(measures.value("col"), block("dst"))),
+        *when(laid_out("dst", "col"), MultipleOf(measures.value("row"), block("dst"))),
     ),
     register_routines.when(
-        UB_TO_L1,
-        laid_out("src", "row nz zn", why=NOTHING),
-        Same(measures.layout("src dst"), why=UNCHANGED),
+        _UB_TO_L1,
+        laid_out("src", "row nz zn", why=_NOTHING),
+        Same(measures.layout("src dst"), why=_UNCHANGED),
         *when(laid_out("src", "row nz"), MultipleOf(measures.value("col"), block("src"))),
         *when(
             laid_out("src", "zn"),
@@ -273,7 +272,7 @@ INSERT_RULES: Rules = (
             laid_out("src", "row"),
             Either(
                 MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES),
-                Within(valid_bytes("src"), most=BLOCK_BYTES),
+                Within(_valid_bytes("src"), most=BLOCK_BYTES),
                 why="the routine copies whole 32-byte blocks",
             ),
             *when(several_rows("src"), MultipleOf(measures.valid_row_bytes("src"), BLOCK_BYTES)),

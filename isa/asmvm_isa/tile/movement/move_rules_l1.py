@@ -13,85 +13,78 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import laid_out, lies_in, of_type, supported
-from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
+from asmvm_isa.conditions import height, laid_out, lies_in, of_type, supported
+from asmvm_isa.libraries import Library, memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import sum_type
 from asmvm_isa.tile.cube.fractal_rules import block, fractal, in_layout_of_memory, square
-from asmvm_isa.tile.movement.move_paths import ROUNDED_DOWN, TO_L0, height, type_lists
+
+TO_L0 = lies_in("dst", "l0a l0b")
+type_lists = Library(lambda arch: tile_routines.is_on(arch) and sum_type(arch) == "f32")
+"""The Kirins, which accumulate in f16, have lists of their own, which are not modelled."""
 
 # From L1 to L0A and L0B.
 
-FROM_MATRIX = TO_L0, Within(height("src"), least=2)
+_SEVERAL_ROWS = Within(height("src"), least=2)
+_FROM_MATRIX = TO_L0, _SEVERAL_ROWS
 _FROM_VECTOR = lies_in("dst", "l0a"), OneOf(height("src"), (1,))
-TRANSPOSING = (lies_in("dst", "l0a"), laid_out("src", "zn")), (lies_in("dst", "l0b"), laid_out("src", "nz"))
+_TRANSPOSING = (lies_in("dst", "l0a"), laid_out("src", "zn")), (lies_in("dst", "l0b"), laid_out("src", "nz"))
 
 
 def _transposing(*rules: Rule) -> list[Rule]:
-    return [each for path in TRANSPOSING for each in when((*FROM_MATRIX[1:], *path), *rules)]
+    return [each for path in _TRANSPOSING for each in when((_SEVERAL_ROWS, *path), *rules)]
+
+
+def _in_fractals(tile: str, rows: int | measures.Measures, columns: int | measures.Measures) -> list[Rule]:
+    return [MultipleOf(measures.rows(tile), rows), MultipleOf(measures.columns(tile), columns)]
+
+
+def _starts_on(offsets: str, unit: int | measures.Measures) -> Rule:
+    why = "the routine counts in whole fractals, and would start somewhere else"
+    return MultipleOf(measures.value(offsets), unit, why=why)
 
 
 INTO_L0 = tile_routines(
-    *when(FROM_MATRIX, laid_out("src", "nz zn")),
+    *when(_FROM_MATRIX, laid_out("src", "nz zn")),
     *when(lies_in("dst", "l0b"), Within(height("src"), least=2, help="declare `{src}` in whole fractals")),
     *when(
         _FROM_VECTOR,
         laid_out("src", "row zz zn", help="declare `{src}` with `layout=row`"),
         MultipleOf(measures.columns("src dst"), fractal("src")),
     ),
-    *when(
-        (*FROM_MATRIX, laid_out("src", "nz")),
-        MultipleOf(measures.rows("src"), FRACTAL_ROWS),
-        MultipleOf(measures.columns("src"), block("src")),
-    ),
-    *when(
-        (*FROM_MATRIX, laid_out("src", "zn")),
-        MultipleOf(measures.rows("src"), block("src")),
-        MultipleOf(measures.columns("src"), FRACTAL_ROWS),
-    ),
-    *when(
-        (*FROM_MATRIX[1:], lies_in("dst", "l0a")),
-        MultipleOf(measures.rows("dst"), FRACTAL_ROWS),
-        MultipleOf(measures.columns("dst"), block("dst")),
-    ),
-    *when(
-        lies_in("dst", "l0b"),
-        MultipleOf(measures.rows("dst"), block("dst")),
-        MultipleOf(measures.columns("dst"), FRACTAL_ROWS),
-    ),
+    *when((*_FROM_MATRIX, laid_out("src", "nz")), *_in_fractals("src", FRACTAL_ROWS, block("src"))),
+    *when((*_FROM_MATRIX, laid_out("src", "zn")), *_in_fractals("src", block("src"), FRACTAL_ROWS)),
+    *when((_SEVERAL_ROWS, lies_in("dst", "l0a")), *_in_fractals("dst", FRACTAL_ROWS, block("dst"))),
+    *when(lies_in("dst", "l0b"), *_in_fractals("dst", block("dst"), FRACTAL_ROWS)),
 )
-IS_LOOSE = OneOf(measures.compact("dst"), "none row_plus_one row_aligned_padding")
+_IS_LOOSE = OneOf(measures.compact("dst"), "none row_plus_one row_aligned_padding")
 _IS_WIDE = Within(measures.element_size("src"), least=2)
-SQUARES = MultipleOf(measures.rows("src dst") + measures.columns("src dst"), square("src"))
+_SQUARES = MultipleOf(measures.rows("src dst") + measures.columns("src dst"), square("src"))
 TRANSPOSED_SHAPES = [
     memory_routines(*_transposing(MultipleOf(measures.rows("src") + measures.columns("src"), square("src")))),
     # The routines for a compact tile, which 8-bit tiles take too, round its valid shape up themselves.
-    tile_routines(*_transposing(*when((IS_LOOSE, _IS_WIDE), SQUARES))),
+    tile_routines(*_transposing(*when((_IS_LOOSE, _IS_WIDE), _SQUARES))),
 ]
+EXTRACTED_SQUARES = memory_routines.when((_SEVERAL_ROWS, *_TRANSPOSING[0], _IS_LOOSE), _SQUARES)
 L0_LAYOUTS = when(TO_L0, *in_layout_of_memory("dst"))
 
 L0_OFFSETS = [
     tile_routines(
-        *when(_FROM_VECTOR, MultipleOf(measures.value("col"), fractal("src"), why=ROUNDED_DOWN)),
+        *when(_FROM_VECTOR, _starts_on("col", fractal("src"))),
+        *when((*_FROM_MATRIX, laid_out("src", "nz")), _starts_on("col", block("src"))),
         *when(
-            (*FROM_MATRIX, laid_out("src", "nz")),
-            MultipleOf(measures.value("col"), block("src"), why=ROUNDED_DOWN),
-        ),
-        *when(
-            (*FROM_MATRIX, laid_out("src", "zn")),
-            MultipleOf(measures.value("row"), block("src"), why=ROUNDED_DOWN),
-            MultipleOf(measures.value("col"), FRACTAL_ROWS, why=ROUNDED_DOWN),
+            (*_FROM_MATRIX, laid_out("src", "zn")),
+            _starts_on("row", block("src")),
+            _starts_on("col", FRACTAL_ROWS),
         ),
     ),
     memory_routines(
-        *_transposing(MultipleOf(measures.value("row col"), square("src"), why=ROUNDED_DOWN)),
+        *_transposing(_starts_on("row col", square("src"))),
         *when(
             (lies_in("dst", "l0a"), laid_out("src", "nz")),
             MultipleOf(measures.value("row"), FRACTAL_ROWS, code=DEBUG_ASSERT),
         ),
     ),
-    register_routines.when(
-        (TO_L0, laid_out("src", "nz")), MultipleOf(measures.value("row"), FRACTAL_ROWS, why=ROUNDED_DOWN)
-    ),
+    register_routines.when((TO_L0, laid_out("src", "nz")), _starts_on("row", FRACTAL_ROWS)),
 ]
 
 

@@ -34,6 +34,7 @@ from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
 
 instructions = InstructionSet("Tile transfers")
 
+Atomic = Literal["none", "add", "max", "min"]
 ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
 _FROM_L0C: Rules = (
     holds_sums,
@@ -85,7 +86,7 @@ def tstore(
     dst: Annotated[Tensor, Takes(typed=False)],
     src: Tile,
     *,
-    atomic: Literal["none", "add", "max", "min"] = "none",
+    atomic: Atomic = "none",
     phase: Phase = "unspecified",
 ) -> Work:
     """Store the valid region of `src` to an address in global memory, or to a window of the same shape.
