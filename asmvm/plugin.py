@@ -1,10 +1,11 @@
 """Everything that a plugin needs, and all that it may rely on. docs/plugins.md is the guide."""
 
+from asmvm import limits
 from asmvm import registry as _registry
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model import fixes, flows, measures, plans
+from asmvm.model import arithmetic, fixes, flows, measures, plans
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
@@ -44,6 +45,7 @@ from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, Vec
 from asmvm.model.work import Handshake, Rebind, Stackable, Steps, Work, move
 from asmvm.program.binding import misalignment
 from asmvm.registry.consistency import NotModelled
+from asmvm.syntax.parser import stray_character
 
 __all__ = [
     "BLOCK_BYTES",
@@ -113,17 +115,20 @@ __all__ = [
     "VectorRegister",
     "Within",
     "Work",
+    "arithmetic",
     "built_in",
     "common_shape",
     "fixes",
     "flows",
     "hookimpl",
     "lay_out",
+    "limits",
     "measures",
     "misalignment",
     "move",
     "op_table",
     "plans",
+    "stray_character",
     "when",
     "wording",
 ]
