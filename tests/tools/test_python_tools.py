@@ -4,25 +4,15 @@ import numpy as np
 import pytest
 
 import asmvm
+import asmvm_ascend
+import asmvm_isa
 from asmvm import registry
-from asmvm.diagnostics.source import Location
-from asmvm.model.register_work import Fence
-from asmvm.plugin import (
-    Barrier,
-    FrontEnd,
-    InstructionSet,
-    Line,
-    SetFlag,
-    Target,
-    Translation,
-    WaitFlag,
-    built_in,
-    hookimpl,
-)
+from asmvm.model.plans import Barrier, SetFlag, WaitFlag
+from asmvm.plugin import Fence, FrontEnd, InstructionSet, Line, Location, Target, Translation, built_in, hookimpl
 
 HEAD = """.param n i32 = 4
 .in    x f32[16, 8]
-.out   z f32[16, 8] = 0
+.inout z f32[16, 8] = 0
 .tile  a ub f32[1, 8], slots=2
 """
 RACY = HEAD + "TLOAD a[0], x[0, 0]\nTSTORE z[0, 0], a[0]\n"
@@ -62,8 +52,8 @@ class Toy:
 
     @hookimpl
     def asmvm_architectures(self):
-        added = dict.fromkeys(["loaded", "await_load", "settle"])
-        return [built_in("2201").derive("toy", instructions=added)]
+        added = dict.fromkeys(["loaded", "await_load", "settle"], ())
+        return [built_in("2201").derive("toy", ops=added)]
 
     @hookimpl
     def asmvm_front_ends(self):
@@ -72,7 +62,7 @@ class Toy:
 
 @pytest.fixture
 def toy(monkeypatch):
-    plugins = registry.Registry({"toy": Toy()})
+    plugins = registry.Registry({"isa": lambda: asmvm_isa, "ascend": lambda: asmvm_ascend, "toy": Toy})
     monkeypatch.setattr(registry, "installed", lambda: plugins)
 
 
@@ -104,12 +94,12 @@ def test_fixes_are_placed_in_the_original_of_a_translation(toy, tmp_path):
 
 def test_a_fence_is_a_fix():
     text = """.arch 3510
-.tile t ub f32[64], fill=1
-VF
+.tile t ub f32[128], fill=1
 .vreg f32 v, w
-VDUP v, 2
-VSTS t[0], v
-VLDS w, t[0]
+VF
+RLOAD v, t[0]
+RSTORE t[64], v
+RLOAD w, t[64]
 ENDVF
 """
     assert places(asmvm.sync(asmvm.assemble(text))) == [
@@ -117,10 +107,13 @@ ENDVF
     ]
 
 
-TOY = (
-    HEAD
-    + "TLOAD a[0], x[0, 0]\nloaded n % 2\nawait_load n % 2\nTADDS a[1], a[0], 1\nsettle\nTADDS a[0], a[1], 1\n"
-)
+TOY = f"""{HEAD}TLOAD a[0], x[0, 0]
+loaded n % 2
+await_load n % 2
+TADDS a[1], a[0], 1
+settle
+TADDS a[0], a[1], 1
+"""
 
 
 def test_sync_gives_a_plugins_set_its_wait(toy):
