@@ -52,6 +52,12 @@ def test_one_row_out_of_step_is_loaded_from_its_own_place():
     np.testing.assert_array_equal(outputs["z"], X[rows] + 1)
 
 
+def test_a_move_to_a_tile_of_another_type_carries_the_bits():
+    body = ["TLOAD a, x[i, 0]", "TMOV bits, a", "TADDS bits, bits, 1", "TSTORE w[i, 0], bits"]
+    outputs = run(f".out w i32[{TRIPS}, 8]\n.tile bits ub i32[1, 8]\n{loop(*body)}").outputs
+    np.testing.assert_array_equal(outputs["w"], X.view(np.int32) + 1)
+
+
 @pytest.mark.parametrize("role", ["work", "out"])
 def test_a_buffer_that_is_undefined_only_in_a_late_row_is_reported(role):
     declaration = f".{role} spill f32[{TRIPS}, 8]\n"
