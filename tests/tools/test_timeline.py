@@ -43,7 +43,7 @@ def timeline(text, arch="2201", **options):
 
 
 def named(result, mnemonic):
-    return [span for span in result.spans if span.moment.site.mnemonic == mnemonic]
+    return [span for span in result.spans if span.mnemonic == mnemonic]
 
 
 def without_flags(text):
@@ -54,7 +54,7 @@ def without_flags(text):
 def test_a_chain_takes_the_sum_of_its_parts(check):
     result = timeline(TILES + CHAIN, check=check)
     assert result.cycles == pytest.approx(CHAIN_CYCLES)
-    assert [(span.moment.agent.pipe, span.kind) for span in result.spans] == [
+    assert [(span.pipe, span.kind) for span in result.spans] == [
         ("MTE2", "work"),
         ("MTE2", "signal"),
         ("V", "wait"),
@@ -76,7 +76,7 @@ def test_only_a_barrier_makes_a_pipe_start_up_again():
 
 def test_automatic_order_is_serial_but_keeps_the_tracks():
     result = timeline(".sync auto" + TILES + without_flags(CHAIN))
-    assert [span.moment.agent.pipe for span in result.spans] == ["MTE2", "V", "MTE3"]
+    assert [span.pipe for span in result.spans] == ["MTE2", "V", "MTE3"]
     assert result.cycles == pytest.approx(CHAIN_CYCLES + 2)
 
 
@@ -166,3 +166,12 @@ def test_a_chip_without_figures_says_whose_it_borrows():
 def test_a_rate_of_zero_is_refused():
     with pytest.raises(ValueError, match="above 0"):
         Costs(bandwidth={("gm", "ub"): 0})
+
+
+def test_the_flags_of_a_routine_are_drawn_under_its_name():
+    text = TILES + ".tile c ub f32[1, 8], valid=[1, 1]\nTEXPANDS a, 1\nTEXTRACT c, a, 0, 0"
+    result = timeline(text)
+    [earlier], spans = named(result, "TEXPANDS"), named(result, "TEXTRACT")
+    assert [(span.pipe, span.kind) for span in spans[:3]] == [("V", "signal"), ("S", "wait"), ("V", "work")]
+    assert [(a.pipe, b.pipe) for a, b in result.arrows] == [("V", "S"), ("S", "V")]
+    assert spans[1].end == spans[2].start == earlier.end
