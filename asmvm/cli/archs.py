@@ -11,7 +11,8 @@ import click
 from asmvm import registry
 from asmvm.cli import terminal
 from asmvm.diagnostics import wording
-from asmvm.model.architecture import Architecture, Space
+from asmvm.model.architecture import GM, Alignment, Architecture, Space
+from asmvm.registry.consistency import NotModelled
 from asmvm.registry.pages import grouped
 
 _WIDTH = 100
@@ -24,8 +25,8 @@ _PREFACE = """\
 Choose one by its name or an alias, in any case, with `.arch` or `--arch`. An alias that two share is refused.
 `asmvm archs NAME` prints one chip's tables, and `asmvm ops --arch NAME` says which of its instructions are
 modelled. The assembler keeps tiles out of a memory's reserved bytes, but a program may put one there; on
-2201 so does the assembler, if nothing else is left. Each chip's notes say what was chosen where the sources
-disagree or are silent."""
+some chips so does the assembler, if nothing else is left. Each chip's notes say what was chosen where the
+sources disagree or are silent."""
 
 
 class _Table(NamedTuple):
@@ -80,7 +81,8 @@ def _describe(chip: Architecture, chips: Sequence[Architecture]) -> None:
 def _tables(chip: Architecture, chips: Sequence[Architecture]) -> Iterator[_Table]:
     yield _Table("Overview", ("property", "value"), [*_aliases(chip, chips), *_ordering(chip)])
     heading = ("space", "size", "reserved", "layout", "alignment in bytes")
-    yield _Table("Memories", heading, [_memory(space) for space in chip.spaces])
+    gm = [(GM, "-", "none", "row", _alignment(chip.gm_alignment))] * (chip.gm_alignment != 1)
+    yield _Table("Memories", heading, [*map(_memory, chip.spaces), *gm])
     paths = grouped({f"{start} -> {end}": pipe for (start, end), pipe in chip.paths.items()})
     yield _Table("Paths", ("pipe", "paths"), [(pipe, ", ".join(ends)) for pipe, ends in paths.items()])
     yield _Table("Estimated costs", ("property", "value"), list(_costs(chip)))
@@ -88,7 +90,7 @@ def _tables(chip: Architecture, chips: Sequence[Architecture]) -> Iterator[_Tabl
     by_types = grouped({mnemonic: " ".join(ops[mnemonic]) or "any" for mnemonic in sorted(ops)})
     rows = [(types, " ".join(mnemonics)) for types, mnemonics in by_types.items()]
     yield _Table("Instructions", ("types", "mnemonics"), sorted(rows, key=lambda row: len(row[0])))
-    yield from map(_trait, chip.traits)
+    yield from (_trait(trait) for trait in chip.traits if not isinstance(trait, NotModelled))
 
 
 def _aliases(chip: Architecture, chips: Sequence[Architecture]) -> Iterator[tuple[str, str]]:
@@ -130,14 +132,16 @@ def _figures(figures: Mapping[str, float]) -> str:
     return ", ".join(f"{name} {figure:.4g}" for name, figure in figures.items()) or "none"
 
 
+def _alignment(alignment: Alignment) -> str:
+    if isinstance(alignment, int):
+        return str(alignment)
+    sizes, figures = (", ".join(map(str, row)) for row in zip(*alignment.items(), strict=True))
+    return f"{figures} for elements of {sizes}"
+
+
 def _memory(space: Space) -> tuple[str, ...]:
-    if isinstance(space.alignment, int):
-        alignment = str(space.alignment)
-    else:
-        sizes, alignments = (", ".join(map(str, row)) for row in zip(*space.alignment.items(), strict=True))
-        alignment = f"{alignments} for elements of {sizes}"
     reserved = wording.size(space.reserved) if space.reserved else "none"
-    return space.name, wording.size(space.size), reserved, space.layout, alignment
+    return space.name, wording.size(space.size), reserved, space.layout, _alignment(space.alignment)
 
 
 def _trait(trait: object) -> _Table:

@@ -1,6 +1,5 @@
 """`asmvm new-arch`: start a plugin package. Its files are in new_arch.toml."""
 
-import dataclasses
 import importlib.util
 import os
 import re
@@ -17,7 +16,7 @@ import click
 from asmvm import registry
 from asmvm.cli import terminal
 from asmvm.diagnostics.model import Fault
-from asmvm.model.architecture import Architecture, Space
+from asmvm.model.architecture import Architecture
 from asmvm.registry.consistency import EVERY_ARCHITECTURE
 
 _NAME = re.compile(r"[a-z0-9]([a-z0-9_-]{0,30}[a-z0-9])?", re.ASCII | re.IGNORECASE)
@@ -26,15 +25,9 @@ _NUMBER = re.compile(r"[0-9]{1,18}")
 
 @click.command("new-arch")
 @click.argument("name")
-@click.option(
-    "--like",
-    metavar="ARCH",
-    default=registry.DEFAULT_ARCHITECTURE,
-    show_default=True,
-    help="The built-in architecture to start from.",
-)
+@click.option("--like", metavar="ARCH", help="The built-in architecture to start from, if not the default.")
 @click.option("--dir", "parent", metavar="D", default=".", help="Where to put the package's folder.")
-def command(name: str, like: str, parent: str) -> None:
+def command(name: str, like: str | None, parent: str) -> None:
     """Start a plugin package that adds an architecture.
 
     It is written to the new folder asmvm-NAME, ready for `pip install`.
@@ -72,30 +65,26 @@ def _check_name(name: str, module: str) -> None:
 
 
 def _files(name: str, module: str, project: str, base: Architecture) -> dict[str, str]:
+    space, (path, pipe) = base.spaces[0], next(iter(base.paths.items()))
+    typed = [(op, types[:1]) for op, types in (base.ops or {}).items() if types]
+    (changed, types), (removed, _), *_ = typed or [("MNEMONIC", ("f32",)), ("OTHER", ())]
+    size = f"{space.size // 1024} * 1024" if space.size % 1024 == 0 else space.size
     values = {
         "name": name,
         "module": module,
         "project": project,
         "like": base.name,
         "number": int(name) if _NUMBER.fullmatch(name) else 0,
-        "space": _source_of(base.spaces[0]),
+        "space": f'Space("{space.name}", {size})',
+        "ops": repr({changed: types, removed: None}).replace("'", '"'),
+        "paths": repr({path: pipe, next(reversed([*base.paths])): None}).replace("'", '"'),
+        "kernel": resources.files("asmvm.programs").joinpath("new_arch/double.asm").read_text("utf-8"),
     }
     templates = tomllib.loads(resources.files("asmvm.cli").joinpath("new_arch.toml").read_text("utf-8"))
     return {
         Template(path).substitute(values): Template(text).substitute(values)
         for path, text in templates.items()
     }
-
-
-def _source_of(space: Space) -> str:
-    """The call that makes this space, with the defaults left out."""
-    size = f"{space.size // 1024} * 1024" if space.size % 1024 == 0 else space.size
-    options = [
-        f", {field.name}={getattr(space, field.name)!r}"
-        for field in dataclasses.fields(space)
-        if field.default not in (dataclasses.MISSING, getattr(space, field.name))
-    ]
-    return f"Space({space.name!r}, {size}{''.join(options)})".replace("'", '"')
 
 
 def _write_whole(folder: Path, files: Mapping[str, str]) -> None:

@@ -14,6 +14,12 @@ SCALAR_PIPE = "S"
 GM = "gm"
 
 Trait = TypeVar("Trait")
+Alignment = int | Mapping[int, int]
+"""Of start addresses in bytes: one figure, or one for each element size."""
+
+
+def alignment_for(alignment: Alignment, element_size: int) -> int:
+    return alignment if isinstance(alignment, int) else alignment[element_size]
 
 
 @dataclass(frozen=True)
@@ -21,9 +27,8 @@ class Space:
     """An on-chip memory."""
 
     name: str
-    size: int
-    alignment: int | Mapping[int, int] = 32
-    """Of start addresses in bytes: one figure, or one for each element size."""
+    size: int = 0
+    alignment: Alignment = 32
     layout: str = "row"
     """Of a tile that names none."""
     reserved: int = 0
@@ -35,13 +40,23 @@ class Space:
     lends_reserved: bool = False
     """Whether tiles that fit in no other way may take the reserved bytes."""
 
+    def __new__(cls, *values: object, **fields: object) -> "Space":
+        # `derive` must tell a field that was left out from one that was set to its default.
+        space = super().__new__(cls)
+        vars(space)["_given"] = (*cls.__match_args__[: len(values)], *fields)
+        return space
+
+    def updated(self, changes: "Space") -> "Space":
+        """This space, with the fields that were given for `changes`."""
+        return dataclasses.replace(self, **{name: getattr(changes, name) for name in vars(changes)["_given"]})
+
     @property
     def tops(self) -> tuple[int, ...]:
         """The addresses below which tiles are placed, in the order in which to try them."""
         return self.size - self.reserved, *[self.size] * self.lends_reserved
 
     def alignment_for(self, element_size: int) -> int:
-        return self.alignment if isinstance(self.alignment, int) else self.alignment[element_size]
+        return alignment_for(self.alignment, element_size)
 
 
 @dataclass(frozen=True)
@@ -79,6 +94,10 @@ class Architecture:
     aliases: tuple[str, ...] = ()
     number: int = 0
     """The value of `ARCH`."""
+    is_default: bool = False
+    """Whether a program that names no chip runs on it. The first chip that says so is the one."""
+    gm_alignment: Alignment = 1
+    """Of the operands in global memory that a pipe works on, counted from the start of their buffer."""
     event_ids: int = 8
     barred_flags: frozenset[tuple[str, str]] = frozenset()
     """Pairs of pipes, from and to, that have no flags although one core has both."""
@@ -123,12 +142,15 @@ class Architecture:
     def derive(self, name: str, summary: str = "", **changes: Any) -> "Architecture":
         """A new chip like this one, with none of its aliases, its number or its notes.
 
-        `spaces` and `traits` replace those of the same name or class. `ops`, `paths` and `rules` are
-        merged into this chip's, where the value `None` removes an entry. Any other field is replaced.
+        A space changes only the fields that it gives in the one of its name, and a trait replaces that of
+        its class. `ops`, `paths` and `rules` are merged into this chip's, where the value `None` removes an
+        entry. Any other field is replaced.
         """
-        merged: dict[str, Any] = {"aliases": (), "number": 0, "notes": (), **changes}
-        spaces = (*self.spaces, *changes.get("spaces", ()))
-        merged["spaces"] = tuple({space.name: space for space in spaces}.values())
+        merged: dict[str, Any] = {"aliases": (), "number": 0, "notes": (), "is_default": False, **changes}
+        spaces = {space.name: space for space in self.spaces}
+        for space in changes.get("spaces", ()):
+            spaces[space.name] = spaces.get(space.name, space).updated(space)
+        merged["spaces"] = tuple(spaces.values())
         traits = (*self.traits, *changes.get("traits", ()))
         merged["traits"] = tuple({type(trait): trait for trait in traits}.values())
         for table in ("ops", "paths", "rules"):
@@ -139,7 +161,7 @@ class Architecture:
 
 
 def op_table(mnemonics_by_types: Mapping[str, str]) -> dict[str, tuple[str, ...]]:
-    """An op set from `{"f16 f32": "TADD TSUB"}`. The types `any` put no limit on an instruction."""
+    """An op set from `{"f16 f32": "ONE OTHER"}`. The types `any` put no limit on an instruction."""
     return {
         mnemonic: () if types == "any" else tuple(types.split())
         for types, mnemonics in mnemonics_by_types.items()

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import pluggy
 
+from asmvm.diagnostics.codes import Code
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
 from asmvm.model.front_ends import FrontEnd
@@ -35,4 +36,10 @@ def asmvm_architectures() -> Iterable[Architecture]:
 @hookspec
 def asmvm_front_ends() -> Iterable[FrontEnd]:
     """Other languages, each chosen by the suffix of a file."""
+    raise NotImplementedError
+
+
+@hookspec
+def asmvm_codes() -> Iterable[Code]:
+    """Diagnostic codes. It is called only when one is explained, waived or marked."""
     raise NotImplementedError

@@ -2,18 +2,20 @@
 
 import enum
 import inspect
+import math
 import types
 import typing
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 
-from asmvm.model.architecture import Architecture
+from asmvm.model.architecture import Architecture, alignment_for
 from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Reference, Tensor, Tile
 from asmvm.model.register_work import Address, RegisterWork
 from asmvm.model.rules import DEBUG_ASSERT, Rule
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, VectorRegister
+from asmvm.model.work import Work
 
 Binder = TypeVar("Binder", bound=Callable[..., Plan])
 Domain = Literal["float", "integer"] | None
@@ -176,8 +178,12 @@ class Form:
         """Of one that drives the machine: whether it touches only its own core's flags and clocks."""
 
     @cached_property
+    def signature(self) -> inspect.Signature:
+        return inspect.signature(self.bind, eval_str=True)
+
+    @cached_property
     def parameters(self) -> tuple[inspect.Parameter, ...]:
-        return tuple(inspect.signature(self.bind, eval_str=True).parameters.values())[1:]
+        return tuple(self.signature.parameters.values())[1:]
 
     @cached_property
     def operands(self) -> tuple[Operand, ...]:
@@ -186,7 +192,7 @@ class Form:
     @cached_property
     def uses_registers(self) -> bool:
         """Whether it belongs in a vector function, which its return annotation tells."""
-        returned = inspect.signature(self.bind, eval_str=True).return_annotation
+        returned = self.signature.return_annotation
         return all(each in typing.get_args(RegisterWork) for each in typing.get_args(returned) or [returned])
 
     def rules_on(self, arch: Architecture) -> RulesInForce:
@@ -211,7 +217,19 @@ class Form:
         return {operand.name: value for operand, value in zip(self.operands, values, strict=True)}
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
-        return self.bind(target, **{p.name: value for p, value in zip(self.parameters, values, strict=True)})
+        plan = self.bind(target, **{p.name: value for p, value in zip(self.parameters, values, strict=True)})
+        if target.arch.gm_alignment != 1 and isinstance(plan, Work):
+            self._align_global_memory(plan, target.arch, values)
+        return plan
+
+    def _align_global_memory(self, work: Work, arch: Architecture, values: list[Any]) -> None:
+        """Where an operand starts is known only at issue, so its regions carry the requirement."""
+        for operand, value in zip(self.operands, values, strict=True):
+            if isinstance(value, Tensor) and operand.takes.aligned:
+                needed = alignment_for(arch.gm_alignment, value.dtype.size)
+                for region in work.regions:
+                    if region.owner is value.owner:
+                        region.alignment = math.lcm(region.alignment, needed)
 
     @property
     def usage(self) -> str:
@@ -230,8 +248,7 @@ class Deferred(NamedTuple):
     """A module that defines `instructions`, to be imported only if a program may need one of them."""
 
     module: str
-    prefixes: tuple[str, ...]
-    """Each of its mnemonics starts with one of these, in upper case."""
+    """Its source must have each mnemonic as a string, or its start as that of an f-string."""
 
 
 class InstructionSet:

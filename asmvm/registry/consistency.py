@@ -1,15 +1,24 @@
-"""Checks that an architecture's tables agree with one another, and with the instructions."""
+"""Checks that an architecture's tables agree with one another and with the instructions, and that plans are sound."""
 
+import dataclasses
+import functools
 import inspect
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+import types
+import typing
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from asmvm.model.architecture import GM, SCALAR_PIPE, Architecture, CoreKind, Space
 from asmvm.model.costs import Costs
 from asmvm.model.instructions import BY_PATH, Form, Target
 from asmvm.model.layout import LAYOUTS
+from asmvm.model.plans import ALL_PIPES, Barrier, Plan
+from asmvm.model.register_work import RegisterWork
 from asmvm.model.rules import Rule
+from asmvm.model.work import Work
+from asmvm.syntax.statements import STATEMENTS
 
 EVERY_ARCHITECTURE = "all"
 """What the command line takes for every chip, and so no chip's name."""
@@ -52,16 +61,16 @@ def malformations(arch: Architecture) -> Iterator[str]:
         yield '`ops` must map mnemonics to tuples of types, as in {"NAME": ("f16",)}'
 
 
-def idle_rules(arch: Architecture, forms_of: Callable[[str], Sequence[Form]]) -> Iterator[str]:
-    """The chip's own rules that apply to no form, as a misspelled name would make them."""
-    for mnemonic, rules in arch.rules.items():
-        if mnemonic == ".tile":
-            in_force = [rule for rule in rules if all(each.operand == "tile" for each in rule.measures)]
-        else:
-            in_force = [rule for form in forms_of(mnemonic) for kind in form.rules_on(arch) for rule in kind]
-        for rule in rules:
-            if rule not in in_force:
-                yield f"no form of {mnemonic} has the operands of its rule that {rule.statement()}"
+def idle_rules(arch: Architecture, mnemonic: str, forms: Sequence[Form]) -> Iterator[str]:
+    """The chip's own rules for a mnemonic that apply to no form, as a misspelled name would make them."""
+    rules = arch.rules.get(mnemonic, ())
+    if mnemonic == ".tile":
+        in_force = [rule for rule in rules if all(each.operand == "tile" for each in rule.measures)]
+    else:
+        in_force = [rule for form in forms for kind in form.rules_on(arch) for rule in kind]
+    for rule in rules:
+        if rule not in in_force:
+            yield f"no form of {mnemonic} has the operands of its rule that {rule.statement()}"
 
 
 def _is_tuple_of(value: object, kind: type) -> bool:
@@ -71,32 +80,77 @@ def _is_tuple_of(value: object, kind: type) -> bool:
 def definition_problems(form: Form) -> Iterator[str]:
     if not re.fullmatch(r"[A-Za-z_]\w*", form.mnemonic, re.ASCII):
         yield "a mnemonic is one word of letters, digits and `_`"
-    if form.pipe is None:
-        yield 'it needs a pipe, such as `pipe="V"`'
+    if form.mnemonic.upper() in STATEMENTS:
+        yield f"there is already an instruction named `{form.mnemonic.upper()}`"
     try:
-        parameters = list(inspect.signature(form.bind, eval_str=True).parameters.values())
+        parameters = list(form.signature.parameters.values())
         if not parameters or parameters[0].annotation not in (Target, inspect.Parameter.empty):
             yield "its first parameter must be `target: Target`"
         elif any(each.kind not in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY) for each in parameters):
             yield "each operand must be a plain named parameter, with no `*args`, `**options` or `/`"
-        elif not form.operands:
-            yield "it needs an operand to write"
+        elif len(form.operands) < 2 and form.pipe == BY_PATH:
+            yield "a path needs two operands"
     except (NameError, TypeError, ValueError) as error:
         yield str(error)
 
 
-def misfits(arch: Architecture, form: Form) -> Iterator[str]:
-    """What a chip lacks for an instruction of its op set."""
-    if form.pipe not in (BY_PATH, *arch.pipes):
-        yield f"{form.mnemonic} runs on the unknown pipe `{form.pipe}`"
-    errors, warnings = form.rules_on(arch)
-    named = {measure.operand for rule in (*errors, *warnings) for measure in rule.measures}
-    for name in sorted(named - {operand.name for operand in form.operands}):
-        yield f"a rule of {form.mnemonic} names the unknown operand `{name}`"
-    for operand in form.operands:
-        spaces = operand.takes.spaces.split()
-        if spaces and not any(name == GM or arch.space(name) for name in spaces):
-            yield f"operand `{operand.name}` of {form.mnemonic} lies in the unknown space `{spaces[0]}`"
+def misfits(arch: Architecture, forms: Sequence[Form]) -> Iterator[str]:
+    """What a chip lacks for the forms of an instruction of its op set."""
+    if not forms[0].symbol:
+        yield from idle_rules(arch, forms[0].mnemonic, forms)
+    for form in forms:
+        if form.pipe not in (None, BY_PATH, *arch.pipes):
+            yield f"{form.mnemonic} runs on the unknown pipe `{form.pipe}`"
+        named = {each.operand for rules in form.rules_on(arch) for rule in rules for each in rule.measures}
+        for name in sorted(named - {operand.name for operand in form.operands}):
+            yield f"a rule of {form.mnemonic} names the unknown operand `{name}`"
+        for operand in form.operands:
+            spaces = operand.takes.spaces.split()
+            if spaces and not any(name == GM or arch.space(name) for name in spaces):
+                yield f"operand `{operand.name}` of {form.mnemonic} lies in the unknown space `{spaces[0]}`"
+
+
+def plan_problems(plan: Any, form: Form, target: Target) -> Iterator[str]:
+    """What the machine could not carry out of what a definition returned."""
+    if callable(plan):
+        return
+    if not isinstance(plan, Plan):
+        yield f"it must return a `Work` or another plan, not `{type(plan).__name__}`"
+        return
+    for name, kind, item in _field_types(type(plan)):
+        value = getattr(plan, name)
+        if not (_is_tuple_of(value, kind) if item else isinstance(value, kind)):
+            expected = getattr(kind, "__name__", "another type")
+            yield f"the `{name}` of its `{type(plan).__name__}` must be {'a list of ' * item}`{expected}`"
+        elif name in ("pipe", "source", "destination") and value not in target.arch.pipes:
+            if plan != Barrier(ALL_PIPES):
+                yield f"{target.arch.name} has no pipe `{value}`"
+        elif name == "event" and not 0 <= value < target.arch.event_ids:
+            yield f"{target.arch.name} has no event id {value}"
+        elif name in ("rendezvous", "channels") and len(value) != len(target.cores):
+            yield f"its `{name}` must have an entry for each of `target.cores`"
+    if isinstance(plan, RegisterWork) != form.uses_registers:
+        yield "its return annotation must be a plan on vector registers if, and only if, it returns one"
+    if isinstance(plan, Work | RegisterWork) and form.pipe is None:
+        yield 'it needs a pipe, such as `pipe="V"`'
+    if isinstance(plan, Work) and plan.kernel is None and (len(plan.inputs), len(plan.outputs)) != (1, 1):
+        yield "work with no kernel needs one input and one output"
+
+
+@functools.cache
+def _field_types(record: Any) -> list[tuple[str, Any, bool]]:
+    """Each field that `isinstance` can check, with its class or its items', and which of the two."""
+    found = []
+    for field in dataclasses.fields(record):
+        is_list = typing.get_origin(field.type) is Sequence
+        kind = typing.get_args(field.type)[0] if is_list else field.type
+        if kind is not bool and all(isinstance(each, type) for each in _choices(kind)):
+            found.append((field.name, kind, is_list))
+    return found
+
+
+def _choices(kind: Any) -> tuple[Any, ...]:
+    return typing.get_args(kind) if isinstance(kind, types.UnionType) else (kind,)
 
 
 def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator[str]:
@@ -111,16 +165,18 @@ def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator
         yield "its vector length must be positive"
     for pipe in sorted(set(arch.ordered_pipes) - set(arch.pipes)):
         yield f"its ordered pipes name the unknown pipe `{pipe}`"
-    for space in arch.spaces:
-        table = (
-            dict.fromkeys((1, 2, 4, 8), space.alignment)
-            if isinstance(space.alignment, int)
-            else space.alignment
+    for name, alignment in {
+        GM: arch.gm_alignment,
+        **{each.name: each.alignment for each in arch.spaces},
+    }.items():
+        figures = (
+            [alignment.get(size) for size in (1, 2, 4, 8)] if isinstance(alignment, Mapping) else [alignment]
         )
+        if not all(isinstance(figure, int) and figure > 0 for figure in figures):
+            yield f"space `{name}` needs a positive alignment for elements of 1, 2, 4 and 8 bytes"
+    for space in arch.spaces:
         if not 0 <= space.reserved < space.size:
-            yield f"space `{space.name}` has no usable bytes"
-        if any(table.get(size, 0) < 1 for size in (1, 2, 4, 8)):
-            yield f"space `{space.name}` needs a positive alignment for elements of 1, 2, 4 and 8 bytes"
+            yield f"space `{space.name}` has no usable bytes: it has {space.size}, and reserves {space.reserved}"
         if space.layout not in LAYOUTS:
             yield f"space `{space.name}` has the unknown layout `{space.layout}`"
         if arch.core_kinds and space.core not in (None, *(kind.name for kind in arch.core_kinds)):

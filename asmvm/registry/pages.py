@@ -4,12 +4,12 @@ import inspect
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping
 
-from asmvm.assembler.statements import STATEMENTS
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import Architecture
 from asmvm.model.instructions import BY_PATH, REQUIRED, Form, Kind, Operand
 from asmvm.registry import Registry
+from asmvm.syntax.statements import STATEMENTS
 
 _CONTROL = "Scalar arithmetic and control"
 _NOT_MODELLED = "Not modelled"

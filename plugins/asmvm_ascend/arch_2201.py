@@ -65,6 +65,7 @@ ARCHITECTURE = Architecture(
     summary="Atlas A2 and A3: Ascend 910B1 to 910B4, 910C",
     aliases=("a2", "a3", "a2a3", "dav_c220", *parts.ascend("910b 910b1 910b2 910b3 910b4 910c 910_93")),
     number=2201,
+    is_default=True,
     spaces=(
         parts.ub(192, usable=184, lends_reserved=True),
         parts.l1(512, reserved_bytes=256),
@@ -102,6 +103,7 @@ ARCHITECTURE = Architecture(
     costs=costs.OF_2201,
     rules={".tile": WHOLE_FRACTALS},
     traits=(
+        parts.NOT_MODELLED,
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),
         TileRoutines(style="memory", casts=casts.TILE_OF_2201),
         VectorUnit(uses_registers=False, nan_is_unequal=False, casts=casts.OF_2201, equality_only=("i32",)),

@@ -39,6 +39,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_3510,
     traits=(
+        parts.NOT_MODELLED,
         kirin.TILE_ROUTINES,
         VectorUnit(casts=casts.VECTOR_OF_3003),
         routines.COPIES_OF_KIRIN,

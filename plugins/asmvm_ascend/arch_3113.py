@@ -36,6 +36,7 @@ ARCHITECTURE = dataclasses.replace(
     ops=kirin.OPS | _OWN_OPS,
     rules=kirin.RULES | {"TSTORE": [*kirin.RULES["TSTORE"], OneOf(measures.space("src"), "ub l0c")]},
     traits=(
+        parts.NOT_MODELLED,
         dataclasses.replace(kirin.TILE_ROUTINES, casts=casts.TILE_OF_3113),
         VectorUnit(casts=casts.VECTOR_OF_3113),
         routines.COPIES_OF_KIRIN,

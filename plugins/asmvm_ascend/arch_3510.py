@@ -117,6 +117,7 @@ ARCHITECTURE = Architecture(
     costs=costs.OF_3510,
     rules={".tile": WHOLE_FRACTALS},
     traits=(
+        parts.NOT_MODELLED,
         TileRoutines(style="register", casts=casts.TILE_OF_3510),
         VectorUnit(casts=casts.VECTOR_OF_3510),
         routines.COPIES_OF_3510,

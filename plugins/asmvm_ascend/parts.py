@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from asmvm.plugin import RegisterFile, Space, op_table
+from asmvm.plugin import NotModelled, RegisterFile, Space, op_table
 
 KIB = 1024
 
@@ -58,6 +58,17 @@ CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
+
+NOT_MODELLED = NotModelled(
+    (
+        *DEVICE_TO_DEVICE,
+        *"""
+            SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TALLOC TEXTRACT_FP
+            TGEMV_MX TGET_SCALE_ADDR TIMG2COL TINSERT_FP TMATMUL_MX TMATMUL_MX_HIF4 TMOV_FP TPREFETCH_ASYNC
+            TQUANT_DN TQUANT_HIF4 TRANDOM TSTORE_FP TSYNC
+        """.split(),  # noqa: SIM905
+    )
+)
 
 REGISTERS = RegisterFile(vectors=32, masks=8)
 """Documented for 3510, and assumed for the other chips that have the register interface."""

@@ -1,0 +1,116 @@
+"""Wraps a plugin's code, so that its mistakes are reported as its own and never as a traceback."""
+
+import copy
+import traceback
+from collections.abc import Callable
+from typing import Any
+
+from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.source import Source
+from asmvm.model import flows
+from asmvm.model.architecture import Architecture
+from asmvm.model.front_ends import FrontEnd, Translation, Untranslatable
+from asmvm.model.instructions import Form, Target
+from asmvm.model.plans import Plan
+from asmvm.model.work import Stackable
+from asmvm.registry import consistency
+
+PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
+
+
+class PluginError(Exception):
+    """Why a plugin is set aside."""
+
+
+def describe(error: BaseException) -> str:
+    """An exception in one line, with the last line of the plugin's own code that it passed."""
+    if isinstance(error, PluginError):
+        return str(error)
+    places = [
+        (package, f" ({frame.f_code.co_filename}:{line})")
+        for frame, line in traceback.walk_tb(error.__traceback__)
+        if (package := frame.f_globals.get("__name__", "").partition(".")[0])
+        not in ("asmvm", "importlib", "pluggy")
+    ]
+    place = next((text for package, text in reversed(places) if package == places[0][0]), "")
+    cause = error.message if isinstance(error, Fault) else f"{type(error).__name__}: {error}"
+    return " ".join(cause.split()) + place
+
+
+def guarded_front_end(front_end: FrontEnd, plugin: str) -> FrontEnd:
+    def translate(source: Source, entry: str | None, arch: str | None) -> Translation:
+        try:
+            translation: object = front_end.translate(source, entry, arch)
+            if not isinstance(translation, Translation):
+                raise PluginError(f"it must return a `Translation`, not `{type(translation).__name__}`")
+        except (Fault, Untranslatable):
+            raise
+        except Exception as error:  # A plugin's code may raise anything.
+            message = f"the `{front_end.suffix}` front end of plugin `{plugin}` failed: {describe(error)}"
+            raise Fault("plugin", message, help=PLUGINS_MISTAKE) from error
+        return translation
+
+    return front_end._replace(translate=translate)
+
+
+def guarded_forms(definitions: list[Form], plugin: str) -> list[Form]:
+    """The forms of one mnemonic, once their signatures have been checked."""
+    for form in definitions:
+        for problem in consistency.definition_problems(form):
+            raise PluginError(f"the definition of `{form.mnemonic}` is wrong: {problem}")
+    return [_GuardedForm(form, definitions, plugin) for form in definitions]
+
+
+class _GuardedForm(Form):
+    """Checks each plan that the definition returns, and guards the functions in it."""
+
+    def __init__(self, form: Form, siblings: list[Form], plugin: str) -> None:
+        vars(self).update(vars(form))
+        self._form, self._siblings, self._plugin = form, siblings, plugin
+        self._fits: set[Architecture] = set()
+
+    def __call__(self, target: Target, values: list[Any]) -> Plan:
+        if target.arch not in self._fits:
+            self._guarded("definition", self._must_fit)(target.arch)
+        return self._checked(self._guarded("definition", self._form)(target, values), target)
+
+    def _must_fit(self, arch: Architecture) -> None:
+        """A deferred definition cannot be compared with a chip any sooner."""
+        for problem in consistency.misfits(arch, self._siblings):
+            raise PluginError(f"on {arch.name}, {problem}")
+        self._fits.add(arch)
+
+    def _checked(self, plan: Any, target: Target) -> Any:
+        for problem in consistency.plan_problems(plan, self, target):
+            raise self._failure("definition", problem)
+        guarded: dict[str, object] = {}
+        for part in ("kernel", "convert", "flow", "overlap"):
+            function = getattr(plan, part, None)
+            # The checker knows the core's own flows by identity.
+            if callable(function) and getattr(function, "__module__", None) != flows.__name__:
+                guarded[part] = self._guarded(part, function)
+        if narrow := getattr(plan, "narrow", None):
+            guarded["narrow"] = lambda index: self._checked(self._guarded("narrow", narrow)(index), target)
+        if guarded:
+            plan = copy.copy(plan)
+            vars(plan).update(guarded)
+        return plan
+
+    def _guarded(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        if isinstance(function, Stackable):
+            stacked = self._guarded(part, function.stacked)
+            return Stackable(self._guarded(part, function.single), lambda n: self._guarded(part, stacked(n)))
+
+        def call(*arguments: object) -> Any:
+            try:
+                return function(*arguments)
+            except (Fault, MemoryError):
+                raise
+            except Exception as error:  # A plugin's code may raise anything.
+                raise self._failure(part, describe(error)) from error
+
+        return call
+
+    def _failure(self, part: str, cause: str) -> Fault:
+        message = f"the {part} of `{self.mnemonic}` in plugin `{self._plugin}` failed: {cause}"
+        return Fault("plugin", message, help=PLUGINS_MISTAKE)
