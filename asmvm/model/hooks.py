@@ -7,6 +7,7 @@ import pluggy
 from asmvm.diagnostics.codes import Code
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
+from asmvm.model.fixes import Spelling
 from asmvm.model.front_ends import FrontEnd
 from asmvm.model.instructions import Deferred, InstructionSet
 
@@ -30,6 +31,12 @@ def asmvm_instructions() -> Iterable[InstructionSet | Deferred]:
 @hookspec
 def asmvm_architectures() -> Iterable[Architecture]:
     """Chips."""
+    raise NotImplementedError
+
+
+@hookspec
+def asmvm_spellings() -> Iterable[Spelling]:
+    """How assembly writes what helps and `sync` propose. One plugin gives it, with the flag instructions."""
     raise NotImplementedError
 
 

@@ -12,6 +12,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model import hooks
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
+from asmvm.model.fixes import Spelling
 from asmvm.model.front_ends import FrontEnd
 from asmvm.model.instructions import Form
 from asmvm.registry import consistency
@@ -54,6 +55,7 @@ class Registry:
         """Fill the tables from the plugins that have not failed; stop and say no if another does."""
         self.types, self.instructions, self.architectures, self.front_ends = {}, Instructions(), {}, {}
         sound = {name: plugin for name, plugin in self._plugins.items() if name not in self.problems}
+        self.assembly = next((each for plugin in sound.values() for each in plugin.spellings), Spelling())
         # A chip may name the types and instructions of any plugin, so all of those come first.
         for add in (self._add_instructions, self._add_architectures, self._add_front_ends):
             for name, plugin in sound.items():
@@ -82,12 +84,13 @@ class Registry:
         self.architectures.update((chip.name.lower(), chip) for chip in plugin.chips)
 
     def _add_front_ends(self, plugin: Plugin) -> None:
-        suffixes = [front_end.suffix.lower() for front_end in plugin.front_ends]
+        pairs = [(suffix, each) for each in plugin.front_ends for suffix in each.suffixes]
+        suffixes = [suffix for suffix, _ in pairs]
         for suffix in suffixes:
             if suffix in (".asm", ".inc") or not suffix.startswith("."):
                 raise PluginError(f"`{suffix}` cannot be a front end's suffix; give one such as `.mine`")
         _must_be_new("front end", suffixes, self.front_ends)
-        self.front_ends.update(zip(suffixes, plugin.front_ends, strict=True))
+        self.front_ends.update(pairs)
 
     def _op_set_problems(self, chip: Architecture) -> Iterator[str]:
         """All that can be found without an import. The rest is checked when an instruction is first used."""

@@ -1,13 +1,13 @@
-"""Checks that an architecture's tables agree with one another and with the instructions, and that plans are sound."""
+"""Checks that chips, definitions and plans are sound, and agree with one another."""
 
 import dataclasses
 import functools
 import inspect
 import re
-import types
 import typing
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from types import UnionType
 from typing import Any
 
 from asmvm.model.architecture import GM, SCALAR_PIPE, Architecture, CoreKind, Space
@@ -150,7 +150,7 @@ def _field_types(record: Any) -> list[tuple[str, Any, bool]]:
 
 
 def _choices(kind: Any) -> tuple[Any, ...]:
-    return typing.get_args(kind) if isinstance(kind, types.UnionType) else (kind,)
+    return typing.get_args(kind) if isinstance(kind, UnionType) else (kind,)
 
 
 def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator[str]:
@@ -165,18 +165,14 @@ def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator
         yield "its vector length must be positive"
     for pipe in sorted(set(arch.ordered_pipes) - set(arch.pipes)):
         yield f"its ordered pipes name the unknown pipe `{pipe}`"
-    for name, alignment in {
-        GM: arch.gm_alignment,
-        **{each.name: each.alignment for each in arch.spaces},
-    }.items():
-        figures = (
-            [alignment.get(size) for size in (1, 2, 4, 8)] if isinstance(alignment, Mapping) else [alignment]
-        )
+    alignments = {GM: arch.gm_alignment} | {space.name: space.alignment for space in arch.spaces}
+    for name, table in alignments.items():
+        figures = [table.get(size) for size in (1, 2, 4, 8)] if isinstance(table, Mapping) else [table]
         if not all(isinstance(figure, int) and figure > 0 for figure in figures):
             yield f"space `{name}` needs a positive alignment for elements of 1, 2, 4 and 8 bytes"
     for space in arch.spaces:
         if not 0 <= space.reserved < space.size:
-            yield f"space `{space.name}` has no usable bytes: it has {space.size}, and reserves {space.reserved}"
+            yield f"space `{space.name}` has no usable bytes: {space.reserved} of {space.size} are reserved"
         if space.layout not in LAYOUTS:
             yield f"space `{space.name}` has the unknown layout `{space.layout}`"
         if arch.core_kinds and space.core not in (None, *(kind.name for kind in arch.core_kinds)):

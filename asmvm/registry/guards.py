@@ -1,12 +1,12 @@
 """Wraps a plugin's code, so that its mistakes are reported as its own and never as a traceback."""
 
 import copy
+import functools
 import traceback
 from collections.abc import Callable
 from typing import Any
 
 from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.source import Source
 from asmvm.model import flows
 from asmvm.model.architecture import Architecture
 from asmvm.model.front_ends import FrontEnd, Translation, Untranslatable
@@ -38,15 +38,18 @@ def describe(error: BaseException) -> str:
 
 
 def guarded_front_end(front_end: FrontEnd, plugin: str) -> FrontEnd:
-    def translate(source: Source, entry: str | None, arch: str | None) -> Translation:
+    @functools.wraps(front_end.translate)
+    def translate(*arguments: object, **options: object) -> Translation:
         try:
-            translation: object = front_end.translate(source, entry, arch)
+            translation: object = front_end.translate(*arguments, **options)
             if not isinstance(translation, Translation):
                 raise PluginError(f"it must return a `Translation`, not `{type(translation).__name__}`")
         except (Fault, Untranslatable):
             raise
         except Exception as error:  # A plugin's code may raise anything.
-            message = f"the `{front_end.suffix}` front end of plugin `{plugin}` failed: {describe(error)}"
+            message = (
+                f"the `{front_end.suffixes[0]}` front end of plugin `{plugin}` failed: {describe(error)}"
+            )
             raise Fault("plugin", message, help=PLUGINS_MISTAKE) from error
         return translation
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from asmvm.diagnostics.codes import Code, read_codes
 from asmvm.plugin import Deferred, DType, hookimpl
 from asmvm_isa import dtypes
+from asmvm_isa.sync.spelling import AssemblySpelling
 
 _MODULES = (
     "scalar",
@@ -46,6 +47,11 @@ _MODULES = (
     "register.reduce",
 )
 """Each defines `instructions`, in the order of the reference. A run imports only those that it needs."""
+
+
+@hookimpl
+def asmvm_spellings() -> Iterable[AssemblySpelling]:
+    return [AssemblySpelling()]
 
 
 @hookimpl

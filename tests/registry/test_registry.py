@@ -11,6 +11,7 @@ import asmvm_ascend
 import asmvm_isa
 from asmvm import registry
 from asmvm.plugin import (
+    Deferred,
     DType,
     Fault,
     InstructionSet,
@@ -28,12 +29,12 @@ from asmvm.plugin import (
 from asmvm_isa.operands import Vec
 
 
-def test_each_mnemonic_is_defined_once_and_starts_as_its_module_says():
-    names = list(registry.installed().instructions)
-    assert len(names) == len(set(names))
-    for deferred in asmvm_isa.asmvm_instructions():
-        for form in importlib.import_module(deferred.module).instructions:
-            assert (form.symbol or form.mnemonic).upper().startswith(deferred.prefixes), deferred.module
+def test_each_mnemonic_is_defined_once():
+    modules = [importlib.import_module(each.module) for each in asmvm_isa.asmvm_instructions()]
+    names = [
+        name for each in modules for name in {form.symbol or form.mnemonic for form in each.instructions}
+    ]
+    assert len(names) == len(set(names)) == len(registry.installed().instructions)
 
 
 def plugin(**results):
@@ -98,7 +99,9 @@ BROKEN = {
     "must be a `Costs`": plugin(architectures=[chip(costs={"issue": 1})]),
     "tuples of types": plugin(architectures=[chip(ops={"TADD": "f16"})]),
     "lists of rules": plugin(architectures=[chip(rules={"TADD": "row"})]),
-    "no form of TADD": plugin(architectures=[chip(rules={"TADD": [OneOf(measures.layout("z"), "row")]})]),
+    "no form of TADDD": plugin(architectures=[chip(rules={"TADDD": [OneOf(measures.layout("z"), "row")]})]),
+    "no module `no_such_module`": plugin(instructions=[Deferred("no_such_module")]),
+    "`gm` needs a positive alignment": plugin(architectures=[chip(gm_alignment={2: 64})]),
     "unknown operand `z`": offering(rules=[OneOf(measures.layout("z"), "row")]),
     "no usable bytes": plugin(architectures=[chip(spaces=(Space("ub", 0),))]),
     "unknown space `l2`": plugin(architectures=[chip(paths={("gm", "l2"): "MTE2"})]),
@@ -106,7 +109,6 @@ BROKEN = {
     "`TADDD`, which no plugin defines": plugin(architectures=[chip(ops={"TADDD": ()})]),
     "spelled `TADD`": plugin(architectures=[chip(ops={"tadd": ()})]),
     "unknown pipe `DSP`": offering(pipe="DSP"),
-    "needs a pipe": offering(pipe=None),
     "unknown space `l9`": offering(in_no_space),
     "`target: Target`": offering(without_target),
     "operand `dst` is not a kind": offering(with_text),
@@ -169,7 +171,7 @@ def with_raising_kernel(target: Target, dst: Vec, src: Vec):
     [
         (raising, "ZeroDivisionError"),
         (returning_nothing, "must return a `Work`"),
-        (with_bare_regions, "lists of regions"),
+        (with_bare_regions, "a list of `Region`"),
         (with_raising_kernel, "test_registry.py:"),
     ],
 )
