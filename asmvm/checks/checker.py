@@ -143,12 +143,15 @@ class Checker(State):
         return watch
 
     def _in_global_memory(self, core: Core, use: Use, atomic: bool) -> Callable[[Access, int], None] | None:
+        # An atomic update stands for its own read, but not for a read of another operand.
+        updated = [(region.owner, region.geometry()) for region in use.writes if atomic]
+        reads = [each for each in use.reads if not atomic or (each.owner, each.geometry()) not in updated]
         parts = [
             (record, stripe)
-            for regions, writes in (([] if atomic else use.reads, False), (use.writes, True))
+            for regions, writes in ((reads, False), (use.writes, True))
             for region in regions
             if isinstance(region.owner, Buffer) and region.owner in self.histories
-            for record in self._recorders(region.owner, writes, atomic)
+            for record in self._recorders(region.owner, writes, atomic and writes)
             for stripe in stripes_of(region)
         ]
 

@@ -12,20 +12,8 @@ from asmvm.hardware.clocks import NO_BLOCKS, Token
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Semaphore
+from asmvm.model.plans import Channel
 from asmvm.support.state import State
-
-
-class Channel(NamedTuple):
-    """What a core can wait for."""
-
-    name: str
-    """As a message names it."""
-    sender: str
-    """The instruction that provides it."""
-    event: int | None = None
-    """The id of a flag."""
-    advice: str = ""
-    """What else to try when some cores never arrive."""
 
 
 class Arrival(NamedTuple):

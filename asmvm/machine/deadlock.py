@@ -23,15 +23,15 @@ Finding = tuple[Moment, Fault]
 
 def deadlock(run: Run, unstarted: int) -> list[Finding]:
     """One fault at each stuck wait or polling load. What merely queues behind one is no fault."""
-    cores = [core for block in run.agenda.blocks.values() for core in block.cores]
-    polls = [poll for core in run.agenda.sleeping for poll in _polls(core)]
-    if run.checker and (stale := [poll for core in run.agenda.sleeping for poll in _stale_polls(run, core)]):
+    cores = [core for block in run.scheduler.blocks.values() for core in block.cores]
+    polls = [poll for core in run.scheduler.sleeping for poll in _polls(core)]
+    if run.checker and (stale := [poll for core in run.scheduler.sleeping for poll in _stale_polls(run, core)]):
         return [(poll.moment, _stale_poll(poll, run.program.arch)) for poll in stale]
     found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
     found += [finding for core in cores for finding in _stuck_waits(core)]
     meets_others = any(meeting.arrivals for meeting in run.parts_of(Meeting))
     if unstarted and (polls or meets_others):
-        started, arch = len(run.agenda.blocks), run.program.arch.name
+        started, arch = len(run.scheduler.blocks), run.program.arch.name
         for _, fault in found:
             fault.remark(
                 f"{arch} has cores for {started} blocks; the other {unstarted:,} start only as those end"

@@ -12,19 +12,22 @@ from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Steps, Work
 
 
-def overlaps(work: Work, mnemonic: str) -> Iterator[Fault]:
+def overlaps(work: Work, mnemonic: str, within: type = DeclaredTile) -> Iterator[Fault]:
+    """Among the regions whose owner is of that type. Those of a `Buffer` must have their true offsets."""
     for scratch in work.scratch:
         for other in (*work.inputs, *work.outputs):
-            if other is not scratch and _share_bytes(scratch, other):
+            if other is not scratch and _share_bytes(scratch, other, within):
                 message = f"{mnemonic} works in `{scratch.name}`, which overlaps its operand `{other.name}`"
                 yield Fault("alias", message, help="give the scratch tile bytes of its own", at=scratch.name)
     for first, second in combinations(work.outputs, 2):
-        if _share_bytes(first, second):
+        if _share_bytes(first, second, within):
             message = f"{mnemonic} writes both `{first.name}` and `{second.name}`, which overlap"
             yield Fault("alias", message, help="give each result bytes of its own", at=second.name)
     for output in () if work.overlap == "any" else work.outputs:
         for source in work.inputs:
-            if (work.overlap == "never" or not _coincide(output, source)) and _share_bytes(output, source):
+            if (work.overlap == "never" or not _coincide(output, source)) and _share_bytes(
+                output, source, within
+            ):
                 if not callable(work.overlap):
                     yield _overlap(mnemonic, output, source, in_place=work.overlap == "exact")
                 elif fault := _overtaking(mnemonic, output, source, work.overlap):
@@ -65,7 +68,7 @@ def _overlap(mnemonic: str, output: Region, source: Region, *, in_place: bool) -
         hint = "the chip may overwrite elements before it has read them; work exactly in place, or apart"
     else:
         message = f"{mnemonic} cannot work in place, but `{output.name}` overlaps {theirs}"
-        hint = "give the result a tile of its own"
+        hint = f"give the result {'a tile' if isinstance(output.owner, DeclaredTile) else 'bytes'} of its own"
     return Fault("alias", message, help=hint, at=output.name)
 
 
@@ -77,8 +80,8 @@ def _coincide(a: Region, b: Region) -> bool:
     return is_alike and np.array_equal(a.element_offsets(), b.element_offsets())
 
 
-def _share_bytes(a: Region, b: Region) -> bool:
-    if not (isinstance(a.owner, DeclaredTile) and a.size and b.size and a.may_meet(b)):
+def _share_bytes(a: Region, b: Region, within: type) -> bool:
+    if not (isinstance(a.owner, within) and a.size and b.size and a.may_meet(b)):
         return False
     marks = np.zeros(max(a.span[1], b.span[1]), bool)
     table, index = a.each_byte(marks)

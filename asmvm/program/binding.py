@@ -11,10 +11,11 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
 from asmvm.model.expressions import Variables
+from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Tile
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
-from asmvm.model.work import Plan, Rebind, Work
+from asmvm.model.work import Rebind, Work
 from asmvm.program.aliasing import overlaps
 from asmvm.program.sites import Issue, Program
 

@@ -167,6 +167,13 @@ class Contents(State):
                 if isinstance(cell.trail, FreedSlot) and cell.owner is tile:
                     self._report_freed(tile, moment, cell.trail)
 
+    def free_slot(self, region: Region, free: Moment, queue: Queue) -> None:
+        origin = Note.at(free.site.location, f"from here on, a push to `{queue.name}` may overwrite it")
+        late = f"TFREE {queue.name}"
+        hint = f"on this chip a popped tile is the slot itself; move `{late}` after its last use"
+        self.has_freed = True
+        self.written_in_place(region, FreedSlot(origin, hint, (free,)))
+
     def give_up(self, region: Region, slot: FreedSlot) -> None:
         self.has_freed = True
         self.written_in_place(region, slot)
