@@ -59,7 +59,7 @@ def figures() -> Iterator[Figure]:
         debugger.back(steps)
         backs.append(time.perf_counter() - began)
     yield Figure("back after a million, % of the run", 100 * max(backs) / run, 5.0)
-    snapshots = [each.snapshot for each in debugger._motion.timeline.checkpoints]
+    snapshots = [each.snapshot for each in debugger._stepper.history.checkpoints]
     yield Figure("MiB of checkpoints", total_bytes(snapshots) / 2**20, 512.0)
 
 

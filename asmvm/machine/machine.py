@@ -1,5 +1,6 @@
 """Runs a program: starts its blocks, gives their cores turns, and concludes."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any, NoReturn
@@ -39,7 +40,7 @@ class _Unlinked(Exception):
 
 
 class _LongLoop(Exception):
-    """A loop has been entered that may be worth cruising through."""
+    """A loop has been entered that may be worth the fast path."""
 
 
 def _unlinked() -> NoReturn:
@@ -86,8 +87,8 @@ class Machine(Run):
         self.listeners.all.append(self.coverage)
         self._turn = 0
         self._started = 0
-        self._long_loops = dict.fromkeys(program.plain_loops if options.uses_fast_paths else ())
-        """Those in which cruising has not failed yet."""
+        self._long_loops = dict.fromkeys(steady_loops.plain_loops(program) if options.uses_fast_paths else ())
+        """Those in which the fast path has not failed yet."""
         self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
@@ -98,7 +99,8 @@ class Machine(Run):
 
     def listen(self, listener: Listener) -> None:
         """Attach a tool. One that sees every task must come before the first step."""
-        self.listeners.all.append(listener)
+        # Coverage stays outermost, since it replaces its own wrapper in the linked code.
+        self.listeners.all.insert(-1, listener)
         if listener.sees_every_task:
             self.scheduler.show_tasks_to(listener)
         if self.checker and type(listener).raced is not Listener.raced:
@@ -119,7 +121,7 @@ class Machine(Run):
                     if self.steps >= self.options.max_steps:
                         self._stop(self._step_limit(), core.moment(self.program.sites[core.pc]))
                     budget = min(self._turn, min(goal, self.options.max_steps) - self.steps)
-                    if not self._cruise(core, budget):
+                    if not self._skip_steady_trips(core, budget):
                         self._issue(core, budget)
         except TaskFailed as failure:
             with suppress(Stopped):
@@ -128,6 +130,27 @@ class Machine(Run):
             self.finished = True
         return not self._is_interrupted
 
+    def issue_extra(self, core: Core, sites: list[Site], is_cancelled: Callable[[], bool]) -> None:
+        """Issue sites that are numbered on from the program's end. They are no steps, and cannot wait.
+
+        After an exception the machine must be restored; `core.pc` is then the site that failed.
+        """
+        before, limit = (core.pc, self.steps, self._turn), self.steps + self.options.max_steps
+        core.pc, numbered = sites[0].pc, sites[:1] * sites[0].pc + sites
+        core.code += [_unlinked] * (len(numbered) + 1 - len(core.code))
+        while core.pc < len(numbered):
+            if is_cancelled() or self.steps >= limit:
+                raise Fault("step-limit", "this was stopped, and undone", help="is a loop endless?")
+            self._is_interrupted = False
+            with np.errstate(all="ignore"):
+                self._issue_from(numbered, core, 1)
+            if core.is_stalled:
+                core.pc -= 1
+                message = "this would have to wait, so it cannot run now"
+                raise Fault("deadlock", message, help="`pipes` shows what is queued")
+        core.pc, self.steps, self._turn = before
+        self.unlink()
+
     def interrupt(self) -> None:
         """End the current `advance` once the instruction in hand has issued."""
         self._is_interrupted = True
@@ -135,7 +158,7 @@ class Machine(Run):
 
     def unlink(self) -> None:
         for core in self.cores():
-            core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
+            core.code[:] = [_unlinked] * len(core.code)
 
     def discard(self) -> None:
         """Free its memory now. Linked code forms cycles, which would otherwise wait for the collector."""
@@ -167,7 +190,7 @@ class Machine(Run):
         hint = "if no loop is endless, raise the limit with `--max-steps` or `max_steps=`"
         return Fault("step-limit", f"the run passed {self.options.max_steps:,} instructions", help=hint)
 
-    def _cruise(self, core: Core, budget: int) -> bool:
+    def _skip_steady_trips(self, core: Core, budget: int) -> bool:
         """If the core is in a long loop, take it through the steady trips. True if it has moved."""
         if (
             budget < steady_loops.LEAST_STEPS
@@ -188,7 +211,7 @@ class Machine(Run):
             self._issue(core, 1)
             return self.steps < end and self._turn > 0 and not self._is_interrupted
 
-        period = steady_loops.Cruise(self, core, loop, issue_one).find_period()
+        period = steady_loops.PeriodSearch(self, core, loop, issue_one).find_period()
         try:
             if period:
                 period.repeat(end - self.steps)
@@ -200,7 +223,13 @@ class Machine(Run):
         return True
 
     def _issue(self, core: Core, budget: int) -> None:
-        code, pc, issued, sites = core.code, core.pc, 0, self.program.sites
+        try:
+            self._issue_from(self.program.sites, core, budget)
+        except Fault as fault:
+            self._stop(fault, core.moment(self.program.sites[core.pc]))
+
+    def _issue_from(self, sites: list[Site], core: Core, budget: int) -> None:
+        code, pc, issued = core.code, core.pc, 0
         try:
             while issued < budget and pc < len(sites) and not self._is_interrupted:
                 try:
@@ -220,8 +249,6 @@ class Machine(Run):
                 pass
         except Pause:
             pc, self._turn = pc + 1, 0
-        except Fault as fault:
-            self._stop(fault, core.moment(sites[pc]))
         finally:
             core.pc = pc
             self.steps += issued
@@ -237,11 +264,14 @@ class Machine(Run):
             action = partial(self._entering, core, site, action)
         if taints := core.parts.get(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
-        for listener in self.listeners.all[1:]:
+        if site.pc >= len(self.program.sites):
+            return action
+        for listener in self.listeners.all:
+            if listener is self.coverage and publishes_a_signal(site):
+                # Outside the tools, which must not see an issue that is put off.
+                action = partial(after_the_pollers, core, action)
             action = listener.action(core, site, action)
-        if publishes_a_signal(site):
-            action = partial(after_the_pollers, core, action)
-        return self.coverage.action(core, site, action)
+        return action
 
     def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
         target = enter()

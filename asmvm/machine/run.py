@@ -77,7 +77,7 @@ class Run(Parts):
     @observer.setter
     def observer(self, listener: Listener) -> None:
         self.listeners = Listeners()
-        self.listeners.all = [self.findings.listeners.all[0], listener]
+        self.listeners.all = [listener, self.findings.listeners.all[-1]]
 
     @property
     def checks_ordering(self) -> bool:

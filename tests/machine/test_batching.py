@@ -30,7 +30,7 @@ FLOATS_ONLY = [
 
 
 @pytest.fixture(autouse=True, scope="module")
-def cruising_in_short_loops():
+def fast_path_in_short_loops():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(steady_loops, "LEAST_STEPS", 20)
         yield
@@ -104,7 +104,7 @@ def bodies(draw, dtype):
 
 
 @given(st.data(), st.sampled_from(list(TYPES)), st.sampled_from([16, 48, 144]), st.booleans())
-def test_stacking_changes_no_bit(choices, dtype, columns, check):
+def test_batching_changes_no_bit(choices, dtype, columns, check):
     kinds = [(), (0.0, -0.0), (np.inf, -1e-7), (np.nan, -np.nan)]
     oddities = () if dtype == "i32" else choices.draw(st.sampled_from(kinds))
     kernel = loop(choices.draw(bodies(dtype)), dtype, columns)

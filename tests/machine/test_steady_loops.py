@@ -1,4 +1,4 @@
-"""Cruising through a long loop must leave exactly what stepping does."""
+"""The fast path through a long loop must leave exactly what stepping does."""
 
 import random
 from collections import Counter
@@ -71,7 +71,7 @@ def outcome(kernel, fast, check):
 
 
 @pytest.fixture(autouse=True, scope="module")
-def cruising_in_short_loops():
+def fast_path_in_short_loops():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(steady_loops, "LEAST_STEPS", 20)
         yield
@@ -88,13 +88,62 @@ def periods(monkeypatch):
 @given(
     bodies(), st.sampled_from(["2201", "3510"]), st.sampled_from(["manual", "ascendc", "auto"]), st.booleans()
 )
-def test_cruising_changes_nothing(body, arch, sync, check):
+def test_the_fast_path_changes_nothing(body, arch, sync, check):
     text = f"{HEAD}FOR i, 0, {TRIPS}\n{body}\nENDFOR\nTLOAD b, z[30, 0]\nTABS a[0], a[1]"
     kernel = asmvm.assemble(text, arch=arch, sync=sync)
     assert outcome(kernel, True, check) == outcome(kernel, False, check)
 
 
-def test_a_double_buffered_loop_is_cruised_through(periods):
+SCALAR_CODE = [
+    "",
+    "LD n, tiling[0]",
+    "ST status[0], 1",
+    "LD n, z[50, 0]",
+    "ST z[50, 0], 1",
+    "ST z[3, 0], 1\npipe_barrier ALL",
+    "ST z[50, 0], 1\nDCCI z[50, 0]\npipe_barrier ALL",
+    "LD n, a[0][0, 0]",
+    "ST b[0, 0], 3",
+]
+SCALAR_HEAD = f"{HEAD}.in tiling i32[1]\n.inout status i32[1] = 0\n"
+
+
+@given(bodies(), *[st.sampled_from(SCALAR_CODE)] * 2, st.sampled_from(["manual", "ascendc", "auto"]))
+def test_nor_does_it_among_scalar_accesses(body, before, after, sync):
+    text = f"{SCALAR_HEAD}{before}\nFOR i, 0, {TRIPS}\n{body}\nENDFOR\n{after}\nLD n, status[0]"
+    kernel = asmvm.assemble(text, arch="3510", sync=sync)
+    assert verdict(kernel, {}, True, lambda: 10**6) == verdict(kernel, {}, False, lambda: 10**6)
+
+
+def storing_loop(before, target="z", head=SCALAR_HEAD):
+    loop = f"FOR i, 0, {TRIPS}\nTSTORE {target}[i, 0], b\npipe_barrier ALL\nENDFOR"
+    return asmvm.assemble(f"{head}{before}\n{loop}", arch="3510")
+
+
+@pytest.mark.parametrize(
+    ("before", "is_fast"), [("LD n, tiling[0]", True), ("ST status[0], 1", True), ("LD n, z[50, 0]", False)]
+)
+def test_a_scalar_access_slows_only_the_loops_that_share_its_buffer(periods, before, is_fast):
+    storing_loop(before).run(seed=0)
+    assert any(period.issued for period in periods) == is_fast
+
+
+def test_a_loop_whose_first_stores_change_nothing_could_not_wake_a_poller_and_is_stepped(periods):
+    storing_loop("LD n, tiling[0]", "twos", f"{SCALAR_HEAD}.inout twos f32[{TRIPS}, 8] = 2\n").run(seed=0)
+    assert not periods
+
+
+def test_the_fast_path_can_be_switched_off(periods, monkeypatch):
+    storing_loop("").run(seed=0, fast=False)
+    monkeypatch.setenv("ASMVM_FAST", "0")
+    storing_loop("").run(seed=0)
+    assert not periods
+    monkeypatch.delenv("ASMVM_FAST")
+    storing_loop("").run(seed=0)
+    assert periods
+
+
+def test_a_double_buffered_loop_takes_the_fast_path(periods):
     x = np.arange(64 * 64 * 100 - 64, dtype=np.float32).reshape(-1, 64)
     result = asmvm.load(asmvm.diagnostics.source.packaged_programs() / "add.asm").run([x, x])
     assert sum(period.issued for period in periods) > 0.8 * result.steps
@@ -170,11 +219,11 @@ def test_fast_sliced_and_stepped_runs_agree_on_loops_with_undefined_data(periods
         stepped = verdict(kernel, options, False, lambda: 10**6)
         assert not periods
         assert verdict(kernel, options, True, lambda: 10**6) == stepped, seed
-        seen["cruised"] += any(period.issued for period in periods)
+        seen["fast"] += any(period.issued for period in periods)
         assert verdict(kernel, options, True, lambda: rng.randint(1, 400)) == stepped, seed  # noqa: B023
         seen.update({*stepped["waived"], *(code for code, _, _ in stepped["diagnostics"])})
         periods.clear()
-    assert seen["cruised"] >= loops // 3, seen
+    assert seen["fast"] >= loops // 3, seen
     assert min(seen["uninit"], seen["clobbered"]) >= 3, seen
 
 

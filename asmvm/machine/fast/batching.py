@@ -27,7 +27,7 @@ Shifts = Sequence[int]
 """For each work of a trip, what its effect is called with."""
 
 
-class Stacker:
+class Batcher:
     """Collects trips, and carries them out when it has enough."""
 
     def __init__(

@@ -7,7 +7,7 @@ from asmvm.checks.races.cells import Shadow
 from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 
-Clockwork = tuple[Any, ...]
+Timing = tuple[Any, ...]
 
 
 class Irregular(Exception):
@@ -27,14 +27,14 @@ def projected(old: Any, new: Any, periods: int) -> Any:
     return new
 
 
-def is_steady(first: Clockwork, second: Clockwork, third: Clockwork) -> bool:
+def is_steady(first: Timing, second: Timing, third: Timing) -> bool:
     try:
         return bool(projected(first, second, 1) == third)
     except Irregular:
         return False
 
 
-def read(core: Core, checker: Checker | None) -> Clockwork:
+def read(core: Core, checker: Checker | None) -> Timing:
     shadow: Shadow | None = core.parts.get(Shadow)
     return (
         tuple([(pipe.stamp, pipe.known, pipe.far) for pipe in core.pipes.values()]),
@@ -49,8 +49,8 @@ def read(core: Core, checker: Checker | None) -> Clockwork:
     )
 
 
-def write(core: Core, clockwork: Clockwork) -> None:
-    pipes, flags, cells, *_ = clockwork
+def write(core: Core, timing: Timing) -> None:
+    pipes, flags, cells, *_ = timing
     for pipe, (stamp, known, _) in zip(core.pipes.values(), pipes, strict=True):
         pipe.stamp, pipe.known = stamp, known
     for flag, tokens, flag.set_at in flags:

@@ -25,14 +25,25 @@ from asmvm.hardware.pipes import TaskFailed
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.work import locator, rebinding, varying_parts
 from asmvm.machine.fast import batching, projection
-from asmvm.machine.fast.projection import Clockwork, projected
+from asmvm.machine.fast.projection import Timing, projected
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.expressions import Expr, Variable, Variables, compile_all
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Rebind, Work
-from asmvm.program.sites import EnterLoop, Issue, Jump, Site
+from asmvm.program.arguments import TensorArgument
+from asmvm.program.sites import (
+    EnterLoop,
+    Issue,
+    Jump,
+    Print,
+    Program,
+    RepeatLoop,
+    Return,
+    Site,
+    VectorBoundary,
+)
 
 _LONGEST_PERIOD = 4
 """In trips: enough for buffers that rotate through four slots."""
@@ -58,7 +69,7 @@ class Step(NamedTuple):
     """Its check of global memory, and the access that was checked."""
 
 
-class Cruise:
+class PeriodSearch:
     def __init__(self, run: Run, core: Core, loop: EnterLoop, issue_one: Callable[[], bool]) -> None:
         """`issue_one` steps the machine, and says whether this core may go on."""
         self.run, self.core, self.loop, self.issue_one = run, core, loop, issue_one
@@ -66,12 +77,12 @@ class Cruise:
 
     def find_period(self) -> "Period | None":
         """Step through a few trips, until they repeat."""
-        core, findings = self.core, self.run.findings.total
+        core, findings, version = self.core, self.run.findings.total, self.run.memory.version
         if core.pc != self.loop.pc + 1 and self._trip() is None:
             return None
         trips: list[list[Step]] = []
         shapes: list[list[tuple[Any, ...]]] = []
-        states: list[Clockwork] = []
+        states: list[Timing] = []
         while len(trips) < _MOST_TRIPS_WATCHED:
             shadow = core.parts.get(Shadow)
             if self.run.findings.total != findings or (shadow and len(shadow.cells) > _MOST_CELLS):
@@ -84,12 +95,26 @@ class Cruise:
                     # The last trip leaves the loop, and so is like no other.
                     likely = (_trips_left(self.loop, core.variables) - 1) // length
                     period = Period(self.run, core, *three[1:], likely=likely)
-                    return period if all(map(period.add, chain(*before), chain(*latest))) else None
+                    is_whole = all(map(period.add, chain(*before), chain(*latest)))
+                    return period if is_whole and self._is_hidden_from_polls(period, version) else None
             if (trip := self._trip()) is None:
                 return None
             trips.append(trip)
             shapes.append([step[:3] for step in trip])
         return None
+
+    def _is_hidden_from_polls(self, period: "Period", version: int) -> bool:
+        """Repeats bypass the cache checks, and wake no polling core that the watched trips have not."""
+        program = self.run.program
+        if not program.can_poll:
+            return True
+        regions = [region for work in period.works for region in work.regions]
+        buffers = {region.owner for region in regions if isinstance(region.owner, Buffer)}
+        cached = _scalar_buffers(program)
+        if any(buffer.signal or (buffer in cached and buffer.role != "in") for buffer in buffers):
+            return False
+        stores = any(isinstance(region.owner, Buffer) for work in period.works for region in work.outputs)
+        return not stores or self.run.memory.version != version
 
     def _trip(self) -> list[Step] | None:
         """To the top of the loop. Nothing if it ends, or if anything has to queue."""
@@ -119,7 +144,7 @@ class Cruise:
 class Period:
     """Some trips that repeat, taken apart into scalar steps and effects."""
 
-    def __init__(self, run: Run, core: Core, before: Clockwork, latest: Clockwork, *, likely: int) -> None:
+    def __init__(self, run: Run, core: Core, before: Timing, latest: Timing, *, likely: int) -> None:
         """`likely` is how often it can be repeated if the loop stays as it is."""
         self.run, self.core, self.likely, self.length = run, core, likely, 0
         self.before, self.latest = before, latest
@@ -142,7 +167,7 @@ class Period:
         self._compared: set[int] = set()
 
     def add(self, earlier: Step, step: Step) -> bool:
-        """Take in the next issue, as the last two periods saw it. False if it cannot be cruised through."""
+        """Take in the next issue, as the last two periods saw it. False if it must be stepped."""
         self.length += 1
         core, site = self.core, self.run.program.sites[step.pc]
         for listener in self.run.listeners.all:
@@ -181,7 +206,7 @@ class Period:
         return True
 
     def _link(self, site: Site) -> Action:
-        """Without an observer's wrapping, and without the notice that a long loop gives."""
+        """Without a listener's wrapping, and without the notice that a long loop gives."""
         self.actions[site.pc] = link(self.run, self.core, site)
         return self.actions[site.pc]
 
@@ -211,7 +236,7 @@ class Period:
             for earlier, step in self.steps
         ]
         if layers := batching.layers_for(self.works, min(self.likely, budget // self.length)):
-            self._repeat_stacked(budget, checks, layers)
+            self._repeat_batched(budget, checks, layers)
         else:
             self._repeat_in_turn(budget, checks)
         self._arrive(self.done)
@@ -233,16 +258,16 @@ class Period:
             self.done = done
             yield shifts_of(found)
 
-    def _repeat_stacked(self, budget: int, checks: Sequence[Check | None], layers: int) -> None:
-        stacker = batching.Stacker(self.works, self.effects, layers, partial(self.run.memory_of, self.core))
+    def _repeat_batched(self, budget: int, checks: Sequence[Check | None], layers: int) -> None:
+        batcher = batching.Batcher(self.works, self.effects, layers, partial(self.run.memory_of, self.core))
         numbered = [(effect, check) for effect, check in enumerate(checks) if check]
         try:
             for shifts in self._periods(budget):
                 for effect, check in numbered:
                     check(self.done, shifts[effect])
-                stacker.add(shifts)
+                batcher.add(shifts)
         finally:
-            stacker.finish()
+            batcher.finish()
 
     def _repeat_in_turn(self, budget: int, checks: Sequence[Check | None]) -> None:
         numbered, position = list(zip(count(), checks, self.effects)), 0
@@ -299,6 +324,24 @@ def _checking(earlier: Access, check: Callable[[Access, int], None], latest: Acc
         )
 
     return check_later
+
+
+def _scalar_buffers(program: Program) -> set[Buffer]:
+    sites = [site for site in program.sites if isinstance(site, Issue) and site.pipe == SCALAR_PIPE]
+    return {each.view.buffer for site in sites for each in site.arguments if isinstance(each, TensorArgument)}
+
+
+def plain_loops(program: Program) -> Iterator[EnterLoop]:
+    """The FOR loops, innermost first, with no call, print, scalar access or vector function."""
+    last_odd = 0
+    for site in program.sites if program.jumps_back else ():
+        match site:
+            case Print() | Return() | VectorBoundary() | Jump(is_call=True):
+                last_odd = site.pc
+            case Issue() if site.pipe == SCALAR_PIPE:
+                last_odd = site.pc
+            case RepeatLoop() if site.loop.pc > last_odd and not site.surroundings.in_vector_function:
+                yield site.loop
 
 
 def _trips_left(loop: EnterLoop, variables: Variables) -> int:

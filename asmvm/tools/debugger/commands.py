@@ -39,7 +39,7 @@ class Command:
 
 TABLE: list[Command] = []
 BY_WORD: dict[str, Command] = {}
-MOVING, _STOPPING, _LOOKING, _CHANGING, _OTHER = "Moving", "Stopping", "Looking", "Changing", "Other"
+MOVING, _STOPPING, _QUERIES, _CHANGING, _OTHER = "Moving", "Stopping", "Looking", "Changing", "Other"
 
 _NUMBER = r"(\d{1,18})"
 _COUNT = r"([1-9]\d{0,17})?"
@@ -150,68 +150,68 @@ def _points(console: Console) -> None:
         console.say("no breakpoints or watchpoints")
 
 
-@_command(_LOOKING, "print[/FORM] EXPR", "p", r"(?:/(\w+)\s+)?([^/].*)")
+@_command(_QUERIES, "print[/FORM] EXPR", "p", r"(?:/(\w+)\s+)?([^/].*)")
 def _print(console: Console, form: str | None, text: str) -> None:
     """A value or a reference; FORM is x or a type such as f16."""
     console.view(values.printed, text, form)
 
 
-@_command(_LOOKING, "show REF", "", _TEXT)
+@_command(_QUERIES, "show REF", "", _TEXT)
 def _show(console: Console, text: str) -> None:
     """A tile or a window as a heat map."""
     console.view(values.shown, text)
 
 
-@_command(_LOOKING, "who REF", "", _TEXT)
+@_command(_QUERIES, "who REF", "", _TEXT)
 def _who(console: Console, text: str) -> None:
     """The instruction, trip and core that last wrote it."""
     console.view(values.authors, text)
 
 
-@_command(_LOOKING, "diff REF FILE", "", _TEXT_AND_PATH)
+@_command(_QUERIES, "diff REF FILE", "", _TEXT_AND_PATH)
 def _diff(console: Console, text: str, path: str) -> None:
     """Compare with a .npy or .bin file."""
     console.files.note_compared(path := path.strip('"'))
     console.view(values.difference, text, path)
 
 
-@_command(_LOOKING, "save REF FILE", "", _TEXT_AND_PATH)
+@_command(_QUERIES, "save REF FILE", "", _TEXT_AND_PATH)
 def _save(console: Console, text: str, path: str) -> None:
     """Write to a .npy or .bin file."""
     console.save(text, path.strip('"'))
 
 
-@_command(_LOOKING, "registers", "regs")
+@_command(_QUERIES, "registers", "regs")
 def _registers(console: Console) -> None:
     """This core's registers."""
     console.view(values.registers)
 
 
-@_command(_LOOKING, "pipes")
+@_command(_QUERIES, "pipes")
 def _pipes(console: Console) -> None:
     """Each pipe's queue, and who waits for what."""
     console.view(activity.pipes)
 
 
-@_command(_LOOKING, "flags")
+@_command(_QUERIES, "flags")
 def _flags(console: Console) -> None:
     """The flags that are set or waited for."""
     console.view(activity.flags)
 
 
-@_command(_LOOKING, "cache")
+@_command(_QUERIES, "cache")
 def _cache(console: Console) -> None:
     """The lines in the scalar data cache."""
     console.view(memory.cache)
 
 
-@_command(_LOOKING, "map [SPACE]", "", r"(\w+)?")
+@_command(_QUERIES, "map [SPACE]", "", r"(\w+)?")
 def _map(console: Console, space: str | None) -> None:
     """Each memory with its tiles and their overlaps."""
     console.view(memory.memory_map, space)
 
 
-@_command(_LOOKING, "core [N]", "cores thread", f"{_NUMBER}?")
+@_command(_QUERIES, "core [N]", "cores thread", f"{_NUMBER}?")
 def _core(console: Console, number: str | None) -> None:
     """List the cores, or turn to one."""
     if number:
@@ -221,19 +221,19 @@ def _core(console: Console, number: str | None) -> None:
         console.view(activity.cores)
 
 
-@_command(_LOOKING, "list [LINE]", "l", _COUNT)
+@_command(_QUERIES, "list [LINE]", "l", _COUNT)
 def _list(console: Console, line: str | None) -> None:
     """The source around here, or around a line."""
     console.show_source(int(line) if line else None)
 
 
-@_command(_LOOKING, "where", "bt backtrace")
+@_command(_QUERIES, "where", "bt backtrace")
 def _where(console: Console) -> None:
     """The next instruction, and the calls that led to it."""
     console.show_place(with_callers=True)
 
 
-@_command(_LOOKING, "info [TOPIC]", "i", r"(\w+)?")
+@_command(_QUERIES, "info [TOPIC]", "i", r"(\w+)?")
 def _info(console: Console, topic: str | None) -> None:
     """As in gdb: breakpoints, registers or threads."""
     topics = {"breakpoints": _points, "watchpoints": _points, "points": _points, "registers": _registers}

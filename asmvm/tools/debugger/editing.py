@@ -20,9 +20,7 @@ from asmvm.diagnostics.source import Source
 from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import DataCache
 from asmvm.hardware.pipes import TaskFailed
-from asmvm.machine.linker import link
 from asmvm.machine.machine import Machine
-from asmvm.machine.scheduler import Pause
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import DeclaredTile
@@ -81,8 +79,7 @@ class Editor:
             sites = self._assemble(core, Source(TYPED, text))
             core.variables += builder.program.variables[variables:]
         if sites:
-            with np.errstate(all="ignore"):
-                self._run(core, sites, is_cancelled)
+            self._run(core, sites, is_cancelled)
         del core.variables[variables:]
 
     def _assemble(self, core: Core, source: Source) -> list[Site]:
@@ -118,26 +115,15 @@ class Editor:
         return sites
 
     def _run(self, core: Core, sites: list[Site], is_cancelled: Callable[[], bool]) -> None:
-        machine, first = self._machine, sites[0].pc
-        pc, issued = first, 0
-        while pc < first + len(sites):
-            site, issued = sites[pc - first], issued + 1
-            try:
-                if is_cancelled() or issued > machine.options.max_steps:
-                    raise Fault("step-limit", "this was stopped, and undone", help="is a loop endless?")
-                try:
-                    pc = link(machine, core, site)() or pc + 1
-                except Pause:
-                    pc += 1
-                    if core.is_stalled:
-                        message = "this would have to wait, so it cannot run now"
-                        raise Fault("deadlock", message, help="`pipes` shows what is queued") from None
-            except Fault as fault:
-                raise KernelError([each.located(site.location) for each in (fault, *fault.others)]) from None
-            except TaskFailed as failure:
-                raise KernelError([failure.fault.located(failure.moment.site.location)]) from None
-            except Stopped:
-                raise KernelError(machine.findings.diagnostics()[-1:]) from None
+        try:
+            self._machine.issue_extra(core, sites, is_cancelled)
+        except Fault as fault:
+            place = sites[core.pc - sites[0].pc].location
+            raise KernelError([each.located(place) for each in (fault, *fault.others)]) from None
+        except TaskFailed as failure:
+            raise KernelError([failure.fault.located(failure.moment.site.location)]) from None
+        except Stopped:
+            raise KernelError(self._machine.findings.diagnostics()[-1:]) from None
 
 
 def _leaves(site: Site, first: int) -> bool:

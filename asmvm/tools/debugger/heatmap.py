@@ -8,7 +8,7 @@ import numpy as np
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.render import Span
 from asmvm.model.dtypes import Array
-from asmvm.tools.debugger.queries import Sight
+from asmvm.tools.debugger.queries import Reading
 
 Line = list[Span]
 
@@ -22,7 +22,7 @@ _MOST_IN_ONE_ROW = 256
 _GAP: Span = "...", "gutter"
 
 
-def heat_map(seen: Sight, width: int, height: int) -> list[Line]:
+def heat_map(seen: Reading, width: int, height: int) -> list[Line]:
     """Where a character stands for several elements, it shows the worst, so that none hides."""
     with np.errstate(all="ignore"):
         values = _as_rows(seen.values).astype(np.float64)
@@ -69,7 +69,7 @@ def heat_map(seen: Sight, width: int, height: int) -> list[Line]:
     return [[(" " * (margin + 1) + ruler[: max(width - margin - 1, 1)], "gutter")], *picture, *legend]
 
 
-def table(seen: Sight, spell: Callable[[Any], str], width: int) -> list[Line]:
+def table(seen: Reading, spell: Callable[[Any], str], width: int) -> list[Line]:
     """One row is wrapped. Of several, the ends are kept, as far as there is room."""
     values, undefined, outside = map(_as_rows, (seen.values, seen.undefined, seen.outside))
     height, length = values.shape
@@ -122,5 +122,5 @@ def _as_rows(array: Array) -> Array:
     return array.reshape(-1, array.shape[-1] if array.ndim else 1)
 
 
-def _row_label(seen: Sight, row: int) -> str:
+def _row_label(seen: Reading, row: int) -> str:
     return ",".join(map(str, seen.indices(row * seen.values.shape[-1])[:-1])) if seen.values.ndim else ""

@@ -22,7 +22,7 @@ class Checkpoint(NamedTuple):
     """The start, or the state after an edit, which no replay could reach."""
 
 
-class Timeline:
+class History:
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
         self.checkpoints: list[Checkpoint] = []

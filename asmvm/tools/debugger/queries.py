@@ -25,7 +25,7 @@ from asmvm.tools.debugger.places import Focus
 _MOST_TRACED = 1 << 24
 
 
-class Sight(NamedTuple):
+class Reading(NamedTuple):
     """A value, with what is known about each of its elements."""
 
     values: Array
@@ -40,7 +40,7 @@ class Sight(NamedTuple):
     dtype: DType | None = None
 
     @classmethod
-    def of(cls, values: Array) -> "Sight":
+    def of(cls, values: Array) -> "Reading":
         nowhere = np.zeros(values.shape, bool)
         return cls(values, nowhere, nowhere, (0,) * values.ndim)
 
@@ -68,14 +68,14 @@ class Difference(NamedTuple):
 
 def value(focus: Focus, text: str) -> Any:
     """A number, or a copy of an array."""
-    values = sight(focus, text).values
+    values = read(focus, text).values
     return values if values.ndim else values.item()
 
 
 def undefined(focus: Focus, text: str) -> Array:
     """Which elements of a reference are undefined."""
     _require_checks(focus, "what is undefined")
-    seen = sight(focus, text)
+    seen = read(focus, text)
     if not seen.title:
         raise Fault("operand", f"`{text}` is not an array", help="name a tile, a buffer or a vector register")
     return seen.undefined
@@ -95,7 +95,7 @@ def who(focus: Focus, text: str) -> list[Author]:
 
 def diff(focus: Focus, text: str, other: str | os.PathLike[str] | Array) -> Difference:
     """Compare with a file or an array, within the tolerance that `--expect` uses."""
-    seen = sight(focus, text)
+    seen = read(focus, text)
     got, dtype = seen.values, seen.dtype or DType("number", _numbers(seen.values, text).dtype)
     if isinstance(other, str | os.PathLike):
         expected = datafiles.read(os.fspath(other), dtype)
@@ -115,23 +115,23 @@ def diff(focus: Focus, text: str, other: str | os.PathLike[str] | Array) -> Diff
 
 def save(focus: Focus, text: str, path: str | os.PathLike[str]) -> None:
     """Write a value to `.npy` or raw `.bin`."""
-    values = _numbers(sight(focus, text).values, text)
+    values = _numbers(read(focus, text).values, text)
     datafiles.check_destinations([os.fspath(path)])
     datafiles.write({os.fspath(path): values})
 
 
-def sight(focus: Focus, text: str, *, to_capacity: bool = False) -> Sight:
+def read(focus: Focus, text: str, *, to_capacity: bool = False) -> Reading:
     """With `to_capacity`, a tile's bare name stands for all of it and not only its valid region."""
     machine, core, argument = focus.machine, focus.core, focus.argument(text)
     found, shift = located(machine, core, argument)
     if isinstance(found, VectorRegister | MaskRegister):
         return _in_register(found, focus)
     if not isinstance(found, Region):
-        return Sight.of(np.array(found))._replace(name=text.strip())
+        return Reading.of(np.array(found))._replace(name=text.strip())
     if to_capacity and isinstance(found, Tile) and found.shape and not found.is_window:
         found = found.window(0, 0, *found.capacity).reshaped(*found.capacity[-found.owner.rank :])
         check_within_memory(found, machine.program)
-    seen = Sight.of(found.read(machine.memory_of(core, found), shift=shift).copy())
+    seen = Reading.of(found.read(machine.memory_of(core, found), shift=shift).copy())
     seen = seen._replace(name=found.name, dtype=found.dtype)
     if machine.checker:
         seen = seen._replace(
@@ -146,9 +146,9 @@ def sight(focus: Focus, text: str, *, to_capacity: bool = False) -> Sight:
     return seen._replace(origin=origin, title=f"GM {found.dtype}{wording.shape(bounds)}")
 
 
-def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Sight:
+def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Reading:
     contents, dtype = contents_of(focus.core, register), register.dtype
-    seen = Sight.of(contents.view(Lanes(register, dtype)).copy())
+    seen = Reading.of(contents.view(Lanes(register, dtype)).copy())
     if focus.machine.checker:
         # The checks meet a register only when an instruction first uses it.
         users = [each.taints for each in focus.core.parts_of(Function) if register in each.taints.unwritten]
@@ -160,7 +160,7 @@ def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Sight
     return seen._replace(name=register.name, title=title, dtype=None if contents.is_mask else dtype)
 
 
-def _in_tile(seen: Sight, part: Tile, slot: int, focus: Focus) -> Sight:
+def _in_tile(seen: Reading, part: Tile, slot: int, focus: Focus) -> Reading:
     tile = part.owner
     valid = [int(variable.compile()(focus.core.variables)) for variable in tile.valid_variables[slot]]
     rows, columns = np.indices((1, 1, *seen.values.shape)[-2:], sparse=True)

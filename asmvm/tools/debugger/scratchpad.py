@@ -14,7 +14,7 @@ from asmvm.tools.debugger.places import TYPED, mistakes_in
 from asmvm.tools.debugger.session import Debugger
 from asmvm.tools.debugger.stops import Stop
 
-_RESTING_PLACE = "NOP"
+_RESTING_PLACE = "HALT"
 
 
 class Scratchpad(Debugger):
@@ -46,11 +46,11 @@ class Scratchpad(Debugger):
         except KernelError:
             vars(self).update(before)
             raise
-        self._motion.breakpoints = before["_motion"].breakpoints
+        self._stepper.breakpoints = before["_stepper"].breakpoints
         self._points_made = before["_points_made"]
-        for point in before["_motion"].watchpoints:
-            self._motion.watchpoints.append(self._watchpoint(point.number, point.text))
-        self.catch_nan(before["_motion"].catches_nan)
+        for point in before["_stepper"].watchpoints:
+            self._stepper.watchpoints.append(self._watchpoint(point.number, point.text))
+        self.catch_nan(before["_stepper"].catches_nan)
         found = [each for each in self.diagnostics if (each.code, each.line, each.message) not in known]
         printed, self._lines_printed = printed[self._lines_printed :], len(printed)
         return Stop("diagnostic" if found else "step", diagnostics=found, printed=printed)

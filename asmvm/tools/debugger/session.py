@@ -20,7 +20,7 @@ from asmvm.tools.debugger import places, queries
 from asmvm.tools.debugger.editing import Editor
 from asmvm.tools.debugger.places import Focus, MacroCalls, Where, mistakes_in
 from asmvm.tools.debugger.snapshots import Snapshot
-from asmvm.tools.debugger.stepping import Goal, Motion, number_of
+from asmvm.tools.debugger.stepping import Goal, Stepper, number_of
 from asmvm.tools.debugger.stops import Breakpoint, Stop, Watchpoint, reader
 
 Seen = TypeVar("Seen")
@@ -41,7 +41,7 @@ class Debugger:
 
         self._machine = start(kernel, inputs, program_for=program_for, **options)
         self._builder = self._driver.builder
-        self._motion = Motion(self._machine)
+        self._stepper = Stepper(self._machine)
         self._editor = Editor(self._driver, self._machine)
         self._core = self._machine.current or self._machine.cores()[0]
         self._points_made = 0
@@ -110,7 +110,7 @@ class Debugger:
 
     def step(self, n: int = 1) -> Stop:
         """Issue `n` instructions, on whichever cores have their turn."""
-        return self._arrive(self._motion.forward(_count(n)))
+        return self._arrive(self._stepper.forward(_count(n)))
 
     def next(self, n: int = 1) -> Stop:
         """Issue `n` statements of the selected core; a CALL, or a macro call that begins here, is one."""
@@ -143,24 +143,24 @@ class Debugger:
 
     def resume(self) -> Stop:
         """Run to the next breakpoint, watchpoint or diagnostic, or to the end."""
-        return self._arrive(self._motion.forward())
+        return self._arrive(self._stepper.forward())
 
     def back(self, n: int = 1) -> Stop:
         """Undo `n` instructions, and any change that was made by hand after them."""
-        return self._arrive(self._motion.back(_count(n)))
+        return self._arrive(self._stepper.back(_count(n)))
 
     def reverse(self) -> Stop:
         """Go back to the latest breakpoint, or to just before the latest change to a watched value."""
-        return self._arrive(self._motion.reverse())
+        return self._arrive(self._stepper.reverse())
 
     def restart(self) -> Stop:
         """Go to the start, forgetting changes made by hand and keeping the points."""
-        self._motion.timeline.restart()
+        self._stepper.history.restart()
         return self._arrive(Stop("start"))
 
     def cancel(self) -> None:
         """End the move in progress. A signal handler may call this."""
-        self._motion.is_cancelled = True
+        self._stepper.is_cancelled = True
 
     def _leave(self, depth: int, calls: MacroCalls, passed: range = range(0)) -> Stop:
         """Run until the selected core is at most `depth` CALLs deep, outside a macro call and `passed`."""
@@ -180,7 +180,7 @@ class Debugger:
         return self._run_until(is_out)
 
     def _run_until(self, goal: Goal) -> Stop:
-        return self._arrive(self._motion.forward(goal=goal))
+        return self._arrive(self._stepper.forward(goal=goal))
 
     def _arrive(self, stop: Stop) -> Stop:
         cores = self._machine.cores()
@@ -191,7 +191,7 @@ class Debugger:
 
     @property
     def points(self) -> list[Breakpoint | Watchpoint]:
-        points: list[Breakpoint | Watchpoint] = [*self._motion.breakpoints, *self._motion.watchpoints]
+        points: list[Breakpoint | Watchpoint] = [*self._stepper.breakpoints, *self._stepper.watchpoints]
         return sorted(points, key=lambda point: point.number)
 
     def break_at(self, where: int | str, condition: str | None = None, core: int | None = None) -> Breakpoint:
@@ -209,33 +209,33 @@ class Debugger:
         text = f"{where} if {condition}" if condition else str(where)
         self._points_made += 1
         point = Breakpoint(self._points_made, text, conditions, core)
-        self._motion.breakpoints.append(point)
-        self._motion.relink()
+        self._stepper.breakpoints.append(point)
+        self._stepper.relink()
         return point
 
     def watch(self, text: str) -> Watchpoint:
         """Stop when a value changes. It stays with the selected core and the present address."""
         point = self._watchpoint(self._points_made + 1, text)
         self._points_made += 1
-        self._motion.watchpoints.append(point)
-        self._motion.relink()
+        self._stepper.watchpoints.append(point)
+        self._stepper.relink()
         return point
 
     def delete(self, number: int | None = None) -> None:
         """Remove one breakpoint or watchpoint, or all."""
-        motion, numbers = self._motion, [point.number for point in self.points]
+        stepper, numbers = self._stepper, [point.number for point in self.points]
         with mistakes_in(number):
             if number not in (None, *numbers):
                 hint = f"choose {wording.listing(numbers, 'or')}" if numbers else "none is set"
                 raise Fault("operand", f"there is no point {number}", help=hint)
-        motion.breakpoints = [point for point in motion.breakpoints if number not in (None, point.number)]
-        motion.watchpoints = [point for point in motion.watchpoints if number not in (None, point.number)]
-        motion.relink()
+        stepper.breakpoints = [point for point in stepper.breakpoints if number not in (None, point.number)]
+        stepper.watchpoints = [point for point in stepper.watchpoints if number not in (None, point.number)]
+        stepper.relink()
 
     def catch_nan(self, on: bool = True) -> None:
         """Stop after an instruction makes a NaN or an infinity that its inputs did not have."""
-        self._motion.catches_nan = on
-        self._motion.relink()
+        self._stepper.catches_nan = on
+        self._stepper.relink()
 
     def _watchpoint(self, number: int, text: str) -> Watchpoint:
         with mistakes_in(text):
@@ -259,51 +259,51 @@ class Debugger:
         """Give a scalar register or one element a number, or the value of an expression."""
         with mistakes_in(f"{target} = {value}"):
             self._editor.set(self._core, target, str(value))
-        self._motion.timeline.edited()
+        self._stepper.history.edited()
 
     def execute(self, text: str) -> Stop:
         """Run instructions, macro calls or operator lines now, on the selected core. They are no steps.
 
         What the checks find comes in the `Stop`. A fatal fault raises `KernelError` and changes nothing.
         """
-        motion, core = self._motion, self._core
+        stepper, core = self._stepper, self._core
         before = Snapshot(self._machine)
         try:
             with mistakes_in(text):
                 if self.finished or core.has_ended:
                     raise Fault("operand", "this core has ended", help="go `back` first, or `restart`")
-                stop = motion.observe(lambda: self._editor.execute(core, text, lambda: motion.is_cancelled))
+                stop = stepper.observe(lambda: self._editor.execute(core, text, lambda: stepper.is_cancelled))
         except KernelError:
             before.restore()
             raise
         finally:
-            motion.relink()
-        motion.timeline.edited()
+            stepper.relink()
+        stepper.history.edited()
         return stop
 
-    # Looking
+    # Queries
 
     def value(self, text: str) -> Any:
         """The value of an expression, or a copy of what a reference holds."""
-        return self._look(queries.value, text)
+        return self._query(queries.value, text)
 
     def undefined(self, text: str) -> Any:
         """Which elements of a reference are undefined."""
-        return self._look(queries.undefined, text)
+        return self._query(queries.undefined, text)
 
     def who(self, text: str) -> list[Author]:
         """What last wrote a reference."""
-        return self._look(queries.who, text)
+        return self._query(queries.who, text)
 
     def diff(self, text: str, expected: str | os.PathLike[str] | Array) -> queries.Difference:
         """Compare a reference with an array or a file."""
-        return self._look(queries.diff, text, expected)
+        return self._query(queries.diff, text, expected)
 
     def save(self, text: str, path: str | os.PathLike[str]) -> None:
         """Write what a reference holds to a file."""
-        self._look(queries.save, text, path)
+        self._query(queries.save, text, path)
 
-    def _look(self, function: Callable[..., Seen], text: str, *more: object) -> Seen:
+    def _query(self, function: Callable[..., Seen], text: str, *more: object) -> Seen:
         with mistakes_in(text):
             return function(self._focus, text, *more)
 

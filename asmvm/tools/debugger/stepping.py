@@ -16,7 +16,7 @@ from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Work
 from asmvm.program.sites import Issue, Site
-from asmvm.tools.debugger.history import Timeline
+from asmvm.tools.debugger.history import History
 from asmvm.tools.debugger.stops import Breakpoint, Stop, Watchpoint
 
 Goal = Callable[[Core, Site], bool]
@@ -30,7 +30,7 @@ def number_of(core: Core) -> int:
     return core.block.index * len(core.block.cores) + core.position
 
 
-class Motion(Listener):
+class Stepper(Listener):
     """Only the sites that could stop a run are wrapped, so the rest run at full speed."""
 
     def __init__(self, machine: Machine) -> None:
@@ -45,7 +45,7 @@ class Motion(Listener):
         self._pending: Stop | None = None
         self._printed: list[str] = []
         machine.listen(self)
-        self.timeline = Timeline(machine)
+        self.history = History(machine)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         points = [point for point in self.breakpoints if site.pc in point.conditions]
@@ -158,7 +158,7 @@ class Motion(Listener):
         self._change()
         going = True
         while going and machine.steps < step and not machine.finished:
-            going = self.timeline.advance(step - machine.steps if self._is_armed else 1)
+            going = self.history.advance(step - machine.steps if self._is_armed else 1)
             self._is_armed = True
             if self.is_cancelled:
                 self._pending, going = self._pending or Stop("interrupted"), False
@@ -167,10 +167,10 @@ class Motion(Listener):
 
     def go_to(self, step: int) -> None:
         """To a step that has been run before, without stopping or printing."""
-        self.timeline.rewind(step)
+        self.history.rewind(step)
         self._is_replaying = True
         while self.machine.steps < step and not self.machine.finished:
-            self.timeline.advance(step - self.machine.steps)
+            self.history.advance(step - self.machine.steps)
         self._is_replaying = False
 
     def back(self, steps: int) -> Stop:
@@ -181,7 +181,7 @@ class Motion(Listener):
         """To the latest breakpoint, or to just before the latest change to a watched value."""
         end, self.is_cancelled = self.machine.steps, False
         while end > 0 and (self.breakpoints or self.watchpoints):
-            self.timeline.rewind(end - 1)
+            self.history.rewind(end - 1)
             start = self.machine.steps
             hits = self._hits_until(end)
             if hits or self.is_cancelled:

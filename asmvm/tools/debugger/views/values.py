@@ -14,7 +14,7 @@ from asmvm.model.symbols import MaskRegister, Parameter, Register, VectorRegiste
 from asmvm.tools.debugger import heatmap, queries
 from asmvm.tools.debugger.heatmap import Line
 from asmvm.tools.debugger.places import Focus
-from asmvm.tools.debugger.queries import Sight
+from asmvm.tools.debugger.queries import Reading
 from asmvm.tools.debugger.views import phrases
 
 _LANES_LISTED = 6
@@ -22,7 +22,7 @@ _LANES_LISTED = 6
 
 def printed(focus: Focus, text: str, form: str | None = None) -> list[Line]:
     """`form` is `d` for decimal, `x` for the bits in hex, or a type to read the bytes as."""
-    seen = queries.sight(focus, text)
+    seen = queries.read(focus, text)
     if seen.values.dtype.kind == "U":
         return [phrases.line(str(seen.values))]
     spell = phrases.hexadecimal if form == "x" else phrases.decimal
@@ -45,7 +45,7 @@ def printed(focus: Focus, text: str, form: str | None = None) -> list[Line]:
 
 
 def shown(focus: Focus, text: str) -> list[Line]:
-    seen = queries.sight(focus, text, to_capacity=True)
+    seen = queries.read(focus, text, to_capacity=True)
     if not seen.title:
         raise Fault("operand", f"`{text}` is not an array", help=f"use `print {text}`")
     if not seen.values.size:
@@ -59,7 +59,7 @@ def shown(focus: Focus, text: str) -> list[Line]:
 
 def authors(focus: Focus, text: str) -> list[Line]:
     found = queries.who(focus, text)
-    seen = queries.sight(focus, text)
+    seen = queries.read(focus, text)
     lines = [line for author in found[: 2 * phrases.MOST_LISTED] for line in _author(focus, seen, author)]
     if (more := len(found) - 2 * phrases.MOST_LISTED) > 0:
         lines.append(phrases.line(f"and {more:,} more; ask about a smaller window"))
@@ -70,7 +70,7 @@ def difference(focus: Focus, text: str, path: str) -> list[Line]:
     found = queries.diff(focus, text, path)
     if not found:
         return [phrases.line(f"{text} matches {path} ({found.tolerance})", "success")]
-    seen, wrong = queries.sight(focus, text), np.flatnonzero(found.wrong)
+    seen, wrong = queries.read(focus, text), np.flatnonzero(found.wrong)
     rows = []
     for position in wrong[: phrases.MOST_LISTED].tolist():
         got = "undefined" if seen.undefined.flat[position] else phrases.decimal(found.got.flat[position])
@@ -98,7 +98,7 @@ def registers(focus: Focus) -> list[Line]:
     return phrases.table(rows) or [phrases.line("the program declares no registers")]
 
 
-def _title(seen: Sight) -> Line:
+def _title(seen: Reading) -> Line:
     return [*phrases.line(seen.name, "message"), *phrases.line(f": {seen.title}" if seen.title else "")]
 
 
@@ -110,11 +110,11 @@ def _dtype(name: str) -> DType:
     return dtypes[name.lower()]
 
 
-def _reinterpreted(seen: Sight, dtype: DType) -> Sight:
+def _reinterpreted(seen: Reading, dtype: DType) -> Reading:
     """Each row's bytes as another type. Of a number that is not in memory, the lowest bytes."""
     size, values = seen.values.itemsize, np.ascontiguousarray(seen.values)
     if not seen.title and dtype.size <= size:
-        return Sight.of(values.view(dtype.numpy)[0, ...])
+        return Reading.of(values.view(dtype.numpy)[0, ...])
     if dtype.size == size:
         title = f"{seen.title}; read as {dtype}"
         return seen._replace(values=values.view(dtype.numpy).reshape(seen.values.shape), title=title)
@@ -127,10 +127,10 @@ def _reinterpreted(seen: Sight, dtype: DType) -> Sight:
         return np.asarray(np.atleast_1d(marks).repeat(size, -1).reshape(*values.shape, dtype.size).any(-1))
 
     title = f"{seen.title}; read as {dtype}, and counted from the first element named"
-    return Sight(values, spread(seen.undefined), spread(seen.outside), (0,) * values.ndim, seen.name, title)
+    return Reading(values, spread(seen.undefined), spread(seen.outside), (0,) * values.ndim, seen.name, title)
 
 
-def _part(seen: Sight, positions: Array) -> str:
+def _part(seen: Reading, positions: Array) -> str:
     """Some elements, by the smallest window that holds them."""
     if positions.size == 1:
         return seen.element(int(positions[0]))
@@ -140,7 +140,7 @@ def _part(seen: Sight, positions: Array) -> str:
     return window if is_whole else f"{positions.size:,} elements of {window}"
 
 
-def _author(focus: Focus, seen: Sight, author: Author) -> Iterator[Line]:
+def _author(focus: Focus, seen: Reading, author: Author) -> Iterator[Line]:
     yield phrases.line(author.sentence(_part(seen, author.elements)))
     if author.moment:
         site = author.moment.site
