@@ -12,14 +12,13 @@ from asmvm.api.guesses.search import guess
 from asmvm.api.inputs import Inputs
 from asmvm.assembler import Settings, assemble_source
 from asmvm.assembler.driver import Driver
-from asmvm.assembler.files import Includes, check_size, read_source
-from asmvm.diagnostics import wording
+from asmvm.assembler.files import Folders, Includes, check_size, folder_names
+from asmvm.assembler.translation import read_program
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
 from asmvm.diagnostics.warning import KernelWarning
 from asmvm.machine.machine import Machine
 from asmvm.machine.options import RunOptions
-from asmvm.model.front_ends import Translated, Untranslatable
 from asmvm.model.symbols import Buffer, Parameter
 from asmvm.program.results import BadCall, KernelError, Result
 from asmvm.program.sites import SYNC_MODES, Program
@@ -33,7 +32,7 @@ class Kernel:
     def __init__(self, source: Source, settings: Settings, includes: Includes | None = None) -> None:
         self._source = source
         self._settings = settings
-        self._includes = includes or Includes()
+        self._includes = includes or Includes(settings.include)
         self._resized: Cache[Any, Program] = Cache()
         self._running = threading.Lock()
         """Runs take turns, because they share the temporaries of the program's plans."""
@@ -117,10 +116,7 @@ def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bo
     """Assemble a kernel's text afresh, for a tool that needs the assembler's own state."""
     settings = kernel._settings
     settings = settings._replace(defines={**settings.defines, **defines}, is_editable=is_editable)
-    driver = assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
-    if isinstance(kernel._source, Translated):
-        driver.builder.program.source = kernel._source.original
-    return driver
+    return assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
 
 
 def start(
@@ -174,14 +170,18 @@ def assemble(
     defines: Mapping[str, object] | None = None,
     sync: str | None = None,
     saturate: bool | None = None,
+    include: Folders = (),
 ) -> Kernel:
-    """Assemble a program's text. The options override its directives and constants."""
+    """Assemble a program's text. The options override its directives and constants.
+
+    `include` gives more folders in which to look for included files.
+    """
     try:
         check_size(text)
     except Fault as fault:
         raise _bad_call(Source("<text>", ""), fault.message, fault.help, fault.code) from None
-    source = Source("<text>", text)
-    return Kernel(source, Settings(arch and str(arch), sync, dict(defines or {}), saturate))
+    settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
+    return Kernel(Source("<text>", text), settings)
 
 
 def load(
@@ -191,40 +191,15 @@ def load(
     defines: Mapping[str, object] | None = None,
     sync: str | None = None,
     saturate: bool | None = None,
+    include: Folders = (),
     entry: str | None = None,
 ) -> Kernel:
     """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
 
     The other options are those of `assemble`.
     """
-    settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate)
-    return Kernel(read_program(path, entry, settings.arch), settings)
-
-
-def read_program(path: str | os.PathLike[str], entry: str | None, arch: str | None) -> Source:
-    """A file's assembly: its own text, or what the front end for its suffix makes of it."""
-    try:
-        source = read_source(path)
-    except Fault as fault:
-        raise BadCall([fault.located(Location(Source(os.fspath(path), "")))]) from None
-    plugins = registry.installed()
-    front_end = plugins.front_ends.get(os.path.splitext(source.name)[1].lower())
-    if front_end is None and entry is not None:
-        hint = f"leave it out; it picks a function of a {wording.listing(plugins.front_ends, 'or')} file"
-        raise _bad_call(source, "assembly has no entry to choose", hint)
-    if front_end is None:
-        return source
-    try:
-        arch = arch and plugins.architecture(arch).name
-    except Fault as fault:
-        raise BadCall([fault.located(Location(source))]) from None
-    try:
-        return Translated(source, front_end.translate(source, entry, arch))
-    except Fault as fault:
-        found = [fault.located(Location(source))]
-    except Untranslatable as refusal:
-        found = refusal.diagnostics
-    raise (BadCall if any(each.code == "input" for each in found) else KernelError)(found)
+    settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
+    return Kernel(*read_program(path, entry, settings, registry.installed()))
 
 
 def _bad_call(source: Source, message: str, hint: str, code: str = "input") -> BadCall:

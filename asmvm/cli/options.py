@@ -72,7 +72,7 @@ def named(name: str, symbols: Iterable[Named], noun: str) -> Named:
 
 def files_read(kernel: Kernel) -> list[str]:
     """The kernel's own file, and those that it has included."""
-    return [kernel._source.name, *(source.name for source in kernel._includes._found.values())]
+    return kernel._includes.files_read(kernel._source)
 
 
 def require_assembly_path(path: str) -> None:
@@ -86,6 +86,9 @@ def require_assembly_path(path: str) -> None:
 
 defines = assignments(
     "-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."
+)
+include = click.option(
+    "-I", "include", metavar="FOLDER", multiple=True, help="Look for included files here too."
 )
 sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
@@ -116,6 +119,7 @@ class Assembly:
     sync: str | None
     saturate: bool | None = None
     entry: str | None = None
+    include: Sequence[str] = ()
 
     def load(self, file: str) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
@@ -136,6 +140,7 @@ assembly = bundle(
     sync,
     saturate,
     entry,
+    include,
 )
 
 

@@ -30,6 +30,7 @@ from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.expressions import Expr, Variable, Variables, compile_all
+from asmvm.model.plans import LocalPlan
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Rebind, Work
 from asmvm.program.arguments import TensorArgument
@@ -186,7 +187,7 @@ class Period:
             self._expect(rebinding(core.variables, plan), None)
             return True
         if not isinstance(plan, Work):
-            return site.form.is_local
+            return isinstance(plan, LocalPlan)
         unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
         if unusual or plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
             return False
