@@ -4,8 +4,10 @@ from collections.abc import Iterable
 
 import pluggy
 
+from asmvm.diagnostics.codes import Code
 from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
+from asmvm.model.fixes import Spelling
 from asmvm.model.front_ends import FrontEnd
 from asmvm.model.instructions import Deferred, InstructionSet
 
@@ -33,6 +35,18 @@ def asmvm_architectures() -> Iterable[Architecture]:
 
 
 @hookspec
+def asmvm_spellings() -> Iterable[Spelling]:
+    """How assembly writes what helps and `sync` propose. One plugin gives it, with the flag instructions."""
+    raise NotImplementedError
+
+
+@hookspec
 def asmvm_front_ends() -> Iterable[FrontEnd]:
     """Other languages, each chosen by the suffix of a file."""
+    raise NotImplementedError
+
+
+@hookspec
+def asmvm_codes() -> Iterable[Code]:
+    """Diagnostic codes. It is called only when one is explained, waived or marked."""
     raise NotImplementedError
