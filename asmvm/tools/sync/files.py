@@ -30,7 +30,7 @@ def left_behind(kernel: Kernel, output: str) -> list[str]:
 
     def found(name: str, including: Source) -> str | None:
         try:
-            return Includes()(name, including).text
+            return Includes(kernel._settings.include)(name, including).text
         except Fault:
             return None
 

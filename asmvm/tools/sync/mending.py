@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import takewhile
 
-from asmvm.api.inputs import Inputs, by_name
+from asmvm.api.inputs import Inputs, by_name, scalar_value
 from asmvm.api.kernel import Kernel
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
@@ -40,7 +40,9 @@ def sync(
     numbers = by_name(kernel._program, inputs)
     try:
         for each in kernel.parameters:
-            if each.name in numbers and not isinstance(each, Parameter):
+            if each.name in numbers and isinstance(each, Parameter):
+                scalar_value(each, numbers[each.name])  # A trial would pass over it in silence.
+            elif each.name in numbers:
                 message = f"`{each.name}` is a buffer, and sync takes only the values of parameters"
                 raise Fault("input", message, help="leave it out; to choose a size, load with `defines`")
         draft = _without_automatic_order(

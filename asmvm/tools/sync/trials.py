@@ -4,8 +4,9 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
+from asmvm import registry
 from asmvm.api import inputs
-from asmvm.api.kernel import Kernel, reassemble, rewritten
+from asmvm.api.kernel import Kernel, rewritten
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.hardware.cores import Core
 from asmvm.machine.events import Listener
@@ -72,7 +73,7 @@ class Draft:
         self.program = kernel._program
         self.needs_values = self.program.can_poll
         """Also set once a run has met an instruction that takes indices."""
-        self.writer = Writer(self.program.spelling)
+        self.writer = Writer(registry.installed().assembly)
         self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
         self._found: dict[Trial, list[Diagnostic]] = {}
 
@@ -85,7 +86,7 @@ class Draft:
         names = {each.name for each in self.program.parameters}
         defines = tuple(pair for pair in trial.sizes if pair[0] not in names)
         if defines not in self._programs:
-            self._programs[defines] = reassemble(self.kernel, dict(defines)).builder.program
+            self._programs[defines] = self.kernel._assemble(dict(defines))
         return self._programs[defines]
 
     def start(self, trial: Trial) -> Machine:
