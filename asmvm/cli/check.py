@@ -25,6 +25,7 @@ from asmvm.program.results import BadCall, KernelError
 @options.sync
 @options.saturate
 @options.entry
+@options.include
 @options.blocks
 @options.inputs
 @click.option(
@@ -50,6 +51,7 @@ def command(
     sync: str | None,
     saturate: bool | None,
     entry: str | None,
+    include: Sequence[str],
     schedule_count: int | None,
     strict: bool,
     as_json: bool,
@@ -65,7 +67,7 @@ def command(
         message = f"`--schedules` may be {limits.SCHEDULES:,} at most"
         raise Fault("limit", message, help="give fewer, since each is a whole run")
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync, saturate, entry) for arch in chosen]
+    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include) for arch in chosen]
     launch = options.Launch(no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:

@@ -40,7 +40,7 @@ class SyncResult:
 
 def additions(old: Source, new: Source, plans: Mapping[str, Plan]) -> Iterator[Fix]:
     """A fix for each run of new lines. `plans` has the plan of each line that may have been added."""
-    outline = Outline(old)
+    outline = Outline(Source(old.name, old.text))
     # A line that only closes a block or parts its arms is not a place that something can go before.
     starts = {node.line for node in outline.at_line.values()}
     lines = [line for line in outline.at_line if _origin(old, line).line]
