@@ -69,7 +69,7 @@ def _reads_as_statement(
         return touches and bool(items)
     if second.problem or second.label or not all(item.is_bare or item.option for item in items):
         return False
-    # Prose can look like code, as in `TADD c, a, b  ; c = a + b`, so ask for a sign of intent.
+    # Prose can look like code, as in `ADD c, a, b  ; c = a + b`, so ask for a sign of intent.
     if second.operator:
         assigns_another = first.operator is not None and first.word != word
         Resolver(builder).number(scope.term(items[0].value if items else nodes.Unknown()))

@@ -12,6 +12,7 @@ from asmvm.assembler import storage
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.declaration import Declaration, reserve
 from asmvm.assembler.scope import Scope
+from asmvm.assembler.sections import queue_directions
 from asmvm.assembler.tiles import declare_tile
 from asmvm.assembler.values import Resolver, keyword, known
 from asmvm.diagnostics import wording
@@ -172,7 +173,10 @@ def _view(d: Declaration, name: str) -> Symbol:
 def _queue(d: Declaration, name: str) -> Symbol:
     _, way, typed = d.expect(3)
     options = d.options(["slots", "split"])
-    direction = keyword(way, ("c2v", "v2c"), "a direction")
+    directions = queue_directions(d.builder)
+    direction = keyword(way, directions, "a direction")
+    producer, consumer = directions[direction]
+    sharer = max(consumer, producer, key=lambda kind: kind.per_block).name
     split = keyword(options["split"], ("none", "rows", "cols"), "a split") if "split" in options else "none"
     slots = d.resolver.constant_integer(options["slots"], "`slots`", 1) if "slots" in options else 2
     dtype, dimensions = d.typed_shape(typed)
@@ -180,13 +184,14 @@ def _queue(d: Declaration, name: str) -> Symbol:
         raise d.malformed()
     rows, columns = (d.resolver.constant_integer(term, "a dimension", 1) for term in dimensions)
     if {"rows": rows, "cols": columns}.get(split, 0) % 2:
-        message = f"two vector cores cannot halve {wording.shape((rows, columns))} by {split}"
+        message = f"two {sharer} cores cannot halve {wording.shape((rows, columns))} by {split}"
         raise Fault("operand", message, help="make that dimension even", at=name)
     largest = 2 * max(space.size for space in d.builder.arch.spaces)
     if slots > limits.QUEUE_SLOTS or rows * columns * dtype.size > largest:
         message = f"a queue has at most {limits.QUEUE_SLOTS:,} slots of {wording.size(largest)}"
         raise Fault("limit", message, help="use fewer or smaller slots", at=name)
-    return Queue(name, d.builder.location, direction, dtype, (rows, columns), slots, split)
+    kinds = producer.name, consumer.name, sharer
+    return Queue(name, d.builder.location, direction, *kinds, dtype, (rows, columns), slots, split)
 
 
 def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None = None) -> None:
@@ -230,17 +235,22 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
         "compact, static|dynamic",
         _private(declare_tile),
     ),
-    ".queue": (".queue NAME c2v|v2c TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _private(_queue)),
+    ".queue": (".queue NAME DIRECTION TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _private(_queue)),
     ".reg": (".reg TYPE NAME, NAME", _registers),
     ".vreg": (".vreg TYPE NAME, NAME", partial(_registers, kind=VectorRegister)),
     ".preg": (".preg TYPE NAME, NAME", partial(_registers, kind=MaskRegister)),
 }
 
 
+def usage(builder: Builder, word: str) -> str:
+    text = DECLARATIONS[word][0]
+    return text.replace("DIRECTION", "|".join(queue_directions(builder))) if word == ".queue" else text
+
+
 def declare(builder: Builder, scope: Scope, statement: Statement) -> None:
-    usage, assemble = DECLARATIONS[statement.word.lower()]
+    word = statement.word.lower()
     try:
-        assemble(Declaration(builder, scope, statement.operands(), usage))
+        DECLARATIONS[word][1](Declaration(builder, scope, statement.operands(), usage(builder, word)))
     except Fault as fault:
         if fault.code == "syntax":
             # The name can still be guessed, which spares an error at each use.

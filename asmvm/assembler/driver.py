@@ -88,7 +88,7 @@ class Driver:
                     self._assemble(word, statement, scope)
             except Fault as fault:
                 if not isinstance(fault, Misspelt):
-                    fault.help = fault.help or _general_help(word)
+                    fault.help = fault.help or _general_help(builder, word)
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
@@ -153,7 +153,9 @@ class Driver:
             if self.control.blocks:
                 opener = self.control.blocks[-1].opener
                 raise Fault("syntax", f"`.core` comes inside a {opener}", help=f"add `END{opener}` before it")
-            kind = keyword(sole_operand(statement, scope, "KIND"), sections.KINDS, "a kind of core")
+            kind = keyword(
+                sole_operand(statement, scope, "KIND"), sections.core_kinds(self.builder), "a kind of core"
+            )
             sections.open_section(self.builder, kind)
         elif word == ".include":
             self._include(sole_operand(statement, scope, '"file.inc"'), scope)
@@ -178,7 +180,7 @@ class Driver:
             builder.mnemonic = word.upper()
             assemble_builtin(self.control, word.upper(), lambda: _plain_operands(statement, scope))
         elif builder.registry.spelling(word):
-            forms = instructions.offered_forms(builder, word)
+            forms = instructions.available_forms(builder, word)
             instructions.issue(builder, forms, *operands.split_options(statement.operands(), scope))
         elif statement.rest.lstrip().startswith("[") and "=" in statement.rest:
             self._assign_to_part(statement, scope)
@@ -286,10 +288,10 @@ def _with_variables(scope: Scope, variables: Mapping[str, str]) -> Scope:
     return Scope(scope, terms)
 
 
-def _general_help(word: str) -> str:
+def _general_help(builder: Builder, word: str) -> str:
     """For a fault that brings no help of its own."""
     if word in DECLARATIONS:
-        return f"write `{DECLARATIONS[word][0]}`"
+        return f"write `{declarations.usage(builder, word)}`"
     if word.upper() in STATEMENTS:
         return f"write `{word.upper()} {STATEMENTS[word.upper()].usage}".rstrip() + "`"
     return 'write `.include "file.inc"`' if word == ".include" else "operands are separated by commas"

@@ -16,7 +16,7 @@ from asmvm.program.sites import Issue
 from asmvm.syntax import nodes
 
 
-def offered_forms(builder: Builder, word: str) -> list[Form]:
+def available_forms(builder: Builder, word: str) -> list[Form]:
     registry, arch = builder.registry, builder.arch
     mnemonic = registry.spelling(word) or word
     if not arch.offers(mnemonic):
@@ -55,8 +55,8 @@ def operate_on_tiles(builder: Builder, target: Term, operator: str, value: Term)
             help=f"write `{target.word} = a + b`, one operator a line; there are {' '.join(known)}",
             at=target.word,
         )
-    offered = [form for form in forms if builder.arch.offers(form.mnemonic)]
-    issue(builder, offered or offered_forms(builder, forms[0].mnemonic), [target, *operands], {})
+    available = [form for form in forms if builder.arch.offers(form.mnemonic)]
+    issue(builder, available or available_forms(builder, forms[0].mnemonic), [target, *operands], {})
 
 
 def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]) -> Issue:
@@ -132,7 +132,7 @@ def _check_types(builder: Builder, form: Form, typed: list[StorageArgument | Reg
     if not arch.offers(form.mnemonic, first.dtype.name) or (
         arch.ops is None and first.dtype not in builder.registry.types_of(form, arch)
     ):
-        offered = wording.listing(builder.registry.types_of(form, arch))
+        available = wording.listing(builder.registry.types_of(form, arch))
         elsewhere = [
             chip.name
             for chip in builder.registry.architectures.values()
@@ -141,7 +141,7 @@ def _check_types(builder: Builder, form: Form, typed: list[StorageArgument | Reg
         raise Fault(
             "unsupported-dtype",
             f"{form.mnemonic} on {arch.name} does not take {first.dtype}",
-            help=f"here it takes {offered}"
+            help=f"here it takes {available}"
             + (f"; {first.dtype} works on {wording.listing(elsewhere)}" if elsewhere else ""),
             at=first.name,
         )

@@ -1,11 +1,25 @@
 """`.core`: which kinds of core a block has, and which code each runs."""
 
+from itertools import permutations
+
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
+from asmvm.model.architecture import CoreKind
 from asmvm.program.sites import Issue, Section
 
-KINDS = ("cube", "vector")
+
+def core_kinds(builder: Builder) -> dict[str, CoreKind]:
+    """Those that a program may name. For a chip with none, it may name those of the others."""
+    chips = (
+        [builder.program.arch] if builder.program.arch.core_kinds else builder.registry.architectures.values()
+    )
+    return {kind.name: kind for chip in chips for kind in chip.core_kinds}
+
+
+def queue_directions(builder: Builder) -> dict[str, tuple[CoreKind, CoreKind]]:
+    pairs = permutations(core_kinds(builder).values(), 2)
+    return {f"{producer.name[0]}2{consumer.name[0]}": (producer, consumer) for producer, consumer in pairs}
 
 
 def open_section(builder: Builder, kind: str) -> None:

@@ -20,7 +20,7 @@ def check_sites(builder: Builder) -> None:
     fixed = {index: value for index, value in enumerate(program.variables) if index not in builder.changing}
     if builder.settings.is_editable:
         return
-    foresight = _Foresight(builder)
+    checker = _StaticChecker(builder)
     for site, reach in zip(program.sites, builder.reaches, strict=True):
         site.fold(fixed)
         with builder.reporting(site.location, site.surroundings):
@@ -29,12 +29,12 @@ def check_sites(builder: Builder) -> None:
                     if expression.operands:
                         _check_operators(expression)
             if isinstance(site, Issue):
-                foresight.check_instruction(site, reach)
+                checker.check_instruction(site, reach)
             elif isinstance(site, EnterLoop) and reach <= Reach.MAYBE:
                 _check_step(site)
 
 
-class _Foresight:
+class _StaticChecker:
     def __init__(self, builder: Builder) -> None:
         self.program = builder.program
         self.sample: Variables = list(self.program.variables)

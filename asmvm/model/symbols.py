@@ -107,32 +107,28 @@ class View(Symbol):
 
 @dataclass(eq=False, repr=False)
 class Queue(Symbol):
-    """A ring of slots between the cube core and the vector cores of each block."""
+    """A ring of slots between the cores of two kinds in each block."""
 
     direction: str
-    """`c2v` or `v2c`."""
+    """The initials of the producer and the consumer, with a 2 between."""
+    producer: str
+    consumer: str
+    sharer: str
+    """Of those two kinds of core, the one that a block has two of."""
     dtype: DType
     shape: tuple[int, int]
     """Of a whole slot."""
     slots: int
     split: str
-    """How the two vector cores share a slot: `none`, `rows` or `cols`."""
+    """How those share a slot: `none`, `rows` or `cols`."""
 
     noun = "a queue"
-
-    @property
-    def producer(self) -> str:
-        return "cube" if self.direction == "c2v" else "vector"
-
-    @property
-    def consumer(self) -> str:
-        return "vector" if self.direction == "c2v" else "cube"
 
     def share(self, kind: str) -> tuple[int, int]:
         """How much of a slot one core of that kind pushes or pops."""
         rows, columns = self.shape
         halves = {"rows": (rows // 2, columns), "cols": (rows, columns // 2)}
-        return halves.get(self.split, self.shape) if kind == "vector" else self.shape
+        return halves.get(self.split, self.shape) if kind == self.sharer else self.shape
 
 
 @dataclass(eq=False, repr=False)
