@@ -1,14 +1,15 @@
 """Everything that a plugin needs, and all that it may rely on. docs/plugins.md is the guide."""
 
+from asmvm import limits
 from asmvm import registry as _registry
 from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import Location, Source
-from asmvm.model import flows, measures, plans, register_work
+from asmvm.model import arithmetic, fixes, flows, measures, plans
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
-from asmvm.model.front_ends import FrontEnd, Line, Translation, Untranslatable
+from asmvm.model.front_ends import FrontEnd, Line, Request, Translation, Untranslatable
 from asmvm.model.hooks import hookimpl
 from asmvm.model.instructions import (
     BY_PATH,
@@ -26,12 +27,14 @@ from asmvm.model.instructions import (
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS, Layout, lay_out
 from asmvm.model.references import Element, Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
+from asmvm.model.register_work import AccessKind, Address, Advance, Compute, Fence, Flush, Lanes, Load, Store
 from asmvm.model.rules import (
     DEBUG_ASSERT,
     Different,
     Either,
     MultipleOf,
     OneOf,
+    Remarks,
     Rule,
     Same,
     SumOf,
@@ -42,6 +45,7 @@ from asmvm.model.symbols import DeclaredTile, MaskRegister, Queue, Register, Vec
 from asmvm.model.work import Handshake, Rebind, Stackable, Steps, Work, move
 from asmvm.program.binding import misalignment
 from asmvm.registry.consistency import NotModelled
+from asmvm.syntax.parser import stray_character
 
 __all__ = [
     "BLOCK_BYTES",
@@ -50,22 +54,31 @@ __all__ = [
     "FRACTAL_ROWS",
     "I64",
     "SCALAR_PIPE",
+    "AccessKind",
+    "Address",
+    "Advance",
     "Architecture",
     "Array",
+    "Compute",
     "CoreKind",
     "Costs",
     "DType",
     "DeclaredTile",
     "Deferred",
+    "Diagnostic",
     "Different",
     "Either",
     "Element",
     "Fault",
+    "Fence",
+    "Flush",
     "FrontEnd",
     "Handshake",
     "InstructionSet",
+    "Lanes",
     "Layout",
     "Line",
+    "Load",
     "Location",
     "MaskRegister",
     "MultipleOf",
@@ -79,6 +92,8 @@ __all__ = [
     "Region",
     "Register",
     "RegisterFile",
+    "Remarks",
+    "Request",
     "Rule",
     "Rules",
     "RulesOfChip",
@@ -88,6 +103,7 @@ __all__ = [
     "Space",
     "Stackable",
     "Steps",
+    "Store",
     "SumOf",
     "Takes",
     "Target",
@@ -99,17 +115,20 @@ __all__ = [
     "VectorRegister",
     "Within",
     "Work",
+    "arithmetic",
     "built_in",
     "common_shape",
+    "fixes",
     "flows",
     "hookimpl",
     "lay_out",
+    "limits",
     "measures",
     "misalignment",
     "move",
     "op_table",
     "plans",
-    "register_work",
+    "stray_character",
     "when",
     "wording",
 ]

@@ -3,8 +3,7 @@
 import ml_dtypes
 import numpy as np
 
-from asmvm.model.dtypes import I64
-from asmvm.plugin import DType
+from asmvm.plugin import I64, DType
 
 F16 = DType("f16", np.float16, ("half", "float16_t", "float16"))
 BF16 = DType("bf16", ml_dtypes.bfloat16, ("bfloat16_t", "bfloat16"))
@@ -37,3 +36,6 @@ __all__ = [
     "U32",
     "U64",
 ]
+
+WIDER_SUMS = {I16: I32, U16: U32}
+"""The types that a vector unit sums into a wider one."""

@@ -5,9 +5,20 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.model.register_work import Compute, Lanes
-from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, OneOf, Target, Within, measures, when
-from asmvm_isa.dtypes import I16, I32, U16, U32
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    Compute,
+    Fault,
+    InstructionSet,
+    Lanes,
+    Target,
+    Within,
+    measures,
+    when,
+)
+from asmvm_isa.conditions import set_to
+from asmvm_isa.dtypes import WIDER_SUMS
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import extrema
 from asmvm_isa.numeric.trees import Sum
@@ -17,9 +28,8 @@ instructions = InstructionSet("Register reductions")
 
 Reduction = Literal["sum", "max", "min"]
 _EXTREMA = {"max": extrema.LARGEST, "min": extrema.SMALLEST}
-_WIDER_SUMS = {I16: I32, U16: U32}
 _NO_SUM_OF_BYTES = when(
-    OneOf(measures.keyword("op"), "sum"),
+    set_to("op", "sum"),
     Within(
         measures.element_size("s"), least=2, code="unsupported-dtype", help="widen `{s}` with RCAST first"
     ),
@@ -27,7 +37,7 @@ _NO_SUM_OF_BYTES = when(
 
 
 def _require_result_type(d: AnyReg, s: Reg, op: Reduction) -> None:
-    wanted = _WIDER_SUMS.get(s.dtype, s.dtype) if op == "sum" else s.dtype
+    wanted = WIDER_SUMS.get(s.dtype, s.dtype) if op == "sum" else s.dtype
     if d.dtype is not wanted:
         raise Fault(
             "operand",
