@@ -10,6 +10,7 @@ from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model.front_ends import Translated
 from asmvm.program.results import BadCall, KernelError
+from asmvm.program.sites import SYNC_MODES, Program
 from asmvm.registry import Registry
 from asmvm.support.collector import collecting_seldom
 from asmvm.syntax import lines
@@ -20,14 +21,16 @@ def assemble_source(
 ) -> Driver:
     """Assemble a whole program, or raise all its errors at once. The result is `.builder.program`."""
     try:
-        builder = Builder(source, settings, registry)
+        arch = registry.architecture(settings.arch or None)
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
+    program = Program(source, arch, settings.sync or SYNC_MODES[0], saturate=bool(settings.saturate))
+    program.spelling = (isinstance(source, Translated) and source.spelling) or registry.assembly
+    builder = Builder(program, settings, registry)
     driver = Driver(builder, find_include)
     with suppress(Stopped), collecting_seldom():
         _require_statement(builder, source)
-        driver.run(lines.statements(source), builder.globals)
-        driver.control.close_all()
+        driver.run_all(lines.statements(source), builder.globals)
         finish(builder)
     if builder.report.failed:
         # One of these may be the cause of the others.
@@ -42,8 +45,14 @@ def assemble_source(
         is_callers = any(d.code == "input" or (d.code == "name" and not d.line) for d in found)
         raise (BadCall if is_callers else KernelError)(found)
     if isinstance(source, Translated):
-        builder.program.source = source.original
+        program.source = source.original
     return driver
+
+
+def assemble_program(
+    source: Source, settings: Settings, registry: Registry, includes: FindInclude
+) -> Program:
+    return assemble_source(source, settings, registry, includes).builder.program
 
 
 def _require_statement(builder: Builder, source: Source) -> None:
@@ -54,4 +63,4 @@ def _require_statement(builder: Builder, source: Source) -> None:
         raise Stopped
 
 
-__all__ = ["Settings", "assemble_source"]
+__all__ = ["Settings", "assemble_program", "assemble_source"]

@@ -9,16 +9,17 @@ from typing import NamedTuple, NoReturn, TypeVar
 from asmvm.assembler.scope import AlreadyReported, Scope
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Report, Stopped
-from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.source import Location
 from asmvm.model.architecture import Architecture
-from asmvm.model.dtypes import I64, DType, Number
+from asmvm.model.dtypes import I64, Number
 from asmvm.model.expressions import Variable
 from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Constant, Parameter
 from asmvm.program.sites import CORE_VALUES, Program, Section, Site, Surroundings
-from asmvm.registry import DEFAULT_ARCHITECTURE, Registry
+from asmvm.registry import Registry
 
 AnySite = TypeVar("AnySite", bound=Site)
+_CONSTANTS = {"inf": math.inf, "INFINITY": math.inf, "nan": math.nan, "true": 1, "false": 0}
 
 
 class Settings(NamedTuple):
@@ -45,46 +46,40 @@ class Reach(enum.IntEnum):
 
 
 class Builder:
-    def __init__(self, source: Source, settings: Settings, registry: Registry) -> None:
+    def __init__(self, program: Program, settings: Settings, registry: Registry) -> None:
+        """Goes on with a program, or starts it if it has no sites."""
+        self.program = program
         self.settings = settings
         self.registry = registry
         self.report = Report()
-        self.location = Location(source)
+        self.location = Location(program.source)
         self.mnemonic = ""
         self.surroundings = Surroundings()
         self.reach = Reach.ALWAYS
-        self.program = Program(source, registry.architecture(settings.arch or DEFAULT_ARCHITECTURE))
-        self.program.sync = settings.sync or self.program.sync
-        self.program.saturate = bool(settings.saturate)
-        self._shown_names = source.names if isinstance(source, Translated) else {}
+        self._shown_names = program.source.names if isinstance(program.source, Translated) else {}
         self.arch_was_used = False
         self.changing: set[int] = set()
         """The variables that do not keep their first value."""
         self.reaches: list[Reach] = []
-        self.defined: dict[str, Number | DType] = {}
-        """The overrides that have met their `.const`."""
         self.sections: list[Section] = []
         self.terms = 0
         """How much of the current statement has been resolved."""
         self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []
-        self.builtins = Scope()
+        own_names = program.scopes[0] if program.sites else Scope(self._builtins())
+        assert isinstance(own_names, Scope) and own_names.parent
+        self.builtins, self.globals, self.scope = own_names.parent, own_names, own_names
+        self.scopes = program.scopes
+        if not program.sites:
+            program.names = own_names.symbols
+            self.emit(Site())
+
+    def _builtins(self) -> Scope:
+        scope = Scope()
         for name in CORE_VALUES:
-            self.builtins.declare(name, Parameter(name, self.location, I64, self.variable(changing=True)))
-        for name, value in {
-            "inf": math.inf,
-            "INFINITY": math.inf,
-            "nan": math.nan,
-            "true": 1,
-            "false": 0,
-        }.items():
-            self.builtins.declare(name, Constant(name, self.location, value))
-        self.globals = Scope(self.builtins)
-        self.scope = self.globals
-        self.scopes: list[Scope] = []
-        """The names that are visible at each site."""
-        self.program.names = self.globals.symbols
-        self.program.defines = self.defined
-        self.emit(Site())
+            scope.declare(name, Parameter(name, self.location, I64, self.variable(changing=True)))
+        for name, value in _CONSTANTS.items():
+            scope.declare(name, Constant(name, self.location, value))
+        return scope
 
     @property
     def arch(self) -> Architecture:
@@ -111,7 +106,7 @@ class Builder:
         site.location, site.surroundings = self.location, self.surroundings
         self.program.sites.append(site)
         self.reaches.append(self.reach)
-        self.scopes.append(self.scope)
+        self.program.scopes.append(self.scope)
         return site
 
     def allow(self, codes: frozenset[str]) -> None:
@@ -121,6 +116,11 @@ class Builder:
     def at_end(self, check: Callable[[], None]) -> None:
         """Do something once every tile is placed, reporting its fault at the current statement."""
         self.later.append((self.location, self.surroundings, check))
+
+    def run_deferred(self) -> None:
+        for location, surroundings, check in self.later:
+            with self.reporting(location, surroundings):
+                check()
 
     def add(self, fault: Fault, location: Location, surroundings: Surroundings) -> None:
         for each in (fault, *fault.others):

@@ -40,7 +40,7 @@ def _constant(d: Declaration, name: str) -> Symbol:
     if d.head.assigned is None or len(d.items) > 1:
         raise d.malformed()
     if d.terms[0].scope is d.builder.globals and name in d.builder.settings.defines:
-        value = d.builder.defined[name] = _override(d.builder, name)
+        value = d.builder.program.defines[name] = _override(d.builder, name)
     else:
         resolved = d.resolver.value(d.scope.term(d.head.assigned))
         value = resolved if isinstance(resolved, DType) else known(resolved)

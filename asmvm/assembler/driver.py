@@ -11,8 +11,7 @@ from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.expansion import Expansion
 from asmvm.assembler.files import too_much_text
-from asmvm.assembler.macros import Macro
-from asmvm.assembler.scope import AlreadyReported, Misspelt, Scope, Term, repeated
+from asmvm.assembler.scope import AlreadyReported, Macro, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import assemble_builtin
 from asmvm.assembler.values import Resolver, keyword
@@ -44,14 +43,16 @@ class Driver:
         self.find_include = find_include
         self.control = Control(builder)
         self.directives = Directives(builder)
-        self.macros: dict[str, Macro] = {}
+        self.macros = builder.globals.macros
         self._expansion = Expansion(builder, self.macros)
-        self._allowed_in: dict[Macro, frozenset[str]] = {}
-        """What is waived where each macro is defined."""
         self._including = [builder.program.source]
         self._included: set[Source] = set()
         self._includes = 0
         self._characters = len(builder.program.source.text)
+
+    def run_all(self, statements: Iterable[Statement], scope: Scope) -> None:
+        self.run(statements, scope)
+        self.control.close_all()
 
     def run(self, statements: Iterable[Statement], scope: Scope) -> None:
         """Assemble a file or a macro's body. A statement that fails is reported and skipped."""
@@ -227,8 +228,7 @@ class Driver:
             raise repeated(name, earlier.location)
         if name in STATEMENTS:
             raise Fault("name", f"`{name}` is an instruction", help="give the macro another name", at=name)
-        self.macros[name] = Macro(name, place, parameters, body, scope)
-        self._allowed_in[self.macros[name]] = self.builder.surroundings.allowed
+        self.macros[name] = Macro(name, place, parameters, body, scope, self.builder.surroundings.allowed)
         self._expansion.forget_sizes()
 
     def _expand(
@@ -248,7 +248,7 @@ class Driver:
         deeper = tuple(dict.fromkeys([*calls, (macro.name, builder.location)]))
         with self._expansion.calling(macro, is_indirect=is_indirect):
             builder.surroundings = builder.surroundings._replace(calls=deeper)
-            builder.allow(allowed | self._allowed_in[macro])
+            builder.allow(allowed | macro.allowed)
             self.run(macro.body, Scope(macro.scope, arguments))
         builder.surroundings = builder.surroundings._replace(calls=calls, allowed=allowed)
 

@@ -6,7 +6,8 @@ from contextlib import contextmanager
 
 from asmvm import limits
 from asmvm.assembler.builder import Builder
-from asmvm.assembler.macros import Macro, Sizes, unconditional
+from asmvm.assembler.macros import Sizes, unconditional
+from asmvm.assembler.scope import Macro
 from asmvm.diagnostics.source import Source
 from asmvm.syntax import lines
 

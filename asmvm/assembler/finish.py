@@ -13,16 +13,16 @@ from asmvm.program.sites import Surroundings
 def finish(builder: Builder) -> None:
     _check_overrides(builder)
     place_tiles(builder)
-    for location, surroundings, check in builder.later:
-        with builder.reporting(location, surroundings):
-            check()
+    builder.run_deferred()
     choose_cores(builder)
     check_sites(builder)
 
 
 def _check_overrides(builder: Builder) -> None:
     for name in builder.settings.defines:
-        if name not in builder.defined and not (name in builder.globals.symbols and builder.report.failed):
+        if name not in builder.program.defines and not (
+            name in builder.globals.symbols and builder.report.failed
+        ):
             hint = (
                 wording.suggestion(name, builder.globals.symbols) or f"declare it with `.const {name} = ...`"
             )

@@ -1,25 +1,14 @@
 """Macro definitions, and the size of their expansions."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 
 from asmvm import limits
-from asmvm.assembler.scope import Scope
+from asmvm.assembler.scope import Macro
 from asmvm.diagnostics.model import Fault, Unclosed
-from asmvm.diagnostics.source import Location
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 
 _NESTING = {".if": 1, ".macro": 1, ".endif": -1, ".endm": -1}
-
-
-@dataclass(eq=False)
-class Macro:
-    name: str
-    location: Location
-    parameters: list[str]
-    body: list[Statement]
-    scope: Scope
 
 
 def take_body(rest: Iterator[Statement]) -> list[Statement]:

@@ -11,6 +11,8 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.source import Location
 from asmvm.model.symbols import Constant, Symbol
+from asmvm.program.namespace import Namespace
+from asmvm.syntax.lines import Statement
 from asmvm.syntax.nodes import Name, Node
 
 _NAMES_COMPARED = 30
@@ -62,20 +64,27 @@ class Term(NamedTuple):
         return self.scope.find(self.node.text) if isinstance(self.node, Name) else None
 
 
-class Scope:
-    """The program's own names, or those of one expansion of a macro."""
+@dataclass(eq=False)
+class Macro:
+    name: str
+    location: Location
+    parameters: list[str]
+    body: list[Statement]
+    scope: "Scope"
+    allowed: frozenset[str]
+    """What is waived where it is defined."""
+
+
+class Scope(Namespace):
+    """With what only the assembler can read: the arguments of a macro's call, and the program's macros."""
 
     def __init__(self, parent: "Scope | None" = None, arguments: dict[str, Term] | None = None) -> None:
-        self.parent = parent
+        super().__init__(parent)
         self.arguments: dict[str, Term] = {**(parent.arguments if parent else {}), **(arguments or {})}
-        self.symbols: dict[str, Symbol] = {}
-        self.labels: dict[str, tuple[int, Location]] = {}
+        self.macros: dict[str, Macro] = parent.macros if parent else {}
 
     def term(self, node: Node) -> Term:
         return Term(node, self).substituted()
-
-    def chain(self) -> list["Scope"]:
-        return [self, *self.parent.chain()] if self.parent else [self]
 
     def find(self, name: str) -> Symbol | None:
         symbol = self.symbols.get(name)

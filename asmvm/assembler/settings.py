@@ -46,7 +46,7 @@ class Waivers:
             builder.allow(outer)
 
     def _begin(self, statement: Statement) -> None:
-        from asmvm.diagnostics import catalog
+        from asmvm.registry import catalog
 
         outer = self.builder.surroundings.allowed
         # Open even if a code is wrong, so that its `.endallow` is no second error.

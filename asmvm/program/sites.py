@@ -12,9 +12,10 @@ from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variables
 from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
+from asmvm.model.plans import Plan
 from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
-from asmvm.model.work import Plan
 from asmvm.program.arguments import Argument
+from asmvm.program.namespace import Namespace
 from asmvm.support.state import Cache
 
 SYNC_MODES = ("manual", "ascendc", "auto")
@@ -168,7 +169,10 @@ class Program:
     kinds: tuple[str | None, ...] = (None,)
     """The kind of each core of a block."""
     names: Mapping[str, Symbol] = field(default_factory=dict)
-    defines: Mapping[str, Number | DType] = field(default_factory=dict)
+    scopes: list[Namespace] = field(default_factory=list)
+    """The names that are visible at each site. The first has the program's own."""
+    defines: dict[str, Number | DType] = field(default_factory=dict)
+    """The overrides that have met their `.const`."""
     waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
     """Faults of the text that a run reports, since its caller may waive them."""
     assumptions: list[str] = field(default_factory=list)
@@ -179,6 +183,15 @@ class Program:
         return any(buffer.signal for buffer in self.buffers) or any(
             isinstance(site, Issue) and site.pipe == SCALAR_PIPE for site in self.sites
         )
+
+    @cached_property
+    def labels(self) -> dict[str, list[int]]:
+        """The sites at each label, of which a macro's has one for each call."""
+        found: dict[str, list[int]] = {}
+        for scope in dict.fromkeys(self.scopes):
+            for name, (pc, _) in scope.labels.items():
+                found.setdefault(name, []).extend([pc] * (pc < len(self.sites)))
+        return found
 
     @cached_property
     def jumps_back(self) -> list[Jump | RepeatLoop]:
