@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
-from asmvm import limits
-from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
+from asmvm.plugin import Fault, limits, wording
 from asmvm_pto import tiles
 from asmvm_pto.accesses import Branches
 from asmvm_pto.arith import as_unsigned, require

@@ -2,9 +2,7 @@
 
 import re
 
-from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.source import Location, Source
-from asmvm.model.front_ends import Untranslatable
+from asmvm.plugin import Fault, Location, Source, Untranslatable
 from asmvm_pto.parser import without_comments
 
 _OBSOLETE = "is an obsolete spelling, which asmvm does not read"

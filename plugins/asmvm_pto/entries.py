@@ -2,9 +2,7 @@
 
 from collections.abc import Iterator
 
-from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
-from asmvm.model.architecture import Architecture
+from asmvm.plugin import Architecture, Fault, wording
 from asmvm_pto import types
 from asmvm_pto.control import KINDS, callee_of, kind_of
 from asmvm_pto.listing import Listing

@@ -4,8 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from asmvm.diagnostics.source import Location
-from asmvm.model.front_ends import Line
+from asmvm.plugin import Line, Location
 
 Text = str | Callable[[], str]
 """A line, or what writes it once the whole kernel is known. An empty one is left out."""

@@ -6,10 +6,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import TypeVar
 
-from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Diagnostic, Fault
-from asmvm.diagnostics.source import Location
-from asmvm.model.architecture import Architecture
+from asmvm.plugin import Architecture, Diagnostic, Fault, Location, Request, wording
 from asmvm_pto import scalars, types
 from asmvm_pto.accesses import Accesses, Loop
 from asmvm_pto.listing import Listing, Names, Text
@@ -136,8 +133,11 @@ class Channel:
 class Lowering:
     frame: Frame
 
-    def __init__(self, module: Module, arch: Architecture, rule_for: Callable[[str], Rule]) -> None:
+    def __init__(
+        self, module: Module, arch: Architecture, request: Request, rule_for: Callable[[str], Rule]
+    ) -> None:
         self.module, self.arch, self._rule_for = module, arch, rule_for
+        self.instructions = request.instructions
         self.names, self.declarations, self.code = Names(), Listing(), Listing()
         self.location = module.location
         self.kind: str | None = None

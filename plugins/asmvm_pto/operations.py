@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from asmvm.registry import installed
 from asmvm_isa.traits import TileRoutines
 from asmvm_pto.accesses import Access
 from asmvm_pto.lowering import Lowering, exactly, group, not_modelled
@@ -78,7 +77,7 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     if mnemonic == "TPRINT":
         lowering.emit(f"PRINT {_operand(lowering, exactly(1, group(op, 'ins')[:1])[0])}")
         return
-    if mnemonic.lower() not in installed().instructions:
+    if mnemonic.lower() not in lowering.instructions:
         raise not_modelled(f"`{op.name}`")
     for keyword in (*op.groups, *op.groups["ins"].groups, *map(str, op.items)):
         if keyword not in ("ins", "outs"):
@@ -113,17 +112,17 @@ def _idle_scratch(lowering: Lowering, mnemonic: str) -> int | None:
     """The place among its operands of a `tmp` that is never touched."""
     if lowering.arch.trait(TileRoutines).style != "register" or not mnemonic.startswith(_IGNORING_SCRATCH):
         return None
-    return min(_scratch_places(mnemonic), default=None)
+    return min(_scratch_places(lowering, mnemonic), default=None)
 
 
-def _scratch_places(mnemonic: str) -> set[int]:
-    forms = installed().instructions[mnemonic.lower()]
+def _scratch_places(lowering: Lowering, mnemonic: str) -> set[int]:
+    forms = lowering.instructions[mnemonic.lower()]
     return {place for form in forms for place, operand in enumerate(form.operands) if operand.name == "tmp"}
 
 
 def _record(lowering: Lowering, mnemonic: str, operands: list[Meaning], outputs: Sequence[int]) -> None:
     tiles = {place: each for place, each in enumerate(operands) if isinstance(each, Tile)}
-    unread = {*outputs, *_scratch_places(mnemonic)}
+    unread = {*outputs, *_scratch_places(lowering, mnemonic)}
     reads = [tile for place, tile in tiles.items() if place not in unread]
     lowering.accesses.add(Access(reads, [tile for place, tile in tiles.items() if place in outputs]))
     match operands:

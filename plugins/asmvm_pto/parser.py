@@ -8,11 +8,7 @@ from typing import Any, NamedTuple
 
 import lark
 
-from asmvm import limits
-from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.source import Location, Source
-from asmvm.model.front_ends import Untranslatable
-from asmvm.syntax.parser import stray_character
+from asmvm.plugin import Fault, Location, Source, Untranslatable, limits, stray_character
 from asmvm_pto import types
 from asmvm_pto.tree import Argument, Attribute, Function, Group, Module, Operation, Region, Value
 

@@ -2,10 +2,7 @@
 
 from collections.abc import Sequence
 
-from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
-from asmvm.model.architecture import Space
-from asmvm.model.layout import lay_out
+from asmvm.plugin import Fault, Space, lay_out, wording
 from asmvm_pto.aliases import Families, Span, find_families
 from asmvm_pto.lowering import Lowering
 from asmvm_pto.values import Format, Storage

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from asmvm.diagnostics.model import Fault
-from asmvm.model.arithmetic import BINARY, FUNCTIONS
+from asmvm.plugin import Fault, arithmetic
 
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
 
@@ -93,7 +92,7 @@ def binary(symbol: str, a: Scalar, b: Scalar) -> Scalar:
     if a.sample is not None and b.sample is not None:
         # A division by zero is a fault only if the kernel gets there.
         with suppress(Fault):
-            sample = int(BINARY[symbol].on_integers(a.sample, b.sample))
+            sample = int(arithmetic.BINARY[symbol].on_integers(a.sample, b.sample))
     if sample is not None and None not in (a.constant, b.constant):
         return integer(sample)
     if symbol in ("+", "*") and a.constant is not None:
@@ -147,7 +146,7 @@ def call(name: str, a: Scalar, b: Scalar, low: int = LOWEST, high: int = HIGHEST
     sample = None
     if a.sample is not None and b.sample is not None:
         with suppress(Fault):
-            sample = int(FUNCTIONS[name].on_integers(a.sample, b.sample))
+            sample = int(arithmetic.FUNCTIONS[name].on_integers(a.sample, b.sample))
     if sample is not None and None not in (a.constant, b.constant):
         return integer(sample)
     return Scalar(f"{name}({a}, {b})", low, high, sample)

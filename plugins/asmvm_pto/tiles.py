@@ -4,7 +4,7 @@ import math
 import re
 from functools import partial
 
-from asmvm import limits
+from asmvm.plugin import limits
 from asmvm_pto import placement, types
 from asmvm_pto.accesses import Access, Declaration
 from asmvm_pto.lowering import (

@@ -1,11 +1,6 @@
 """Translates a `.pto` file to assembly."""
 
-from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.source import Source
-from asmvm.model.architecture import Architecture
-from asmvm.model.front_ends import Line, Translation, Untranslatable
-from asmvm.registry import installed
+from asmvm.plugin import Fault, Line, Request, Source, Translation, Untranslatable, wording
 from asmvm_pto import arith, control, entries, queues, sync, tiles, views
 from asmvm_pto.listing import Listing
 from asmvm_pto.lowering import Frame, Lowering
@@ -20,15 +15,15 @@ _ORDERING_HELP = "if the compiler is to add this file's flags, run it with `--sy
 _SHARING_HELP = "in a `.pto` file, relate tiles that are meant to share with `pto.treshape` or `pto.subview`"
 
 
-def translate(source: Source, entry: str | None, arch: str | None) -> Translation:
+def translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:
     module = parse(source)
     try:
         function = entries.choose_entry(module, entry)
-        chip = _architecture(function, arch)
+        chip = request.architecture(arch or _target(function))
     except Fault as fault:
         raise Untranslatable(fault.located(module.location)) from None
     by_core = entries.functions_by_core(module, function)
-    lowering = Lowering(module, chip, lambda name: _RULES.get(name, tile_operation))
+    lowering = Lowering(module, chip, request, lambda name: _RULES.get(name, tile_operation))
     parameters = entries.Parameters(lowering, list(by_core.values()))
     for lowering.kind, each in by_core.items():
         with lowering.at(each.location):
@@ -51,12 +46,12 @@ def translate(source: Source, entry: str | None, arch: str | None) -> Translatio
     return Translation(_assembled(lowering, parameters.declarations, function), notes, helps)
 
 
-def _architecture(function: Function, named: str | None) -> Architecture:
+def _target(function: Function) -> str:
     device = str(function.attributes.get("pto.device-spec", ""))
     target = str(
         function.attributes.get("pto.target_arch", "a5" if "950" in device or "_95" in device else "a3")
     )
-    return installed().architecture(named or _TARGETS.get(target, target))
+    return _TARGETS.get(target, target)
 
 
 def _assembled(lowering: Lowering, parameters: Listing, function: Function) -> list[Line]:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmvm.diagnostics.source import Location
+from asmvm.plugin import Location
 
 
 class Value(str):

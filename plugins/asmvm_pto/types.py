@@ -4,7 +4,7 @@ import functools
 import re
 from typing import NamedTuple
 
-from asmvm.diagnostics.model import Fault
+from asmvm.plugin import Fault
 
 Extent = int | None
 """None is `?`."""

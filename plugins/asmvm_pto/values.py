@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from asmvm.diagnostics.source import Location
+from asmvm.plugin import Location
 from asmvm_pto.scalars import ZERO, Scalar, binary, dot
 
 Scalars = tuple[Scalar, ...]
