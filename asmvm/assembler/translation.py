@@ -23,6 +23,15 @@ def read_program(
         for folder in settings.include:
             if not os.path.isdir(folder):
                 raise Fault("input", f"there is no folder `{folder}` to include from", help="check the path")
+    except Fault as fault:
+        raise BadCall([fault.located(Location(source))]) from None
+    return translate(source, entry, settings, registry)
+
+
+def translate(
+    source: Source, entry: str | None, settings: Settings, registry: Registry
+) -> tuple[Source, Settings]:
+    try:
         front_end = registry.front_ends.get(os.path.splitext(source.name)[1].lower())
         if front_end is None and entry is not None:
             hint = f"leave it out; it picks a function of a {wording.listing(registry.front_ends, 'or')} file"
