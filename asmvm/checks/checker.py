@@ -10,7 +10,7 @@ from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import Access, Use
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.global_memory import BufferHistory
-from asmvm.checks.races.on_chip import Touches
+from asmvm.checks.races.on_chip import OnChipCheck
 from asmvm.checks.races.stripes import Stripe, stripes_of
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
@@ -37,7 +37,9 @@ class Checker(State):
             for buffer, array in memory.arrays.items()
             if buffer.role != "in"
         }
-        self.coherence = {buffer: Coherence(findings, history) for buffer, history in self.histories.items()}
+        self.coherence = {
+            buffer: Coherence(program, findings, history) for buffer, history in self.histories.items()
+        }
         self.latest_in_memory: tuple[Callable[[Access, int], None], Access] | None = None
         self.latest_unsettled = object()
         """Another object whenever a work is judged that might be judged otherwise on other values."""
@@ -59,69 +61,34 @@ class Checker(State):
             (*work.outputs, *work.scratch),
         )
         is_split = work.early_before_flags and core.block.program.sync != "auto"
-        early_use = Use(site, (), ()) if is_split else Use(site, work.read_early, work.written_early)
-        early, touches = Touches(self.races, core, early_use, early_use), Touches(self.races, core, use, use)
+        is_early = not is_split and (work.read_early or work.written_early)
+        early = self.early_watcher(core, pipe, site, work) if is_early else None
+        record = OnChipCheck(self.races, core, use, use).record
         shared = self._in_global_memory(core, use, work.atomic)
         unit, mask, others = pipe.unit, pipe.mask, pipe.others
         before, after = work.barrier_before, work.barrier_after or pipe.in_order
-        has_prelude, contents = bool(before or early_use.reads or early_use.writes), self.contents(core)
-        shadow, read_early, read, written = contents.shadow, early.read, touches.read, touches.written
+        contents = self.contents(core)
+        shadow = contents.shadow
         settled_at: object = None
 
-        def prepare(trips: Trips, shift: int) -> None:
+        def follow(trips: Trips, shift: int) -> None:
             """Until some cell changes, a work that has changed none needs none of this."""
             nonlocal settled_at
             is_settled = not has_flow or contents.follow(work, Moment(site, trips, pipe.agent), shift)
             if not is_settled:
                 self.latest_unsettled = object()
-            judged_at = shadow.contents_version
-            while not (early.version is touches.version is shadow.version):
-                early.refresh()
-                touches.refresh()
-            settled_at = is_settled and judged_at
+            settled_at = is_settled and shadow.contents_version
 
-        # Every instruction on every pipe runs this, so it calls nothing unless there is a race.
         def watch(trips: Trips, shift: int) -> None:
             if settled_at is not shadow.contents_version:
-                prepare(trips, shift)
-            stamp, known = pipe.stamp, pipe.known
-            if has_prelude:
-                if before:
-                    known = known & others | stamp
-                if early.written:
-                    stamp += unit
-                    early.record((stamp, mask, known, early_use, trips, pipe.agent, pipe.far))
-                    known = pipe.clocks.join(known, pipe.known) & others | stamp
-                elif read_early:
-                    stamp += unit
-                    access = stamp, mask, known, early_use, trips, pipe.agent, pipe.far
-                    for cell in read_early:
-                        write = cell.write
-                        if write is not None and known & write[1] < write[0]:
-                            early.check_write(cell, access)
-                            known = pipe.clocks.join(known, pipe.known)
-                        cell.reads[early_use] = access
-                    known = known & others | stamp
-                pipe.known = known
-            pipe.stamp = stamp = stamp + unit
-            access = stamp, mask, known, use, trips, pipe.agent, pipe.far
-            for cell in read:
-                write = cell.write
-                if write is not None and known & write[1] < write[0]:
-                    touches.check_write(cell, access)
-                cell.reads[use] = access
-            for cell in written:
-                write, reads = cell.write, cell.reads
-                if write is not None and known & write[1] < write[0]:
-                    touches.check_all(cell, access)
-                    reads.clear()
-                while reads:
-                    other = reads.popitem()[1]
-                    if known & other[1] < other[0]:
-                        touches.conflict(cell, other, access)
-                cell.write = access
-            if touches.crowded:
-                shadow.merge(touches.crowded.region, touches.crowded.cells)
+                follow(trips, shift)
+            if before:
+                pipe.known = pipe.known & others | pipe.stamp
+            if early:
+                early(trips)
+            pipe.stamp = stamp = pipe.stamp + unit
+            access = stamp, mask, pipe.known, use, trips, pipe.agent, pipe.far
+            record(access)
             if shared:
                 shared(access, shift)
                 self.latest_in_memory = shared, access
@@ -131,14 +98,14 @@ class Checker(State):
         return watch
 
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
-        """Judges what a routine touches before its flags, which `watcher` leaves out."""
+        """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
         use = Use(site, work.read_early, work.written_early)
-        touches = Touches(self.races, core, use, use)
+        record = OnChipCheck(self.races, core, use, use).record
 
         def watch(trips: Trips) -> None:
-            pipe.stamp += pipe.unit
-            touches.record((pipe.stamp, pipe.mask, pipe.known, use, trips, pipe.agent, pipe.far))
-            pipe.barrier()
+            pipe.stamp = stamp = pipe.stamp + pipe.unit
+            record((stamp, pipe.mask, pipe.known, use, trips, pipe.agent, pipe.far))
+            pipe.known = pipe.known & pipe.others | stamp
 
         return watch
 
@@ -175,5 +142,6 @@ class Checker(State):
 
 def refreshed(core: Core, access: Access) -> Access:
     """With the edges that the compiler has just added for it."""
-    pipe = core.pipes[access[5].pipe]
-    return access if pipe.known == access[2] else (access[0], access[1], pipe.known, *access[3:6], pipe.far)
+    stamp, mask, known, use, trips, agent, _ = access
+    pipe = core.pipes[agent.pipe]
+    return access if pipe.known == known else (stamp, mask, pipe.known, use, trips, agent, pipe.far)

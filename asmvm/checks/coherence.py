@@ -1,12 +1,26 @@
-"""The faults of the scalar data cache. They are judged from the ordering, not from the values seen."""
+"""The faults of the scalar data cache: stale lines, lost updates and stores that nothing drains.
 
+They are judged from the ordering of fills, write-backs and other accesses, not from the values seen. No line
+is ever evicted, and only global memory is cached.
+"""
+
+from asmvm.checks import fixes
 from asmvm.checks.findings import Findings
-from asmvm.checks.races.accesses import Access, Publication, has_seen, moment_of, precedes
+from asmvm.checks.races.accesses import (
+    Access,
+    Publication,
+    agent_of,
+    has_seen,
+    moment_of,
+    precedes,
+    share_core,
+    use_of,
+)
 from asmvm.checks.races.global_memory import BufferHistory, arrival_of
 from asmvm.checks.races.stripes import Stripe, StripeIndex, covers, first_shared
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
-from asmvm.model.expressions import Const
+from asmvm.program.sites import Program
 from asmvm.support.state import State
 
 
@@ -28,7 +42,7 @@ class LineHistory(State):
 
 
 class Unflushed(State):
-    """A core's writes to memory that no `DSB` has waited for."""
+    """A core's writes to memory that no drain has waited for."""
 
     def __init__(self) -> None:
         self.publications: list[Publication] = []
@@ -41,46 +55,19 @@ class Unflushed(State):
 
 
 def _is_own_cached_store(write: Access, other: Access) -> bool:
-    publication = write[3].publication
-    return bool(publication and publication.is_cached and write[5] == other[5])
+    publication = use_of(write).publication
+    return bool(publication and publication.is_cached and agent_of(write) == agent_of(other))
 
 
 def _line(access: Access, reported: Access) -> str:
-    return access[3].site.location.seen_from(reported[3].site.location)
-
-
-def _mend(access: Access, element: str, where: str, *, drain: bool) -> str:
-    """The help that has the line of a scalar access flushed, in what its chip offers."""
-    site = access[3].site
-    arch = site.target.arch
-    if not arch.offers("DCCI"):
-        return f"{arch.name} has no `DCCI`; keep `LD` and `ST` off this line, and copy it through a tile"
-    operand = site.arguments[0 if access[3].writes else 1]
-    moves = not all(isinstance(part, Const) for part in operand.parts)
-    lines = [
-        f"{where}, add" + " a `DCCI` with the same operand, or" * moves,
-        "DCCI ENTIRE" if moves else f"DCCI {element.strip('`')}",
-    ]
-    return "\n".join(lines + ["DSB ALL"] * (drain and arch.has_drain))
-
-
-def _keep_apart(store: Access, write: Access, element: str) -> str:
-    if precedes(store, write):
-        return _mend(store, element, "right after this store", drain=True)
-    if precedes(write, store):
-        return _mend(store, element, "to drop the older copy, just before this store", drain=False)
-    if store[5][:2] == write[5][:2]:
-        pipe = write[5].pipe
-        order = f"give each write a line of its own, or put a flag between S and {pipe}"
-        return f"{order} and flush the line between the two writes"
-    bypass = ", or store with `ST_DEV`" * store[3].site.target.arch.offers("ST_DEV")
-    return f"give each core a line of its own{bypass}"
+    return use_of(access).site.location.seen_from(use_of(reported).site.location)
 
 
 class Coherence(State):
     """The cache checks of one buffer."""
 
-    def __init__(self, findings: Findings, history: BufferHistory) -> None:
+    def __init__(self, program: Program, findings: Findings, history: BufferHistory) -> None:
+        self.program = program
         self.findings = findings
         self.history = history
         self.write_backs: StripeIndex[LineHistory] = StripeIndex()
@@ -104,13 +91,13 @@ class Coherence(State):
             (other, write, byte)
             for index in (history.writes, history.atomics)
             for other, _, write, byte in index.meeting(stripe)
-            if precedes(write, access) and write[3] is not access[3]
+            if precedes(write, access) and use_of(write) is not use_of(access)
         ]
         covering = [write for other, write, _ in found if covers(other, stripe)]
         for _, write, byte in found:
             if any(later is not write and precedes(write, later) for later in covering):
                 continue
-            publication = write[3].publication
+            publication = use_of(write).publication
             if line and _is_own_cached_store(write, access):
                 continue
             is_visible = self._is_in_line(write, line) if line else history.arrives_before(write, access)
@@ -127,7 +114,9 @@ class Coherence(State):
         fault = Fault(
             "stale-cache",
             f"{load.site.mnemonic} misses a store to {element}, which may still be in the scalar cache",
-            help=_mend(write, element, f"right after the store on {_line(write, read)}", drain=True),
+            help=fixes.flush(
+                self.program, write, element, f"right after the store on {_line(write, read)}", drain=True
+            ),
             label=load.label("reads memory"),
             notes=store.notes("writes only its core's cache"),
         )
@@ -138,7 +127,7 @@ class Coherence(State):
         fault = Fault(
             "stale-cache",
             f"{load.site.mnemonic} reads {element} from a line that may be older than a write to it",
-            help=_mend(read, element, "just before this load", drain=False),
+            help=fixes.flush(self.program, read, element, "just before this load", drain=False),
             label=load.label("reads the cached copy"),
             notes=[*store.notes("this write is missed"), *moment_of(fill).notes("this cached the line")],
         )
@@ -146,21 +135,18 @@ class Coherence(State):
 
     def _check_drained(self, core: Core, write: Access, done: Publication, read: Access, byte: int) -> None:
         if (
-            write[5] == read[5]
-            or not core.block.program.arch.has_drain
+            agent_of(write) == agent_of(read)
+            or not self.program.arch.has_drain
             or has_seen(read, write, done.drained)
         ):
             return
-        if (
-            write[5][:2] == read[5][:2]
-            and done.written_back <= core.part(Unflushed, Unflushed).behind_barrier
-        ):
+        if share_core(write, read) and done.written_back <= core.part(Unflushed, Unflushed).behind_barrier:
             return
         store, load = moment_of(write), moment_of(read)
         fault = Fault(
             "missing-dsb",
             f"this store to {self.history.element_at(byte)} may still be on its way when the signal arrives",
-            help=f"after the {'DCCI' if done.is_cached else 'store'}, and before the signal, add\nDSB ALL",
+            help=fixes.for_undrained_store(self.program.spelling, done.is_cached),
             label=store.label("nothing waits for this to reach memory"),
             notes=load.notes("this relies on it"),
             severity="warning",
@@ -171,7 +157,7 @@ class Coherence(State):
         """Judge a write against the write-backs that have run."""
         for _, _, line, byte in self.write_backs.meeting(stripe):
             store = next(iter(line.stores.values()))
-            if not (store[5] == access[5] or self.history.arrives_before(store, access)):
+            if not (agent_of(store) == agent_of(access) or self.history.arrives_before(store, access)):
                 self._lost_update(line, stripe, access, byte)
 
     def write_back(self, line: LineHistory) -> None:
@@ -180,7 +166,7 @@ class Coherence(State):
             for other, _, write, byte in index.meeting(line.stripe):
                 if not self._is_in_line(write, line):
                     self._lost_update(line, other, write, byte)
-        self.write_backs.put(line.stripe, line.fill[5], line)
+        self.write_backs.put(line.stripe, agent_of(line.fill), line)
 
     def _lost_update(self, line: LineHistory, stripe: Stripe, write: Access, byte: int) -> None:
         for own, store in line.stores.items():
@@ -192,8 +178,8 @@ class Coherence(State):
         fault = Fault(
             "lost-update",
             f"writing back the cache line of {name(own[0])} can undo the write to {name(byte)}",
-            help=f"a line goes back whole, all {store[3].site.target.arch.cache_line_bytes} bytes; "
-            + _keep_apart(store, write, name(own[0])),
+            help=f"a line goes back whole, all {self.program.arch.cache_line_bytes} bytes; "
+            + fixes.for_lost_update(self.program, store, write, name(own[0])),
             label=first.label("dirties the whole line"),
             notes=second.notes("writes the same line"),
         )
@@ -205,8 +191,12 @@ class Coherence(State):
         fault = Fault(
             "stale-cache",
             f"the store to {element} is still in the scalar cache when the kernel ends",
-            help=_mend(
-                store, element, "this run writes nothing back at its end; after the store", drain=False
+            help=fixes.flush(
+                self.program,
+                store,
+                element,
+                "this run writes nothing back at its end; after the store",
+                drain=False,
             ),
         )
         self.findings.at(moment_of(store), fault.code, lambda: fault)

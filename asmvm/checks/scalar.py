@@ -3,8 +3,8 @@
 from asmvm.checks.checker import Checker, refreshed
 from asmvm.checks.coherence import LineHistory, Unflushed
 from asmvm.checks.definedness.scalars import ScalarTaints
-from asmvm.checks.races.accesses import Access, Publication, Use
-from asmvm.checks.races.on_chip import Touches
+from asmvm.checks.races.accesses import Access, Publication, Use, stamp_of
+from asmvm.checks.races.on_chip import OnChipCheck
 from asmvm.checks.races.stripes import Stripe, first_shared
 from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import Line
@@ -62,7 +62,7 @@ def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line
     use = Use(site, [element], ())
     access, stripe = _access(core, use), _stripe(element)
     if not isinstance(element.owner, Buffer):
-        Touches(checker.races, core, use, site).record(access)
+        OnChipCheck(checker.races, core, use, site).record(access)
     elif history := checker.histories.get(element.owner):
         history.read(core, stripe, access)
         coherence = checker.coherence[element.owner]
@@ -79,7 +79,7 @@ def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line
         else:
             coherence.read(core, stripe, refreshed(core, access))
             history.acquire_from(core, stripe, access)
-    core.count_load(access[0])
+    core.count_load(stamp_of(access))
 
 
 def store(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
@@ -93,11 +93,11 @@ def store(checker: Checker, core: Core, site: Issue, element: Element, line: Lin
             cached = _history(checker, core, line, access)
             cached.stores[stripe], use.publication = access, cached.publication
         else:
-            use.publication = Publication(is_cached=False, written_back=access[0])
+            use.publication = Publication(is_cached=False, written_back=stamp_of(access))
             core.part(Unflushed, Unflushed).publications.append(use.publication)
             history.release(core, stripe, access)
     else:
-        Touches(checker.races, core, use, site).record(access)
+        OnChipCheck(checker.races, core, use, site).record(access)
     core.scalar.tick()
 
 

@@ -1,13 +1,14 @@
 """Checks a vector function when it ends. To the other pipes, the whole function is one instruction.
 
-While it runs, its instructions only log themselves. Most functions are then cleared by where their
-accesses lie, and their order is never worked out.
+While it runs, its instructions only log themselves. Most functions are then cleared by where their accesses
+lie, and their order is never worked out. Only one race is shown for each pair of instructions.
 """
 
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from asmvm.checks import fixes
 from asmvm.checks.checker import Checker, Watcher
 from asmvm.checks.definedness.registers import RegisterTaints
 from asmvm.checks.races.register_order import Accessor, Record, Step, races
@@ -17,7 +18,7 @@ from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.dtypes import BYTE
 from asmvm.model.regions import Region
-from asmvm.model.register_work import AccessKind
+from asmvm.model.register_work import AccessKind, Fence
 from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Work
 from asmvm.program.sites import Issue
@@ -92,18 +93,20 @@ class Function(State):
     def _report(self, one: Accessor, earlier: Record, other: Accessor, later: Record, address: int) -> None:
         first = Moment(one.site, earlier[2], self.pipe.agent)
         second = Moment(other.site, later[2], self.pipe.agent)
-        kinds = [each.kind.replace("vector", "vec").replace(" ", "_").upper() for each in (one, other)]
+        spelling = self.core.block.program.spelling
+        advice = fixes.add_before(spelling, other.site.location, Fence([one.kind], [other.kind]))
         fault = Fault(
             "race",
             f"{other.site.mnemonic} {'writes' if other.writes else 'reads'} `{other.tile.name}` while "
             f"{one.site.mnemonic} may still be {'writing' if one.writes else 'reading'} the same bytes",
-            help=f"before line {other.site.location.line}, add\nmem_bar {', '.join(kinds)}",
+            help=advice.text,
+            fixes=advice.fixes,
             label=second.label(f"a {other.kind}"),
             notes=first.notes(f"a {one.kind}"),
         )
         fault.remark(
             f"both touch {other.tile.space.name.upper()} {address:#x}; inside a VF, "
-            "only `mem_bar` or a dependence through registers orders two accesses"
+            f"only `{spelling.role('fence')}` or a dependence through registers orders two accesses"
         )
         self.checker.findings.between(second, first, fault.code, lambda: fault)
 

@@ -29,6 +29,12 @@ class Agent(NamedTuple):
     pipe: str
     core_name: str
     """Empty if the run has only one core."""
+    device: int = 0
+
+    @property
+    def core_key(self) -> tuple[int, int]:
+        """Equal for the pipes of one core."""
+        return self.block, self.core
 
 
 class Clocks:

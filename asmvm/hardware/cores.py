@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
 
@@ -18,24 +18,30 @@ from asmvm.support.state import State
 
 UNDEFINED_BYTE = 0xFF
 
-AnyPart = TypeVar("AnyPart")
+
+class Part(Protocol):
+    def restart(self) -> None:
+        """Go back to the first state. Linked code refers to the part, and the next block reuses that code."""
+
+
+AnyPart = TypeVar("AnyPart", bound=Part)
+PartKey = type[AnyPart] | tuple[type[AnyPart], *tuple[Hashable, ...]]
+"""A part's class, and what tells it from others of that class if there can be several."""
 
 
 class Parts(State):
-    """State that instructions and checkers attach to a core or a block when they first need it.
-
-    Linked code refers to the parts, and the next block reuses that code, so each part has a
-    `restart` method that puts it back as it began.
-    """
+    """State that instructions and checkers attach to a core or a block when they first need it."""
 
     def __init__(self) -> None:
-        self.parts: dict[Hashable, Any] = {}
+        self.parts: dict[PartKey[Any], Part] = {}
 
-    def part(self, key: Hashable, make: Callable[[], AnyPart]) -> AnyPart:
+    def part(self, key: PartKey[AnyPart], make: Callable[[], AnyPart]) -> AnyPart:
         if key not in self.parts:
             self.parts[key] = make()
-        part: AnyPart = self.parts[key]
-        return part
+        return self.parts[key]  # type: ignore[return-value]  # The key names its class.
+
+    def find(self, key: PartKey[AnyPart]) -> AnyPart | None:
+        return self.parts.get(key)  # type: ignore[return-value]
 
     def parts_of(self, kind: type[AnyPart]) -> list[AnyPart]:
         return [part for part in self.parts.values() if isinstance(part, kind)]
@@ -110,7 +116,7 @@ class Core(Parts):
         self.restart_parts()
 
     def memory(self, space: Space) -> Array:
-        return self.part(space.name, lambda: Memory(space, self.block.program)).bytes
+        return self.part((Memory, space.name), lambda: Memory(space, self.block.program)).bytes
 
     def pipe_for_work(self, name: str) -> Pipe:
         """Under `.sync auto` all work runs as written, which is how the scalar unit runs its own."""

@@ -6,26 +6,12 @@ from functools import reduce
 from types import MappingProxyType
 from typing import NamedTuple
 
-from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Note
 from asmvm.hardware.clocks import NO_BLOCKS, Token
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Semaphore
+from asmvm.model.plans import Channel
 from asmvm.support.state import State
-
-
-class Channel(NamedTuple):
-    """What a core can wait for."""
-
-    name: str
-    """As a message names it."""
-    sender: str
-    """The instruction that provides it."""
-    event: int | None = None
-    """The id of a flag."""
-    advice: str = ""
-    """What else to try when some cores never arrive."""
 
 
 class Arrival(NamedTuple):
@@ -39,7 +25,7 @@ class Counter(Semaphore):
 
     def __init__(self, channel: Channel) -> None:
         super().__init__()
-        self.channel = channel
+        self.channel, self.title = channel, channel.name
         self.takes: deque[tuple[int, int]] = deque()
         """The stamp and mask of each wait that has made room for a credit not yet given."""
         self.modes: deque[tuple[int, Moment]] = deque()
@@ -59,21 +45,6 @@ class Counter(Semaphore):
         self.latest_set: Moment | None = None
         self.meeting: Meeting | None = None
         """Where the next credit would come from, if a part of it has arrived."""
-
-    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        name, sender, _, advice = self.channel
-        if self.meeting and self.meeting.arrivals:
-            meeting = self.meeting
-            present = f"only {len(meeting.arrivals):,} of the {meeting.size:,} cores have reached `{sender}`"
-            notes = [Note(present)]
-            if absent := meeting.absent():
-                notes.append(Note(f"missing: {wording.listing(absent[:4])}{', ...' * (len(absent) > 4)}"))
-            return name, f"every one of them must run it, and equally often{advice}", notes
-        notes = (
-            self.latest_set.notes("the last matching set; an earlier wait took it") if self.latest_set else []
-        )
-        hint = f"every wait needs a `{sender}` of its own on another core, not stuck behind a wait there"
-        return name, hint, notes
 
 
 def counter_of(core: Core, channel: Channel) -> Counter:

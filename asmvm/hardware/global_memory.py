@@ -1,4 +1,4 @@
-"""The buffers that all cores share, and the arguments of one run."""
+"""The buffers that all cores of a device share, and the arguments of one run."""
 
 from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Variables
@@ -7,6 +7,8 @@ from asmvm.support.state import State
 
 
 class GlobalMemory(State):
+    device = 0
+
     def __init__(self, arrays: dict[Buffer, Array], variables: Variables, assumptions: list[str]) -> None:
         self.arrays = arrays
         """Each buffer in its own type and shape, in row-major order."""

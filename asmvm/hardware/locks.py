@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from asmvm.diagnostics.model import Note
 from asmvm.hardware.clocks import NOTHING, Token
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Awaitable, Pipe, Semaphore
@@ -10,15 +9,13 @@ from asmvm.support.state import State
 
 
 class Release(Semaphore):
-    """One `rls_buf`, which the next `get_buf` of its id waits for."""
+    """One release of a lock, which the next to acquire it waits for."""
+
+    title = "the release of this buffer id"
 
     def __init__(self, moment: Moment) -> None:
         super().__init__()
         self.moment = moment
-
-    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        hint = f"the release is queued behind a wait on {self.moment.agent.pipe} that is stuck too"
-        return "the release of this buffer id", hint, self.moment.notes("this release has not run")
 
 
 class Mutex(State):
@@ -35,6 +32,8 @@ class Mutex(State):
 
 class FullBits(Awaitable):
     """One bit for each granule of a memory, which the producer sets and the consumer clears."""
+
+    title = "the unit flag"
 
     def __init__(self) -> None:
         super().__init__()
@@ -54,10 +53,3 @@ class FullBits(Awaitable):
     def flip(self, granules: Sequence[int], full: bool, token: Token) -> None:
         self.bits.update(dict.fromkeys(granules, (full, token)))
         self.wake()
-
-    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        hint = (
-            "the last product into a tile, and the last copy out of it, need `phase=final`; "
-            "the earlier ones need `phase=partial`"
-        )
-        return "the unit flag", hint, []

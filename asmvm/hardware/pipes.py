@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from asmvm.diagnostics.model import Fault, Note
+from asmvm.diagnostics.model import Fault
 from asmvm.hardware.clocks import COUNT_BITS, NO_BLOCKS, Agent, Clocks, Token, mask_of, unit_of
 from asmvm.hardware.moments import Moment
 from asmvm.model.work import Work
@@ -13,6 +13,9 @@ from asmvm.support.state import State
 
 class Awaitable(State):
     """Something that a pipe can be stalled on."""
+
+    title: str
+    """Completes "waits for"."""
 
     def __init__(self) -> None:
         self.waiting: list[Pipe] = []
@@ -26,9 +29,8 @@ class Awaitable(State):
             pipe.woken.append(pipe)
         self.waiting.clear()
 
-    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        """For a deadlock: what is awaited, the help, and notes on what was meant to provide it."""
-        raise NotImplementedError
+    def explain(self, waiter: Moment) -> tuple[str]:
+        return (self.title,)
 
 
 class Semaphore(Awaitable):
@@ -60,7 +62,7 @@ class Task(NamedTuple):
     awaits: Awaitable | None = None
     posts: Awaitable | None = None
     serial: int = 1 << 62
-    """Its place in the order of issue, where the agenda cares."""
+    """Its place in the order of issue, where the scheduler cares."""
 
 
 class TaskFailed(Exception):
@@ -81,7 +83,7 @@ class Pipe(State):
         """Whether it finishes each instruction before it starts the next."""
         self.queue: deque[Task] = deque()
         self.is_held = False
-        """Whether every task must queue, because the agenda decides when it runs."""
+        """Whether every task must queue, because the scheduler decides when it runs."""
 
     def restart(self, agent: Agent) -> None:
         self.agent = agent

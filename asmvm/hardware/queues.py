@@ -1,10 +1,9 @@
 """The rings of slots that carry tiles between the cube core and the vector cores of a block."""
 
 from collections import deque
-from typing import TYPE_CHECKING, NamedTuple
+from typing import Any, NamedTuple
 
 from asmvm.diagnostics import wording
-from asmvm.diagnostics.model import Note
 from asmvm.hardware.clocks import NOTHING, Token
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
@@ -14,9 +13,6 @@ from asmvm.model.layout import Layout
 from asmvm.model.references import Tile
 from asmvm.model.symbols import Queue
 from asmvm.support.state import State
-
-if TYPE_CHECKING:
-    from asmvm.checks.definedness.provenance import Trail
 
 
 class Place(NamedTuple):
@@ -54,7 +50,8 @@ class Parcel(NamedTuple):
     """How it lies in the slot's bytes, or `None` if it suits any pop."""
     bits: Array
     undefined: Array | None = None
-    trail: "Trail | None" = None
+    trail: Any = None
+    """What the checks keep about where its undefined bits came from."""
 
 
 class Hold(NamedTuple):
@@ -75,7 +72,7 @@ class Lane(State):
         self.is_batched = is_batched
         self.is_optional = is_optional
         """Whether the cube core goes on without this vector core."""
-        self.ready, self.room = _Ready(self), _Room(self)
+        self.ready, self.room = FilledSlots(self), FreeSlots(self)
         self.parcels: deque[Parcel] = deque()
         self.held: deque[Hold] = deque()
         """The pops that have been issued, and that no free has been issued for."""
@@ -101,57 +98,15 @@ class Lane(State):
             for _ in range(self.batch):
                 self.room.post(token)
 
-    @property
-    def participants(self) -> str:
-        """What a help adds when the fault may lie in who takes part."""
-        lanes = self.producer.block.parts_of(Lane)
-        if any(lane.queue is self.queue and lane.is_optional for lane in lanes):
-            return "; with `split=none` on this chip, only vector core 0 counts"
-        return "; both vector cores must take part, if only with an empty valid region"
 
-
-class _Ready(Semaphore):
-    """The slots that have been filled."""
-
+class FilledSlots(Semaphore):
     def __init__(self, lane: Lane) -> None:
         super().__init__()
-        self.lane = lane
-
-    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        lane, name = self.lane, self.lane.queue.name
-        pushed = f"{lane.producer.title} has pushed {wording.count(lane.pushes, 'tile')}"
-        hint = f"every `TPOP` needs a `TPUSH {name}` of its own that is not stuck behind a wait"
-        return (
-            f"a tile from queue `{name}`, which is empty",
-            hint + lane.participants * (lane.producer.kind == "vector"),
-            [Note(f"{pushed}, and {'has ended' if lane.producer.has_ended else 'is stuck too'}")],
-        )
+        self.lane, self.title = lane, f"a tile from queue `{lane.queue.name}`, which is empty"
 
 
-class _Room(Semaphore):
-    """The slots that are free."""
-
+class FreeSlots(Semaphore):
     def __init__(self, lane: Lane) -> None:
         super().__init__()
-        self.lane = lane
-
-    def explain(self, waiter: Moment) -> tuple[str, str, list[Note]]:
-        lane, queue = self.lane, self.lane.queue
-        what = f"a slot of queue `{queue.name}`, which is full with {wording.count(queue.slots, 'tile')}"
-        if lane.held and len(lane.parcels) < queue.slots:
-            hint = f"add `TFREE {queue.name}` after the last use of each popped tile, or declare more slots"
-            return what, hint, lane.held[0].moment.notes("this pop still holds its slot")
-        if early := lane.frees % lane.batch:
-            note = Note(
-                f"{lane.consumer.title} gives back {lane.batch} slots at a time, and is done with {early}"
-            )
-            return (
-                what,
-                "let the consumer pop further before it waits for this core, or declare more slots",
-                [note],
-            )
-        hint = f"every `TPUSH {queue.name}` needs a `TPOP` of its own that is not stuck behind a wait"
-        state = "has ended" if lane.consumer.has_ended else "is stuck too"
-        left = wording.count(len(lane.parcels), "tile")
-        note = Note(f"{lane.consumer.title} has {left} to pop, and {state}")
-        return what, hint + lane.participants * (lane.consumer.kind == "vector"), [note]
+        tiles = wording.count(lane.queue.slots, "tile")
+        self.lane, self.title = lane, f"a slot of queue `{lane.queue.name}`, which is full with {tiles}"

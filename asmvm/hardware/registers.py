@@ -14,7 +14,7 @@ from asmvm.support.state import State
 _SOME_OFF = 1 << 30
 
 
-class Contents(State):
+class RegisterState(State):
     """One register. A mask holds a 0 or a 1 for each byte of a vector."""
 
     def __init__(self, size: int, is_mask: bool) -> None:
@@ -36,9 +36,14 @@ class Contents(State):
         self.full_from = next((size for size in (1, 2, 4, 8) if 0 not in bits[::size]), _SOME_OFF)
 
 
-def contents_of(core: Core, register: VectorRegister | MaskRegister) -> Contents:
+Contents = RegisterState
+
+
+def contents_of(core: Core, register: VectorRegister | MaskRegister) -> RegisterState:
     size = core.block.program.arch.vector_bytes
-    return core.part(register, lambda: Contents(size, isinstance(register, MaskRegister)))
+    return core.part(
+        (RegisterState, register), lambda: RegisterState(size, isinstance(register, MaskRegister))
+    )
 
 
 class Held(NamedTuple):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
+from asmvm.checks import fixes
 from asmvm.checks.races.accesses import moment_of
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Block, Core
@@ -13,10 +14,11 @@ from asmvm.hardware.moments import Moment
 from asmvm.hardware.queues import Lane
 from asmvm.machine.polling import Poll, Polling
 from asmvm.machine.run import Run
-from asmvm.model.architecture import Architecture
+from asmvm.model.plans import ReleaseLock, WaitFlag
 from asmvm.model.references import Element
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
+from asmvm.program.sites import Program
 
 Finding = tuple[Moment, Fault]
 
@@ -26,7 +28,7 @@ def deadlock(run: Run, unstarted: int) -> list[Finding]:
     cores = [core for block in run.agenda.blocks.values() for core in block.cores]
     polls = [poll for core in run.agenda.sleeping for poll in _polls(core)]
     if run.checker and (stale := [poll for core in run.agenda.sleeping for poll in _stale_polls(run, core)]):
-        return [(poll.moment, _stale_poll(poll, run.program.arch)) for poll in stale]
+        return [(poll.moment, _stale_poll(poll, run.program)) for poll in stale]
     found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
     found += [finding for core in cores for finding in _stuck_waits(core)]
     meets_others = any(meeting.arrivals for meeting in run.parts_of(Meeting))
@@ -67,18 +69,9 @@ def _is_outdated(run: Run, line: Line, region: Region) -> bool:
     )
 
 
-def _stale_poll(poll: Poll, arch: Architecture) -> Fault:
-    name = poll.region.name
-    mends = {
-        "DCCI": "put a `DCCI` with the same operand just before this load",
-        "LD_DEV": "load with `LD_DEV`",
-    }
-    return Fault(
-        "stale-cache",
-        f"this loop polls its own cached copy of `{name}` for ever",
-        help=", or ".join(mend for op, mend in mends.items() if arch.offers(op))
-        or "poll by copying it to a tile",
-    )
+def _stale_poll(poll: Poll, program: Program) -> Fault:
+    message = f"this loop polls its own cached copy of `{poll.region.name}` for ever"
+    return Fault("stale-cache", message, help=fixes.for_stale_poll(program))
 
 
 def _endless_poll(poll: Poll, cores: Sequence[Core]) -> Fault:
@@ -96,7 +89,9 @@ def _endless_poll(poll: Poll, cores: Sequence[Core]) -> Fault:
                 fault.notes += store.notes("this store is still in its core's cache")
             else:
                 fault.notes.append(Note(f"{core.name or 'this core'} has a store to `{name}` in its cache"))
-            fault.help = "after that store, write the line back with `DCCI`"
+            fault.help = (
+                f"after that store, write the line back with `{core.block.program.spelling.role('flush')}`"
+            )
             break
     return fault
 
@@ -112,25 +107,25 @@ def _stuck_waits(core: Core) -> Iterator[Finding]:
     for pipe in core.pipes.values():
         task = pipe.queue[0] if pipe.queue else None
         if task and task.moment and task.awaits and pipe in task.awaits.waiting:
-            what, hint, notes = task.awaits.explain(task.moment)
-            yield (
-                task.moment,
-                Fault("deadlock", f"{pipe.name} waits for ever for {what}", help=hint, notes=notes),
-            )
+            advice = fixes.for_stuck_wait(core.block.program.spelling, task.awaits, task.moment)
+            message = f"{pipe.name} waits for ever for {task.awaits.title}"
+            yield task.moment, Fault("deadlock", message, help=advice.text, notes=advice.notes)
 
 
 def leftovers(block: Block) -> Iterator[Finding]:
+    spelling = block.program.spelling
     for core in block.cores:
         for flag in core.parts_of(Flag):
             if flag.tokens and flag.latest_set:
-                yield _leftover(flag.latest_set, f"flag `{flag}` is still set", f"add `wait_flag {flag}`")
+                hint = f"add `{spelling.plan(WaitFlag(*flag.name))}`"
+                yield _leftover(flag.latest_set, f"{flag.title} is still set", hint)
         for counter in core.parts_of(Counter):
             if counter.tokens and counter.latest_set:
                 hint = f"wait for it on the {core.title or 'other core'}"
                 yield _leftover(counter.latest_set, f"{counter.channel.name} is still set", hint)
         for mutex in core.parts_of(Mutex):
             if mutex.holder:
-                hint = f"add `rls_buf {mutex.holder.agent.pipe}, {mutex.number}`"
+                hint = f"add `{spelling.plan(ReleaseLock(mutex.holder.agent.pipe, mutex.number))}`"
                 yield _leftover(mutex.holder, f"buffer id {mutex.number} is still held", hint)
     yield from unanswered(block.parts_of(Meeting))
     for lane in block.parts_of(Lane):
@@ -139,9 +134,8 @@ def leftovers(block: Block) -> Iterator[Finding]:
             hint = f"pop and free it on {lane.consumer.title}"
             yield _leftover(lane.parcels[0].moment, f"this tile is still in queue `{name}`", hint)
         if lane.held and not lane.is_optional:
-            yield _leftover(
-                lane.held[0].moment, f"this slot of queue `{name}` is still held", f"add `TFREE {name}`"
-            )
+            hint = f"add `{spelling.role('free', name)}`"
+            yield _leftover(lane.held[0].moment, f"this slot of queue `{name}` is still held", hint)
 
 
 def unanswered(meetings: Sequence[Meeting]) -> Iterator[Finding]:

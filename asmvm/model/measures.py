@@ -17,7 +17,8 @@ class Property(NamedTuple):
     read: Callable[[Any], Any]
     """Gives `None` where the operand has no such thing, and the rule then does not apply."""
     fix: str = ""
-    """How to change it, with `{name}` for the operand and `{wanted}` for what is allowed."""
+    """How to change it, with `{name}` for the operand, `{wanted}` for what is allowed, and `{set_valid}`
+    for the instruction that sets a valid shape."""
     is_declared: bool = True
     """Whether no run can change it, so that a breach is reported even in code that may never run."""
 
@@ -76,7 +77,7 @@ def _dtype(operand: Any) -> Any:
     return getattr(operand, "tile", operand).dtype
 
 
-_SET_VALID = "give `{name}` {wanted} valid %s, with `valid=`, `TSETVALID` or a window"
+_SET_VALID = "give `{name}` {wanted} valid %s, with `valid=`, `{set_valid}` or a window"
 
 value = Property("", lambda operand: operand, "make `{name}` {wanted}", is_declared=False)
 keyword = Property("", lambda operand: operand, "make `{name}` {wanted}")
@@ -116,13 +117,13 @@ row_bytes = Property(
 valid_shape = Property(
     "valid shape",
     _valid(lambda shape: shape),
-    "give `{name}` the valid shape {wanted}, with `valid=`, `TSETVALID` or a window",
+    "give `{name}` the valid shape {wanted}, with `valid=`, `{set_valid}` or a window",
     is_declared=False,
 )
 valid_shape_kind = Property(
     "valid shape",
     declared(lambda tile: "constant" if tile.fixed_valid_shape else "variable"),
-    "make the valid shape of `{name}` {wanted}; `dynamic` and `TSETVALID` make it variable",
+    "make the valid shape of `{name}` {wanted}; `dynamic` and `{set_valid}` make it variable",
 )
 """A chip's library knows a constant one at compile time, and may then take another path."""
 valid_rows = Property("number of valid rows", _valid(lambda shape: shape[0]), _SET_VALID % "rows", False)
@@ -132,6 +133,6 @@ valid_columns = Property(
 valid_row_bytes = Property(
     "length in bytes of a valid row",
     lambda operand: (count := valid_columns.read(operand)) and count * operand.dtype.size,
-    "give `{name}` valid rows of {wanted} bytes, with `valid=`, `TSETVALID` or a window",
+    "give `{name}` valid rows of {wanted} bytes, with `valid=`, `{set_valid}` or a window",
     is_declared=False,
 )

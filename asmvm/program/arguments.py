@@ -51,7 +51,7 @@ class TileArgument(StorageArgument):
         self,
         tile: DeclaredTile,
         parts: Sequence[Expr],
-        spelling: Spelling = Spelling(),
+        spelling: Spelling,
         *,
         is_address: bool,
         is_window: bool,
@@ -69,7 +69,7 @@ class TileArgument(StorageArgument):
             raise Fault(
                 "operand",
                 f"`{tile.name}` is used before it has an address",
-                help="run its `TASSIGN` first, or declare it with `@ ADDRESS`",
+                help=f"run its `{self.spelling.role('place tile')}` first, or declare it with `@ ADDRESS`",
                 at=tile.name,
             )
         require_slot(tile, slot)
@@ -91,7 +91,7 @@ class TileArgument(StorageArgument):
     def _element(self, address: int, slot: int, row: int, column: int, *_: int) -> Element:
         tile = self.tile
         if not (0 <= row < tile.capacity[0] and 0 <= column < tile.capacity[1]):
-            raise _outside(tile.name, (row, column)[-tile.rank :], None, tile.capacity[-tile.rank :])
+            raise _outside(tile.name, (row, column)[-tile.rank :], tile.capacity[-tile.rank :])
         offset = self.start(address, slot) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
         return Element(tile, tile.dtype, offset)
 
@@ -155,7 +155,7 @@ class TensorArgument(StorageArgument):
         view: View,
         indices: Sequence[Expr],
         extents: Sequence[Expr],
-        spelling: Spelling = Spelling(),
+        spelling: Spelling,
         *,
         is_address: bool,
         element: bool,
@@ -187,7 +187,7 @@ class TensorArgument(StorageArgument):
         indices, buffer = values[2 * rank + 1 : 3 * rank + 1], self.view.buffer
         for index, extent, stride in zip(indices, shape, strides, strict=True):
             if not 0 <= index < extent:
-                raise _outside(self.name, indices, None, shape)
+                raise _outside(self.name, indices, shape)
             offset += index * stride
         size = math.prod(values[3 * rank + 1 :]) * buffer.dtype.size
         if not 0 <= offset <= size - self.dtype.size:
@@ -209,7 +209,7 @@ class TensorArgument(StorageArgument):
             for index_of, highest, stride in axes:
                 index = index_of(variables)
                 if not 0 <= index <= highest:
-                    raise _outside(self.name, [at(variables) for at in indices], reach, tensor.bounds)
+                    raise self._window_outside([at(variables) for at in indices], reach, tensor.bounds)
                 shift += index * stride
             if start < end and (shift + start < 0 or shift + end > size):
                 raise self._past_buffer(shift + start, shift + end, size)
@@ -235,6 +235,12 @@ class TensorArgument(StorageArgument):
 
         return locate_along_one_axis
 
+    def _window_outside(self, indices: Sequence[int], reach: Sequence[int], shape: Sequence[int]) -> Fault:
+        shrink = self.spelling.role("set valid shape")
+        hint = f"nothing is clamped; for a last, partial tile, shrink its valid region first with `{shrink}`"
+        window = [f"{start}:{start + n}" for start, n in zip(indices, reach, strict=True)]
+        return _outside(self.name, window, shape, hint)
+
     def _misaligned(self, start: int, alignment: int) -> Fault:
         return Fault(
             "misaligned",
@@ -254,11 +260,11 @@ class TensorArgument(StorageArgument):
         )
 
 
-def _outside(name: str, indices: Sequence[int], reach: Sequence[int] | None, shape: Sequence[int]) -> Fault:
-    if reach is None:
-        where, hint = wording.shape(indices), "indices start at 0 and are never wrapped"
-    else:
-        where = wording.shape([f"{start}:{start + n}" for start, n in zip(indices, reach, strict=True)])
-        hint = "nothing is clamped; for a last, partial tile, shrink its valid region first with `TSETVALID`"
-    message = f"`{name}{where}` is outside `{name}`, which is {wording.shape(shape)}"
+def _outside(
+    name: str,
+    indices: Sequence[object],
+    shape: Sequence[int],
+    hint: str = "indices start at 0 and are never wrapped",
+) -> Fault:
+    message = f"`{name}{wording.shape(indices)}` is outside `{name}`, which is {wording.shape(shape)}"
     return Fault("out-of-bounds", message, help=hint, at=name)

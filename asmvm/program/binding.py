@@ -16,6 +16,7 @@ from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Plan, Rebind, Work
 from asmvm.program.aliasing import overlaps
+from asmvm.program.arguments import TileArgument
 from asmvm.program.sites import Issue, Program
 
 
@@ -59,8 +60,10 @@ def _breaches(site: Issue, checked: Sequence[rules.Rule], values: list[Any]) -> 
     if not checked:
         return ()
     instruction = f"{site.mnemonic} on {site.target.arch.name}"
+    tile = next((each for each in site.arguments if isinstance(each, TileArgument)), None)
+    set_valid = tile.spelling.role("set valid shape") if tile else ""
     try:
-        return list(rules.faults(checked, site.form.named(values), instruction))
+        return list(rules.faults(checked, site.form.named(values), instruction, set_valid))
     except Fault:
         raise
     except Exception as error:  # A plugin's property may raise anything.

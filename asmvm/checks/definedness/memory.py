@@ -1,7 +1,8 @@
 """What on-chip bytes hold: whether it is defined, and whose it is.
 
-Each cell sums up its bytes, so that wholly defined data costs nothing: an instruction that finds all
-as it would leave it is not looked at again until some cell changes.
+A shadow bit for each bit goes through each work's flow, and is reported only where it reaches global memory
+or decides something. Each cell sums up its bytes, so an instruction that finds all as it would leave it is
+passed over until some cell changes. A defined but wrong value is not seen, nor is a path that did not run.
 """
 
 from collections.abc import Callable, Hashable, Sequence
@@ -30,7 +31,6 @@ from asmvm.model.work import Work
 from asmvm.support.state import State
 
 ALL_BITS = 0xFF
-_TILE_HINT = "load or compute that part first, clear the tile with `TEXPANDS`, or shrink the valid region"
 
 
 class FreedSlot(Trail):
@@ -39,7 +39,8 @@ class FreedSlot(Trail):
     @classmethod
     def by(cls, free: Moment, queue: Queue) -> "FreedSlot":
         origin = Note.at(free.site.location, f"from here on, a push to `{queue.name}` may overwrite it")
-        hint = f"on this chip a popped tile is the slot itself; move `TFREE {queue.name}` after its last use"
+        late = f"TFREE {queue.name}"
+        hint = f"on this chip a popped tile is the slot itself; move `{late}` after its last use"
         return cls(origin, hint, (free,))
 
 
@@ -167,6 +168,13 @@ class Contents(State):
                 if isinstance(cell.trail, FreedSlot) and cell.owner is tile:
                     self._report_freed(tile, moment, cell.trail)
 
+    def free_slot(self, region: Region, free: Moment, queue: Queue) -> None:
+        origin = Note.at(free.site.location, f"from here on, a push to `{queue.name}` may overwrite it")
+        late = self.core.block.program.spelling.role("free", queue.name)
+        hint = f"on this chip a popped tile is the slot itself; move `{late}` after its last use"
+        self.has_freed = True
+        self.written_in_place(region, FreedSlot(origin, hint, (free,)))
+
     def give_up(self, region: Region, slot: FreedSlot) -> None:
         self.has_freed = True
         self.written_in_place(region, slot)
@@ -188,7 +196,9 @@ class Contents(State):
         if isinstance(region, Tile) and region.shape == (region.rows, region.columns):
             places = [axis + start for axis, start in zip(np.nonzero(undefined), region.origin, strict=True)]
             what = windows.Window.around(owner.name, places[-region.owner.rank :]).text
-        return Trail.never_written(owner, what, _TILE_HINT)
+        clear = self.core.block.program.spelling.role("clear tile")
+        hint = f"load or compute that part first, clear the tile with `{clear}`, or shrink the valid region"
+        return Trail.never_written(owner, what, hint)
 
     def _report_clobbered(self, tile: DeclaredTile, moment: Moment, cell: Cell) -> None:
         assert cell.write and cell.owner

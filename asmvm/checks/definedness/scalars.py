@@ -1,4 +1,7 @@
-"""Undefined data in scalar registers. Nothing here runs until a load has brought some."""
+"""Undefined data in scalar registers. Nothing here runs until a load has brought some.
+
+A register is tainted whole, by any operand that is: a mask that would clear the undefined bits is not seen.
+"""
 
 from collections.abc import Iterable
 

@@ -1,7 +1,9 @@
 """The record that an instruction leaves in the shadow of the bytes that it touches."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
+from typing import NamedTuple
 
 from asmvm.hardware.clocks import Agent, Far
 from asmvm.hardware.moments import Moment, Trips
@@ -34,11 +36,25 @@ class Use:
 
 Access = tuple[int, int, int, Use, Trips, Agent, Far]
 """Its stamp, the mask of the stamp's field, what it followed in its own block, its moment, and what
-it followed in the others. One is made for every instruction, so it is a plain tuple."""
+it followed in the others. One is made for every instruction, so it is a plain tuple. Only this module and
+`OnChipCheck.record` index it."""
+
+stamp_of: Callable[[Access], int] = itemgetter(0)
+use_of: Callable[[Access], Use] = itemgetter(3)
+agent_of: Callable[[Access], Agent] = itemgetter(5)
 
 
 def moment_of(access: Access) -> Moment:
     return Moment(access[3].site, *access[4:6])
+
+
+def pipe_of(access: Access) -> str:
+    """The instruction's own pipe, which under `.sync auto` is not the agent that ran it."""
+    return use_of(access).site.pipe or agent_of(access).pipe
+
+
+def share_core(a: Access, b: Access) -> bool:
+    return agent_of(a).core_key == agent_of(b).core_key
 
 
 def precedes(earlier: Access, later: Access) -> bool:
@@ -51,3 +67,27 @@ def has_seen(later: Access, earlier: Access, stamp: int) -> bool:
     block = earlier[5].block
     clock = later[2] if block == later[5].block else later[6].get(block, 0)
     return clock & earlier[1] >= stamp
+
+
+class Side(NamedTuple):
+    """One of the two accesses of a race."""
+
+    access: Access
+    name: str
+    writes: bool
+
+    @property
+    def moment(self) -> Moment:
+        return moment_of(self.access)
+
+    @property
+    def pipe(self) -> str:
+        return pipe_of(self.access)
+
+    @property
+    def verb(self) -> str:
+        return "writes" if self.writes else "reads"
+
+    @property
+    def deed(self) -> str:
+        return f"{self.pipe} {self.verb} `{self.name}`"

@@ -1,12 +1,24 @@
-"""Finds the accesses to global memory that conflict: at least one a write, and not both atomic."""
+"""Finds the accesses to global memory that conflict: at least one a write, and not both atomic.
+
+Each buffer keeps the stripes of the accesses that no write has covered since, and a new access is compared
+with those that it meets by vector clock. Races on a signal buffer are meant, and are not reported.
+"""
 
 import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from asmvm.checks.races.accesses import Access, has_seen, precedes
-from asmvm.checks.races.conflicts import Races, Side
+from asmvm.checks.races.accesses import (
+    Access,
+    Side,
+    agent_of,
+    has_seen,
+    precedes,
+    stamp_of,
+    use_of,
+)
+from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.stripes import Stripe, StripeIndex, covers
 from asmvm.diagnostics import wording
 from asmvm.hardware.clocks import Agent, imported
@@ -18,8 +30,8 @@ from asmvm.support.state import State
 
 def arrival_of(write: Access) -> tuple[Agent, int]:
     """The event with which a write reaches memory. The stores of one cached line share it."""
-    publication = write[3].publication
-    return write[5], publication.written_back if publication else write[0]
+    publication = use_of(write).publication
+    return agent_of(write), publication.written_back if publication else stamp_of(write)
 
 
 class BufferHistory(State):
@@ -61,11 +73,11 @@ class BufferHistory(State):
         if self.buffer.signal:
             return
         self._check(core, stripe, access, False, self.writes, self.atomics)
-        self.reads.put(stripe, (access[3].site, access[5]), access)
+        self.reads.put(stripe, (use_of(access).site, agent_of(access)), access)
 
     def update(self, core: Core, stripe: Stripe, access: Access) -> None:
         self._check(core, stripe, access, True, self.writes, self.reads)
-        self.atomics.put(stripe, (access[3].site, access[5]), access)
+        self.atomics.put(stripe, (use_of(access).site, agent_of(access)), access)
         if self._defined is not None:
             self._define(stripe)
 
@@ -88,7 +100,7 @@ class BufferHistory(State):
             for other, key, _, _ in [] if atomic else self.signals.meeting(stripe):
                 if covers(stripe, other):
                     self.signals.remove(other, key)
-            self.signals.put(stripe, access[5], access)
+            self.signals.put(stripe, agent_of(access), access)
 
     def acquire_from(self, core: Core, stripe: Stripe, access: Access) -> None:
         """A load reads memory."""
@@ -97,10 +109,10 @@ class BufferHistory(State):
 
     def acquire(self, core: Core, load: Access, stores: Sequence[Access]) -> None:
         """What is ordered before another core's store precedes what follows a load that sees it."""
-        clocks, here, pipe = core.block.clocks, core.block.index, core.pipes[load[5].pipe]
+        clocks, here, pipe = core.block.clocks, core.block.index, core.pipes[agent_of(load).pipe]
         for store in stores:
             _, _, known, _, _, agent, far = store
-            self.witnesses.setdefault(arrival_of(store), {}).setdefault(load[5], load)
+            self.witnesses.setdefault(arrival_of(store), {}).setdefault(agent_of(load), load)
             if agent.block != here:
                 core.learn(pipe, imported(clocks.exported((known, far), agent.block), here))
             elif agent.core != core.position:

@@ -7,7 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from asmvm.checks.checker import Checker
-from asmvm.checks.races.accesses import NEVER, Access, moment_of, precedes
+from asmvm.checks.races.accesses import (
+    NEVER,
+    Access,
+    moment_of,
+    precedes,
+    use_of,
+)
 from asmvm.checks.races.cells import space_of
 from asmvm.checks.races.global_memory import BufferHistory
 from asmvm.checks.races.on_chip import shadow_of
@@ -141,7 +147,7 @@ def _known_counters(program: Program, moment: Moment | None) -> tuple[tuple[str,
 
 
 def _kind(access: Access, is_atomic: bool) -> str:
-    publication = access[3].publication
+    publication = use_of(access).publication
     if publication and publication.written_back == NEVER:
         return "cached"
     return "atomic" if is_atomic else "write"

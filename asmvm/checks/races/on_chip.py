@@ -1,13 +1,17 @@
-"""Finds the accesses to a core's own memories that conflict. This runs for every instruction."""
+"""Finds the accesses to a core's own memories that conflict.
+
+Each cell keeps its last write and every instruction's last read since; an access races with those that its
+vector clock has not seen. Only paths that ran are judged, and a write hides the accesses before it.
+"""
 
 from collections.abc import Hashable
 from functools import partial
 
 import numpy as np
 
-from asmvm.checks.races.accesses import Access, Use, precedes
+from asmvm.checks.races.accesses import Access, Side, Use, precedes, stamp_of, use_of
 from asmvm.checks.races.cells import Cell, Footprint, Shadow
-from asmvm.checks.races.conflicts import Races, Side
+from asmvm.checks.races.conflicts import Races
 from asmvm.diagnostics import wording
 from asmvm.hardware.cores import Core
 from asmvm.model.regions import Region
@@ -21,14 +25,25 @@ def shadow_of(core: Core) -> Shadow:
     return core.part(Shadow, Shadow)
 
 
-class Touches:
+class OnChipCheck:
     """The cells that one `use` reads and writes. A cell keeps one read for each `reader`."""
 
-    __slots__ = ("core", "crowded", "races", "read", "reader", "reading", "version", "writing", "written")
+    __slots__ = (
+        "core",
+        "crowded",
+        "races",
+        "read",
+        "reader",
+        "reading",
+        "shadow",
+        "version",
+        "writing",
+        "written",
+    )
 
     def __init__(self, races: Races, core: Core, use: Use, reader: Hashable) -> None:
         self.races, self.core, self.reader = races, core, reader
-        shadow = shadow_of(core)
+        shadow = self.shadow = shadow_of(core)
         self.reading, self.writing = (
             [
                 shadow.footprint(region)
@@ -42,52 +57,45 @@ class Touches:
         self.written: list[Cell] = []
         self.crowded: Footprint | None = None
 
-    def refresh(self) -> None:
-        shadow = shadow_of(self.core)
+    def _refresh(self) -> None:
+        shadow = self.shadow
         # Looking up one operand may split the cells of another.
         while self.version is not shadow.version:
             self.version = shadow.version
             for footprint in (*self.reading, *self.writing):
                 footprint.refresh(shadow)
         written = dict.fromkeys([cell for footprint in self.writing for cell in footprint.cells])
-        self.written[:] = written
+        self.written = list(written)
         # Whatever conflicts with a read conflicts with a write of the same bytes too.
-        self.read[:] = dict.fromkeys(
-            [cell for each in self.reading for cell in each.cells if cell not in written]
-        )
+        self.read = list({cell: None for each in self.reading for cell in each.cells if cell not in written})
         self.crowded = next((each for each in self.writing if len(each.cells) > _MOST_CELLS), None)
 
     def record(self, access: Access) -> None:
-        """Check and record an access. `Checker.watcher` has the common case of this written out."""
-        shadow = shadow_of(self.core)
-        if self.version is not shadow.version:
-            self.refresh()
+        """Check and record an access. Every instruction runs this, so it calls nothing unless there is a race."""
+        if self.version is not self.shadow.version:
+            self._refresh()
+        known = access[2]
         for cell in self.read:
-            self.check_write(cell, access)
+            write = cell.write
+            if write is not None and known & write[1] < stamp_of(write):
+                self._conflict(cell, write, access)
             cell.reads[self.reader] = access
         for cell in self.written:
-            self.check_all(cell, access)
-            cell.reads.clear()
+            write, reads = cell.write, cell.reads
+            while reads:
+                other = reads.popitem()[1]
+                if known & other[1] < stamp_of(other):
+                    self._conflict(cell, other, access)
+                    # What mends the race with this read mends the one with a write before it too.
+                    write = None if write and precedes(write, other) else write
+            if write is not None and known & write[1] < stamp_of(write):
+                self._conflict(cell, write, access)
             cell.write = access
         if self.crowded:
-            shadow.merge(self.crowded.region, self.crowded.cells)
+            self.shadow.merge(self.crowded.region, self.crowded.cells)
 
-    def check_write(self, cell: Cell, access: Access) -> None:
-        if cell.write and not precedes(cell.write, access):
-            self.conflict(cell, cell.write, access)
-
-    def check_all(self, cell: Cell, access: Access) -> None:
-        unordered = [read for read in reversed(cell.reads.values()) if not precedes(read, access)]
-        for read in unordered:
-            self.conflict(cell, read, access)
-        # What mends the race with such a read mends the one with the write too.
-        if cell.write and not any(precedes(cell.write, read) for read in unordered):
-            self.check_write(cell, access)
-
-    def conflict(self, cell: Cell, earlier: Access, later: Access) -> None:
-        self.races.conflict(
-            self.core, earlier, later, partial(_describe, shadow_of(self.core), cell, earlier, later)
-        )
+    def _conflict(self, cell: Cell, earlier: Access, later: Access) -> None:
+        self.races.conflict(self.core, earlier, later, partial(_describe, self.shadow, cell, earlier, later))
 
 
 def _describe(shadow: Shadow, cell: Cell, earlier: Access, later: Access) -> tuple[Side, Side, str]:
@@ -100,7 +108,7 @@ def _describe(shadow: Shadow, cell: Cell, earlier: Access, later: Access) -> tup
     def side(access: Access, *, as_reader: bool) -> Side:
         reads, writes = (
             [region for region in regions if holds(region, cell, first)]
-            for regions in (access[3].reads, access[3].writes)
+            for regions in (use_of(access).reads, use_of(access).writes)
         )
         is_write = bool(writes) and not (reads and as_reader)
         return Side(access, (writes if is_write else reads)[0].name, is_write)
