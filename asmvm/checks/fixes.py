@@ -242,7 +242,8 @@ def _empty_queue(spelling: Spelling, lane: Lane) -> Help:
 def _full_queue(spelling: Spelling, lane: Lane) -> Help:
     name = lane.queue.name
     if lane.held and len(lane.parcels) < lane.queue.slots:
-        hint = f"add `{spelling.role('free', name)}` after the last use of each popped tile, or declare more slots"
+        free = spelling.role("free", name)
+        hint = f"add `{free}` after the last use of each popped tile, or declare more slots"
         return Help(hint, notes=lane.held[0].moment.notes("this pop still holds its slot"))
     if early := lane.frees % lane.batch:
         note = Note(

@@ -71,7 +71,7 @@ class OnChipCheck:
         self.crowded = next((each for each in self.writing if len(each.cells) > _MOST_CELLS), None)
 
     def record(self, access: Access) -> None:
-        """Check and record an access. Every instruction runs this, so it calls nothing unless there is a race."""
+        """Check an access and keep it. All work runs this, so it calls nothing unless there is a race."""
         if self.version is not self.shadow.version:
             self._refresh()
         known = access[2]
