@@ -11,8 +11,7 @@ from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.expansion import Expansion
 from asmvm.assembler.files import too_much_text
-from asmvm.assembler.macros import Macro
-from asmvm.assembler.scope import AlreadyReported, Misspelt, Scope, Term, repeated
+from asmvm.assembler.scope import AlreadyReported, Macro, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import assemble_builtin
 from asmvm.assembler.values import Resolver, keyword
@@ -44,14 +43,16 @@ class Driver:
         self.find_include = find_include
         self.control = Control(builder)
         self.directives = Directives(builder)
-        self.macros: dict[str, Macro] = {}
+        self.macros = builder.globals.macros
         self._expansion = Expansion(builder, self.macros)
-        self._allowed_in: dict[Macro, frozenset[str]] = {}
-        """What is waived where each macro is defined."""
         self._including = [builder.program.source]
         self._included: set[Source] = set()
         self._includes = 0
         self._characters = len(builder.program.source.text)
+
+    def run_all(self, statements: Iterable[Statement], scope: Scope) -> None:
+        self.run(statements, scope)
+        self.control.close_all()
 
     def run(self, statements: Iterable[Statement], scope: Scope) -> None:
         """Assemble a file or a macro's body. A statement that fails is reported and skipped."""
@@ -88,7 +89,7 @@ class Driver:
                     self._assemble(word, statement, scope)
             except Fault as fault:
                 if not isinstance(fault, Misspelt):
-                    fault.help = fault.help or _general_help(word)
+                    fault.help = fault.help or _general_help(builder, word)
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
@@ -153,7 +154,9 @@ class Driver:
             if self.control.blocks:
                 opener = self.control.blocks[-1].opener
                 raise Fault("syntax", f"`.core` comes inside a {opener}", help=f"add `END{opener}` before it")
-            kind = keyword(sole_operand(statement, scope, "KIND"), sections.KINDS, "a kind of core")
+            kind = keyword(
+                sole_operand(statement, scope, "KIND"), sections.core_kinds(self.builder), "a kind of core"
+            )
             sections.open_section(self.builder, kind)
         elif word == ".include":
             self._include(sole_operand(statement, scope, '"file.inc"'), scope)
@@ -178,7 +181,7 @@ class Driver:
             builder.mnemonic = word.upper()
             assemble_builtin(self.control, word.upper(), lambda: _plain_operands(statement, scope))
         elif builder.registry.spelling(word):
-            forms = instructions.offered_forms(builder, word)
+            forms = instructions.available_forms(builder, word)
             instructions.issue(builder, forms, *operands.split_options(statement.operands(), scope))
         elif statement.rest.lstrip().startswith("[") and "=" in statement.rest:
             self._assign_to_part(statement, scope)
@@ -225,8 +228,7 @@ class Driver:
             raise repeated(name, earlier.location)
         if name in STATEMENTS:
             raise Fault("name", f"`{name}` is an instruction", help="give the macro another name", at=name)
-        self.macros[name] = Macro(name, place, parameters, body, scope)
-        self._allowed_in[self.macros[name]] = self.builder.surroundings.allowed
+        self.macros[name] = Macro(name, place, parameters, body, scope, self.builder.surroundings.allowed)
         self._expansion.forget_sizes()
 
     def _expand(
@@ -246,7 +248,7 @@ class Driver:
         deeper = tuple(dict.fromkeys([*calls, (macro.name, builder.location)]))
         with self._expansion.calling(macro, is_indirect=is_indirect):
             builder.surroundings = builder.surroundings._replace(calls=deeper)
-            builder.allow(allowed | self._allowed_in[macro])
+            builder.allow(allowed | macro.allowed)
             self.run(macro.body, Scope(macro.scope, arguments))
         builder.surroundings = builder.surroundings._replace(calls=calls, allowed=allowed)
 
@@ -286,10 +288,10 @@ def _with_variables(scope: Scope, variables: Mapping[str, str]) -> Scope:
     return Scope(scope, terms)
 
 
-def _general_help(word: str) -> str:
+def _general_help(builder: Builder, word: str) -> str:
     """For a fault that brings no help of its own."""
     if word in DECLARATIONS:
-        return f"write `{DECLARATIONS[word][0]}`"
+        return f"write `{declarations.usage(builder, word)}`"
     if word.upper() in STATEMENTS:
         return f"write `{word.upper()} {STATEMENTS[word.upper()].usage}".rstrip() + "`"
     return 'write `.include "file.inc"`' if word == ".include" else "operands are separated by commas"
