@@ -3,6 +3,7 @@
 from asmvm import limits
 from asmvm import registry as _registry
 from asmvm.diagnostics import wording
+from asmvm.diagnostics.codes import Code, Example, read_codes
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model import arithmetic, fixes, flows, measures, plans
@@ -59,6 +60,7 @@ __all__ = [
     "Advance",
     "Architecture",
     "Array",
+    "Code",
     "Compute",
     "CoreKind",
     "Costs",
@@ -69,6 +71,7 @@ __all__ = [
     "Different",
     "Either",
     "Element",
+    "Example",
     "Fault",
     "Fence",
     "Flush",
@@ -128,6 +131,7 @@ __all__ = [
     "move",
     "op_table",
     "plans",
+    "read_codes",
     "stray_character",
     "when",
     "wording",
