@@ -19,7 +19,7 @@ from asmvm.program.sites import EnterLoop, Jump, RepeatLoop, Return, Surrounding
 
 
 @dataclass
-class OpenBlock:
+class ControlBlock:
     opener: str
     location: Location
     surroundings: Surroundings
@@ -41,7 +41,7 @@ class Control:
 
     def __init__(self, builder: Builder) -> None:
         self.builder = builder
-        self.blocks: list[OpenBlock] = []
+        self.blocks: list[ControlBlock] = []
         self.after_jumps = Reach.ALWAYS
         """The most that can be said of any later statement, given the jumps so far."""
 
@@ -103,10 +103,10 @@ class Control:
         if len(self.blocks) >= limits.BLOCK_DEPTH:
             builder.refuse(f"blocks may nest {limits.BLOCK_DEPTH} deep", "is an END... missing?")
         self.blocks.append(
-            OpenBlock(opener, builder.location, builder.surroundings, builder.reach, builder.next_pc)
+            ControlBlock(opener, builder.location, builder.surroundings, builder.reach, builder.next_pc)
         )
 
-    def _innermost(self, opener: str) -> OpenBlock:
+    def _innermost(self, opener: str) -> ControlBlock:
         if self.blocks and self.blocks[-1].opener == opener:
             return self.blocks[-1]
         mnemonic = self.builder.mnemonic

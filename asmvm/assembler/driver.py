@@ -198,7 +198,10 @@ class Driver:
         ):
             word = statement.word
             raise Fault(
-                "syntax", "an element cannot be assigned to", help=f"write `ST {word}[i], e`", at=word
+                "syntax",
+                "an element cannot be assigned to",
+                help=f"write `{self.builder.registry.assembly.role('store')} {word}[i], e`",
+                at=word,
             )
         instructions.operate_on_tiles(self.builder, scope.term(item.value), "", scope.term(item.assigned))
 

@@ -11,7 +11,7 @@ from asmvm.assembler.values import keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
-from asmvm.model.architecture import Architecture, Space
+from asmvm.model.architecture import Space
 from asmvm.model.dtypes import DType
 from asmvm.model.expressions import ZERO, Const, Expr, binary, choose
 from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, lay_out
@@ -79,7 +79,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         compact=_compact_mode(options["compact"]) if "compact" in options else None,
         is_static="static" in options,
     )
-    _check_rules(tile, builder.arch)
+    _check_rules(tile, builder)
     valid: list[Expr] = [Const(rows), Const(columns)]
     if "valid" in options:
         is_pair = isinstance(options["valid"].node, nodes.Bracketed) and len(options["valid"].node.items) == 2
@@ -109,9 +109,10 @@ def _compact_mode(term: Term) -> str:
     return _COMPACT_MODES[0] if is_bare else keyword(term, _COMPACT_MODES, "a compact mode")
 
 
-def _check_rules(tile: DeclaredTile, arch: Architecture) -> None:
+def _check_rules(tile: DeclaredTile, builder: Builder) -> None:
+    arch, set_valid = builder.arch, builder.program.spelling.role("set valid shape")
     operands = {"tile": Tile(tile, 0, (0, 0), (0, 0))}
-    for fault in rules.faults(arch.rules.get(".tile", ()), operands, f"a tile on {arch.name}"):
+    for fault in rules.faults(arch.rules.get(".tile", ()), operands, f"a tile on {arch.name}", set_valid):
         raise fault
 
 

@@ -97,7 +97,8 @@ class Resolver:
                     term, base, depth = root, root.node.base, depth + 1
                 if root.word:
                     root.scope.require(root.word)
-                hint = "read the element into a register first, with `LD r, x[i]`"
+                load = self.builder.registry.assembly.role("load")
+                hint = f"read the element into a register first, with `{load} r, x[i]`"
                 raise Fault("operand", "expected a number, but this is a reference", help=hint, at=root.word)
         raise Fault("operand", "expected a number here", help="write a literal, a name or an expression")
 
