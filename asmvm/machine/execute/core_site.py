@@ -5,12 +5,17 @@ from collections.abc import Callable
 from asmvm.hardware.cores import Core
 from asmvm.hardware.pipes import Awaitable, Pipe, Task
 from asmvm.machine.run import Run
+from asmvm.model.plans import Plan
 from asmvm.program.sites import Issue
 
 
 class CoreSite:
     def __init__(self, run: Run, core: Core, site: Issue) -> None:
         self.run, self.core, self.site = run, core, site
+
+    def spelled(self, plan: Plan) -> str:
+        """As the program's own language writes it."""
+        return self.run.program.spelling.plan(plan)
 
     def submit(
         self,

@@ -20,7 +20,7 @@ def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
 
     def issue() -> None:
         if flag.unanswered > 0 and checked:
-            _report_double_set(at, flag, by_routine)
+            _report_double_set(at, plan, flag, by_routine)
         flag.unanswered += 1
         flag.set_at = site, trips_of(variables)
         if pipe.busy:
@@ -34,9 +34,10 @@ def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
     return issue
 
 
-def _report_double_set(at: CoreSite, flag: Flag, by_routine: bool) -> None:
+def _report_double_set(at: CoreSite, plan: SetFlag, flag: Flag, by_routine: bool) -> None:
     earlier = flag.latest_set
     assert earlier
+    wait = WaitFlag(plan.source, plan.destination, plan.event)
     again = f"by the routine behind {at.site.mnemonic}, " * by_routine
     at.run.findings.at(
         at.core.moment(at.site),
@@ -44,7 +45,7 @@ def _report_double_set(at: CoreSite, flag: Flag, by_routine: bool) -> None:
         lambda: Fault(
             "double-set",
             f"flag `{flag}` is set again {again}before anything has waited for it",
-            help=f"a flag is one bit; put `wait_flag {flag}` between the two, or use another id",
+            help=f"a flag is one bit; put `{at.spelled(wait)}` between the two, or use another id",
             notes=earlier.notes("it was set here"),
         ),
     )

@@ -22,7 +22,7 @@ def acquire(at: CoreSite, plan: AcquireLock) -> Action:
             raise Fault(
                 "deadlock",
                 f"{pipe_name} waits for ever for buffer id {number}, which {holder.agent.pipe} still holds",
-                help=f"before this line, add\nrls_buf {holder.agent.pipe}, {number}",
+                help=f"before this line, add\n{at.spelled(ReleaseLock(holder.agent.pipe, number))}",
                 notes=holder.notes("taken here"),
             )
         mutex.holder, release = core.moment(at.site, pipe), mutex.release
@@ -49,7 +49,7 @@ def release(at: CoreSite, plan: ReleaseLock) -> Action:
             raise Fault(
                 "operand",
                 f"{pipe_name} does not hold buffer id {number}",
-                help=f"pair it with an earlier `get_buf {pipe_name}, {number}`",
+                help=f"pair it with an earlier `{at.spelled(AcquireLock(pipe_name, number))}`",
                 notes=holder.notes(f"{holder.agent.pipe} took it here") if holder else [],
             )
         released = Release(core.moment(at.site, pipe))

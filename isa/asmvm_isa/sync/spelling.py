@@ -1,7 +1,7 @@
 """How assembly writes what helps and `sync` propose."""
 
 from asmvm.model.fixes import CrossFlag, Role, Spelling
-from asmvm.model.plans import Barrier, CacheDrain, CacheFlush, Plan, ReleaseLock, SetFlag, WaitFlag
+from asmvm.model.plans import AcquireLock, Barrier, CacheDrain, CacheFlush, Plan, ReleaseLock, SetFlag, WaitFlag
 from asmvm.model.register_work import Fence
 from asmvm.plugin import Architecture
 
@@ -35,6 +35,8 @@ class AssemblySpelling(Spelling):
                 return f"wait_flag {source}, {destination}, {event}"
             case Barrier(pipe):
                 return f"pipe_barrier {pipe}"
+            case AcquireLock(pipe, number):
+                return f"get_buf {pipe}, {number}"
             case ReleaseLock(pipe, number):
                 return f"rls_buf {pipe}, {number}"
             case CrossFlag(pipe, event, waits, among_alike):
