@@ -13,6 +13,7 @@ from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips, trips_reader
 from asmvm.hardware.pipes import Pipe, Task, always
 from asmvm.machine.execute.core_site import CoreSite
+from asmvm.machine.execute.global_operands import has_several_tensors, link_by_place
 from asmvm.machine.execute.locks import Gate
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.routines import between_flags
@@ -29,6 +30,8 @@ from asmvm.program.sites import Issue, Site
 if TYPE_CHECKING:
     from asmvm.machine.execute.vector_functions import Linker
 
+Locator = Callable[[Variables], int]
+
 _LARGEST_SIGNAL = 256
 _REMEMBERED_INDICES = 16
 
@@ -43,9 +46,16 @@ def varying_parts(site: Issue) -> list[Expr]:
 
 
 def link_work(at: CoreSite, work: Work, values: Sequence[Any]) -> Action:
-    action = _working(at.run, at.core, at.site, work, values)
-    has_flags = (work.flags_before or work.flags_after) and not work.is_empty
-    return between_flags(at, work, action) if has_flags else action
+    if work.is_empty:
+        return _working(at, work, None)
+    if has_several_tensors(values):
+        return link_by_place(at, values, lambda placed: _with_flags(at, placed, None))
+    return _with_flags(at, work, locator(at.run, at.site, work, values))
+
+
+def _with_flags(at: CoreSite, work: Work, locate: Locator | None) -> Action:
+    action = _working(at, work, locate)
+    return between_flags(at, work, action) if work.flags_before or work.flags_after else action
 
 
 def register_linker(run: Run, core: Core, site: Site) -> "Linker":
@@ -67,7 +77,7 @@ def rebinding(variables: Variables, change: Rebind) -> Action:
     return rebind
 
 
-def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Callable[[Variables], int] | None:
+def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Locator | None:
     """Finds where the instruction's operand in global memory starts, and checks its bounds."""
     tensors = [
         pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
@@ -91,7 +101,7 @@ def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> t
     for region in work.outputs:
         if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:
             effect = _announced(effect, run.memory, region.owner, region)
-    effect = run.observer.effect(core, site, work, effect)
+    effect = run.listeners.effect(core, site, work, effect)
     return run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None, effect
 
 
@@ -124,10 +134,10 @@ def report_all(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
         run.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
 
 
-def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any]) -> Action:
+def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
+    run, core, site = at.run, at.core, at.site
     assert site.pipe
     variables, trips_of, pipe = core.variables, trips_reader(site), core.pipe_for_work(site.pipe)
-    locate = None if work.is_empty else locator(run, site, work, values)
     if work.narrow and not work.is_empty:
         watch, effect = _narrowing(run, core, pipe, site, work)
     else:
@@ -146,7 +156,7 @@ def _working(run: Run, core: Core, site: Issue, work: Work, values: Sequence[Any
         moment = core.moment(site, pipe)
         action = partial(perform, moment.trips, shift)
         attempt = partial(gate.attempt, action) if gate else always(action)
-        run.agenda.submit(core, pipe, Task(moment, attempt, work, gate.bits if gate else None))
+        run.scheduler.submit(core, pipe, Task(moment, attempt, work, gate.bits if gate else None))
 
     def issue() -> None:
         shift = locate(variables) if locate else 0
