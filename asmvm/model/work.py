@@ -1,19 +1,15 @@
-"""What an instruction's definition returns: a description of its effect, not the effect."""
+"""The plans that compute on a pipe, or change what a tile names."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
 from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
-from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import DeclaredTile
-
-if TYPE_CHECKING:
-    from asmvm.machine.execute.flags import Controls
 
 Action = Callable[[], int | None]
 """One issue. It returns where control goes next, or `None` for the following instruction."""
@@ -53,7 +49,10 @@ FlagName = tuple[str, str, int]
 
 @dataclass(eq=False)
 class Work:
-    """A computation on a pipe. Its regions are its footprint, and all that the checkers know of it."""
+    """A computation on a pipe. Its regions are its footprint, and all that the checkers know of it.
+
+    Any of them may lie in global memory, if it is derived from the operand that names that memory.
+    """
 
     kernel: Callable[..., object] | None
     """Called like a ufunc, with an array for each input and then each output, which it must write
@@ -130,9 +129,3 @@ class Rebind:
             for pair in tile.valid_variables if self.slot is None else [tile.valid_variables[self.slot]]:
                 changes.update(zip([variable.index for variable in pair], self.valid, strict=True))
         return changes
-
-
-Control = Callable[["Controls"], Action]
-"""Drives the machine itself, as a flag does: given a core's controls, it says what to do at issue."""
-
-Plan = Work | Rebind | RegisterWork | Control

@@ -78,7 +78,7 @@ def compiler_barrier(target: Target) -> plans.Nothing:
     return plans.Nothing()
 
 
-@instructions.define("NOP", is_local=True)
+@instructions.define("NOP")
 def nop(target: Target, cycles: int = 1) -> plans.Nothing:
     """Do nothing, and order nothing."""
     return plans.Nothing()

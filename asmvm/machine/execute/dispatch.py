@@ -99,8 +99,6 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             from asmvm.machine.execute import queues
 
             return queues.link(at, plan)
-    if callable(plan):
-        return plan(at)
     return register_linker(at.run, at.core, at.site).link(plan)
 
 

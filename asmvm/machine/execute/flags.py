@@ -98,6 +98,3 @@ def _barrier_all(at: CoreSite) -> Action:
         at.submit(at.core.scalar, at.core.join_pipes)
 
     return issue
-
-
-Controls = CoreSite

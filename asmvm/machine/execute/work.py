@@ -78,16 +78,13 @@ def rebinding(variables: Variables, change: Rebind) -> Action:
 
 
 def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Locator | None:
-    """Finds where the instruction's operand in global memory starts, and checks its bounds."""
+    """Finds where the instruction's one operand in global memory starts, and checks its bounds."""
     tensors = [
         pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
     ]
     regions = [region for region in work.regions if isinstance(region.owner, Buffer) and region.size]
     if not regions:
         return None
-    if len(tensors) > 1:
-        message = "an instruction with two operands in global memory is not modelled"
-        raise Fault("not-modelled", message, help="go through a tile")
     ((argument, tensor),) = tensors
     assert isinstance(argument, TensorArgument)
     size = run.memory.arrays[tensor.owner].nbytes

@@ -27,21 +27,21 @@ def _check_flag(target: Target, source: str, destination: str, event: int) -> No
         )
 
 
-@instructions.define("set_flag", is_local=True)
+@instructions.define("set_flag")
 def set_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> plans.SetFlag:
     """Raise a flag once all earlier work of the pipe `from` is complete. A flag is one bit."""
     _check_flag(target, from_, to, id)
     return plans.SetFlag(from_, to, id)
 
 
-@instructions.define("wait_flag", is_local=True)
+@instructions.define("wait_flag")
 def wait_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> plans.WaitFlag:
     """Stall the pipe `to` until the flag is up, then lower it. Issue goes on, unless `to` is S."""
     _check_flag(target, from_, to, id)
     return plans.WaitFlag(from_, to, id)
 
 
-@instructions.define("pipe_barrier", is_local=True)
+@instructions.define("pipe_barrier")
 def pipe_barrier(target: Target, pipe: PipeOrAll) -> plans.Barrier:
     """Order a pipe's earlier work before its later work. `ALL` stalls issue until every pipe is done."""
     if pipe == SCALAR_PIPE:
