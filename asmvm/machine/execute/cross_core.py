@@ -52,7 +52,9 @@ def _arriving(
     channel, senders, receivers = rendezvous
     blocks = range(block.count if receivers is None else 1)
     names = [each.title for each in block.cores]
-    meeting = (run if receivers is None else block).part(rendezvous, lambda: Meeting(blocks, senders, names))
+    meeting = (run if receivers is None else block).part(
+        (Meeting, rendezvous), lambda: Meeting(blocks, senders, names)
+    )
 
     def arrive(moment: Moment) -> None:
         run.memory.version += 1
@@ -153,7 +155,7 @@ def _check_borrowed(at: CoreSite, plan: CoreBarrier, arrivals: Sequence[Arrival]
     """Every core has drained, so each set from before the barrier has arrived and none from after."""
     for core, moment, _ in arrivals:
         for channel in plan.borrowed[core.position]:
-            counter = core.parts.get(channel)
+            counter = next((each for each in core.parts_of(Counter) if each.channel == channel), None)
             if counter and counter.modes:
                 at.run.findings.at(moment, "double-set", partial(_borrowed_fault, counter), channel)
 

@@ -73,11 +73,11 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
         case Rebind():
             return rebinding(at.core.variables, plan)
         case plans.SetFlag():
-            return flags.set_flag(at, plan)
+            return flags.link_set(at, plan)
         case plans.WaitFlag():
-            return flags.wait_flag(at, plan)
+            return flags.link_wait(at, plan)
         case plans.Barrier():
-            return flags.barrier(at, plan)
+            return flags.link_barrier(at, plan)
         case plans.AcquireLock():
             return locks.acquire(at, plan)
         case plans.ReleaseLock():

@@ -11,7 +11,7 @@ from asmvm.model.plans import ALL_PIPES, Barrier, SetFlag, WaitFlag
 from asmvm.model.work import Action
 
 
-def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action:
+def link_set(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action:
     core, site, scheduler, checked = at.core, at.site, at.run.scheduler, at.run.checker is not None
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.source]
     variables, trips_of, append = core.variables, trips_reader(site), flag.tokens.append
@@ -51,7 +51,7 @@ def _report_double_set(at: CoreSite, plan: SetFlag, flag: Flag, by_routine: bool
     )
 
 
-def wait_flag(at: CoreSite, plan: WaitFlag) -> Action:
+def link_wait(at: CoreSite, plan: WaitFlag) -> Action:
     core, keeps_clocks = at.core, at.run.keeps_clocks
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.destination]
     tokens = flag.tokens
@@ -74,7 +74,7 @@ def wait_flag(at: CoreSite, plan: WaitFlag) -> Action:
     return issue
 
 
-def barrier(at: CoreSite, plan: Barrier) -> Action:
+def link_barrier(at: CoreSite, plan: Barrier) -> Action:
     if plan.pipe == ALL_PIPES:
         return _barrier_all(at)
     pipe = at.core.pipes[plan.pipe]

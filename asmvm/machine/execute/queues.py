@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from asmvm.checks.definedness.memory import Contents, FreedSlot
+from asmvm.checks.definedness.memory import Contents
 from asmvm.checks.definedness.provenance import Trail
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
@@ -48,7 +48,7 @@ class _QueueEnd:
         is_alone = route.is_direct and queue.split == "none"
         lanes = [
             cube.block.part(
-                (queue, core.position),
+                (Lane, queue, core.position),
                 partial(
                     Lane,
                     queue,
@@ -168,7 +168,7 @@ class _QueueEnd:
 
         def follow(moment: Moment) -> None:
             if contents := self._contents():
-                contents.give_up(tile, FreedSlot.by(moment, self.queue))
+                contents.free_slot(tile, moment, self.queue)
 
         return self._transfer(Work(None, [], [], scratch=[tile], barrier_before=True), follow)
 

@@ -5,7 +5,7 @@ from functools import partial
 
 from asmvm.hardware.pipes import always
 from asmvm.machine.execute.core_site import CoreSite
-from asmvm.machine.execute.flags import set_flag, wait_flag
+from asmvm.machine.execute.flags import link_set, link_wait
 from asmvm.machine.polling import GiveWay
 from asmvm.machine.scheduler import Pause
 from asmvm.model.plans import SetFlag, WaitFlag
@@ -62,5 +62,5 @@ def _handovers(at: CoreSite, flags: Sequence[FlagName]) -> list[Action]:
     return [
         step
         for flag in flags
-        for step in (set_flag(at, SetFlag(*flag), by_routine=True), wait_flag(at, WaitFlag(*flag)))
+        for step in (link_set(at, SetFlag(*flag), by_routine=True), link_wait(at, WaitFlag(*flag)))
     ]

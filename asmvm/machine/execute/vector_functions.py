@@ -113,7 +113,7 @@ class Linker(RegisterSite):
     def scalar_access(
         self, tile: DeclaredTile, start: int, size: int, writes: bool, effect: Callable[[], None]
     ) -> None:
-        """LD or ST inside a function. It belongs to the function, so issue waits for the pipe."""
+        """A scalar access inside a function. It belongs to the function, so issue waits for the pipe."""
 
         def attempt() -> bool:
             if self.pipe.queue and self.pipe is not self.core.scalar:

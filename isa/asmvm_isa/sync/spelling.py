@@ -1,20 +1,8 @@
 """How assembly writes what helps and `sync` propose."""
 
-from asmvm.model.fixes import CrossFlag, Role, Spelling
-from asmvm.model.plans import (
-    AcquireLock,
-    Barrier,
-    CacheDrain,
-    CacheFlush,
-    Plan,
-    ReleaseLock,
-    SetFlag,
-    WaitFlag,
-)
-from asmvm.model.register_work import Fence
-from asmvm.plugin import Architecture
+from asmvm.plugin import Architecture, Fence, fixes, plans
 
-_MNEMONICS: dict[Role, str] = {
+_MNEMONICS: dict[fixes.Role, str] = {
     "set flag": "set_flag",
     "wait flag": "wait_flag",
     "fence": "mem_bar",
@@ -35,36 +23,36 @@ _MNEMONICS: dict[Role, str] = {
 }
 
 
-class AssemblySpelling(Spelling):
-    def plan(self, plan: Plan | CrossFlag) -> str:
+class AssemblySpelling(fixes.Spelling):
+    def plan(self, plan: plans.Plan | fixes.CrossFlag) -> str:
         match plan:
-            case SetFlag(source, destination, event):
+            case plans.SetFlag(source, destination, event):
                 return f"set_flag {source}, {destination}, {event}"
-            case WaitFlag(source, destination, event):
+            case plans.WaitFlag(source, destination, event):
                 return f"wait_flag {source}, {destination}, {event}"
-            case Barrier(pipe):
+            case plans.Barrier(pipe):
                 return f"pipe_barrier {pipe}"
-            case AcquireLock(pipe, number):
+            case plans.AcquireLock(pipe, number):
                 return f"get_buf {pipe}, {number}"
-            case ReleaseLock(pipe, number):
+            case plans.ReleaseLock(pipe, number):
                 return f"rls_buf {pipe}, {number}"
-            case CrossFlag(pipe, event, waits, among_alike):
+            case fixes.CrossFlag(pipe, event, waits, among_alike):
                 return f"{'wait' if waits else 'set'}_cross_flag {pipe}, {event}" + ", mode=1" * among_alike
             case Fence([earlier], [later]):
                 kinds = [kind.replace("vector", "vec").replace(" ", "_").upper() for kind in (earlier, later)]
                 return f"mem_bar {', '.join(kinds)}"
-            case CacheFlush(None):
+            case plans.CacheFlush(None):
                 return "DCCI ENTIRE"
-            case CacheDrain():
+            case plans.CacheDrain():
                 return "DSB ALL"
         return super().plan(plan)
 
-    def statement(self, plan: Plan | CrossFlag) -> str:
+    def statement(self, plan: plans.Plan | fixes.CrossFlag) -> str:
         """The operands of a set line up with those of a wait."""
         return self.plan(plan).replace("set_flag ", "set_flag  ")
 
-    def role(self, role: Role, operand: str = "") -> str:
+    def role(self, role: fixes.Role, operand: str = "") -> str:
         return f"{_MNEMONICS[role]} {operand}".rstrip()
 
-    def is_offered(self, role: Role, arch: Architecture) -> bool:
+    def is_offered(self, role: fixes.Role, arch: Architecture) -> bool:
         return arch.offers(_MNEMONICS[role])
