@@ -202,18 +202,3 @@ class Program:
             if isinstance(site, RepeatLoop)
             or (isinstance(site, Jump) and not site.is_call and site.target <= site.pc)
         ]
-
-    @cached_property
-    def plain_loops(self) -> list[EnterLoop]:
-        """The FOR loops, innermost first, that neither call, print nor hold a vector function."""
-        loops, last_odd = [], 0
-        for site in () if self.can_poll else self.sites:
-            if isinstance(site, Print | Return | VectorBoundary) or (isinstance(site, Jump) and site.is_call):
-                last_odd = site.pc
-            elif (
-                isinstance(site, RepeatLoop)
-                and site.loop.pc > last_odd
-                and not site.surroundings.in_vector_function
-            ):
-                loops.append(site.loop)
-        return loops
