@@ -8,7 +8,17 @@ import asmvm_ascend
 import asmvm_isa
 from asmvm import registry
 from asmvm.model.plans import Barrier, SetFlag, WaitFlag
-from asmvm.plugin import Fence, FrontEnd, InstructionSet, Line, Location, Target, Translation, built_in, hookimpl
+from asmvm.plugin import (
+    Fence,
+    FrontEnd,
+    InstructionSet,
+    Line,
+    Location,
+    Target,
+    Translation,
+    built_in,
+    hookimpl,
+)
 
 HEAD = """.param n i32 = 4
 .in    x f32[16, 8]
@@ -102,9 +112,9 @@ RSTORE t[64], v
 RLOAD w, t[64]
 ENDVF
 """
-    assert places(asmvm.sync(asmvm.assemble(text))) == [
-        (7, False, [Fence(["vector store"], ["vector load"])])
-    ]
+    [(line, after, [fence])] = places(asmvm.sync(asmvm.assemble(text)))
+    assert (line, after, type(fence)) == (7, False, Fence)
+    assert (*fence.earlier, *fence.later) == ("vector store", "vector load")
 
 
 TOY = f"""{HEAD}TLOAD a[0], x[0, 0]
