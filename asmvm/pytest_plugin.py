@@ -96,7 +96,7 @@ def _is_test(path: Path, session: pytest.Session) -> bool:
     is_named = session.isinitpath(path)
     if not (is_named or session.config.getoption("asmvm") or any(map(path.match, _TEST_FILES))):
         return False
-    from asmvm.diagnostics import catalog
+    from asmvm.registry import catalog
     from asmvm.syntax.marks import expectations
 
     # `;!` also starts documentation comments in other assembly languages.

@@ -12,11 +12,12 @@ from asmvm import limits
 from asmvm.api import compare
 from asmvm.api.inputs import as_numpy
 from asmvm.api.kernel import load
-from asmvm.diagnostics import catalog, wording
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.warning import KernelWarning
 from asmvm.model.dtypes import Array, DType
 from asmvm.program.results import KernelError
+from asmvm.registry import catalog
 from asmvm.syntax.marks import Mark, expectations
 
 __all__ = ["assert_close", "assert_verdict"]

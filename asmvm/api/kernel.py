@@ -158,7 +158,7 @@ def start(
 def conclude(machine: Machine) -> Result:
     """The result of a machine that has finished, or the error that it ended in."""
     result = machine.result()
-    if machine.report.failed:
+    if machine.findings.failed:
         raise KernelError(result.diagnostics, result)
     return result
 

@@ -50,7 +50,7 @@ def command(
     def conclude() -> None:
         endings.append(Status.BAD_CALL)  # It stays so if an output cannot be written.
         run.protect(judging, files.read, files.updatable)
-        outcome = run.finish(debugger._machine, judging, checked=not launch.no_check)
+        outcome = run.finish(debugger._machine, judging)
         # The run's own diagnostics were shown as it came to them.
         del outcome.diagnostics[: len(debugger._machine.result().diagnostics)]
         outcome.show(as_json=False)

@@ -83,13 +83,13 @@ def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judg
         kernel = assembly.load(file)
         machine = launch.start(kernel, assembly)
         protect(judging, *files_read(kernel, launch, judging))
-        return finish(machine, judging, checked=not launch.no_check)
+        return finish(machine, judging)
     except KernelError as error:
         return Outcome(Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT, error.diagnostics)
     except MemoryError:
         return Outcome(Status.FAULT, [out_of_memory()])
     except KeyboardInterrupt:
-        so_far = machine.report.diagnostics() if machine else []
+        so_far = machine.findings.diagnostics() if machine else []
         return Outcome(Status.INTERRUPTED, [*so_far, _interruption(machine)])
 
 
@@ -123,7 +123,7 @@ def expectations(machine: Machine, judging: Judging) -> dict[Buffer, Array]:
     return {named[name]: datafiles.read(path, named[name].dtype) for name, path in judging.expected.items()}
 
 
-def finish(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
+def finish(machine: Machine, judging: Judging) -> Outcome:
     expected = expectations(machine, judging)
     progress.finish(machine)
     try:
@@ -132,7 +132,7 @@ def finish(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
         assert error.result is not None
         result = error.result
     outcome = Outcome(diagnostics=list(result.diagnostics))
-    if expected and machine.report.failed:
+    if expected and machine.findings.failed:
         outcome.summary += [[(f"  {line}", "")] for line in skipped_comparisons(judging, "the run failed")]
         outcome.fields["not_compared"] = judging.expected
     else:
@@ -141,7 +141,7 @@ def finish(machine: Machine, judging: Judging, *, checked: bool) -> Outcome:
     if any(judging.strict or diagnostic.severity == "error" for diagnostic in outcome.diagnostics):
         outcome.status = Status.FAULT
     _save(outcome, result, judging.saved)
-    summary.summarise(outcome, machine.program, result, checked=checked)
+    summary.summarise(outcome, machine.program, result, checked=machine.options.check)
     return outcome
 
 

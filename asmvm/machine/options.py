@@ -52,7 +52,7 @@ def _integer(name: str, value: object, lowest: int, highest: int | None) -> int:
 def _waivers(allow: str | Iterable[str]) -> frozenset[str]:
     if not allow:
         return frozenset()
-    from asmvm.diagnostics import catalog
+    from asmvm.registry import catalog
 
     codes = allow if isinstance(allow, Iterable) and not isinstance(allow, str) else [allow]
     try:

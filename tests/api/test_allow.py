@@ -6,14 +6,14 @@ import pytest
 
 import asmvm
 from asmvm.cli import main
-from asmvm.diagnostics import catalog
+from asmvm.registry import catalog
 
 WAIVABLE = [code for code, entry in catalog.entries().items() if entry.waivable]
 LEAK = ".macro leak id\nset_flag MTE2, V, id\n.endm\n"
 
 
 def faulty(code):
-    return ".reg n\nn = 8 // 2" if code == "syntax" else catalog.example(code).faulty().kernel
+    return ".reg n\nn = 8 // 2" if code == "syntax" else catalog.entry(code).example.faulty().kernel
 
 
 def outcome(text, **options):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import asmvm
-from asmvm.diagnostics import catalog
+from asmvm.registry import catalog
 from asmvm.testing import assert_verdict
 
 GOES_ON = ".out after i32[1]\nST after[0], 7"
@@ -27,7 +27,7 @@ def failure(text, **options):
 
 @pytest.mark.parametrize("code", ["uninit", "unwritten", "truncated", "clobbered", "leftover-flag"])
 def test_a_fault_fails_the_run_which_goes_on_and_can_be_waived(code):
-    text = f"{catalog.example(code).faulty().kernel}\n{GOES_ON}"
+    text = f"{catalog.entry(code).example.faulty().kernel}\n{GOES_ON}"
     error = failure(text)
     assert {(each.code, each.severity) for each in error.diagnostics} == {(code, "error")}
     assert error.result.outputs["after"] == [7]

@@ -6,6 +6,7 @@ from typing import Any
 from asmvm.api.inputs import Inputs
 from asmvm.api.kernel import Kernel
 from asmvm.assembler import Settings
+from asmvm.assembler.files import Folders, folder_names
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Source
 from asmvm.model.dtypes import Number
@@ -28,10 +29,11 @@ class Scratchpad(Debugger):
         defines: Mapping[str, object] | None = None,
         sync: str | None = None,
         saturate: bool | None = None,
+        include: Folders = (),
         **options: Any,
     ) -> None:
         """The options are those of `assemble` and `Kernel.run`. Inputs that are not given are random."""
-        self._settings = Settings(arch, sync, dict(defines or {}), saturate)
+        self._settings = Settings(arch, sync, dict(defines or {}), saturate, folder_names(include))
         self._inputs, self._options = inputs, options | {"seed": options.get("seed") or 0}
         self._text = ""
         self._edits: list[tuple[int, str, Number | str]] = []
