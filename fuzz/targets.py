@@ -9,13 +9,13 @@ from random import Random
 
 import asmvm
 from asmvm.assembler import Settings
+from asmvm.assembler.translation import translate
 from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.source import Source
 from asmvm.model.expressions import Const
-from asmvm.model.front_ends import Translated, Untranslatable
 from asmvm.model.symbols import Buffer
+from asmvm.registry import installed
 from asmvm.syntax import lines
-from asmvm_pto import asmvm_front_ends
 
 STEPS = 300
 ELEMENTS = 1 << 18
@@ -42,14 +42,7 @@ def run(text: str) -> None:
 
 def pto(text: str) -> None:
     """The `.pto` parser and its lowering, then the assembler and the machine on what comes out."""
-    source = Source("fuzz.pto", text)
-    try:
-        translation = asmvm_front_ends()[0].translate(source, None, None)
-    except Fault as fault:
-        raise asmvm.KernelError([fault.located(Location(source))]) from None
-    except Untranslatable as refusal:
-        raise asmvm.KernelError(refusal.diagnostics) from None
-    _run_briefly(asmvm.Kernel(Translated(source, translation), Settings(None, None, {}, None)))
+    _run_briefly(asmvm.Kernel(*translate(Source("fuzz.pto", text), None, Settings(), installed())))
 
 
 TARGETS = {target.__name__: target for target in (parse, run, pto)}

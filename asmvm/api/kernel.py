@@ -10,8 +10,7 @@ from asmvm import limits, registry
 from asmvm.api import inputs as binding
 from asmvm.api.guesses.search import guess
 from asmvm.api.inputs import Inputs
-from asmvm.assembler import Settings, assemble_source
-from asmvm.assembler.driver import Driver
+from asmvm.assembler import Settings, assemble_program
 from asmvm.assembler.files import Folders, Includes, check_size, folder_names
 from asmvm.assembler.translation import read_program
 from asmvm.diagnostics.model import Fault
@@ -103,20 +102,17 @@ class Kernel:
             warnings.warn(KernelWarning(diagnostic), stacklevel=2)
         return result
 
-    def _assemble(self, sizes: Mapping[str, int]) -> Program:
-        return reassemble(self, sizes).builder.program
+    def _assemble(self, defines: Mapping[str, object], *, is_editable: bool = False) -> Program:
+        """Assemble the text afresh, with more constants overridden."""
+        settings = self._settings._replace(
+            defines={**self._settings.defines, **defines}, is_editable=is_editable
+        )
+        return assemble_program(self._source, settings, registry.installed(), self._includes)
 
 
 def rewritten(kernel: Kernel, text: str) -> Kernel:
     """The kernel with other assembly text, and the same name, settings and includes."""
     return Kernel(Source(kernel._source.name, text), kernel._settings, kernel._includes)
-
-
-def reassemble(kernel: Kernel, defines: Mapping[str, object], *, is_editable: bool = False) -> Driver:
-    """Assemble a kernel's text afresh, for a tool that needs the assembler's own state."""
-    settings = kernel._settings
-    settings = settings._replace(defines={**settings.defines, **defines}, is_editable=is_editable)
-    return assemble_source(kernel._source, settings, registry.installed(), kernel._includes)
 
 
 def start(

@@ -262,7 +262,7 @@ class Machine(Run):
             action = partial(_fail, fault)
         if isinstance(site, EnterLoop) and site in self._long_loops:
             action = partial(self._entering, core, site, action)
-        if taints := core.parts.get(ScalarTaints):
+        if taints := core.find(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
         if site.pc >= len(self.program.sites):
             return action

@@ -70,7 +70,7 @@ class Polling(State):
                 raise Pause
 
     def _note(self, core: Core, site: Issue, region: Region, hit: Line | None) -> None:
-        cache = core.parts.get(DataCache)
+        cache = core.find(DataCache)
         if cache and not hit and isinstance(region.owner, Buffer) and site.pipe == core.scalar.name:
             self.filled.add((region.owner, next(cache.starts(region.offset, 1))))
         always_hits = bool(hit and (hit.buffer, hit.start) not in self.filled)

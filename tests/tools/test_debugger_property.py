@@ -9,7 +9,7 @@ from asmvm.api.kernel import start
 from asmvm.diagnostics.source import packaged_programs
 from asmvm.hardware.cores import Memory
 from asmvm.hardware.data_cache import DataCache
-from asmvm.hardware.registers import Contents
+from asmvm.hardware.registers import RegisterState
 from asmvm.tools.debugger import history
 from random_blocks import block_programs
 from random_programs import programs
@@ -32,7 +32,7 @@ def state_of(machine):
             core.pc,
             repr(core.variables),
             [(pipe.stamp, pipe.known, dict(pipe.far), len(pipe.queue)) for pipe in core.pipes.values()],
-            {hash(part.bytes.tobytes()) for part in (*core.parts_of(Memory), *core.parts_of(Contents))},
+            {hash(part.bytes.tobytes()) for part in (*core.parts_of(Memory), *core.parts_of(RegisterState))},
             [line.data.tobytes() for cache in core.parts_of(DataCache) for line in cache.lines.values()],
         )
         for core in machine.cores()

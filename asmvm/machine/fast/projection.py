@@ -35,7 +35,7 @@ def is_steady(first: Timing, second: Timing, third: Timing) -> bool:
 
 
 def read(core: Core, checker: Checker | None) -> Timing:
-    shadow: Shadow | None = core.parts.get(Shadow)
+    shadow = core.find(Shadow)
     return (
         tuple([(pipe.stamp, pipe.known, pipe.far) for pipe in core.pipes.values()]),
         tuple([(flag, tuple(flag.tokens), flag.set_at) for flag in core.parts_of(Flag)]),

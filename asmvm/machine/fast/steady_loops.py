@@ -22,6 +22,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import TaskFailed
+from asmvm.machine.execute.global_operands import has_several_tensors
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.work import locator, rebinding, varying_parts
 from asmvm.machine.fast import batching, projection
@@ -85,7 +86,7 @@ class PeriodSearch:
         shapes: list[list[tuple[Any, ...]]] = []
         states: list[Timing] = []
         while len(trips) < _MOST_TRIPS_WATCHED:
-            shadow = core.parts.get(Shadow)
+            shadow = core.find(Shadow)
             if self.run.findings.total != findings or (shadow and len(shadow.cells) > _MOST_CELLS):
                 return None
             states.append(projection.read(core, self.run.checker))
@@ -186,7 +187,7 @@ class Period:
             self._compared.update(plan.changes)
             self._expect(rebinding(core.variables, plan), None)
             return True
-        if not isinstance(plan, Work):
+        if not isinstance(plan, Work) or has_several_tensors(values):
             return isinstance(plan, LocalPlan)
         unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
         if unusual or plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
@@ -315,10 +316,11 @@ def _witnesses(part: Expr, earlier: Variables, latest: Variables) -> list[Expr]:
 
 def _checking(earlier: Access, check: Callable[[Access, int], None], latest: Access) -> Check:
     stamp, mask, known, use, trips, agent, far = latest
-    stamp_step, known_step = stamp - earlier[0], known - earlier[2]
+    old_stamp, _, old_known, _, old_trips, _, _ = earlier
+    stamp_step, known_step = stamp - old_stamp, known - old_known
 
     def check_later(periods: int, shift: int) -> None:
-        later_trips = projected(earlier[4], trips, periods)
+        later_trips = projected(old_trips, trips, periods)
         check(
             (stamp + stamp_step * periods, mask, known + known_step * periods, use, later_trips, agent, far),
             shift,

@@ -5,23 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
-from asmvm.assembler.builder import Builder
-from asmvm.assembler.scalar import printable
-from asmvm.assembler.scope import Scope, Term
+from asmvm.assembler.prompt import Prompt
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.diagnostics.source import Location, Source
+from asmvm.diagnostics.source import CallChain, Location, Source
 from asmvm.hardware.cores import Core
 from asmvm.machine.machine import Machine
-from asmvm.model.symbols import MaskRegister, VectorRegister
-from asmvm.program.arguments import Argument, RegisterArgument
+from asmvm.program.arguments import Argument
 from asmvm.program.results import KernelError
-from asmvm.program.sites import Jump, Site
-from asmvm.syntax.parser import parse_operands
+from asmvm.program.sites import Jump, Program, Site
 
 TYPED = "<typed>"
 """The file name of whatever is typed."""
-MacroCalls = tuple[tuple[str, Location], ...]
 
 
 class Focus(NamedTuple):
@@ -42,7 +37,7 @@ class Where(NamedTuple):
     core: str
     """Its name; empty if there is only one."""
     counters: list[tuple[str, int]]
-    calls: MacroCalls
+    calls: CallChain
     """The name and place of each macro call that led here, outermost first."""
 
 
@@ -57,55 +52,29 @@ def mistakes_in(text: object = "") -> Iterator[None]:
         raise KernelError([each.located(place) for each in (fault, *fault.others)]) from None
 
 
-def scope_at(builder: Builder, pc: int) -> Scope:
-    return builder.scopes[pc] if pc < len(builder.scopes) else builder.globals
-
-
-def term_at(builder: Builder, pc: int, text: str) -> Term:
-    items = parse_operands(text)
-    if len(items) != 1 or not items[0].is_bare:
-        assigns = len(items) == 1 and items[0].assigned is not None
-        hint = "compare with `==`" if assigns else "write one such as `i + 1` or `x[0:8]`"
-        raise Fault("syntax", "expected one expression or reference", help=hint)
-    builder.terms = 0
-    return scope_at(builder, pc).term(items[0].value)
-
-
-def argument_at(builder: Builder, pc: int, text: str) -> Argument:
+def argument_at(program: Program, pc: int, text: str) -> Argument:
     with mistakes_in(text):
-        term = term_at(builder, pc, text)
-        symbol = term.symbol()
-        if isinstance(symbol, VectorRegister | MaskRegister):
-            return RegisterArgument(symbol)
-        return printable(builder, term)
+        return Prompt(program, pc).argument(text)
 
 
-def is_within(site: Site, calls: MacroCalls) -> bool:
+def is_within(site: Site, calls: CallChain) -> bool:
     return site.surroundings.calls[: len(calls)] == calls
 
 
-def calls_begun(sites: list[Site], pc: int) -> list[MacroCalls]:
+def calls_begun(sites: list[Site], pc: int) -> list[CallChain]:
     """The macro calls whose first site this is, outermost first, each with the calls around it."""
     calls = sites[pc].surroundings.calls
     chains = [calls[: depth + 1] for depth in range(len(calls))]
     return [chain for chain in chains if not is_within(sites[pc - 1], chain)]
 
 
-def labels(builder: Builder) -> dict[str, list[int]]:
-    found: dict[str, list[int]] = {}
-    for scope in dict.fromkeys([builder.globals, *builder.scopes]):
-        for name, (pc, _) in scope.labels.items():
-            found.setdefault(name, []).extend([pc] * (pc < builder.next_pc))
-    return found
-
-
-def sites_named(builder: Builder, where: int | str) -> list[int]:
+def sites_named(program: Program, where: int | str) -> list[int]:
     """The sites at a line, a `file:line`, a label, a macro's calls or a mnemonic."""
-    text, sites = str(where).strip(), builder.program.sites
+    text, sites = str(where).strip(), program.sites
     file, _, line = text.rpartition(":")
     if line.isdecimal() and len(line) < 10:
-        return _sites_from_line(builder, file, int(line))
-    known = labels(builder)
+        return _sites_from_line(program, file, int(line))
+    known = program.labels
     found = known.get(text) or [
         site.pc
         for site in sites[1:]
@@ -141,12 +110,12 @@ def rest_of_line(sites: list[Site], pc: int) -> range:
     return range(pc + 1, end)
 
 
-def _line_of(site: Site) -> tuple[Source, int, MacroCalls]:
+def _line_of(site: Site) -> tuple[Source, int, CallChain]:
     return site.location.source, site.location.line, site.surroundings.calls
 
 
-def _sites_from_line(builder: Builder, file: str, line: int) -> list[int]:
-    starts, main = list(_line_starts(builder.program.sites)), builder.program.source.name
+def _sites_from_line(program: Program, file: str, line: int) -> list[int]:
+    starts, main = list(_line_starts(program.sites)), program.source.name
     files = dict.fromkeys([main, *(place.source.name for place, _ in starts)])
     name = next((each for each in files if not file or each == file or each.endswith(os.sep + file)), None)
     if name is None:

@@ -1,24 +1,25 @@
 """The debugger as an object, with no input or output of its own."""
 
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar
 
 from asmvm.api.inputs import Inputs
-from asmvm.api.kernel import Kernel, reassemble, start
-from asmvm.assembler.values import Resolver
+from asmvm.api.kernel import Kernel, start
+from asmvm.assembler.prompt import Prompt
 from asmvm.checks.races.last_writer import Author
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault
+from asmvm.diagnostics.source import CallChain
 from asmvm.hardware.cores import Core
 from asmvm.model.dtypes import Array, Number
 from asmvm.model.expressions import Evaluator
 from asmvm.program.results import KernelError, Result
-from asmvm.program.sites import Program, Site
+from asmvm.program.sites import Site
 from asmvm.tools.debugger import places, queries
 from asmvm.tools.debugger.editing import Editor
-from asmvm.tools.debugger.places import Focus, MacroCalls, Where, mistakes_in
+from asmvm.tools.debugger.places import Focus, Where, mistakes_in
 from asmvm.tools.debugger.snapshots import Snapshot
 from asmvm.tools.debugger.stepping import Goal, Stepper, number_of
 from asmvm.tools.debugger.stops import Breakpoint, Stop, Watchpoint, reader
@@ -34,15 +35,11 @@ class Debugger:
 
     def __init__(self, kernel: Kernel, inputs: Inputs = None, **options: Any) -> None:
         """The arguments are those of `Kernel.run`."""
-
-        def program_for(sizes: Mapping[str, int]) -> Program:
-            self._driver = reassemble(kernel, sizes, is_editable=True)
-            return self._driver.builder.program
-
-        self._machine = start(kernel, inputs, program_for=program_for, **options)
-        self._builder = self._driver.builder
+        self._machine = start(
+            kernel, inputs, program_for=partial(kernel._assemble, is_editable=True), **options
+        )
         self._stepper = Stepper(self._machine)
-        self._editor = Editor(self._driver, self._machine)
+        self._editor = Editor(self._machine)
         self._core = self._machine.current or self._machine.cores()[0]
         self._points_made = 0
 
@@ -93,9 +90,8 @@ class Debugger:
 
     def names(self) -> list[str]:
         """The names that are visible here, with the program's labels and macros."""
-        scopes = places.scope_at(self._builder, self._core.pc).chain()
-        visible = [name for scope in scopes for name in (*scope.symbols, *scope.arguments)]
-        return sorted({*visible, *places.labels(self._builder), *self._driver.macros})
+        program = self._machine.program
+        return sorted({*Prompt(program, self._core.pc).names(), *program.labels})
 
     @property
     def _site(self) -> Site | None:
@@ -104,7 +100,9 @@ class Debugger:
 
     @property
     def _focus(self) -> Focus:
-        return Focus(self._machine, self._core, partial(places.argument_at, self._builder, self._core.pc))
+        return Focus(
+            self._machine, self._core, partial(places.argument_at, self._machine.program, self._core.pc)
+        )
 
     # Moving
 
@@ -138,7 +136,7 @@ class Debugger:
     def until(self, where: int | str) -> Stop:
         """Run until any core comes to a place, written as for `break_at`."""
         with mistakes_in(where):
-            sites = frozenset(places.sites_named(self._builder, where))
+            sites = frozenset(places.sites_named(self._machine.program, where))
         return self._run_until(lambda core, site: site.pc in sites)
 
     def resume(self) -> Stop:
@@ -162,7 +160,7 @@ class Debugger:
         """End the move in progress. A signal handler may call this."""
         self._stepper.is_cancelled = True
 
-    def _leave(self, depth: int, calls: MacroCalls, passed: range = range(0)) -> Stop:
+    def _leave(self, depth: int, calls: CallChain, passed: range = range(0)) -> Stop:
         """Run until the selected core is at most `depth` CALLs deep, outside a macro call and `passed`."""
         own, number = self._core, self.core
         has_issued = own is self._machine.current
@@ -201,7 +199,7 @@ class Debugger:
         not visible, it does not stop.
         """
         with mistakes_in(where):
-            sites = places.sites_named(self._builder, where)
+            sites = places.sites_named(self._machine.program, where)
             cores = self._machine.block_count * len(self._machine.program.kinds)
             if core is not None and core not in range(cores):
                 raise Fault("operand", f"there is no core {core}", help=f"the last is {cores - 1}")
@@ -246,8 +244,7 @@ class Debugger:
         for pc in sites:
             try:
                 with mistakes_in(condition):
-                    term = places.term_at(self._builder, pc, condition)
-                    conditions[pc] = Resolver(self._builder).number(term).compile()
+                    conditions[pc] = Prompt(self._machine.program, pc).number(condition).compile()
             except KernelError:
                 if pc == sites[-1] and not conditions:
                     raise

@@ -98,7 +98,7 @@ def _waiters(awaited: Awaitable) -> str:
 def _awaited(pipe: Pipe) -> str:
     task = pipe.queue[0] if pipe.queue else None
     if task and task.awaits and task.moment and pipe in task.awaits.waiting:
-        return f"waits for {task.awaits.explain(task.moment)[0]}"
+        return f"waits for {task.awaits.title}"
     return ""
 
 
