@@ -266,7 +266,7 @@ def work_of(body, **options):
     """What the one instruction of `body` tells the checkers."""
     assembled = asmvm.assemble(program(body, **options))._program
     site = [site for site in assembled.sites if isinstance(site, Issue)][-2]
-    return bind(site, assembled.slots, assembled)[0]
+    return bind(site, assembled.variables, assembled)[0]
 
 
 @pytest.mark.parametrize(("arch", "spans"), [("2201", [(0x3000, 0x3100)]), ("3510", [])])
