@@ -40,10 +40,13 @@ class Checker(State):
         self.coherence = {
             buffer: Coherence(program, findings, history) for buffer, history in self.histories.items()
         }
-        self.latest_in_memory: tuple[Callable[[Access, int], None], Access] | None = None
         self.latest_unsettled = object()
         """Another object whenever a work is judged that might be judged otherwise on other values."""
         self._may_be_cached = program.can_poll
+
+    @property
+    def latest_in_memory(self) -> tuple[Callable[[Access, int], None], Access] | None:
+        return self.races.latest_in_memory
 
     def contents(self, core: Core) -> Contents:
         return core.part(Contents, lambda: Contents(core, self.findings, self.memory, self.histories))
@@ -63,51 +66,31 @@ class Checker(State):
         is_split = work.early_before_flags and core.block.program.sync != "auto"
         is_early = not is_split and (work.read_early or work.written_early)
         early = self.early_watcher(core, pipe, site, work) if is_early else None
-        record = OnChipCheck(self.races, core, use, use).record
-        shared = self._in_global_memory(core, use, work.atomic)
-        unit, mask, others = pipe.unit, pipe.mask, pipe.others
-        before, after = work.barrier_before, work.barrier_after or pipe.in_order
         contents = self.contents(core)
-        shadow = contents.shadow
-        settled_at: object = None
 
-        def follow(trips: Trips, shift: int) -> None:
-            """Until some cell changes, a work that has changed none needs none of this."""
-            nonlocal settled_at
-            is_settled = not has_flow or contents.follow(work, Moment(site, trips, pipe.agent), shift)
+        def follow(trips: Trips, shift: int) -> bool:
+            is_settled = contents.follow(work, Moment(site, trips, pipe.agent), shift)
             if not is_settled:
                 self.latest_unsettled = object()
-            settled_at = is_settled and shadow.contents_version
+            return is_settled
 
-        def watch(trips: Trips, shift: int) -> None:
-            if settled_at is not shadow.contents_version:
-                follow(trips, shift)
-            if before:
-                pipe.known = pipe.known & others | pipe.stamp
+        def barrier_first(trips: Trips) -> None:
+            pipe.known = pipe.known & pipe.others | pipe.stamp
             if early:
                 early(trips)
-            pipe.stamp = stamp = pipe.stamp + unit
-            access = stamp, mask, pipe.known, use, trips, pipe.agent, pipe.far
-            record(access)
-            if shared:
-                shared(access, shift)
-                self.latest_in_memory = shared, access
-            if after:
-                pipe.known = pipe.known & others | stamp
 
-        return watch
+        return OnChipCheck(self.races, core, use, use).watcher(
+            pipe,
+            follow=follow if has_flow else None,
+            prelude=barrier_first if work.barrier_before else early,
+            in_memory=self._in_global_memory(core, use, work.atomic),
+            barrier_after=work.barrier_after or pipe.in_order,
+        )
 
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
         """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
         use = Use(site, work.read_early, work.written_early)
-        record = OnChipCheck(self.races, core, use, use).record
-
-        def watch(trips: Trips) -> None:
-            pipe.stamp = stamp = pipe.stamp + pipe.unit
-            record((stamp, pipe.mask, pipe.known, use, trips, pipe.agent, pipe.far))
-            pipe.known = pipe.known & pipe.others | stamp
-
-        return watch
+        return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
 
     def _in_global_memory(self, core: Core, use: Use, atomic: bool) -> Callable[[Access, int], None] | None:
         # An atomic update stands for its own read, but not for a read of another operand.

@@ -62,7 +62,7 @@ def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line
     use = Use(site, [element], ())
     access, stripe = _access(core, use), _stripe(element)
     if not isinstance(element.owner, Buffer):
-        OnChipCheck(checker.races, core, use, site).record(access)
+        OnChipCheck(checker.races, core, use, site).watcher(core.scalar)((), access=access)
     elif history := checker.histories.get(element.owner):
         history.read(core, stripe, access)
         coherence = checker.coherence[element.owner]
@@ -97,7 +97,7 @@ def store(checker: Checker, core: Core, site: Issue, element: Element, line: Lin
             core.part(Unflushed, Unflushed).publications.append(use.publication)
             history.release(core, stripe, access)
     else:
-        OnChipCheck(checker.races, core, use, site).record(access)
+        OnChipCheck(checker.races, core, use, site).watcher(core.scalar)((), access=access)
     core.scalar.tick()
 
 

@@ -37,7 +37,7 @@ class Use:
 Access = tuple[int, int, int, Use, Trips, Agent, Far]
 """Its stamp, the mask of the stamp's field, what it followed in its own block, its moment, and what
 it followed in the others. One is made for every instruction, so it is a plain tuple. Only this module and
-`OnChipCheck.record` index it."""
+`OnChipCheck.watcher` index it."""
 
 stamp_of: Callable[[Access], int] = itemgetter(0)
 use_of: Callable[[Access], Use] = itemgetter(3)

@@ -4,16 +4,18 @@ Each cell keeps its last write and every instruction's last read since; an acces
 vector clock has not seen. Only paths that ran are judged, and a write hides the accesses before it.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from functools import partial
 
 import numpy as np
 
-from asmvm.checks.races.accesses import Access, Side, Use, precedes, stamp_of, use_of
+from asmvm.checks.races.accesses import Access, Side, Use, precedes, use_of
 from asmvm.checks.races.cells import Cell, Footprint, Shadow
 from asmvm.checks.races.conflicts import Races
 from asmvm.diagnostics import wording
 from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Trips
+from asmvm.hardware.pipes import Pipe
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
 
@@ -28,21 +30,8 @@ def shadow_of(core: Core) -> Shadow:
 class OnChipCheck:
     """The cells that one `use` reads and writes. A cell keeps one read for each `reader`."""
 
-    __slots__ = (
-        "core",
-        "crowded",
-        "races",
-        "read",
-        "reader",
-        "reading",
-        "shadow",
-        "version",
-        "writing",
-        "written",
-    )
-
     def __init__(self, races: Races, core: Core, use: Use, reader: Hashable) -> None:
-        self.races, self.core, self.reader = races, core, reader
+        self.races, self.core, self.use, self.reader = races, core, use, reader
         shadow = self.shadow = shadow_of(core)
         self.reading, self.writing = (
             [
@@ -59,40 +48,73 @@ class OnChipCheck:
 
     def _refresh(self) -> None:
         shadow = self.shadow
+        if self.version is shadow.version:
+            return
         # Looking up one operand may split the cells of another.
         while self.version is not shadow.version:
             self.version = shadow.version
             for footprint in (*self.reading, *self.writing):
                 footprint.refresh(shadow)
         written = dict.fromkeys([cell for footprint in self.writing for cell in footprint.cells])
-        self.written = list(written)
+        self.written[:] = written
         # Whatever conflicts with a read conflicts with a write of the same bytes too.
-        self.read = list({cell: None for each in self.reading for cell in each.cells if cell not in written})
+        self.read[:] = {cell: None for each in self.reading for cell in each.cells if cell not in written}
         self.crowded = next((each for each in self.writing if len(each.cells) > _MOST_CELLS), None)
 
-    def record(self, access: Access) -> None:
-        """Check an access and keep it. All work runs this, so it calls nothing unless there is a race."""
-        if self.version is not self.shadow.version:
-            self._refresh()
-        known = access[2]
-        for cell in self.read:
-            write = cell.write
-            if write is not None and known & write[1] < stamp_of(write):
-                self._conflict(cell, write, access)
-            cell.reads[self.reader] = access
-        for cell in self.written:
-            write, reads = cell.write, cell.reads
-            while reads:
-                other = reads.popitem()[1]
-                if known & other[1] < stamp_of(other):
-                    self._conflict(cell, other, access)
-                    # What mends the race with this read mends the one with a write before it too.
-                    write = None if write and precedes(write, other) else write
-            if write is not None and known & write[1] < stamp_of(write):
-                self._conflict(cell, write, access)
-            cell.write = access
-        if self.crowded:
-            self.shadow.merge(self.crowded.region, self.crowded.cells)
+    def watcher(
+        self,
+        pipe: Pipe,
+        *,
+        follow: Callable[[Trips, int], bool] | None = None,
+        prelude: Callable[[Trips], None] | None = None,
+        in_memory: Callable[[Access, int], None] | None = None,
+        barrier_after: bool = False,
+    ) -> Callable[..., None]:
+        """Checks and keeps the pipe's next access, or a given one. `follow` runs first, until it says that
+        it has settled and again once a cell changes; `prelude` runs next, and `in_memory` last."""
+        shadow, use, reader, read, written = self.shadow, self.use, self.reader, self.read, self.written
+        unit, mask, others = pipe.unit, pipe.mask, pipe.others
+        settled_at: object = None
+
+        # All work runs this, so it is one function, and calls nothing that the work does not need.
+        def watch(trips: Trips, shift: int = 0, access: Access | None = None) -> None:
+            nonlocal settled_at
+            if settled_at is not shadow.contents_version:
+                settled_at = (not follow or follow(trips, shift)) and shadow.contents_version
+                self._refresh()
+            if prelude:
+                prelude(trips)
+                if self.version is not shadow.version:
+                    self._refresh()
+            known = pipe.known
+            if access is None:
+                pipe.stamp = stamp = pipe.stamp + unit
+                access = stamp, mask, known, use, trips, pipe.agent, pipe.far
+            for cell in read:
+                write = cell.write
+                if write is not None and known & write[1] < write[0]:
+                    self._conflict(cell, write, access)
+                cell.reads[reader] = access
+            for cell in written:
+                write, reads = cell.write, cell.reads
+                while reads:
+                    other = reads.popitem()[1]
+                    if known & other[1] < other[0]:
+                        self._conflict(cell, other, access)
+                        # What mends the race with this read mends the one with a write before it too.
+                        write = None if write and precedes(write, other) else write
+                if write is not None and known & write[1] < write[0]:
+                    self._conflict(cell, write, access)
+                cell.write = access
+            if self.crowded:
+                shadow.merge(self.crowded.region, self.crowded.cells)
+            if in_memory:
+                in_memory(access, shift)
+                self.races.latest_in_memory = in_memory, access
+            if barrier_after:
+                pipe.known = pipe.known & others | pipe.stamp
+
+        return watch
 
     def _conflict(self, cell: Cell, earlier: Access, later: Access) -> None:
         self.races.conflict(self.core, earlier, later, partial(_describe, self.shadow, cell, earlier, later))
