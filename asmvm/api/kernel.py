@@ -115,12 +115,6 @@ def rewritten(kernel: Kernel, text: str) -> Kernel:
     return Kernel(Source(kernel._source.name, text), kernel._settings, kernel._includes)
 
 
-def reassemble(kernel: Kernel, defines: Mapping[str, object]) -> Any:
-    from types import SimpleNamespace
-
-    return SimpleNamespace(builder=SimpleNamespace(program=kernel._assemble(defines)))
-
-
 def start(
     kernel: Kernel,
     inputs: Inputs = None,

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn
 
 import numpy as np
 
@@ -68,10 +68,7 @@ def blocks_at_once(program: Program) -> int:
 class Machine(Run):
     """Between calls it rests just before an instruction. How a run is sliced changes nothing."""
 
-    def __init__(
-        self, program: Program, memory: GlobalMemory, options: RunOptions | None = None, **old: Any
-    ) -> None:
-        options = options or RunOptions(**old)
+    def __init__(self, program: Program, memory: GlobalMemory, options: RunOptions) -> None:
         super().__init__(program, memory, options)
         for place, (fault, around) in program.waivable_faults.items():
             self.findings.add(

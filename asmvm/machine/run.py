@@ -8,7 +8,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment
-from asmvm.machine.events import Listener, Listeners
+from asmvm.machine.events import Listeners
 from asmvm.machine.options import RunOptions
 from asmvm.machine.scheduler import Scheduler
 from asmvm.machine.unkind_scheduler import UnkindScheduler
@@ -16,15 +16,6 @@ from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.program.sites import Program
-
-
-class Observer(Listener):
-    def print(self, text: str) -> None:
-        print(text)
-
-    def printed(self, text: str) -> bool:
-        self.print(text)
-        return True
 
 
 class PairedFindings(Findings):
@@ -49,7 +40,6 @@ class Run(Parts):
     def __init__(self, program: Program, memory: GlobalMemory, options: RunOptions) -> None:
         super().__init__()
         self.options = options
-        self.flush_at_end = options.flush_at_end
         self.flushed_at_end: set[Buffer] = set()
         """The buffers of which a core still had a dirty line when it ended."""
         self.listeners = Listeners()
@@ -61,23 +51,6 @@ class Run(Parts):
         self.checker = Checker(program, memory, self.findings) if options.check else None
         self.keeps_clocks = options.check or seed is not None
         """Whether flags must carry what they order."""
-
-    @property
-    def agenda(self) -> Scheduler:
-        return self.scheduler
-
-    @agenda.setter
-    def agenda(self, scheduler: Scheduler) -> None:
-        self.scheduler = scheduler
-
-    @property
-    def observer(self) -> Listeners:
-        return self.listeners
-
-    @observer.setter
-    def observer(self, listener: Listener) -> None:
-        self.listeners = Listeners()
-        self.listeners.all = [listener, self.findings.listeners.all[-1]]
 
     @property
     def checks_ordering(self) -> bool:

@@ -105,6 +105,3 @@ class Scheduler(State):
         elif core.is_stalled:
             core.is_stalled = False
             self.runnable.append(core)
-
-
-Agenda = Scheduler
