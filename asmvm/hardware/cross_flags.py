@@ -48,7 +48,7 @@ class Counter(Semaphore):
 
 
 def counter_of(core: Core, channel: Channel) -> Counter:
-    return core.part(channel, lambda: Counter(channel))
+    return core.part((Counter, channel), lambda: Counter(channel))
 
 
 class Meeting(State):

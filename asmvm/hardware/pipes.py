@@ -29,9 +29,6 @@ class Awaitable(State):
             pipe.woken.append(pipe)
         self.waiting.clear()
 
-    def explain(self, waiter: Moment) -> tuple[str]:
-        return (self.title,)
-
 
 class Semaphore(Awaitable):
     """Hands the n-th token that is posted to the n-th taker."""

@@ -36,9 +36,6 @@ class RegisterState(State):
         self.full_from = next((size for size in (1, 2, 4, 8) if 0 not in bits[::size]), _SOME_OFF)
 
 
-Contents = RegisterState
-
-
 def contents_of(core: Core, register: VectorRegister | MaskRegister) -> RegisterState:
     size = core.block.program.arch.vector_bytes
     return core.part(

@@ -262,7 +262,7 @@ def when(conditions: Rule | tuple[Rule, ...], *rules: Rule) -> list[Rule]:
     ]
 
 
-def faults(rules: Iterable[Rule], operands: Operands, instruction: str, set_valid: str = "") -> Iterator[Fault]:
+def faults(rules: Iterable[Rule], operands: Operands, instruction: str, set_valid: str) -> Iterator[Fault]:
     """One for each rule that the operands break. `instruction` names the mnemonic and the chip, and
     `set_valid` the instruction that sets a tile's valid shape."""
     for rule in rules:

@@ -36,13 +36,6 @@ ALL_BITS = 0xFF
 class FreedSlot(Trail):
     """Marks the bytes of a popped tile whose slot has gone back to the producer."""
 
-    @classmethod
-    def by(cls, free: Moment, queue: Queue) -> "FreedSlot":
-        origin = Note.at(free.site.location, f"from here on, a push to `{queue.name}` may overwrite it")
-        late = f"TFREE {queue.name}"
-        hint = f"on this chip a popped tile is the slot itself; move `{late}` after its last use"
-        return cls(origin, hint, (free,))
-
 
 class DefinedBits(State):
     """For each byte of one memory, which of its bits are defined."""
@@ -174,10 +167,6 @@ class Contents(State):
         hint = f"on this chip a popped tile is the slot itself; move `{late}` after its last use"
         self.has_freed = True
         self.written_in_place(region, FreedSlot(origin, hint, (free,)))
-
-    def give_up(self, region: Region, slot: FreedSlot) -> None:
-        self.has_freed = True
-        self.written_in_place(region, slot)
 
     def written_in_place(self, region: Region, trail: Trail | None) -> None:
         """Record a write whose defined bits the caller has set."""
