@@ -10,8 +10,8 @@ import pytest
 
 from asmvm import registry
 from asmvm.cli import main, progress
-from asmvm.diagnostics import catalog
 from asmvm.plugin import InstructionSet, Target, Work
+from asmvm.registry import catalog
 from asmvm_isa.operands import Vec
 from test_registry import beside_ours, offering
 
@@ -53,7 +53,7 @@ def codes_of(example, cli, monkeypatch):
 def test_the_example_has_that_fault_and_its_fix_has_none(cli, monkeypatch, code):
     if code == "interrupted":
         monkeypatch.setattr(progress, "finish", press_ctrl_c_if_endless)
-    example = catalog.example(code)
+    example = catalog.entry(code).example
     assert codes_of(example.faulty(), cli, monkeypatch) == {code}
     assert codes_of(example.mended(), cli, monkeypatch) == set()
 
@@ -61,7 +61,7 @@ def test_the_example_has_that_fault_and_its_fix_has_none(cli, monkeypatch, code)
 @pytest.mark.parametrize("code", catalog.entries())
 def test_both_versions_are_printed(cli, code):
     faulty, mended = cli("explain", code).split("\nFaulty\n")[1].split("\nMended\n")
-    example = catalog.example(code)
+    example = catalog.entry(code).example
     assert faulty != mended
     for printed, version in (faulty, example.faulty()), (mended, example.mended()):
         assert all(f"    {line}\n" in printed for text in version for line in text.splitlines())
