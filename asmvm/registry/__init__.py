@@ -21,7 +21,6 @@ from asmvm.registry.instructions import Instructions
 from asmvm.registry.validation import Plugin
 from asmvm.syntax.statements import STATEMENTS
 
-DEFAULT_ARCHITECTURE = None
 _MOST_PROBLEMS = 5
 
 

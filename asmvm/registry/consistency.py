@@ -74,7 +74,7 @@ def idle_rules(arch: Architecture, mnemonic: str, forms: Sequence[Form]) -> Iter
 
 
 def _is_tuple_of(value: object, kind: type) -> bool:
-    return isinstance(value, tuple | list) and all(isinstance(item, kind) for item in value)
+    return isinstance(value, (tuple, list)) and all([isinstance(item, kind) for item in value])
 
 
 def definition_problems(form: Form) -> Iterator[str]:
@@ -112,13 +112,12 @@ def misfits(arch: Architecture, forms: Sequence[Form]) -> Iterator[str]:
 
 def plan_problems(plan: Any, form: Form, target: Target) -> Iterator[str]:
     """What the machine could not carry out of what a definition returned."""
-    if callable(plan):
-        return
     if not isinstance(plan, Plan):
         yield f"it must return a `Work` or another plan, not `{type(plan).__name__}`"
         return
-    for name, kind, item in _field_types(type(plan)):
-        value = getattr(plan, name)
+    for name, default, kind, item in _field_types(type(plan)):
+        if (value := getattr(plan, name)) is default:
+            continue
         if not (_is_tuple_of(value, kind) if item else isinstance(value, kind)):
             expected = getattr(kind, "__name__", "another type")
             yield f"the `{name}` of its `{type(plan).__name__}` must be {'a list of ' * item}`{expected}`"
@@ -131,21 +130,21 @@ def plan_problems(plan: Any, form: Form, target: Target) -> Iterator[str]:
             yield f"its `{name}` must have an entry for each of `target.cores`"
     if isinstance(plan, RegisterWork) != form.uses_registers:
         yield "its return annotation must be a plan on vector registers if, and only if, it returns one"
-    if isinstance(plan, Work | RegisterWork) and form.pipe is None:
+    if form.pipe is None and isinstance(plan, Work | RegisterWork):
         yield 'it needs a pipe, such as `pipe="V"`'
     if isinstance(plan, Work) and plan.kernel is None and (len(plan.inputs), len(plan.outputs)) != (1, 1):
         yield "work with no kernel needs one input and one output"
 
 
 @functools.cache
-def _field_types(record: Any) -> list[tuple[str, Any, bool]]:
-    """Each field that `isinstance` can check, with its class or its items', and which of the two."""
+def _field_types(record: Any) -> list[tuple[str, object, Any, bool]]:
+    """Each field that `isinstance` can check, its default, its class or its items', and which of the two."""
     found = []
     for field in dataclasses.fields(record):
         is_list = typing.get_origin(field.type) is Sequence
         kind = typing.get_args(field.type)[0] if is_list else field.type
         if kind is not bool and all(isinstance(each, type) for each in _choices(kind)):
-            found.append((field.name, kind, is_list))
+            found.append((field.name, field.default, kind, is_list))
     return found
 
 

@@ -1,6 +1,5 @@
 """Wraps a plugin's code, so that its mistakes are reported as its own and never as a traceback."""
 
-import copy
 import functools
 import traceback
 from collections.abc import Callable
@@ -69,13 +68,14 @@ class _GuardedForm(Form):
 
     def __init__(self, form: Form, siblings: list[Form], plugin: str) -> None:
         vars(self).update(vars(form))
-        self._form, self._siblings, self._plugin = form, siblings, plugin
+        self._siblings, self._plugin = siblings, plugin
+        self._bind = self._guarded("definition", form.__call__)
         self._fits: set[Architecture] = set()
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
         if target.arch not in self._fits:
             self._guarded("definition", self._must_fit)(target.arch)
-        return self._checked(self._guarded("definition", self._form)(target, values), target)
+        return self._checked(self._bind(target, values), target)
 
     def _must_fit(self, arch: Architecture) -> None:
         """A deferred definition cannot be compared with a chip any sooner."""
@@ -94,15 +94,15 @@ class _GuardedForm(Form):
                 guarded[part] = self._guarded(part, function)
         if narrow := getattr(plan, "narrow", None):
             guarded["narrow"] = lambda index: self._checked(self._guarded("narrow", narrow)(index), target)
-        if guarded:
-            plan = copy.copy(plan)
-            vars(plan).update(guarded)
+        if guarded:  # A definition may return one record many times, so that must not change.
+            original, plan = plan, object.__new__(type(plan))
+            vars(plan).update(vars(original), **guarded)
         return plan
 
     def _guarded(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         if isinstance(function, Stackable):
-            stacked = self._guarded(part, function.stacked)
-            return Stackable(self._guarded(part, function.single), lambda n: self._guarded(part, stacked(n)))
+            single, stacked = self._guarded(part, function.single), function.stacked
+            return Stackable(single, lambda n: self._guarded(part, self._guarded(part, stacked)(n)))
 
         def call(*arguments: object) -> Any:
             try:

@@ -1,9 +1,12 @@
 """Finds the forms of a mnemonic, and imports only the modules that may define it."""
 
+import contextlib
 import functools
 import importlib
 import importlib.util
+import os
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 
 from asmvm.diagnostics.model import Fault
@@ -32,20 +35,15 @@ class DeferredGroup:
 
     def __init__(self, plugin: str, module: str) -> None:
         self.plugin, self.module = plugin, module
-        spec = importlib.util.find_spec(module)
-        if spec is None:
-            raise PluginError(f"there is no module `{module}`")
-        source = getattr(spec.loader, "get_source", lambda name: None)(module)
-        strings = re.findall(r"""["']([^\s"'{]+["'{])""", source) if source else ["{"]
-        self._strings = {each[:-1] for each in strings if each[-1] != "{"}
-        self._folded = {each.lower() for each in self._strings}
-        self._starts = tuple(each[:-1].lower() for each in strings if each[-1] == "{")
+        # Splitting at quotes is ten times as fast as a pattern, and the code between strings does no harm.
+        source = _source(module).replace("'", '"')
+        self.strings = set(source.split('"'))
+        self._folded = set(source.lower().split('"'))
+        self.starts = tuple(re.findall(r'f"(\w\w+)\{', source.lower())) if source else ("",)
+        """Of the f-strings, in lower case. With no source to read, it may define anything."""
 
     def may_define(self, name: str) -> bool:
-        return name in self._folded or name.startswith(self._starts)
-
-    def spells(self, mnemonic: str) -> bool:
-        return mnemonic in self._strings or mnemonic.lower().startswith(self._starts)
+        return name in self._folded or name.startswith(self.starts)
 
     @functools.cached_property
     def group(self) -> Group:
@@ -59,16 +57,31 @@ class DeferredGroup:
         return group
 
 
+def _source(module: str) -> str:
+    """Read by its path, which spares importing the packages on the way. Empty if it has none."""
+    package, *inner = module.split(".")
+    for folder in getattr(sys.modules.get(package), "__path__", ()):
+        with contextlib.suppress(OSError), open(os.path.join(folder, *inner) + ".py", "rb") as file:
+            return file.read().decode("latin-1")
+    if importlib.util.find_spec(module) is None:
+        raise PluginError(f"there is no module `{module}`")
+    return ""
+
+
 class Instructions(Mapping[str, list[Form]]):
     """The forms of each mnemonic, by its lower case."""
 
     def __init__(self) -> None:
         self._groups: list[Group | DeferredGroup] = []
         self._found: dict[str, list[Form]] = {}
+        self._strings: set[str] = set()
+        self._starts: tuple[str, ...] = ()
 
     def add(self, plugin: str, definitions: InstructionSet | Deferred) -> None:
         if isinstance(definitions, Deferred):
-            self._groups.append(DeferredGroup(plugin, definitions.module))
+            self._groups.append(deferred := DeferredGroup(plugin, definitions.module))
+            self._strings |= deferred.strings
+            self._starts += deferred.starts
             return
         group = Group(plugin, definitions)
         for name in group.definitions:
@@ -83,7 +96,8 @@ class Instructions(Mapping[str, list[Form]]):
         return {name: group.forms(name) for group in groups for name in group.definitions}
 
     def is_deferred(self, mnemonic: str) -> bool:
-        return any(isinstance(group, DeferredGroup) and group.spells(mnemonic) for group in self._groups)
+        """Whether a deferred module seems to define it, in this spelling."""
+        return mnemonic in self._strings or mnemonic.lower().startswith(self._starts)
 
     def __getitem__(self, name: str) -> list[Form]:
         if name in self._found:

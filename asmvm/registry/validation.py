@@ -4,8 +4,6 @@ import typing
 from collections.abc import Iterable
 from typing import Any
 
-import pluggy
-
 from asmvm.diagnostics import wording
 from asmvm.model import hooks
 from asmvm.model.architecture import Architecture
@@ -16,6 +14,8 @@ from asmvm.model.instructions import Deferred, InstructionSet
 from asmvm.registry.guards import PluginError, guarded_front_end
 
 _HOOKS = [name for name in vars(hooks) if name.startswith("asmvm_")]
+_MARK = f"{hooks.PROJECT}_impl"
+"""The attribute that `hookimpl` sets."""
 
 
 class Plugin:
@@ -23,10 +23,9 @@ class Plugin:
 
     def __init__(self, name: str, module: object) -> None:
         self.name = name
-        self._manager = pluggy.PluginManager(hooks.PROJECT)
-        self._manager.add_hookspecs(hooks)
-        self._manager.register(module, name)
-        implemented = [caller.name for caller in self._manager.get_hookcallers(module) or ()]
+        self._module = module
+        # A `PluginManager` would find the same, at several times the cost to every start.
+        implemented = [each for each in dir(module) if hasattr(getattr(module, each), _MARK)]
         for hook in implemented:
             if hook not in _HOOKS:
                 raise PluginError(f"`{hook}` is not a hook; there are {wording.listing(_HOOKS)}")
@@ -43,12 +42,10 @@ class Plugin:
 
     def call(self, hook: str, kind: Any) -> list[Any]:
         expected = f"`{hook}` must return a list of `{(typing.get_args(kind) or [kind])[0].__name__}`"
-        items: list[Any] = []
-        for implementation in getattr(self._manager.hook, hook).get_hookimpls():
-            result = implementation.function()
-            if isinstance(result, str | kind) or not isinstance(result, Iterable):
-                raise PluginError(f"{expected}, not `{type(result).__name__}`")
-            items += result
+        result = getattr(self._module, hook, list)()
+        if isinstance(result, str | kind) or not isinstance(result, Iterable):
+            raise PluginError(f"{expected}, not `{type(result).__name__}`")
+        items = list(result)
         for item in items:
             if not isinstance(item, kind):
                 raise PluginError(f"{expected}, not of `{type(item).__name__}`")
