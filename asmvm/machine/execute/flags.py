@@ -11,7 +11,7 @@ from asmvm.model.plans import ALL_PIPES, Barrier, SetFlag, WaitFlag
 from asmvm.model.work import Action
 
 
-def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action:
+def link_set(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action:
     core, site, scheduler, checked = at.core, at.site, at.run.scheduler, at.run.checker is not None
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.source]
     variables, trips_of, append = core.variables, trips_reader(site), flag.tokens.append
@@ -20,7 +20,7 @@ def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
 
     def issue() -> None:
         if flag.unanswered > 0 and checked:
-            _report_double_set(at, flag, by_routine)
+            _report_double_set(at, plan, flag, by_routine)
         flag.unanswered += 1
         flag.set_at = site, trips_of(variables)
         if pipe.busy:
@@ -34,9 +34,10 @@ def set_flag(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
     return issue
 
 
-def _report_double_set(at: CoreSite, flag: Flag, by_routine: bool) -> None:
+def _report_double_set(at: CoreSite, plan: SetFlag, flag: Flag, by_routine: bool) -> None:
     earlier = flag.latest_set
     assert earlier
+    wait = WaitFlag(plan.source, plan.destination, plan.event)
     again = f"by the routine behind {at.site.mnemonic}, " * by_routine
     at.run.findings.at(
         at.core.moment(at.site),
@@ -44,13 +45,13 @@ def _report_double_set(at: CoreSite, flag: Flag, by_routine: bool) -> None:
         lambda: Fault(
             "double-set",
             f"flag `{flag}` is set again {again}before anything has waited for it",
-            help=f"a flag is one bit; put `wait_flag {flag}` between the two, or use another id",
+            help=f"a flag is one bit; put `{at.spelled(wait)}` between the two, or use another id",
             notes=earlier.notes("it was set here"),
         ),
     )
 
 
-def wait_flag(at: CoreSite, plan: WaitFlag) -> Action:
+def link_wait(at: CoreSite, plan: WaitFlag) -> Action:
     core, keeps_clocks = at.core, at.run.keeps_clocks
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.destination]
     tokens = flag.tokens
@@ -73,7 +74,7 @@ def wait_flag(at: CoreSite, plan: WaitFlag) -> Action:
     return issue
 
 
-def barrier(at: CoreSite, plan: Barrier) -> Action:
+def link_barrier(at: CoreSite, plan: Barrier) -> Action:
     if plan.pipe == ALL_PIPES:
         return _barrier_all(at)
     pipe = at.core.pipes[plan.pipe]
@@ -97,6 +98,3 @@ def _barrier_all(at: CoreSite) -> Action:
         at.submit(at.core.scalar, at.core.join_pipes)
 
     return issue
-
-
-Controls = CoreSite
