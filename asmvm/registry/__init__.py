@@ -96,17 +96,14 @@ class Registry:
         listed = {op for other in self.architectures.values() for op in other.ops or ()}
         excused = listed | {*chip.trait(consistency.NotModelled).mnemonics, *STATEMENTS}
         at_hand = self.instructions.at_hand()
-        for op in chip.ops or ():
-            if op in excused or self.instructions.is_deferred(op):
-                continue
+        for op in self.instructions.not_deferred(set(chip.ops or ()) - excused):
             if not (forms := self.instructions.get(op.lower())):
                 hint = wording.suggestion(op, listed) or "define it, or list it in the trait `NotModelled`"
                 yield f"its op set names `{op}`, which no plugin defines ({hint})"
             elif forms[0].mnemonic != op:
                 yield f"its op set names `{op}`, which is spelled `{forms[0].mnemonic}`"
-        for op in chip.rules:
-            if op.lower() in at_hand or not self.instructions.is_deferred(op):
-                yield from consistency.idle_rules(chip, op, at_hand.get(op.lower(), ()))
+        for op in self.instructions.not_deferred(set(chip.rules)):
+            yield from consistency.idle_rules(chip, op, at_hand.get(op.lower(), ()))
         for forms in at_hand.values():
             if forms[0].mnemonic in (chip.ops or ()):
                 yield from consistency.misfits(chip, forms)

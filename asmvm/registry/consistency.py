@@ -56,7 +56,7 @@ def malformations(arch: Architecture) -> Iterator[str]:
     ):
         yield "`rules` must map mnemonics to lists of rules"
     if arch.ops is not None and not (
-        isinstance(arch.ops, Mapping) and all(isinstance(types, tuple | list) for types in arch.ops.values())
+        isinstance(arch.ops, Mapping) and {tuple, list}.issuperset(map(type, arch.ops.values()))
     ):
         yield '`ops` must map mnemonics to tuples of types, as in {"NAME": ("f16",)}'
 
@@ -74,7 +74,7 @@ def idle_rules(arch: Architecture, mnemonic: str, forms: Sequence[Form]) -> Iter
 
 
 def _is_tuple_of(value: object, kind: type) -> bool:
-    return isinstance(value, (tuple, list)) and all([isinstance(item, kind) for item in value])
+    return isinstance(value, (tuple, list)) and all(isinstance(item, kind) for item in value)
 
 
 def definition_problems(form: Form) -> Iterator[str]:
@@ -184,6 +184,6 @@ def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator
     for kind in arch.core_kinds:
         for pipe in set(kind.pipes) - set(arch.pipes):
             yield f"its {kind.name} cores name the unknown pipe `{pipe}`"
-    for mnemonic, types in (arch.ops or {}).items():
-        if unknown := [name for name in types if name not in type_names]:
-            yield f"{mnemonic} names the unknown type `{unknown[0]}`"
+    ops = arch.ops or {}
+    for name in sorted(set[str]().union(*ops.values()).difference(type_names)):
+        yield f"{next(op for op in ops if name in ops[op])} names the unknown type `{name}`"

@@ -3,7 +3,7 @@
 import functools
 import traceback
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NoReturn
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
@@ -11,7 +11,7 @@ from asmvm.model.architecture import Architecture
 from asmvm.model.front_ends import FrontEnd, Translation, Untranslatable
 from asmvm.model.instructions import Form, Target
 from asmvm.model.plans import Plan
-from asmvm.model.work import Stackable
+from asmvm.model.work import Stackable, Work
 from asmvm.registry import consistency
 
 PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
@@ -91,7 +91,10 @@ class _GuardedForm(Form):
             function = getattr(plan, part, None)
             # The checker knows the core's own flows by identity.
             if callable(function) and getattr(function, "__module__", None) != flows.__name__:
-                guarded[part] = self._guarded(part, function)
+                is_plain = part == "kernel" and isinstance(plan, Work)
+                guarded[part] = self._guarded(
+                    part, function, is_plain and len(plan.inputs) + len(plan.outputs)
+                )
         if narrow := getattr(plan, "narrow", None):
             guarded["narrow"] = lambda index: self._checked(self._guarded("narrow", narrow)(index), target)
         if guarded:  # A definition may return one record many times, so that must not change.
@@ -99,20 +102,30 @@ class _GuardedForm(Form):
             vars(plan).update(vars(original), **guarded)
         return plan
 
-    def _guarded(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    def _guarded(self, part: str, function: Callable[..., Any], arity: int = 0) -> Callable[..., Any]:
         if isinstance(function, Stackable):
-            single, stacked = self._guarded(part, function.single), function.stacked
+            single, stacked = self._guarded(part, function.single, arity), function.stacked
             return Stackable(single, lambda n: self._guarded(part, self._guarded(part, stacked)(n)))
 
         def call(*arguments: object) -> Any:
             try:
                 return function(*arguments)
-            except (Fault, MemoryError):
-                raise
             except Exception as error:  # A plugin's code may raise anything.
-                raise self._failure(part, describe(error)) from error
+                self._reraise(part, error)
 
-        return call
+        # Most kernels take three arrays, and naming them is much faster than packing them on each issue.
+        def call_with_three(a: object, b: object, c: object) -> Any:
+            try:
+                return function(a, b, c)
+            except Exception as error:
+                self._reraise(part, error)
+
+        return call_with_three if arity == 3 else call
+
+    def _reraise(self, part: str, error: Exception) -> NoReturn:
+        if isinstance(error, Fault | MemoryError):
+            raise error
+        raise self._failure(part, describe(error)) from error
 
     def _failure(self, part: str, cause: str) -> Fault:
         message = f"the {part} of `{self.mnemonic}` in plugin `{self._plugin}` failed: {cause}"

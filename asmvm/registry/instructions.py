@@ -95,9 +95,9 @@ class Instructions(Mapping[str, list[Form]]):
         groups = [group for group in self._groups if isinstance(group, Group)]
         return {name: group.forms(name) for group in groups for name in group.definitions}
 
-    def is_deferred(self, mnemonic: str) -> bool:
-        """Whether a deferred module seems to define it, in this spelling."""
-        return mnemonic in self._strings or mnemonic.lower().startswith(self._starts)
+    def not_deferred(self, mnemonics: set[str]) -> list[str]:
+        """Those that no deferred module seems to define, in that spelling."""
+        return sorted(each for each in mnemonics - self._strings if not each.lower().startswith(self._starts))
 
     def __getitem__(self, name: str) -> list[Form]:
         if name in self._found:

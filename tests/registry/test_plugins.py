@@ -110,4 +110,6 @@ def test_the_tutorial_shows_the_example_as_it_is():
 
 
 def test_the_guide_names_all_that_is_exported():
-    assert [name for name in plugin.__all__ if not re.search(rf"`@?{name}\b", GUIDE)] == []
+    assert [
+        name for name in plugin.__all__ if not re.search(rf"`@?(\w+=)?(\w+\[\w+, )?{name}\b", GUIDE)
+    ] == []

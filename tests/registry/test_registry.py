@@ -1,5 +1,6 @@
 import importlib
 import sys
+from dataclasses import replace
 from types import ModuleType
 from typing import Annotated
 
@@ -11,13 +12,17 @@ import asmvm_ascend
 import asmvm_isa
 from asmvm import registry
 from asmvm.plugin import (
+    Code,
     Deferred,
     DType,
     Fault,
+    Flush,
     InstructionSet,
     NotModelled,
     OneOf,
+    Region,
     Space,
+    Stackable,
     Takes,
     Target,
     Tile,
@@ -25,6 +30,7 @@ from asmvm.plugin import (
     built_in,
     hookimpl,
     measures,
+    plans,
 )
 from asmvm_isa.operands import Vec
 
@@ -184,3 +190,77 @@ def test_a_failure_in_a_plugins_code_names_its_instruction(definition, reason, s
     (error,) = caught.value.diagnostics
     assert (error.code, error.line) == ("plugin", 3)
     assert "`TOY` in plugin `guest`" in error.message and reason in error.message
+
+
+def diagnose(found, text, monkeypatch):
+    monkeypatch.setattr(registry, "installed", lambda: found)
+    with pytest.raises(asmvm.KernelError) as caught:
+        asmvm.assemble(f".tile a ub f32[64], fill=1\n{text}", arch="toy").run()
+    (error,) = caught.value.diagnostics
+    assert error.code == "plugin"
+    return error.message
+
+
+@pytest.mark.parametrize(
+    ("plan", "reason"),
+    [
+        (lambda a: plans.Barrier("DSP"), "no pipe `DSP`"),
+        (lambda a: plans.SetFlag("V", "ALL", 0), "no pipe `ALL`"),
+        (lambda a: plans.WaitFlag("V", "S", 8), "no event id 8"),
+        (lambda a: plans.ScalarStore(a, 1), "must be `Element`"),
+        (lambda a: plans.WaitCores("V", []), "each of `target.cores`"),
+        (lambda a: Flush(0), "return annotation"),
+        (lambda a: Work(np.negative, [a], [a]), "needs a pipe"),
+    ],
+)
+def test_an_unsound_plan_of_any_kind_is_the_plugins_mistake(plan, reason, monkeypatch):
+    def definition(target: Target, a: Vec):
+        return plan(a)
+
+    assert reason in diagnose(beside_ours(guest=offering(definition, pipe=None)), "TOY a", monkeypatch)
+
+
+def test_a_guarded_kernel_stays_stackable(monkeypatch):
+    def definition(target: Target, dst: Vec, a: Vec, b: Vec):
+        return Work(Stackable(lambda *arrays: 1 / 0, lambda layers: lambda: [][0]), [a, b], [dst])
+
+    found = beside_ours(guest=offering(definition))
+    assert "ZeroDivisionError" in diagnose(found, "TOY a, a, a", monkeypatch)
+    tile = Region(None, found.types["f32"], (1,), 0)
+    kernel = found.instructions["toy"][0](Target("TOY", found.architecture("toy")), [tile] * 3).kernel
+    with pytest.raises(Fault, match="IndexError"):
+        kernel.stacked(2)()
+
+
+def test_a_chips_idle_rule_for_a_deferred_instruction_is_reported_at_its_use(monkeypatch):
+    guest = plugin(architectures=[chip(rules={"TADD": [OneOf(measures.layout("z"), "row")]})])
+    assert "no form of TADD" in diagnose(beside_ours(guest=guest), "TADD a, a, a", monkeypatch)
+
+
+def test_a_lookup_imports_only_the_defining_module(monkeypatch):
+    found, imported, real = beside_ours(), set(), importlib.import_module
+    monkeypatch.setattr(importlib, "import_module", lambda name: imported.add(name) or real(name))
+    assert "nonsense" not in found.instructions
+    modules = {found.instructions[name][0].bind.__module__ for name in ("tload", "set_flag", "rcmp")}
+    assert imported == modules
+
+
+def test_a_derived_space_keeps_the_fields_that_it_leaves_out():
+    base = built_in("3510")
+    derived = chip(spaces=(Space("ub", 65536), Space("l1", layout="row"), Space("new", 64)))
+    assert derived.space("ub") == replace(base.space("ub"), size=65536) and derived.space("ub").reserved
+    assert derived.space("l1") == replace(base.space("l1"), layout="row") != base.space("l1")
+    assert derived.space("new") == Space("new", 64)
+
+
+def test_the_default_chip_is_the_first_that_says_so():
+    assert beside_ours(guest=plugin(architectures=[chip(is_default=True)])).architecture().name == "2201"
+    assert not built_in("2201").derive("toy").is_default
+
+
+@pytest.mark.parametrize(
+    "code", [Code("race", "mine"), Code("race", remedy="x"), Code("new"), Code("A b", "t")]
+)
+def test_a_plugins_bad_code_spares_the_others(code):
+    found = beside_ours(guest=plugin(codes=[code]))
+    assert found.codes == registry.built_in().codes and f"`{code.name}`" in found.problems["guest"]

@@ -6,7 +6,7 @@ from asmvm_example.clamp import instructions
 SPARROW = built_in("3510").derive(
     "sparrow",
     "a small 3510 with TCLAMP and without TDIV",
-    spaces=(Space("ub", 64 * 1024, alignment=64, core="vector"),),
+    spaces=(Space("ub", 64 * 1024, alignment=64),),
     event_ids=4,
     ops={"TCLAMP": ("f16", "f32"), "TDIV": None},
 )
