@@ -6,7 +6,7 @@ from asmvm.hardware.cores import Core
 from asmvm.machine.execute.dispatch import link_issue
 from asmvm.machine.execute.work import register_linker
 from asmvm.machine.run import Run
-from asmvm.machine.view import formatted, peek
+from asmvm.machine.view import formatted, value_of
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Variables
 from asmvm.model.work import Action
@@ -139,5 +139,5 @@ def _assert(variables: Variables, site: Assert) -> Action:
 
 
 def _print(run: Run, core: Core, site: Print) -> None:
-    words = [formatted(peek(run, core, argument)) for argument in site.arguments]
+    words = [formatted(value_of(run, core, argument)) for argument in site.arguments]
     run.listeners.print(" ".join([f"[{core.name}]", *words] if core.name else words))

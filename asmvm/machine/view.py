@@ -30,7 +30,7 @@ def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
     return value, 0
 
 
-def peek(run: Run, core: Core, argument: Argument) -> Any:
+def value_of(run: Run, core: Core, argument: Argument) -> Any:
     value, shift = located(run, core, argument)
     if isinstance(value, Region) and math.prod(value.shape) > limits.PRINTED_ELEMENTS:
         message = f"{limits.PRINTED_ELEMENTS:,} elements can be shown at most"

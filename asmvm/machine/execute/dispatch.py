@@ -8,7 +8,7 @@ from asmvm.machine.execute import flags, locks, scalar_memory
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.work import link_work, rebinding, register_linker, report_all, varying_parts
 from asmvm.machine.run import Run
-from asmvm.machine.view import formatted, peek
+from asmvm.machine.view import formatted, value_of
 from asmvm.model import plans
 from asmvm.model.expressions import compile_all
 from asmvm.model.instructions import Kind
@@ -20,20 +20,17 @@ from asmvm.support.state import Cache
 
 
 def link_issue(run: Run, core: Core, site: Issue) -> Action:
-    variables = core.variables
-    varying = varying_parts(site)
+    at, variables = CoreSite(run, core, site), core.variables
+    varying, bind_now = varying_parts(site), partial(bind, site, variables, run.program)
 
     def action_for(key: Any) -> Action:
-        return _action(run, core, site, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
-
-    def bind_now() -> tuple[Plan, list[Any]]:
-        return bind(site, variables, run.program)
+        return _action(at, *(site.plans.get(key) or site.plans.keep(key, bind_now())))
 
     if not varying:
         return action_for(None)
     if any(operand.kind is Kind.ELEMENT for operand in site.form.operands):
         # An element is seldom named twice in the same way, so a cache would only churn.
-        return lambda: _action(run, core, site, *bind_now())()
+        return lambda: _action(at, *bind_now())()
     key_of = compile_all(varying)
     actions: dict[Any, Action] = {}
 
@@ -50,12 +47,12 @@ def link_issue(run: Run, core: Core, site: Issue) -> Action:
     return dispatch
 
 
-def _action(run: Run, core: Core, site: Issue, plan: Plan, values: list[Any]) -> Action:
-    action = _linked(CoreSite(run, core, site), plan, values)
-    warnings = warnings_for(site, plan, values)
+def _action(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
+    action = _linked(at, plan, values)
+    warnings = warnings_for(at.site, plan, values)
 
     def warn_first() -> int | None:
-        report_all(run, core.moment(site), warnings)
+        report_all(at.run, at.core.moment(at.site), warnings)
         return action()
 
     return warn_first if warnings else action
@@ -108,7 +105,7 @@ def _printing(at: CoreSite, plan: plans.PrintOperand) -> Action:
     def attempt() -> bool:
         if not core.join_pipes():
             return False
-        text = formatted(peek(run, core, at.site.arguments[plan.position]))
+        text = formatted(value_of(run, core, at.site.arguments[plan.position]))
         run.listeners.print(f"[{core.name}] {text}" if core.name else text)
         return True
 
