@@ -14,7 +14,9 @@ Folders = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 
 def folder_names(folders: Folders) -> tuple[str, ...]:
-    return (os.fspath(folders),) if isinstance(folders, str | os.PathLike) else tuple(map(os.fspath, folders))
+    return tuple(
+        os.fspath(each) for each in ([folders] if isinstance(folders, str | os.PathLike) else folders)
+    )
 
 
 def check_size(text: str) -> None:
