@@ -9,10 +9,12 @@ from typing import Any
 import click
 
 from asmvm import limits, registry
-from asmvm.cli import options, progress, schedules
+from asmvm.api import schedules
+from asmvm.cli import options, progress
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.cli.verdicts import Verdict, distinct_diagnostics, show
 from asmvm.diagnostics.model import Fault
+from asmvm.machine.machine import Machine
 from asmvm.program.results import BadCall, KernelError
 
 
@@ -23,6 +25,7 @@ from asmvm.program.results import BadCall, KernelError
 @options.sync
 @options.saturate
 @options.entry
+@options.include
 @options.blocks
 @options.inputs
 @click.option(
@@ -48,6 +51,7 @@ def command(
     sync: str | None,
     saturate: bool | None,
     entry: str | None,
+    include: Sequence[str],
     schedule_count: int | None,
     strict: bool,
     as_json: bool,
@@ -63,7 +67,7 @@ def command(
         message = f"`--schedules` may be {limits.SCHEDULES:,} at most"
         raise Fault("limit", message, help="give fewer, since each is a whole run")
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync, saturate, entry) for arch in chosen]
+    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include) for arch in chosen]
     launch = options.Launch(no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:
@@ -89,20 +93,20 @@ def _architectures(names: Sequence[str]) -> list[str]:
 def _judge(
     file: str, assembly: options.Assembly, launch: options.Launch, schedule_count: int | None, *, strict: bool
 ) -> Verdict:
+    def finished(schedule: int | None) -> Machine:
+        machine = replace(launch, schedule=schedule).start(kernel, assembly)
+        progress.finish(machine)
+        return machine
+
     arch = assembly.arch
     try:
         # What the kernel prints is no part of its verdict.
         with contextlib.redirect_stdout(io.StringIO()):
             kernel = assembly.load(file)
             arch = kernel.arch
-            machine = launch.start(kernel, assembly)
-            progress.finish(machine)
+            machine = finished(None)
             result = machine.result()
-            comparison = None
-            if schedule_count:
-                comparison = schedules.compare(
-                    machine, schedule_count, lambda n: replace(launch, schedule=n).start(kernel, assembly)
-                )
+            comparison = schedules.compare(machine, schedule_count, finished) if schedule_count else None
     except KernelError as error:
         status = Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT
         return Verdict(file, arch, status, error.diagnostics, error.result)
