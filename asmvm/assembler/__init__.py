@@ -3,7 +3,8 @@
 from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Settings
-from asmvm.assembler.driver import Driver, FindInclude
+from asmvm.assembler.driver import Driver
+from asmvm.assembler.files import Includes
 from asmvm.assembler.finish import finish
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
@@ -16,10 +17,8 @@ from asmvm.support.collector import collecting_seldom
 from asmvm.syntax import lines
 
 
-def assemble_source(
-    source: Source, settings: Settings, registry: Registry, find_include: FindInclude
-) -> Driver:
-    """Assemble a whole program, or raise all its errors at once. The result is `.builder.program`."""
+def assemble_program(source: Source, settings: Settings, registry: Registry, includes: Includes) -> Program:
+    """Assemble a whole program, or raise all its errors at once."""
     try:
         arch = registry.architecture(settings.arch or None)
     except Fault as fault:
@@ -27,15 +26,14 @@ def assemble_source(
     program = Program(source, arch, settings.sync or SYNC_MODES[0], saturate=bool(settings.saturate))
     program.spelling = (isinstance(source, Translated) and source.spelling) or registry.assembly
     builder = Builder(program, settings, registry)
-    driver = Driver(builder, find_include)
     with suppress(Stopped), collecting_seldom():
         _require_statement(builder, source)
-        driver.run_all(lines.statements(source), builder.globals)
+        Driver(builder, includes).run_all(lines.statements(source), builder.globals)
         finish(builder)
     if builder.report.failed:
         # One of these may be the cause of the others.
         with suppress(Stopped):
-            for place, (each, surroundings) in builder.program.waivable_faults.items():
+            for place, (each, surroundings) in program.waivable_faults.items():
                 if each.code not in surroundings.allowed:
                     builder.add(each, place, surroundings)
         found = sorted(
@@ -46,13 +44,7 @@ def assemble_source(
         raise (BadCall if is_callers else KernelError)(found)
     if isinstance(source, Translated):
         program.source = source.original
-    return driver
-
-
-def assemble_program(
-    source: Source, settings: Settings, registry: Registry, includes: FindInclude
-) -> Program:
-    return assemble_source(source, settings, registry, includes).builder.program
+    return program
 
 
 def _require_statement(builder: Builder, source: Source) -> None:
@@ -63,4 +55,4 @@ def _require_statement(builder: Builder, source: Source) -> None:
         raise Stopped
 
 
-__all__ = ["Settings", "assemble_program", "assemble_source"]
+__all__ = ["Settings", "assemble_program"]

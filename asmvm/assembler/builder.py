@@ -68,7 +68,6 @@ class Builder:
         own_names = program.scopes[0] if program.sites else Scope(self._builtins())
         assert isinstance(own_names, Scope) and own_names.parent
         self.builtins, self.globals, self.scope = own_names.parent, own_names, own_names
-        self.scopes = program.scopes
         if not program.sites:
             program.names = own_names.symbols
             self.emit(Site())

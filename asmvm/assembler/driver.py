@@ -1,7 +1,7 @@
 """Walks the statements of a program, through its includes, macros and conditions."""
 
 import os
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from asmvm import limits
@@ -10,7 +10,7 @@ from asmvm.assembler.builder import Builder
 from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.expansion import Expansion
-from asmvm.assembler.files import too_much_text
+from asmvm.assembler.files import Includes, too_much_text
 from asmvm.assembler.scope import AlreadyReported, Macro, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import assemble_builtin
@@ -24,7 +24,6 @@ from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
 from asmvm.syntax.statements import STATEMENTS
 
-FindInclude = Callable[[str, Source], Source]
 _CONDITIONALS = (".if", ".elif", ".else", ".endif")
 
 
@@ -38,7 +37,7 @@ class Condition:
 
 
 class Driver:
-    def __init__(self, builder: Builder, find_include: FindInclude) -> None:
+    def __init__(self, builder: Builder, find_include: Includes) -> None:
         self.builder = builder
         self.find_include = find_include
         self.control = Control(builder)
