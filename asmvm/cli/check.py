@@ -117,6 +117,6 @@ def _judge(
     # The outputs are dropped, so that many runs need no more memory than one.
     result.outputs.clear()
     verdict = Verdict(file, arch, Status.CLEAN, result.diagnostics, result, comparison)
-    if machine.report.failed or (comparison and comparison.has_failed) or (strict and verdict.has_doubts):
+    if machine.findings.failed or (comparison and comparison.has_failed) or (strict and verdict.has_doubts):
         verdict.status = Status.FAULT
     return verdict

@@ -74,7 +74,6 @@ class Machine(Run):
             self.findings.add(
                 fault.code, place, partial(fault.located, place, around.call_notes()), around.allowed
             )
-        self.report = self.findings
         self.block_count = options.blocks or program.blocks
         self.steps = 0
         self.finished = False

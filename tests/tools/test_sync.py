@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import asmvm
 from asmvm.diagnostics.source import packaged_programs
+from asmvm.tools.sync import candidates, sizing
 
 ORDERING = re.compile(r"\s*(set_flag|wait_flag|pipe_barrier|handoff|mem_bar)\b")
 BLUNT = re.compile(r"(?im)^\s*(pipe_barrier\W+ALL|\.sync\s+auto)")
@@ -40,8 +41,13 @@ def cycles(text):
 
 
 @pytest.mark.parametrize("path", SINGLE_CORE, ids=lambda path: path.stem)
-def test_a_stripped_program_is_restored(path):
+def test_a_stripped_program_is_restored(path, monkeypatch):
     original = path.read_text("utf-8")
+    if "reduce.inc" in original:
+        # The full search assembles these long macros some 200 times. test_sync_sizes.py covers that search.
+        monkeypatch.setattr(sizing, "_MOST_BASES", 0)
+        monkeypatch.setattr(candidates, "_MOST_UNITS", 1)
+        monkeypatch.setattr(candidates, "_TRIP_COUNTS", (0, 1))
     bare = stripped(original)
     text = mended(bare)
     assert bits(text, schedule=1) == bits(original)

@@ -91,7 +91,9 @@ def _attempts(draft: Draft, outline: Outline, traces: Sequence[Trace]) -> Iterat
     nodes = sorted({node for counts in passes for node in counts}, key=lambda n: (misfit(n), -sign * n.line))
     written = _written_ids(draft, outline, (source, destination))
     for node in nodes:
-        for each in (*written, event, *[ComputedId(node.counter or "")] * bool(node.counter)):
+        counter = [ComputedId(node.counter)] if node.counter else []
+        ids: list[int | ComputedId] = [*written, event, *counter]
+        for each in ids:
             line = draft.writer.flag(WaitFlag if sign > 0 else SetFlag, (source, destination), each)
             yield from _placed(outline, node, line, is_late=sign > 0)
 

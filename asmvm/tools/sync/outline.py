@@ -3,11 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from asmvm.assembler.statements import STATEMENTS
 from asmvm.diagnostics.source import Source
 from asmvm.program.sites import Site
 from asmvm.syntax import lines
 from asmvm.syntax.lines import Statement
+from asmvm.syntax.statements import STATEMENTS
 
 _CLOSERS = {
     "for": "endfor",

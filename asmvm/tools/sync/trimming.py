@@ -31,7 +31,7 @@ class _Pairing(Listener):
         self.busy = {node for site in sites if not ordering_plan(site) for node in outline.path(site)}
 
     def statement_of(self, site: Site) -> Node | None:
-        """The outermost statement that does nothing else: the line itself, or a call such as `handoff`."""
+        """The outermost statement that does nothing else: the line itself, or the call of a macro."""
         return next(
             (each for each in self.outline.path(site) if each not in self.busy and not each.arms), None
         )
