@@ -174,8 +174,6 @@ class Form:
         self.doc = doc
         self.rules = rules
         self._rules_in_force: dict[Architecture, RulesInForce] = {}
-        self.is_local = False
-        """Of one that drives the machine: whether it touches only its own core's flags and clocks."""
 
     @cached_property
     def signature(self) -> inspect.Signature:
@@ -273,7 +271,6 @@ class InstructionSet:
         pipe: str | None = None,
         domain: Domain = None,
         rules: Rules = (),
-        is_local: bool = False,
     ) -> Callable[[Binder], Binder]:
         """Define one instruction; the function's docstring is its reference entry."""
 
@@ -281,7 +278,6 @@ class InstructionSet:
             self._forms.append(
                 Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or "", rules=rules)
             )
-            self._forms[-1].is_local = is_local
             return bind
 
         return register

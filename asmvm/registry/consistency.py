@@ -132,7 +132,8 @@ def plan_problems(plan: Any, form: Form, target: Target) -> Iterator[str]:
         yield "its return annotation must be a plan on vector registers if, and only if, it returns one"
     if form.pipe is None and isinstance(plan, Work | RegisterWork):
         yield 'it needs a pipe, such as `pipe="V"`'
-    if isinstance(plan, Work) and plan.kernel is None and (len(plan.inputs), len(plan.outputs)) != (1, 1):
+    is_copy = isinstance(plan, Work) and plan.kernel is None and plan.narrow is None
+    if is_copy and (len(plan.inputs), len(plan.outputs)) != (1, 1):
         yield "work with no kernel needs one input and one output"
 
 

@@ -10,7 +10,7 @@ from asmvm.model import flows
 from asmvm.model.architecture import Architecture
 from asmvm.model.front_ends import FrontEnd, Translation, Untranslatable
 from asmvm.model.instructions import Form, Target
-from asmvm.model.plans import Plan
+from asmvm.model.plans import Plan, ScalarPlan
 from asmvm.model.work import Stackable, Work
 from asmvm.registry import consistency
 
@@ -71,11 +71,17 @@ class _GuardedForm(Form):
         self._siblings, self._plugin = siblings, plugin
         self._bind = self._guarded("definition", form.__call__)
         self._fits: set[Architecture] = set()
+        self._scalar_type: type | None = None
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
         if target.arch not in self._fits:
             self._guarded("definition", self._must_fit)(target.arch)
-        return self._checked(self._bind(target, values), target)
+        plan: Plan = self._bind(target, values)
+        # A scalar access is bound at every issue and holds no function, so the first vouches for the rest.
+        if type(plan) is not self._scalar_type:
+            plan = self._checked(plan, target)
+            self._scalar_type = type(plan) if isinstance(plan, ScalarPlan) else None
+        return plan
 
     def _must_fit(self, arch: Architecture) -> None:
         """A deferred definition cannot be compared with a chip any sooner."""

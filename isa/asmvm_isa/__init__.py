@@ -2,8 +2,7 @@
 
 from collections.abc import Iterable
 
-from asmvm.diagnostics.codes import Code, read_codes
-from asmvm.plugin import Deferred, DType, hookimpl
+from asmvm.plugin import Code, Deferred, DType, hookimpl, read_codes
 from asmvm_isa import dtypes
 from asmvm_isa.sync.spelling import AssemblySpelling
 

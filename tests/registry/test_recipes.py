@@ -35,11 +35,11 @@ def test_the_kernel_is_right_and_clean():
 @pytest.mark.parametrize(
     ("old", "new", "codes"),
     [
-        (".allow emulated", "", ["emulated"]),
-        ("x[4]", "x[2]", ["misaligned"]),
+        (".allow emulated", ".allow race", ["emulated"]),
+        ("x[4:68]", "x[2:66]", ["misaligned"]),
         ("a ub f32[64]", "a ub f32[64] @ 32", ["misaligned"]),
-        ("TLOAD     a,", "TLOAD a, x\nDRAIN MTE2\nTLOAD a,", []),
-        ("TLOAD     a,", "TLOAD a, x\nTLOAD a,", ["race"]),
+        ("TLOAD     a,", "TLOAD a, x[0:64]\nDRAIN MTE2\nTLOAD a,", []),
+        ("TLOAD     a,", "TLOAD a, x[0:64]\nTLOAD a,", ["race"]),
     ],
 )
 def test_each_recipe_has_its_effect(old, new, codes):
