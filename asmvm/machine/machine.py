@@ -99,8 +99,6 @@ class Machine(Run):
         self.listeners.all.insert(-1, listener)
         if listener.sees_every_task:
             self.scheduler.show_tasks_to(listener)
-        if self.checker and type(listener).raced is not Listener.raced:
-            self.checker.races.listener = listener.raced
         for block in self.scheduler.blocks.values():
             listener.block_started(block)
         self.unlink()

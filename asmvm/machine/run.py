@@ -1,13 +1,9 @@
 """What all the cores of one run share."""
 
-from collections.abc import Callable, Hashable
-
 from asmvm.checks.checker import Checker
 from asmvm.checks.findings import Findings
-from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
-from asmvm.hardware.moments import Moment
 from asmvm.machine.events import Listeners
 from asmvm.machine.options import RunOptions
 from asmvm.machine.scheduler import Scheduler
@@ -16,24 +12,6 @@ from asmvm.model.dtypes import Array
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.program.sites import Program
-
-
-class PairedFindings(Findings):
-    """Remembers the two moments of each diagnostic that has two."""
-
-    def __init__(self, listeners: Listeners, allowed: frozenset[str]) -> None:
-        super().__init__(lambda: listeners.reported("", ()), allowed)
-        self.listeners = listeners
-        self.pairs: list[tuple[str, Moment, Moment]] = []
-
-    def between(
-        self, moment: Moment, other: Moment, code: str, describe: Callable[[], Fault], key: Hashable = None
-    ) -> None:
-        known = len(self.found)
-        super().between(moment, other, code, describe, key)
-        if len(self.found) > known:
-            self.pairs.append((code, moment, other))
-            self.listeners.reported(code, (moment, other))
 
 
 class Run(Parts):
@@ -45,7 +23,7 @@ class Run(Parts):
         self.listeners = Listeners()
         self.program = program
         self.memory = memory
-        self.findings = PairedFindings(self.listeners, options.allow)
+        self.findings = Findings(self.listeners, options.allow)
         seed = options.schedule
         self.scheduler = Scheduler(memory) if seed is None else UnkindScheduler(memory, seed)
         self.checker = Checker(program, memory, self.findings) if options.check else None

@@ -18,23 +18,19 @@ class Races(State):
         """The latest access to global memory, after its check. A steady loop repeats that."""
         self.counted: dict[tuple[int, int, bool], Access] = {}
         """For each pair of instructions, the latest access that was counted; it may race in many cells."""
-        self.listener: Callable[[Access, Access], None] | None = None
-        """Is told of each race in place of a report."""
 
     def conflict(
         self, core: Core, earlier: Access, later: Access, describe: Callable[[], tuple[Side, Side, str]]
     ) -> None:
         """`later` is running on `core`. `describe` gives the two sides and the bytes that they share."""
         first, second = moment_of(earlier), moment_of(later)
-        if _compiler_orders(core, earlier, later):
-            return None
-        if self.listener:
-            return self.listener(earlier, later)
+        if _compiler_orders(core, earlier, later) or self.findings.listener.raced(earlier, later):
+            return
         # Kept apart, or a warning would stand for a later error of the same two instructions.
         is_doubtful = _is_doubtful(core, earlier, later)
         pair = first.site.pc, second.site.pc, is_doubtful
         if self.counted.get(pair) is later:
-            return None
+            return
         self.counted[pair] = later
         was_overtaken = (
             core.pipes[second.agent.pipe].queue
@@ -48,7 +44,6 @@ class Races(State):
 
         moments = (first, second) if was_overtaken else (second, first)
         self.findings.between(*moments, "race", fault, key=is_doubtful)
-        return None
 
 
 def _is_doubtful(core: Core, a: Access, b: Access) -> bool:
