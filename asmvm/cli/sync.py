@@ -16,7 +16,7 @@ from asmvm.model.dtypes import Number
 from asmvm.model.symbols import Parameter
 from asmvm.program.results import BadCall, KernelError
 from asmvm.tools.sync import files, patches
-from asmvm.tools.sync.mending import sync
+from asmvm.tools.sync.mending import mend
 from asmvm.tools.sync.result import SyncResult
 
 _LIMITS = {
@@ -58,7 +58,7 @@ def command(
         kernel = assembly.load(file)
         if path:
             files.check_destination(path, kernel, options.files_read(kernel))
-        mended = sync(kernel, _parameters(kernel, numbers), blocks=blocks, trim=trim)
+        mended = mend(kernel, _parameters(kernel, numbers), blocks, trim)
     except KernelError as error:
         Outcome(diagnostics=error.diagnostics).show(as_json=False)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT

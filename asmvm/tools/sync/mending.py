@@ -1,7 +1,7 @@
 """Adds the flags and barriers that a program lacks, and checks the result."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 
 from asmvm.api.inputs import Inputs, by_name, scalar_value
@@ -9,6 +9,7 @@ from asmvm.api.kernel import Kernel
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location, Source
 from asmvm.machine.options import RunOptions
+from asmvm.model.dtypes import Number
 from asmvm.model.expressions import Const
 from asmvm.model.plans import FlagPlan
 from asmvm.model.register_work import Fence
@@ -36,25 +37,21 @@ def sync(
 
     `inputs` gives typical values of its parameters. A fault that remains is in the result.
     """
-    source = kernel._source
-    numbers = by_name(kernel._program, inputs)
     try:
-        for each in kernel.parameters:
-            if each.name in numbers and isinstance(each, Parameter):
-                scalar_value(each, numbers[each.name])  # A trial would pass over it in silence.
-            elif each.name in numbers:
-                message = f"`{each.name}` is a buffer, and sync takes only the values of parameters"
-                raise Fault("input", message, help="leave it out; to choose a size, load with `defines`")
-        draft = _without_automatic_order(
-            Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS))
-        )
+        with collecting_seldom():
+            return mend(kernel, by_name(kernel._program, inputs), blocks, trim)
     except Fault as fault:
-        raise BadCall([fault.located(Location(Source(source.name, "")))]) from None
-    with collecting_seldom():
-        return _mend(source, draft, trim)
+        raise BadCall([fault.located(Location(kernel._program.source))]) from None
 
 
-def _mend(original: Source, draft: Draft, trim: bool) -> SyncResult:
+def mend(kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None, trim: bool) -> SyncResult:
+    """A wrong call raises a `Fault`, which the caller places."""
+    for each in (each for each in kernel.parameters if each.name in numbers):
+        if not isinstance(each, Parameter):
+            message = f"`{each.name}` is a buffer, and sync takes only the values of parameters"
+            raise Fault("input", message, help="leave it out; to choose a size, load with `defines`")
+        scalar_value(each, numbers[each.name])  # A trial would pass over a bad one in silence.
+    draft = _without_automatic_order(Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS)))
     trials, tosses = sizing.choose(draft)
     for _ in range(_ROUNDS):
         balanced = balancing.restore_partner(draft, trials)
@@ -92,7 +89,7 @@ def _mend(original: Source, draft: Draft, trim: bool) -> SyncResult:
     )
     data_codes = draft.data_codes(Trial()) if Trial() in trials and not (faults or is_made_up) else []
     source = draft.program.source
-    fixes = list(additions(original, source, draft.writer.plans))
+    fixes = list(additions(kernel._source, source, draft.writer.plans))
     return SyncResult(
         draft.kernel, source.text, fixes, trials, [*faults.values()], gaps, unproven, data_codes
     )
