@@ -112,15 +112,16 @@ def misfits(arch: Architecture, forms: Sequence[Form]) -> Iterator[str]:
 
 def plan_problems(plan: Any, form: Form, target: Target) -> Iterator[str]:
     """What the machine could not carry out of what a definition returned."""
+    record: Any = type(plan)
     if not isinstance(plan, Plan):
-        yield f"it must return a `Work` or another plan, not `{type(plan).__name__}`"
+        yield f"it must return a `Work` or another plan, not `{record.__name__}`"
         return
-    for name, default, kind, item in _field_types(type(plan)):
+    for name, default, kind, item in _field_types(record):
         if (value := getattr(plan, name)) is default:
             continue
         if not (_is_tuple_of(value, kind) if item else isinstance(value, kind)):
             expected = getattr(kind, "__name__", "another type")
-            yield f"the `{name}` of its `{type(plan).__name__}` must be {'a list of ' * item}`{expected}`"
+            yield f"the `{name}` of its `{record.__name__}` must be {'a list of ' * item}`{expected}`"
         elif name in ("pipe", "source", "destination") and value not in target.arch.pipes:
             if plan != Barrier(ALL_PIPES):
                 yield f"{target.arch.name} has no pipe `{value}`"

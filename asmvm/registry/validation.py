@@ -42,7 +42,7 @@ class Plugin:
 
     def call(self, hook: str, kind: Any) -> list[Any]:
         expected = f"`{hook}` must return a list of `{(typing.get_args(kind) or [kind])[0].__name__}`"
-        result = getattr(self._module, hook, list)()
+        result: object = getattr(self._module, hook, list)()
         if isinstance(result, str | kind) or not isinstance(result, Iterable):
             raise PluginError(f"{expected}, not `{type(result).__name__}`")
         items = list(result)
