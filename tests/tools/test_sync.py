@@ -19,6 +19,16 @@ SINGLE_CORE = [
 ]
 
 
+@pytest.fixture(scope="module", autouse=True)
+def short_search():
+    """Large sizes take most of the time, and test_sync_sizes.py covers them."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(sizing, "_MOST_BASES", 1)
+        patch.setattr(sizing, "_MOST_EVENTS", 1500)
+        patch.setattr(sizing, "_COSTLY", 100)
+        yield
+
+
 def stripped(text):
     return "\n".join(line for line in text.split("\n") if not ORDERING.match(line))
 
@@ -44,7 +54,7 @@ def cycles(text):
 def test_a_stripped_program_is_restored(path, monkeypatch):
     original = path.read_text("utf-8")
     if "reduce.inc" in original:
-        # The full search assembles these long macros some 200 times. test_sync_sizes.py covers that search.
+        # The full search assembles these long macros some 200 times.
         monkeypatch.setattr(sizing, "_MOST_BASES", 0)
         monkeypatch.setattr(candidates, "_MOST_UNITS", 1)
         monkeypatch.setattr(candidates, "_TRIP_COUNTS", (0, 1))
