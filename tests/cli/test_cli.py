@@ -14,8 +14,8 @@ import pytest
 import asmvm
 from asmvm.api import compare, datafiles
 from asmvm.cli import main, progress
-from asmvm.diagnostics import catalog
 from asmvm.diagnostics.model import Fault
+from asmvm.registry import catalog
 from asmvm_isa import dtypes
 
 ASMVM = [sys.executable, "-m", "asmvm"]
@@ -299,7 +299,7 @@ def test_a_run_imports_nothing_that_it_does_not_need():
     assert done.returncode == 0
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & {"rich", "asmvm.registry.pages", "asmvm.diagnostics.catalog"}
+    assert not imported & {"rich", "asmvm.registry.pages", "asmvm.registry.catalog"}
 
 
 def test_an_example_can_be_listed_copied_and_run(cli):

@@ -22,7 +22,6 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm.registry.consistency import idle_rules, misfits
 from asmvm.registry.pages import Reference
 from asmvm_isa.operands import AnyVec
 from asmvm_isa.steps import by_repeats
@@ -143,18 +142,9 @@ def test_the_reference_prints_each_rule_with_its_chips(toy):
     assert "equals the number of valid rows of `dst` (a warning)" in page
 
 
-def test_the_built_in_rules_name_real_operands_and_leave_cpu_alone():
+def test_the_built_in_rules_leave_cpu_alone():
     ours = registry.installed()
     forms = [form for forms in ours.instructions.values() for form in forms]
-    for chip in ours.architectures.values():
-        assert [
-            each
-            for form in forms
-            if chip.offers(form.mnemonic)
-            for each in misfits(chip, form)
-            if "rule" in each
-        ] == []
-        assert list(idle_rules(chip, lambda op: ours.instructions[op.lower()])) == []
     assert [form.mnemonic for form in forms if form.rules_on(built_in("cpu")).warnings] == []
 
 

@@ -18,8 +18,8 @@ import asmvm
 from asmvm import cli, pytest_plugin
 from asmvm.assembler.statements import STATEMENTS
 from asmvm.cli.outcome import Status
-from asmvm.diagnostics import catalog
 from asmvm.model import hooks
+from asmvm.registry import catalog
 from asmvm.tools.debugger import commands
 
 ROOT = Path(__file__).parents[2]
