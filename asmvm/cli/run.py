@@ -158,9 +158,8 @@ def _compare(outcome: Outcome, machine: Machine, buffer: Buffer, expected: Array
             at=buffer.name,
         )
         if got.shape == expected.shape:
-            fault.notes += _blame(
-                machine, buffer, int(np.argmax(compare.mismatches(got, expected, tolerance)))
-            )
+            first = int(np.argmax(compare.mismatches(got, expected, tolerance)))
+            fault.notes += _blame(machine, buffer, first)
         outcome.diagnostics.append(fault.located(buffer.location))
     else:
         outcome.summary.append([(f"  {buffer.name} matches {path} ({tolerance})", "")])

@@ -99,9 +99,8 @@ def _show_caveats(verdicts: Sequence[Verdict]) -> None:
         for caveat in verdict.caveats:
             holders.setdefault(caveat, []).append(verdict.arch)
     for caveat, archs in holders.items():
-        terminal.say(
-            f"  {caveat}" if passing.issubset(archs) else f"  {caveat} (on {wording.listing(archs)})"
-        )
+        where = "" if passing.issubset(archs) else f" (on {wording.listing(archs)})"
+        terminal.say(f"  {caveat}{where}")
 
 
 def _show_comparison(verdict: Verdict, indent: str) -> None:
@@ -121,7 +120,5 @@ def _verdict_and_reason(verdict: Verdict) -> list[Span]:
         return [word]
     place = f" at {os.path.basename(reason.file)}:{reason.line}" if reason.line else ""
     others = len(verdict.diagnostics) - 1
-    return [
-        word,
-        (f"  {reason.code}{place}: {reason.message}{f' (and {others} more)' if others else ''}", ""),
-    ]
+    more = f" (and {others} more)" if others else ""
+    return [word, (f"  {reason.code}{place}: {reason.message}{more}", "")]

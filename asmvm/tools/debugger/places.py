@@ -1,7 +1,7 @@
 """What typed text refers to: values in the scope of a site, and the sites that a place names."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -24,8 +24,11 @@ class Focus(NamedTuple):
 
     machine: Machine
     core: Core
-    argument: Callable[[str], Argument]
-    """Parses text in the core's scope. A vector or mask register gives a `RegisterArgument`."""
+
+    def argument(self, text: str) -> Argument:
+        """Parses text in the core's scope. A vector or mask register gives a `RegisterArgument`."""
+        with mistakes_in(text):
+            return Prompt(self.machine.program, self.core.pc).argument(text)
 
 
 class Where(NamedTuple):
@@ -50,11 +53,6 @@ def mistakes_in(text: object = "") -> Iterator[None]:
         source = Source(TYPED, str(text))
         place = Location(source, 1, 1, len(source.lines[0])) if source.text else Location(source)
         raise KernelError([each.located(place) for each in (fault, *fault.others)]) from None
-
-
-def argument_at(program: Program, pc: int, text: str) -> Argument:
-    with mistakes_in(text):
-        return Prompt(program, pc).argument(text)
 
 
 def is_within(site: Site, calls: CallChain) -> bool:

@@ -84,7 +84,10 @@ def undefined(focus: Focus, text: str) -> Array:
 def who(focus: Focus, text: str) -> list[Author]:
     """What last wrote each element of a reference."""
     _require_checks(focus, "who wrote what")
-    region, shift = _region(focus, text)
+    region, shift = located(focus.machine, focus.core, focus.argument(text))
+    if not isinstance(region, Region):
+        hint = "name a tile, a buffer, or a part of one; `watch` follows a register"
+        raise Fault("operand", f"`{text}` is not in a memory", help=hint)
     if region.size > _MOST_TRACED:
         raise Fault("limit", f"`{text}` has over {_MOST_TRACED:,} elements", help="ask about a window of it")
     assert focus.machine.checker
@@ -175,14 +178,6 @@ def _in_tile(seen: Reading, part: Tile, slot: int, focus: Focus) -> Reading:
         name=f"{tile.name}[{slot}]" if tile.slots > 1 else tile.name,
         title=title,
     )
-
-
-def _region(focus: Focus, text: str) -> tuple[Region, int]:
-    region, shift = located(focus.machine, focus.core, focus.argument(text))
-    if not isinstance(region, Region):
-        hint = "name a tile, a buffer, or a part of one; `watch` follows a register"
-        raise Fault("operand", f"`{text}` is not in a memory", help=hint)
-    return region, shift
 
 
 def _require_checks(focus: Focus, knowledge: str) -> None:

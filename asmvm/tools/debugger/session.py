@@ -100,9 +100,7 @@ class Debugger:
 
     @property
     def _focus(self) -> Focus:
-        return Focus(
-            self._machine, self._core, partial(places.argument_at, self._machine.program, self._core.pc)
-        )
+        return Focus(self._machine, self._core)
 
     # Moving
 
@@ -116,9 +114,8 @@ class Debugger:
         for _ in range(_count(n)):
             sites, pc = self._machine.program.sites, self._core.pc
             begun = self._site and places.calls_begun(sites, pc)
-            stop = self._leave(
-                len(self._core.calls), begun[0] if begun else (), places.rest_of_line(sites, pc)
-            )
+            passed = places.rest_of_line(sites, pc)
+            stop = self._leave(len(self._core.calls), begun[0] if begun else (), passed)
             printed += stop.printed
             if stop.reason != "step":
                 break
@@ -208,7 +205,7 @@ class Debugger:
         self._points_made += 1
         point = Breakpoint(self._points_made, text, conditions, core)
         self._stepper.breakpoints.append(point)
-        self._stepper.relink()
+        self._machine.unlink()
         return point
 
     def watch(self, text: str) -> Watchpoint:
@@ -216,7 +213,7 @@ class Debugger:
         point = self._watchpoint(self._points_made + 1, text)
         self._points_made += 1
         self._stepper.watchpoints.append(point)
-        self._stepper.relink()
+        self._machine.unlink()
         return point
 
     def delete(self, number: int | None = None) -> None:
@@ -228,12 +225,12 @@ class Debugger:
                 raise Fault("operand", f"there is no point {number}", help=hint)
         stepper.breakpoints = [point for point in stepper.breakpoints if number not in (None, point.number)]
         stepper.watchpoints = [point for point in stepper.watchpoints if number not in (None, point.number)]
-        stepper.relink()
+        self._machine.unlink()
 
     def catch_nan(self, on: bool = True) -> None:
         """Stop after an instruction makes a NaN or an infinity that its inputs did not have."""
         self._stepper.catches_nan = on
-        self._stepper.relink()
+        self._machine.unlink()
 
     def _watchpoint(self, number: int, text: str) -> Watchpoint:
         with mistakes_in(text):
@@ -274,7 +271,7 @@ class Debugger:
             before.restore()
             raise
         finally:
-            stepper.relink()
+            self._machine.unlink()
         stepper.history.edited()
         return stop
 

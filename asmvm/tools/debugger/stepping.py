@@ -66,9 +66,9 @@ class Stepper(Listener):
 
     def guard(self, core: Core, site: Site) -> Callable[[], bool] | None:
         points = [point for point in self.breakpoints if site.pc in point.conditions]
-        return (
-            (lambda: self._stop_before(core, site, points) is not None) if points and self._is_armed else None
-        )
+        if not (points and self._is_armed):
+            return None
+        return lambda: self._stop_before(core, site, points) is not None
 
     def _stop_before(self, core: Core, site: Site, points: list[Breakpoint]) -> Stop | None:
         if self.watchpoints and (stop := self._change()):
@@ -126,18 +126,14 @@ class Stepper(Listener):
         if not self._is_replaying:
             self.machine.interrupt()
 
-    def relink(self) -> None:
-        """After a change to what can stop a run."""
-        self.machine.unlink()
-
     def forward(self, steps: int = _FOR_EVER, goal: Goal | None = None) -> Stop:
         self._goal = goal
         if goal:
-            self.relink()
+            self.machine.unlink()
         stop = self.observe(lambda: self._run_to(self.machine.steps + steps))
         if goal:
             self._goal = None
-            self.relink()
+            self.machine.unlink()
         return stop
 
     def observe(self, move: Callable[[], Stop | None]) -> Stop:
@@ -209,9 +205,8 @@ class Stepper(Listener):
         assert core
         site = self.machine.program.sites[core.pc]
         self._change()
-        return self._stop_before(
-            core, site, [point for point in self.breakpoints if site.pc in point.conditions]
-        )
+        points = [point for point in self.breakpoints if site.pc in point.conditions]
+        return self._stop_before(core, site, points)
 
 
 def _same(a: Any, b: Any) -> bool:

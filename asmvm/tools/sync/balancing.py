@@ -26,8 +26,7 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
     """The program with the one line added that helps most; None if none is needed, or none helps."""
     if not any(isinstance(ordering_plan(site), FlagPlan) for site in draft.program.sites):
         return None
-    outline = Outline(draft.program.source)
-    runs = sorted((Recorder(draft, outline, trial) for trial in trials), key=lambda run: run.length)
+    runs = sorted((Recorder(draft, trial) for trial in trials), key=lambda run: run.length)
     # The cheapest trial that shows the fault turns most attempts down.
     runs.sort(key=lambda run: not run.is_unbalanced)
     totals = accumulate(run.length for run in runs)
@@ -35,7 +34,7 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
     best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
     attempts_left = _MOST_ATTEMPTS
-    for text in _attempts(draft, outline, traces):
+    for text in _attempts(draft, traces):
         attempts_left -= 1
         try:
             attempt = draft.with_text(text)
@@ -54,10 +53,9 @@ def _unmatched(trace: Trace) -> int:
 
 
 def _score(draft: Draft, trials: Sequence[Trial], to_beat: _Score) -> _Score:
-    outline = Outline(draft.program.source)
     unmatched = misuses = races = 0
     for trial in trials:
-        run = Recorder(draft, outline, trial)
+        run = Recorder(draft, trial)
         if run.errors:
             return to_beat
         unmatched += sum(map(_unmatched, run.traces.values())) * run.is_unbalanced
@@ -68,7 +66,7 @@ def _score(draft: Draft, trials: Sequence[Trial], to_beat: _Score) -> _Score:
     return unmatched, misuses, races
 
 
-def _attempts(draft: Draft, outline: Outline, traces: Sequence[Trace]) -> Iterator[str]:
+def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[str]:
     """Texts with one more line for the first unmatched flag, those that keep most overlap first."""
     flags = [(flag, excess) for trace in traces for flag, excess in trace.balance.items() if excess]
     if not flags:
@@ -89,23 +87,23 @@ def _attempts(draft: Draft, outline: Outline, traces: Sequence[Trace]) -> Iterat
 
     # A wait is best late, and a set early.
     nodes = sorted({node for counts in passes for node in counts}, key=lambda n: (misfit(n), -sign * n.line))
-    written = _written_ids(draft, outline, (source, destination))
+    written = _written_ids(draft, (source, destination))
     for node in nodes:
         counter = [ComputedId(node.counter)] if node.counter else []
         ids: list[int | ComputedId] = [*written, event, *counter]
         for each in ids:
             line = draft.writer.flag(WaitFlag if sign > 0 else SetFlag, (source, destination), each)
-            yield from _placed(outline, node, line, is_late=sign > 0)
+            yield from _placed(draft.outline, node, line, is_late=sign > 0)
 
 
-def _written_ids(draft: Draft, outline: Outline, pipes: tuple[str, str]) -> list[ComputedId]:
+def _written_ids(draft: Draft, pipes: tuple[str, str]) -> list[ComputedId]:
     """The ids that the author computes, such as `i % 2`, which is taken to be a flag's last operand."""
     rests = [
-        outline.at_line[site.location.line].statement.rest.strip()
+        draft.outline.at_line[site.location.line].statement.rest.strip()
         for site in draft.program.sites
         if isinstance(plan := ordering_plan(site), FlagPlan)
         and (plan.source, plan.destination) == pipes
-        and site.location.source.name == outline.source.name
+        and site.location.source.name == draft.program.source.name
     ]
     operands = [rest[1:-1] if rest.startswith("(") and rest.endswith(")") else rest for rest in rests]
     ids = dict.fromkeys(each.split(",", 2)[-1].strip() for each in operands)

@@ -79,9 +79,12 @@ def _numbers(program: Program, texts: list[str]) -> list[int]:
 def steering_constants(program: Program) -> list[str]:
     """Those on which a loop or a branch may depend."""
     outline = Outline(program.source)
-    texts = [site.location.text for site in program.sites if isinstance(site, EnterLoop | Jump)]
+    branches = [site for site in program.sites if isinstance(site, EnterLoop | Jump)]
+    texts = [site.location.text for site in branches]
+    # A name may steer through a macro's argument.
+    texts += [call.text for site in branches for _, call in site.surroundings.calls]
     words = set(re.findall(r"\w+", " ".join(texts)))
-    # A name also steers through what is computed from it, and through a macro's argument.
+    # A name also steers through what is computed from it.
     definitions = []
     for node in outline.at_line.values():
         mentioned = re.findall(r"\w+", node.statement.rest)
@@ -89,11 +92,6 @@ def steering_constants(program: Program) -> list[str]:
             definitions.append((node.statement.word, mentioned))
         elif node.word in (".const", "mov", "add", "sub", "mul", "div") and mentioned:
             definitions.append((mentioned[0], mentioned))
-    for site in program.sites:
-        if isinstance(site, EnterLoop | Jump):
-            words.update(
-                word for _, call in site.surroundings.calls for word in re.findall(r"\w+", call.text)
-            )
     while more := {word for name, mentioned in definitions if name in words for word in mentioned} - words:
         words |= more
     return sorted(name for name in words if isinstance(program.names.get(name), Constant))

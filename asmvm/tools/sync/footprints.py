@@ -114,9 +114,8 @@ def _footprints(site: Issue, exercise: Exercise, chosen: set[int], loaded: set[i
             buffer, parts = argument.view.buffer, (*argument.position, *argument.parts)
             is_regular = is_plain and loaded.isdisjoint(_variables(parts))
             formula = tuple(map(_formula, parts)) if is_regular else None
-            yield _Footprint(
-                buffer, _ANYWHERE, writes or buffer in written, is_plain and not _variables(parts), formula
-            )
+            is_known = is_plain and not _variables(parts)
+            yield _Footprint(buffer, _ANYWHERE, writes or buffer in written, is_known, formula)
         elif isinstance(argument, TileArgument | AddressArgument):
             place = argument if isinstance(argument, TileArgument) else argument.place
             tile, address, start = place.tile, place.parts[0], _variables(place.parts[:4])

@@ -10,7 +10,6 @@ from asmvm.model.work import Action
 from asmvm.program.sites import EnterLoop, Jump, Site
 from asmvm.tools.sync.exercise import Exercise, work_sites
 from asmvm.tools.sync.footprints import unseen_conflicts
-from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.recording import Recorder
 from asmvm.tools.sync.trials import Draft, Trial
 
@@ -31,7 +30,7 @@ class _Order(Recorder):
         self._stamps: dict[tuple[_CoreKey, int], list[int]] = defaultdict(list)
         self.complete: dict[_CoreKey, list[list[int]]] = defaultdict(list)
         self.met: set[int] = set()
-        super().__init__(draft, Outline(draft.program.source), trial)
+        super().__init__(draft, trial)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         if site in self._positions:
@@ -86,13 +85,13 @@ class Baseline:
                 unmet -= {sites[position].location for position in order.met}
         self._is_blind = bool(self._orders and unmet)
         """Some instruction neither ran nor was passed over, as in a subroutine that nothing called."""
-        self._races = {toss: _races(draft, toss) for toss in tosses}
+        self._races = {toss: Recorder(draft, toss).races for toss in tosses}
 
     def is_implied_by(self, leaner: Draft) -> bool:
         return (
             not self._is_blind
             and all(_agree(order, record(leaner)) for record, order in self._orders)
-            and all(_races(leaner, toss) <= races for toss, races in self._races.items())
+            and all(Recorder(leaner, toss).races <= races for toss, races in self._races.items())
         )
 
 
@@ -103,7 +102,3 @@ def _agree(one: _Order, other: _Order) -> bool:
         for core, issues in one.complete.items()
         for ours, theirs in zip(issues, other.complete[core], strict=False)
     )
-
-
-def _races(draft: Draft, trial: Trial) -> int:
-    return Recorder(draft, Outline(draft.program.source), trial).races

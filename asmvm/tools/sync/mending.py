@@ -114,14 +114,13 @@ def _without_automatic_order(draft: Draft) -> Draft:
 
 
 def _with_flags(draft: Draft, trials: Sequence[Trial]) -> str:
-    outline, arch = Outline(draft.program.source), draft.program.arch
-    runs = [Recorder(draft, outline, trial) for trial in trials]
+    outline, arch = draft.outline, draft.program.arch
+    runs = [Recorder(draft, trial) for trial in trials]
     # A forced branch may part the author's own sets from their waits.
     has_flags = any(run.flags for run in runs)
     runs = [run for run in runs if run.trial.coin is None or not (has_flags and run.is_unbalanced)]
-    traces = sorted(
-        (trace for run in runs for trace in run.traces.values()), key=lambda each: len(each.events)
-    )
+    traces = [trace for run in runs for trace in run.traces.values()]
+    traces.sort(key=lambda trace: len(trace.events))
     links = planning.plan(outline, arch, [trace for trace in traces if any(e.needs for e in trace.events)])
     relays = frozenset(arch.pipes).intersection(*(trace.core.own_pipes for trace in traces))
     used = {flag for run in runs for flag in run.flags} | _written_flags(draft)
@@ -142,7 +141,7 @@ def _written_flags(draft: Draft) -> set[FlagName]:
 def _with_fences(draft: Draft, trials: Sequence[Trial]) -> str:
     """A race within a vector function names in its fix the fence that it needs."""
     source = draft.program.source
-    outline, edits = Outline(source), rewriting.Edits(source)
+    edits = rewriting.Edits(source)
     has_functions = any(site.surroundings.in_vector_function for site in draft.program.sites)
     for fault in [fault for trial in trials for fault in draft.faults(trial)] if has_functions else ():
         fences = [draft.writer.line(p) for fix in fault.fixes for p in fix.plans if isinstance(p, Fence)]
@@ -150,6 +149,6 @@ def _with_fences(draft: Draft, trials: Sequence[Trial]) -> str:
         calls = [*takewhile(lambda note: note.source_line, reversed(fault.notes))][::-1]
         line = next((each.line for each in (fault.place, *calls) if each.file == source.name), None)
         if fences and line:
-            added = edits.above[outline.at_line[line]]
+            added = edits.above[draft.outline.at_line[line]]
             added += [fence for fence in fences if fence not in added]
     return edits.text()

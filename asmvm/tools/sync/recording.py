@@ -84,14 +84,14 @@ class Trace:
 
 
 class Recorder(Listener):
-    def __init__(self, draft: Draft, outline: Outline, trial: Trial) -> None:
+    def __init__(self, draft: Draft, trial: Trial) -> None:
         self.machine: Machine = draft.start(trial)
         self.needs_values = draft.needs_values
-        self.outline, self.trial = outline, trial
+        self.outline, self.trial = draft.outline, trial
         self.traces: dict[tuple[int, int], Trace] = {}
         self.coverage: set[tuple[Any, ...]] = set()
         """The branches taken, how many trips each loop made, and which statements raced."""
-        self.exercise = Exercise(outline)
+        self.exercise = Exercise(draft.outline)
         self.is_partial = False
         """Whether trips were skipped, or the run was cut short."""
         self._work = 0
@@ -214,10 +214,8 @@ class Recorder(Listener):
 
     def _skip_middle(self, core: Core, end: RepeatLoop, loop: Node) -> None:
         counter, (stop, step) = end.loop.counter.variable.index, core.variables[end.loop.bounds :][:2]
-        left, period = (
-            (stop - core.variables[counter]) // step,
-            _period(self.machine.program, self.outline, loop),
-        )
+        left = (stop - core.variables[counter]) // step
+        period = _period(self.machine.program, self.outline, loop)
         skipped = max(0, left - 2) // period * period
         core.variables[counter] += skipped * step
         self.is_partial |= skipped > 0
@@ -266,6 +264,5 @@ def _awaits_another_core(core: Core) -> bool:
 
 
 def shared_depth(a: Path, b: Path) -> int:
-    return next(
-        (depth for depth, (x, y) in enumerate(zip(a, b, strict=False)) if x is not y), min(len(a), len(b))
-    )
+    partings = (depth for depth, (x, y) in enumerate(zip(a, b, strict=False)) if x is not y)
+    return next(partings, min(len(a), len(b)))

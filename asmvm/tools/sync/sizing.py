@@ -9,7 +9,6 @@ from asmvm.program.results import KernelError
 from asmvm.program.sites import Jump
 from asmvm.tools.sync import candidates
 from asmvm.tools.sync.exercise import Exercise, work_sites
-from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.recording import Recorder
 from asmvm.tools.sync.trials import Draft, Trial, is_indexed
 
@@ -61,8 +60,7 @@ class _Search:
 
     def __init__(self, draft: Draft) -> None:
         self.draft, self.program = draft, draft.program
-        self.outline = Outline(draft.program.source)
-        self.exercise = Exercise(self.outline)
+        self.exercise = Exercise(draft.outline)
         self.reached: dict[Trial, _Reach] = {}
         self.tried: set[Trial] = set()
         self.covered: set[tuple[Any, ...]] = set()
@@ -158,10 +156,10 @@ class _Search:
             return self.reached.get(trial)
         self.tried.add(trial)
         try:
-            run = Recorder(self.draft, self.outline, trial)
+            run = Recorder(self.draft, trial)
             if not self.draft.needs_values and any(map(is_indexed, work_sites(run.machine.program))):
                 self.draft.needs_values = True
-                run = Recorder(self.draft, self.outline, trial)
+                run = Recorder(self.draft, trial)
         except KernelError:
             return None
         self.budget -= run.length
@@ -176,7 +174,7 @@ class _Search:
 
 
 def exercised(draft: Draft, trials: Sequence[Trial]) -> Exercise:
-    exercise = Exercise(Outline(draft.program.source))
+    exercise = Exercise(draft.outline)
     for trial in trials:
-        exercise.include(Recorder(draft, exercise.outline, trial).exercise)
+        exercise.include(Recorder(draft, trial).exercise)
     return exercise

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from asmvm import registry
@@ -18,6 +19,7 @@ from asmvm.model.symbols import Parameter
 from asmvm.model.work import Work
 from asmvm.program.sites import Issue, Program
 from asmvm.tools.sync.ordering import Writer
+from asmvm.tools.sync.outline import Outline
 
 ORDERING_CODES = frozenset(
     {"race", "deadlock", "double-set", "leftover-flag", "stale-cache", "lost-update", "missing-dsb"}
@@ -76,6 +78,10 @@ class Draft:
         self.writer = Writer(registry.installed().assembly)
         self._programs: dict[tuple[tuple[str, int], ...], Program] = {(): self.program}
         self._found: dict[Trial, list[Diagnostic]] = {}
+
+    @cached_property
+    def outline(self) -> Outline:
+        return Outline(self.program.source)
 
     def with_text(self, text: str) -> "Draft":
         draft = Draft(rewritten(self.kernel, text), self.numbers, self.options)

@@ -21,8 +21,8 @@ from asmvm.tools.sync.trials import Draft, Trial
 class _Pairing(Listener):
     """Groups the statements that must go together: each set with the waits that take it."""
 
-    def __init__(self, draft: Draft, outline: Outline) -> None:
-        self.outline = outline
+    def __init__(self, draft: Draft) -> None:
+        self.outline = outline = draft.outline
         self.groups: dict[Node, set[Node]] = {}
         self.pinned: set[Node] = set()
         """Those whose partner stands in another file."""
@@ -32,9 +32,8 @@ class _Pairing(Listener):
 
     def statement_of(self, site: Site) -> Node | None:
         """The outermost statement that does nothing else: the line itself, or the call of a macro."""
-        return next(
-            (each for each in self.outline.path(site) if each not in self.busy and not each.arms), None
-        )
+        path = self.outline.path(site)
+        return next((each for each in path if each not in self.busy and not each.arms), None)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         if not ordering_plan(site):
@@ -66,8 +65,7 @@ def trim(
     draft: Draft, trials: Sequence[Trial], tosses: Sequence[Trial], exercise: Exercise
 ) -> tuple[Draft, list[int]]:
     """The leaner program, and its lines that no trial needs but that were not shown to be implied."""
-    outline = exercise.outline
-    pairing = _Pairing(draft, outline)
+    outline, pairing = draft.outline, _Pairing(draft)
     for trial in trials:
         machine = draft.start(trial)
         machine.listen(pairing)

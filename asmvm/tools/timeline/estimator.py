@@ -87,7 +87,10 @@ class _Estimator(Listener):
         trips_of = trips_reader(site)
 
         def timed() -> int | None:
-            self._count_instruction()
+            self._instructions += 1
+            if self._instructions > self.limit:
+                message = f"a timeline holds at most {self.limit:,} instructions, and ends here"
+                raise Fault("limit", message, help="estimate a smaller size, or fewer blocks")
             agent, trips, tasks = core.scalar.agent, trips_of(core.variables), self._tasks
             track = self.tracks[agent]
             start = track.free
@@ -99,12 +102,6 @@ class _Estimator(Listener):
                     self._add(Span(Moment(site, trips, agent), "scalar", start, track.free))
 
         return timed
-
-    def _count_instruction(self) -> None:
-        self._instructions += 1
-        if self._instructions > self.limit:
-            message = f"a timeline holds at most {self.limit:,} instructions, and ends here"
-            raise Fault("limit", message, help="estimate a smaller size, or fewer blocks")
 
     def task_queued(self, core: Core, task: Task) -> None:
         self._tasks += 1

@@ -190,18 +190,15 @@ class _Picture:
                 columns[span.kind == "wait"][column] += min(end, column + 1) - max(start, column)
         names = Counter(span.mnemonic for span in spans if span.kind != "wait")
         colour = self._colours.get(max(names, key=names.__getitem__, default=""), _OTHER)
+        tally = _clipped(", ".join(f"{n:,} {name}" for name, n in names.most_common()))
         for is_wait, shares in columns.items():
             base, height = (top, _BAR) if is_wait else (top + _BAR, -_BAR)
             path = "".join(
                 f"M{_LEFT + column * _COLUMN} {base}v{share * height:.1f}h{_COLUMN}V{base}z"
                 for column, share in shares.items()
             )
-            tip = (
-                "short waits"
-                if is_wait
-                else _clipped(", ".join(f"{n:,} {name}" for name, n in names.most_common()))
-            )
-            _add(self._root, "path", tip=tip, d=path, fill=_WAIT if is_wait else colour)
+            tip, fill = ("short waits", _WAIT) if is_wait else (tally, colour)
+            _add(self._root, "path", tip=tip, d=path, fill=fill)
 
     def _draw_axis(self, grid: Element, top: int) -> None:
         cycles = max(self._timeline.cycles, 1)
@@ -223,11 +220,8 @@ class _Picture:
         return f"M{self._x(start):.1f} {first}L{self._x(end):.1f} {second}"
 
     def _draw_arrows(self) -> None:
-        arrows = [
-            (source, wait)
-            for source, wait in filter(self._is_shown, self._timeline.arrows)
-            if wait.end > wait.start
-        ]
+        shown = filter(self._is_shown, self._timeline.arrows)
+        arrows = [(source, wait) for source, wait in shown if wait.end > wait.start]
         if len(arrows) > _MOST_ARROWS:
             self._notes.append(f"The arrows of {len(arrows):,} flags are left out; a .json trace has them.")
             return
