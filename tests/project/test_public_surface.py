@@ -16,10 +16,10 @@ import pytest
 
 import asmvm
 from asmvm import cli, pytest_plugin
-from asmvm.assembler.statements import STATEMENTS
 from asmvm.cli.outcome import Status
 from asmvm.model import hooks
 from asmvm.registry import catalog
+from asmvm.syntax.statements import STATEMENTS
 from asmvm.tools.debugger import commands
 
 ROOT = Path(__file__).parents[2]
@@ -38,6 +38,7 @@ PROMISED = {
     "InstructionSet": "() define family",
     "Reference": "shaped flat strided picked",
     "Region": "",
+    "Remarks": "",
     "Source": "name text lines",
     "Target": "arch mnemonic",
     "Tensor": "",

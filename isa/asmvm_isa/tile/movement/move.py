@@ -238,7 +238,7 @@ def _in_order(target: Target, dst: Tile, src: Tile) -> Work:
 
 
 def _single(dst: Tile, src: Tile) -> Work:
-    return replace(move(dst, src), flags_before=[V_TO_S], flags_after=[S_TO_V])
+    return replace(move(dst, src), flags_before=[V_TO_S], flags_after=[S_TO_V], barrier_after=True)
 
 
 def _to_ends_of_blocks(dst: Tile, src: Tile) -> tuple[Tile, Tile]:
