@@ -80,22 +80,8 @@ ARCHITECTURE = Architecture(
         CoreKind("cube", ("S", "M", "MTE1", "MTE2", "MTE3", "FIX")),
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
-    paths={
-        **parts.PATHS,
-        **parts.FIXPIPE_PATHS,
-        **parts.GM_L0_PATHS,
-        ("l1", "gm"): "MTE3",
-        ("l1", "l0c"): "MTE1",
-    },
-    ops=parts.BASE_OPS
-    | parts.COPY_PAD
-    | parts.DCCI
-    | parts.DSB
-    | parts.CACHE_BYPASS
-    | parts.CROSS_CORE
-    | parts.DEVICE_TO_DEVICE
-    | VECTOR_OPS
-    | TILE_OPS,
+    paths=parts.PATHS | parts.FIXPIPE_PATHS | parts.GM_L0_PATHS | parts.L1_OUTWARD_PATHS,
+    ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},

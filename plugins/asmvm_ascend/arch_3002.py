@@ -39,7 +39,7 @@ ARCHITECTURE = Architecture(
     ),
     pipes=parts.PIPES,
     paths=parts.UNSPLIT_PATHS,
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | VECTOR_OPS,
+    ops=parts.EXTENDED_OPS | VECTOR_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},

@@ -6,38 +6,13 @@ from asmvm.plugin import op_table
 from asmvm_ascend import arch_3002, casts, parts, routines
 from asmvm_isa.traits import VectorRoutines, VectorUnit
 
-VECTOR_OPS = op_table(
-    {
-        "f16 f32 i8 u8 i16 u16 i32 u32": "VNOT",
-        "f16 f32 i16 u16 i32 u32": "VDUP",
-        "f16 f32 i8 u8 i16 i32": "VCAST",
-        "f16 f32 i8 i16 i32": "VABS",
-        "f16 f32 i16 i32": "VADD VADDS VMAX VMAXS VMIN VMINS VMUL VMULS VSUB",
-        "i16 u16 i32 u32": "VSHL VSHR",
-        "f16 f32 i32": "VRELU",
-        "f16 f32": """
-            VAXPY VCADD VCGADD VCGMAX VCGMIN VCMAX VCMIN VCMP VDIV VEXP VLN VLRELU VREC VRSQRT VSEL VSQRT
-        """,
-        "i16 u16": "VAND VOR",
-    }
-)
-
-ARCHITECTURE = dataclasses.replace(
-    arch_3002.ARCHITECTURE,
+ARCHITECTURE = arch_3002.ARCHITECTURE.derive(
     name="3102",
     summary="Ascend 610Lite",
     aliases=("dav_m310", *parts.ascend("610lite")),
     number=3102,
-    spaces=parts.on_one_core(
-        parts.ub(256, usable=184),
-        parts.l1(1024),
-        parts.l0a(64, layout="zz"),
-        parts.l0b(64),
-        parts.l0c(128),
-        parts.bias(1),
-        parts.fb(6),
-    ),
-    ops=parts.BASE_OPS | parts.COPY_PAD | parts.DSB | VECTOR_OPS,
+    spaces=parts.on_one_core(parts.ub(256, usable=184)),
+    ops={**op_table({"f16 f32 i8 u8 i16 i32": "VCAST"}), "DCCI": None, "VBRCB": None, "VCMPS": None},
     traits=(
         VectorUnit(casts=casts.OF_3102),
         dataclasses.replace(routines.COPIES_OF_3102, padded_sizes=(1, 2, 4)),

@@ -97,17 +97,7 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
-    ops=parts.BASE_OPS
-    | parts.COPY_PAD
-    | parts.DCCI
-    | parts.DSB
-    | parts.CACHE_BYPASS
-    | parts.CROSS_CORE
-    | parts.DEVICE_TO_DEVICE
-    | parts.MUTEXES
-    | parts.REGISTER_OPS
-    | VECTOR_OPS
-    | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),

@@ -2,11 +2,11 @@
 
 import dataclasses
 
-from asmvm.plugin import Architecture
-from asmvm_ascend import arch_3510, casts, costs, parts, routines
+from asmvm_ascend import arch_3510, casts, parts, routines
 from asmvm_isa.traits import VectorUnit
 
-ARCHITECTURE = Architecture(
+ARCHITECTURE = dataclasses.replace(
+    arch_3510.ARCHITECTURE,
     name="5102",
     summary="MC62, MC32DM11A",
     aliases=("dav_m510", "mc62", "mc32dm11a"),
@@ -20,21 +20,10 @@ ARCHITECTURE = Architecture(
         parts.bias(4),
         parts.fb(6),
     ),
-    pipes=parts.PIPES,
-    paths=parts.PATHS | parts.FIXPIPE_PATHS | parts.UB_L1_PATHS | {("l0c", "ub"): "FIX"},
-    ops=parts.BASE_OPS
-    | parts.COPY_PAD
-    | parts.DCCI
-    | parts.DSB
-    | parts.CACHE_BYPASS
-    | parts.REGISTER_OPS
-    | arch_3510.VECTOR_OPS,
-    barred_flags=parts.BARRED_FLAGS,
-    registers=parts.REGISTERS,
-    doubtful_pipes=parts.DOUBTFUL_PIPES,
-    ordered_pipes=frozenset({"V"}),
-    compiler_edges=parts.SCALAR_EDGES,
-    costs=costs.OF_3510,
+    core_kinds=(),
+    cores=None,
+    ops=parts.EXTENDED_OPS | parts.CACHE_BYPASS | parts.REGISTER_OPS | arch_3510.VECTOR_OPS,
+    rules={},
     traits=(
         VectorUnit(casts=casts.VECTOR_OF_3510),
         routines.COPIES_OF_3510,

@@ -39,10 +39,6 @@ def _without(table: CastTable, types: str) -> CastTable:
     }
 
 
-def _with(table: CastTable, source: str, result: str, cast: Cast) -> CastTable:
-    return {**table, source: {**table[source], result: cast}}
-
-
 OF_2002 = _table(
     {
         "f32": {"f16": _modes("odd", "none"), "i32": _ROUNDED},
@@ -67,7 +63,7 @@ OF_2201 = _table(
         "i64": {"f32": _ROUNDED, "i32": _NONE},
     }
 )
-OF_3002 = _with(OF_2201, "i32", "f16", _ROUNDED)
+OF_3002 = {**OF_2201, "i32": {**OF_2201["i32"], "f16": _ROUNDED}}
 OF_3102 = _without(OF_3002, "bf16 i64")
 
 VECTOR_OF_3510 = _table(

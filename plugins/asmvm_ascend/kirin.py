@@ -65,7 +65,7 @@ _REGISTER_OPS = parts.REGISTER_OPS | op_table(
     }
 )
 
-OPS = parts.BASE_OPS | parts.COPY_PAD | parts.DCCI | parts.DSB | _REGISTER_OPS | _VECTOR_OPS | _TILE_OPS
+OPS = parts.EXTENDED_OPS | _REGISTER_OPS | _VECTOR_OPS | _TILE_OPS
 
 TILE_ROUTINES = TileRoutines(style="register", casts=casts.TILE_OF_3003, accumulators={"f16": "f16"})
 

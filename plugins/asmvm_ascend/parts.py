@@ -28,6 +28,8 @@ UB_L1_PATHS = {("ub", "l1"): "MTE3", ("l1", "ub"): "MTE1"}
 
 GM_L0_PATHS = {("gm", "l0a"): "MTE2", ("gm", "l0b"): "MTE2"}
 
+L1_OUTWARD_PATHS = {("l1", "gm"): "MTE3", ("l1", "l0c"): "MTE1"}
+
 UB_L0C_PATHS = {("ub", "l0c"): "V", ("l0c", "ub"): "V"}
 """How the chips without FIX reach their products."""
 
@@ -51,13 +53,13 @@ BASE_OPS = op_table(
 )
 """What every chip has. Only some have the next ones."""
 
-COPY_PAD = op_table({"any": "COPY_PAD"})
 DCCI = op_table({"any": "DCCI"})
-DSB = op_table({"any": "DSB"})
-CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
+EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD DCCI DSB"})
+_CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
+SPLIT_CORE_OPS = EXTENDED_OPS | CACHE_BYPASS | _CROSS_CORE | DEVICE_TO_DEVICE
 
 _OTHERS_NOT_MODELLED = """
     SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TALLOC TEXTRACT_FP
