@@ -30,7 +30,9 @@ def installed(monkeypatch):
     chip = built_in("2201").derive("toy", "a toy", ops={"GCOPY": (), "GADD": ()})
     guest.asmvm_instructions = hookimpl(lambda: [copies])
     guest.asmvm_architectures = hookimpl(lambda: [chip])
-    both = registry.Registry({"isa": lambda: asmvm_isa, "chips": lambda: asmvm_ascend, "guest": lambda: guest})
+    both = registry.Registry(
+        {"isa": lambda: asmvm_isa, "chips": lambda: asmvm_ascend, "guest": lambda: guest}
+    )
     monkeypatch.setattr(registry, "installed", lambda: both)
 
 
