@@ -58,11 +58,8 @@ class Checker(State):
 
     def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work, *, has_flow: bool = True) -> Watcher:
         """Without `has_flow`, the caller follows the data itself."""
-        use = Use(
-            site,
-            [each for each in work.inputs if each not in work.read_early],
-            (*work.outputs, *work.scratch),
-        )
+        reads = [each for each in work.inputs if each not in work.read_early]
+        use = Use(site, reads, (*work.outputs, *work.scratch))
         is_split = work.early_before_flags and core.block.program.sync != "auto"
         is_early = not is_split and (work.read_early or work.written_early)
         early = self.early_watcher(core, pipe, site, work) if is_early else None

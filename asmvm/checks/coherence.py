@@ -134,11 +134,8 @@ class Coherence(State):
         self.findings.between(load, store, fault.code, lambda: fault)
 
     def _check_drained(self, core: Core, write: Access, done: Publication, read: Access, byte: int) -> None:
-        if (
-            agent_of(write) == agent_of(read)
-            or not self.program.arch.has_drain
-            or has_seen(read, write, done.drained)
-        ):
+        has_drain = self.program.arch.has_drain
+        if agent_of(write) == agent_of(read) or not has_drain or has_seen(read, write, done.drained):
             return
         if share_core(write, read) and done.written_back <= core.part(Unflushed, Unflushed).behind_barrier:
             return
@@ -188,15 +185,8 @@ class Coherence(State):
     def left_dirty(self, line: LineHistory) -> None:
         own, store = next(iter(line.stores.items()))
         element = self.history.element_at(own[0])
-        fault = Fault(
-            "stale-cache",
-            f"the store to {element} is still in the scalar cache when the kernel ends",
-            help=fixes.flush(
-                self.program,
-                store,
-                element,
-                "this run writes nothing back at its end; after the store",
-                drain=False,
-            ),
-        )
+        message = f"the store to {element} is still in the scalar cache when the kernel ends"
+        where = "this run writes nothing back at its end; after the store"
+        hint = fixes.flush(self.program, store, element, where, drain=False)
+        fault = Fault("stale-cache", message, help=hint)
         self.findings.at(moment_of(store), fault.code, lambda: fault)

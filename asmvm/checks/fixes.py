@@ -148,10 +148,9 @@ def for_lost_update(program: Program, store: Access, write: Access, element: str
     if share_core(store, write):
         order = f"give each write a line of its own, or put a flag between S and {agent_of(write).pipe}"
         return f"{order} and flush the line between the two writes"
-    bypass = f", or store with `{program.spelling.role('uncached store')}`"
-    return "give each core a line of its own" + bypass * program.spelling.is_offered(
-        "uncached store", program.arch
-    )
+    spelling = program.spelling
+    bypass = f", or store with `{spelling.role('uncached store')}`"
+    return "give each core a line of its own" + bypass * spelling.is_offered("uncached store", program.arch)
 
 
 def for_undrained_store(spelling: Spelling, is_cached: bool) -> str:

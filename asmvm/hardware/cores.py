@@ -56,17 +56,13 @@ class Memory(State):
 
     def __init__(self, space: Space, program: Program) -> None:
         self.bytes = np.empty(space.size, np.uint8)
-        self._fills = tuple(
-            (program.homes[tile], tile.size, tile.dtype.scalar(tile.fill))
-            for tile in program.tiles
-            if tile.space is space and tile.fill is not None
-        )
+        self._fills = tuple(program.fills(space))
         self.restart()
 
     def restart(self) -> None:
         self.bytes.fill(UNDEFINED_BYTE)
-        for address, size, value in self._fills:
-            self.bytes[address : address + size].view(value.dtype)[...] = value
+        for part, value in self._fills:
+            self.bytes[part].view(value.dtype)[...] = value
 
 
 class Core(Parts):
@@ -97,22 +93,15 @@ class Core(Parts):
         self.code: list[Any] = []
 
     def restart(self, variables: Variables) -> None:
-        kinds = self.block.program.kinds
-        self.name = ", ".join(
-            filter(None, [f"block {self.block.index}" * (self.block.count > 1), self.title])
-        )
+        block, sub_blocks = self.block, self.block.program.kinds.count(self.kind)
+        self.name = ", ".join(filter(None, [f"block {block.index}" * (block.count > 1), self.title]))
         self.variables[:] = variables
-        self.variables[: len(CORE_VALUES)] = (
-            self.block.index,
-            self.block.count,
-            self.sub_block,
-            kinds.count(self.kind),
-        )
+        self.variables[: len(CORE_VALUES)] = block.index, block.count, self.sub_block, sub_blocks
         self.pc = 1
         self.calls.clear()
         self.is_stalled = self.has_ended = False
         for pipe in self.pipes.values():
-            pipe.restart(Agent(self.block.index, self.position, pipe.name, self.name))
+            pipe.restart(Agent(block.index, self.position, pipe.name, self.name))
         self.restart_parts()
 
     def memory(self, space: Space) -> Array:

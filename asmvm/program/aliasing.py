@@ -25,9 +25,8 @@ def overlaps(work: Work, mnemonic: str, within: type = DeclaredTile) -> Iterator
             yield Fault("alias", message, help="give each result bytes of its own", at=second.name)
     for output in () if work.overlap == "any" else work.outputs:
         for source in work.inputs:
-            if (work.overlap == "never" or not _coincide(output, source)) and _share_bytes(
-                output, source, within
-            ):
+            may_conflict = work.overlap == "never" or not _coincide(output, source)
+            if may_conflict and _share_bytes(output, source, within):
                 if not callable(work.overlap):
                     yield _overlap(mnemonic, output, source, in_place=work.overlap == "exact")
                 elif fault := _overtaking(mnemonic, output, source, work.overlap):
@@ -36,9 +35,8 @@ def overlaps(work: Work, mnemonic: str, within: type = DeclaredTile) -> Iterator
 
 def _overtaking(mnemonic: str, output: Region, source: Region, steps: Steps) -> Fault | None:
     """The fault, if some step reads a byte of `source` that an earlier one has overwritten."""
-    (written, writing_steps), (read, reading_steps) = (
-        _bytes_and_steps(each, steps) for each in (output, source)
-    )
+    written, writing_steps = _bytes_and_steps(output, steps)
+    read, reading_steps = _bytes_and_steps(source, steps)
     first_write = np.full(max(output.span[1], source.span[1]), np.iinfo(np.int32).max, np.int32)
     np.minimum.at(first_write, written, writing_steps)
     too_late = first_write[read] < reading_steps

@@ -79,14 +79,8 @@ class TileArgument(StorageArgument):
         address = self.start(address, slot)
         if self.is_address or self.is_window:
             Tile(self.tile, address, (0, 0), (0, 0)).window(row, column, rows, columns)
-        return Tile(
-            self.tile,
-            address,
-            (row, column),
-            (rows, columns),
-            is_address=self.is_address,
-            is_window=self.is_window,
-        )
+        origin, shape = (row, column), (rows, columns)
+        return Tile(self.tile, address, origin, shape, is_address=self.is_address, is_window=self.is_window)
 
     def _element(self, address: int, slot: int, row: int, column: int, *_: int) -> Element:
         tile = self.tile
@@ -112,9 +106,8 @@ class AddressArgument(StorageArgument):
         self.place = place
         address, slot, row, column = place.parts[:4]
         is_valid = binary("&", binary(">=", slot, ZERO), binary("<", slot, Const(tile.slots)))
-        self.base = choose(
-            is_valid, binary("+", address, binary("*", slot, Const(tile.layout.size))), Const(-1)
-        )
+        start = binary("+", address, binary("*", slot, Const(tile.layout.size)))
+        self.base = choose(is_valid, start, Const(-1))
         """Of the tile or its slot; negative if there is none."""
         self.offset = binary("+", _along(tile.layout.rows, row), _along(tile.layout.columns, column))
 

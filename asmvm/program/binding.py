@@ -155,9 +155,8 @@ def outside_memory(tile: DeclaredTile, start: int, end: int, program: Program) -
 
 def occupants(tile: DeclaredTile, program: Program) -> str:
     """What fills the memory of `tile`, largest first."""
-    tiles = sorted(
-        (other for other in program.tiles if other.space is tile.space), key=lambda other: -other.size
-    )
+    tiles = [other for other in program.tiles if other.space is tile.space]
+    tiles.sort(key=lambda other: -other.size)
     lines = [
         f"{other.name}: {wording.size(other.size)}"
         + (f" at {program.homes[other]:#x}" if other in program.homes else "")

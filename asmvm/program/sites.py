@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.source import CallChain, Location, Source
-from asmvm.model.architecture import SCALAR_PIPE, Architecture
+from asmvm.model.architecture import SCALAR_PIPE, Architecture, Space
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variables
 from asmvm.model.fixes import Spelling
@@ -176,6 +176,14 @@ class Program:
     waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
     """Faults of the text that a run reports, since its caller may waive them."""
     assumptions: list[str] = field(default_factory=list)
+
+    def fills(self, space: Space) -> list[tuple[slice, Any]]:
+        """The bytes of each tile that starts out filled, and the value of its elements."""
+        return [
+            (slice(self.homes[tile], self.homes[tile] + tile.size), tile.dtype.scalar(tile.fill))
+            for tile in self.tiles
+            if tile.space is space and tile.fill is not None
+        ]
 
     @cached_property
     def can_poll(self) -> bool:

@@ -14,7 +14,7 @@ from asmvm.checks.definedness.provenance import Trail
 from asmvm.checks.definedness.reserved import Borrowed, overwritten, parts_in_reserve
 from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import moment_of
-from asmvm.checks.races.cells import Cell, Holding, Shadow, space_of
+from asmvm.checks.races.cells import Cell, Holding, Shadow, is_on_chip, space_of
 from asmvm.checks.races.global_memory import BufferHistory
 from asmvm.checks.races.on_chip import shadow_of
 from asmvm.diagnostics import wording
@@ -41,13 +41,8 @@ class DefinedBits(State):
     """For each byte of one memory, which of its bits are defined."""
 
     def __init__(self, core: Core, space: Space) -> None:
-        program = core.block.program
         self.bits = np.frombuffer(bytearray(space.size), np.uint8)
-        self._filled = [
-            slice(program.homes[tile], program.homes[tile] + tile.size)
-            for tile in program.tiles
-            if tile.space is space and tile.fill is not None
-        ]
+        self._filled = [part for part, _ in core.block.program.fills(space)]
         self._fill()
 
     def restart(self) -> None:
@@ -176,9 +171,8 @@ class Contents(State):
     def _trail(self, region: Region, undefined: Array) -> Trail:
         owner, space = region.owner, space_of(region)
         address = int(region.element_offsets()[np.flatnonzero(undefined)[0]])
-        address += int(
-            np.argmax(defined_bits(self.core, space)[address : address + region.dtype.size] != ALL_BITS)
-        )
+        bits = defined_bits(self.core, space)[address : address + region.dtype.size]
+        address += int(np.argmax(bits != ALL_BITS))
         if trail := self.shadow.cell_at(space, address).trail:
             return Trail(*trail)  # Only the slot's own bytes are a `FreedSlot`.
         what = f"this part of `{owner.name}`"
@@ -299,23 +293,19 @@ class Contents(State):
             flowed = [np.array(True)] * len(work.outputs) if scalar else self._flow(work, shift)
             for region, undefined in zip(work.outputs, flowed, strict=True):
                 self.write(region, undefined, trail, moment, shift, work.inputs)
-        for region in () if trail else work.outputs:
-            if isinstance(region.owner, DeclaredTile) and region.size:
+        else:
+            for region in filter(is_on_chip, work.outputs):
                 self.fill(region)
-        for region in work.scratch:
-            if isinstance(region.owner, DeclaredTile) and region.size:
-                self.fill(region, _scratch_trail(region, work, moment))
+        for region in filter(is_on_chip, work.scratch):
+            self.fill(region, _scratch_trail(region, work, moment))
         may_vary = any(isinstance(r.owner, Buffer) and r.owner.role in ("out", "work") for r in work.inputs)
         is_unchanged = before is self.shadow.contents_version and findings_before == self.findings.total
         return is_unchanged and not (trail or at_risk or may_vary or self.scalars)
 
     def _flow(self, work: Work, shift: int) -> Sequence[Array]:
-        shifts = [shift * isinstance(region.owner, Buffer) for region in work.inputs]
-        undefined = [self.undefined(region, by) for region, by in zip(work.inputs, shifts, strict=True)]
-        values = [
-            region.read(self._memory_of(region), shift=by)
-            for region, by in zip(work.inputs, shifts, strict=True)
-        ]
+        inputs = [(region, shift * isinstance(region.owner, Buffer)) for region in work.inputs]
+        undefined = [self.undefined(region, by) for region, by in inputs]
+        values = [region.read(self._memory_of(region), shift=by) for region, by in inputs]
         return outputs_of(work.flow, undefined, values, len(work.outputs))
 
     def _memory_of(self, region: Region) -> Array:

@@ -38,10 +38,8 @@ class RegisterTaints(State):
             if register not in self.unwritten:
                 hint = "write the register first; it keeps no value from one VF to the next"
                 trail = Trail.never_written(register, f"`{register.name}` in this VF", hint)
-                self.unwritten[register] = self.taints[register] = (
-                    np.full(self.size, ALL_BITS, np.uint8),
-                    trail,
-                )
+                bits = np.full(self.size, ALL_BITS, np.uint8)
+                self.unwritten[register] = self.taints[register] = bits, trail
         return registers
 
     def _undefined(self, lanes: Lanes) -> Array:
@@ -122,16 +120,13 @@ class RegisterTaints(State):
     def _doubt(self, space: Space, addresses: Array, trail: Trail) -> None:
         """Bytes that an undefined mask may let through, although the store's footprint may lack them."""
         shadow = self.contents.shadow
-        for cell in {
-            shadow.cell_at(space, address) for address in addresses.tolist() if address < space.size
-        }:
+        for cell in {shadow.cell_at(space, each) for each in addresses.tolist() if each < space.size}:
             shadow.mark(cell, Holding.MIXED, trail)
 
 
 def _as_lanes(bits: Array, lanes: Lanes) -> Array:
-    return (
-        bits[:: lanes.dtype.size] if isinstance(lanes.register, MaskRegister) else bits.view(lanes.dtype.bits)
-    )
+    is_mask = isinstance(lanes.register, MaskRegister)
+    return bits[:: lanes.dtype.size] if is_mask else bits.view(lanes.dtype.bits)
 
 
 def _as_values(bits: Array, lanes: Lanes) -> Array:

@@ -130,11 +130,16 @@ class Shadow(State):
             self.labels[space.name] = np.zeros(space.size, np.uint32)
         return self.labels[space.name]
 
-    def _new_cell(self, space: Space, size: int, like: Cell | None = None) -> Cell:
+    def _new_cell(self, space: Space, size: int, like: Cell) -> Cell:
         cell = self.cells[space.name, self.next_label] = Cell(self.next_label, space, size, like)
         self.next_label += 1
         self.version = self.contents_version = object()
         return cell
+
+
+def is_on_chip(region: Region) -> bool:
+    """Whether it has any bytes in a core's own memories."""
+    return isinstance(region.owner, DeclaredTile) and region.size > 0
 
 
 def space_of(region: Region) -> Space:

@@ -9,15 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asmvm.checks.races.accesses import (
-    Access,
-    Side,
-    agent_of,
-    has_seen,
-    precedes,
-    stamp_of,
-    use_of,
-)
+from asmvm.checks.races.accesses import Access, Side, agent_of, has_seen, precedes, stamp_of, use_of
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.stripes import Stripe, StripeIndex, covers
 from asmvm.diagnostics import wording

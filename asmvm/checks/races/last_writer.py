@@ -1,19 +1,13 @@
 """Who last wrote a place, as the shadows of the race checks remember it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from asmvm.checks.checker import Checker
-from asmvm.checks.races.accesses import (
-    NEVER,
-    Access,
-    moment_of,
-    precedes,
-    use_of,
-)
+from asmvm.checks.races.accesses import NEVER, Access, moment_of, precedes, use_of
 from asmvm.checks.races.cells import space_of
 from asmvm.checks.races.global_memory import BufferHistory
 from asmvm.checks.races.on_chip import shadow_of
@@ -88,10 +82,8 @@ def in_buffer(checker: Checker, program: Program, region: Region, shift: int = 0
         for key in keys or [(unwritten, None)]:
             found.setdefault(key, []).append(elements)
     return _in_order(
-        [
-            Author(kind, np.unique(np.concatenate(parts)), moment, _known_counters(program, moment))
-            for (kind, moment), parts in found.items()
-        ]
+        Author(kind, np.unique(np.concatenate(parts)), moment, _known_counters(program, moment))
+        for (kind, moment), parts in found.items()
     )
 
 
@@ -99,9 +91,8 @@ def on_chip(core: Core, region: Region) -> list[Author]:
     program, space, shadow = core.block.program, space_of(region), shadow_of(core)
     causes = [Author("nothing", np.empty(0)), Author("fill", np.empty(0))]
     cause_of = np.zeros(space.size, np.intp)
-    for tile in program.tiles:
-        if tile.space is space and tile.fill is not None:
-            cause_of[program.homes[tile] :][: tile.size] = 1
+    for part, _ in program.fills(space):
+        cause_of[part] = 1
     addresses = (region.element_offsets()[:, None] + np.arange(region.dtype.size)).ravel()
     known: dict[Moment, int] = {}
 
@@ -118,10 +109,8 @@ def on_chip(core: Core, region: Region) -> list[Author]:
     for moment, written in _running_stores(core, space.name):
         cause_of[written] = cause(moment, tuple(moment.counters))
     return _in_order(
-        [
-            causes[index]._replace(elements=np.unique(places // region.dtype.size))
-            for index, places in _groups(cause_of[addresses])
-        ]
+        causes[index]._replace(elements=np.unique(places // region.dtype.size))
+        for index, places in _groups(cause_of[addresses])
     )
 
 
@@ -199,5 +188,5 @@ def _groups(labels: Array) -> Iterator[tuple[int, Array]]:
     return zip(distinct.tolist(), np.split(order, starts[1:]), strict=False)
 
 
-def _in_order(authors: list[Author]) -> list[Author]:
+def _in_order(authors: Iterable[Author]) -> list[Author]:
     return sorted(authors, key=lambda author: int(author.elements[0]))

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from asmvm.checks.races.accesses import Access, Side, Use, precedes, use_of
-from asmvm.checks.races.cells import Cell, Footprint, Shadow
+from asmvm.checks.races.cells import Cell, Footprint, Shadow, is_on_chip
 from asmvm.checks.races.conflicts import Races
 from asmvm.diagnostics import wording
 from asmvm.hardware.cores import Core
@@ -33,14 +33,8 @@ class OnChipCheck:
     def __init__(self, races: Races, core: Core, use: Use, reader: Hashable) -> None:
         self.races, self.core, self.use, self.reader = races, core, use, reader
         shadow = self.shadow = shadow_of(core)
-        self.reading, self.writing = (
-            [
-                shadow.footprint(region)
-                for region in regions
-                if isinstance(region.owner, DeclaredTile) and region.size
-            ]
-            for regions in (use.reads, use.writes)
-        )
+        self.reading = [shadow.footprint(region) for region in use.reads if is_on_chip(region)]
+        self.writing = [shadow.footprint(region) for region in use.writes if is_on_chip(region)]
         self.version: object = None
         self.read: list[Cell] = []
         self.written: list[Cell] = []
@@ -128,10 +122,8 @@ def _describe(shadow: Shadow, cell: Cell, earlier: Access, later: Access) -> tup
         where = f"{wording.count(cell.size, 'byte')} in {where}"
 
     def side(access: Access, *, as_reader: bool) -> Side:
-        reads, writes = (
-            [region for region in regions if holds(region, cell, first)]
-            for regions in (use_of(access).reads, use_of(access).writes)
-        )
+        reads = [region for region in use_of(access).reads if holds(region, cell, first)]
+        writes = [region for region in use_of(access).writes if holds(region, cell, first)]
         is_write = bool(writes) and not (reads and as_reader)
         return Side(access, (writes if is_write else reads)[0].name, is_write)
 

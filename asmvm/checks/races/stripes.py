@@ -15,7 +15,8 @@ from asmvm.support.state import State
 Stripe = tuple[int, int, int, int]
 """The first byte, the length of each run, the stride from run to run, and the number of runs. A
 single run has the stride 0."""
-
+Grid = tuple[int, int, int]
+Square = tuple[int, int]
 Entry = TypeVar("Entry")
 
 _LEAST_WIDTH_BITS = 4
@@ -84,9 +85,7 @@ class StripeIndex(State, Generic[Entry]):
     """Entries filed by stripe. Stripes of one stride and about one size share a grid of that size."""
 
     def __init__(self) -> None:
-        self.grids: dict[
-            tuple[int, int, int], dict[tuple[int, int], dict[tuple[Stripe, Hashable], Entry]]
-        ] = {}
+        self.grids: dict[Grid, dict[Square, dict[tuple[Stripe, Hashable], Entry]]] = {}
         self.ascending: list[tuple[Stripe, Hashable, Entry]] = []
         """Entries that each came after all the others, as a loop's stores do. They wait here."""
         self.unfiled: dict[tuple[Stripe, Hashable], Entry] = {}
@@ -96,7 +95,7 @@ class StripeIndex(State, Generic[Entry]):
         self.pages = bytearray()
         """0 for each page that no entry has ever spanned."""
 
-    def _square(self, stripe: Stripe) -> tuple[tuple[int, int, int], tuple[int, int]]:
+    def _square(self, stripe: Stripe) -> tuple[Grid, Square]:
         start, length, stride, runs = stripe
         height, width = (runs - 1).bit_length(), max((length - 1).bit_length(), _LEAST_WIDTH_BITS)
         row, column = divmod(start, stride) if stride else (0, start)
@@ -159,13 +158,10 @@ class StripeIndex(State, Generic[Entry]):
         found = []
         for grid, squares in self.grids.items():
             rows, columns = _reach(stripe, *grid)
-            near = (
-                [squares[square] for square in itertools.product(rows, columns) if square in squares]
-                if len(rows) * len(columns) <= len(squares)
-                else [
-                    entries for (row, column), entries in squares.items() if row in rows and column in columns
-                ]
-            )
+            if len(rows) * len(columns) <= len(squares):
+                near = [squares[square] for square in itertools.product(rows, columns) if square in squares]
+            else:
+                near = [each for (row, column), each in squares.items() if row in rows and column in columns]
             for entries in near:
                 for (other, key), entry in entries.items():
                     if (byte := first_shared(stripe, other)) is not None:
