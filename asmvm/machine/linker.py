@@ -51,11 +51,18 @@ def link(run: Run, core: Core, site: Site) -> Action:
 
 
 def _assign(variables: Variables, site: Assign) -> Action:
-    evaluators = [value.compile() for value in site.values]
-    index, evaluate = site.variables[0], evaluators[0]
+    if site.check or len(site.values) > 1:
+        return _assign_all(variables, site)
+    index, evaluate = site.variables[0], site.values[0].compile()
 
-    def assign_one() -> None:
+    def assign() -> None:
         variables[index] = evaluate(variables)
+
+    return assign
+
+
+def _assign_all(variables: Variables, site: Assign) -> Action:
+    evaluators = [value.compile() for value in site.values]
 
     def assign_all() -> None:
         values = [evaluate(variables) for evaluate in evaluators]
@@ -64,7 +71,7 @@ def _assign(variables: Variables, site: Assign) -> Action:
         for index, value in zip(site.variables, values, strict=True):
             variables[index] = value
 
-    return assign_all if site.check or len(evaluators) > 1 else assign_one
+    return assign_all
 
 
 def _jump(variables: Variables, site: Jump) -> Action:

@@ -184,6 +184,10 @@ class Form:
         return tuple(self.signature.parameters.values())[1:]
 
     @cached_property
+    def _parameter_names(self) -> tuple[str, ...]:
+        return tuple(parameter.name for parameter in self.parameters)
+
+    @cached_property
     def operands(self) -> tuple[Operand, ...]:
         return tuple(map(_decode, self.parameters))
 
@@ -215,7 +219,7 @@ class Form:
         return {operand.name: value for operand, value in zip(self.operands, values, strict=True)}
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
-        plan = self.bind(target, **{p.name: value for p, value in zip(self.parameters, values, strict=True)})
+        plan = self.bind(target, **dict(zip(self._parameter_names, values, strict=True)))
         if target.arch.gm_alignment != 1 and isinstance(plan, Work):
             self._align_global_memory(plan, target.arch, values)
         return plan

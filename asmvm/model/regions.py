@@ -32,6 +32,7 @@ class Region:
         self.owner = owner
         self.dtype = dtype
         self.shape = shape
+        self.size = math.prod(shape)
         self.offset = offset
         self.dims = dims
         self.picks = picks
@@ -43,10 +44,6 @@ class Region:
     @property
     def name(self) -> str:
         return self.owner.name
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
 
     @property
     def is_plain(self) -> bool:

@@ -71,6 +71,13 @@ class _OnEach(Rule):
     def _needed(self, *limits: Any) -> str:
         raise NotImplementedError
 
+    def holds(self, operands: Operands) -> bool:
+        """A condition often fails, so this spares the wording of a breach."""
+        if any(each.value(operands) is None for each in self.measures):
+            return False
+        limits = [each.value(operands) if isinstance(each, Measure) else each for each in self._limits]
+        return all(self._passes(subject.value(operands), *limits) for subject in self._subjects)
+
     def breach(self, operands: Operands) -> Breach | None:
         limits = [each.value(operands) if isinstance(each, Measure) else each for each in self._limits]
         for subject in self._subjects:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NoReturn
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
@@ -37,6 +37,29 @@ class Stackable:
 
     def __call__(self, *arrays: Array) -> object:
         return self.single(*arrays)
+
+
+class Guard:
+    """Stands for a plugin's function. A caller in a hot loop may take it apart and do the catching itself."""
+
+    def __init__(self, function: Callable[..., Any], reraise: Callable[[Exception], NoReturn]) -> None:
+        self.function, self.reraise = function, reraise
+
+    def call(self, *arguments: object) -> Any:
+        try:
+            return self.function(*arguments)
+        except Exception as error:  # A plugin's code may raise anything.
+            self.reraise(error)
+
+
+def unguarded(function: Callable[..., Any]) -> tuple[Callable[..., Any], Callable[[Exception], NoReturn]]:
+    """The function behind a `Guard.call`, and what must be given its exceptions."""
+    guard = getattr(function, "__self__", None)
+    return (guard.function, guard.reraise) if isinstance(guard, Guard) else (function, _reraise)
+
+
+def _reraise(error: Exception) -> NoReturn:
+    raise error
 
 
 Steps = Callable[[Region], Array]

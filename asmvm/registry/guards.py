@@ -11,7 +11,7 @@ from asmvm.model.architecture import Architecture
 from asmvm.model.front_ends import FrontEnd, Translation, Untranslatable
 from asmvm.model.instructions import Form, Target
 from asmvm.model.plans import Plan, ScalarPlan
-from asmvm.model.work import Stackable, Work
+from asmvm.model.work import Guard, Stackable, Work
 from asmvm.registry import consistency
 
 PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
@@ -63,20 +63,28 @@ def guarded_forms(definitions: list[Form], plugin: str) -> list[Form]:
     return [_GuardedForm(form, definitions, plugin) for form in definitions]
 
 
+def _outline(work: Work) -> tuple[object, ...]:
+    """The length of each field that is a list, and the type of each other."""
+    return tuple([len(each) if type(each) is list else type(each) for each in vars(work).values()])
+
+
 class _GuardedForm(Form):
     """Checks each plan that the definition returns, and guards the functions in it."""
 
     def __init__(self, form: Form, siblings: list[Form], plugin: str) -> None:
         vars(self).update(vars(form))
         self._siblings, self._plugin = siblings, plugin
-        self._bind = self._guarded("definition", form.__call__)
         self._fits: set[Architecture] = set()
         self._scalar_type: type | None = None
+        self._sound_outlines: set[tuple[object, ...]] = set()
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
-        if target.arch not in self._fits:
-            self._guarded("definition", self._must_fit)(target.arch)
-        plan: Plan = self._bind(target, values)
+        try:
+            if target.arch not in self._fits:
+                self._must_fit(target.arch)
+            plan = Form.__call__(self, target, values)
+        except Exception as error:  # A plugin's code may raise anything.
+            self._reraise("definition", error)
         # A scalar access is bound at every issue and holds no function, so the first vouches for the rest.
         if type(plan) is not self._scalar_type:
             plan = self._checked(plan, target)
@@ -90,17 +98,19 @@ class _GuardedForm(Form):
         self._fits.add(arch)
 
     def _checked(self, plan: Any, target: Target) -> Any:
-        for problem in consistency.plan_problems(plan, self, target):
-            raise self._failure("definition", problem)
+        # A loop may bind a work on every trip, so the first of each outline vouches for the rest.
+        outline = _outline(plan) if type(plan) is Work else ()
+        if outline not in self._sound_outlines:
+            for problem in consistency.plan_problems(plan, self, target):
+                raise self._failure("definition", problem)
+            if outline:
+                self._sound_outlines.add(outline)
         guarded: dict[str, object] = {}
         for part in ("kernel", "convert", "flow", "overlap"):
             function = getattr(plan, part, None)
             # The checker knows the core's own flows by identity.
             if callable(function) and getattr(function, "__module__", None) != flows.__name__:
-                is_plain = part == "kernel" and isinstance(plan, Work)
-                guarded[part] = self._guarded(
-                    part, function, is_plain and len(plan.inputs) + len(plan.outputs)
-                )
+                guarded[part] = self._guarded(part, function)
         if narrow := getattr(plan, "narrow", None):
             guarded["narrow"] = lambda index: self._checked(self._guarded("narrow", narrow)(index), target)
         if guarded:  # A definition may return one record many times, so that must not change.
@@ -108,25 +118,11 @@ class _GuardedForm(Form):
             vars(plan).update(vars(original), **guarded)
         return plan
 
-    def _guarded(self, part: str, function: Callable[..., Any], arity: int = 0) -> Callable[..., Any]:
+    def _guarded(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         if isinstance(function, Stackable):
-            single, stacked = self._guarded(part, function.single, arity), function.stacked
+            single, stacked = self._guarded(part, function.single), function.stacked
             return Stackable(single, lambda n: self._guarded(part, self._guarded(part, stacked)(n)))
-
-        def call(*arguments: object) -> Any:
-            try:
-                return function(*arguments)
-            except Exception as error:  # A plugin's code may raise anything.
-                self._reraise(part, error)
-
-        # Most kernels take three arrays, and naming them is much faster than packing them on each issue.
-        def call_with_three(a: object, b: object, c: object) -> Any:
-            try:
-                return function(a, b, c)
-            except Exception as error:
-                self._reraise(part, error)
-
-        return call_with_three if arity == 3 else call
+        return Guard(function, functools.partial(self._reraise, part)).call
 
     def _reraise(self, part: str, error: Exception) -> NoReturn:
         if isinstance(error, Fault | MemoryError):

@@ -12,7 +12,7 @@ from asmvm.model.dtypes import Array
 from asmvm.model.layout import BLOCK_BYTES, Dim
 from asmvm.model.regions import Region, dense_dims
 from asmvm.model.symbols import Buffer
-from asmvm.model.work import Stackable, Work
+from asmvm.model.work import Stackable, Work, unguarded
 
 Effect = Callable[[int], object]
 """Called with the byte at which the instruction's operand in global memory starts, or with 0."""
@@ -45,13 +45,14 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
             gathers.append(_mover(staged, staged_bytes, region, memory_of(region)))
         else:
             scatters.append(_mover(region, memory_of(region), staged, staged_bytes))
+    compute = _bound(kernel, arrays)
     if not gathers and not scatters:
-        return _bound(kernel, arrays)
+        return compute
 
     def staged_effect(shift: int) -> None:
         for gather in gathers:
             gather(shift)
-        kernel(*arrays)
+        compute(shift)
         for scatter in scatters:
             scatter(shift)
 
@@ -66,13 +67,19 @@ def _is_overwritten_in_part(source: Region, work: Work) -> bool:
 
 
 def _bound(kernel: Callable[..., object], arrays: list[Array]) -> Effect:
-    """Naming the arguments is much faster than unpacking them on each call."""
-    match arrays:
-        case [a, out]:
-            return lambda shift: kernel(a, out)
-        case [a, b, out]:
-            return lambda shift: kernel(a, b, out)
-    return lambda shift: kernel(*arrays)
+    """Naming the arguments is much faster than unpacking them, and catching here spares the guard's call."""
+    if len(arrays) not in (2, 3):
+        return lambda shift: kernel(*arrays)
+    function, reraise = unguarded(kernel)
+    a, b, out = arrays[0], arrays[1] if len(arrays) == 3 else None, arrays[-1]
+
+    def compute(shift: int) -> object:
+        try:
+            return function(a, out) if b is None else function(a, b, out)
+        except Exception as error:
+            reraise(error)
+
+    return compute
 
 
 class _Staged(Region):

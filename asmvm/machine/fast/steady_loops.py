@@ -189,8 +189,7 @@ class Period:
             return True
         if not isinstance(plan, Work) or has_several_tensors(values):
             return isinstance(plan, LocalPlan)
-        unusual = [r for r in plan.inputs if isinstance(r.owner, Buffer) and r.owner.role in ("out", "work")]
-        if unusual or plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
+        if plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
             return False
         # A conflict in global memory on a late trip would have the compiler add an edge, and move a clock.
         if step.in_memory and any(
