@@ -94,11 +94,9 @@ def _as_array(buffer: Buffer, value: Any) -> Array:
         message = f"`{buffer.name}` is not an array, but a {type(value).__name__}"
         raise _refusal(buffer, message, "give a numpy array")
     if array.dtype not in (dtype.numpy, dtype.numpy.newbyteorder()):
-        raise _refusal(
-            buffer,
-            f"`{buffer.name}` is declared {dtype}, but the array holds {array.dtype.name}",
-            f"convert it with `.astype('{dtype.numpy.name}')`, or change the declaration",
-        )
+        message = f"`{buffer.name}` is declared {dtype}, but the array holds {array.dtype.name}"
+        hint = f"convert it with `.astype('{dtype.numpy.name}')`, or change the declaration"
+        raise _refusal(buffer, message, hint)
     return array
 
 
@@ -185,11 +183,8 @@ def _shape(buffer: Buffer, array: Array | None) -> tuple[int, ...]:
         size not in (None, actual) for size, actual in zip(declared, array.shape, strict=True)
     ):
         wanted = wording.shape(["?" if size is None else size for size in declared])
-        raise _refusal(
-            buffer,
-            f"`{buffer.name}` is declared {wanted}, but the array is {wording.shape(array.shape)}",
-            "reshape the array, or change the declaration",
-        )
+        message = f"`{buffer.name}` is declared {wanted}, but the array is {wording.shape(array.shape)}"
+        raise _refusal(buffer, message, "reshape the array, or change the declaration")
     return array.shape
 
 
@@ -227,10 +222,6 @@ def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Ar
 
 def scalar_value(parameter: Parameter, value: Any) -> Number:
     """What the parameter holds when it is given that."""
-    return parameter.dtype.narrow(_number(parameter, value))
-
-
-def _number(parameter: Parameter, value: Any) -> Number:
     dtype = parameter.dtype
     number = value.item() if getattr(value, "shape", None) in ((), (1,)) else value
     if isinstance(number, float) and not dtype.is_float and number.is_integer():
@@ -240,8 +231,8 @@ def _number(parameter: Parameter, value: Any) -> Number:
             parameter, f"`{parameter.name}` is {dtype}, which {number!r:.60} overflows", range_hint(dtype)
         )
     if isinstance(number, float) and dtype.is_float:
-        return number
+        return dtype.narrow(number)
     if isinstance(number, int) and (dtype.lowest <= number <= dtype.highest and number.bit_length() < 1024):
-        return number
+        return dtype.narrow(number)
     wanted = "a number" if dtype.is_float else f"an integer from {dtype.lowest} to {dtype.highest}"
     raise _refusal(parameter, f"`{parameter.name}` is {dtype} and cannot be {value!r:.60}", f"give {wanted}")

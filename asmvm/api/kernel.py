@@ -36,9 +36,9 @@ class Kernel:
         self._running = threading.Lock()
         """Runs take turns, because they share the temporaries of the program's plans."""
         if settings.sync not in (None, *SYNC_MODES):
-            raise _bad_call(
-                source, f"there is no sync mode {settings.sync!r}", f"choose from {', '.join(SYNC_MODES)}"
-            )
+            hint = f"choose from {', '.join(SYNC_MODES)}"
+            fault = Fault("input", f"there is no sync mode {settings.sync!r}", help=hint)
+            raise BadCall([fault.located(Location(source))])
         self._program = self._assemble({})
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -175,7 +175,7 @@ def assemble(
     try:
         check_size(text)
     except Fault as fault:
-        raise _bad_call(Source("<text>", ""), fault.message, fault.help, fault.code) from None
+        raise BadCall([fault.located(Location(Source("<text>", "")))]) from None
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
     return Kernel(Source("<text>", text), settings)
 
@@ -196,7 +196,3 @@ def load(
     """
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
     return Kernel(*read_program(path, entry, settings, registry.installed()))
-
-
-def _bad_call(source: Source, message: str, hint: str, code: str = "input") -> BadCall:
-    return BadCall([Fault(code, message, help=hint).located(Location(source))])

@@ -79,12 +79,8 @@ class Control:
                 jump.target = labels[name][0]
                 return
             hint = nearest(name, [each for labels in known for each in islice(labels, 500)])
-            raise Fault(
-                "name",
-                f"there is no label `{name}`",
-                help=hint or f"write `{name}:` where it should go",
-                at=name,
-            )
+            hint = hint or f"write `{name}:` where it should go"
+            raise Fault("name", f"there is no label `{name}`", help=hint, at=name)
 
         self.builder.at_end(find_target)
 

@@ -52,12 +52,8 @@ class Declaration:
             )
             if name.lower() not in (valued if item.option else flags) or name.lower() in found:
                 problem = "is given twice" if name.lower() in found else "is not an option here"
-                raise Fault(
-                    "operand",
-                    f"`{name}` {problem}" if name else "expected an option",
-                    help=f"write `{self.usage}`",
-                    at=name,
-                )
+                message = f"`{name}` {problem}" if name else "expected an option"
+                raise Fault("operand", message, help=f"write `{self.usage}`", at=name)
             found[name.lower()] = self.scope.term(item.value if item.assigned is None else item.assigned)
         return found
 
@@ -93,11 +89,8 @@ class Declaration:
     def integers(self, term: Term, count: int) -> list[Expr]:
         items = term.node.items if isinstance(term.node, nodes.Bracketed) else ()
         if len(items) != count:
-            raise Fault(
-                "operand",
-                f"expected a list of {wording.count(count, 'integer')}",
-                help=f"write `{self.usage}`",
-            )
+            message = f"expected a list of {wording.count(count, 'integer')}"
+            raise Fault("operand", message, help=f"write `{self.usage}`")
         return [self.resolver.integer(term.within(item)) for item in items]
 
     def declare(self, term: Term, make: Callable[[str], Symbol]) -> None:

@@ -54,11 +54,8 @@ def _override(builder: Builder, name: str) -> Number | DType:
     if isinstance(given, float | np.floating):
         return float(given)
     for dtype in builder.registry.types.values():
-        if (
-            given is dtype
-            or given is dtype.numpy.type
-            or (isinstance(given, np.dtype) and given == dtype.numpy)
-        ):
+        is_numpys = given is dtype.numpy.type or (isinstance(given, np.dtype) and given == dtype.numpy)
+        if given is dtype or is_numpys:
             return dtype
     try:
         items = parse_operands(given) if isinstance(given, str) else ()
@@ -107,12 +104,8 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         "guess" in options,
     )
     if math.prod(max(n.value, 1) for n in shape if isinstance(n, Const)) * dtype.size > limits.GM_BYTES:
-        raise Fault(
-            "limit",
-            f"global memory holds {wording.size(limits.GM_BYTES)} at most",
-            help="use a smaller size",
-            at=name,
-        )
+        message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
+        raise Fault("limit", message, help="use a smaller size", at=name)
     d.builder.program.buffers.append(buffer)
     if role in ("in", "inout"):
         d.builder.program.parameters.append(buffer)
@@ -137,12 +130,8 @@ def _view(d: Declaration, name: str) -> Symbol:
     root, brackets = storage.unpack(d.scope.term(d.head.at))
     symbol = root.word and root.scope.require(root.word)
     if not isinstance(symbol, Buffer | View) or [len(b) for b in brackets] not in ([], [len(symbol.shape)]):
-        raise Fault(
-            "operand",
-            "a view starts at a buffer, or at an address in one",
-            help=f"write `{d.usage}`",
-            at=root.word,
-        )
+        message = "a view starts at a buffer, or at an address in one"
+        raise Fault("operand", message, help=f"write `{d.usage}`", at=root.word)
     base = storage.whole_view(symbol)
     offset = base.offset
     for index, stride in zip(brackets[0] if brackets else [], base.strides, strict=False):
@@ -150,9 +139,8 @@ def _view(d: Declaration, name: str) -> Symbol:
     shape = [d.resolver.integer(term) for term in dimensions]
     strides = storage.row_major(shape, dtype.size)
     if "strides" in options:
-        strides = tuple(
-            binary("*", step, Const(dtype.size)) for step in d.integers(options["strides"], len(shape))
-        )
+        steps = d.integers(options["strides"], len(shape))
+        strides = tuple(binary("*", step, Const(dtype.size)) for step in steps)
 
     def check(start: int, *geometry: int) -> None:
         if min(geometry) < 0 or max(geometry) > limits.GM_BYTES:

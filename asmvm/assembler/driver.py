@@ -196,12 +196,8 @@ class Driver:
             item and item.assigned and is_operator and operands.mentions_storage(scope.term(item.assigned))
         ):
             word = statement.word
-            raise Fault(
-                "syntax",
-                "an element cannot be assigned to",
-                help=f"write `{self.builder.registry.assembly.role('store')} {word}[i], e`",
-                at=word,
-            )
+            hint = f"write `{self.builder.registry.assembly.role('store')} {word}[i], e`"
+            raise Fault("syntax", "an element cannot be assigned to", help=hint, at=word)
         instructions.operate_on_tiles(self.builder, scope.term(item.value), "", scope.term(item.assigned))
 
     def _unknown(self, word: str, statement: Statement) -> Fault:
@@ -223,11 +219,9 @@ class Driver:
         name, parameters = macros.read_header(statement)
         earlier, place = self.macros.get(name), statement.location
         # A file that is included twice defines its macros twice, to no harm.
-        if earlier and (earlier.location.source.name, earlier.location.line) != (
-            place.source.name,
-            place.line,
-        ):
-            raise repeated(name, earlier.location)
+        first = earlier.location if earlier else place
+        if (first.source.name, first.line) != (place.source.name, place.line):
+            raise repeated(name, first)
         if name in STATEMENTS:
             raise Fault("name", f"`{name}` is an instruction", help="give the macro another name", at=name)
         self.macros[name] = Macro(name, place, parameters, body, scope, self.builder.surroundings.allowed)
@@ -239,11 +233,8 @@ class Driver:
         builder = self.builder
         named = [options.get(name.lower()) for name in macro.parameters[len(positional) :]]
         if len(positional) + len(options) != len(macro.parameters) or None in named:
-            raise Fault(
-                "operand",
-                f"`{macro.name}` takes {wording.count(len(macro.parameters), 'operand')}",
-                help=f"write `{macro.name} {', '.join(macro.parameters)}`",
-            )
+            message = f"`{macro.name}` takes {wording.count(len(macro.parameters), 'operand')}"
+            raise Fault("operand", message, help=f"write `{macro.name} {', '.join(macro.parameters)}`")
         arguments = dict(zip(macro.parameters, [*positional, *filter(None, named)], strict=True))
         calls, allowed = builder.surroundings.calls, builder.surroundings.allowed
         # A recursive call is noted once, not at every level.

@@ -1,6 +1,7 @@
 """Matches a statement to a plugin's definition, and makes every check that needs no value."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from asmvm.assembler import storage, vector_functions
 from asmvm.assembler.builder import Builder
@@ -24,17 +25,14 @@ def available_forms(builder: Builder, word: str) -> list[Form]:
             "unsupported-op", f"{arch.name} has no `{mnemonic}`", help=_who_has(builder, mnemonic), at=word
         )
     if word.lower() not in registry.instructions:
-        raise Fault(
-            "not-modelled",
-            f"`{mnemonic}` exists on the chip, but asmvm does not model it",
-            help="`asmvm ops` lists what it does; a plugin can add the rest",
-            at=word,
-        )
+        message = f"`{mnemonic}` exists on the chip, but asmvm does not model it"
+        hint = "`asmvm ops` lists what it does; a plugin can add the rest"
+        raise Fault("not-modelled", message, help=hint, at=word)
     return registry.instructions[word.lower()]
 
 
-def _who_has(builder: Builder, mnemonic: str, dtype: str | None = None) -> str:
-    chips = [chip.name for chip in builder.registry.architectures.values() if chip.offers(mnemonic, dtype)]
+def _who_has(builder: Builder, mnemonic: str) -> str:
+    chips = [chip.name for chip in builder.registry.architectures.values() if chip.offers(mnemonic)]
     return f"it runs on {wording.listing(chips)}" if chips else "no architecture has it"
 
 
@@ -42,19 +40,14 @@ def operate_on_tiles(builder: Builder, target: Term, operator: str, value: Term)
     """`z = x + y`, or `z += y`, which arrives with its `operator`."""
     operands = [target, value]
     if not operator and isinstance(value.node, nodes.Binary):
-        operator, operands = (
-            value.node.operator,
-            [value.within(value.node.left), value.within(value.node.right)],
-        )
+        operator = value.node.operator
+        operands = [value.within(value.node.left), value.within(value.node.right)]
     forms = builder.registry.instructions.get(operator) if operator else None
     if not forms or any(isinstance(each.node, nodes.Binary) and mentions_storage(each) for each in operands):
         known = [name for name, forms in builder.registry.instructions.items() if forms[0].symbol]
-        raise Fault(
-            "operand",
-            "a tile can be assigned only the result of one operator",
-            help=f"write `{target.word} = a + b`, one operator a line; there are {' '.join(known)}",
-            at=target.word,
-        )
+        message = "a tile can be assigned only the result of one operator"
+        hint = f"write `{target.word} = a + b`, one operator a line; there are {' '.join(known)}"
+        raise Fault("operand", message, help=hint, at=target.word)
     available = [form for form in forms if builder.arch.offers(form.mnemonic)]
     issue(builder, available or available_forms(builder, forms[0].mnemonic), [target, *operands], {})
 
@@ -79,14 +72,11 @@ def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], optio
 
 
 def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[Term | None]) -> Issue:
-    stored = [
-        (operand, argument)
-        for operand, argument in zip(form.operands, arguments, strict=True)
-        if isinstance(argument, StorageArgument)
-    ]
+    pairs = list(zip(form.operands, arguments, strict=True))
+    stored = [(operand, argument) for operand, argument in pairs if isinstance(argument, StorageArgument)]
     typed = [
         argument
-        for operand, argument in zip(form.operands, arguments, strict=True)
+        for operand, argument in pairs
         if isinstance(argument, StorageArgument | RegisterArgument)
         if operand.takes.typed and operand.kind is not Kind.MASK
     ]
@@ -103,11 +93,7 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
         )
     target = Target(form.mnemonic, builder.arch, builder.program.saturate, builder.program.kinds)
     site = Issue(form, target, arguments, pipe)
-    named = [
-        arg.build()
-        for op, arg in zip(form.operands, arguments, strict=True)
-        if op.kind is Kind.PIPE and arg.build() not in op.words
-    ]
+    named = [arg.build() for op, arg in pairs if op.kind is Kind.PIPE and arg.build() not in op.words]
     home = [place.space for place in (places[1::-1] if form.pipe == BY_PATH else places) if place.space != GM]
     site.kinds = _core_kinds(builder, [*filter(None, [pipe, *named])], home[0] if home else None)
     vector_functions.check_place(builder, site)
@@ -129,22 +115,15 @@ def _check_types(builder: Builder, form: Form, typed: list[StorageArgument | Reg
                 help="declare them alike, or convert one first",
                 at=other.name,
             )
+    types_on, chips = partial(builder.registry.types_of, form), builder.registry.architectures.values()
     if not arch.offers(form.mnemonic, first.dtype.name) or (
-        arch.ops is None and first.dtype not in builder.registry.types_of(form, arch)
+        arch.ops is None and first.dtype not in types_on(arch)
     ):
-        available = wording.listing(builder.registry.types_of(form, arch))
-        elsewhere = [
-            chip.name
-            for chip in builder.registry.architectures.values()
-            if first.dtype in builder.registry.types_of(form, chip)
-        ]
-        raise Fault(
-            "unsupported-dtype",
-            f"{form.mnemonic} on {arch.name} does not take {first.dtype}",
-            help=f"here it takes {available}"
-            + (f"; {first.dtype} works on {wording.listing(elsewhere)}" if elsewhere else ""),
-            at=first.name,
-        )
+        hint = f"here it takes {wording.listing(types_on(arch))}"
+        if elsewhere := [chip.name for chip in chips if first.dtype in types_on(chip)]:
+            hint += f"; {first.dtype} works on {wording.listing(elsewhere)}"
+        message = f"{form.mnemonic} on {arch.name} does not take {first.dtype}"
+        raise Fault("unsupported-dtype", message, help=hint, at=first.name)
 
 
 def _check_writable(buffer: Buffer, name: str) -> None:
@@ -158,14 +137,11 @@ def _path(builder: Builder, source: StorageArgument, destination: StorageArgumen
     if path in arch.paths:
         return arch.paths[path]
     onward = [to.upper() for start, to in arch.paths if start == source.space]
-    others = [chip.name for chip in builder.registry.architectures.values() if path in chip.paths]
-    raise Fault(
-        "operand",
-        f"{arch.name} has no path from {source.space.upper()} to {destination.space.upper()}",
-        help=f"from {source.space.upper()}, data can go to {wording.listing(onward, 'or')}"
-        + (f"; this path exists on {wording.listing(others)}" if others else ""),
-        at=source.name,
-    )
+    hint = f"from {source.space.upper()}, data can go to {wording.listing(onward, 'or')}"
+    if others := [chip.name for chip in builder.registry.architectures.values() if path in chip.paths]:
+        hint += f"; this path exists on {wording.listing(others)}"
+    message = f"{arch.name} has no path from {source.space.upper()} to {destination.space.upper()}"
+    raise Fault("operand", message, help=hint, at=source.name)
 
 
 def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> frozenset[str] | None:
@@ -178,11 +154,9 @@ def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> f
     )
     if kinds and not able:
         needs = [*pipes, space.name.upper()] if space else pipes
-        raise Fault(
-            "operand",
-            f"no core of {builder.arch.name} has {wording.listing(needs)} together",
-            help="; ".join(f"a {kind.name} core has {wording.listing(kind.pipes)}" for kind in kinds),
-        )
+        message = f"no core of {builder.arch.name} has {wording.listing(needs)} together"
+        hint = "; ".join(f"a {kind.name} core has {wording.listing(kind.pipes)}" for kind in kinds)
+        raise Fault("operand", message, help=hint)
     return None if len(able) == len(kinds) else able
 
 

@@ -43,10 +43,8 @@ def match_form(
     problem, at = None, None
     for name in options:
         if name in given or all(operand.name != name for operand in form.operands):
-            problem, at = (
-                f"`{name}` is given twice" if name in given else f"{form.mnemonic} has no option `{name}`",
-                name,
-            )
+            at = name
+            problem = f"`{at}` is given twice" if at in given else f"{form.mnemonic} has no option `{at}`"
     given |= options
     missing = [
         operand.name for operand in form.operands if operand.default is REQUIRED and operand.name not in given
@@ -56,9 +54,8 @@ def match_form(
     elif missing and not problem:
         problem = f"{form.mnemonic} lacks its {wording.listing(f'`{name}`' for name in missing)}"
     if problem:
-        raise Fault(
-            "operand", problem, help="write " + "\nor ".join(f"`{each.usage}`" for each in forms), at=at
-        )
+        hint = "write " + "\nor ".join(f"`{each.usage}`" for each in forms)
+        raise Fault("operand", problem, help=hint, at=at)
     return [given.get(operand.name) for operand in form.operands]
 
 
@@ -94,12 +91,8 @@ def resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argum
         operand.kind in (Kind.TILE, Kind.ADDRESS) and argument.space == GM
     ):
         wanted = "in " + wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
-        raise Fault(
-            "operand",
-            f"{what} must be {wanted}, but `{argument.name}` is in {argument.space.upper()}",
-            help=f"the order is `{form.usage}`",
-            at=argument.name,
-        )
+        message = f"{what} must be {wanted}, but `{argument.name}` is in {argument.space.upper()}"
+        raise Fault("operand", message, help=f"the order is `{form.usage}`", at=argument.name)
     if operand.kind is Kind.ADDRESS and isinstance(argument, TileArgument):
         brackets = storage.unpack(term)[1]
         index = brackets[-1][-1].symbol() if brackets and argument.is_address else None

@@ -59,11 +59,9 @@ def _constant_assignments(builder: Builder) -> list[tuple[DeclaredTile, int]]:
         if not _moves(builder, tile)
     }
     for site, reach in zip(builder.program.sites, builder.reaches, strict=True):
-        if (
-            not isinstance(site, Issue)
-            or not site.form.operands
-            or site.form.operands[0].kind is not Kind.TILE_NAME
-        ):
+        if not isinstance(site, Issue) or not site.form.operands:
+            continue
+        if site.form.operands[0].kind is not Kind.TILE_NAME:
             continue
         site.fold(settled)
         parts = [part for argument in site.arguments for part in argument.parts]

@@ -49,9 +49,6 @@ def assemble_builtin(control: Control, mnemonic: str, read_operands: Callable[[]
             if len(counts) == 2
             else wording.count(counts[0], "operand")
         )
-        raise Fault(
-            "operand",
-            f"{mnemonic} takes {wanted}, not {len(operands)}",
-            help=f"write `{f'{mnemonic} {statement.usage}'.strip()}`",
-        )
+        message = f"{mnemonic} takes {wanted}, not {len(operands)}"
+        raise Fault("operand", message, help=f"write `{f'{mnemonic} {statement.usage}'.strip()}`")
     _ASSEMBLE[mnemonic](control, *operands)

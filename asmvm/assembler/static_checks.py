@@ -72,15 +72,12 @@ class _StaticChecker:
 
     def _value(self, argument: Argument) -> object:
         """Unlike `Argument.evaluate`, this keeps no compiled expressions, which most sites never need."""
-        return argument.build(
-            *[
-                part.value if isinstance(part, Const) else part.compile()(self.sample)
-                for part in argument.parts
-            ]
-        )
+        parts = [p.value if isinstance(p, Const) else p.compile()(self.sample) for p in argument.parts]
+        return argument.build(*parts)
 
     def _check_global_bounds(self, site: Issue, work: Work, values: list[object]) -> None:
-        if not any(isinstance(value, Tensor) for value in values):
+        owners = [value.owner for value in values if isinstance(value, Tensor)]
+        if not owners:
             return
         # Which tile address or slot it uses has no bearing on how much of a buffer it covers.
         extents = (
@@ -88,7 +85,6 @@ class _StaticChecker:
         )
         if not _are_constant(part for parts in extents for part in parts):
             return
-        owners = [value.owner for value in values if isinstance(value, Tensor)]
         for argument, tensor in zip(site.arguments, values, strict=True):
             if not (isinstance(argument, TensorArgument) and isinstance(tensor, Tensor)):
                 continue

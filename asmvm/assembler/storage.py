@@ -95,12 +95,9 @@ def tile_name(resolver: Resolver, term: Term) -> tuple[DeclaredTile, Argument]:
 
 def _copy_index(resolver: Resolver, tile: DeclaredTile, indices: list[Term]) -> Expr:
     if len(indices) != 1 or isinstance(indices[0].node, nodes.Slice):
-        raise Fault(
-            "operand",
-            f"`{tile.name}` has {wording.count(tile.slots, 'slot')}; say which one is meant",
-            help=f"write `{tile.name}[i]`, or `{tile.name}[i][row, column]`",
-            at=tile.name,
-        )
+        message = f"`{tile.name}` has {wording.count(tile.slots, 'slot')}; say which one is meant"
+        hint = f"write `{tile.name}[i]`, or `{tile.name}[i][row, column]`"
+        raise Fault("operand", message, help=hint, at=tile.name)
     return resolver.integer(indices[0])
 
 
@@ -122,12 +119,8 @@ def _window(
     if indices is None:
         return [ZERO] * len(shape), list(shape)
     if len(indices) != len(shape):
-        raise Fault(
-            "operand",
-            f"`{name}` has {wording.count(len(shape), 'dimension')}, but this gives {len(indices)}",
-            help="write one index for each; `:` takes all of one",
-            at=name,
-        )
+        message = f"`{name}` has {wording.count(len(shape), 'dimension')}, but this gives {len(indices)}"
+        raise Fault("operand", message, help="write one index for each; `:` takes all of one", at=name)
     starts, extents = [], []
     for index, whole in zip(indices, shape, strict=True):
         if isinstance(index.node, nodes.Slice):

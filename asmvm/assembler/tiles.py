@@ -30,12 +30,8 @@ def _space(d: Declaration, term: Term) -> Space:
     arch, word = d.builder.arch, (term.word or "").lower()
     others = [chip.name for chip in d.builder.registry.architectures.values() if chip.space(word)]
     if others and not arch.space(word):
-        raise Fault(
-            "operand",
-            f"{arch.name} has no {word.upper()}",
-            help=f"{wording.listing(others)} have one",
-            at=term.word,
-        )
+        message = f"{arch.name} has no {word.upper()}"
+        raise Fault("operand", message, help=f"{wording.listing(others)} have one", at=term.word)
     name = keyword(term, [space.name for space in arch.spaces], f"a memory of {arch.name}")
     return next(space for space in arch.spaces if space.name == name)
 
@@ -51,16 +47,13 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         raise Fault(
             "operand", "a tile has one dimension or two", help="use `slots=` for several copies", at=name
         )
-    rows, columns = [1, *(resolver.constant_integer(term, "a tile's dimension", 1) for term in dimensions)][
-        -2:
-    ]
+    extents = [resolver.constant_integer(term, "a tile's dimension", 1) for term in dimensions]
+    rows, columns = [1, *extents][-2:]
     layout = keyword(options["layout"], LAYOUTS, "a layout") if "layout" in options else space.layout
     _check_whole_blocks(name, layout, rows if layout == "col" else columns, dtype, (rows, columns))
-    slots = (
-        resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
-        if "slots" in options
-        else 1
-    )
+    slots = 1
+    if "slots" in options:
+        slots = resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
     address = builder.variable(UNPLACED)
     tile = DeclaredTile(
         name,
@@ -145,21 +138,16 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
     if not isinstance(parent, DeclaredTile):
         address = d.resolver.integer(at)
         if isinstance(address, Const):
-            builder.program.variables[tile.address_variable.index] = builder.program.homes[tile] = int(
-                address.value
-            )
-            builder.at_end(partial(check, int(address.value)))
+            home = builder.program.homes[tile] = int(address.value)
+            builder.program.variables[tile.address_variable.index] = home
+            builder.at_end(partial(check, home))
         else:
             builder.changing.add(tile.address_variable.index)
             builder.emit(Assign([tile.address_variable.index], [address], check))
         return
     if parent.space is not tile.space:
-        raise Fault(
-            "operand",
-            f"`{parent.name}` is in another memory",
-            help="an alias shares its parent's",
-            at=parent.name,
-        )
+        message = f"`{parent.name}` is in another memory"
+        raise Fault("operand", message, help="an alias shares its parent's", at=parent.name)
     for slot in storage.tile_name(d.resolver, base)[1].parts:
         if isinstance(slot, Const):
             require_slot(parent, int(slot.value))

@@ -65,9 +65,8 @@ class Resolver:
             case nodes.Name(name):
                 return self._named(name, term)
             case nodes.Binary(symbol, left, right):
-                return self._binary(
-                    symbol, self.value(term.within(left), depth), self.value(term.within(right), depth)
-                )
+                first, second = self.value(term.within(left), depth), self.value(term.within(right), depth)
+                return self._binary(symbol, first, second)
             case nodes.Prefixed(symbol, operand):
                 return operate(symbol, arithmetic.UNARY[symbol], [self.number(term.within(operand), depth)])
             case nodes.Conditional(condition, then, otherwise):
@@ -81,9 +80,8 @@ class Resolver:
                     raise Fault(
                         "syntax", f"`{function}` takes plain arguments", help="separate them by commas"
                     )
-                return self._call(
-                    term.within(nodes.Name(function)), [term.within(item.value) for item in items], depth
-                )
+                arguments = [term.within(item.value) for item in items]
+                return self._call(term.within(nodes.Name(function)), arguments, depth)
             case nodes.Cast(to, operand):
                 uncast = self.number(term.within(operand), depth)
                 if term.within(to).word == "event_t":
@@ -108,12 +106,8 @@ class Resolver:
     def integer(self, term: Term, depth: int = 0) -> Expr:
         expression = self.number(term, depth)
         if expression.is_float:
-            raise Fault(
-                "operand",
-                "expected an integer, but this is a float",
-                help="convert it with `i64(...)`",
-                at=term.word,
-            )
+            message = "expected an integer, but this is a float"
+            raise Fault("operand", message, help="convert it with `i64(...)`", at=term.word)
         return expression
 
     def constant(self, term: Term) -> Number:
@@ -122,12 +116,8 @@ class Resolver:
     def _known(self, expression: Expr) -> Number:
         if not isinstance(expression, Const) and self.mentioned:
             symbol = self.mentioned[-1]
-            raise Fault(
-                "operand",
-                f"this must be known at assembly, but `{symbol.name}` has a value only during the run",
-                help="use literals and `.const` names here",
-                at=symbol.name,
-            )
+            message = f"this must be known at assembly, but `{symbol.name}` has a value only during the run"
+            raise Fault("operand", message, help="use literals and `.const` names here", at=symbol.name)
         return known(expression)
 
     def constant_integer(self, term: Term, what: str, lowest: int, highest: int | None = None) -> int:
@@ -149,12 +139,8 @@ class Resolver:
             return types[term.word.lower()]
         if term.word and not symbol:
             names = dict.fromkeys(dtype.name for dtype in types.values())
-            raise Fault(
-                "name",
-                f"`{term.word}` is not a type",
-                help=f"the types are {wording.listing(names)}",
-                at=term.word,
-            )
+            message = f"`{term.word}` is not a type"
+            raise Fault("name", message, help=f"the types are {wording.listing(names)}", at=term.word)
         value = self.value(term, depth)
         if isinstance(value, DType):
             return value
@@ -164,9 +150,8 @@ class Resolver:
         symbol = term.scope.find(name)
         if symbol is None:
             if name.upper() in ("ARCH", "VL"):
-                return Const(
-                    self.builder.arch.number if name.upper() == "ARCH" else self.builder.arch.vector_bytes
-                )
+                arch = self.builder.arch
+                return Const(arch.number if name.upper() == "ARCH" else arch.vector_bytes)
             if dtype := self.builder.registry.types.get(name.lower()):
                 return dtype
             builtins = self.builder.builtins.symbols
@@ -176,11 +161,8 @@ class Resolver:
         if isinstance(symbol, Register | Parameter):
             self.mentioned.append(symbol)
             return symbol.variable
-        hint = (
-            f"`addr({name})` is its address"
-            if isinstance(symbol, DeclaredTile)
-            else "write a number or a register"
-        )
+        is_tile = isinstance(symbol, DeclaredTile)
+        hint = f"`addr({name})` is its address" if is_tile else "write a number or a register"
         raise Fault("operand", f"expected a number, but `{name}` is {symbol.noun}", help=hint, at=name)
 
     def _binary(self, symbol: str, left: Value, right: Value) -> Expr:
@@ -217,12 +199,8 @@ class Resolver:
     def _address(self, term: Term) -> Expr:
         symbol = term.word and term.scope.require(term.word)
         if not isinstance(symbol, DeclaredTile):
-            raise Fault(
-                "operand",
-                "`addr` takes a tile's name",
-                help="add any offset outside the brackets",
-                at=term.word,
-            )
+            message = "`addr` takes a tile's name"
+            raise Fault("operand", message, help="add any offset outside the brackets", at=term.word)
         return symbol.address
 
     def _size(self, depth: int, term: Term) -> Expr:
@@ -292,11 +270,8 @@ def known(expression: Expr) -> Number:
         return expression.value
     if not any(True for _ in expression.variables()):
         expression.compile()([])  # Raises whatever kept it from being folded.
-    raise Fault(
-        "operand",
-        "this must be known at assembly",
-        help="use only literals and `.const` names here; registers and parameters have no value yet",
-    )
+    hint = "use only literals and `.const` names here; registers and parameters have no value yet"
+    raise Fault("operand", "this must be known at assembly", help=hint)
 
 
 def _numeric(value: Value) -> Expr:

@@ -156,12 +156,10 @@ def _compare_integers(lowering: Lowering, op: Operation) -> Scalar:
     sign, order = _predicate(op)
     a, b = lowering.scalars(exactly(2, op.operands))
     dtype = dtype_of(result_type(op))
+    if not sign:
+        return binary(_ORDERS[order], a, b)
     if sign != "u":
-        return (
-            binary(_ORDERS[order], _signed(a, dtype), _signed(b, dtype))
-            if sign
-            else binary(_ORDERS[order], a, b)
-        )
+        return binary(_ORDERS[order], _signed(a, dtype), _signed(b, dtype))
     return _ordered_unsigned(_ORDERS[order], as_unsigned(a, dtype), as_unsigned(b, dtype))
 
 
@@ -219,6 +217,7 @@ def _truncated(lowering: Lowering, value: Scalar, dtype: str, *, unsigned: bool)
 
 
 _CASTS = ("index_cast", "trunci", "extsi", "sitofp", "fptosi", "extf", "truncf", "bitcast")
+_UNSIGNED_CASTS = ("extui", "index_castui", "uitofp", "fptoui")
 
 RULES: dict[str, Rule] = {
     "arith.constant": _constant,
@@ -231,8 +230,5 @@ RULES: dict[str, Rule] = {
     **{f"arith.{name}": partial(_unsigned_operation, symbol) for name, symbol in _UNSIGNED.items()},
     **{f"arith.{name}": partial(_float_operation, symbol) for name, symbol in _FLOAT.items()},
     **{f"arith.{name}": _cast for name in _CASTS},
-    **{
-        f"arith.{name}": partial(_cast, unsigned=True)
-        for name in ("extui", "index_castui", "uitofp", "fptoui")
-    },
+    **{f"arith.{name}": partial(_cast, unsigned=True) for name in _UNSIGNED_CASTS},
 }

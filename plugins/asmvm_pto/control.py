@@ -20,7 +20,7 @@ from asmvm_pto.lowering import (
     operations_of,
 )
 from asmvm_pto.scalars import ZERO, Scalar, binary, extreme, wrapped
-from asmvm_pto.tree import Function, Operation, Region
+from asmvm_pto.tree import Function, Module, Operation, Region
 from asmvm_pto.values import Meaning, Pointer, Scalars, Storage, Tile, View, listed
 from asmvm_pto.views import declare_view
 
@@ -33,8 +33,14 @@ def kind_of(function: Function) -> str | None:
     return str(kind) if kind in KINDS else None
 
 
-def callee_of(op: Operation) -> str:
+def _callee_name(op: Operation) -> str:
     return str(op.items[0]).removeprefix("@") if op.items else ""
+
+
+def callees(module: Module, function: Function) -> list[Function]:
+    """One for each of its calls to a function of the file."""
+    names = (_callee_name(op) for op in operations_of(function) if op.name == "func.call")
+    return [module.functions[name] for name in names if name in module.functions]
 
 
 def _lower_region(lowering: Lowering, region: Region) -> list[Meaning]:
@@ -66,20 +72,17 @@ def _written_size(lowering: Lowering, function: Function, depth: int = 0) -> int
     """How many operations a call stands for. It is told beforehand, so that a refusal is quick."""
     sizes = lowering.sizes
     if function.name not in sizes and depth <= limits.MACRO_DEPTH:
-        sizes[function.name] = size = 0
-        for op in operations_of(function):
-            callee = lowering.module.functions.get(callee_of(op)) if op.name == "func.call" else None
-            size += 1 + (_written_size(lowering, callee, depth + 1) if callee else 0)
-        sizes[function.name] = size
+        sizes[function.name] = 0
+        called = sum(_written_size(lowering, each, depth + 1) for each in callees(lowering.module, function))
+        sizes[function.name] = len(list(operations_of(function))) + called
     return sizes.get(function.name, 0)
 
 
 def _call(lowering: Lowering, op: Operation) -> list[Meaning]:
-    name, functions = callee_of(op), lowering.module.functions
+    name, functions = _callee_name(op), lowering.module.functions
     if name not in functions:
-        raise Fault(
-            "name", f"there is no function `{name}`", help=f"the file has {wording.listing(functions)}"
-        )
+        hint = f"the file has {wording.listing(functions)}"
+        raise Fault("name", f"there is no function `{name}`", help=hint)
     function = functions[name]
     if function.body is None:
         raise not_modelled(f"a call of `{name}`, whose body is in another file")
@@ -182,11 +185,8 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
     counter, *bounds = exactly(4, op.operands)
     (body,), (start, stop, step) = exactly(1, op.regions, "region"), lowering.scalars(bounds)
     if step.high <= 0:
-        raise Fault(
-            "operand",
-            "the step of an `scf.for` must be positive",
-            help="count up, and subtract the counter from its bound",
-        )
+        hint = "count up, and subtract the counter from its bound"
+        raise Fault("operand", "the step of an `scf.for` must be positive", help=hint)
     if step.low <= 0:
         require(lowering, binary(">", step, ZERO), "the step of an scf.for must be positive")
     dtype = dtype_of(op.types[-1]) if op.types else "i64"
@@ -210,23 +210,18 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
     lowering.frame.meanings[counter] = wrapped(_counter(count, start, stop, step), dtype)
     declared = len(lowering.storages)
     with lowering.loop():
-        for index, name in enumerate(names):
-            first = results[index]
-            lowering.bind(
-                name, _rebuilt(lowering, name, carried[index], [first]) if index in carried else first
-            )
+        for i, (name, first) in enumerate(zip(names, results, strict=True)):
+            lowering.bind(name, _rebuilt(lowering, name, carried[i], [first]) if i in carried else first)
         following = _lower_region(lowering, body)
         exactly(len(names), following, "yielded value")
-        _advance(
-            lowering, body, [(carried[i], _parts(following[i], results[i]), type_list[i]) for i in carried]
-        )
+        moves = [(carried[i], _parts(following[i], results[i]), type_list[i]) for i in carried]
+        _advance(lowering, body, moves)
     lowering.code.add("ENDFOR", body.end)
     for index, registers in carried.items():
         if isinstance(last := following[index], Tile):
             lowering.keep_alive(last.storage, since)
-        results[index] = _rebuilt(
-            lowering, op.results[index], registers, [results[index], last], lowering.storages[:declared]
-        )
+        earlier = lowering.storages[:declared]
+        results[index] = _rebuilt(lowering, op.results[index], registers, [results[index], last], earlier)
     return results
 
 

@@ -1,14 +1,12 @@
 """Which functions of a file make the kernel, and the parameters that it takes."""
 
-from collections.abc import Iterator
-
 from asmvm.plugin import Architecture, Fault, wording
 from asmvm_pto import types
-from asmvm_pto.control import KINDS, callee_of, kind_of
+from asmvm_pto.control import KINDS, callees, kind_of
 from asmvm_pto.listing import Listing
 from asmvm_pto.lowering import Lowering, dtype_of, group, mentions, not_modelled, operations_of
 from asmvm_pto.scalars import Scalar, bounds_of
-from asmvm_pto.tree import Argument, Function, Module, Operation
+from asmvm_pto.tree import Argument, Function, Module
 from asmvm_pto.values import Buffer, Meaning, Pointer
 
 _SUBBLOCK_INDEX = "%__pypto_spmd_subblock_idx"
@@ -20,7 +18,7 @@ _DEFAULT_EXTENT = 128
 def candidates(module: Module) -> list[Function]:
     """The functions that could be launched."""
     defined = [function for function in module.functions.values() if function.body]
-    called = {callee_of(op) for each in defined for op in operations_of(each) if op.name == "func.call"}
+    called = {callee.name for each in defined for callee in callees(module, each)}
     uncalled = [function for function in defined if function.name not in called]
     marked = [function for function in defined if function.attributes.get("pto.entry")]
     return marked or [function for function in uncalled if not function.is_private] or defined
@@ -39,16 +37,6 @@ def choose_entry(module: Module, name: str | None) -> Function:
     raise Fault("input", f"the file has no function `{name}` with a body", help=hint)
 
 
-def _reachable(module: Module, entry: Function) -> Iterator[Operation]:
-    functions = [entry]
-    for function in functions:
-        for op in operations_of(function):
-            yield op
-            callee = module.functions.get(callee_of(op)) if op.name == "func.call" else None
-            if callee and not any(callee is each for each in functions):
-                functions.append(callee)
-
-
 def _peers(function: Function) -> set[str]:
     return {
         str(op.attributes["peer_func"])[1:] for op in operations_of(function) if "peer_func" in op.attributes
@@ -60,16 +48,16 @@ def functions_by_core(module: Module, entry: Function) -> dict[str | None, Funct
     if kind := kind_of(entry):
         found = {kind: entry}
         for other in module.functions.values():
-            is_twin = {entry.name[-4:], other.name[-4:]} == {"_aic", "_aiv"} and entry.name[
-                :-4
-            ] == other.name[:-4]
+            suffixes = {entry.name[-4:], other.name[-4:]}
+            is_twin = suffixes == {"_aic", "_aiv"} and entry.name[:-4] == other.name[:-4]
             if other.body and (is_twin or other.name in _peers(entry) or entry.name in _peers(other)):
                 found.setdefault(kind_of(other) or kind, other)
         return {kind: found[kind] for kind in KINDS if kind in found}
-    named = set()
-    for op in _reachable(module, entry):
-        callee = module.functions.get(callee_of(op)) if op.name == "func.call" else None
-        named.add(kind_of(callee) if callee else op.name.removeprefix("pto.section."))
+    reached = [entry]
+    for function in reached:
+        reached.extend(each for each in callees(module, function) if not any(each is r for r in reached))
+    named = {kind_of(function) for function in reached}
+    named |= {op.name.removeprefix("pto.section.") for function in reached for op in operations_of(function)}
     return {kind: entry for kind in KINDS if kind in named} or {None: entry}
 
 

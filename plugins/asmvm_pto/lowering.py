@@ -206,9 +206,8 @@ class Lowering:
 
     def register(self, name: str, dtype: str = "i64") -> Scalar:
         name = self.names.claim(name)
-        self.declarations.add(
-            f".reg {name}" if dtype in ("i64", "i1") else f".reg {dtype} {name}", self.location
-        )
+        text = f".reg {name}" if dtype in ("i64", "i1") else f".reg {dtype} {name}"
+        self.declarations.add(text, self.location)
         return Scalar(name, *scalars.bounds_of(dtype))
 
     def emit(self, text: Text) -> None:

@@ -95,11 +95,7 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     _record(lowering, mnemonic, operands, [0, 3] if mnemonic in _OUTPUTS_APART else range(len(outputs)))
     match operands:
         case [Tile(storage=padded), Tile(storage=source)] if mnemonic == "TFILLPAD":
-            is_larger = (padded.format.rows, padded.format.columns) != (
-                source.format.rows,
-                source.format.columns,
-            )
-            mnemonic += "_EXPAND" * is_larger
+            mnemonic += "_EXPAND" * (padded.format.shape != source.format.shape)
     _supply_scratch(lowering, op, mnemonic, operands)
     options = _options(op)
     if mnemonic == "TCVT" and not any(option.startswith("sat=") for option in options):
@@ -133,22 +129,21 @@ def _record(lowering: Lowering, mnemonic: str, operands: list[Meaning], outputs:
 
 def _lands_on_itself(copy: Tile, source: Tile, starts: Sequence[Meaning]) -> bool:
     """Whether copying `source`, from that row and column on, leaves every byte as it is."""
-    form = source.storage.format
-    if (copy.storage.format.space, copy.storage.format.dtype, copy.storage.format.layout) != (
-        form.space,
-        form.dtype,
-        form.layout,
-    ):
+    form, other = source.storage.format, copy.storage.format
+    if (other.space, other.dtype, other.layout) != (form.space, form.dtype, form.layout):
         return False
     corner = tuple(each for each in starts if isinstance(each, Scalar)) or (ZERO, ZERO)
     if len(corner) != 2:
         return False
     if form.layout not in ("row", "col"):
         is_whole = copy.starts is source.starts is None and corner == (ZERO, ZERO)
-        is_alike = (copy.storage.format.rows, copy.storage.format.columns) == (form.rows, form.columns)
-        return is_whole and is_alike and copy.storage.address == source.storage.address is not None
+        return (
+            is_whole
+            and other.shape == form.shape
+            and copy.storage.address == source.storage.address is not None
+        )
     lines, pitch = (0, "columns") if form.layout == "row" else (1, "rows")
-    if copy.valid[lines].constant != 1 and getattr(copy.storage.format, pitch) != getattr(form, pitch):
+    if copy.valid[lines].constant != 1 and getattr(other, pitch) != getattr(form, pitch):
         return False
     to, *parts = (byte_offset(each).constant for each in (copy, source, source._replace(starts=corner)))
     match copy.storage.address, to, source.storage.address, *parts:
@@ -174,9 +169,8 @@ def _require_one_kind(lowering: Lowering, operands: list[Meaning]) -> None:
 def _supply_scratch(lowering: Lowering, op: Operation, mnemonic: str, operands: list[Meaning]) -> None:
     match mnemonic, operands:
         case _, [Tile(), Tile(storage=source)] if mnemonic in _WITH_SCRATCH:
-            operands.append(
-                _scratch(lowering, source.format, is_idle=bool(_idle_scratch(lowering, mnemonic)))
-            )
+            is_idle = bool(_idle_scratch(lowering, mnemonic))
+            operands.append(_scratch(lowering, source.format, is_idle=is_idle))
         case "TCOLSUM", [Tile(), Tile(storage=source)] if op.attributes.get("isBinary"):
             operands.append(_scratch(lowering, source.format))
         case "TQUANT", [Tile(storage=result), Tile(storage=source), _, *rest]:
@@ -190,11 +184,8 @@ def _supply_scratch(lowering: Lowering, op: Operation, mnemonic: str, operands: 
 
 
 def _operand(lowering: Lowering, item: Attribute, *, is_idle: bool = False) -> Meaning:
-    if (
-        is_idle
-        and isinstance(scratch := lowering.frame.meanings.get(str(item)), Tile)
-        and not scratch.storage.shares
-    ):
+    scratch = lowering.frame.meanings.get(str(item)) if is_idle else None
+    if isinstance(scratch, Tile) and not scratch.storage.shares:
         scratch.storage.is_idle_scratch = True
         return scratch
     found = lowering.meaning(item)

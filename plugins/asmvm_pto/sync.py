@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from asmvm_pto.lowering import Lowering, Rule, exactly, not_modelled, whole_number
+from asmvm_pto.lowering import Lowering, Rule, exactly, group, not_modelled, whole_number
 from asmvm_pto.scalars import Scalar
 from asmvm_pto.tree import Attribute, Operation
 
@@ -56,7 +56,7 @@ def _cross_flag(mnemonic: str, mode: int, lowering: Lowering, op: Operation) -> 
 
 
 def _sync_all(lowering: Lowering, op: Operation) -> None:
-    cores = exactly(1, op.groups["core_type"].items if "core_type" in op.groups else [], "`core_type`")[0]
+    cores = exactly(1, group(op, "core_type"), "`core_type`")[0]
     lowering.emit("SYNCALL" if cores == "mix" else "SYNCALL cores=alike")
 
 

@@ -79,28 +79,23 @@ def declare_tile(
     lowering.accesses.add(Declaration(storage))
     space = lowering.arch.space(form.space)
     options = {
-        "valid": listed(valid) != listed((form.rows, form.columns)) and f"[{listed(valid)}]",
+        "valid": listed(valid) != listed(form.shape) and f"[{listed(valid)}]",
         "layout": space and form.layout != space.layout and form.layout,
         "pad": form.pad,
         "compact": form.compact,
     }
     shape = f"{form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)
-    kind = ""
-    if all(extent.constant is not None for extent in valid):
-        kind = ", dynamic" if form.is_dynamic else ", static" * bool(options["valid"])
+    is_constant = all(extent.constant is not None for extent in valid)
+    kind = ", dynamic" if form.is_dynamic else ", static" * bool(options["valid"])
+
+    def declaration() -> str:
+        text = f".tile {storage.name} {shape}{placement.clause(storage)}{tail}"
+        return text + kind if is_constant and not storage.is_reshaped else text
+
     lowering.emit(lambda: f".tile {storage.anchor} {shape} @ 0{tail}" if storage.anchor else "")
-    lowering.emit(
-        lambda: (
-            f".tile {storage.name} {shape}"
-            + placement.clause(storage)
-            + tail
-            + kind * (not storage.is_reshaped)
-            if storage.uses or storage.is_idle_scratch
-            else ""
-        )
-    )
-    if lowering.loops and all(extent.constant is not None for extent in valid):
+    lowering.emit(lambda: declaration() if storage.uses or storage.is_idle_scratch else "")
+    if lowering.loops and is_constant:
         # A declaration of constants is not run, so the next trip would keep this one's shape.
         lowering.emit(lambda: f"TSETVALID {storage.name}, {listed(valid)}" if storage.is_reshaped else "")
     return Tile(storage, valid)
@@ -165,10 +160,8 @@ def _reinterpret(lowering: Lowering, op: Operation) -> Tile:
     offset = byte_offset(source)
     address = source.storage.name + ("" if offset.constant == 0 else f" + ({offset})")
     form = format_of(lowering, kind)
-    keeps_shape = kind.shape == (source.storage.format.rows, source.storage.format.columns)
-    tile = declare_tile(
-        lowering, name, form, valid_shape(kind, (), source.valid if keeps_shape else None), address
-    )
+    valid = valid_shape(kind, (), source.valid if kind.shape == source.storage.format.shape else None)
+    tile = declare_tile(lowering, name, form, valid, address)
     tile.storage.shares = [source.storage, *source.storage.shares]
     tile.storage.is_view = True
     return tracked(lowering, name, tile)
@@ -227,9 +220,8 @@ def _get_value(lowering: Lowering, op: Operation) -> Scalar:
 
 def _set_value(lowering: Lowering, op: Operation) -> None:
     (offset, value), (target,) = exactly(2, group(op, "ins")), exactly(1, group(op, "outs"))
-    lowering.accesses.add(
-        Access([], [Tile(lowering.get(target, Tile).storage, (integer(1),) * 2, (ZERO, ZERO))])
-    )
+    element = Tile(lowering.get(target, Tile).storage, (integer(1),) * 2, (ZERO, ZERO))
+    lowering.accesses.add(Access([], [element]))
     lowering.emit(f"ST {_element(lowering, target, offset)}, {lowering.get(value, Scalar)}")
 
 

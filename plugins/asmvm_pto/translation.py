@@ -48,9 +48,8 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
 
 def _target(function: Function) -> str:
     device = str(function.attributes.get("pto.device-spec", ""))
-    target = str(
-        function.attributes.get("pto.target_arch", "a5" if "950" in device or "_95" in device else "a3")
-    )
+    default = "a5" if "950" in device or "_95" in device else "a3"
+    target = str(function.attributes.get("pto.target_arch", default))
     return _TARGETS.get(target, target)
 
 

@@ -72,6 +72,10 @@ class Format(NamedTuple):
     compact: str | None = None
     is_dynamic: bool = False
 
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.columns
+
 
 @dataclass(eq=False)
 class Storage:

@@ -118,9 +118,8 @@ def _invalidate(lowering: Lowering, op: Operation) -> None:
         return
     (operand,) = exactly(1, op.operands)
     line = lowering.meaning(operand)
-    lowering.emit(
-        f"DCCI {line.address if isinstance(line, View) else _element(lowering.get(operand, Pointer))}"
-    )
+    address = line.address if isinstance(line, View) else _element(lowering.get(operand, Pointer))
+    lowering.emit(f"DCCI {address}")
 
 
 RULES: dict[str, Rule] = {

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 import asmvm
-from asmvm.diagnostics.source import Source
-from asmvm_pto.translation import translate
+from asmvm import registry
+from asmvm.assembler import Settings
+from asmvm.assembler.translation import read_program
 
 KERNELS = Path(__file__).parents[1] / "pto"
 TILE = "!pto.tile_buf<vec, 8x8xf32, valid=?x?>"
@@ -66,7 +67,7 @@ def z_of(kernel, n=0, **options):
 
 
 def assembly_of(path):
-    return "\n".join(line.text for line in translate(Source(path.name, path.read_text()), None, None).lines)
+    return read_program(path, None, Settings(), registry.installed())[0].text
 
 
 def test_ragged_softmax_and_its_assembly_agree_with_numpy():

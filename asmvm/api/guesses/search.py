@@ -255,10 +255,8 @@ class _Search:
     def _lengths(self, survey: Survey) -> dict[str, int]:
         lengths = {}
         for buffer in self._open:
-            views, declared = (
-                [view for view in self._views if view.buffer is buffer],
-                _declared_length(buffer),
-            )
+            views = [view for view in self._views if view.buffer is buffer]
+            declared = _declared_length(buffer)
             length = -(-max((survey.ends.get(view, 0) for view in views), default=0) // buffer.dtype.size)
             # A survey sees all of a view that stays in place, but only a sample of other accesses.
             is_exact = any(self._dependence.of(view.shape) for view in views) and all(

@@ -84,12 +84,8 @@ class Surveyor:
             cores = kinds.count(kind)
             for end in (0, 1):
                 variables = list(self._program.variables)
-                variables[: len(CORE_VALUES)] = (
-                    end * (self._blocks - 1),
-                    self._blocks,
-                    end * (cores - 1),
-                    cores,
-                )
+                block, core = end * (self._blocks - 1), end * (cores - 1)
+                variables[: len(CORE_VALUES)] = block, self._blocks, core, cores
                 for parameter, value in scalars.items():
                     variables[parameter.variable.index] = value
                 self._walk(found, kind, variables, data, end)
