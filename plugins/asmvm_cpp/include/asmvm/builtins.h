@@ -1,0 +1,52 @@
+// The calls that asmvm's front end lowers. Everything else in these headers is plain C++ over them.
+//
+// An instruction is a row of calls in one basic block: asmvm_begin, one for each operand in the order of
+// the assembly, and asmvm_end. Work out every value before asmvm_begin, so that no branch falls within a row.
+// Each `const char*`, and each number marked "constant", must be known once the entry is optimised.
+#pragma once
+
+#define ASMVM_BUILTIN extern "C" __attribute__((nomerge, nothrow, leaf, convergent))
+#define ASMVM_INLINE inline __attribute__((always_inline))
+
+ASMVM_BUILTIN void asmvm_begin(const char* mnemonic);
+ASMVM_BUILTIN void asmvm_end();
+
+// The next operand is written `name=...`.
+ASMVM_BUILTIN void asmvm_option(const char* name);
+ASMVM_BUILTIN void asmvm_integer(long long value);
+ASMVM_BUILTIN void asmvm_real(double value);
+// A keyword, or a pipe.
+ASMVM_BUILTIN void asmvm_word(const char* word);
+
+// Gives a tile its identity, and the name of the variable that is being constructed.
+ASMVM_BUILTIN long long asmvm_new_tile();
+// Makes `alias` a tile that shares the bytes of `parent` on purpose.
+ASMVM_BUILTIN void asmvm_alias(long long alias, long long parent);
+// A tile's valid region. `options` is the rest of its declaration, such as "layout=col, pad=zero, dynamic".
+// The shape is constant. A negative address means that it has none yet.
+ASMVM_BUILTIN void asmvm_tile(long long identity, const char* space, const char* type, long long rows, long long columns,
+                              const char* options, long long address, long long valid_rows, long long valid_columns);
+// Narrows the tile just given to a window.
+ASMVM_BUILTIN void asmvm_window(long long row, long long column, long long rows, long long columns);
+
+// A view of global memory, outermost dimension first, in elements. Leading extents that are a constant 1 are dropped,
+// down to two dimensions.
+ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, long long n0, long long n1, long long n2,
+                                long long n3, long long n4, long long s0, long long s1, long long s2, long long s3,
+                                long long s4);
+// One element of global memory or of UB, as DCCI takes it.
+ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
+
+// A queue between cores, which both kinds of core know by its constant `id`. The rest is its `.queue` declaration.
+ASMVM_BUILTIN void asmvm_queue(long long id, const char* direction, const char* type, long long rows, long long columns,
+                               long long slots, const char* split);
+
+// A pointer into an on-chip memory, for raw accesses. Casting an integer to a pointer means UB too.
+ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);
+// BLOCK_IDX, BLOCK_NUM, SUBBLOCK_IDX or SUBBLOCK_NUM.
+ASMVM_BUILTIN __attribute__((const)) long long asmvm_core_value(const char* name);
+ASMVM_BUILTIN void asmvm_assert(bool holds, const char* reason);
+// An error at this line, if the entry reaches it.
+ASMVM_BUILTIN void asmvm_not_modelled(const char* what);
+// Stands before the call of a kernel in a host function, for `kernel<<<blocks, ...>>>`.
+ASMVM_BUILTIN void asmvm_launch(long long blocks);
