@@ -1,0 +1,1 @@
+"""From C++ source to the optimised IR of one entry."""

@@ -1,0 +1,82 @@
+"""The user's files that a translation unit is made of."""
+
+import os
+import re
+from collections.abc import Iterable, Sequence
+
+from asmvm.plugin import Fault, Source, limits, wording
+from asmvm_cpp.compiler import rewriting, toolchain
+
+_INCLUDE = re.compile(r'(?:#[ \t]*include|__has_include[ \t]*\()[ \t]*([<"])([^">\n]+)[">]')
+
+
+class Sources:
+    """The main file and all that it may include, whatever its conditions say, by absolute path."""
+
+    def __init__(self, main: Source, include: Sequence[str]) -> None:
+        self.main = main
+        self.path = os.path.abspath(main.name)
+        self.folders = [os.path.abspath(folder) for folder in include]
+        self.files = {self.path: main}
+        self._others: dict[str, Source] = {}
+        self._follow(self.path)
+
+    def add(self, paths: Iterable[str]) -> None:
+        """Takes in files that only the preprocessor could find, as through `#include MACRO`."""
+        for path in paths:
+            if path not in self.files:
+                self.files[path] = self.read(path)
+                self._follow(path)
+
+    def read(self, path: str) -> Source:
+        """Any file that the compiler names; one that cannot be read is empty."""
+        path = os.path.abspath(path)
+        if path not in self.files and path not in self._others:
+            self._others[path] = Source(self._shown(path), _text_of(path))
+        return self.files.get(path) or self._others[path]
+
+    def rewritten(self) -> dict[str, str]:
+        """What the compiler is to see of each file."""
+        return {path: rewriting.rewrite(source.text) for path, source in self.files.items()}
+
+    def mention(self, pattern: str) -> bool:
+        texts = (source.text for source in self.files.values() if re.search(pattern, source.text))
+        return any(re.search(pattern, rewriting.code_of(text)) for text in texts)
+
+    def _follow(self, first: str) -> None:
+        pending = [first]
+        for path in pending:
+            for bracket, name in _INCLUDE.findall(self.files[path].text):
+                found = self._find(name, os.path.dirname(path) if bracket == '"' else None)
+                if found and found not in self.files and is_users(found):
+                    self.files[found] = self.read(found)
+                    pending.append(found)
+            if len(self.files) > limits.INCLUDES:
+                raise Fault("limit", f"the file includes more than {limits.INCLUDES} others")
+
+    def _find(self, name: str, beside: str | None) -> str | None:
+        folders = [*([beside] if beside else []), str(toolchain.HEADERS), *self.folders]
+        paths = (os.path.join(folder, name) for folder in folders)
+        return next((os.path.normpath(path) for path in paths if os.path.isfile(path)), None)
+
+    def _shown(self, path: str) -> str:
+        is_near = not os.path.isabs(self.main.name) and path.startswith(os.path.join(os.getcwd(), ""))
+        return os.path.relpath(path) if is_near else path
+
+
+def is_users(path: str) -> bool:
+    """Whether a file is neither one of our headers nor one of the compiler's."""
+    ours = (os.path.join(folder, "") for folder in (toolchain.HEADERS, toolchain.zig().parent))
+    return not path.startswith(("<", *ours))
+
+
+def _text_of(path: str) -> str:
+    if not os.path.isfile(path):
+        return ""
+    if os.path.getsize(path) > limits.SOURCE_BYTES:
+        raise Fault("limit", f"`{path}` is larger than {wording.size(limits.SOURCE_BYTES)}")
+    try:
+        with open(path, encoding="utf-8", errors="replace") as file:
+            return file.read()
+    except OSError as error:
+        raise Fault("input", f"cannot read `{path}`: {error.strerror}") from None

@@ -1,0 +1,39 @@
+"""Reduces a module to one entry, with every call inlined and optimised."""
+
+import re
+
+from asmvm.plugin import Fault
+from asmvm_cpp.compiler import cache, toolchain
+from asmvm_cpp.compiler.entries import SYMBOL
+
+_PASSES = "-O2 -fno-unroll-loops -fno-builtin -disable-free -mllvm -enable-load-pre=false"
+_LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) )*"
+_HEAD = re.compile(rf"^define {_LINKAGE}([^@\n]*){SYMBOL}(\(.*?) (#\d+)(.*)$", re.MULTILINE)
+_PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
+_KEPT_ALIVE = re.compile(r"^@llvm\.(?:compiler\.)?used = .*$", re.MULTILINE)
+_ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
+
+
+def specialise(module: str, entry: str) -> str:
+    flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
+    text = _inlinable(module, entry)
+
+    def optimise() -> str:
+        outcome = toolchain.clang(flags, text)
+        if not outcome.succeeded:
+            raise Fault("not-modelled", f"the compiler cannot optimise this kernel: {outcome.messages[:300]}")
+        return outcome.output
+
+    return cache.remembered(cache.key(toolchain.identity(), *flags, text), optimise)
+
+
+def _inlinable(module: str, entry: str) -> str:
+    """Only the entry is visible from outside, so the optimiser drops the rest once it is inlined."""
+
+    def head(found: re.Match[str]) -> str:
+        result, symbol, parameters, attributes, rest = found.groups()
+        linkage, inlining = ("dso_local", "") if symbol == entry else ("internal", " alwaysinline")
+        return f"define {linkage} {result}@{symbol}{parameters}{inlining} {attributes}{_PLACEMENT.sub('', rest)}"
+
+    module = _ATTRIBUTES.sub(lambda found: re.sub(r" (?:noinline|optnone)\b", "", found[0]), module)
+    return _HEAD.sub(head, _KEPT_ALIVE.sub("", module))
