@@ -1,0 +1,79 @@
+"""How C++ writes what helps and `sync` propose."""
+
+from asmvm.plugin import Architecture, Fence, fixes, plans
+from asmvm_isa.traits import CrossCoreFlags
+
+_NAMES: dict[fixes.Role, str] = {
+    "set flag": "set_flag",
+    "wait flag": "wait_flag",
+    "fence": "mem_bar",
+    "wait for cores": "wait_flag_dev",
+    "core barrier": "SYNCALL()",
+    "load": "p[i]",
+    "store": "p[i] = x",
+    "uncached load": "ld_dev",
+    "uncached store": "st_dev",
+    "flush": "dcci",
+    "drain": "dsb",
+    "push": "TPUSH",
+    "pop": "TPOP",
+    "free": "TFREE",
+    "clear tile": "TEXPANDS",
+    "place tile": "TASSIGN",
+    "set valid shape": "SetValidShape",
+}
+_INSTRUCTIONS: dict[fixes.Role, str] = {
+    "flush": "DCCI",
+    "uncached load": "LD_DEV",
+    "uncached store": "ST_DEV",
+}
+"""For the roles that only some chips have."""
+_ACCESSES = {"vector load": "VLD", "vector store": "VST", "scalar load": "LD", "scalar store": "ST"}
+_AMONG_VECTOR_CORES, _CUBE_AND_VECTORS = 1, 2
+
+
+class CppSpelling(fixes.Spelling):
+    def __init__(self, arch: Architecture) -> None:
+        self._wait_names_pipe = not arch.trait(CrossCoreFlags).wait_stalls_issue
+
+    def plan(self, plan: plans.Plan | fixes.CrossFlag) -> str:
+        match plan:
+            case plans.SetFlag(source, destination, event):
+                return f"set_flag(PIPE_{source}, PIPE_{destination}, {_event(event)})"
+            case plans.WaitFlag(source, destination, event):
+                return f"wait_flag(PIPE_{source}, PIPE_{destination}, {_event(event)})"
+            case plans.Barrier(pipe):
+                return f"pipe_barrier(PIPE_{pipe})"
+            case plans.AcquireLock(pipe, number):
+                return f"get_buf(PIPE_{pipe}, {number}, 0)"
+            case plans.ReleaseLock(pipe, number):
+                return f"rls_buf(PIPE_{pipe}, {number}, 0)"
+            case fixes.CrossFlag(pipe, event, True):
+                return f"wait_flag_dev({f'PIPE_{pipe}, ' * self._wait_names_pipe}{event})"
+            case fixes.CrossFlag(pipe, event, False, among_alike):
+                mode = _AMONG_VECTOR_CORES if among_alike else _CUBE_AND_VECTORS
+                return f"ffts_cross_core_sync(PIPE_{pipe}, 1 | ({mode} << 4) | ({event} << 8))"
+            case Fence([earlier], [later]):
+                return f"mem_bar({_ACCESSES[earlier]}_{_ACCESSES[later]})"
+            case plans.CacheFlush(None):
+                return "dcci((__gm__ void*)0, ENTIRE_DATA_CACHE)"
+            case plans.CacheDrain():
+                return "dsb(DSB_ALL)"
+        return super().plan(plan)
+
+    def statement(self, plan: plans.Plan | fixes.CrossFlag) -> str:
+        return f"{self.plan(plan)};"
+
+    def role(self, role: fixes.Role, operand: str = "") -> str:
+        if not operand:
+            return _NAMES[role]
+        if role == "flush":
+            return f"dcci(&{operand}, SINGLE_CACHE_LINE);"
+        return f"{_NAMES[role]}({operand}{', tile' * (role != 'free')})"
+
+    def is_offered(self, role: fixes.Role, arch: Architecture) -> bool:
+        return role not in _INSTRUCTIONS or arch.offers(_INSTRUCTIONS[role])
+
+
+def _event(event: object) -> str:
+    return f"EVENT_ID{event}" if isinstance(event, int) else f"(event_t)({event})"
