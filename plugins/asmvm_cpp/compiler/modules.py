@@ -1,6 +1,6 @@
 """Compiles a translation unit to LLVM IR, with no passes run."""
 
-import functools
+import contextlib
 import json
 import os
 import re
@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from asmvm.plugin import Fault
-from asmvm_cpp.compiler import cache, errors, toolchain
+from asmvm_cpp.compiler import cache, errors, headers, toolchain
 from asmvm_cpp.compiler.sources import Sources, is_users
 
 _LANGUAGE = (
@@ -22,31 +22,41 @@ _CODE = (
     "-debug-info-kind=constructor -dwarf-version=4 -fdebug-compilation-dir=/ -disable-free"
 )
 _MESSAGES = "-w -Wno-c++11-narrowing -ferror-limit 10 -fno-caret-diagnostics -fno-diagnostics-fixit-info"
-_PTO_HEADER = "pto/pto-inst.hpp"
+_UNUSABLE = re.compile(r"error: .*(?:PCH|AST|precompiled) (?:file|header)")
 
 
 def macro_flags(macros: Mapping[str, object]) -> list[str]:
+    return [f"-D{name}={value}" for name, value in _spelled(macros).items()]
+
+
+def _spelled(macros: Mapping[str, object]) -> dict[str, str]:
     for name, value in macros.items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", name) or re.search(r"[\n\r\0]", str(value)):
-            raise Fault("input", f"cannot define the macro {name!r} as {value!r}", help="write `-D NAME=VALUE`")
-    return [f"-D{name}={int(value) if isinstance(value, bool) else value}" for name, value in macros.items()]
+        if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or re.search(r"[\n\r\0]", str(value)):
+            hint = "a macro has a C++ name, and a value of one line"
+            raise Fault("input", f"cannot define the macro {name!r} as {value!r}", help=hint)
+    return {name: str(int(value) if isinstance(value, bool) else value) for name, value in macros.items()}
 
 
 def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
-    """Our headers come before the user's folders, which may well hold the vendor's."""
-    flags = [
-        "-cc1",
-        *toolchain.TARGET,
-        *f"{_LANGUAGE} {_CODE} {_MESSAGES}".split(),
-        *toolchain.system_flags(),
-        f"-I{toolchain.HEADERS}",
-        *macro_flags(macros),
-    ]
+    common = ["-cc1", *toolchain.TARGET, *f"{_LANGUAGE} {_CODE} {_MESSAGES}".split()]
+    common += [*toolchain.system_flags(), f"-I{toolchain.HEADERS}"]
+    flags = [*common, *macro_flags(macros), *(f"-I{folder}" for folder in sources.folders)]
     texts = sources.rewritten()
-    key = cache.key(toolchain.identity(), _headers_digest(), json.dumps([flags, sources.folders, texts]))
+    key = cache.key(headers.digest(), json.dumps([flags, texts]))
     if (module := cache.load(key)) is not None:
         return module
-    outcome, opened = _compile(sources, texts, flags)
+    outcome = None
+    if precompiled := headers.precompiled(sources, common, _spelled(macros)):
+        # Its key vouches for it; clang's own check would refuse it when a header has merely been touched.
+        with contextlib.suppress(toolchain.Crash):
+            outcome, opened = _compile(texts, [*flags, "-fno-validate-pch", "-include-pch", str(precompiled)])
+        if outcome is None or _UNUSABLE.search(outcome.messages):
+            outcome = None
+            with contextlib.suppress(OSError):
+                precompiled.unlink()
+    if outcome is None:
+        outcome, opened = _compile(texts, [*flags, "-include", str(toolchain.PRELUDE)])
+    # The key must cover every file, so it is found only once these have been added.
     if unforeseen := [path for path in opened if is_users(path) and path not in sources.files]:
         sources.add(unforeseen)
         return compile_module(sources, macros)
@@ -56,24 +66,20 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
     return outcome.output
 
 
-def _compile(
-    sources: Sources, texts: Mapping[str, str], flags: Sequence[str]
-) -> tuple[toolchain.Outcome, list[str]]:
-    """Also gives the files that were included. Clang reads copies, so a file saved meanwhile spoils no entry."""
+def _compile(texts: Mapping[str, str], flags: Sequence[str]) -> tuple[toolchain.Outcome, list[str]]:
+    """Compiles the first of `texts`, and lists the files that it included.
+
+    Clang reads copies, so a file that is saved meanwhile cannot be cached under its old content.
+    """
     with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
         listing = Path(scratch, "included")
-        arguments = [*flags, *(f"-I{folder}" for folder in sources.folders), "-include", str(toolchain.PRELUDE)]
+        arguments = [*flags, "-header-include-file", str(listing), "-emit-llvm", "-o", "-"]
         for number, (path, text) in enumerate(texts.items()):
+            if ";" in path:
+                raise Fault("input", f"the compiler cannot read `{path}`", help="take the `;` out of the path")
             copy = Path(scratch, str(number))
             copy.write_text(text, "utf-8", "replace")
             arguments += ["-remap-file", f"{path};{copy}"]
-        arguments += ["-header-include-file", str(listing), "-emit-llvm", "-o", "-", "-x", "c++", sources.path]
-        outcome = toolchain.clang(arguments)
+        outcome = toolchain.clang([*arguments, "-x", "c++", next(iter(texts))])
         lines = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
     return outcome, [os.path.abspath(re.sub(r"\\(.)", r"\1", line)) for line in lines]
-
-
-@functools.cache
-def _headers_digest() -> str:
-    paths = sorted(os.path.join(top, name) for top, _, names in os.walk(toolchain.HEADERS) for name in names)
-    return cache.key(*(part for path in paths for part in (path, Path(path).read_bytes())))

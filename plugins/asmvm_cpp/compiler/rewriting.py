@@ -18,6 +18,10 @@ def code_of(text: str) -> str:
     return _COMMENT_OR_LITERAL.sub(lambda found: _blank(found[0]), text)
 
 
+def without_comments(text: str) -> str:
+    return _COMMENT_OR_LITERAL.sub(lambda found: _blank(found[0]) if found[0][0] == "/" else found[0], text)
+
+
 def rewrite(text: str) -> str:
     """Drops `[aicore]`, and writes `k<<<n, ...>>>(a)` as `ASMVM_LAUNCH(n, ...), k(a)`."""
     if "<<<" not in text and not _PLACES.search(text):

@@ -47,15 +47,16 @@ class Sources:
         pending = [first]
         for path in pending:
             for bracket, name in _INCLUDE.findall(self.files[path].text):
-                found = self._find(name, os.path.dirname(path) if bracket == '"' else None)
+                found = self.find(name, path if bracket == '"' else None)
                 if found and found not in self.files and is_users(found):
                     self.files[found] = self.read(found)
                     pending.append(found)
             if len(self.files) > limits.INCLUDES:
                 raise Fault("limit", f"the file includes more than {limits.INCLUDES} others")
 
-    def _find(self, name: str, beside: str | None) -> str | None:
-        folders = [*([beside] if beside else []), str(toolchain.HEADERS), *self.folders]
+    def find(self, name: str, beside: str | None) -> str | None:
+        """As clang does. Our headers come before the user's folders, which may well hold the vendor's."""
+        folders = [*([os.path.dirname(beside)] if beside else []), str(toolchain.HEADERS), *self.folders]
         paths = (os.path.join(folder, name) for folder in folders)
         return next((os.path.normpath(path) for path in paths if os.path.isfile(path)), None)
 

@@ -11,6 +11,8 @@ _LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externa
 _HEAD = re.compile(rf"^define {_LINKAGE}([^@\n]*){SYMBOL}(\(.*?) (#\d+)(.*)$", re.MULTILINE)
 _PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
 _KEPT_ALIVE = re.compile(r"^@llvm\.(?:compiler\.)?used = .*$", re.MULTILINE)
+# Most of a small kernel's debug information would be the `using` declarations of the standard headers.
+_IMPORTS = re.compile(r", imports: !\d+")
 _ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
 
 
@@ -36,4 +38,4 @@ def _inlinable(module: str, entry: str) -> str:
         return f"define {linkage} {result}@{symbol}{parameters}{inlining} {attributes}{_PLACEMENT.sub('', rest)}"
 
     module = _ATTRIBUTES.sub(lambda found: re.sub(r" (?:noinline|optnone)\b", "", found[0]), module)
-    return _HEAD.sub(head, _KEPT_ALIVE.sub("", module))
+    return _HEAD.sub(head, _KEPT_ALIVE.sub("", _IMPORTS.sub("", module)))

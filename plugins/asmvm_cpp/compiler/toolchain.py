@@ -40,6 +40,10 @@ _LIBRARY_SETTINGS = (
 )
 
 
+class Crash(Fault):
+    """Clang ended by a signal, within its limits."""
+
+
 class Outcome(NamedTuple):
     succeeded: bool
     output: str
@@ -116,4 +120,4 @@ def _stopped(status: int, messages: str) -> Fault:
         return Fault("limit", f"compiling needs more than {wording.size(MEMORY_BYTES)} of memory", help=hint)
     how = signal.strsignal(-status) if status < 0 else f"status {status}"
     hint = "\n".join(messages.splitlines()[:3]) or "very deep nesting can exhaust its stack"
-    return Fault("limit", f"the compiler stopped abnormally ({how})", help=hint)
+    return Crash("limit", f"the compiler stopped abnormally ({how})", help=hint)
