@@ -8,7 +8,7 @@ from typing import Any
 import ml_dtypes
 import numpy as np
 
-from asmvm import limits
+from asmvm import limits, registry
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location
@@ -93,11 +93,33 @@ def _as_array(buffer: Buffer, value: Any) -> Array:
     if array.dtype.hasobject and not array.ndim:
         message = f"`{buffer.name}` is not an array, but a {type(value).__name__}"
         raise _refusal(buffer, message, "give a numpy array")
-    if array.dtype not in (dtype.numpy, dtype.numpy.newbyteorder()):
+    if buffer.is_untyped and array.ndim and array.dtype != dtype.numpy and _is_element_type(array.dtype):
+        if array.nbytes % dtype.size:
+            message = f"`{buffer.name}` is read as {dtype}, but has {wording.count(array.nbytes, 'byte')}"
+            raise _refusal(buffer, message, f"pad the array to a multiple of {dtype.size} bytes")
+    elif array.dtype not in (dtype.numpy, dtype.numpy.newbyteorder()):
         message = f"`{buffer.name}` is declared {dtype}, but the array holds {array.dtype.name}"
         hint = f"convert it with `.astype('{dtype.numpy.name}')`, or change the declaration"
         raise _refusal(buffer, message, hint)
     return array
+
+
+def _is_element_type(numpy_type: np.dtype[Any]) -> bool:
+    return any(each.numpy == numpy_type for each in registry.installed().types.values())
+
+
+def flattened(program: Program, given: Mapping[str, Any]) -> dict[str, Array]:
+    """The arrays of `guess` buffers that have another shape or type, as those buffers hold them."""
+    flat = {}
+    for buffer in program.buffers:
+        array = given.get(buffer.name)
+        if array is None or not buffer.is_guess or is_fill(buffer, array):
+            continue
+        if array.dtype != buffer.dtype.numpy and _is_element_type(array.dtype):
+            flat[buffer.name] = array.ravel().view(buffer.dtype.numpy)
+        elif array.ndim > 1:
+            flat[buffer.name] = array.ravel()
+    return flat
 
 
 def is_fill(buffer: Buffer, array: Array) -> bool:

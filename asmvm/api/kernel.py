@@ -134,6 +134,9 @@ def start(
     except Fault as fault:
         raise BadCall([fault.located(Location(program.source))]) from None
     given = binding.by_name(program, inputs)
+    flat = binding.flattened(program, given)
+    forms = {name: (given[name].dtype.newbyteorder("="), given[name].shape) for name in flat}
+    given |= flat
     inferred = binding.inferred_sizes(program, given)
     guessed = guess(program, given, options.blocks or program.blocks)
     sizes = guessed.lengths | inferred
@@ -143,6 +146,7 @@ def start(
         key = tuple(sizes.items())
         program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
     memory = binding.bind(program, given | guessed.scalars, options.seed, floors=guessed.floors)
+    memory.forms = forms
     memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]
     memory.assumptions += program.assumptions
     if guessed.scalars:

@@ -70,7 +70,8 @@ def _override(builder: Builder, name: str) -> Number | DType:
 
 def _buffer(role: str, d: Declaration, name: str) -> Symbol:
     _, typed = d.expect(2, value=role == "inout")
-    options = d.options(flags={"in": ["guess"], "inout": ["signal", "guess"]}.get(role, ["signal"]))
+    flags = {"in": ["guess", "untyped"], "inout": ["signal", "guess", "untyped"]}
+    options = d.options(flags=flags.get(role, ["signal"]))
     dtype, dimensions = d.typed_shape(typed)
     shape: list[Expr] = []
     for term in dimensions:
@@ -91,6 +92,8 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
     if "guess" in options and (len(size_names) != 1 or size_names[0] is None):
         hint = f"declare `.const LENGTH = 1`, and write `{name} {dtype}[LENGTH]`"
         raise Fault("operand", "`guess` needs one dimension, which is a constant's name", help=hint, at=name)
+    if "untyped" in options and "guess" not in options:
+        raise Fault("operand", "`untyped` needs a length that the array sets", help="add `guess`", at=name)
     buffer = Buffer(
         name,
         d.builder.location,
@@ -102,6 +105,7 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
         "signal" in options,
         d.builder.surroundings.allowed,
         "guess" in options,
+        "untyped" in options,
     )
     if math.prod(max(n.value, 1) for n in shape if isinstance(n, Const)) * dtype.size > limits.GM_BYTES:
         message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
@@ -214,13 +218,13 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
     ".const": (".const NAME = VALUE", _public(_constant)),
     ".in": (".in NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "in"))),
     ".out": (".out NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "out"))),
-    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess", _public(partial(_buffer, "inout"))),
+    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess, untyped", _public(partial(_buffer, "inout"))),
     ".work": (".work NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "work"))),
     ".param": (".param NAME TYPE = DEFAULT, guess", _public(_parameter)),
     ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _private(_view)),
     ".tile": (
         ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, "
-        "compact, static|dynamic",
+        "compact, static|dynamic, shares=TILE",
         _private(declare_tile),
     ),
     ".queue": (".queue NAME DIRECTION TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _private(_queue)),

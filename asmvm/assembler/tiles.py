@@ -40,7 +40,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     builder, resolver = d.builder, d.resolver
     _, where, typed = d.expect(3, at=True)
     options = d.options(
-        ["valid", "pad", "layout", "slots", "fill", "compact"], flags=["compact", "static", "dynamic"]
+        ["valid", "pad", "layout", "slots", "fill", "compact", "shares"], flags=["compact", "static", "dynamic"]
     )
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:
@@ -84,6 +84,8 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     builder.at_end(partial(_note_fixed_valid_shape, builder, tile, is_dynamic="dynamic" in options))
     if d.head.at is not None:
         _place(d, tile, d.scope.term(d.head.at))
+    if "shares" in options:
+        tile.join_family(storage.tile_name(resolver, options["shares"])[0])
     builder.program.tiles.append(tile)
     return tile
 

@@ -1,5 +1,7 @@
 """The buffers that all cores of a device share, and the arguments of one run."""
 
+from numpy.typing import DTypeLike
+
 from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Variables
 from asmvm.model.symbols import Buffer
@@ -15,12 +17,22 @@ class GlobalMemory(State):
         self.variables = variables
         """What every core starts with, parameters and sizes included."""
         self.assumptions = assumptions
+        self.forms: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {}
+        """By name, the type and the shape of each array that was given in another form than its buffer's."""
         self.version = 0
         """Grows with whatever could end another core's polling."""
 
     def overwrite(self, place: Array, data: Array) -> None:
         self.version += place.tobytes() != data.tobytes()
         place[...] = data
+
+    def outputs(self) -> dict[str, Array]:
+        """Each in the form in which it was given."""
+        found = {each.name: array for each, array in self.arrays.items() if each.role in ("out", "inout")}
+        for name, (dtype, shape) in self.forms.items():
+            if name in found:
+                found[name] = found[name].view(dtype).reshape(shape)
+        return found
 
     def bytes_of(self, buffer: Buffer) -> Array:
         return self.arrays[buffer].reshape(-1).view("u1")

@@ -356,7 +356,7 @@ class Machine(Run):
         unchecked = ["`.sync auto`: the order of each core's pipes was not checked"] * (
             program.sync == "auto"
         )
-        outputs = {buffer.name: array for buffer, array in arrays.items() if buffer.role in ("out", "inout")}
+        outputs = self.memory.outputs()
         flushed = [
             buffer.name for buffer in arrays if buffer in self.flushed_at_end and buffer.name in outputs
         ]

@@ -88,6 +88,8 @@ class Buffer(Symbol):
     """The diagnostics that are waived where it is declared."""
     is_guess: bool = False
     """Whether, with no array, its length is what the kernel's accesses need."""
+    is_untyped: bool = False
+    """Whether it takes the bytes of an array of any type."""
 
     noun = "a GM buffer"
 

@@ -119,3 +119,40 @@ def test_random_integers_suit_their_use_and_given_ones_are_kept(first):
 def test_malformed_declarations(text):
     with pytest.raises(asmvm.KernelError, match=r"one dimension|a string"):
         asmvm.assemble(f"{text}\nNOP")
+
+
+def swap_halves(option=""):
+    return asmvm.assemble(f"""
+        .sync auto
+        .const X = 1
+        .inout x u32[X], guess{option}
+        .tile t ub u32[2, 8]
+        .view v u32[2, 8] @ x
+        TLOAD t, v
+        TSTORE v[0:1, :], t[1:2, :]
+        TSTORE v[1:2, :], t[0:1, :]
+    """)
+
+
+def test_a_guessed_buffer_takes_any_shape_and_gives_it_back():
+    x = np.arange(16, dtype=np.uint32).reshape(8, 2).T
+    np.testing.assert_array_equal(swap_halves().run({"x": x}).outputs["x"], x[::-1], strict=True)
+
+
+def test_an_untyped_buffer_takes_the_type_of_its_array():
+    x = np.arange(32, dtype=np.float16).reshape(2, 16)
+    got = swap_halves(", untyped").run({"x": x}).outputs["x"]
+    np.testing.assert_array_equal(got, x[::-1], strict=True)
+
+
+@pytest.mark.parametrize(
+    ("option", "x", "message"),
+    [
+        ("", np.zeros(32, np.float16), "the array holds float16"),
+        (", untyped", np.zeros(8), "the array holds float64"),
+        (", untyped", np.zeros(65, np.uint8), "is read as u32, but has 65 bytes"),
+    ],
+)
+def test_an_array_that_a_guessed_buffer_cannot_take(option, x, message):
+    with pytest.raises(asmvm.KernelError, match=message):
+        swap_halves(option).run({"x": x})

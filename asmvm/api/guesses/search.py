@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from asmvm import limits
 from asmvm.api.guesses.dependence import Dependence
-from asmvm.api.guesses.survey import Survey, Surveyor
+from asmvm.api.guesses.survey import Survey, Surveyor, is_whole_buffer
 from asmvm.api.inputs import RANDOM_INTEGERS, is_fill, scalar_value
 from asmvm.model.dtypes import Number
 from asmvm.model.expressions import Const, Expr
@@ -260,7 +260,7 @@ class _Search:
             length = -(-max((survey.ends.get(view, 0) for view in views), default=0) // buffer.dtype.size)
             # A survey sees all of a view that stays in place, but only a sample of other accesses.
             is_exact = any(self._dependence.of(view.shape) for view in views) and all(
-                view in survey.ends and view.name != buffer.name and view not in self._moving
+                view in survey.ends and not is_whole_buffer(view) and view not in self._moving
                 for view in views
             )
             length = max(length, 1 if is_exact else declared)

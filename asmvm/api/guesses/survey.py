@@ -164,7 +164,7 @@ class Surveyor:
         shape, strides = parts[:rank], parts[rank : 2 * rank]
         extents = [1] * rank if tensor.is_address else parts[2 * rank :]
         stops = [start + extent for start, extent in zip(starts, extents, strict=True)]
-        if view.name == view.buffer.name and view.buffer.is_guess:
+        if is_whole_buffer(view) and view.buffer.is_guess:
             shape = stops
         needed = offset + sum(map(mul, shape, strides)) - sum(strides) + view.dtype.size
         fits: bool = min(offset, *starts, *extents) >= 0 and needed <= self._capacities[view.buffer]
@@ -174,6 +174,11 @@ class Surveyor:
                 found.shortfalls[dimension] = max(found.shortfalls.get(dimension, 0), stop / max(size, 1))
                 fits = False
         return fits
+
+
+def is_whole_buffer(view: View) -> bool:
+    """Its name cannot tell, since a front end may show a view under that of its buffer."""
+    return view.shape is view.buffer.shape
 
 
 def _operands(site: Issue) -> tuple[list[TensorArgument], list[TileArgument], Register | None]:
