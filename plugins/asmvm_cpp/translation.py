@@ -9,6 +9,7 @@ from asmvm_cpp.compiler import entries
 from asmvm_cpp.compiler.modules import compile_module
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.compiler.specialising import specialise
+from asmvm_cpp.spelling import CppSpelling
 
 DEFAULT_ARCH = "2201"
 _FAMILIES = {"2201": (220, "C220"), "3510": (310, "C310")}
@@ -23,7 +24,9 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     builds = build(sources, entry, chip, request.defines)
     translation = lowering.lower(builds, chip, sources.read)
     included = [each.name for each in sources.files.values() if each is not source]
-    return translation._replace(files=[*translation.files, *included], defines=list(request.defines))
+    return translation._replace(
+        files=[*translation.files, *included], defines=list(request.defines), spelling=CppSpelling(chip)
+    )
 
 
 def chip_macros(chip: Architecture, kind: str | None) -> dict[str, object]:

@@ -1,12 +1,25 @@
-"""Clang's errors as diagnostics."""
+"""Clang's errors as diagnostics, each at a line of the user's."""
 
 import re
 from typing import NamedTuple
 
-from asmvm.plugin import Diagnostic, Fault, Location, Untranslatable
+from asmvm.plugin import Diagnostic, Fault, Location, Untranslatable, wording
+from asmvm_cpp.compiler import headers
 from asmvm_cpp.compiler.sources import Sources, is_users
 
 _MESSAGE = re.compile(r"^(?:(.+?):(\d+):(\d+): )?(?:fatal )?(error|note): (.*)$", re.MULTILINE)
+_UNDECLARED = re.compile(
+    r"(?:use of undeclared identifier|unknown type name|no (?:member|template|type) named|call to function"
+    r"(?= '\w+' that is neither)) '(\w+)'(?: in (?:namespace )?'([^']*)')?"
+)
+# How the vendor names instructions, intrinsics, and the calls and constants of its runtime.
+_VENDORS_NAME = re.compile(
+    r"[TM][A-Z]{2,}[A-Z0-9_]*|(?:__|acl|ACL_|PTO_|rt[A-Z]|copy_|load_|set_|get_|wait_)\w+|AscendC"
+    r"|v(?:abs|add|and|brc|c|div|dup|exp|gather|ld|ln|max|min|mov|mul|or|re|sel|sh|sqrt|st|sub)\w*"
+)
+_VENDORS_HEADER = re.compile(r"'((?:pto|acl|runtime|c_api|tiling|lib)/.*|kernel_\w+\.h)' file not found")
+_ABSENT = "if it is the vendor's, asmvm does not model it; otherwise declare it"
+_MOST_NOTES = 4
 
 
 class _Message(NamedTuple):
@@ -15,8 +28,13 @@ class _Message(NamedTuple):
     column: int
     text: str
 
+    @property
+    def is_users(self) -> bool:
+        return bool(self.path) and is_users(self.path)
+
 
 def refusal(messages: str, sources: Sources) -> Untranslatable:
+    """From what clang wrote to its standard error."""
     errors: list[list[_Message]] = []
     for path, line, column, severity, text in _MESSAGE.findall(messages):
         if severity == "error" or not errors:
@@ -24,17 +42,65 @@ def refusal(messages: str, sources: Sources) -> Untranslatable:
         errors[-1].append(_Message(path, int(line or 0), int(column or 0), text))
     errors = [each for each in errors if not each[0].text.startswith("too many errors")]
     errors = errors or [[_Message("", 0, 0, f"the compiler failed: {messages.strip()[:200]}")]]
-    return Untranslatable(*(_diagnostic(each, sources) for each in errors))
+    found: dict[object, Diagnostic] = {}
+    for error, *notes in errors:
+        diagnostic = _diagnostic(error, notes, sources)
+        # A template repeats its error for each instance, and one error in our headers brings on others.
+        what = diagnostic.message if error.is_users else ""
+        found.setdefault((diagnostic.file, diagnostic.line, what), diagnostic)
+    return Untranslatable(*found.values())
 
 
-def _diagnostic(messages: list[_Message], sources: Sources) -> Diagnostic:
-    error = messages[0]
-    blamed = next((each for each in messages if each.path and is_users(each.path)), error)
-    fault = Fault("syntax", error.text)
-    for each in messages[:5]:
-        if each.path and (each is not error or blamed is not error):
-            fault.notes.append(Fault("syntax", "", label=each.text).located(_place(each, sources)).place)
+def _diagnostic(error: _Message, notes: list[_Message], sources: Sources) -> Diagnostic:
+    fault = _fault(error, notes, sources)
+    blamed = next((each for each in (error, *notes) if each.is_users), error)
+    if blamed is not error and error.path:
+        fault.remark(f"the compiler found this at {error.path}:{error.line}")
+    for note in [each for each in notes if each is not blamed][:_MOST_NOTES]:
+        if note.is_users:
+            fault.notes.append(Fault("syntax", "", label=_quoted(note.text)).located(_place(note, sources)).place)
+        elif note.text.startswith("candidate"):
+            fault.remark(_quoted(note.text))
     return fault.located(_place(blamed, sources))
+
+
+def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
+    text = _quoted(error.text)
+    if header := _VENDORS_HEADER.match(error.text):
+        hint = "asmvm compiles against headers of its own, and all of PTO is in <pto/pto-inst.hpp>"
+        return Fault("not-modelled", f"`{header[1]}` is not among asmvm's headers", help=hint)
+    if error.text.endswith("file not found"):
+        return Fault("name", text, help="give its folder with `-I`")
+    if undeclared := _UNDECLARED.match(error.text):
+        return _undeclared(undeclared[1], undeclared[2], text, _place(error, sources))
+    if error.text.startswith("static assertion failed"):
+        return Fault("assert" if error.is_users else "operand", text)
+    candidates = [each for each in notes if each.text.startswith("candidate")]
+    if candidates and not any(each.is_users or not headers.is_ours(each.path) for each in candidates):
+        hint = "check the operands; if the vendor's library takes them, asmvm's headers lack that form"
+        return Fault("operand", text, help=hint)
+    return Fault("syntax", text)
+
+
+def _undeclared(name: str, scope: str | None, text: str, place: Location) -> Fault:
+    if scope is None and name in headers.public_names():
+        if "did you mean" in text:
+            return Fault("name", text)
+        return Fault("name", text, help="it needs `#include <pto/pto-inst.hpp>` and `using namespace pto;`")
+    after = place.source.lines[place.line - 1][place.column - 1 + place.length :] if place.line else ""
+    # A constant such as TILE looks like an instruction, but is not called.
+    is_used_as_such = not re.fullmatch(r"[TMv]\w+", name) or re.match(r"\s*(\(|<.*>\s*\()", after)
+    is_vendors = re.match(r"pto\b", scope) if scope else _VENDORS_NAME.fullmatch(name) and is_used_as_such
+    if not is_vendors:
+        return Fault("name", text, help=f"if it is a macro, give `-D {name}=VALUE`" if name.isupper() else "")
+    alike = (each for each in headers.public_names() if each.isupper() == name.isupper())
+    hint = "\n".join(filter(None, (wording.suggestion(name, alike), _ABSENT)))
+    owner = f"{scope.partition('<')[0]}::" if scope else ""
+    return Fault("not-modelled", f"`{owner}{name}` is not in asmvm's headers", help=hint)
+
+
+def _quoted(text: str) -> str:
+    return re.sub(r"(?<!\w)'([^']+)'", r"`\1`", text)
 
 
 def _place(message: _Message, sources: Sources) -> Location:
@@ -43,5 +109,7 @@ def _place(message: _Message, sources: Sources) -> Location:
     source = sources.read(message.path)
     if not 0 < message.line <= len(source.lines):
         return Location(source)
-    word = re.compile(r"\w+").match(source.lines[message.line - 1], message.column - 1)
-    return Location(source, message.line, message.column, len(word[0]) if word else 1)
+    line = source.lines[message.line - 1]
+    start = len(line.encode(errors="replace")[: message.column - 1].decode(errors="ignore"))
+    word = re.match(r'\w+|"[^"]*"|<[\w/.-]+>', line[start:])
+    return Location(source, message.line, start + 1, len(word[0]) if word else 1)

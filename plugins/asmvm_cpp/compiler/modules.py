@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -10,7 +9,7 @@ from pathlib import Path
 
 from asmvm.plugin import Fault
 from asmvm_cpp.compiler import cache, errors, headers, toolchain
-from asmvm_cpp.compiler.sources import Sources, is_users
+from asmvm_cpp.compiler.sources import Sources, absolute, is_users
 
 _LANGUAGE = (
     "-std=gnu++20 -fgnuc-version=4.2.1 -fcxx-exceptions -fexceptions -fignore-exceptions -fno-builtin "
@@ -62,7 +61,8 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
         return compile_module(sources, macros)
     if not outcome.succeeded:
         raise errors.refusal(outcome.messages, sources)
-    cache.store(key, outcome.output)
+    if not sources.mention(r"#\s*embed\b"):
+        cache.store(key, outcome.output)
     return outcome.output
 
 
@@ -82,4 +82,4 @@ def _compile(texts: Mapping[str, str], flags: Sequence[str]) -> tuple[toolchain.
             arguments += ["-remap-file", f"{path};{copy}"]
         outcome = toolchain.clang([*arguments, "-x", "c++", next(iter(texts))])
         lines = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
-    return outcome, [os.path.abspath(re.sub(r"\\(.)", r"\1", line)) for line in lines]
+    return outcome, [absolute(re.sub(r"\\(.)", r"\1", line)) for line in lines]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from asmvm.plugin import Fault, Source, limits, wording
 from asmvm_cpp.compiler import rewriting, toolchain
 
-_INCLUDE = re.compile(r'(?:#[ \t]*include|__has_include[ \t]*\()[ \t]*([<"])([^">\n]+)[">]')
+_INCLUDE = re.compile(r'(?:#[ \t]*include(?:_next)?|__has_include[ \t]*\()[ \t]*([<"])([^">\n]+)[">]')
 
 
 class Sources:
@@ -15,8 +15,8 @@ class Sources:
 
     def __init__(self, main: Source, include: Sequence[str]) -> None:
         self.main = main
-        self.path = os.path.abspath(main.name)
-        self.folders = [os.path.abspath(folder) for folder in include]
+        self.path = absolute(main.name)
+        self.folders = [absolute(os.path.join(folder, "")) for folder in include]
         self.files = {self.path: main}
         self._others: dict[str, Source] = {}
         self._follow(self.path)
@@ -30,7 +30,7 @@ class Sources:
 
     def read(self, path: str) -> Source:
         """Any file that the compiler names; one that cannot be read is empty."""
-        path = os.path.abspath(path)
+        path = absolute(path)
         if path not in self.files and path not in self._others:
             self._others[path] = Source(self._shown(path), _text_of(path))
         return self.files.get(path) or self._others[path]
@@ -58,11 +58,17 @@ class Sources:
         """As clang does. Our headers come before the user's folders, which may well hold the vendor's."""
         folders = [*([os.path.dirname(beside)] if beside else []), str(toolchain.HEADERS), *self.folders]
         paths = (os.path.join(folder, name) for folder in folders)
-        return next((os.path.normpath(path) for path in paths if os.path.isfile(path)), None)
+        return next((absolute(path) for path in paths if os.path.isfile(path)), None)
 
     def _shown(self, path: str) -> str:
         is_near = not os.path.isabs(self.main.name) and path.startswith(os.path.join(os.getcwd(), ""))
         return os.path.relpath(path) if is_near else path
+
+
+def absolute(path: str) -> str:
+    """Links are kept, except before a `..`, which leaves the folder that a link leads to."""
+    before, up, after = path.rpartition(f"..{os.sep}")
+    return os.path.abspath(os.path.join(os.path.realpath(before + up), after) if up else path)
 
 
 def is_users(path: str) -> bool:
