@@ -1,0 +1,12 @@
+// The PTO tile library, as asmvm models it.
+#pragma once
+
+#include <asmvm/operands.h>
+#include <pto/common/kernel_meta.hpp>
+
+#include <asmvm/pto/placement.hpp>
+#include <asmvm/pto/transfer.hpp>
+#include <asmvm/pto/vectors.hpp>
+#include <asmvm/pto/cube.hpp>
+#include <asmvm/pto/pipes.hpp>
+#include <asmvm/pto/irregular.hpp>
