@@ -1,0 +1,35 @@
+"""Lowers optimised LLVM IR to assembly."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from asmvm.plugin import Architecture, Source, Translation, Untranslatable
+from asmvm_cpp.ir.debug import DebugInfo
+from asmvm_cpp.ir.parser import parse_function
+from asmvm_cpp.lowering import control, output, scalars
+from asmvm_cpp.lowering.state import Lowering, Program
+
+
+class Build(NamedTuple):
+    ir: str
+    """Optimised, with everything inlined."""
+    entry: str
+    """The symbol of the function to lower."""
+
+
+def lower(
+    builds: Mapping[str | None, Build], arch: Architecture, read: Callable[[str], Source]
+) -> Translation:
+    """`builds` has one for each kind of core, or one for all under `None`."""
+    program = Program(arch, read)
+    cores = [
+        Lowering(program, kind, parse_function(build.ir, build.entry), DebugInfo(build.ir))
+        for kind, build in builds.items()
+    ]
+    for core in cores:
+        core.rules |= scalars.RULES
+    for core in cores:
+        control.lower_function(core)
+    if program.faults:
+        raise Untranslatable(*sorted(program.faults.values(), key=lambda fault: fault.line))
+    return Translation(output.lines(program, cores), program.notes, program.helps, program.names.shown)

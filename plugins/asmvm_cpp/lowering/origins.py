@@ -1,0 +1,76 @@
+"""Finds the user's line, and the calls that led there, for a place in the IR."""
+
+import functools
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from asmvm.plugin import Location, Source
+from asmvm_cpp.ir.debug import DebugInfo, Frame, Node
+from asmvm_cpp.lowering.listing import Origin
+
+_HEADERS = Path(__file__).resolve().parent.parent / "include"
+_PIECE = re.compile(r'"(?:\\.|[^"\\])*"|//|\S')
+
+
+@functools.cache
+def is_users(path: str) -> bool:
+    """Whether a file is neither one of our headers nor one of the compiler's."""
+    resolved = Path(path).resolve()
+    return bool(path) and not resolved.is_relative_to(_HEADERS) and "/ziglang/lib/" not in resolved.as_posix()
+
+
+class Origins:
+    def __init__(self, debug: DebugInfo, read: Callable[[str], Source]) -> None:
+        self._debug, self._read = debug, read
+        self._known: dict[Node | None, Origin | None] = {}
+
+    def frames(self, place: Node | None) -> list[Frame]:
+        """Those in the user's files, outermost first."""
+        return [frame for frame in self._debug.frames(place) if is_users(frame.path)]
+
+    def of(self, place: Node | None) -> Origin | None:
+        """Nothing if the optimiser has merged the place with another."""
+        if place not in self._known:
+            frames = self.frames(place)
+            self._known[place] = self._origin(frames) if frames and frames[-1].line else None
+        return self._known[place]
+
+    def declaration(self, node: Node) -> Origin:
+        """Where a function or a variable is declared."""
+        start = self._location(node.path, node.number("line"), 0)
+        return Origin(start.narrowed(node.text("name").partition("<")[0]))
+
+    def _origin(self, frames: list[Frame]) -> Origin:
+        *sites, last = (self._location(frame.path, frame.line, frame.column) for frame in frames)
+        names = (_function_name(frame.function) for frame in frames[1:])
+        return Origin(last, tuple(zip(names, sites, strict=True)))
+
+    def _location(self, path: str, line: int, column: int) -> Location:
+        source = self._read(path)
+        if not 0 < line <= len(source.lines):
+            return Location(source)
+        text = source.lines[line - 1]
+        # The compiler counts columns in bytes.
+        start = len(text.encode()[: max(column - 1, 0)].decode(errors="ignore"))
+        if not column or start >= len(text):
+            return Location(source, line, len(text) - len(text.lstrip()) + 1, len(text.strip()))
+        return Location(source, line, start + 1, _length(text[start:]))
+
+
+def _function_name(function: Node) -> str:
+    name = function.text("name")
+    return name if name.startswith("operator") else name.partition("<")[0]
+
+
+def _length(text: str) -> int:
+    """Of the expression that a text starts with."""
+    depth = end = 0
+    for piece in _PIECE.finditer(text):
+        depth += (piece[0] in "([") - (piece[0] in ")]")
+        if depth < 0 or piece[0] == "//" or (depth == 0 and piece[0] in ";{"):
+            break
+        end = piece.end()
+        if depth == 0 and piece[0] == ")":
+            break
+    return max(end, 1)

@@ -1,0 +1,134 @@
+"""What the rules of the lowering share, and how they write assembly."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+
+from asmvm.plugin import Architecture, Diagnostic, Fault, Location, Source
+from asmvm_cpp.ir.debug import DebugInfo
+from asmvm_cpp.ir.model import Constant, Function, Global, Instruction, Undefined, Value
+from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.listing import Entry, Listing, Names, Origin, Text
+from asmvm_cpp.lowering.origins import Origins
+
+Rule = Callable[["Lowering", Instruction], None]
+"""Lowers one instruction, or raises a `Fault`. Its key is an opcode, a callee, or such as `llvm.memcpy`."""
+
+_LONGEST_TERM = 160
+
+
+class Program:
+    """What the builds for all kinds of core share."""
+
+    def __init__(self, arch: Architecture, read: Callable[[str], Source]) -> None:
+        self.arch, self.read = arch, read
+        self.names = Names()
+        self.declarations = Listing()
+        """They come before the code of any core."""
+        self.notes: list[str] = []
+        self.helps: dict[str, str] = {}
+        self.faults: dict[tuple[Location, str], Diagnostic] = {}
+
+
+class Lowering:
+    """The state of lowering the entry for one kind of core."""
+
+    def __init__(self, program: Program, kind: str | None, function: Function, debug: DebugInfo) -> None:
+        self.program, self.kind, self.function, self.debug = program, kind, function, debug
+        self.arch, self.names = program.arch, program.names
+        self.rules: dict[str, Rule] = {}
+        self.origins = Origins(debug, program.read)
+        subprogram = debug.node(function.debug)
+        assert subprogram, "the entry is compiled with debug information"
+        self.origin = self.start = self.origins.declaration(subprogram)
+        self.prologue = Listing()
+        """This core's own declarations, and what runs before its code."""
+        self.code = Listing()
+        self.depth = 0
+        self.variables: Mapping[str, str] = {}
+        self.registers: dict[str, str] = {}
+        """The type of each."""
+        self.terms: dict[Value, str] = {}
+        """Arguments and globals are entered before the code is lowered."""
+        self.variable_names: dict[Value, str] = {}
+        """The user's variable that a value is, where there is one."""
+        self.needs_register: set[Value] = set()
+
+    def emit(self, text: Text, into: Listing | None = None) -> None:
+        """Adds a line at the present origin: to the code, or to the declarations, the prologue or a gap."""
+        if into is None:
+            self.code.add(Entry(text, self.origin, self.depth, self.variables))
+        else:
+            into.add(Entry(text, self.origin))
+
+    def assign(self, register: str, term: str) -> None:
+        """The line is left out if nothing reads the register."""
+        text = f"{register} = {terms.bare(term)}"
+        self.code.add(Entry(text, self.origin, self.depth, self.variables, register))
+
+    def register(self, wanted: str, dtype: str = "i64", shown: str | None = None) -> str:
+        """Declares a new one."""
+        name = self.names.claim(wanted, shown)
+        self.registers[name] = dtype
+        return name
+
+    def result(self, instruction: Instruction, dtype: str | None = None) -> str:
+        """The register that is to hold an instruction's value."""
+        shown = self.variable_names.get(instruction)
+        dtype = dtype or terms.register_type(instruction.type)
+        self.terms[instruction] = self.register(shown or instruction.name, dtype, shown)
+        return self.terms[instruction]
+
+    def define(self, instruction: Instruction, term: str) -> None:
+        """Gives an instruction its value, which may be worked out only where it is used.
+
+        So the term may read only registers that nothing else assigns, as those of other values are.
+        """
+        is_shared = len(instruction.users) > 1 and not term.isidentifier()
+        is_kept = is_shared or len(term) > _LONGEST_TERM or instruction in self.needs_register
+        if is_kept and instruction.block and terms.known(term) is None and instruction.type.name != "double":
+            self.assign(self.result(instruction), term)
+        else:
+            self.terms[instruction] = term
+
+    def term(self, value: Value) -> str:
+        if value in self.terms:
+            return self.terms[value]
+        if isinstance(value, Instruction) and value.block is None:
+            self.lower(value)
+            return self.terms[value]
+        if isinstance(value, Global):
+            raise terms.not_modelled(f"the address of `{value.name}`")
+        if value.type.name != "double":
+            terms.register_type(value.type)
+        if isinstance(value, Constant):
+            return terms.literal(value.number)
+        if isinstance(value, Undefined) or self.program.faults:
+            return "0.0" if value.type.kind == "float" else "0"
+        raise terms.not_modelled("the way in which this value is made")
+
+    def constant(self, value: Value) -> int | None:
+        """An integer's value, if it is known before the run."""
+        return terms.known(self.term(value))
+
+    def lower(self, instruction: Instruction) -> None:
+        callee = instruction.callee
+        if callee.startswith("llvm."):
+            # An intrinsic's name ends with the types that it is for.
+            while callee not in self.rules and "." in callee:
+                callee = callee.rpartition(".")[0]
+        rule = self.rules.get(callee) or self.rules.get(instruction.opcode)
+        if rule is None:
+            raise terms.not_modelled(f"the operation `{instruction.opcode}`")
+        rule(self, instruction)
+
+    def origin_of(self, instruction: Instruction) -> Origin:
+        return self.origins.of(self.debug.node(instruction.location)) or self.origin
+
+    @contextmanager
+    def at(self, origin: Origin) -> Iterator[None]:
+        """Moves to an origin, and records a `Fault` there so that the lowering can go on."""
+        self.origin = origin
+        try:
+            yield
+        except Fault as fault:
+            self.program.faults.setdefault((origin.location, fault.message), fault.located(origin.location))
