@@ -1,6 +1,7 @@
 // Events: flags between pipes, named by the operations that they order.
 #pragma once
 
+#include <asmvm/core.h>
 #include <pto/common/type.hpp>
 
 #define EVENT_ID_MAX 8

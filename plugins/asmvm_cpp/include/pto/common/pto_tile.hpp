@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pto/common/debug.h>
+#include <pto/common/event.hpp>
 #include <pto/common/global_tensor.hpp>
 #include <pto/common/utils.hpp>
 
