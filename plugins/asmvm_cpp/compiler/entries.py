@@ -76,7 +76,9 @@ def choose(functions: list[Function], wanted: str | None) -> Function:
         hint = "\n".join(filter(None, (close, _choices(kernels + roots or functions))))
         raise Fault("input", f"the file defines no function `{wanted}`", help=hint)
     if len(matches) > 1:
-        what = f"`{wanted}` fits {len(matches)} functions" if wanted else f"the file has {len(matches)} kernels"
+        what = (
+            f"`{wanted}` fits {len(matches)} functions" if wanted else f"the file has {len(matches)} kernels"
+        )
         raise Fault("input", what, help=_choices(matches if wanted else kernels + roots))
     return matches[0]
 
@@ -87,7 +89,10 @@ def _matching(functions: list[Function], wanted: str) -> list[Function]:
     name = _plain(wanted)
     # An argument is matched whole, so that `k<1` does not fit `k<16>`.
     start = re.escape(name) + (r"(?!\w)" if name[-1:].isalnum() else "")
-    for pattern in (rf"{re.escape(name)}$", rf"(\w+::)*{start if '<' in name else re.escape(name) + '(<|$)'}"):
+    for pattern in (
+        rf"{re.escape(name)}$",
+        rf"(\w+::)*{start if '<' in name else re.escape(name) + '(<|$)'}",
+    ):
         if found := [each for each in functions if re.match(pattern, _plain(each.name))]:
             return found
     return []

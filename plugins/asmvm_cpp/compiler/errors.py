@@ -58,7 +58,9 @@ def _diagnostic(error: _Message, notes: list[_Message], sources: Sources) -> Dia
         fault.remark(f"the compiler found this at {error.path}:{error.line}")
     for note in [each for each in notes if each is not blamed][:_MOST_NOTES]:
         if note.is_users:
-            fault.notes.append(Fault("syntax", "", label=_quoted(note.text)).located(_place(note, sources)).place)
+            fault.notes.append(
+                Fault("syntax", "", label=_quoted(note.text)).located(_place(note, sources)).place
+            )
         elif note.text.startswith("candidate"):
             fault.remark(_quoted(note.text))
     return fault.located(_place(blamed, sources))

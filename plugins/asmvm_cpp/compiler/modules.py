@@ -76,7 +76,9 @@ def _compile(texts: Mapping[str, str], flags: Sequence[str]) -> tuple[toolchain.
         arguments = [*flags, "-header-include-file", str(listing), "-emit-llvm", "-o", "-"]
         for number, (path, text) in enumerate(texts.items()):
             if ";" in path:
-                raise Fault("input", f"the compiler cannot read `{path}`", help="take the `;` out of the path")
+                raise Fault(
+                    "input", f"the compiler cannot read `{path}`", help="take the `;` out of the path"
+                )
             copy = Path(scratch, str(number))
             copy.write_text(text, "utf-8", "replace")
             arguments += ["-remap-file", f"{path};{copy}"]

@@ -60,18 +60,18 @@ def _start_of_callee(code: str, end: int) -> int | None:
         return at
 
     while True:
-        at = before_blanks(end)
+        at, nameless = before_blanks(end), end if code.startswith("::", end) else None
         if code.endswith((">", ")"), 0, at):
-            if (opening := _opening(code, at)) is None or code[opening] == "(":
-                return opening
-            at = before_blanks(opening)
+            if (opening := _opening(code, at)) is None:
+                return None
+            at, nameless = before_blanks(opening), opening if code[opening] == "(" else None
         start = at
         while start and (code[start - 1].isalnum() or code[start - 1] == "_"):
             start -= 1
         if code[start:at] == "operator":
             return None
         if start == at or code[start:at] in ("else", "return", "do"):
-            return end if code.startswith("::", end) else None
+            return nameless
         end = before_blanks(start) - 2
         if end < 0 or code[end : end + 2] not in ("::", "##"):
             return start

@@ -7,7 +7,9 @@ from asmvm_cpp.compiler import cache, toolchain
 from asmvm_cpp.compiler.entries import SYMBOL
 
 _PASSES = "-O2 -fno-unroll-loops -fno-builtin -disable-free -mllvm -enable-load-pre=false"
-_LINKAGE = r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) )*"
+_LINKAGE = (
+    r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) )*"
+)
 _HEAD = re.compile(rf"^define {_LINKAGE}([^@\n]*){SYMBOL}(\(.*?) (#\d+)(.*)$", re.MULTILINE)
 _PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
 _KEPT_ALIVE = re.compile(r"^@llvm\.(?:compiler\.)?used = .*$", re.MULTILINE)
@@ -35,7 +37,9 @@ def _inlinable(module: str, entry: str) -> str:
     def head(found: re.Match[str]) -> str:
         result, symbol, parameters, attributes, rest = found.groups()
         linkage, inlining = ("dso_local", "") if symbol == entry else ("internal", " alwaysinline")
-        return f"define {linkage} {result}@{symbol}{parameters}{inlining} {attributes}{_PLACEMENT.sub('', rest)}"
+        return (
+            f"define {linkage} {result}@{symbol}{parameters}{inlining} {attributes}{_PLACEMENT.sub('', rest)}"
+        )
 
     module = _ATTRIBUTES.sub(lambda found: re.sub(r" (?:noinline|optnone)\b", "", found[0]), module)
     return _HEAD.sub(head, _KEPT_ALIVE.sub("", _IMPORTS.sub("", module)))

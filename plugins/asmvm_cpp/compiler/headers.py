@@ -1,0 +1,87 @@
+"""Our own headers, and the precompiled form that spares clang from reading them after every edit."""
+
+import contextlib
+import functools
+import os
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from asmvm_cpp.compiler import cache, rewriting, toolchain
+from asmvm_cpp.compiler.sources import Sources
+
+_DEFINE = re.compile(r"#\s*define\s+(\w+)")
+_GUARD = re.compile(r"\A\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1[ \t]*$", re.MULTILINE)
+_INCLUDE = re.compile(r'#\s*include\s*([<"])([^">]+)[">]')
+
+
+@functools.cache
+def _texts() -> dict[str, str]:
+    paths = sorted(os.path.join(top, name) for top, _, names in os.walk(toolchain.HEADERS) for name in names)
+    return {path: Path(path).read_text("utf-8", "replace") for path in paths}
+
+
+@functools.cache
+def digest() -> str:
+    return cache.key(toolchain.identity(), *(part for pair in _texts().items() for part in pair))
+
+
+@functools.cache
+def public_names() -> frozenset[str]:
+    """Roughly: the types, functions and instructions that they declare."""
+    code = rewriting.code_of("".join(_texts().values()))
+    found = re.findall(
+        r"\b(?:struct|class|namespace) (\w+) [{:]|\b(\w{3,})\(|\b([TM][A-Z][A-Z0-9_]+)\b", code
+    )
+    return frozenset("".join(each) for each in found)
+
+
+def is_ours(path: str) -> bool:
+    return os.path.normpath(path) in _texts()
+
+
+@functools.cache
+def _conditions() -> str:
+    return " ".join(re.findall(r"# *(?:el)?if(?:\\\n|.)*", "".join(_texts().values())))
+
+
+def depend_on(macro: str) -> bool:
+    """Whether our headers, or the standard ones, may test it."""
+    return macro.startswith("_") or macro == "NDEBUG" or bool(re.search(rf"\b{macro}\b", _conditions()))
+
+
+def precompiled(sources: Sources, flags: Sequence[str], macros: Mapping[str, str]) -> Path | None:
+    """The prelude and the headers that the file starts with, or None if that cannot be made or kept."""
+    flags = [*flags, *(f"-D{name}={value}" for name, value in macros.items() if depend_on(name))]
+    included = dict.fromkeys(_leading_includes(sources))
+    text = "".join(f"#include <{name}>\n" for name in ("asmvm/prelude.h", *included))
+    key = cache.key(digest(), *flags, text)
+    if not cache.find(key):
+        with contextlib.suppress(OSError), cache.writing(key) as path:
+            more = ["-emit-pch", "-fpch-instantiate-templates", "-fno-temp-file", "-o", str(path)]
+            if not toolchain.clang([*flags, *more, "-x", "c++-header", "-"], text).succeeded:
+                path.unlink(missing_ok=True)
+    return cache.find(key)
+
+
+def _leading_includes(sources: Sources) -> Iterator[str]:
+    """The headers, ours or standard, that come before anything of the user's that could change them."""
+    pending = _directives(sources.main.text, sources.path)
+    opened = {sources.path}
+    while pending:
+        line, path = pending.pop()
+        if included := _INCLUDE.fullmatch(line):
+            found = sources.find(included[2], path if included[1] == '"' else None)
+            if found not in sources.files:
+                yield included[2]
+            elif found not in opened:
+                opened.add(found)
+                pending += _directives(sources.files[found].text, found)
+        elif line != "#pragma once" and (not (defined := _DEFINE.match(line)) or depend_on(defined[1])):
+            return
+
+
+def _directives(text: str, path: str) -> list[tuple[str, str]]:
+    """The lines that say anything, last first."""
+    code = _GUARD.sub("", rewriting.without_comments(text).replace("\\\n", " "))
+    return [(line.strip(), path) for line in reversed(code.split("\n")) if line.strip()]

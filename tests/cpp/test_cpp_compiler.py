@@ -1,0 +1,158 @@
+"""Compiling: includes and macros, clang's errors, the builds for each kind of core, the cache and the limits."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import asmvm
+from asmvm.plugin import Source, built_in
+from asmvm_cpp.compiler import builds, cache, toolchain
+from asmvm_cpp.compiler.sources import Sources
+
+PTO = "#include <pto/pto-inst.hpp>\nusing namespace pto;\n"
+
+
+def kernel(body, head=""):
+    return f"{head}__global__ [aicore] void k(__gm__ int* out) {{\n{body}\n}}\n"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write(text, name="k.cpp"):
+        path = tmp_path / name
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    return write
+
+
+def first_output(path, **options):
+    return asmvm.load(path, **options).run({"out": np.zeros(1, np.int32)}).outputs["out"][0]
+
+
+def errors(path, **options):
+    with pytest.raises(asmvm.KernelError) as caught:
+        asmvm.load(path, **options)
+    return caught.value.diagnostics
+
+
+@pytest.mark.parametrize("included", ['"value.h"', "HEADER"])
+def test_a_change_to_a_header_or_a_macro_is_seen(write, tmp_path, included):
+    path = write(kernel("*out = value() + MORE;", f'#define HEADER "value.h"\n#include {included}\n'))
+    for value, more in ((1, 10), (2, 10), (2, 20)):
+        write(f"[aicore] inline int value() {{ return {value}; }}", "lib/value.h")
+        assert first_output(path, include=[tmp_path / "lib"], defines={"MORE": more}) == value + more
+
+
+def test_a_new_header_that_hides_another_is_seen(write, tmp_path):
+    path = write(kernel("*out = VALUE;", '#include "value.h"\n'))
+    for value, name in enumerate(["lib/value.h", "value.h"], 1):
+        write(f"#define VALUE {value}", name)
+        assert first_output(path, include=[tmp_path / "lib"]) == value
+
+
+def test_a_macro_before_a_standard_header_reaches_it(write):
+    head = "#define NDEBUG\n#include <cassert>\n"
+    assert first_output(write(kernel("int n = 3; assert(++n); *out = n;", head))) == 3
+
+
+def test_an_unchanged_file_needs_no_compiler(write, monkeypatch):
+    path = write(kernel("*out = 7;"))
+    asmvm.load(path)
+    monkeypatch.setattr(toolchain, "clang", None)
+    assert first_output(path) == 7
+
+
+def test_a_damaged_precompiled_header_is_done_without(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("ASMVM_CACHE_DIR", str(tmp_path))
+    asmvm.load(write(kernel("*out = 1;")))
+    for path in cache.folder().iterdir():
+        path.write_bytes(path.read_bytes()[:2000])
+    assert first_output(write(kernel("*out = 2;"))) == 2
+
+
+def test_a_host_wrapper_gives_the_number_of_blocks(write):
+    text = (
+        kernel("out[16 * get_block_idx()] = 5;", PTO)
+        + "void go(int* out) { k<<<3, nullptr, nullptr>>>(out); }"
+    )
+    result = asmvm.load(write(text), entry="go").run({"out": np.zeros(64, np.int32)})
+    assert result.outputs["out"][::16].tolist() == [5, 5, 5, 0]
+
+
+def test_errors_say_whose_name_is_missing(write):
+    lines = {
+        "int a = cuont;": ("name", "`cuont`"),
+        "int b = TILE;": ("name", "-D TILE="),
+        "TFROBNICATE(out);": ("not-modelled", "not in asmvm's headers"),
+        "pto::Gadget g;": ("not-modelled", "`pto::Gadget`"),
+        "TLOAD(out);": ("operand", "`TLOAD`"),
+        'static_assert(sizeof(half) == 4, "too narrow");': ("assert", "too narrow"),
+        "int c = 1 2;": ("syntax", "expected `;`"),
+    }
+    found = errors(write(kernel("\n".join(lines), PTO)))
+    assert [(each.line, each.code) for each in found] == [(n, v[0]) for n, v in enumerate(lines.values(), 4)]
+    for each, (_, words) in zip(found, lines.values(), strict=True):
+        assert words in f"{each.message} {each.help}"
+
+
+def test_an_error_within_a_header_of_the_compilers_is_at_the_users_call(write):
+    [found] = errors(write(kernel("struct S {} s;\nstd::max(s, s);", "#include <algorithm>\n")))
+    assert (found.file.endswith("k.cpp"), found.line) == (True, 4)
+
+
+@pytest.mark.parametrize(("header", "code"), [("pto/gadget.hpp", "not-modelled"), ("mine.h", "name")])
+def test_a_missing_header(write, header, code):
+    assert [(each.code, each.line) for each in errors(write(f"\n#include <{header}>\n"))] == [(code, 2)]
+
+
+def guarded(cube, vector):
+    return f"#ifdef __DAV_CUBE__\n{cube}\n#endif\n#ifdef __DAV_VEC__\n{vector}\n#endif"
+
+
+@pytest.mark.parametrize(
+    ("body", "defines", "kinds"),
+    [
+        ("*out = 1; // __DAV_VEC__", {}, [None]),
+        (guarded("out[0] = 1;", "out[16] = 1;"), {}, ["cube", "vector"]),
+        (guarded("out[0] = 1;", "out[16] = 1;"), {"__DAV_CUBE__": 1}, ["cube"]),
+        (guarded("", "") + "\n*out = 1;", {}, [None]),
+        (guarded("", "*out = 1;"), {}, ["vector"]),
+        (guarded("", 'out[asmvm_core_value("SUBBLOCK_IDX")] = 1;'), {}, ["cube", "vector"]),
+        (
+            "static const int t[] = {1, 2,\n" + guarded("3", "4") + "\n};\n*out = t[*out];",
+            {},
+            ["cube", "vector"],
+        ),
+    ],
+)
+def test_which_kinds_of_core_run_a_kernel(body, defines, kinds):
+    sources = Sources(Source("k.cpp", kernel(body)), [])
+    assert list(builds.build(sources, None, built_in("2201"), defines).ir) == kinds
+
+
+def test_an_error_in_one_build_names_it(write):
+    [found] = errors(write(kernel(guarded("", "int n = 1;") + "\n*out = n;")))
+    assert "cube cores fails" in found.help and "-D __DAV_VEC__=1" in found.help
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the limits are set with prlimit")
+@pytest.mark.parametrize(
+    ("limit", "most", "words"), [("SECONDS", 1, "1 second"), ("MEMORY_BYTES", 512 << 20, "512 MiB")]
+)
+def test_a_macro_that_expands_without_end_is_refused(write, monkeypatch, limit, most, words):
+    monkeypatch.setattr(toolchain, limit, most)
+    doubled = "".join(f"#define A{n + 1} A{n} A{n}\n" for n in range(40))
+    use = "#define SAME(x) x\nSAME(A40)" if limit == "MEMORY_BYTES" else "A40"
+    [found] = errors(write(f"#define A0 {';' if limit == 'MEMORY_BYTES' else ''}\n{doubled}{use}"))
+    assert (found.code, words in found.message) == ("limit", True)
+
+
+def test_without_the_compiler_one_line_says_what_to_install(write):
+    script = "import sys; sys.modules['ziglang'] = None; from asmvm.cli import main; main()"
+    done = subprocess.run([sys.executable, "-c", script, "run", write("")], capture_output=True, text=True)
+    assert done.returncode == 2
+    assert 'pip install "asmvm[cpp]"' in done.stderr.splitlines()[0]
