@@ -74,7 +74,7 @@ def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
     if error.text.endswith("file not found"):
         return Fault("name", text, help="give its folder with `-I`")
     if undeclared := _UNDECLARED.match(error.text):
-        return _undeclared(undeclared[1], undeclared[2], text, _place(error, sources))
+        return _undeclared(undeclared[1], undeclared[2], text, _place(error, sources), sources)
     if error.text.startswith("static assertion failed"):
         return Fault("assert" if error.is_users else "operand", text)
     candidates = [each for each in notes if each.text.startswith("candidate")]
@@ -84,8 +84,9 @@ def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
     return Fault("syntax", text)
 
 
-def _undeclared(name: str, scope: str | None, text: str, place: Location) -> Fault:
-    if scope is None and name in headers.public_names():
+def _undeclared(name: str, scope: str | None, text: str, place: Location, sources: Sources) -> Fault:
+    sees_pto = sources.mention(r"using\s+namespace\s+pto\b")
+    if scope is None and not sees_pto and name in headers.public_names():
         if "did you mean" in text:
             return Fault("name", text)
         return Fault("name", text, help="it needs `#include <pto/pto-inst.hpp>` and `using namespace pto;`")
@@ -95,7 +96,7 @@ def _undeclared(name: str, scope: str | None, text: str, place: Location) -> Fau
     is_vendors = re.match(r"pto\b", scope) if scope else _VENDORS_NAME.fullmatch(name) and is_used_as_such
     if not is_vendors:
         return Fault("name", text, help=f"if it is a macro, give `-D {name}=VALUE`" if name.isupper() else "")
-    alike = (each for each in headers.public_names() if each.isupper() == name.isupper())
+    alike = (each for each in headers.public_names() - {name} if each.isupper() == name.isupper())
     hint = "\n".join(filter(None, (wording.suggestion(name, alike), _ABSENT)))
     owner = f"{scope.partition('<')[0]}::" if scope else ""
     return Fault("not-modelled", f"`{owner}{name}` is not in asmvm's headers", help=hint)
