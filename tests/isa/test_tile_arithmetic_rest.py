@@ -220,6 +220,8 @@ def codes(lines, arch, sync="auto"):
         ("TROWARGMAX i, a[:, 0:64], tiny", [], []),
         ("TROWARGMAX d, a, tmp", ["operand"], ["operand"]),
         ("TCOLARGMIN i[0:1, :], a, tmp\nTSTORE z, tmp", ["uninit"], []),
+        (".tile one ub f32[1, 64]\nTCOLARGMIN i[0:1, :], a, one", ["operand"], []),
+        (".tile two ub f32[1, 128]\nTCOLARGMIN i[0:1, :], a, two", [], []),
         ("TPARTADD d, a[0:4, :], b[:, 0:8]", ["operand"], ["operand"]),
         ("TADDRELUCONV q, a, b", ["unsupported-dtype"], ["unsupported-dtype"]),
         (".tile h ub f16[8, 128] @ a\nTADDRELUCONV h, a, b", [], []),

@@ -126,7 +126,7 @@ def test_with_a_tile_and_with_a_scalar(op, name, rule):
         ("TEXPANDS d, 2\nTMULADDDST d, a, b", lambda a, b: a * b + 2),
         ("TEXPANDS d, 2\nTFUSEDMULADD d, a, b", lambda a, b: 2 * a + b),
         ("TEXPANDS d, 2\nTFUSEDMULADDRELU d, a, b", lambda a, b: np.clip(2 * a + b, 0, None)),
-        ("TEXPANDS d, 2\nTAXPY d, a, 3", lambda a, b: 3 * a + 2),
+        ("TEXPANDS d, 2\nTAXPY d, a, 4", lambda a, b: 4 * a + 2),
         ("TCMPS m, a, 1, gt\nTSELS d, m, a, t, -7", lambda a, b: np.where(a > 1, a, -7)),
         ("TCMPS m, a, 1, mode=le\nTSELS d, m, b, -7", lambda a, b: np.where(a <= 1, b, -7)),
         ("TCMP(m, a, b, CmpMode::LT);\nTSEL d, m, a, b, t", np.minimum),
@@ -289,3 +289,28 @@ def test_a_select_follows_the_chosen_lane():
     unsure[3, 1] = 0b10
     spoiled = work_of("TSEL d, m, a, b").flow([unsure, first, second], [bits, *operands("f32")])
     assert np.argwhere(spoiled).tolist() == [[0, 0], [0, 3], [3, 9]]
+
+
+@pytest.mark.parametrize(
+    ("mnemonic", "arch", "rounds_product"),
+    [("TAXPY", "2201", True), ("VAXPY", "2201", True), ("TAXPY", "3510", False), ("TAXPY", "cpu", False)],
+)
+def test_axpy_of_f16_rounds_its_product_on_2201(mnemonic, arch, rounds_product):
+    x, y = operands("f16")
+    factor = np.float16(3.3)
+    stepwise, fused = x * factor + y, (x.astype("f8") * float(factor) + y).astype("f2")
+    assert (stepwise != fused).any()
+    count = ", count=128" if mnemonic == "VAXPY" else ""
+    found = compute(f"TMOV d, b\n{mnemonic} d, a, 3.3{count}", x, y, arch=arch)
+    np.testing.assert_array_equal(found, stepwise if rounds_product else fused)
+
+
+@pytest.mark.parametrize(
+    ("body", "arch", "rounds_root"),
+    [("TRSQRT d, a, t", "2201", True), ("TRSQRT d, a", "3510", True), ("TRSQRT d, a", "2201", False)],
+)
+def test_reciprocal_root_by_division_rounds_twice(body, arch, rounds_root):
+    x = np.abs(operands("f16")[0])
+    stepwise, exact = np.float16(1) / np.sqrt(x), (x.astype("f8") ** -0.5).astype("f2")
+    assert (stepwise != exact).any()
+    np.testing.assert_array_equal(compute(body, x, arch=arch), stepwise if rounds_root else exact)

@@ -184,10 +184,19 @@ EXP = Operation("exp(a)", _always(np.exp), "float")
 LOG = Operation("ln(a)", _always(np.log), "float")
 SQRT = Operation("sqrt(a)", _always(np.sqrt), "float")
 RSQRT = Operation("1 / sqrt(a)", _always(_reciprocal_root), "float")
+SQRT_THEN_RECIP = Operation("1 / sqrt(a)", _always(lambda a, out: np.reciprocal(np.sqrt(a), out)), "float")
+"""The root is rounded to the element type."""
 
 MUL_ADD = Operation("a * b + c", _fused_multiply_add, "float")
 """Rounded once."""
 MUL_ADD_RELU = _then_relu(MUL_ADD)
+_MUL_THEN_ADD = _then_add(MUL)
+
+
+def axpy(dtype: DType, *, in_memory: bool) -> Operation:
+    """`a * b + c` as `vaxpy` gives it. A vector unit that works in memory rounds the product of f16."""
+    return _MUL_THEN_ADD if in_memory and dtype is F16 else MUL_ADD
+
 
 Comparison = Literal["eq", "ne", "lt", "le", "gt", "ge"]
 COMPARISONS: dict[Comparison, np.ufunc] = {

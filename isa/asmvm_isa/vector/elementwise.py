@@ -6,7 +6,7 @@ from asmvm.plugin import InstructionSet, Target, Work
 from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Operation, with_constant
-from asmvm_isa.operands import AnyVec, Vec, require_accumulable
+from asmvm_isa.operands import AnyVec, Vec, require_accumulable, works_in_memory
 from asmvm_isa.vector.addressing import WIDE_FIELD, Extent, with_extent
 from asmvm_isa.vector.repeats import accumulating, lane_by_lane
 from asmvm_isa.vector.rules import extent_rules, shift_rules
@@ -91,9 +91,10 @@ def unary(operation: Operation, target: Target, dst: Vec, a: Vec, *, extent: Ext
 @instructions.define("VAXPY", pipe="V", rules=_RULES)
 @with_extent
 def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float, *, extent: Extent) -> Work:
-    """`dst = a * scalar + dst`, rounded once. An f32 `dst` may accumulate an f16 `a`."""
+    """`dst = a * scalar + dst`, rounded as `TAXPY` is. An f32 `dst` may accumulate an f16 `a`."""
     require_accumulable(target, dst, a)
-    kernel = with_constant(arithmetic.MUL_ADD.kernel(dst.dtype, target.saturate), 1, a.dtype.scalar(scalar))
+    operation = arithmetic.axpy(dst.dtype, in_memory=works_in_memory(target))
+    kernel = with_constant(operation.kernel(dst.dtype, target.saturate), 1, a.dtype.scalar(scalar))
     return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD), reads_destination=True)
 
 

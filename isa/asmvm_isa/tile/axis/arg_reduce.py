@@ -160,8 +160,8 @@ def _search_columns(extremum: Extremum, target: Target, results: list[Tile], src
     work = Work(search[style_of(target)](extremum, target, src), [src], outputs, flows.by_column)
     work.overlap = by_strips(lanes_of(target, src))
     if works_in_memory(target):
-        # A row counter; for 16-bit elements also the best so far, and its row if no result can hold it.
-        parts = 1 if src.dtype.size != I16.size else 2 if len(results) > 1 else 3
+        # A row counter, the best so far, and its row if no result can hold it.
+        parts = 3 if src.dtype.size == I16.size and len(results) == 1 else 2
         part = min(whole_blocks(src.columns * src.dtype.size), target.arch.vector_bytes)
         work.scratch = [flat_scratch(target, tmp, parts * part)]
         work.overlap, work.barrier_after = "never", True

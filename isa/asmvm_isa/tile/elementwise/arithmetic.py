@@ -312,8 +312,13 @@ def function(member: _Member, target: Target, dst: Vec, a: Vec, *, precision: Pr
 def reciprocal_root(
     target: Target, dst: Vec, a: Vec, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
-    """`dst = 1 / sqrt(a)`, element by element. 2201 works in one block of `tmp`."""
-    return _apply(_Member(arithmetic.RSQRT, routine=routines.reciprocal_root), target, dst, a, tmp=tmp)
+    """`dst = 1 / sqrt(a)`, element by element.
+
+    The register-based chips round the root and then divide. So does 2201 if given `tmp`, in one block of it.
+    """
+    divides = style_of(target) == "register" or (works_in_memory(target) and tmp is not None)
+    operation = arithmetic.SQRT_THEN_RECIP if divides else arithmetic.RSQRT
+    return _apply(_Member(operation, routine=routines.reciprocal_root), target, dst, a, tmp=tmp)
 
 
 @instructions.define("TMULADDDST", pipe="V", domain="float", rules=rules.BINARY)
@@ -334,6 +339,10 @@ def scale_and_add(member: _Member, target: Target, dst: Vec, b: Vec, c: Vec) -> 
 
 @instructions.define("TAXPY", pipe="V", domain="float", rules=rules.AXPY)
 def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float) -> Work:
-    """`dst = a * scalar + dst`, rounded once. An f32 `dst` may accumulate an f16 `a`."""
+    """`dst = a * scalar + dst`. An f32 `dst` may accumulate an f16 `a`.
+
+    It is rounded once, except that 2201 also rounds the product for an f16 `dst`.
+    """
     require_accumulable(target, dst, a)
-    return _apply(_Member(arithmetic.MUL_ADD), target, dst, a, a.dtype.narrow(scalar), dst)
+    operation = arithmetic.axpy(dst.dtype, in_memory=works_in_memory(target))
+    return _apply(_Member(operation), target, dst, a, a.dtype.narrow(scalar), dst)
