@@ -51,5 +51,5 @@ def translate(
         found = refusal.diagnostics
     else:
         left = {name: value for name, value in settings.defines.items() if name not in translation.defines}
-        return Translated(source, translation), settings._replace(defines=left)
+        return Translated(source, translation, entry, request.defines), settings._replace(defines=left)
     raise (BadCall if any(each.code == "input" for each in found) else KernelError)(found)

@@ -40,7 +40,7 @@ class Help(NamedTuple):
 
 
 def add_before(spelling: Spelling, location: Location, *plans: Plan, why: str = "") -> Help:
-    lines = [f"{why}before line {location.line}, add", *map(spelling.statement, plans)]
+    lines = [f"{why}{spelling.place(location)}, add", *map(spelling.statement, plans)]
     return Help("\n".join(lines), [Fix(plans, location)])
 
 
@@ -112,16 +112,16 @@ def _cross_flag(core: Core, earlier: Side, later: Side) -> Help:
     is_reuse = not second.writes and trips[0] > trips[1] > [] and has_seen(second.access, first.access, 1)
     if is_reuse:
         first, second = second, first
-    cores, spell = core.block.cores, core.block.program.spelling.statement
+    cores, spelling = core.block.cores, core.block.program.spelling
     used = {counter.channel.event for each in cores for counter in each.parts_of(Counter)}
     event = next((event for event in _CROSS_IDS_TO_SUGGEST if event not in used), 0)
     alike = cores[first.moment.agent.core].kind == cores[second.moment.agent.core].kind
     signal, wait = CrossFlag(first.pipe, event, False, alike), CrossFlag(second.pipe, event, True, alike)
     source, destination = first.moment.site.location, second.moment.site.location
-    where = f"before line {destination.line}"
+    where, spell = spelling.place(destination), spelling.statement
     where = f"on each trip, {where} comes round to those bytes again" if is_reuse else where
     return Help(
-        f"after line {source.line}, add\n{spell(signal)}\nand {where}, add\n{spell(wait)}",
+        f"{spelling.place(source, after=True)}, add\n{spell(signal)}\nand {where}, add\n{spell(wait)}",
         [Fix([signal], source, after=True), Fix([wait], destination)],
     )
 

@@ -1,5 +1,6 @@
 """`asmvm sync`: add the flags and barriers that a kernel lacks."""
 
+import os
 import sys
 
 import click
@@ -15,7 +16,7 @@ from asmvm.diagnostics.render import printable
 from asmvm.model.dtypes import Number
 from asmvm.model.symbols import Parameter
 from asmvm.program.results import BadCall, KernelError
-from asmvm.tools.sync import files, patches
+from asmvm.tools.sync import amending, files, patches
 from asmvm.tools.sync.mending import mend
 from asmvm.tools.sync.result import SyncResult
 
@@ -52,11 +53,10 @@ def command(
     The result is checked on several sizes. The exit status is 1 if a fault remains.
     """
     path = None if output == "-" else output
-    if path:
-        options.require_assembly_path(path)
     try:
         kernel = assembly.load(file)
         if path:
+            _require_language(path, kernel)
             files.check_destination(path, kernel, options.files_read(kernel))
         mended = mend(kernel, _parameters(kernel, numbers), blocks, trim)
     except KernelError as error:
@@ -76,6 +76,17 @@ def command(
     for included in files.left_behind(kernel, path) if path else ():
         click.echo(printable(f"warning: `{path}` includes `{included}`: copy that file beside it"), err=True)
     return Status.FAULT if any(fault.severity == "error" for fault in mended.remaining) else Status.CLEAN
+
+
+def _require_language(path: str, kernel: Kernel) -> None:
+    if not (original := amending.original_of(kernel)):
+        options.require_assembly_path(path)
+        return
+    front_ends, suffix = registry.installed().front_ends, os.path.splitext(original.name)[1]
+    for name in (path, os.path.realpath(path)):
+        if front_ends.get(os.path.splitext(name)[1].lower()) is not front_ends[suffix.lower()]:
+            message = f"this writes the language of `{original.name}`, so it cannot go to `{name}`"
+            raise Fault("input", message, help=f"give OUT the ending `{suffix}`")
 
 
 def _print(text: str) -> None:
@@ -123,7 +134,7 @@ def _summary(mended: SyncResult, counts: tuple[int, int], kernel: Kernel) -> lis
             f"cannot mend {wording.count(len(mended.remaining), 'fault')}, shown at the new text's lines:"
         )
         codes = {fault.code for fault in mended.remaining}
-        role = registry.installed().assembly.role
+        role = kernel._program.spelling.role
         limits = {_LIMITS.get(code, "sync mends nothing but ordering") for code in codes}
         lines += sorted(f"  {each.format(flush=role('flush'), drain=role('drain'))}" for each in limits)
     return lines

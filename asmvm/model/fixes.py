@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from asmvm.diagnostics.source import Location
+from asmvm.diagnostics.source import Location, Source
 from asmvm.model.architecture import Architecture
 from asmvm.model.plans import Plan
 
@@ -25,16 +25,28 @@ class CrossFlag(NamedTuple):
     """Whether it joins cores of one kind."""
 
 
+class Turn(NamedTuple):
+    """A variable that counts a loop's trips round and round, so that they can take turns on event ids."""
+
+    name: str
+    period: int
+    advances: bool
+    """Whether this moves it on. Otherwise it is declared, as 0."""
+
+
 class Fix(NamedTuple):
     """Plans to add just before a line, or just after it."""
 
-    plans: Sequence[Plan | CrossFlag]
+    plans: Sequence[Plan | CrossFlag | Turn]
     location: Location
     after: bool = False
 
 
 class Spelling:
     """How a language writes what helps and `sync` propose. This one, of no language, only describes it."""
+
+    amends = False
+    """Whether it has `amended`, so that `sync` writes its language and not assembly."""
 
     def plan(self, plan: Plan | CrossFlag) -> str:
         """As a sentence quotes it: a flag, a barrier, a lock, a fence, a drain or a whole cache's flush."""
@@ -50,3 +62,11 @@ class Spelling:
 
     def is_offered(self, role: Role, arch: Architecture) -> bool:
         return True
+
+    def place(self, location: Location, *, after: bool = False) -> str:
+        """Where a help says that lines are to go, to be next to the statement there."""
+        return f"{'after' if after else 'before'} line {location.line}"
+
+    def amended(self, source: Source, added: Sequence[Fix]) -> str:
+        """The text of a file with these fixes, which are all in it, written in."""
+        raise NotImplementedError

@@ -72,9 +72,11 @@ class Untranslatable(Exception):
 class Translated(Source):
     """Assembly whose statements stand, for every message, at their origins in other files."""
 
-    __slots__ = ("files", "names", "original", "origins", "spelling")
+    __slots__ = ("defines", "entry", "files", "names", "original", "origins", "spelling")
 
-    def __init__(self, original: Source, translation: Translation) -> None:
+    def __init__(
+        self, original: Source, translation: Translation, entry: str | None, defines: Mapping[str, object]
+    ) -> None:
         notes = [json.dumps(note, ensure_ascii=False) for note in translation.notes]
         lines = [*(Line(f".assume {note}", Location(original)) for note in notes), *translation.lines]
         super().__init__(original.name, "".join(f"{line.text}\n" for line in lines))
@@ -88,3 +90,5 @@ class Translated(Source):
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling = translation.spelling
+        self.entry, self.defines = entry, dict(defines)
+        """What it was asked for, so that an edited original can be translated alike."""

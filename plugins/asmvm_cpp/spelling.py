@@ -1,6 +1,9 @@
 """How C++ writes what helps and `sync` propose."""
 
-from asmvm.plugin import Architecture, Fence, fixes, plans
+from collections.abc import Sequence
+
+from asmvm.plugin import Architecture, Fence, Location, Source, fixes, plans
+from asmvm_cpp.statements import Statements
 from asmvm_isa.traits import CrossCoreFlags
 
 _NAMES: dict[fixes.Role, str] = {
@@ -33,6 +36,8 @@ _AMONG_VECTOR_CORES, _CUBE_AND_VECTORS = 1, 2
 
 
 class CppSpelling(fixes.Spelling):
+    amends = True
+
     def __init__(self, arch: Architecture) -> None:
         self._wait_names_pipe = not arch.trait(CrossCoreFlags).wait_stalls_issue
 
@@ -73,6 +78,27 @@ class CppSpelling(fixes.Spelling):
 
     def is_offered(self, role: fixes.Role, arch: Architecture) -> bool:
         return role not in _INSTRUCTIONS or arch.offers(_INSTRUCTIONS[role])
+
+    def place(self, location: Location, *, after: bool = False) -> str:
+        statements = Statements(location.source)
+        if not (statement := statements.at(location)):
+            return super().place(location, after=after)
+        line = statements.line_of(statement.end if after else statement.start)
+        where = super().place(location._replace(line=line), after=after)
+        if not statements.has_own_lines(statement):
+            where = f"just {'after' if after else 'before'} `{statements.opening(statement)}` on line {line}"
+        return where + ", in braces with it" * statement.lacks_braces
+
+    def amended(self, source: Source, added: Sequence[fixes.Fix]) -> str:
+        return Statements(source).with_lines(
+            [(fix.location, fix.after, [self._line(plan) for plan in fix.plans]) for fix in added]
+        )
+
+    def _line(self, plan: plans.Plan | fixes.CrossFlag | fixes.Turn) -> str:
+        if not isinstance(plan, fixes.Turn):
+            return self.statement(plan)
+        name, period, advances = plan
+        return f"{name} = ({name} + 1) % {period};" if advances else f"int {name} = 0;"
 
 
 def _event(event: object) -> str:

@@ -6,19 +6,22 @@ from itertools import takewhile
 
 from asmvm.api.inputs import Inputs, by_name, scalar_value
 from asmvm.api.kernel import Kernel
-from asmvm.diagnostics.model import Fault
+from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import Location, Source
 from asmvm.machine.options import RunOptions
 from asmvm.model.dtypes import Number
 from asmvm.model.expressions import Const
+from asmvm.model.fixes import Fix
+from asmvm.model.front_ends import Translated
 from asmvm.model.plans import FlagPlan
 from asmvm.model.register_work import Fence
 from asmvm.model.symbols import Parameter
 from asmvm.model.work import FlagName
-from asmvm.program.results import BadCall
+from asmvm.program.results import BadCall, KernelError
 from asmvm.program.sites import Issue
 from asmvm.support.collector import collecting_seldom
-from asmvm.tools.sync import balancing, planning, rewriting, sizing, trimming
+from asmvm.tools.sync import amending, balancing, planning, rewriting, sizing, trimming
+from asmvm.tools.sync.exercise import Gap
 from asmvm.tools.sync.ordering import ordering_plan
 from asmvm.tools.sync.outline import Outline
 from asmvm.tools.sync.recording import Recorder
@@ -51,7 +54,47 @@ def mend(kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None, trim
             message = f"`{each.name}` is a buffer, and sync takes only the values of parameters"
             raise Fault("input", message, help="leave it out; to choose a size, load with `defines`")
         scalar_value(each, numbers[each.name])  # A trial would pass over a bad one in silence.
-    draft = _without_automatic_order(Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS)))
+    first = Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS))
+    original = amending.original_of(kernel)
+    if original and trim:
+        hint = "leave it out, or trim the assembly that `asmvm import` writes"
+        raise Fault("input", f"sync can add lines to `{original.name}`, but not trim it", help=hint)
+    draft, trials, tosses = _balanced(_without_automatic_order(first))
+    if original:
+        draft.writer.reserved.update(re.findall(r"\w+", original.text))
+        return _mend_original(kernel, draft, trials, tosses)
+    draft = _ordered(draft, trials, tosses, overlaps=True)
+    unproven: list[int] = []
+    # Where a fault remains, nobody can tell what a flag was meant to order.
+    if trim and not any(draft.faults(trial) for trial in trials):
+        draft, unproven = trimming.trim(draft, trials, tosses, sizing.exercised(draft, trials))
+    fixes = list(additions(kernel._source, draft.program.source, draft.writer.plans))
+    return _result(draft, fixes, trials, unproven)
+
+
+def _mend_original(kernel: Kernel, balanced: Draft, trials: list[Trial], tosses: list[Trial]) -> SyncResult:
+    """The assembly is mended, but only the original, amended and translated afresh, is judged.
+
+    A line that is right in the assembly may be wrong in a function that is called from elsewhere too.
+    """
+    best, fixes = balanced.with_kernel(amending.amended(kernel, [])), list[Fix]()
+    for overlaps in (True, False):
+        mended = _ordered(balanced, trials, tosses, overlaps=overlaps)
+        carried = amending.carried(kernel, mended, is_innermost=not overlaps)
+        try:
+            attempt = mended.with_kernel(amending.amended(kernel, carried))
+        except KernelError:
+            continue
+        is_clean = not _faults(attempt, trials)
+        if is_clean or _severity(attempt, trials) < _severity(best, trials):
+            best, fixes = attempt, carried
+        if is_clean:
+            break
+    return _result(best, fixes, trials, [])
+
+
+def _balanced(draft: Draft) -> tuple[Draft, list[Trial], list[Trial]]:
+    """With a partner for each set and each wait, and the sizes and forced branches to try it on."""
     trials, tosses = sizing.choose(draft)
     for _ in range(_ROUNDS):
         balanced = balancing.restore_partner(draft, trials)
@@ -63,8 +106,12 @@ def mend(kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None, trim
         draft = balanced
         if was_stuck:  # The deadlock may have hidden the rest of the program.
             trials, tosses = sizing.choose(draft)
+    return draft, trials, tosses
+
+
+def _ordered(draft: Draft, trials: list[Trial], tosses: list[Trial], *, overlaps: bool) -> Draft:
     for _ in range(_ROUNDS):
-        text = _with_flags(draft, [*trials, *tosses])
+        text = _with_flags(draft, [*trials, *tosses], overlaps)
         if text == draft.program.source.text:
             text = _with_fences(draft, trials)
         if text == draft.program.source.text:
@@ -72,27 +119,43 @@ def mend(kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None, trim
         draft = draft.with_text(text)
         if not any(draft.faults(trial) for trial in trials) and not tosses:
             break
-    unproven: list[int] = []
-    # Where a fault remains, nobody can tell what a flag was meant to order.
-    if trim and not any(draft.faults(trial) for trial in trials):
-        draft, unproven = trimming.trim(draft, trials, tosses, sizing.exercised(draft, trials))
-    faults = {
-        (fault.code, fault.file, fault.line): fault
-        for trial in reversed(trials)
-        for fault in draft.faults(trial)
-    }
+    return draft
+
+
+def _faults(draft: Draft, trials: Sequence[Trial]) -> list[Diagnostic]:
+    found = (fault for trial in reversed(trials) for fault in draft.faults(trial))
+    return list({(fault.code, fault.file, fault.line): fault for fault in found}.values())
+
+
+def _severity(draft: Draft, trials: Sequence[Trial]) -> tuple[int, int]:
+    """A deadlock hides the races behind it, so it counts first, as does any other misuse of a flag."""
+    codes = [fault.code for fault in _faults(draft, trials)]
+    return len(codes) - codes.count("race"), len(codes)
+
+
+def _result(draft: Draft, fixes: list[Fix], trials: list[Trial], unproven: list[int]) -> SyncResult:
+    faults = _faults(draft, trials)
     # A run that a fault stopped says nothing of what the sizes reach.
-    gaps = [] if faults else sizing.exercised(draft, trials).gaps(draft.program)
+    gaps = [] if faults else _gaps(draft, trials)
     is_made_up = any(
         isinstance(each, Parameter) and each.default is None and each.name not in draft.numbers
         for each in draft.program.parameters
     )
     data_codes = draft.data_codes(Trial()) if Trial() in trials and not (faults or is_made_up) else []
-    source = draft.program.source
-    fixes = list(additions(kernel._source, source, draft.writer.plans))
-    return SyncResult(
-        draft.kernel, source.text, fixes, trials, [*faults.values()], gaps, unproven, data_codes
-    )
+    text = draft.program.source.text
+    return SyncResult(draft.kernel, text, fixes, trials, faults, gaps, unproven, data_codes)
+
+
+def _gaps(draft: Draft, trials: Sequence[Trial]) -> list[Gap]:
+    source = draft.kernel._source
+    if not isinstance(source, Translated):
+        return sizing.exercised(draft, trials).gaps(draft.program)
+    found = _gaps(draft.with_text(source.text), trials)
+    places = {source.origins[gap.line - 1].origin: gap.reason for gap in found}
+    return [
+        Gap(at.source.name, at.line, at.source.lines[at.line - 1].strip(), reason)
+        for at, reason in places.items()
+    ]
 
 
 def _deadlocks(draft: Draft, trials: Sequence[Trial]) -> bool:
@@ -113,7 +176,7 @@ def _without_automatic_order(draft: Draft) -> Draft:
     return draft
 
 
-def _with_flags(draft: Draft, trials: Sequence[Trial]) -> str:
+def _with_flags(draft: Draft, trials: Sequence[Trial], overlaps: bool) -> str:
     outline, arch = draft.outline, draft.program.arch
     runs = [Recorder(draft, trial) for trial in trials]
     # A forced branch may part the author's own sets from their waits.
@@ -121,7 +184,8 @@ def _with_flags(draft: Draft, trials: Sequence[Trial]) -> str:
     runs = [run for run in runs if run.trial.coin is None or not (has_flags and run.is_unbalanced)]
     traces = [trace for run in runs for trace in run.traces.values()]
     traces.sort(key=lambda trace: len(trace.events))
-    links = planning.plan(outline, arch, [trace for trace in traces if any(e.needs for e in trace.events)])
+    racy = [trace for trace in traces if any(event.needs for event in trace.events)]
+    links = planning.plan(outline, arch, racy, overlaps=overlaps)
     relays = frozenset(arch.pipes).intersection(*(trace.core.own_pipes for trace in traces))
     used = {flag for run in runs for flag in run.flags} | _written_flags(draft)
     return rewriting.write(draft, links, used, relays)

@@ -4,7 +4,7 @@ from typing import NamedTuple, cast
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model.expressions import Const, Variables
-from asmvm.model.fixes import Spelling
+from asmvm.model.fixes import Spelling, Turn
 from asmvm.model.plans import Barrier, FlagPlan, Plan, SetFlag, WaitFlag
 from asmvm.model.work import FlagName
 from asmvm.program.arguments import StorageArgument
@@ -29,10 +29,19 @@ class Writer:
     def __init__(self, spelling: Spelling) -> None:
         self._spelling = spelling
         self.plans: dict[str, Plan] = {}
+        self.turns: dict[str, Turn] = {}
+        self.reserved: set[str] = set()
+        """The words of a translated kernel's original, which a new variable must not hide."""
 
     def line(self, plan: Plan) -> str:
         text = self._spelling.statement(plan)
         self.plans[text] = plan
+        return text
+
+    def turn(self, turn: Turn) -> str:
+        name, period, advances = turn
+        text = f"{name} = ({name} + 1) % {period}" if advances else f".reg {name}"
+        self.turns[text] = turn
         return text
 
     def flag(self, kind: type[SetFlag | WaitFlag], pipes: tuple[str, str], event: int | ComputedId) -> str:

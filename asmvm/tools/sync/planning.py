@@ -40,14 +40,18 @@ class Link:
         return bool(self.distance and self.after and self.after.line < self.before.line)
 
 
-def plan(outline: Outline, arch: Architecture, traces: Sequence[Trace]) -> list[Link]:
-    """`traces` come shortest first, so that most of the search runs on short ones."""
+def plan(outline: Outline, arch: Architecture, traces: Sequence[Trace], *, overlaps: bool) -> list[Link]:
+    """`traces` come shortest first, so that most of the search runs on short ones.
+
+    Without `overlaps`, every set stands beside its wait.
+    """
     links: list[Link] = []
     for trace in traces:
         hopeless: set[tuple[Event, Need]] = set()
         while unmet := _first_unmet(trace, links, hopeless):
             event, need = unmet
-            choices = [each for each in _links_for(outline, arch, event, need) if each not in links]
+            offered = list(_links_for(outline, arch, event, need))
+            choices = [each for each in (offered if overlaps else offered[-1:]) if each not in links]
             if choices:
                 links.append(choices[0])
             else:

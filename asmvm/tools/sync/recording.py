@@ -5,6 +5,7 @@ import random
 import re
 from bisect import bisect_left
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -263,6 +264,6 @@ def _awaits_another_core(core: Core) -> bool:
     return any(isinstance(each, Semaphore) and not isinstance(each, Flag) for each in awaited)
 
 
-def shared_depth(a: Path, b: Path) -> int:
-    partings = (depth for depth, (x, y) in enumerate(zip(a, b, strict=False)) if x is not y)
+def shared_depth(a: Sequence[object], b: Sequence[object]) -> int:
+    partings = (depth for depth, (x, y) in enumerate(zip(a, b, strict=False)) if x != y)
     return next(partings, min(len(a), len(b)))

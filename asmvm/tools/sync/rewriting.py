@@ -7,9 +7,10 @@ from itertools import count
 
 from asmvm.diagnostics.source import Source
 from asmvm.model.architecture import Architecture
+from asmvm.model.fixes import Turn
 from asmvm.model.plans import Barrier, SetFlag, WaitFlag
 from asmvm.syntax.lines import COMMENT_OR_STRING
-from asmvm.tools.sync.ordering import ComputedId
+from asmvm.tools.sync.ordering import ComputedId, Writer
 from asmvm.tools.sync.outline import Node
 from asmvm.tools.sync.planning import Link
 from asmvm.tools.sync.trials import Draft
@@ -111,7 +112,7 @@ class _Ids:
 def write(draft: Draft, links: Sequence[Link], used: UsedFlags, pipes: Collection[str]) -> str:
     """`used` are the author's own flags, and `pipes` those that can relay a flag."""
     source, flag = draft.program.source, draft.writer.flag
-    ids, edits, turns = _Ids(draft.program.arch, used), Edits(source), _Turns(source)
+    ids, edits, turns = _Ids(draft.program.arch, used), Edits(source), _Turns(source, draft.writer)
     # Those in the innermost loops matter most, so they choose first.
     by_depth = sorted(links, key=lambda link: (not link.distance, -link.before.line))
     events = {link: ids.take(link) for link in by_depth if link.after}
@@ -142,8 +143,9 @@ def write(draft: Draft, links: Sequence[Link], used: UsedFlags, pipes: Collectio
 class _Turns:
     """A register for each loop whose trips take turns on several ids."""
 
-    def __init__(self, source: Source) -> None:
-        words = set(re.findall(r"\w+", source.text))
+    def __init__(self, source: Source, writer: Writer) -> None:
+        self.writer = writer
+        words = {*re.findall(r"\w+", source.text), *writer.reserved}
         self.unused = (name for n in count(1) if (name := f"turn{n if n > 1 else ''}") not in words)
         self.names: dict[tuple[Node, int], str] = {}
 
@@ -157,8 +159,8 @@ class _Turns:
 
     def declare(self, edits: Edits) -> None:
         for (loop, period), name in self.names.items():
-            edits.above[loop].append(f".reg {name}")
-            edits.below[loop.arms[0][-1]].append(f"{name} = ({name} + 1) % {period}")
+            edits.above[loop].append(self.writer.turn(Turn(name, period, advances=False)))
+            edits.below[loop.arms[0][-1]].append(self.writer.turn(Turn(name, period, advances=True)))
 
 
 def _route(link: Link, ids: _Ids, pipes: Collection[str]) -> list[tuple[str, str]]:

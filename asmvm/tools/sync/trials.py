@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from asmvm import registry
 from asmvm.api import inputs
+from asmvm.api.guesses.search import guess
 from asmvm.api.kernel import Kernel, rewritten
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.hardware.cores import Core
@@ -84,16 +85,22 @@ class Draft:
         return Outline(self.program.source)
 
     def with_text(self, text: str) -> "Draft":
-        draft = Draft(rewritten(self.kernel, text), self.numbers, self.options)
-        draft.needs_values, draft.writer.plans = self.needs_values, self.writer.plans
+        return self.with_kernel(rewritten(self.kernel, text))
+
+    def with_kernel(self, kernel: Kernel) -> "Draft":
+        draft = Draft(kernel, self.numbers, self.options)
+        draft.needs_values, draft.writer = self.needs_values, self.writer
         return draft
 
     def program_for(self, trial: Trial) -> Program:
         names = {each.name for each in self.program.parameters}
-        defines = tuple(pair for pair in trial.sizes if pair[0] not in names)
-        if defines not in self._programs:
-            self._programs[defines] = self.kernel._assemble(dict(defines))
-        return self._programs[defines]
+        return self._assembled({name: size for name, size in trial.sizes if name not in names})
+
+    def _assembled(self, sizes: Mapping[str, int]) -> Program:
+        key = tuple(sizes.items())
+        if key not in self._programs:
+            self._programs[key] = self.kernel._assemble(sizes)
+        return self._programs[key]
 
     def start(self, trial: Trial) -> Machine:
         program = self.program_for(trial)
@@ -104,6 +111,9 @@ class Draft:
             if isinstance(each, Parameter) and each.default is None
         }
         given = {**scalars, **self.numbers, **{name: n for name, n in trial.sizes if name in names}}
+        # A pointer's buffer is as long as this size needs.
+        if lengths := guess(program, given, self.options.blocks or program.blocks).lengths:
+            program = self._assembled(lengths | {name: n for name, n in trial.sizes if name not in names})
         blank = trial.seed is None or not self.needs_values
         options = replace(self.options, allow=DATA_CODES) if trial.sizes else self.options
         machine = Machine(program, inputs.bind(program, given, trial.seed or 0, blank=blank), options)
