@@ -96,7 +96,8 @@ def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run
         raise Fault("input", message, help="name a file; a scratchpad has `set`, `save` and `diff`")
     settings = dict(vars(assembly))
     if settings.pop("entry") is not None:
-        raise Fault("input", "`--entry` picks a function of a file", help="name a .pto file too")
+        raise Fault("input", "`--entry` picks a function of a file", help="name a .cpp or .pto file too")
+    settings["defines"] = options.defines_for("", assembly.defines)
     return Scratchpad(**settings, **launch.settings())
 
 

@@ -21,13 +21,16 @@ from asmvm.program.results import BadCall, KernelError
 @click.option("-o", "--output", metavar="OUT", help="Write to this file, not to standard output.")
 @click.option("--arch", metavar="NAME", help="Translate for this architecture, whatever the file names.")
 @options.entry
-@options.assignments("-D", "defines", metavar="NAME=VALUE", help="Define a name for the file's own language.")
+@options.assignments(
+    "-D", "defines", metavar="NAME=VALUE", help="Define a name for the file's own language.", may_be_bare=True
+)
 @options.include
 def command(file: str, output: str | None, entry: str | None, **settings: Any) -> Status:
-    """Write a .pto kernel as assembly, which runs to the same bits.
+    """Write a C++ or .pto kernel as assembly, which runs to the same bits.
 
     The assembly is written even if it has faults; `asmvm check` finds those.
     """
+    settings["defines"] = options.defines_for(file, settings["defines"])
     try:
         source, untaken = read_program(file, entry, Settings(**settings), registry.installed())
     except KernelError as error:

@@ -25,14 +25,16 @@ Command = Callable[..., Any]
 Named = TypeVar("Named", bound=Symbol)
 
 
-def assignments(*names: str, metavar: str, help: str) -> Callable[[Command], Command]:
-    """An option that is written `NAME=VALUE`, once for each name. Its value is a dict."""
+def assignments(
+    *names: str, metavar: str, help: str, may_be_bare: bool = False
+) -> Callable[[Command], Command]:
+    """An option that is written `NAME=VALUE`, once for each name. Its value is a dict, with "" if bare."""
 
     def split(_context: click.Context, _option: click.Parameter, texts: Sequence[str]) -> dict[str, str]:
         values: dict[str, str] = {}
         for text in texts:
-            name, _, value = text.partition("=")
-            if not (name and value):
+            name, equals, value = text.partition("=")
+            if not (name and (value or (may_be_bare and not equals))):
                 raise click.BadParameter(f"write {metavar}, not `{text}`")
             if name in values:
                 raise click.BadParameter(f"`{name}` is given twice")
@@ -84,15 +86,27 @@ def require_assembly_path(path: str) -> None:
                 raise Fault("input", message, help="give OUT the ending `.asm`")
 
 
+def defines_for(file: str, given: dict[str, str]) -> dict[str, str]:
+    """A bare name is 1 for a front end, as for a C compiler. A `.const` needs its value."""
+    bare = [name for name, value in given.items() if not value]
+    if bare and os.path.splitext(file)[1].lower() not in registry.installed().front_ends:
+        raise Fault("input", f"`-D {bare[0]}` has no value", help="write NAME=VALUE")
+    return given | dict.fromkeys(bare, "1")
+
+
 defines = assignments(
-    "-D", "defines", metavar="NAME=VALUE", help="Override a .const with a number or a type."
+    "-D",
+    "defines",
+    metavar="NAME=VALUE",
+    help="Override a .const with a number or a type; in C++, define a macro.",
+    may_be_bare=True,
 )
 include = click.option(
     "-I", "include", metavar="FOLDER", multiple=True, help="Look for included files here too."
 )
 sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
-entry = click.option("--entry", metavar="FUNCTION", help="Of a .pto file, the function to take.")
+entry = click.option("--entry", metavar="FUNCTION", help="Of a .cpp or .pto file, the function to take.")
 blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
 inputs = assignments(
     "--in", "inputs", metavar="NAME=PATH", help="Read an input from .npy or raw .bin; or give NAME=NUMBER."
@@ -129,7 +143,7 @@ class Assembly:
             hint = wording.suggestion(file, programs) or "check the path, or see `asmvm examples`"
             raise Fault("input", f"cannot read `{file}`: no such file or example", help=hint)
         path = programs.get(file, file)
-        return load(path, **dataclasses.asdict(self))
+        return load(path, **dataclasses.asdict(self) | {"defines": defines_for(str(path), self.defines)})
 
 
 assembly = bundle(
