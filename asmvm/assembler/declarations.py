@@ -218,7 +218,10 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
     ".const": (".const NAME = VALUE", _public(_constant)),
     ".in": (".in NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "in"))),
     ".out": (".out NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "out"))),
-    ".inout": (".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess, untyped", _public(partial(_buffer, "inout"))),
+    ".inout": (
+        ".inout NAME TYPE[DIMENSIONS] = DEFAULT, signal, guess, untyped",
+        _public(partial(_buffer, "inout")),
+    ),
     ".work": (".work NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "work"))),
     ".param": (".param NAME TYPE = DEFAULT, guess", _public(_parameter)),
     ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _private(_view)),

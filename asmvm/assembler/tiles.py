@@ -40,7 +40,8 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     builder, resolver = d.builder, d.resolver
     _, where, typed = d.expect(3, at=True)
     options = d.options(
-        ["valid", "pad", "layout", "slots", "fill", "compact", "shares"], flags=["compact", "static", "dynamic"]
+        ["valid", "pad", "layout", "slots", "fill", "compact", "shares"],
+        flags=["compact", "static", "dynamic"],
     )
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:

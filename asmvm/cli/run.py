@@ -9,6 +9,7 @@ from dataclasses import dataclass
 import click
 import numpy as np
 
+from asmvm import registry
 from asmvm.api import compare, datafiles
 from asmvm.api.kernel import Kernel, conclude
 from asmvm.cli import options, progress, summary
@@ -16,7 +17,7 @@ from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.machine.machine import Machine
-from asmvm.model.dtypes import Array
+from asmvm.model.dtypes import Array, DType
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
 from asmvm.program.results import BadCall, KernelError, Result
@@ -120,7 +121,16 @@ def expectations(machine: Machine, judging: Judging) -> dict[Buffer, Array]:
     buffers = summary.output_buffers(machine.program)
     named = {name: options.named(name, buffers, "output") for name in (*judging.saved, *judging.expected)}
     datafiles.check_destinations(judging.saved.values())
-    return {named[name]: datafiles.read(path, named[name].dtype) for name, path in judging.expected.items()}
+    return {
+        named[name]: datafiles.read(path, _given_type(machine, named[name]))
+        for name, path in judging.expected.items()
+    }
+
+
+def _given_type(machine: Machine, buffer: Buffer) -> DType:
+    """An untyped buffer has the type of its array."""
+    given = machine.memory.outputs()[buffer.name].dtype
+    return next(each for each in (buffer.dtype, *registry.installed().types.values()) if each.numpy == given)
 
 
 def finish(machine: Machine, judging: Judging) -> Outcome:
@@ -146,10 +156,10 @@ def finish(machine: Machine, judging: Judging) -> Outcome:
 
 
 def _compare(outcome: Outcome, machine: Machine, buffer: Buffer, expected: Array, judging: Judging) -> None:
-    path, got = judging.expected[buffer.name], machine.memory.arrays[buffer]
-    if datafiles.is_raw(path) and expected.size == got.size:
+    path, got = judging.expected[buffer.name], machine.memory.outputs()[buffer.name]
+    if (datafiles.is_raw(path) or buffer.is_guess) and expected.size == got.size:
         expected = expected.reshape(got.shape)
-    tolerance = compare.tolerance(buffer.dtype, expected, judging.rtol, judging.atol)
+    tolerance = compare.tolerance(_given_type(machine, buffer), expected, judging.rtol, judging.atol)
     if difference := compare.difference(got, expected, tolerance):
         fault = Fault(
             "expect",
@@ -169,11 +179,12 @@ def _blame(machine: Machine, buffer: Buffer, position: int) -> list[Note]:
     """Notes on what wrote the first wrong element, which is at that position in row-major order."""
     from asmvm.checks.races import last_writer
 
-    indices = np.unravel_index(position, machine.memory.arrays[buffer].shape)
+    indices = np.unravel_index(position, machine.memory.outputs()[buffer.name].shape)
     what = f"the first wrong element, `{buffer.name}{wording.shape(indices)}`"
     if not machine.checker:
         return [Note(f"run without --no-check to see what wrote {what}")]
-    element = Element(buffer, buffer.dtype, position * buffer.dtype.size)
+    dtype = _given_type(machine, buffer)
+    element = Element(buffer, dtype, position * dtype.size)
     found = last_writer.in_buffer(machine.checker, machine.program, element)
     notes = [note for author in found[:_PLACES_SHOWN] for note in author.notes(what)]
     more = len(found) - _PLACES_SHOWN

@@ -126,8 +126,9 @@ class Fault(Exception):
             note if note.file else Note(note.message, place.file, place.line, place.column)
             for note in (*self.notes, *context)
         ]
-        hint = "\n".join(filter(None, (self.help, location.source.helps.get(self.code))))
-        return Diagnostic(self.code, self.severity, self.message, place, hint, notes, fixes=self.fixes)
+        message, own = map(location.source.reworded, (self.message, self.help))
+        hint = "\n".join(filter(None, (own, location.source.helps.get(self.code))))
+        return Diagnostic(self.code, self.severity, message, place, hint, notes, fixes=self.fixes)
 
 
 class Unclosed(Fault):

@@ -1,7 +1,7 @@
 """Program text, and places in it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Final, NamedTuple
 
@@ -11,14 +11,22 @@ PACKAGED_PROGRAMS = "asmvm.programs"
 class Source:
     """One file's text, with its line endings made uniform."""
 
-    __slots__ = ("helps", "lines", "name", "text")
+    __slots__ = ("helps", "lines", "name", "reworded", "text")
 
-    def __init__(self, name: str, text: str, helps: Mapping[str, str] | None = None) -> None:
+    def __init__(
+        self,
+        name: str,
+        text: str,
+        helps: Mapping[str, str] | None = None,
+        reworded: Callable[[str], str] = str,
+    ) -> None:
         self.name = name
         self.text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
         self.lines = self.text.split("\n")
         self.helps: Final[Mapping[str, str]] = dict(helps or {})
         """By code, what the file's language adds to a diagnostic's help."""
+        self.reworded: Final = reworded
+        """Puts a message or a help into the terms of the file's language."""
 
 
 class Location(NamedTuple):

@@ -67,6 +67,10 @@ class Spelling:
         """Where a help says that lines are to go, to be next to the statement there."""
         return f"{'after' if after else 'before'} line {location.line}"
 
+    def reworded(self, text: str) -> str:
+        """A message or a help, with this language's terms for any assembly that it quotes."""
+        return text
+
     def amended(self, source: Source, added: Sequence[Fix]) -> str:
         """The text of a file with these fixes, which are all in it, written in."""
         raise NotImplementedError

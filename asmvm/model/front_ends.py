@@ -80,7 +80,8 @@ class Translated(Source):
         notes = [json.dumps(note, ensure_ascii=False) for note in translation.notes]
         lines = [*(Line(f".assume {note}", Location(original)) for note in notes), *translation.lines]
         super().__init__(original.name, "".join(f"{line.text}\n" for line in lines))
-        with_helps = functools.cache(lambda source: Source(source.name, source.text, translation.helps))
+        reworded = translation.spelling.reworded if translation.spelling else str
+        with_helps = functools.cache(lambda each: Source(each.name, each.text, translation.helps, reworded))
         moved = functools.cache(lambda place: Location(with_helps(place.source), *place[1:]))
         self.original: Source = with_helps(original)
         self.origins: list[Line] = []

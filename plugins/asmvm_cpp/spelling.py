@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from asmvm.plugin import Architecture, Fence, Location, Source, fixes, plans
+from asmvm_cpp import phrases
 from asmvm_cpp.statements import Statements
 from asmvm_isa.traits import CrossCoreFlags
 
@@ -88,6 +89,9 @@ class CppSpelling(fixes.Spelling):
         if not statements.has_own_lines(statement):
             where = f"just {'after' if after else 'before'} `{statements.opening(statement)}` on line {line}"
         return where + ", in braces with it" * statement.lacks_braces
+
+    def reworded(self, text: str) -> str:
+        return phrases.in_cpp(text)
 
     def amended(self, source: Source, added: Sequence[fixes.Fix]) -> str:
         return Statements(source).with_lines(
