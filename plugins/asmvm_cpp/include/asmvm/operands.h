@@ -100,6 +100,17 @@ ASMVM_INLINE TileView<T> with_valid(const T& tile, long long rows, long long col
 template <class T>
 ASMVM_INLINE TileView<T> view(const T& tile) { return view_as<T>(tile, tile.GetValidRow(), tile.GetValidCol()); }
 
+// For an instruction that only moves elements, the 8-bit floats that asmvm lacks serve as bytes.
+template <class Element>
+using Bits = std::conditional_t<std::is_same_v<Element, hifloat8_t> || std::is_same_v<Element, float8_e8m0_t>, uint8_t, Element>;
+
+template <class T>
+ASMVM_INLINE auto bits(const T& tile) {
+    if constexpr (!pto::is_tile_data_v<T>) return tile;
+    else return view_as<pto::Tile<T::Loc, Bits<typename T::DType>, T::Rows, T::Cols, T::BFractal, T::ValidRow, T::ValidCol, T::SFractal,
+                                  T::SFractalSize, T::PadVal, T::Compact>>(tile, tile.GetValidRow(), tile.GetValidCol());
+}
+
 // `tile[row : row + rows, column : column + columns]`.
 template <class T>
 ASMVM_INLINE Window<T> window(const T& tile, long long row, long long column, long long rows, long long columns) {

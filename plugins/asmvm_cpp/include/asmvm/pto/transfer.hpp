@@ -5,12 +5,85 @@
 
 namespace asmvm {
 
-// Moves between a tile and a GlobalTensor in any layout. `rest` is the instruction's options.
+#if defined(PTO_NPU_ARCH_A2A3) || defined(PTO_NPU_ARCH_KIRINX90)
+constexpr bool has_vector_registers = false;
+#else
+constexpr bool has_vector_registers = true;
+#endif
+
+template <class Operand>
+ASMVM_INLINE auto unless_event(const Operand& operand) { return only_if<!pto::all_events_v<Operand>>(operand); }
+
+template <bool IsLoad, class T, class G, class... Rest>
+ASMVM_INLINE pto::RecordEvent emit_transfer(const char* mnemonic, const T& tile, const G& tensor, Rest&... rest) {
+    if constexpr (IsLoad) return emit(mnemonic, tile, tensor, rest...);
+    else return emit(mnemonic, tensor, tile, rest...);
+}
+
+// Whether the library has a routine between these two layouts.
+template <bool IsLoad, class T, class G>
+constexpr bool has_route() {
+    using Form = pto::TileLayoutCustom;
+    constexpr Form form = pto::GetTileLayoutCustom<T>();
+    constexpr bool is_nd = G::layout == pto::Layout::ND, is_dn = G::layout == pto::Layout::DN;
+    if (T::Loc == pto::TileType::Acc) return !is_dn;
+    if (!IsLoad && (T::Rows == 1 || T::Cols == 1)) return true;
+    if (IsLoad && T::Loc == pto::TileType::Mat && (form == Form::NZ || (form == Form::ZN && is_dn))) return true;
+    return form == (is_nd ? Form::ND : is_dn ? Form::DN : Form::NZ);
+}
+
+// The bytes of a tile as `Count` rows, one for each of its columns or columns of fractals.
+template <class T, int Count>
+using Lines = pto::Tile<T::Loc, Bits<typename T::DType>, Count, T::Numel / Count, pto::BLayout::RowMajor, pto::DYNAMIC, pto::DYNAMIC,
+                        pto::SLayout::NoneBox, pto::TileConfig::fractalABSize, T::PadVal>;
+
+// Moves between a tile and a GlobalTensor. `rest` is the instruction's options, and events.
+// The library never reads the stride within a row of an ND tensor, a column of a DN one or a column of fractals of an NZ one.
 template <bool IsLoad, class T, class G, class... Rest>
 ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor, Rest&&... rest) {
-    if constexpr (G::layout != pto::Layout::ND && G::layout != pto::Layout::DN) return not_modelled("this layout of a GlobalTensor");
-    else if constexpr (IsLoad) return emit(mnemonic, tile, tensor, rest...);
-    else return emit(mnemonic, tensor, tile, rest...);
+    using pto::Layout;
+    using View = TensorView<Bits<typename G::DType>>;
+    constexpr bool is_nd = G::layout == Layout::ND, is_dn = G::layout == Layout::DN;
+    if constexpr (pto::is_conv_tile_v<T>) {
+        return not_modelled("ConvTile");
+    } else if constexpr (!is_nd && !is_dn && G::layout != Layout::NZ) {
+        return not_modelled("a GlobalTensor in a layout other than ND, DN and NZ");
+    } else if constexpr (constexpr const char* what = lack<decltype(bits(tile))>; what != nullptr) {
+        return not_modelled(what);
+    } else if constexpr (IsLoad && pto::isCustomPadValue(pto::PadValue(T::PadVal))) {
+        return not_modelled("padding with a custom value");
+    } else {
+        static_assert(has_route<IsLoad, T, G>(), "no routine moves between these layouts: a RowMajor tile goes with Layout::ND, "
+                                                 "a ColMajor one with Layout::DN, and a fractal one with Layout::NZ");
+        const int64_t *n = tensor.shape_.shape, *s = tensor.stride_.stride;
+        const auto* start = tensor.data();
+        const int64_t rows = tile.GetValidRow(), columns = tile.GetValidCol();
+        constexpr bool is_matrix = G::staticShape[0] == 1 && G::staticShape[1] == 1 && G::staticShape[2] == 1;
+        if constexpr (G::layout == Layout::NZ && T::Loc == pto::TileType::Acc) {
+            (wait_if_event(rest), ...);
+            // FIX writes the columns of fractals one after another, whatever the strides.
+            const int64_t height = n[2] * n[3], width = n[4];
+            for (int64_t column = 0; column < columns; column += width) {
+                emit(mnemonic, matrix(start + column * height, rows, width, width), window(tile, 0, column, rows, width), unless_event(rest)...);
+            }
+            return {};
+        } else if constexpr (G::layout == Layout::NZ && T::isBoxedLayout) {
+            constexpr int width = T::InnerCols;
+            static_assert(G::staticShape[3] == pto::FRACTAL_NZ_ROW && G::staticShape[4] == width,
+                          "the last two extents of a tensor in Layout::NZ are a fractal: 16 rows of 32 bytes");
+            const int64_t height = IsLoad && (T::Loc == pto::TileType::Vec || has_vector_registers) ? rows : n[2] * n[3];
+            return emit_transfer<IsLoad>(mnemonic, view_as<Lines<T, T::Cols / width>>(tile, n[0] * n[1], rows * width),
+                                         View{start, {1, 1, n[0], n[1], height * width}, {0, 0, s[0], s[1], 1}}, rest...);
+        } else if constexpr (!T::isBoxedLayout && !T::isRowMajor && !is_matrix && is_dn) {
+            return emit_transfer<IsLoad>(mnemonic, view_as<Lines<T, T::Cols>>(tile, columns, rows),
+                                         View{start, {n[0], n[1], n[2], n[4], n[3]}, {s[0], s[1], s[2], s[4], 1}}, rest...);
+        } else {
+            // A single line in the other layout keeps its strides, so that a gap between its elements is reported.
+            const bool is_labelled = T::isBoxedLayout || T::isRowMajor == is_nd;
+            const int64_t down = is_labelled && is_dn ? 1 : s[3], across = is_labelled && is_nd ? 1 : s[4];
+            return emit_transfer<IsLoad>(mnemonic, bits(tile), View{start, {n[0], n[1], n[2], n[3], n[4]}, {s[0], s[1], s[2], down, across}}, rest...);
+        }
+    }
 }
 
 // Every form of TSTORE from an Acc tile; cube.hpp defines it. `extra` is events, after a scalar to quantise by, if any.
@@ -46,6 +119,9 @@ PTO_INST RecordEvent TSTORE(G& dst, T& src, Extra&&... extra) { return asmvm::st
 template <class T, class G>
 PTO_INST RecordEvent TPREFETCH(T& dst, G& src) { return asmvm::emit("TPREFETCH", dst, src); }
 
+template <PrintFormat = PrintFormat::Width8_Precision4, class T, class... Scratch>
+PTO_INST void TPRINT(T& src, Scratch&...) { asmvm::emit("TPRINT", src); }
+
 template <class T, PadValue = PadValue::Zero, std::enable_if_t<T::Loc == TileType::Mat, int> = 0, class... Events>
 PTO_INST RecordEvent TFILLPAD(T& dst, T& src, Events&... events) { return asmvm::emit("TFILLPAD", dst, src, events...); }
 
@@ -53,7 +129,8 @@ template <TFillPadMode Mode = TFillPadMode::Normal, class Dst, class Src, std::e
           class... Events>
 PTO_INST RecordEvent TFILLPAD(Dst& dst, Src& src, Events&... events) {
     constexpr const char* mnemonic = Mode == TFillPadMode::Normal ? "TFILLPAD" : Mode == TFillPadMode::InPlace ? "TFILLPAD_INPLACE" : "TFILLPAD_EXPAND";
-    return asmvm::emit(mnemonic, dst, src, events...);
+    if constexpr (isCustomPadValue(PadValue(Dst::PadVal))) return asmvm::not_modelled("padding with a custom value");
+    else return asmvm::emit(mnemonic, asmvm::bits(dst), asmvm::bits(src), events...);
 }
 
 template <class Dst, class Src, class... Events>
