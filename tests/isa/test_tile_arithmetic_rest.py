@@ -220,8 +220,6 @@ def codes(lines, arch, sync="auto"):
         ("TROWARGMAX i, a[:, 0:64], tiny", [], []),
         ("TROWARGMAX d, a, tmp", ["operand"], ["operand"]),
         ("TCOLARGMIN i[0:1, :], a, tmp\nTSTORE z, tmp", ["uninit"], []),
-        (".tile one ub f32[1, 64]\nTCOLARGMIN i[0:1, :], a, one", ["operand"], []),
-        (".tile two ub f32[1, 128]\nTCOLARGMIN i[0:1, :], a, two", [], []),
         ("TPARTADD d, a[0:4, :], b[:, 0:8]", ["operand"], ["operand"]),
         ("TADDRELUCONV q, a, b", ["unsupported-dtype"], ["unsupported-dtype"]),
         (".tile h ub f16[8, 128] @ a\nTADDRELUCONV h, a, b", [], []),
@@ -241,3 +239,32 @@ def test_faults(lines, on_2201, on_3510):
 )
 def test_barrier_at_the_end_of_a_routine(line, expected):
     assert codes(f"{line}\nTABS b, d", "2201", sync="manual")[:1] == expected
+
+
+@pytest.mark.parametrize(
+    ("scratch", "after", "expected"),
+    [
+        ("[1, 128] @ 0x8000", "", {}),
+        ("[1, 64] @ 0x8000", "", {"out-of-bounds": "warning"}),
+        ("[1, 64] @ 0x8f00", "", {"alias": "error"}),
+        ("[1, 64] @ 0x9f00", "TSTORE z, kept", {"out-of-bounds": "warning", "uninit": "error"}),
+        ("[1, 64] @ 0x2ff00", "", {"operand": "error"}),
+    ],
+)
+def test_a_search_of_columns_runs_past_a_small_scratch_tile(scratch, after, expected):
+    text = f"""
+    .out z f32[1, 64]
+    .tile a ub f32[8, 64] @ 0x9000, fill=1
+    .tile kept ub f32[1, 64] @ 0xa000, fill=1
+    .tile i ub i32[1, 64] @ 0
+    .tile tmp ub f32{scratch}
+    TSTORE z, kept
+    TCOLARGMAX i, a, tmp
+    {after}
+    """
+    try:
+        found = asmvm.assemble(text, arch="2201", sync="auto").run().diagnostics
+    except asmvm.KernelError as error:
+        found = error.diagnostics
+    assert {each.code: each.severity for each in found}.items() >= expected.items()
+    assert ("error" in expected.values()) == any(each.severity == "error" for each in found)

@@ -8,6 +8,7 @@ import numpy as np
 from asmvm.plugin import (
     DEBUG_ASSERT,
     Array,
+    Fault,
     InstructionSet,
     OneOf,
     Region,
@@ -24,7 +25,7 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.conditions import of_size, of_type
-from asmvm_isa.dtypes import F16, F32, I16
+from asmvm_isa.dtypes import F16, F32, I16, U8
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, whole_blocks, works_in_memory
@@ -106,7 +107,8 @@ def row_value_and_index(
 def column_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: AnyVec) -> Work:
     """Put the row of each valid column's first {.noun} element in row 0 of `dst`, an i32 or u32 tile.
 
-    2201 works in `tmp`, and ends in a barrier on V. It compares the bits of integers as floats, and
+    2201 works in up to 512 bytes of `tmp`, or 768 for 16-bit elements, and ends in a barrier on V. It runs
+    past the end of a smaller `tmp`, which is a warning. It compares the bits of integers as floats, and
     gives the last row for a column that holds a NaN. On 3510 a NaN wins only in row 0; on `cpu`, anywhere.
     """
     return _search_columns(extremum, target, [dst], src, tmp)
@@ -163,9 +165,24 @@ def _search_columns(extremum: Extremum, target: Target, results: list[Tile], src
         # A row counter, the best so far, and its row if no result can hold it.
         parts = 3 if src.dtype.size == I16.size and len(results) == 1 else 2
         part = min(whole_blocks(src.columns * src.dtype.size), target.arch.vector_bytes)
-        work.scratch = [flat_scratch(target, tmp, parts * part)]
+        work.scratch, work.faults = _overrunning_scratch(target, tmp, parts * part)
         work.overlap, work.barrier_after = "never", True
     return work
+
+
+def _overrunning_scratch(target: Target, tmp: Tile, size: int) -> tuple[list[Region], list[Fault]]:
+    """The vendor's manual asks for less than its routine writes, which is harmless if nothing follows `tmp`."""
+    if size <= tmp.capacity_bytes or tmp.offset + size > tmp.owner.space.size:
+        return [flat_scratch(target, tmp, size)], []
+    warning = Fault(
+        "out-of-bounds",
+        f"{target.mnemonic} on {target.arch.name} writes {size:,} bytes of scratch, "
+        f"which is {size - tmp.capacity_bytes:,} past the end of `{tmp.name}`",
+        help=f"give `{tmp.name}` at least {size // tmp.dtype.size} elements",
+        at=tmp.name,
+        severity="warning",
+    )
+    return [Region(tmp.owner, U8, (size,), tmp.offset, ((size, 1),))], [warning]
 
 
 def _first_winners(extremum: Extremum, target: Target, src: Tile, axis: int = 0) -> Callable[..., None]:
