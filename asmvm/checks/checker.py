@@ -84,6 +84,25 @@ class Checker(State):
             barrier_after=work.barrier_after or pipe.in_order,
         )
 
+    def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
+        """For a copy from a memory of `core` into one of `receiver`."""
+        (source,), (destination,) = work.inputs, work.outputs
+        here, there = self.contents(core), self.contents(receiver)
+        reading, writing = Use(site, [source], []), Use(site, [], [destination])
+        read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
+        write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
+
+        def watch(trips: Trips, shift: int) -> None:
+            moment = Moment(site, trips, pipe.agent)
+            if trail := here.read(source, moment):
+                there.write(destination, here.flow(work, shift)[0], trail, moment, shift)
+            else:
+                there.fill(destination)
+            read(trips)
+            write(trips)
+
+        return watch
+
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
         """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
         use = Use(site, work.read_early, work.written_early)

@@ -107,6 +107,13 @@ class Core(Parts):
     def memory(self, space: Space) -> Array:
         return self.part((Memory, space.name), lambda: Memory(space, self.block.program)).bytes
 
+    def holder(self, space: Space, sub_block: int = 0) -> "Core":
+        """The core whose memory is meant: this one, unless only another kind in its block has that space."""
+        if space.core in (None, self.kind):
+            return self
+        holders = [core for core in self.block.cores if core.kind == space.core]
+        return holders[sub_block] if holders else self
+
     def pipe_for_work(self, name: str) -> Pipe:
         """Under `.sync auto` all work runs as written, which is how the scalar unit runs its own."""
         return self.scalar if self.block.program.sync == "auto" else self.pipes[name]

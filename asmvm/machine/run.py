@@ -40,4 +40,6 @@ class Run(Parts):
 
     def memory_of(self, core: Core, region: Region) -> Array:
         owner = region.owner
-        return self.memory.bytes_of(owner) if isinstance(owner, Buffer) else core.memory(owner.space)
+        if isinstance(owner, Buffer):
+            return self.memory.bytes_of(owner)
+        return core.holder(owner.space).memory(owner.space)

@@ -110,6 +110,10 @@ class Work:
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead. This one's regions then only say how far that may reach."""
+    sub_block: int = 0
+    """For a copy into a memory that only another kind of core has: which of those cores gets it."""
+    twin: "Work | None" = None
+    """Another such copy, which the same instruction makes to another core."""
 
     @property
     def regions(self) -> tuple[Region, ...]:

@@ -290,7 +290,7 @@ class Contents(State):
         scalar = self.scalars.pop((moment.site, moment.trips), None)
         trail = scalar or next(filter(None, trails), None)
         if trail:
-            flowed = [np.array(True)] * len(work.outputs) if scalar else self._flow(work, shift)
+            flowed = [np.array(True)] * len(work.outputs) if scalar else self.flow(work, shift)
             for region, undefined in zip(work.outputs, flowed, strict=True):
                 self.write(region, undefined, trail, moment, shift, work.inputs)
         else:
@@ -302,7 +302,8 @@ class Contents(State):
         is_unchanged = before is self.shadow.contents_version and findings_before == self.findings.total
         return is_unchanged and not (trail or at_risk or may_vary or self.scalars)
 
-    def _flow(self, work: Work, shift: int) -> Sequence[Array]:
+    def flow(self, work: Work, shift: int) -> Sequence[Array]:
+        """What is undefined in each of a work's outputs."""
         inputs = [(region, shift * isinstance(region.owner, Buffer)) for region in work.inputs]
         undefined = [self.undefined(region, by) for region, by in inputs]
         values = [region.read(self._memory_of(region), shift=by) for region, by in inputs]

@@ -28,11 +28,16 @@ def shadow_of(core: Core) -> Shadow:
 
 
 class OnChipCheck:
-    """The cells that one `use` reads and writes. A cell keeps one read for each `reader`."""
+    """The cells that one `use` reads and writes. A cell keeps one read for each `reader`.
 
-    def __init__(self, races: Races, core: Core, use: Use, reader: Hashable) -> None:
+    They lie in the memories of `holder`, if that is not the `core` that runs the instruction.
+    """
+
+    def __init__(
+        self, races: Races, core: Core, use: Use, reader: Hashable, holder: Core | None = None
+    ) -> None:
         self.races, self.core, self.use, self.reader = races, core, use, reader
-        shadow = self.shadow = shadow_of(core)
+        shadow = self.shadow = shadow_of(holder or core)
         self.reading = [shadow.footprint(region) for region in use.reads if is_on_chip(region)]
         self.writing = [shadow.footprint(region) for region in use.writes if is_on_chip(region)]
         self.version: object = None

@@ -12,6 +12,7 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips, trips_reader
 from asmvm.hardware.pipes import Pipe, Task, always
+from asmvm.machine.execute import remote_copies
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.global_operands import has_several_tensors, link_by_place
 from asmvm.machine.execute.locks import Gate
@@ -137,6 +138,8 @@ def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
     variables, trips_of, pipe = core.variables, trips_reader(site), core.pipe_for_work(site.pipe)
     if work.narrow and not work.is_empty:
         watch, effect = _narrowing(run, core, pipe, site, work)
+    elif remote_copies.is_remote(core, work):
+        watch, effect = remote_copies.carried_out(run, core, pipe, site, work)
     else:
         watch, effect = _carried_out(run, core, pipe, site, work)
 

@@ -24,6 +24,7 @@ from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import TaskFailed
 from asmvm.machine.execute.global_operands import has_several_tensors
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
+from asmvm.machine.execute.remote_copies import is_remote
 from asmvm.machine.execute.work import locator, rebinding, varying_parts
 from asmvm.machine.fast import batching, projection
 from asmvm.machine.fast.projection import Timing, projected
@@ -190,6 +191,8 @@ class Period:
         if not isinstance(plan, Work) or has_several_tensors(values):
             return isinstance(plan, LocalPlan)
         if plan.faults or plan.handshake or plan.narrow or plan.flags_before or plan.flags_after:
+            return False
+        if is_remote(core, plan):
             return False
         # A conflict in global memory on a late trip would have the compiler add an edge, and move a clock.
         if step.in_memory and any(

@@ -1,10 +1,14 @@
 """What every copy out of L0C shares: its rules, its conversions and the unit flag."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Literal
+
+import numpy as np
 
 from asmvm.plugin import (
     Architecture,
+    Array,
     Fault,
     Handshake,
     Reference,
@@ -26,6 +30,8 @@ from asmvm_isa.traits import TileRoutines
 _UNIT_FLAG_BYTES = 512
 
 Phase = Literal["unspecified", "partial", "final"]
+Activation = Literal["none", "relu"]
+Receiver = Literal["vector0", "vector1"]
 
 
 def sum_type(arch: Architecture) -> str:
@@ -85,3 +91,39 @@ def converting_copy(target: Target, dst: Region, src: Region) -> Work:
         return move(dst, src)
     convert = casts.converter(src.dtype, dst.dtype, saturate=target.saturate)
     return Work(convert, [src], [dst], flows.by_element)
+
+
+def activated(copy: Work, src: Tile, activation: Activation) -> Work:
+    """The copy, with the negative elements of its one input made zero before they are converted."""
+    if activation == "none":
+        return copy
+    if src.space != "l0c":
+        message = f"only a copy out of L0C has an activation, and `{src.name}` is in {src.space.upper()}"
+        raise Fault(
+            "operand", message, help="drop `activation`, and use `TRELU` in UB", at="activation", certain=True
+        )
+    convert = copy.kernel
+
+    def rectify(values: Array, out: Array) -> None:
+        rectified = np.maximum(values, values.dtype.type(0))
+        if convert:
+            convert(rectified, out)
+        else:
+            out[...] = rectified
+
+    return copy if copy.is_empty else replace(copy, kernel=rectify, flow=flows.by_element)
+
+
+def check_receivers(target: Target, dst: Tile, src: Tile, to: str) -> None:
+    if to == "vector0":
+        return
+    if (src.space, dst.space) != ("l0c", "ub"):
+        message = "only a copy from L0C to UB chooses among the vector cores"
+        raise Fault("operand", message, help="drop `to`", at="to", certain=True)
+    if len(target.cores) == 1 or dst.owner.space.core is None:
+        raise Fault(
+            "operand",
+            f"`{dst.name}` cannot go to a second vector core, since none has a UB within reach",
+            help="write both `.core cube` and `.core vector`, for a chip that has a path from L0C to UB",
+            at="to",
+        )

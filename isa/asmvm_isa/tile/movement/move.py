@@ -1,23 +1,36 @@
 """Moving tiles and their parts from one place on the chip to another."""
 
 from dataclasses import replace
+from typing import Annotated, Literal
 
 from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
     DEBUG_ASSERT,
     FRACTAL_ROWS,
+    Array,
     Fault,
     InstructionSet,
+    Takes,
     Target,
     Tile,
     Work,
     common_shape,
     move,
 )
-from asmvm_isa.operands import AnyTile, is_one_element, nothing, round_up, style_of
+from asmvm_isa.operands import AnyTile, Vec, is_one_element, nothing, round_up, style_of
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile.cube.fixpipe import Phase, awaiting_product, check_conversion, converting_copy
+from asmvm_isa.tile.cube.fixpipe import (
+    Activation,
+    Phase,
+    Receiver,
+    activated,
+    awaiting_product,
+    check_conversion,
+    check_receivers,
+    converting_copy,
+    with_unit_flag,
+)
 from asmvm_isa.tile.cube.packing import (
     as_stored,
     is_compact,
@@ -27,14 +40,22 @@ from asmvm_isa.tile.cube.packing import (
     require_packed,
     whole_fractals,
 )
-from asmvm_isa.tile.movement.move_rules import EXTRACT_RULES, INSERT_RULES, MOVE_RULES
+from asmvm_isa.tile.movement.move_rules import EXTRACT_PAIR_RULES, EXTRACT_RULES, INSERT_RULES, MOVE_RULES
 from asmvm_isa.tile.routines import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")
 
 
 @instructions.define("TMOV", pipe=BY_PATH, rules=MOVE_RULES)
-def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified") -> Work:
+def tmov(
+    target: Target,
+    dst: AnyTile,
+    src: Tile,
+    *,
+    phase: Phase = "unspecified",
+    activation: Activation = "none",
+    to: Literal["vector0", "vector1", "rows", "cols"] = "vector0",
+) -> Work:
     """Copy `src` to `dst`. The two spaces choose the pipe, and the changes of layout that a chip makes.
 
     From L0C, f32 may be rounded to f16 or bf16; into BIAS, 16-bit floats may be widened to f32; within
@@ -43,7 +64,14 @@ def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified
     `cpu` copies the valid region of `dst`. A chip copies from L1 the declared shape, or the valid
     fractals of a compact `dst`; from L0C the valid region of `src`, with all its rows if `dst` is `nz`;
     and within UB what is valid in both, on 2201 to the end of each row's last 32-byte block.
+
+    A copy out of L0C may apply an `activation` before it converts. Where cube and vector cores are
+    apart, a copy into UB lands in the vector core that `to` names; `rows` and `cols` give each of the
+    two its half of `src`, unconverted. A copy from UB into L1 lands in the cube core.
     """
+    check_receivers(target, dst, src, to)
+    if to in ("rows", "cols"):
+        return _dealt(target, dst, src, to, phase, activation)
     is_within_ub = dst.space == src.space == "ub"
     if not (is_within_ub and dst.dtype.size == src.dtype.size):
         check_conversion(target, dst, src)
@@ -55,17 +83,60 @@ def tmov(target: Target, dst: AnyTile, src: Tile, *, phase: Phase = "unspecified
         work = _from_l0c(target, dst, src.shaped(*common_shape(src, dst)))
     else:
         work = _extract(target, dst.shaped(*common_shape(dst, src)), src, 0, 0)
-    return awaiting_product(work, src, phase)
+    return awaiting_product(_delivered(work, src, activation, to), src, phase)
+
+
+def _delivered(copy: Work, src: Tile, activation: Activation, to: str) -> Work:
+    return replace(activated(copy, src, activation), sub_block=int(to == "vector1"))
+
+
+def _dealt(target: Target, dst: Tile, src: Tile, split: str, phase: Phase, activation: Activation) -> Work:
+    """Each vector core gets a half of `src`, at the start of its own `dst`."""
+    if dst.dtype is not src.dtype:
+        message = f"a copy that feeds both vector cores cannot convert, but `{dst.name}` is {dst.dtype}"
+        raise Fault("operand", message, help=f"declare it as {src.dtype}, and add a `TCVT`", at=dst.name)
+    if not src.size:
+        return nothing()
+    rows, columns = src.rows, src.columns
+    if dst.layout == "nz":
+        _require_declared_pitch(target, src)
+        rows, columns = src.capacity[0], round_up(columns, FRACTAL_ROWS * (1 + (split == "cols")))
+    whole = src.shaped(rows, columns) if dst.layout == "nz" else as_stored(src)
+    side, unit = (rows, 2) if split == "rows" else (columns, 2 * FRACTAL_ROWS)
+    if side % unit:
+        message = f"`{src.name}` has {side} valid {split}, but FIX can halve only a multiple of {unit}"
+        raise Fault("operand", message, help="pad the product, or copy it to one vector core", at=src.name)
+    down, across = (rows // 2, 0) if split == "rows" else (0, columns // 2)
+    half = rows - down, columns - across
+    first, second = (
+        _delivered(move(dst.shaped(*half), whole.window(*start, *half)), src, activation, to)
+        for start, to in (((0, 0), "vector0"), ((down, across), "vector1"))
+    )
+    return with_unit_flag(replace(first, twin=second), whole, phase, reads=True)
 
 
 @instructions.define("TEXTRACT", pipe=BY_PATH, rules=EXTRACT_RULES)
-def textract(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
+def textract(
+    target: Target,
+    dst: AnyTile,
+    src: Tile,
+    row: int = 0,
+    col: int = 0,
+    *,
+    activation: Activation = "none",
+    to: Receiver = "vector0",
+) -> Work:
     """Copy the valid region of `dst` from the part of `src` that starts at `row` and `col`.
 
     Conversions are those of `TMOV`, and so is how much of L0A or L0B it fills. `dst` may lie within
     `src`, if no element is overwritten before it is read. Within UB, a chip copies a single element
-    on S, between flags with the event id 0.
+    on S, between flags with the event id 0. `activation` and `to` are as for `TMOV`.
     """
+    check_receivers(target, dst, src, to)
+    return _delivered(_part_out(target, dst, src, row, col), src, activation, to)
+
+
+def _part_out(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
     check_conversion(target, dst, src)
     if not dst.size:
         return nothing()
@@ -78,14 +149,77 @@ def textract(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0
     return work
 
 
+@instructions.define("TEXTRACT", pipe="V", rules=EXTRACT_PAIR_RULES)
+def textract_pair(
+    target: Target,
+    first: Vec,
+    second: Annotated[Tile, Takes("ub", written=True)],
+    src: Vec,
+    row0: int,
+    col0: int,
+    row1: int,
+    col1: int,
+) -> Work:
+    """Copy two parts of a `row` tile in UB to the valid regions of two `nz` tiles.
+
+    A chip copies a single element on S, between flags with the event id 0, and so does 2201 with a
+    part that does not start on a 32-byte boundary.
+    """
+    parts = [
+        (dst, src.window(row, col, *common_shape(dst)), col)
+        for dst, row, col in ((first, row0, col0), (second, row1, col1))
+    ]
+    style, block = style_of(target), BLOCK_BYTES // src.dtype.size
+    for dst, _, _ in parts:
+        if style == "register" and dst.size > 1:
+            _require_pitch_of_valid_rows(target, dst)
+
+    def copy(part0: Array, part1: Array, out0: Array, out1: Array) -> None:
+        out0[...], out1[...] = part0, part1
+
+    work = Work(
+        copy,
+        [part for _, part, _ in parts],
+        [dst for dst, _, _ in parts],
+        lambda undefined, _: tuple(undefined),
+        overlap="never",
+    )
+    by_scalar_unit = [dst.size == 1 or (style == "memory" and col % block != 0) for dst, _, col in parts]
+    if style != "ideal" and any(by_scalar_unit):
+        work.flags_before, work.flags_after, work.barrier_after = [V_TO_S], [S_TO_V], by_scalar_unit[1]
+    if (
+        style == "memory"
+        and src.dtype.size == 1
+        and any(
+            dst.columns % 2 and not scalar for (dst, _, _), scalar in zip(parts, by_scalar_unit, strict=True)
+        )
+    ):
+        work.borrows = "ub"  # An odd number of bytes goes by way of f16.
+    return work
+
+
 @instructions.define("TINSERT", pipe=BY_PATH, rules=INSERT_RULES)
-def tinsert(target: Target, dst: AnyTile, src: Tile, row: int = 0, col: int = 0) -> Work:
+def tinsert(
+    target: Target,
+    dst: AnyTile,
+    src: Tile,
+    row: int = 0,
+    col: int = 0,
+    *,
+    activation: Activation = "none",
+    to: Receiver = "vector0",
+) -> Work:
     """Copy the valid region of `src` to the part of `dst` that starts at `row` and `col`.
 
     Conversions are those of `TMOV`. The rest of `dst` is left alone, except that a chip fills the
     32-byte blocks of an `nz` tile to their ends, and from L0C copies every declared row into one.
-    A single element is copied as `TEXTRACT` does.
+    A single element is copied as `TEXTRACT` does. `activation` and `to` are as for `TMOV`.
     """
+    check_receivers(target, dst, src, to)
+    return _delivered(_part_in(target, dst, src, row, col), src, activation, to)
+
+
+def _part_in(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
     check_conversion(target, dst, src)
     shape = common_shape(src)
     if not src.size:

@@ -250,6 +250,15 @@ EXTRACT_RULES: Rules = (
     *_part_within_ub("dst", "src"),
 )
 
+EXTRACT_PAIR_RULES: Rules = (
+    tile_routines(
+        laid_out("src", "row"),
+        laid_out("first second", "nz"),
+        MultipleOf(measures.row_bytes("first second src"), BLOCK_BYTES),
+    ),
+    memory_routines(OneOf(measures.compact("first second"), "none normal")),
+)
+
 INSERT_RULES: Rules = (
     tile_routines(lies_in("src", "ub l0c", why=_NOTHING, help="from L1, use `TMOV` or `TEXTRACT`")),
     *_FROM_L0C,
