@@ -1,1 +1,183 @@
+// Matrix products, and moves from one place on the chip to another.
 #pragma once
+
+#include <asmvm/intrinsics.h>
+#include <asmvm/operands.h>
+
+#include <asmvm/pto/transfer.hpp>
+
+enum QuantMode_t {
+    NoQuant, F322F16, F322BF16, DEQF16, VDEQF16, DEQS16, VDEQS16, REQ8, VREQ8, SHIFTS322S16, VSHIFTS322S16,
+    QF162B8_PRE, VQF162B8_PRE, QF162S16_PRE, VQF162S16_PRE, QF322B8_PRE, VQF322B8_PRE, QF322F16_PRE, VQF322F16_PRE,
+    QF322BF16_PRE, VQF322BF16_PRE, QF322F32_PRE, VQF322F32_PRE, QF322FP8_PRE, VQF322FP8_PRE, QF322HIF8_PRE,
+    VQF322HIF8_PRE, QS322BF16_PRE, VQS322BF16_PRE
+};
+
+namespace asmvm {
+
+constexpr const char* QUANTISING = "quantising on the way out of L0C";
+
+// A parameter of this type takes part only if the caller names the type.
+template <class T>
+using Named = std::enable_if_t<true, T>;
+
+template <auto Phase>
+ASMVM_INLINE auto phase() {
+    using Phases = decltype(Phase);
+    return only_if<Phase != Phases::Unspecified>(option("phase", Word{Phase == Phases::Final ? "final" : "partial"}));
+}
+
+template <pto::ReluPreMode Relu>
+ASMVM_INLINE auto activation() {
+    return only_if<Relu == pto::ReluPreMode::NormalRelu>(option("activation", Word{"relu"}));
+}
+
+template <pto::AccToVecMode Mode>
+ASMVM_INLINE auto receiver() {
+    using Modes = pto::AccToVecMode;
+    constexpr const char* word = Mode == Modes::SingleModeVec1 ? "vector1" : Mode == Modes::DualModeSplitM ? "rows" : "cols";
+    return only_if<Mode != Modes::SingleModeVec0>(option("to", Word{word}));
+}
+
+template <pto::AtomicType Atomic, pto::ReluPreMode Relu, pto::STPhase Phase, class G, class T, class... Extra>
+ASMVM_INLINE pto::RecordEvent store_accumulator(G& dst, T& src, Extra&... extra) {
+    if constexpr (!pto::all_events_v<Extra...>) return not_modelled(QUANTISING);
+    else return transfer<false>("TSTORE", src, dst, only_if<Atomic == pto::AtomicType::AtomicAdd>(option("atomic", "add")),
+                                phase<Phase>(), activation<Relu>(), extra...);
+}
+
+template <pto::STPhase Phase, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Extra>
+ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
+    if constexpr (pto::all_events_v<Extra...>) return emit("TMOV", dst, src, phase<Phase>(), activation<Relu>(), receiver<Mode>(), extra...);
+    else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
+}
+
+// TEXTRACT or TINSERT.
+template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
+ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
+    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM) return not_modelled("a part of a tile that is split between the vector cores");
+    else return emit(mnemonic, dst, src, row, col, activation<Relu>(), receiver<Mode>(), events...);
+}
+
+template <class... Events>
+using if_events = std::enable_if_t<pto::all_events_v<Events...>, int>;
+template <class T>
+using if_tile = std::enable_if_t<pto::is_tile_data_v<T>, int>;
+
+// SetKAligned rounds the depth of a product of floats up to 16, where it would be rounded up to 8.
+template <class Left, class Right>
+ASMVM_INLINE void check_depth([[maybe_unused]] Left& a, [[maybe_unused]] Right& b) {
+#ifdef PTO_NPU_ARCH_A2A3
+    if constexpr (std::is_same_v<typename Left::DType, float>) {
+        if ((a.GetKAligned() || b.GetKAligned()) && (a.GetValidCol() - 1) % 16 < 8) asmvm_not_modelled("SetKAligned at this depth");
+    }
+#endif
+}
+
+}  // namespace asmvm
+
+namespace pto {
+
+// An instruction with and without the phase of its unit flag. `operands` names its parameters.
+#define ASMVM_LIST(...) __VA_ARGS__
+#define ASMVM_PRODUCT(NAME, types, parameters, ...)                                                    \
+    template <AccPhase Phase, ASMVM_LIST types, class... Events, asmvm::if_events<Events...> = 0>      \
+    PTO_INST RecordEvent NAME(ASMVM_LIST parameters, Events&... events) {                              \
+        asmvm::check_depth(a, b);                                                                      \
+        return asmvm::emit(#NAME, __VA_ARGS__, asmvm::phase<Phase>(), events...);                      \
+    }                                                                                                  \
+    template <ASMVM_LIST types, class... Events, asmvm::if_events<Events...> = 0>                      \
+    PTO_INST RecordEvent NAME(ASMVM_LIST parameters, Events&... events) {                              \
+        return NAME<AccPhase::Unspecified>(__VA_ARGS__, events...);                                    \
+    }
+#define ASMVM_PRODUCTS(NAME)                                                                           \
+    ASMVM_PRODUCT(NAME, (class C, class A, class B), (C& c, A& a, B& b), c, a, b)                      \
+    ASMVM_PRODUCT(NAME##_ACC, (class C, class A, class B), (C& c, C& start, A& a, B& b), c, start, a, b) \
+    ASMVM_PRODUCT(NAME##_BIAS, (class C, class A, class B, class Bias), (C& c, A& a, B& b, Bias& bias), c, a, b, bias)
+ASMVM_PRODUCTS(TMATMUL)
+ASMVM_PRODUCTS(TGEMV)
+ASMVM_PRODUCT(TMATMUL_ACC, (class C, class A, class B), (C& c, A& a, B& b), c, a, b)
+#undef ASMVM_PRODUCTS
+#undef ASMVM_PRODUCT
+#undef ASMVM_LIST
+
+template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
+    return asmvm::move_tile<STPhase::Unspecified, AccToVecMode::SingleModeVec0, Relu>(dst, src, extra...);
+}
+template <class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
+    return asmvm::move_tile<STPhase::Unspecified, Mode, Relu>(dst, src, extra...);
+}
+template <STPhase Phase, class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
+    return asmvm::move_tile<Phase, AccToVecMode::SingleModeVec0, Relu>(dst, src, extra...);
+}
+template <STPhase Phase, class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) { return asmvm::move_tile<Phase, Mode, Relu>(dst, src, extra...); }
+
+template <class Dst, class Src, class Third, auto... Modes, class... Events>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Third>& third, Events&...) {
+    return asmvm::move_tile<STPhase::Unspecified, AccToVecMode::SingleModeVec0, ReluPreMode::NoRelu>(dst, src, third);
+}
+template <STPhase Phase, class Dst, class Src, class Scales, auto... Modes, class... Events>
+PTO_INST RecordEvent TMOV(Dst&, Src&, asmvm::Named<Scales>&, Events&...) { return asmvm::not_modelled(asmvm::QUANTISING); }
+template <int GroupAxis, class... Operands>
+PTO_INST RecordEvent TMOV(Operands&...) { return asmvm::not_modelled("TMOV with a scratch tile"); }
+
+#define ASMVM_MOVE_PART(NAME)                                                                                             \
+    template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events, asmvm::if_events<Events...> = 0> \
+    PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {                \
+        return asmvm::move_part<AccToVecMode::SingleModeVec0, Relu>(#NAME, dst, src, row, col, events...);                \
+    }                                                                                                                     \
+    template <class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events,           \
+              asmvm::if_events<Events...> = 0>                                                                            \
+    PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {                        \
+        return asmvm::move_part<Mode, Relu>(#NAME, dst, src, row, col, events...);                                        \
+    }                                                                                                                     \
+    template <class Dst, class Src, auto... Modes, class... Events>                                                       \
+    PTO_INST RecordEvent NAME(Dst&, Src&, uint64_t scale, uint16_t row, uint16_t col, Events&...) {                       \
+        return asmvm::not_modelled(asmvm::QUANTISING);                                                                    \
+    }                                                                                                                     \
+    template <class Dst, class Src, class Scales, AccToVecMode, auto... Modes, class... Events>                           \
+    PTO_INST RecordEvent NAME(Dst&, Src&, Scales&, uint16_t row, uint16_t col, Events&...) {                              \
+        return asmvm::not_modelled(asmvm::QUANTISING);                                                                    \
+    }
+ASMVM_MOVE_PART(TEXTRACT)
+ASMVM_MOVE_PART(TINSERT)
+#undef ASMVM_MOVE_PART
+
+template <class First, class Second, class Src, asmvm::if_tile<Src> = 0, class... Events>
+PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
+                              uint16_t col1 = 0, Events&... events) {
+    return asmvm::emit("TEXTRACT", first, second, src, row0, col0, row1, col1, events...);
+}
+
+// In two or four bursts, which makes no difference but that the rows are always whole fractals.
+template <TInsertMode Mode, class Dst, class Src, class... Events>
+PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {
+    const long long rows = (src.GetValidRow() + FRACTAL_NZ_ROW - 1) / FRACTAL_NZ_ROW * FRACTAL_NZ_ROW;
+    return asmvm::emit("TINSERT", dst, asmvm::with_valid(src, rows, src.GetValidCol()), row, col, events...);
+}
+
+// Declared for every way in which the library takes template arguments, so that only a call is refused.
+#define ASMVM_LACKS(NAME)                                                                             \
+    template <class... Types, class... Operands>                                                      \
+    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
+    template <auto Mode, class... Types, class... Operands>                                           \
+    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
+    template <class, auto Mode, class... Operands>                                                    \
+    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
+    template <class, class, auto Mode, class... Operands>                                             \
+    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
+    template <class, class, class, auto Mode, auto... Modes, class... Operands>                       \
+    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
+    template <auto Phase, class, class, class, auto Mode, class... Operands>                          \
+    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }
+ASMVM_LACKS(TSTORE_FP) ASMVM_LACKS(TMOV_FP) ASMVM_LACKS(TEXTRACT_FP) ASMVM_LACKS(TINSERT_FP)
+ASMVM_LACKS(SET_QUANT_SCALAR) ASMVM_LACKS(SET_QUANT_VECTOR)
+ASMVM_LACKS(TMATMUL_MX) ASMVM_LACKS(TGEMV_MX) ASMVM_LACKS(TGET_SCALE_ADDR)
+ASMVM_LACKS(TIMG2COL) ASMVM_LACKS(SETFMATRIX) ASMVM_LACKS(SET_IMG2COL_RPT) ASMVM_LACKS(SET_IMG2COL_PADDING)
+#undef ASMVM_LACKS
+
+}  // namespace pto

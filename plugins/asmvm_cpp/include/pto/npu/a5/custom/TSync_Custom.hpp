@@ -1,0 +1,3 @@
+#pragma once
+
+#include <asmvm/pto/custom_sync.hpp>
