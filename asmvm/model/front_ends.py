@@ -72,13 +72,16 @@ class Untranslatable(Exception):
 class Translated(Source):
     """Assembly whose statements stand, for every message, at their origins in other files."""
 
-    __slots__ = ("files", "names", "original", "origins", "spelling")
+    __slots__ = ("defines", "entry", "files", "names", "original", "origins", "spelling")
 
-    def __init__(self, original: Source, translation: Translation) -> None:
+    def __init__(
+        self, original: Source, translation: Translation, entry: str | None, defines: Mapping[str, object]
+    ) -> None:
         notes = [json.dumps(note, ensure_ascii=False) for note in translation.notes]
         lines = [*(Line(f".assume {note}", Location(original)) for note in notes), *translation.lines]
         super().__init__(original.name, "".join(f"{line.text}\n" for line in lines))
-        with_helps = functools.cache(lambda source: Source(source.name, source.text, translation.helps))
+        reworded = translation.spelling.reworded if translation.spelling else str
+        with_helps = functools.cache(lambda each: Source(each.name, each.text, translation.helps, reworded))
         moved = functools.cache(lambda place: Location(with_helps(place.source), *place[1:]))
         self.original: Source = with_helps(original)
         self.origins: list[Line] = []
@@ -88,3 +91,5 @@ class Translated(Source):
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling = translation.spelling
+        self.entry, self.defines = entry, dict(defines)
+        """What it was asked for, so that an edited original can be translated alike."""
