@@ -215,7 +215,7 @@ PTO_INST constexpr uint16_t getFFTSMsg(uint16_t mode, uint16_t id, uint16_t coun
 template <SyncCoreType Cores = SyncCoreType::AIVOnly>
 PTO_INST void SYNCALL() {
     if constexpr (Cores == SyncCoreType::Mix) asmvm::emit("SYNCALL");
-    else if constexpr ((Cores == SyncCoreType::AICOnly) == asmvm::ON_CUBE) asmvm::emit("SYNCALL", asmvm::Word{"alike"});
+    else if constexpr (Cores == SyncCoreType::AICOnly ? asmvm::ON_CUBE : asmvm::ON_VECTOR) asmvm::emit("SYNCALL", asmvm::Word{"alike"});
     else pipe_barrier(PIPE_ALL);
 }
 
