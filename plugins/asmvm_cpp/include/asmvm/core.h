@@ -1,4 +1,4 @@
-// The compiler's intrinsics that tile kernels call: flags, barriers and the core's place in the launch.
+// The compiler's intrinsics that tile kernels call: flags, barriers, the data cache and the core's place in the launch.
 #pragma once
 
 #include <asmvm/builtins.h>
@@ -24,6 +24,20 @@ ASMVM_INLINE void flag(const char* mnemonic, const char* from, const char* to, l
     asmvm_end();
 }
 
+ASMVM_INLINE void lock(const char* mnemonic, const char* pipe, long long id, long long mode) {
+    if (mode) asmvm_not_modelled("a buffer lock in a mode other than 0");
+    asmvm_begin(mnemonic);
+    asmvm_word(pipe);
+    asmvm_integer(id);
+    asmvm_end();
+}
+
+// A variable of the compiler's. It is no macro, since kernels also use these names for variables of their own.
+template <bool IsIndex>
+struct BlockValue {
+    ASMVM_INLINE operator int64_t() const { return asmvm_core_value(IsIndex ? "BLOCK_IDX" : "BLOCK_NUM"); }
+};
+
 }  // namespace asmvm
 
 ASMVM_INLINE void set_flag(pipe_t from, pipe_t to, long long id) {
@@ -45,3 +59,47 @@ ASMVM_INLINE int64_t get_block_idx() { return asmvm_core_value("BLOCK_IDX"); }
 ASMVM_INLINE int64_t get_block_num() { return asmvm_core_value("BLOCK_NUM"); }
 ASMVM_INLINE int64_t get_subblockid() { return asmvm_core_value("SUBBLOCK_IDX"); }
 ASMVM_INLINE int64_t get_subblockdim() { return asmvm_core_value("SUBBLOCK_NUM"); }
+inline constexpr asmvm::BlockValue<true> block_idx;
+inline constexpr asmvm::BlockValue<false> block_num;
+
+ASMVM_INLINE void get_buf(pipe_t pipe, long long id, long long mode = 0) { asmvm::lock("get_buf", asmvm::pipe_name(pipe), id, mode); }
+ASMVM_INLINE void rls_buf(pipe_t pipe, long long id, long long mode = 0) { asmvm::lock("rls_buf", asmvm::pipe_name(pipe), id, mode); }
+
+enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
+enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };
+enum mem_dsb_t { DSB_ALL, DSB_DDR, DSB_UB, DSB_SEQ };
+
+ASMVM_INLINE void dcci(const volatile void* address, long long scope, long long level = CACHELINE_ALL) {
+    if (level != CACHELINE_ALL && level != CACHELINE_OUT) {
+        asmvm_not_modelled("dcci of a level other than CACHELINE_ALL and CACHELINE_OUT");
+    } else if (scope == ENTIRE_DATA_CACHE) {
+        asmvm_begin("DCCI");
+        asmvm_word("ENTIRE");
+        asmvm_end();
+    } else {
+        asmvm_begin("DCCI");
+        asmvm_element(address, "u8");
+        asmvm_end();
+    }
+}
+
+ASMVM_INLINE void dsb(mem_dsb_t scope) {
+    const char* name = scope == DSB_ALL ? "ALL" : scope == DSB_DDR ? "DDR" : scope == DSB_UB ? "UB" : "SEQ";
+    asmvm_begin("DSB");
+    asmvm_word(name);
+    asmvm_end();
+}
+
+// Tile instructions set the vector mask themselves, and expect to find it as these calls leave it.
+ASMVM_INLINE void set_mask_norm() {}
+ASMVM_INLINE void set_atomic_none() {}
+ASMVM_INLINE void set_mask_count() { asmvm_not_modelled("set_mask_count"); }
+ASMVM_INLINE void set_vector_mask(uint64_t high, uint64_t low) {
+    if (~(high & low)) asmvm_not_modelled("a vector mask that is not full");
+}
+
+// Prefetching code takes no time here.
+ASMVM_INLINE void preload(const void*, int64_t = 0) {}
+ASMVM_INLINE int64_t get_icache_prl_st() { return 0; }
+ASMVM_INLINE void trap() { asmvm_assert(false, "the kernel called trap()"); }
+ASMVM_INLINE int64_t get_sys_cnt() { return asmvm_not_modelled("the cycle counter"), 0; }
