@@ -109,7 +109,8 @@ class Work:
     """Whether `read_early` and `written_early` come even before `flags_before` and `barrier_before`."""
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
-    runs, it returns the work to do instead. This one's regions then only say how far that may reach."""
+    runs, it returns the work to do instead, which may narrow in its turn. This one's regions then only
+    say how far that may reach."""
     sub_block: int = 0
     """For a copy into a memory that only another kind of core has: which of those cores gets it."""
     twin: "Work | None" = None

@@ -32,7 +32,8 @@ DECLARATIONS = {
     "TPART": {"a": "f32[9, 40]"},
     "TCMPS": {"mask": "u8[1, 32]", "a": "f32[1, 64]"},
     "TADDDEQRELU": {"dst": "f16[16, 64]", "a": "i32[16, 64]", "b": "i32[16, 64]"},
-    "TCONCAT": {"src0": "f32[16, 24]", "src1": "f32[16, 40]"},
+    "TCONCAT": {"src0": "f32[16, 24]", "src1": "f32[16, 40]"}
+    | dict.fromkeys(["idx0", "idx1", "dst_idx"], "u32[16, 8]"),
     "TGATHER": {"indices": "u32[16, 64]", "offsets": "u32[16, 8]"},
     "TSCATTER": {"dst": "f32[16, 128]", "indices": "u32[16, 64]"},
     "TSORT32": {"dst": "f32[16, 128]", "idx": "u32[16, 64]"},
@@ -112,9 +113,9 @@ def plans_of(form, arch, refusals):
                 continue
             site = next(site for site in program.sites if isinstance(site, Issue))
             plan = bind(site, program.variables, program)[0]
-            if getattr(plan, "narrow", None):
+            while getattr(plan, "narrow", None):
                 indices = blank(plan.inputs[0], plan)
-                indices.flat = np.arange(indices.size) % 32 * 32
+                indices.flat = np.arange(indices.size) % 32 * (4 if form.mnemonic == "TCONCAT" else 32)
                 plan = plan.narrow(indices)
             yield plan
             break

@@ -90,6 +90,18 @@ def test_concatenation(arch, dtype):
     same(got, np.hstack([a[:, :5], b[:, :59]]))
 
 
+@pytest.mark.parametrize("index", ["i8", "u16", "i32"])
+def test_concatenation_with_a_length_for_each_row(index):
+    a, b, size = sample("f32", 4, 16), sample("f32", 4, 16, seed=1), NUMPY[index].itemsize
+    lengths = [(3, 2), (0, 5), (9, 16), (16, 0)]
+    i, j = (np.repeat(each * size, 32).reshape(4, 32).astype(NUMPY[index]) for each in np.array(lengths).T)
+    code = "TEXPANDS d, -1|TEXPANDS n, 0|TCONCAT d, a, b, n, i, j"
+    joined, counts = compute("3510", code, {"d": "f32[4, 24]", "n": f"{index}[4, 32]"}, a=a, b=b, i=i, j=j)
+    for row, (left, right) in enumerate(lengths):
+        same(joined[row], np.hstack([a[row, :left], b[row, :right], [-1] * 24])[:24])
+    same(counts[:, 0], np.array([5, 5, 24, 16]) * size)
+
+
 @offered("TINTERLEAVE")
 def test_interleaving_and_back(arch, dtype):
     a, b = sample(dtype, 2, 64), sample(dtype, 2, 64, seed=1)

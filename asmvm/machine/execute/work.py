@@ -112,7 +112,8 @@ def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
     @lru_cache(_REMEMBERED_INDICES)
     def linked(data: bytes) -> tuple[list[Fault], Watcher | None, Effect]:
         exact = narrow(np.frombuffer(data, index.dtype.numpy).reshape(index.shape))
-        return list(overlaps(exact, site.mnemonic)), *_carried_out(run, core, pipe, site, exact)
+        link = _narrowing if exact.narrow else _carried_out
+        return list(overlaps(exact, site.mnemonic)), *link(run, core, pipe, site, exact)
 
     def perform(trips: Trips, shift: int) -> None:
         moment = Moment(site, trips, pipe.agent)

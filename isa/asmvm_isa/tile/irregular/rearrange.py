@@ -1,6 +1,7 @@
 """Joining tiles side by side, and weaving their columns together or apart."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Annotated
 
 import numpy as np
@@ -23,7 +24,7 @@ from asmvm.plugin import (
     common_shape,
     measures,
 )
-from asmvm_isa.conditions import alike, laid_out, same_valid_shape
+from asmvm_isa.conditions import alike, laid_out, of_type, same_valid_shape
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
@@ -32,6 +33,7 @@ from asmvm_isa.tile.routines import in_whole_blocks, spoiling
 instructions = InstructionSet("Tile rearrangement")
 
 Result = Annotated[Tile, Takes("ub", written=True)]
+AnyResult = Annotated[Tile, Takes("ub", typed=False, written=True)]
 
 _half_valid_shape = measures.Property(
     "valid shape, with half the columns,",
@@ -44,6 +46,11 @@ _CONCAT_RULES: Rules = [
     register_routines(
         SumOf(measures.valid_columns("dst"), measures.valid_columns("src0 src1"), code=DEBUG_ASSERT)
     ),
+]
+_BY_ROW_RULES: Rules = [
+    of_type("idx0", "i8 u8 i16 u16 i32 u32"),
+    Same(measures.dtype("idx0 idx1")),
+    tile_routines(laid_out("dst src0 src1", "row"), alike(measures.valid_rows("dst src0 src1"))),
 ]
 _WEAVE_RULES: Rules = [
     MultipleOf(measures.valid_columns("dst0"), 2),
@@ -109,12 +116,71 @@ def tconcat(target: Target, dst: Vec, src0: Vec, src1: Vec) -> Work:
     return spoiling(work, dst, range(rows), range(left + right, in_whole_blocks(dst, copied)))
 
 
-@instructions.define("TCONCAT", pipe="V")
-def tconcat_by_row(
-    target: Target, dst: Vec, src0: Vec, src1: Vec, idx0: AnyVec, idx1: AnyVec, idx2: AnyVec | None = None
+@instructions.define("TCONCAT", pipe="V", rules=_BY_ROW_RULES)
+def tconcat_by_row(target: Target, dst: Vec, src0: Vec, src1: Vec, idx0: AnyVec, idx1: AnyVec) -> Work:
+    """In each valid row `r` of `dst`, put the start of that row of `src0` and then of `src1`.
+
+    `idx0[r, 0]` and `idx1[r, 0]` are how many elements of each, times the size in bytes of an index.
+    What passes the valid columns of `dst` is dropped, and the rest of a row is not written. On 2201 the
+    routine is a loop on the scalar unit, which is modelled only in C++.
+    """
+    return _joined_by_row(target, dst, (src0, src1), (idx0, idx1), None)
+
+
+@instructions.define("TCONCAT", pipe="V", rules=[*_BY_ROW_RULES, Same(measures.dtype("idx0 dst_idx"))])
+def tconcat_counting(
+    target: Target, dst: Vec, src0: Vec, src1: Vec, dst_idx: AnyResult, idx0: AnyVec, idx1: AnyVec
 ) -> Work:
-    """The forms with a length for each row are not modelled."""
-    raise unmodelled_form(target, "with a length for each row", "join one row at a time, with `TSETVALID`")
+    """The same, and `dst_idx[r, 0]` gets the length of the joined row, in the same unit."""
+    return _joined_by_row(target, dst, (src0, src1), (idx0, idx1), dst_idx)
+
+
+def _joined_by_row(
+    target: Target, dst: Tile, sources: Sequence[Tile], indices: Sequence[Tile], dst_idx: Tile | None
+) -> Work:
+    if works_in_memory(target):
+        raise unmodelled_form(
+            target, "with a length for each row", "join one row at a time, with `TSETVALID`"
+        )
+    rows, width = common_shape(dst)
+    if not dst.size:
+        return nothing()
+    index0, index1 = (tile.shaped(rows, 1) for tile in indices)
+    totals, unit = [dst_idx.shaped(rows, 1)] if dst_idx else [], index0.dtype.size
+
+    def starts(tile: Tile, lengths: Array) -> Region:
+        longest = int(lengths.max())
+        return tile.shaped(rows, longest).where(np.arange(longest) < lengths)
+
+    def exactly(first: Array, second: Array) -> Work:
+        asked = [(values.astype(np.int64).view(np.uint64) // unit).astype("u4") for values in (first, second)]
+        left = np.minimum(asked[0], width).astype(np.int64)
+        right = np.minimum(asked[1], width - left)
+        columns = np.arange(width)
+        is_left = (columns < left)[columns < left + right]
+        total = np.minimum(sum(asked).astype(first.dtype), np.array(width).astype(first.dtype)) * unit
+
+        def join(*parts: Array) -> Array:
+            joined = np.empty(is_left.size, np.result_type(*parts))
+            joined[is_left], joined[~is_left] = parts
+            return joined
+
+        def kernel(a: Array, b: Array, _0: Array, _1: Array, out: Array, *lengths: Array) -> None:
+            out[...] = join(a, b)
+            for each in lengths:
+                each[...] = total
+
+        def flow(undefined: Sequence[Array], _: Sequence[Array]) -> tuple[Array, ...]:
+            return join(*undefined[:2]), *[np.array(False)] * len(totals)
+
+        inputs = [starts(sources[0], left), starts(sources[1], right), index0, index1]
+        return Work(kernel, inputs, [starts(dst, left + right), *totals], flow, overlap="never")
+
+    def reach(index: Tile, narrow: Callable[[Array], Work]) -> Work:
+        stored = [tile.shaped(rows, min(width, tile.capacity[1])) for tile in sources]
+        return Work(None, [index, index0, index1, *stored], [dst, *totals], overlap="any", narrow=narrow)
+
+    return reach(index0, lambda first: reach(index1, partial(exactly, first)))
 
 
 @instructions.define("TINTERLEAVE", pipe="V", rules=_WEAVE_RULES)

@@ -28,7 +28,15 @@ from asmvm_isa.conditions import lies_in
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.operands import AnyVec, round_up, style_of
-from asmvm_isa.tile.cube.fixpipe import Phase, check_conversion, converting_copy, holds_sums, leaving_l0c
+from asmvm_isa.tile.cube.fixpipe import (
+    Activation,
+    Phase,
+    activated,
+    check_conversion,
+    converting_copy,
+    holds_sums,
+    leaving_l0c,
+)
 from asmvm_isa.tile.movement import transfer_rules
 from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
 
@@ -88,13 +96,15 @@ def tstore(
     *,
     atomic: Atomic = "none",
     phase: Phase = "unspecified",
+    activation: Activation = "none",
 ) -> Work:
     """Store the valid region of `src` to an address in global memory, or to a window of the same shape.
 
     From UB or L1 the bits are copied, to any type of the same size. From L0C, f32 may be rounded to f16
-    or bf16 on the way. With `atomic`, each element is combined with the one already there, in the type
-    of `dst`, and atomic stores do not race with one another. With `phase`, it waits for the unit flag
-    of a product, and `final` hands the tile back.
+    or bf16 on the way, after `activation=relu` has made negative elements zero. With `atomic`, each
+    element is combined with the one already there, in the type of `dst`, and atomic stores do not race
+    with one another. With `phase`, it waits for the unit flag of a product, and `final` hands the
+    tile back.
     """
     tile: Region
     tile, window = _matched(target, src, dst)
@@ -102,7 +112,7 @@ def tstore(
         check_conversion(target, dst, src)
     else:
         tile = tile.viewed_as(dst.dtype)
-    store = converting_copy(target, window, tile)
+    store = activated(converting_copy(target, window, tile), src, activation)
     if atomic == "none":
         return leaving_l0c(store, src, phase)
     combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)

@@ -11,6 +11,17 @@
 
 namespace asmvm {
 
+#ifdef PTO_NPU_ARCH_A2A3
+constexpr bool has_vector_registers = false;
+#else
+constexpr bool has_vector_registers = true;
+#endif
+
+template <class... Events>
+using if_events = std::enable_if_t<pto::all_events_v<Events...>, int>;
+template <class... Tiles>
+using if_tiles = std::enable_if_t<(pto::is_tile_data_v<Tiles> && ...), int>;
+
 // The assembly's name for a type, or null.
 template <class T>
 inline constexpr const char* type_name = nullptr;

@@ -27,15 +27,49 @@ constexpr const char* HISTOGRAM_BYTES[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3
 template <const auto& Words, auto Choice>
 inline constexpr const char* word_for = Words[int(Choice)];
 
-template <class... Ts>
-using if_events = std::enable_if_t<pto::all_events_v<Ts...>, int>;
-template <class... Ts>
-using if_tiles = std::enable_if_t<(pto::is_tile_data_v<Ts> && ...), int>;
-
 template <class T, class G, class Indices>
 constexpr const char* lacking_lookup() {
     if (T::Loc != pto::TileType::Vec || !pto::is_tile_data_v<Indices>) return "MGATHER into L1";
     return G::layout == pto::Layout::NZ ? "a table in Layout::NZ" : nullptr;
+}
+
+// Copies the start of a row on V, as integers of at least 16 bits.
+template <class Dst, class Src>
+ASMVM_INLINE void copy_row_start(Dst& dst, Src& src, int row, unsigned column, unsigned count) {
+    using Lane = std::conditional_t<sizeof(typename Dst::DType) == 4, int32_t, int16_t>;
+    constexpr unsigned per_lane = sizeof(Lane) / sizeof(typename Dst::DType);
+    using To = pto::Tile<Dst::Loc, Lane, Dst::Rows, Dst::Cols / per_lane>;
+    using From = pto::Tile<Src::Loc, Lane, Src::Rows, Src::Cols / per_lane>;
+    const unsigned lanes = (count + per_lane - 1) / per_lane;
+    asmvm_assert(count > 0, "TCONCAT of no elements of a row: on this chip the routine's count of repeats wraps around");
+    emit("TADDS", Window<To>{view_as<To>(dst, To::Rows, To::Cols), row, column / per_lane, 1, lanes},
+         Window<From>{view_as<From>(src, From::Rows, From::Cols), row, 0, 1, lanes}, 0);
+}
+
+// Without vector registers, the scalar unit reads the lengths, and copies what does not start on a block.
+template <class Dst, class Left, class Right, class Lefts, class Rights, class... Totals>
+ASMVM_INLINE void join_rows_in_memory(Dst& dst, Left& left, Right& right, Lefts& lefts, Rights& rights, Totals&... totals) {
+    using Index = typename Lefts::DType;
+    const unsigned width = dst.GetValidCol();
+    for (unsigned row = 0; row < dst.GetValidRow(); ++row) {
+        pto::PtoSetWaitFlag<PIPE_MTE2, PIPE_S>();
+        const unsigned asked_left = lefts.GetValue(row * Lefts::RowStride) / sizeof(Index);
+        const unsigned asked_right = rights.GetValue(row * Rights::RowStride) / sizeof(Index);
+        const Index total = asked_left + asked_right;
+        (totals.SetValue(row * Totals::RowStride, (total < Index(width) ? total : Index(width)) * sizeof(Index)), ...);
+        const unsigned first = asked_left < width ? asked_left : width;
+        const unsigned second = asked_right < width - first ? asked_right : width - first;
+        pto::PtoSetWaitFlag<PIPE_S, PIPE_V>();
+        copy_row_start(dst, left, row, 0, first);
+        if (first * sizeof(typename Dst::DType) % pto::BLOCK_BYTE_SIZE == 0) {
+            copy_row_start(dst, right, row, first, second);
+            continue;
+        }
+        pto::PtoSetWaitFlag<PIPE_V, PIPE_S>();
+        for (unsigned k = 0; k < second; ++k) dst.SetValue(row * Dst::RowStride + first + k, right.GetValue(row * Right::RowStride + k));
+        pto::PtoSetWaitFlag<PIPE_S, PIPE_V>();
+        pto::PtoSetWaitFlag<PIPE_S, PIPE_MTE3>();
+    }
 }
 
 }  // namespace asmvm
@@ -115,9 +149,28 @@ PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a,
     return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, d, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)), events...);
 }
 
-// `rest` is the tiles of the lengths of the rows, if any, and then events.
-template <class Dst, class Left, class Right, class... Rest>
-PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Rest&... rest) { return asmvm::emit("TCONCAT", dst, left, right, rest...); }
+template <class Dst, class Left, class Right, class... Events, asmvm::if_events<Events...> = 0>
+PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Events&... events) { return asmvm::emit("TCONCAT", dst, left, right, events...); }
+
+template <class Dst, class Left, class Right, class Lefts, class Rights, class... Events, asmvm::if_tiles<Lefts, Rights> = 0,
+          asmvm::if_events<Events...> = 0>
+PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Lefts& lefts, Rights& rights, Events&... events) {
+    TSYNC(events...);
+    if constexpr (asmvm::has_vector_registers) asmvm::emit("TCONCAT", dst, left, right, lefts, rights);
+    else asmvm::join_rows_in_memory(dst, left, right, lefts, rights);
+    return {};
+}
+
+template <class Dst, class Left, class Right, class Totals, class Lefts, class Rights, class... Events, asmvm::if_tiles<Rights> = 0>
+PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Totals& totals, Lefts& lefts, Rights& rights, Events&... events) {
+    TSYNC(events...);
+    if constexpr (asmvm::has_vector_registers) asmvm::emit("TCONCAT", dst, left, right, totals, lefts, rights);
+    else asmvm::join_rows_in_memory(dst, left, right, lefts, rights, totals);
+    return {};
+}
+
+template <class... Tiles>
+PTO_INST void TCONCAT_IMPL(Tiles&... tiles) { TCONCAT(tiles...); }
 
 template <class Dst, class Src, class... Events>
 PTO_INST RecordEvent TINTERLEAVE(Dst& dst1, Dst& dst0, Src& src1, Src& src0, Events&... events) {

@@ -5,12 +5,6 @@
 
 namespace asmvm {
 
-#if defined(PTO_NPU_ARCH_A2A3) || defined(PTO_NPU_ARCH_KIRINX90)
-constexpr bool has_vector_registers = false;
-#else
-constexpr bool has_vector_registers = true;
-#endif
-
 template <class Operand>
 ASMVM_INLINE auto unless_event(const Operand& operand) { return only_if<!pto::all_events_v<Operand>>(operand); }
 
@@ -115,6 +109,9 @@ PTO_INST RecordEvent TSTORE(G& dst, T& src, Extra&&... extra) {
 template <STPhase Phase, class T, class G, AtomicType Atomic = AtomicType::AtomicNone, ReluPreMode Relu = ReluPreMode::NoRelu,
           class... Extra>
 PTO_INST RecordEvent TSTORE(G& dst, T& src, Extra&&... extra) { return asmvm::store<Atomic, Relu, Phase>(dst, src, extra...); }
+
+template <class T, class G, AtomicType Atomic = AtomicType::AtomicNone>
+PTO_INST void TSTORE_IMPL(G& dst, T& src) { TSTORE<T, G, Atomic>(dst, src); }
 
 template <class T, class G>
 PTO_INST RecordEvent TPREFETCH(T& dst, G& src) { return asmvm::emit("TPREFETCH", dst, src); }
