@@ -1,0 +1,1 @@
+"""The device that a host program sees under `asmvm exec`: memory, streams and launches."""

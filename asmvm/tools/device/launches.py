@@ -1,0 +1,132 @@
+"""Runs a host program's launches on its device memory."""
+
+import itertools
+from collections.abc import Callable, Collection
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from asmvm.api.kernel import Kernel
+from asmvm.checks.races.stripes import StripeIndex
+from asmvm.diagnostics.model import Diagnostic, Fault, Note
+from asmvm.machine.machine import Machine
+from asmvm.model.dtypes import Array
+from asmvm.model.hosts import Launch
+from asmvm.model.symbols import Buffer
+from asmvm.program.results import KernelError
+from asmvm.tools.device.memory import Allocation, DeviceMemory, Use
+
+
+class _Pointer(NamedTuple):
+    name: str
+    allocation: Allocation
+    start: int
+
+
+class SimulatedDevice(DeviceMemory):
+    def __init__(
+        self,
+        load: Callable[[str, str], Kernel],
+        run: Callable[[Kernel, dict[str, Any], Launch], Machine],
+        report: Callable[[Diagnostic], None],
+        allow: Collection[str],
+    ) -> None:
+        """`load` takes a file and an entry; `run` gives a machine that has finished."""
+        super().__init__(report, allow)
+        self._load, self._run = load, run
+        self.launches = 0
+        self.assumptions: dict[str, None] = {}
+
+    def launch(self, launch: Launch) -> None:
+        self.launches += 1
+        try:
+            kernel = self._load(launch.file, launch.entry)
+            inputs, pointers = self._bind(kernel, launch)
+            machine = self._run(kernel, inputs, launch)
+        except Fault as fault:
+            found = [fault.located(launch.place)]
+        except KernelError as error:
+            if any(each.code == "syntax" for each in error.diagnostics):
+                raise
+            found = error.diagnostics
+        else:
+            result = machine.result()
+            self.waived.update(result.waived)
+            self.assumptions |= dict.fromkeys(each for each in result.assumptions if "size of an input" not in each)
+            self._write_back(machine, pointers, launch)
+            machine.discard()
+            found = result.diagnostics
+        for diagnostic in found:
+            diagnostic.notes.append(Note.at(launch.place, f"in launch {self.launches}"))
+            self.report(diagnostic)
+        if any(each.severity == "error" for each in found):
+            # What a faulty kernel left unwritten is no news.
+            for argument in launch.arguments:
+                if isinstance(argument, int) and (allocation := self.allocation_at(argument)):
+                    allocation.written[:] = True
+
+    def _bind(self, kernel: Kernel, launch: Launch) -> tuple[dict[str, Any], list[_Pointer]]:
+        inputs: dict[str, Any] = {}
+        pointers = []
+        waiting = kernel.parameters[::-1]
+        for argument in launch.arguments:
+            if not waiting:
+                raise _unfit()
+            if isinstance(argument, int):
+                if not isinstance(buffer := waiting.pop(), Buffer):
+                    raise _unfit()
+                # A kernel may be given any pointer, as long as it does not use it.
+                data = np.zeros(0, "u1")
+                if (allocation := self.allocation_at(argument)) and not allocation.freed_at:
+                    pointers.append(_Pointer(buffer.name, allocation, argument - allocation.address))
+                    data = allocation.data[pointers[-1].start :]
+                inputs[buffer.name] = _elements(data, buffer)
+            elif isinstance(buffer := waiting[-1], Buffer):
+                inputs[waiting.pop().name] = _elements(np.frombuffer(argument, "u1"), buffer)
+            else:
+                # A small struct arrives in pieces of up to eight bytes.
+                for start in range(0, len(argument), 8):
+                    if not waiting or isinstance(piece := waiting.pop(), Buffer):
+                        raise _unfit()
+                    data = argument[start : start + 8].ljust(8, b"\0")
+                    inputs[piece.name] = np.frombuffer(data, piece.dtype.numpy, 1).item()
+        if waiting:
+            raise _unfit()
+        return inputs, pointers
+
+    def _write_back(self, machine: Machine, pointers: list[_Pointer], launch: Launch) -> None:
+        assert machine.checker
+        call = self.streams.enqueue("launch", launch.place, launch.stream)
+        buffers = {buffer.name: buffer for buffer in machine.memory.arrays}
+        uses = []
+        for pointer in pointers:
+            _, allocation, start = pointer
+            buffer = buffers[pointer.name]
+            data, history = machine.memory.bytes_of(buffer), machine.checker.histories[buffer]
+            stored = history.defined_bits() != 0
+            np.copyto(allocation.data[start : start + data.size], data, where=stored)
+            allocation.written[start : start + data.size] |= stored
+            for use in Use(call, start, stored, True), Use(call, start, _flags(history.reads, data.size), False):
+                self.use(allocation, use)
+                uses.append((pointer, use))
+        for (one, use), (other, other_use) in itertools.combinations(uses, 2):
+            if one is not other and one.allocation is other.allocation and use.meets(other_use):
+                message = f"`{one.name}` and `{other.name}` reach the same bytes, and one of them writes there"
+                hint = "give each memory of its own, or pass one pointer and derive the other in the kernel"
+                self.complain(Fault("not-modelled", message, help=hint), launch.place)
+
+
+def _unfit() -> Fault:
+    hint = "pass each pointer as a parameter of its own, not within a struct or as an integer"
+    return Fault("not-modelled", "the arguments of this launch cannot be handed to the kernel", help=hint)
+
+
+def _elements(data: Array, buffer: Buffer) -> Array:
+    return data[: data.size - data.size % buffer.dtype.size].view(buffer.dtype.numpy)
+
+
+def _flags(index: StripeIndex[Any], size: int) -> Array:
+    flags = np.zeros(size, bool)
+    for start, length, stride, runs in index.stripes():
+        np.ndarray((runs, length), bool, flags, start, (stride, 1)).fill(True)
+    return flags

@@ -1,0 +1,151 @@
+"""Builds a host program. Each object and the program itself are cached by content."""
+
+import contextlib
+import functools
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from asmvm.plugin import Fault, HostProgram, Location, Untranslatable
+from asmvm_cpp.compiler import cache, errors, toolchain
+from asmvm_cpp.compiler.modules import macro_flags
+from asmvm_cpp.compiler.sources import Sources
+from asmvm_cpp.host import stubs
+
+_FLAGS = (
+    "-std=gnu++20 -O0 -fPIE -ffunction-sections -fdata-sections -ffp-contract=off -fno-strict-aliasing -DASMVM_HOST "
+    "-w -Wno-c++11-narrowing -ferror-limit=10 -fno-caret-diagnostics -fno-diagnostics-fixit-info"
+)
+_FORCED = ("asmvm/prelude.h", "asmvm/host.h")
+_COMMON = ("gtest/gtest.h", "fstream")
+"""What is precompiled. With the standard headers that they bring, they are most of a test's text."""
+_GTEST_MAIN = "\n__attribute__((weak)) int main(int count, char** words) { return asmvm_gtest_main(count, words); }\n"
+
+
+@functools.cache
+def _system_compiler() -> str | None:
+    """Its C++ library and its linker are used, since zig takes minutes to build a library of its own."""
+    return (shutil.which("g++") or shutil.which("c++")) if sys.platform == "linux" else None
+
+
+def build(program: HostProgram, units: Sequence[Sources], scratch: Path) -> Path:
+    """The executable, in `scratch` if the cache cannot keep it."""
+    flags = [*_FLAGS.split(), f"-D__NPU_ARCH__={program.arch.name}", f"-I{toolchain.HEADERS}"]
+    builder = _Builder(flags, macro_flags(program.defines), scratch)
+    objects = [builder.compile(sources, number) for number, sources in enumerate(units)]
+    return builder.link(objects, units[0])
+
+
+class _Builder:
+    def __init__(self, flags: list[str], macros: list[str], scratch: Path) -> None:
+        self._flags, self._macros, self._scratch = flags, macros, scratch
+        system = _system_compiler()
+        self._identity = toolchain.identity() + (f" {system} {os.stat(system).st_mtime_ns}" if system else "")
+
+    def _clang(self, arguments: Sequence[str], text: str = "") -> toolchain.Outcome:
+        if _system_compiler():
+            own = ["-target", f"{platform.machine()}-linux-gnu", "-resource-dir", str(toolchain.zig().parent / "lib")]
+            return toolchain.clang([*own, *self._flags, *arguments], text)
+        source = self._scratch / "unit.cpp"
+        source.write_text(text, "utf-8", "surrogateescape")
+        arguments = [str(source) if each == "-" else each for each in arguments]
+        return _run([str(toolchain.zig()), "c++", "-g0", "-fno-sanitize=undefined", *self._flags, *arguments])
+
+    def _made(self, key: str, arguments: Sequence[str], text: str = "", *, link: bool = False) -> Path | str:
+        """The file that the command makes, or its messages if it fails."""
+        path = self._scratch / key
+        if not (kept := cache.find(key)):
+            command = [*arguments, "-o", str(path)]
+            outcome = _run(command) if link else self._clang(command, text)
+            if not outcome.succeeded:
+                return outcome.messages
+            with contextlib.suppress(OSError), cache.writing(key) as partial:
+                shutil.copy(path, partial)
+        return kept or cache.find(key) or path
+
+    @functools.cached_property
+    def _precompiled(self) -> tuple[Path, Path] | None:
+        """The common headers, and a file of the macros that they define, whose guards keep them out."""
+        if not _system_compiler():
+            return None
+        names = (*_FORCED, *_COMMON)
+        text = "".join(f"#include <{name}>\n" for name in names)
+        ours = [path.read_bytes() for name in (*names, "asmvm/builtins.h") if (path := toolchain.HEADERS / name).exists()]
+        key = cache.key(self._identity, *self._flags, text, *ours)
+        header = self._made(key, ["-fpch-instantiate-templates", "-x", "c++-header", "-"], text)
+        macros = self._made(cache.key(key, "macros"), ["-E", "-dM", "-x", "c++", "-"], text)
+        return (header, macros) if isinstance(header, Path) and isinstance(macros, Path) else None
+
+    def compile(self, sources: Sources, number: int) -> Path:
+        if self._precompiled:
+            header, macros = self._precompiled
+            after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
+            # A name of the program's may clash with a header that it never asked for.
+            with contextlib.suppress(Untranslatable, toolchain.Crash):
+                return self._compile(sources, number, ["-include", str(macros)], after)
+        forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
+        return self._compile(sources, number, forced, [])
+
+    def _compile(self, sources: Sources, number: int, before: list[str], after: list[str]) -> Path:
+        folders = [f"-I{folder}" for folder in sources.folders]
+        outcome = self._clang([*before, *self._macros, *folders, "-E", "-x", "c++", sources.path])
+        if not outcome.succeeded:
+            raise errors.refusal(outcome.messages, sources)
+        text = outcome.output
+        key = cache.key(self._identity, *self._flags, *after, Path(stubs.__file__).read_bytes(), str(number), text)
+        if kept := cache.find(key):
+            return kept
+        is_test = "::testing::TestInfo " in text and "::asmvm_info(" in text
+        needs_main = is_test and not re.search(r"\bint\s+main\s*\(", text)
+        text = stubs.rewrite(text, number) + _GTEST_MAIN * needs_main
+        made = self._made(key, [*after, "-c", "-x", "c++", "-"], text)
+        if isinstance(made, str):
+            raise errors.refusal(made, sources)
+        return made
+
+    def link(self, objects: Sequence[Path], first: Sources) -> Path:
+        key = cache.key("program", *(each.name.partition(".")[0] for each in objects))
+        if kept := cache.find(key):
+            return kept
+        # A linker goes by the ending of a name.
+        names = [str(shutil.copy(each, self._scratch / f"{number}.o")) for number, each in enumerate(objects)]
+        if system := _system_compiler():
+            command = [system, "-pthread", "-Wl,--gc-sections", *["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))]
+        else:
+            print("linking with zig, whose first link builds the C++ library and takes minutes", file=sys.stderr)
+            command = [str(toolchain.zig()), "c++", "-w", "-Wl,--gc-sections"]
+        made = self._made(key, [*command, *names], link=True)
+        if isinstance(made, str):
+            raise Untranslatable(_link_fault(made).located(Location(first.main)))
+        return made
+
+
+def _run(command: Sequence[str]) -> toolchain.Outcome:
+    done = subprocess.run(
+        command,
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        errors="surrogateescape",
+        env=os.environ | {"LC_ALL": "C"},
+    )
+    return toolchain.Outcome(done.returncode == 0, done.stdout, done.stderr)
+
+
+def _link_fault(messages: str) -> Fault:
+    missing = list(dict.fromkeys(re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.M)))
+    if "main" in missing:
+        hint = "add the file with `main` or the gtest cases; a kernel alone goes to `asmvm run`"
+        return Fault("name", "the program has no `main`", help=hint)
+    if any(name.startswith("asmvm_") for name in missing):
+        hint = "only a `__global__` function, launched with `<<<...>>>`, runs on the device"
+        return Fault("name", "host code calls an instruction of the device", help=hint)
+    if missing:
+        more = f", and {len(missing) - 1} more" * (len(missing) > 1)
+        hint = "add the file that defines it; a template needs an explicit instance there"
+        return Fault("name", f"no file defines `{missing[0]}`{more}", help=hint)
+    return Fault("name", "the program cannot be linked", help="\n".join(messages.splitlines()[:6]))
