@@ -12,6 +12,7 @@ from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
 from asmvm.model.front_ends import FrontEnd, Line, Request, Translation, Untranslatable
 from asmvm.model.hooks import hookimpl
+from asmvm.model.hosts import Device, Host, HostProgram, Launch
 from asmvm.model.instructions import (
     BY_PATH,
     Deferred,
@@ -67,6 +68,7 @@ __all__ = [
     "DType",
     "DeclaredTile",
     "Deferred",
+    "Device",
     "Diagnostic",
     "Different",
     "Either",
@@ -77,8 +79,11 @@ __all__ = [
     "Flush",
     "FrontEnd",
     "Handshake",
+    "Host",
+    "HostProgram",
     "InstructionSet",
     "Lanes",
+    "Launch",
     "Layout",
     "Line",
     "Load",

@@ -22,6 +22,7 @@ _COMMANDS = (
     "run",
     "check",
     "debug",
+    "exec",
     "sync",
     "trace",
     "import",

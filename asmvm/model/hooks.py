@@ -9,6 +9,7 @@ from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
 from asmvm.model.fixes import Spelling
 from asmvm.model.front_ends import FrontEnd
+from asmvm.model.hosts import Host
 from asmvm.model.instructions import Deferred, InstructionSet
 
 PROJECT = "asmvm"
@@ -43,6 +44,12 @@ def asmvm_spellings() -> Iterable[Spelling]:
 @hookspec
 def asmvm_front_ends() -> Iterable[FrontEnd]:
     """Other languages, each chosen by the suffix of a file."""
+    raise NotImplementedError
+
+
+@hookspec
+def asmvm_hosts() -> Iterable[Host]:
+    """Builders of whole programs for `asmvm exec`, each chosen by the suffix of the files."""
     raise NotImplementedError
 
 

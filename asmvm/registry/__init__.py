@@ -14,6 +14,7 @@ from asmvm.model.architecture import Architecture
 from asmvm.model.dtypes import DType
 from asmvm.model.fixes import Spelling
 from asmvm.model.front_ends import FrontEnd
+from asmvm.model.hosts import Host
 from asmvm.model.instructions import Form
 from asmvm.registry import consistency
 from asmvm.registry.guards import PluginError, describe
@@ -33,6 +34,7 @@ class Registry:
         self.instructions: Instructions
         self.architectures: dict[str, Architecture]
         self.front_ends: dict[str, FrontEnd]
+        self.hosts: dict[str, Host]
         self.problems: dict[str, str] = {}
         """Why each plugin that was set aside was."""
         self._plugins: dict[str, Plugin] = {}
@@ -53,10 +55,11 @@ class Registry:
     def _gather(self) -> bool:
         """Fill the tables from the plugins that have not failed; stop and say no if another does."""
         self.types, self.instructions, self.architectures, self.front_ends = {}, Instructions(), {}, {}
+        self.hosts = {}
         sound = {name: plugin for name, plugin in self._plugins.items() if name not in self.problems}
         self.assembly = next((each for plugin in sound.values() for each in plugin.spellings), Spelling())
         # A chip may name the types and instructions of any plugin, so all of those come first.
-        for add in (self._add_instructions, self._add_architectures, self._add_front_ends):
+        for add in (self._add_instructions, self._add_architectures, self._add_front_ends, self._add_hosts):
             for name, plugin in sound.items():
                 with self._setting_aside(name):
                     add(plugin)
@@ -90,6 +93,11 @@ class Registry:
                 raise PluginError(f"`{suffix}` cannot be a front end's suffix; give one such as `.mine`")
         _must_be_new("front end", suffixes, self.front_ends)
         self.front_ends.update(pairs)
+
+    def _add_hosts(self, plugin: Plugin) -> None:
+        pairs = [(suffix.lower(), host) for host in plugin.hosts for suffix in host.suffixes]
+        _must_be_new("host", [suffix for suffix, _ in pairs], self.hosts)
+        self.hosts.update(pairs)
 
     def _op_set_problems(self, chip: Architecture) -> Iterator[str]:
         """All that can be found without an import. The rest is checked when an instruction is first used."""

@@ -73,22 +73,22 @@ class _Builder:
         """The common headers, and a file of the macros that they define, whose guards keep them out."""
         if not _system_compiler():
             return None
-        names = (*_FORCED, *_COMMON)
+        names = (_FORCED[1], *_COMMON)
         text = "".join(f"#include <{name}>\n" for name in names)
-        ours = [path.read_bytes() for name in (*names, "asmvm/builtins.h") if (path := toolchain.HEADERS / name).exists()]
+        ours = [path.read_bytes() for name in names if (path := toolchain.HEADERS / name).exists()]
         key = cache.key(self._identity, *self._flags, text, *ours)
         header = self._made(key, ["-fpch-instantiate-templates", "-x", "c++-header", "-"], text)
         macros = self._made(cache.key(key, "macros"), ["-E", "-dM", "-x", "c++", "-"], text)
         return (header, macros) if isinstance(header, Path) and isinstance(macros, Path) else None
 
     def compile(self, sources: Sources, number: int) -> Path:
+        forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
         if self._precompiled:
             header, macros = self._precompiled
             after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
             # A name of the program's may clash with a header that it never asked for.
             with contextlib.suppress(Untranslatable, toolchain.Crash):
-                return self._compile(sources, number, ["-include", str(macros)], after)
-        forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
+                return self._compile(sources, number, ["-include", str(macros), *forced], after)
         return self._compile(sources, number, forced, [])
 
     def _compile(self, sources: Sources, number: int, before: list[str], after: list[str]) -> Path:

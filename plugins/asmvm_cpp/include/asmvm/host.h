@@ -2,7 +2,9 @@
 //
 // Device memory lives in asmvm, so every call of the runtime is a request down a pipe. host/requests.py is
 // the other end.
-#pragma once
+// A guard, since host/building.py carries only macros over from the precompiled header.
+#ifndef ASMVM_HOST_H
+#define ASMVM_HOST_H
 
 #include <errno.h>
 #include <signal.h>
@@ -130,3 +132,5 @@ void launch(Place place, long long blocks, Local = {}, void* stream = nullptr) {
 }
 
 }  // namespace asmvm_host
+
+#endif

@@ -1,6 +1,8 @@
 // The everyday part of GoogleTest: tests, fixtures, assertions and --gtest_filter. It compiles in a fraction
 // of the time, and brings a `main` for a program that has none.
-#pragma once
+// A guard, since host/building.py carries only macros over from the precompiled header.
+#ifndef ASMVM_GTEST_H
+#define ASMVM_GTEST_H
 
 #include <algorithm>
 #include <cmath>
@@ -369,3 +371,5 @@ inline int asmvm_gtest_main(int count, char** words) {
 #define ASMVM_TRACE_NAME(line) asmvm_trace_##line
 #define ASMVM_TRACE(line) ASMVM_TRACE_NAME(line)
 #define SCOPED_TRACE(message) ::testing::internal::Trace ASMVM_TRACE(__LINE__)(::testing::Message() << (message))
+
+#endif
