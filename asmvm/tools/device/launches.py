@@ -52,7 +52,9 @@ class SimulatedDevice(DeviceMemory):
         else:
             result = machine.result()
             self.waived.update(result.waived)
-            self.assumptions |= dict.fromkeys(each for each in result.assumptions if "size of an input" not in each)
+            self.assumptions |= dict.fromkeys(
+                each for each in result.assumptions if "size of an input" not in each
+            )
             self._write_back(machine, pointers, launch)
             machine.discard()
             found = result.diagnostics
@@ -106,12 +108,17 @@ class SimulatedDevice(DeviceMemory):
             stored = history.defined_bits() != 0
             np.copyto(allocation.data[start : start + data.size], data, where=stored)
             allocation.written[start : start + data.size] |= stored
-            for use in Use(call, start, stored, True), Use(call, start, _flags(history.reads, data.size), False):
+            for use in (
+                Use(call, start, stored, True),
+                Use(call, start, _flags(history.reads, data.size), False),
+            ):
                 self.use(allocation, use)
                 uses.append((pointer, use))
         for (one, use), (other, other_use) in itertools.combinations(uses, 2):
             if one is not other and one.allocation is other.allocation and use.meets(other_use):
-                message = f"`{one.name}` and `{other.name}` reach the same bytes, and one of them writes there"
+                message = (
+                    f"`{one.name}` and `{other.name}` reach the same bytes, and one of them writes there"
+                )
                 hint = "give each memory of its own, or pass one pointer and derive the other in the kernel"
                 self.complain(Fault("not-modelled", message, help=hint), launch.place)
 

@@ -168,7 +168,9 @@ class DeviceMemory:
     def _use_all(self, allocation: Allocation, call: Call, start: int, size: int, *, writes: bool) -> None:
         self.use(allocation, Use(call, start, np.broadcast_to(True, size), writes))
 
-    def _fetch(self, address: int, size: int, stream: Stream, place: Location) -> tuple[Allocation, slice] | None:
+    def _fetch(
+        self, address: int, size: int, stream: Stream, place: Location
+    ) -> tuple[Allocation, slice] | None:
         if not (found := self.find(address, size, "the source of the copy", place)):
             return None
         allocation, start = found

@@ -24,7 +24,9 @@ _FLAGS = (
 _FORCED = ("asmvm/prelude.h", "asmvm/host.h")
 _COMMON = ("gtest/gtest.h", "fstream")
 """What is precompiled. With the standard headers that they bring, they are most of a test's text."""
-_GTEST_MAIN = "\n__attribute__((weak)) int main(int count, char** words) { return asmvm_gtest_main(count, words); }\n"
+_GTEST_MAIN = (
+    "\n__attribute__((weak)) int main(int count, char** words) { return asmvm_gtest_main(count, words); }\n"
+)
 
 
 @functools.cache
@@ -35,8 +37,8 @@ def _system_compiler() -> str | None:
 
 def build(program: HostProgram, units: Sequence[Sources], scratch: Path) -> Path:
     """The executable, in `scratch` if the cache cannot keep it."""
-    flags = [*_FLAGS.split(), f"-D__NPU_ARCH__={program.arch.name}", f"-I{toolchain.HEADERS}"]
-    builder = _Builder(flags, macro_flags(program.defines), scratch)
+    flags = [*_FLAGS.split(), f"-I{toolchain.HEADERS}"]
+    builder = _Builder(flags, macro_flags({"__NPU_ARCH__": program.arch.name, **program.defines}), scratch)
     objects = [builder.compile(sources, number) for number, sources in enumerate(units)]
     return builder.link(objects, units[0])
 
@@ -49,7 +51,12 @@ class _Builder:
 
     def _clang(self, arguments: Sequence[str], text: str = "") -> toolchain.Outcome:
         if _system_compiler():
-            own = ["-target", f"{platform.machine()}-linux-gnu", "-resource-dir", str(toolchain.zig().parent / "lib")]
+            own = [
+                "-target",
+                f"{platform.machine()}-linux-gnu",
+                "-resource-dir",
+                str(toolchain.zig().parent / "lib"),
+            ]
             return toolchain.clang([*own, *self._flags, *arguments], text)
         source = self._scratch / "unit.cpp"
         source.write_text(text, "utf-8", "surrogateescape")
@@ -97,7 +104,9 @@ class _Builder:
         if not outcome.succeeded:
             raise errors.refusal(outcome.messages, sources)
         text = outcome.output
-        key = cache.key(self._identity, *self._flags, *after, Path(stubs.__file__).read_bytes(), str(number), text)
+        key = cache.key(
+            self._identity, *self._flags, *after, Path(stubs.__file__).read_bytes(), str(number), text
+        )
         if kept := cache.find(key):
             return kept
         is_test = "::testing::TestInfo " in text and "::asmvm_info(" in text
@@ -115,9 +124,16 @@ class _Builder:
         # A linker goes by the ending of a name.
         names = [str(shutil.copy(each, self._scratch / f"{number}.o")) for number, each in enumerate(objects)]
         if system := _system_compiler():
-            command = [system, "-pthread", "-Wl,--gc-sections", *["-fuse-ld=gold"] * bool(shutil.which("ld.gold"))]
+            command = [
+                system,
+                "-pthread",
+                "-Wl,--gc-sections",
+                *["-fuse-ld=gold"] * bool(shutil.which("ld.gold")),
+            ]
         else:
-            print("linking with zig, whose first link builds the C++ library and takes minutes", file=sys.stderr)
+            print(
+                "linking with zig, whose first link builds the C++ library and takes minutes", file=sys.stderr
+            )
             command = [str(toolchain.zig()), "c++", "-w", "-Wl,--gc-sections"]
         made = self._made(key, [*command, *names], link=True)
         if isinstance(made, str):
@@ -137,7 +153,9 @@ def _run(command: Sequence[str]) -> toolchain.Outcome:
 
 
 def _link_fault(messages: str) -> Fault:
-    missing = list(dict.fromkeys(re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.M)))
+    missing = list(
+        dict.fromkeys(re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.M))
+    )
     if "main" in missing:
         hint = "add the file with `main` or the gtest cases; a kernel alone goes to `asmvm run`"
         return Fault("name", "the program has no `main`", help=hint)

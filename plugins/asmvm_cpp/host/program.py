@@ -12,11 +12,15 @@ from asmvm_cpp.translation import chip_macros
 
 def run(program: HostProgram, device: Device) -> int:
     if os.name != "posix":
-        raise Fault("not-modelled", "host programs run only on Linux and macOS", help="use `asmvm run`, or WSL")
+        raise Fault(
+            "not-modelled", "host programs run only on Linux and macOS", help="use `asmvm run`, or WSL"
+        )
     chip_macros(program.arch, None)  # It refuses a chip that the headers do not know.
     texts = [Path(file).read_text("utf-8", "replace") for file in program.files]
     units = [Sources(Source(*each), program.include) for each in zip(program.files, texts, strict=True)]
     mains = {unit.path: unit.main for unit in units}
     with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
         executable = building.build(program, units, Path(scratch))
-        return requests.serve(executable, program, device, lambda path: mains.get(path) or units[0].read(path))
+        return requests.serve(
+            executable, program, device, lambda path: mains.get(path) or units[0].read(path)
+        )

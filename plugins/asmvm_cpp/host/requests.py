@@ -12,7 +12,9 @@ from typing import BinaryIO
 from asmvm.plugin import Device, Fault, HostProgram, Launch, Location, Source
 from asmvm_cpp.host import stubs
 
-Kind = enum.IntEnum("Kind", "ALLOCATE FREE WRITE READ COPY FILL KERNEL POINTER VALUE LAUNCH WAIT FOLLOW CORES", start=0)
+Kind = enum.IntEnum(
+    "Kind", "ALLOCATE FREE WRITE READ COPY FILL KERNEL POINTER VALUE LAUNCH WAIT FOLLOW CORES", start=0
+)
 _HEAD = struct.Struct("=7Q")
 _WORD = struct.Struct("=Q")
 _AT_ONCE = 2**64 - 1
@@ -108,7 +110,9 @@ class _Server:
 
     def _launch(self, blocks: int, stream: int, place: Location) -> None:
         if self._kernel is None:
-            raise Fault("input", f"{place.source.name}:{place.line} launches a function that is not `__global__`")
+            raise Fault(
+                "input", f"{place.source.name}:{place.line} launches a function that is not `__global__`"
+            )
         kernel, self._kernel = self._kernel, None
         self._device.launch(Launch(*kernel, self._arguments, blocks, stream, place))
 

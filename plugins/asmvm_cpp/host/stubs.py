@@ -10,7 +10,8 @@ _TOKEN = re.compile(rf"{_LITERAL}|{_DIRECTIVE}|{_NUMBER}|\w+|<<<|::|\.\.\.|\S", 
 _KERNEL = "asmvm_host_kernel"
 """What host.h turns `__global__` into."""
 _LANDMARK = re.compile(
-    rf"""{_LITERAL}|{_DIRECTIVE}|{_NUMBER}|operator\s*<<|{_KERNEL}|<<<|\[\s*\[|\[\s*aicore\s*\]""", re.MULTILINE
+    rf"""{_LITERAL}|{_DIRECTIVE}|{_NUMBER}|operator\s*<<|{_KERNEL}|<<<|\[\s*\[|\[\s*aicore\s*\]""",
+    re.MULTILINE,
 )
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 _ATTRIBUTES = {"__attribute__", "alignas", "noexcept", "__launch_bounds__"}
@@ -39,7 +40,9 @@ def rewrite(text: str, file: int) -> str:
 
 def symbol(local_type: str) -> str:
     """The symbol of a kernel, from the mangled name of the type that its stub declares."""
-    encoding = local_type.removeprefix("*").removeprefix("Z").rpartition(f"E{len(_LOCAL_TYPE)}{_LOCAL_TYPE}")[0]
+    encoding = (
+        local_type.removeprefix("*").removeprefix("Z").rpartition(f"E{len(_LOCAL_TYPE)}{_LOCAL_TYPE}")[0]
+    )
     unmangled = re.fullmatch(r"(\d+)(\w+)", encoding)
     return unmangled[2] if unmangled and int(unmangled[1]) == len(unmangled[2]) else f"_Z{encoding}"
 
