@@ -10,6 +10,8 @@
 
 ASMVM_BUILTIN void asmvm_begin(const char* mnemonic);
 ASMVM_BUILTIN void asmvm_end();
+// Ends a row whose first operand is left out: a register of this integer type, whose value is returned.
+ASMVM_BUILTIN long long asmvm_end_with_result(const char* type);
 
 // The next operand is written `name=...`.
 ASMVM_BUILTIN void asmvm_option(const char* name);
@@ -36,10 +38,6 @@ ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, lo
                                 long long s4);
 // One element of global memory or of UB, as DCCI takes it.
 ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
-
-// A queue between cores, which both kinds of core know by its constant `id`. The rest is its `.queue` declaration.
-ASMVM_BUILTIN void asmvm_queue(long long id, const char* direction, const char* type, long long rows, long long columns,
-                               long long slots, const char* split);
 
 // A pointer into an on-chip memory, for raw accesses. Casting an integer to a pointer means UB too.
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);

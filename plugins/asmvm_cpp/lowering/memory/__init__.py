@@ -1,0 +1,90 @@
+"""Lowers what has to do with memory: parameters, pointers, tiles, and the builtins that the headers call."""
+
+import json
+from collections.abc import Sequence
+from functools import partial
+
+from asmvm.plugin import Fault
+from asmvm_cpp.ir.model import Constant, Instruction
+from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory import parameters
+from asmvm_cpp.lowering.memory.accesses import Accesses
+from asmvm_cpp.lowering.memory.addresses import Addresses
+from asmvm_cpp.lowering.memory.parameters import Buffer
+from asmvm_cpp.lowering.memory.rows import Rows
+from asmvm_cpp.lowering.memory.targets import PointsTo, Target
+from asmvm_cpp.lowering.memory.tiles import Tiles
+from asmvm_cpp.lowering.state import Lowering
+
+
+def prepare(cores: Sequence[Lowering]) -> None:
+    """Declares the parameters, and gives each core their terms and its rules."""
+    builds = [(core, PointsTo(core.function)) for core in cores]
+    declared = parameters.declare(builds)
+    for core, points_to in builds:
+        addresses, tiles = Addresses(core, points_to), Tiles(core, points_to)
+        buffers: dict[Target, Buffer] = {}
+        for argument, meaning in zip(core.function.arguments, declared, strict=True):
+            if isinstance(meaning, Buffer):
+                buffers[argument] = meaning
+                addresses.allot(argument)
+            else:
+                core.terms[argument] = meaning
+        for variable in core.function.globals.values():
+            addresses.allot(variable)
+        accesses = Accesses(core, points_to, addresses, buffers, tiles)
+        core.rules |= accesses.rules | Rows(core, points_to, addresses, buffers, tiles, accesses).rules
+        core.rules |= {
+            "alloca": partial(_reserve, addresses),
+            "getelementptr": addresses.lower_offset,
+            **dict.fromkeys(("ptrtoint", "inttoptr", "addrspacecast"), _cast),
+            "asmvm_new_tile": tiles.lower_construction,
+            "asmvm_alias": lambda core, call: None,
+            "asmvm_on_chip": lambda core, call: core.define(call, core.term(call.operands[1])),
+            "asmvm_core_value": partial(_core_value, points_to),
+            "asmvm_assert": partial(_require, points_to),
+            "asmvm_not_modelled": partial(_refuse, points_to),
+            "asmvm_launch": partial(_launch, is_first_core=core is cores[0]),
+        }
+
+
+def _reserve(addresses: Addresses, core: Lowering, alloca: Instruction) -> None:
+    addresses.allot(alloca)
+    if not all(isinstance(count, Constant) for count in alloca.operands):
+        raise terms.not_modelled(
+            "an array whose length is chosen during the run", "give it a constant length"
+        )
+
+
+def _cast(core: Lowering, cast: Instruction) -> None:
+    (source,) = cast.operands
+    core.define(cast, terms.wrapped(terms.unsigned(core.term(source), source.type.bits), cast.type.bits))
+
+
+def _core_value(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
+    core.define(call, points_to.text(call.operands[0]))
+
+
+def _require(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
+    holds, reason = call.operands
+    if core.constant(holds) != 1:
+        text = json.dumps(points_to.text(reason), ensure_ascii=False)
+        core.emit(f"ASSERT {terms.bare(core.term(holds))}, {text}")
+
+
+def _refuse(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
+    raise terms.not_modelled(points_to.text(call.operands[0]))
+
+
+def _launch(core: Lowering, call: Instruction, *, is_first_core: bool) -> None:
+    """The entry is a host function, whose launch says how many blocks there are."""
+    if any(each.callee == call.callee and each is not call for each in core.function.instructions()):
+        hint = "choose a kernel with `--entry`, or run the whole program with `asmvm exec`"
+        raise Fault("not-modelled", "a host function with several launches is not modelled", help=hint)
+    blocks = core.term(call.operands[0])
+    if terms.known(blocks) is None:
+        core.emit(
+            f'ASSERT BLOCK_NUM == {blocks}, "the launch asks for another number of blocks; give it with --blocks"'
+        )
+    elif is_first_core:
+        core.emit(f".blocks {blocks}", core.program.declarations)

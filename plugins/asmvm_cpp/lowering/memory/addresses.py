@@ -1,0 +1,120 @@
+"""Pointers as integers. Each buffer and each variable has a range of its own, and on-chip memory starts at 0."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TypeVar
+
+from asmvm_cpp.ir.model import Instruction, Value
+from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory.targets import ANY_UB, Loaded, Offsets, OnChip, PointsTo, Target
+from asmvm_cpp.lowering.state import Lowering
+
+_Case = TypeVar("_Case")
+
+_RANGE_BITS = 40
+
+
+class Sum(NamedTuple):
+    """A constant, plus terms with their factors."""
+
+    constant: int = 0
+    parts: tuple[tuple[str, int], ...] = ()
+
+    def plus(self, term: str | int, factor: int = 1) -> "Sum":
+        if (number := terms.known(str(term))) is not None:
+            return self._replace(constant=self.constant + number * factor)
+        return self._replace(parts=(*self.parts, (str(term), factor)))
+
+    def is_multiple(self, unit: int) -> bool:
+        return not any(number % unit for number in (self.constant, *(factor for _, factor in self.parts)))
+
+    def term(self, unit: int = 1) -> str:
+        """In units, of which the caller knows it to be a whole number."""
+        if not self.is_multiple(unit):
+            return terms.binary(self.term(), "/", unit)
+        total = "0"
+        for part, factor in self.parts:
+            total = terms.binary(total, "+", terms.binary(part, "*", factor // unit))
+        return terms.binary(total, "+", self.constant // unit)
+
+
+class Place(NamedTuple):
+    """Where an access goes, once it is settled what its pointer points into."""
+
+    target: Target
+    offset: Sum
+    """In bytes."""
+    offsets: Offsets
+    """What is known of that before the run."""
+    rivals: tuple[OnChip, ...] = ()
+    """The other tiles that an on-chip pointer may have come from."""
+
+    def plus(self, term: str | int, step: int = 1) -> "Place":
+        """A `term` that is not constant must be a multiple of `step`."""
+        number = terms.known(str(term))
+        offsets = self.offsets.moved(0, step) if number is None else self.offsets.moved(number)
+        return self._replace(offset=self.offset.plus(term), offsets=offsets)
+
+    def is_aligned(self, unit: int) -> bool:
+        return self.offset.is_multiple(unit) or self.offsets.alignment % unit == 0
+
+
+class Addresses:
+    def __init__(self, core: Lowering, points_to: PointsTo) -> None:
+        self._core, self._points_to = core, points_to
+        self._ranges: dict[Target, int] = {}
+
+    def allot(self, owner: Value) -> None:
+        self._ranges[owner] = len(self._ranges) + 1
+        self._core.terms[owner] = str(self._ranges[owner] << _RANGE_BITS)
+
+    def lower_offset(self, core: Lowering, instruction: Instruction) -> None:
+        base = Sum().plus(core.term(instruction.operands[0]))
+        core.define(instruction, self._indexed(base, instruction).term())
+
+    def cases(self, pointer: Value) -> list[tuple[str, Place]]:
+        """The places that a pointer may mean, each with the condition under which it does."""
+        targets, total = self._points_to.places(pointer) or {ANY_UB: Offsets(0, 1)}, self._sum(pointer)
+        if any(isinstance(target, Loaded) for target in targets):
+            hint = "pass each buffer as a parameter of its own"
+            raise terms.not_modelled("following a pointer that is kept in global or on-chip memory", hint)
+        on_chip = [target for target in targets if isinstance(target, OnChip)]
+        if len({target.space for target in on_chip}) > 1:
+            raise terms.not_modelled("a pointer that may lead into either of two on-chip memories")
+        cases = []
+        for target, offsets in targets.items():
+            if target not in on_chip[1:]:
+                offset = total.plus(-(self._ranges.get(target, 0) << _RANGE_BITS))
+                offsets = offsets if offset.parts else Offsets(offset.constant)
+                cases.append((self.is_into(pointer, target), Place(target, offset, offsets, tuple(on_chip))))
+        return cases
+
+    def is_into(self, pointer: Value, target: Target) -> str:
+        """A pointer may stray to either side of its target, where an access is out of bounds."""
+        middle = self._sum(pointer).plus(1 << _RANGE_BITS - 1).term()
+        return terms.binary(terms.binary(middle, ">>", _RANGE_BITS), "==", self._ranges.get(target, 0))
+
+    def _sum(self, pointer: Value) -> Sum:
+        is_open = isinstance(pointer, Instruction) and pointer not in self._core.needs_register
+        if isinstance(pointer, Instruction) and is_open and pointer.opcode == "getelementptr":
+            return self._indexed(self._sum(pointer.operands[0]), pointer)
+        return Sum().plus(self._core.term(pointer))
+
+    def _indexed(self, total: Sum, instruction: Instruction) -> Sum:
+        for index, scale in zip(instruction.operands[1:], instruction.scales, strict=True):
+            total = total.plus(terms.signed(self._core.term(index), index.type.bits), scale)
+        return total.plus(instruction.offset)
+
+
+def branches(core: Lowering, cases: Sequence[tuple[str, _Case]]) -> Iterator[_Case]:
+    """Gives each case within a branch of its own. The last is taken if no other is."""
+    cases = [each for each in cases if each[0] != "0"] or cases[-1:]
+    if len(cases) == 1:
+        yield cases[0][1]
+        return
+    for number, (condition, case) in enumerate(cases, 1):
+        keyword = "ELIF" if number > 1 else "IF"
+        core.emit("ELSE" if number == len(cases) else f"{keyword} {terms.bare(condition)}")
+        core.depth += 1
+        yield case
+        core.depth -= 1
+    core.emit("ENDIF")

@@ -1,0 +1,178 @@
+"""The entry's parameters, as buffers and scalars that all kinds of core share."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from asmvm.plugin import Fault
+from asmvm_cpp.ir.debug import Node
+from asmvm_cpp.ir.model import Argument, Instruction, Type, Value
+from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory.addresses import Place
+from asmvm_cpp.lowering.memory.targets import PointsTo
+from asmvm_cpp.lowering.state import Lowering
+
+_UNSIGNED = ("DW_ATE_unsigned", "DW_ATE_unsigned_char", "DW_ATE_boolean", "DW_ATE_UTF")
+_FLOATS = {"float": "f32", "_Float16": "f16", "__bf16": "bf16"}
+_SMALL_FLOATS = {"float8_e4m3_t": "f8e4m3", "float8_e5m2_t": "f8e5m2"}
+
+
+def bytes_of(dtype: str) -> int:
+    return int(dtype.lstrip("bfiu").partition("e")[0]) // 8
+
+
+def dtype_of(type_: Type) -> str:
+    """Of the element in which a scalar is stored."""
+    terms.register_type(type_)
+    return terms.FLOAT_TYPES.get(type_.name) or f"i{8 * type_.size}"
+
+
+def is_same_bits(first: str, second: str) -> bool:
+    return first == second or (first[0] in "iu" and second[0] in "iu" and first[1:] == second[1:])
+
+
+@dataclass
+class Buffer:
+    name: str
+    dtype: str
+    byte_view: str | None = None
+
+    def element(self, core: Lowering, place: Place, dtype: str) -> str:
+        if is_same_bits(dtype, self.dtype) and place.is_aligned(bytes_of(dtype)):
+            return self._address(core, place)
+        return f"{self.view(core, place, dtype, ['1'])}[0]"
+
+    def view(
+        self, core: Lowering, place: Place, dtype: str, shape: Sequence[str], strides: Sequence[str] = ()
+    ) -> str:
+        name = core.names.claim(f"{self.name}_view", self.name)
+        extents, steps = (", ".join(map(terms.bare, numbers)) for numbers in (shape, strides))
+        options = f", strides=[{steps}]" if strides else ""
+        core.emit(f".view {name} {dtype}[{extents}] @ {self._address(core, place)}{options}")
+        return name
+
+    def _address(self, core: Lowering, place: Place) -> str:
+        if place.is_aligned(size := bytes_of(self.dtype)):
+            return f"{self.name}[{terms.bare(place.offset.term(size))}]"
+        if self.byte_view is None:
+            self.byte_view = core.names.claim(f"{self.name}_bytes", self.name)
+            core.emit(f".view {self.byte_view} u8[1] @ {self.name}", core.program.declarations)
+        return f"{self.byte_view}[{terms.bare(place.offset.term())}]"
+
+
+def declare(builds: Sequence[tuple[Lowering, PointsTo]]) -> list[Buffer | str]:
+    """For each argument, its buffer or its term."""
+    core = builds[0][0]
+    arguments = core.function.arguments
+    if len({tuple(each.type for each in other.function.arguments) for other, _ in builds}) > 1:
+        raise terms.not_modelled("a kernel whose parameters differ between the cube and the vector cores")
+    described = {node.text("name"): node for node in core.debug.parameters(core.function.debug).values()}
+    wanted = [
+        f"arg{n}" if each.name.isdigit() else each.name.replace(".coerce", "")
+        for n, each in enumerate(arguments)
+    ]
+    names = [core.names.claim(name) for name in wanted]
+    declared: list[Buffer | str] = []
+    for position, (argument, name) in enumerate(zip(arguments, names, strict=True)):
+        node = described.get(argument.name)
+        copies = [(other.function.arguments[position], other, found) for other, found in builds]
+        is_used = any(_is_used(each, other) for each, other, _ in copies)
+        declared.append("0")
+        with core.at(core.origins.declaration(node) if node else core.start):
+            kind = node and (written := node.child("type")) and written.unqualified()
+            if argument.type.kind == "ptr":
+                uses = [use for each, other, found in copies for use in _uses(each, other, found)]
+                declared[-1] = _declare_buffer(core, name, kind, uses, is_used=is_used)
+            else:
+                declared[-1] = _declare_scalar(core, name, argument.type, kind, is_used=is_used)
+    return declared
+
+
+def _is_used(argument: Argument, core: Lowering) -> bool:
+    return any(argument in each.operands for each in core.function.instructions())
+
+
+@dataclass
+class _Use:
+    dtype: str
+    is_tensor: bool = False
+    polls: bool = False
+
+
+def _uses(argument: Argument, core: Lowering, points_to: PointsTo) -> Iterator[_Use]:
+    def reaches(pointer: Value) -> bool:
+        return argument in points_to.of(pointer)
+
+    row: list[Instruction] = []
+    for each in core.function.instructions():
+        try:
+            if each.opcode == "load" and reaches(each.operands[0]):
+                yield _Use(dtype_of(each.type), polls="volatile" in each.flags and _steers_its_loop(each))
+            elif each.opcode == "store" and reaches(each.operands[1]):
+                yield _Use(dtype_of(each.operands[0].type))
+            elif each.callee == "asmvm_tensor" and reaches(each.operands[0]):
+                yield _Use(points_to.text(each.operands[1]), is_tensor=True)
+            elif each.callee == "asmvm_end_with_result":
+                for element in (call for call in row if reaches(call.operands[0])):
+                    yield _Use(points_to.text(element.operands[1]), polls=_steers_its_loop(each))
+        except Fault:
+            continue  # It is reported at its own line, when that is lowered.
+        if each.callee in ("asmvm_begin", "asmvm_element"):
+            row = [*row, each] if each.callee == "asmvm_element" else []
+
+
+def _steers_its_loop(load: Instruction) -> bool:
+    """Whether a load is in a loop, and its value decides a branch. That is how polling looks."""
+    assert load.block
+    derived, reached = [load], load.block.successors
+    for value in derived:
+        derived += [user for user in value.users if user not in derived]
+    for block in reached:
+        reached += [each for each in block.successors if each not in reached]
+    return load.block in reached and any(each.opcode in ("br", "switch") for each in derived)
+
+
+def _declare_buffer(
+    core: Lowering, name: str, kind: Node | None, uses: list[_Use], *, is_used: bool
+) -> Buffer:
+    """Its type is the pointer's, unless the kernel casts that away. Then any array will do."""
+    pointee = kind and kind.child("baseType")
+    written = _described_dtype(pointee and pointee.unqualified())
+    tensors = {use.dtype for use in uses if use.is_tensor}
+    is_untyped = written in (None, "u8", "i8") or any(each != written for each in tensors)
+    seen = tensors or {use.dtype for use in uses}
+    dtype = written or "u8"
+    if is_untyped and len(seen) == 1 and (tensors or not is_same_bits(*seen, dtype)):
+        (dtype,) = seen
+    length = core.names.claim(f"{name.upper()}_LENGTH")
+    options = ", signal" * any(use.polls for use in uses) + ", guess" + ", untyped" * is_untyped
+    core.emit(f".const {length} = 1", core.program.declarations)
+    core.emit(
+        f".inout {name} {dtype}[{length}]{'' if is_used else ' = 0'}{options}", core.program.declarations
+    )
+    return Buffer(name, dtype)
+
+
+def _declare_scalar(core: Lowering, name: str, type_: Type, kind: Node | None, *, is_used: bool) -> str:
+    if not is_used and (type_.name == "double" or not type_.is_scalar):
+        core.emit(f".param {name} f32 = 0", core.program.declarations)
+        return "0"
+    dtype, written = dtype_of(type_), _described_dtype(kind)
+    if written and is_same_bits(written, dtype):
+        dtype = written
+    core.emit(f".param {name} {dtype} = {'1, guess' if is_used else 0}", core.program.declarations)
+    if type_.bits == 1:
+        return terms.binary(name, "!=", 0)
+    return terms.wrapped(name, type_.bits) if dtype[0] == "u" else name
+
+
+def _described_dtype(kind: Node | None) -> str | None:
+    """The element type that a type of C++ is, if it is one."""
+    if kind and kind.text("tag") == "DW_TAG_enumeration_type":
+        base = kind.child("baseType")
+        kind = base and base.unqualified()
+    if kind is None or kind.kind != "DIBasicType":
+        return _SMALL_FLOATS.get(kind.text("name")) if kind else None
+    encoding, bits = kind.text("encoding"), kind.number("size")
+    if encoding == "DW_ATE_float" or bits not in (8, 16, 32, 64):
+        return _FLOATS.get(kind.text("name"))
+    return f"{'u' if encoding in _UNSIGNED else 'i'}{bits}"

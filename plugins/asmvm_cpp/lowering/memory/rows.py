@@ -1,0 +1,112 @@
+"""The instructions that the headers write as rows of calls; see `include/asmvm/builtins.h`."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from functools import partial, reduce
+
+from asmvm_cpp.ir.model import Instruction, Value
+from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory.accesses import Accesses
+from asmvm_cpp.lowering.memory.addresses import Addresses, Place, branches
+from asmvm_cpp.lowering.memory.parameters import Buffer
+from asmvm_cpp.lowering.memory.targets import PointsTo, Target
+from asmvm_cpp.lowering.memory.tiles import Tiles
+from asmvm_cpp.lowering.state import Lowering, Rule
+
+_Choices = list[tuple[str, Callable[[], str]]]
+"""What an operand may be: each with its condition, and what declares it and gives its text."""
+
+_PARTS = ("option", "integer", "real", "word", "tile", "window", "tensor", "element")
+
+
+class Rows:
+    def __init__(
+        self,
+        core: Lowering,
+        points_to: PointsTo,
+        addresses: Addresses,
+        buffers: Mapping[Target, Buffer],
+        tiles: Tiles,
+        accesses: Accesses,
+    ) -> None:
+        self._core, self._points_to, self._addresses = core, points_to, addresses
+        self._buffers, self._tiles, self._accesses = buffers, tiles, accesses
+        self._row: list[Instruction] = []
+
+    @property
+    def rules(self) -> dict[str, Rule]:
+        rules: dict[str, Rule] = {f"asmvm_{part}": self._add for part in _PARTS}
+        return rules | {
+            "asmvm_begin": self._begin,
+            "asmvm_end": self._end,
+            "asmvm_end_with_result": self._end,
+        }
+
+    def _begin(self, core: Lowering, call: Instruction) -> None:
+        self._row = [call]
+
+    def _add(self, core: Lowering, call: Instruction) -> None:
+        self._row.append(call)
+
+    def _end(self, core: Lowering, end: Instruction) -> None:
+        row, self._row = self._row, []
+        result = [core.result(end, self._result_type(end))] if end.operands else []
+        if not row or row[0].callee != "asmvm_begin" or row[0].block is not end.block:
+            raise terms.not_modelled("an instruction that the optimiser has split across branches")
+        self._tiles.start_row()
+        cases = [
+            (reduce(lambda a, b: terms.choice(a, b, "0"), (condition for condition, _ in picks)), picks)
+            for picks in itertools.product(*map(self._choices, row))
+        ]
+        for picks in branches(core, cases):
+            mnemonic, *texts = (text() for _, text in picks)
+            operands, option = list(result), ""
+            for call, text in zip(row[1:], texts, strict=True):
+                if call.callee == "asmvm_window":
+                    operands[-1] += text
+                elif call.callee != "asmvm_option":
+                    operands.append(option + text)
+                option = f"{text}=" if call.callee == "asmvm_option" else ""
+            core.emit(f"{mnemonic} {', '.join(operands)}".rstrip())
+
+    def _result_type(self, end: Instruction) -> str:
+        return self._points_to.text(end.operands[0])
+
+    def _choices(self, call: Instruction) -> _Choices:
+        part, first = call.callee.removeprefix("asmvm_"), call.operands[0]
+        if part in ("tensor", "element"):
+            write = self._tensor if part == "tensor" else self._element
+            choices: _Choices = [
+                (when, partial(write, call, at)) for when, at in self._addresses.cases(first)
+            ]
+        elif part in ("begin", "option", "word"):
+            texts = self._points_to.texts(first).items()
+            choices = [(self._addresses.is_into(first, each), partial(str, text)) for each, text in texts]
+        elif part == "tile":
+            choices = [("1", partial(str, self._tiles.operand(call)))]
+        else:
+            text = self._window(*call.operands) if part == "window" else terms.bare(self._core.term(first))
+            choices = [("1", partial(str, text))]
+        return choices if len(choices) > 1 else [("1", choices[0][1])]
+
+    def _window(self, *bounds: Value) -> str:
+        row, column, rows, columns = map(self._core.term, bounds)
+        slices = (
+            f"{start}:{terms.bare(terms.binary(start, '+', n))}"
+            for start, n in ((row, rows), (column, columns))
+        )
+        return f"[{', '.join(slices)}]"
+
+    def _element(self, call: Instruction, place: Place) -> str:
+        return self._accesses.element(place, self._points_to.text(call.operands[1]))
+
+    def _tensor(self, call: Instruction, place: Place) -> str:
+        if place.target not in self._buffers:
+            hint = "start it at one of the kernel's pointer parameters"
+            raise terms.not_modelled("a tensor that does not lie in a buffer of global memory", hint)
+        numbers = [self._core.term(each) for each in call.operands[2:]]
+        shape, strides = numbers[:5], numbers[5:]
+        while len(shape) > 2 and shape[0] == "1":
+            del shape[0], strides[0]
+        dtype = self._points_to.text(call.operands[1])
+        return self._buffers[place.target].view(self._core, place, dtype, shape, strides)

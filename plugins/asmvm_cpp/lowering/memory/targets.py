@@ -1,0 +1,239 @@
+"""What each value may point into, and which tiles it may stand for.
+
+The analysis ignores the order of instructions, so it may find too many targets but never too few.
+"""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from typing import NamedTuple
+
+from asmvm_cpp.ir.model import Aggregate, Characters, Constant, Function, Global, Instruction, Value
+from asmvm_cpp.lowering import terms
+
+COPIES = ("llvm.memcpy", "llvm.memmove", "memcpy", "memmove")
+FILLS = ("llvm.memset", "memset")
+_SAME_ADDRESS = frozenset(["ptrtoint", "inttoptr", "addrspacecast", "bitcast", "freeze", "phi", "select"])
+_ARITHMETIC = frozenset(["add", "and", "or", "xor", "shl", "lshr", "ashr", "mul", "zext", "sext", "trunc"])
+
+
+class Offsets(NamedTuple):
+    """The numbers `first + k * step`, for every integer `k`."""
+
+    first: int = 0
+    step: int = 0
+
+    def moved(self, by: int, step: int = 0) -> "Offsets":
+        step = math.gcd(self.step, step)
+        return Offsets((self.first + by) % step if step else self.first + by, step)
+
+    def joined(self, other: "Offsets") -> "Offsets":
+        return self.moved(0, math.gcd(other.step, self.first - other.first))
+
+    def within(self, size: int) -> range:
+        if self.step:
+            return range(self.first % self.step, size, self.step)
+        return range(self.first, self.first + (0 <= self.first < size))
+
+    @property
+    def alignment(self) -> int:
+        """What divides them all."""
+        return math.gcd(self.first, self.step)
+
+
+ANYWHERE = Offsets(0, 1)
+
+
+class Identity(NamedTuple):
+    """The tiles that one call of `asmvm_new_tile` constructs."""
+
+    call: Instruction
+
+
+class OnChip(NamedTuple):
+    space: str
+    owner: Identity | None = None
+
+
+class Loaded(NamedTuple):
+    """Wherever a pointer leads that the kernel has read from a buffer."""
+
+
+Target = Value | Identity | OnChip | Loaded
+"""As a value it is a parameter, an `alloca` or a global."""
+Targets = Mapping[Target, Offsets]
+
+ANY_UB = OnChip("ub")
+
+
+def is_local(target: Target) -> bool:
+    """Whether it is a variable of the program, whose contents are followed."""
+    return isinstance(target, Instruction | Global)
+
+
+def size_of(variable: Target) -> int:
+    assert isinstance(variable, Instruction | Global)
+    counts = variable.operands if isinstance(variable, Instruction) else []
+    return variable.content.size * math.prod(int(n.number) for n in counts if isinstance(n, Constant))
+
+
+def calls(instruction: Instruction, names: Iterable[str]) -> bool:
+    return any(instruction.callee == name or instruction.callee.startswith(f"{name}.") for name in names)
+
+
+def scalars_of(value: Value, offset: int = 0) -> Iterator[tuple[int, Value]]:
+    """The parts of a constant, each with its offset."""
+    if isinstance(value, Aggregate):
+        for index, item in enumerate(value.items):
+            yield from scalars_of(item, offset + value.type.offset(index))
+    else:
+        yield offset, value
+
+
+class PointsTo:
+    def __init__(self, function: Function) -> None:
+        self._found: dict[Value, dict[Target, Offsets]] = {
+            each: {each: Offsets()}
+            for each in (*function.arguments, *function.globals.values())
+            if each.type.kind == "ptr"
+        }
+        self._stored: dict[Target, dict[int, dict[Target, Offsets]]] = {}
+        self._has_grown = True
+        for variable in function.globals.values():
+            for offset, part in scalars_of(variable.initializer) if variable.initializer else ():
+                self._store(variable, Offsets(offset), self.of(part))
+        instructions = list(function.instructions())
+        self._settle(instructions)
+        for cast in instructions:
+            if cast.opcode == "inttoptr" and not self.places(cast):
+                self._merge(self._found.setdefault(cast, {}), {ANY_UB: ANYWHERE})
+        self._settle(instructions)
+
+    def of(self, value: Value) -> Targets:
+        if isinstance(value, Instruction) and value.block is None:
+            return self._step(value) or ({ANY_UB: ANYWHERE} if value.type.kind == "ptr" else {})
+        return self._found.get(value, {})
+
+    def places(self, pointer: Value) -> Targets:
+        return {target: at for target, at in self.of(pointer).items() if not isinstance(target, Identity)}
+
+    def identities(self, value: Value) -> list[Identity]:
+        return [target for target in self.of(value) if isinstance(target, Identity)]
+
+    def owners(self, address: Value) -> list[Identity]:
+        """The tiles from whose addresses an address is worked out."""
+        return [each.owner for each in self.of(address) if isinstance(each, OnChip) and each.owner]
+
+    def texts(self, pointer: Value) -> dict[Global, str]:
+        """The string literals that a pointer may be."""
+        places = self.places(pointer)
+        found = {each: text for each, at in places.items() if (text := _text(each, at)) is not None}
+        if not places or len(found) < len(places):
+            raise terms.not_modelled("a name that is worked out during the run")
+        return {each: text for each, text in found.items() if isinstance(each, Global)}
+
+    def text(self, pointer: Value) -> str:
+        first, *others = self.texts(pointer).values()
+        if others:
+            raise terms.not_modelled("a name that is chosen during the run")
+        return first
+
+    def _settle(self, instructions: list[Instruction]) -> None:
+        while self._has_grown:
+            self._has_grown = False
+            for instruction in instructions:
+                if targets := self._step(instruction):
+                    self._merge(self._found.setdefault(instruction, {}), targets)
+
+    def _merge(self, into: dict[Target, Offsets], targets: Targets) -> None:
+        for target, offsets in list(targets.items()):
+            joined = into[target].joined(offsets) if target in into else offsets
+            self._has_grown |= into.get(target) != joined
+            into[target] = joined
+
+    def _step(self, instruction: Instruction) -> Targets:
+        opcode, operands = instruction.opcode, instruction.operands
+        if opcode == "alloca":
+            return {instruction: Offsets()}
+        if opcode == "getelementptr":
+            if base := self.of(operands[0]):
+                step = math.gcd(*instruction.scales and map(_multiple, operands[1:], instruction.scales))
+                return {target: at.moved(instruction.offset, step) for target, at in base.items()}
+            # The optimiser writes some casts of integers as offsets from null.
+            return self._computed(operands[1:]) if isinstance(operands[0], Constant) else {}
+        if opcode in _SAME_ADDRESS:
+            return _union(map(self.of, operands[opcode == "select" :]))
+        if opcode in _ARITHMETIC or opcode == "sub":
+            return self._computed(operands[:1] if opcode == "sub" else operands)
+        if opcode == "load":
+            return self._load(instruction)
+        if opcode == "store" and (stored := self.of(operands[0])):
+            for variable, offsets in list(self.of(operands[1]).items()):
+                self._store(variable, offsets, stored)
+        return self._call(instruction) if instruction.callee else {}
+
+    def _computed(self, operands: Iterable[Value]) -> Targets:
+        return {target: ANYWHERE for each in operands for target in self.of(each)}
+
+    def _call(self, call: Instruction) -> Targets:
+        if call.callee == "asmvm_new_tile":
+            return {Identity(call): Offsets()}
+        if call.callee == "asmvm_on_chip":
+            spaces = [_text(*each) or "" for each in self.of(call.operands[0]).items()]
+            owners = self.identities(call.operands[2])
+            is_anonymous = isinstance(call.operands[2], Constant)
+            return {
+                OnChip(space, each): ANYWHERE for space in spaces for each in [None] * is_anonymous or owners
+            }
+        if calls(call, COPIES):
+            self._copy(*call.operands[:3])
+        if calls(call, COPIES + FILLS):
+            return self.of(call.operands[0]) if call.type.kind == "ptr" else {}
+        return self._computed(call.operands) if call.callee.startswith("llvm.") and call.type.bits else {}
+
+    def _load(self, load: Instruction) -> Targets:
+        found: list[Targets] = []
+        for source, offsets in self.places(load.operands[0]).items():
+            if source in self._stored:
+                starts = offsets.within(size_of(source))
+                found += [held for start, held in self._stored[source].items() if start in starts]
+            elif load.type.kind == "ptr" and not is_local(source):
+                found.append({Loaded(): ANYWHERE})
+        return _union(found)
+
+    def _store(self, variable: Target, offsets: Offsets, stored: Targets) -> None:
+        for start in offsets.within(size_of(variable)) if stored and is_local(variable) else ():
+            self._merge(self._stored.setdefault(variable, {}).setdefault(start, {}), stored)
+
+    def _copy(self, destination: Value, source: Value, length: Value) -> None:
+        for variable, offsets in self.places(source).items():
+            for held_at, held in list(self._stored.get(variable, {}).items()):
+                for start in offsets.within(held_at + 1):
+                    if not isinstance(length, Constant) or held_at - start < length.number:
+                        for other, at in self.places(destination).items():
+                            self._store(other, at.moved(held_at - start), held)
+
+
+def _multiple(index: Value, scale: int) -> int:
+    """What is sure to divide `index * scale`."""
+    if isinstance(index, Instruction) and index.opcode in ("sext", "zext"):
+        return math.gcd(_multiple(index.operands[0], 1), 1 << index.operands[0].type.bits) * scale
+    if isinstance(index, Instruction) and index.opcode in ("shl", "mul", "and"):
+        right = index.operands[1]
+        if isinstance(right, Constant) and (number := int(right.number)):
+            return scale << number if index.opcode == "shl" else scale * (number & -number)
+    return scale
+
+
+def _union(parts: Iterable[Targets]) -> Targets:
+    found: dict[Target, Offsets] = {}
+    for part in parts:
+        for target, offsets in part.items():
+            found[target] = found.get(target, offsets).joined(offsets)
+    return found
+
+
+def _text(target: Target, offsets: Offsets) -> str | None:
+    if not (isinstance(target, Global) and target.is_constant) or offsets.step:
+        return None
+    data = target.initializer.data if isinstance(target.initializer, Characters) else b""
+    return data[offsets.first :].partition(b"\0")[0].decode(errors="replace")
