@@ -102,4 +102,9 @@ ASMVM_INLINE void set_vector_mask(uint64_t high, uint64_t low) {
 ASMVM_INLINE void preload(const void*, int64_t = 0) {}
 ASMVM_INLINE int64_t get_icache_prl_st() { return 0; }
 ASMVM_INLINE void trap() { asmvm_assert(false, "the kernel called trap()"); }
-ASMVM_INLINE int64_t get_sys_cnt() { return asmvm_not_modelled("the cycle counter"), 0; }
+
+// It only rises, and says nothing of the time that a chip would take.
+ASMVM_INLINE int64_t get_sys_cnt() {
+    static int64_t ticks;
+    return ++ticks;
+}

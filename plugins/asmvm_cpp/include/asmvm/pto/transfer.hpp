@@ -44,6 +44,8 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
         return not_modelled("a GlobalTensor in a layout other than ND, DN and NZ");
     } else if constexpr (constexpr const char* what = lack<decltype(bits(tile))>; what != nullptr) {
         return not_modelled(what);
+    } else if constexpr (T::Loc != pto::TileType::Acc && T::isBoxedLayout && T::SFractalSize != pto::TileConfig::fractalABSize) {
+        return not_modelled("a transfer of fractals of 1,024 bytes outside L0C");
     } else if constexpr (IsLoad && pto::isCustomPadValue(pto::PadValue(T::PadVal))) {
         return not_modelled("padding with a custom value");
     } else {

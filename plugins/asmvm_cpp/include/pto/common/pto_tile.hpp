@@ -20,8 +20,12 @@ struct Placed {
 
     long long identity = asmvm_new_tile();
     long long address = -1;
+    mutable TileDType pointer;
 
-    ASMVM_INLINE TileDType data() const {
+    // A reference, as in the library, but constant: only TASSIGN moves a tile.
+    ASMVM_INLINE const TileDType& data() const { return pointer = start(); }
+
+    ASMVM_INLINE TileDType start() const {
         if constexpr (constexpr const char* space = SPACES[int(Where)]; space != nullptr) {
             return static_cast<TileDType>(asmvm_on_chip(space, address, identity));
         } else {
@@ -104,11 +108,11 @@ struct Tile : asmvm::Placed<Loc_, Element> {
 
     ASMVM_INLINE Element GetValue(uint32_t offset) const {
         static_assert(Loc_ == TileType::Vec, "the scalar unit reaches only Vec tiles");
-        return this->data()[offset];
+        return this->start()[offset];
     }
     ASMVM_INLINE void SetValue(uint32_t offset, Element value) {
         static_assert(Loc_ == TileType::Vec, "the scalar unit reaches only Vec tiles");
-        this->data()[offset] = value;
+        this->start()[offset] = value;
     }
 
     ASMVM_INLINE bool GetKAligned() const { return is_k_aligned; }

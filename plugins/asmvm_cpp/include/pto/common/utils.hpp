@@ -3,6 +3,9 @@
 
 #include <pto/common/constants.hpp>
 
+#define PTO_DIV_ROUNDUP(count, size) (((count) + (size) - 1) / (size))
+#define PTO_CEIL(count, size) (PTO_DIV_ROUNDUP(count, size) * (size))
+
 namespace pto {
 
 PTO_INTERNAL constexpr int32_t CeilDivision(int32_t count, int32_t size) {
