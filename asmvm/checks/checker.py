@@ -16,8 +16,10 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
+from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
+from asmvm.program.arguments import TileArgument
 from asmvm.program.sites import Issue, Program
 from asmvm.support.state import State
 
@@ -91,6 +93,8 @@ class Checker(State):
         reading, writing = Use(site, [source], []), Use(site, [], [destination])
         read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
         write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
+        # A receiver that never names the destination can read what arrives only through tiles of its own.
+        is_anonymous = not _names(receiver, destination)
 
         def watch(trips: Trips, shift: int) -> None:
             moment = Moment(site, trips, pipe.agent)
@@ -98,6 +102,8 @@ class Checker(State):
                 there.write(destination, here.flow(work, shift)[0], trail, moment, shift)
             else:
                 there.fill(destination)
+            if is_anonymous:
+                there.disown(destination)
             read(trips)
             write(trips)
 
@@ -140,6 +146,16 @@ class Checker(State):
             yield lambda core, stripe, access: coherence.write(core, stripe, refreshed(core, access))
         if buffer.signal:
             yield partial(history.release, atomic=atomic) if writes else history.acquire_from
+
+
+def _names(core: Core, region: Region) -> bool:
+    """Whether some instruction of the core has the region's tile as an operand."""
+    return any(
+        isinstance(argument, TileArgument) and argument.tile is region.owner
+        for site in core.block.program.sites
+        if isinstance(site, Issue) and site.surroundings.section in (None, core.kind)
+        for argument in site.arguments
+    )
 
 
 def refreshed(core: Core, access: Access) -> Access:

@@ -112,3 +112,17 @@ def test_two_parts_are_extracted_into_fractals(arch):
     """
     result = asmvm.assemble(text, arch=arch).run({"x": X})
     np.testing.assert_array_equal(result.outputs["y"], [X[3:19, 16:], X[16:, 5:21]])
+
+
+@pytest.mark.parametrize("is_named", [False, True])
+def test_a_copy_clobbers_a_tile_only_if_the_receiver_knows_it_by_another_name(is_named):
+    text = program().replace(".tile received ub  f32[32, 32]", ".tile received ub f32[32, 32] @ 0x4000")
+    text = text.replace(".core cube", ".tile own ub f32[32, 32] @ 0x4000\n.core cube")
+    text = text.replace("TMOV  sent, loaded", "TMOV sent, loaded\nTEXPANDS own, 0")
+    text = text.replace(
+        "0, 0], received", "0, 0], own" + "\npipe_barrier ALL\nTSTORE y[1, 0, 0], received" * is_named
+    )
+    if is_named:
+        assert codes(text) == {"clobbered"}
+    else:
+        np.testing.assert_array_equal(run(text).outputs["y"][0], PRODUCT)

@@ -210,6 +210,11 @@ class Contents(State):
                 self.shadow.hand_over(cell, tile)
         return cells
 
+    def disown(self, region: Region) -> None:
+        """Let any tile read these bytes, whichever held them before."""
+        for cell in self.cells(region):
+            cell.displaced = frozenset()
+
     def fill(self, region: Region, trail: Trail | None = None) -> None:
         """Record a write that is wholly defined, or with a `trail` wholly undefined."""
         holding = Holding.UNDEFINED if trail else Holding.DEFINED

@@ -78,7 +78,7 @@ ASMVM_INLINE void check_depth([[maybe_unused]] Left& a, [[maybe_unused]] Right& 
 
 namespace pto {
 
-// An instruction with and without the phase of its unit flag. `operands` names its parameters.
+// An instruction with and without the phase of its unit flag.
 #define ASMVM_LIST(...) __VA_ARGS__
 #define ASMVM_PRODUCT(NAME, types, parameters, ...)                                                    \
     template <AccPhase Phase, ASMVM_LIST types, class... Events, asmvm::if_events<Events...> = 0>      \
@@ -175,7 +175,7 @@ PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col 
     template <auto Phase, class, class, class, auto Mode, class... Operands>                          \
     PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }
 ASMVM_LACKS(TSTORE_FP) ASMVM_LACKS(TMOV_FP) ASMVM_LACKS(TEXTRACT_FP) ASMVM_LACKS(TINSERT_FP)
-ASMVM_LACKS(SET_QUANT_SCALAR) ASMVM_LACKS(SET_QUANT_VECTOR)
+ASMVM_LACKS(SET_QUANT_SCALAR) ASMVM_LACKS(SET_QUANT_VECTOR) ASMVM_LACKS(TMovToVecNd2Nz)
 ASMVM_LACKS(TMATMUL_MX) ASMVM_LACKS(TGEMV_MX) ASMVM_LACKS(TGET_SCALE_ADDR)
 ASMVM_LACKS(TIMG2COL) ASMVM_LACKS(SETFMATRIX) ASMVM_LACKS(SET_IMG2COL_RPT) ASMVM_LACKS(SET_IMG2COL_PADDING)
 #undef ASMVM_LACKS
