@@ -25,17 +25,19 @@ from asmvm.syntax.parser import parse_operands
 
 
 class Prompt:
-    def __init__(self, program: Program, pc: int) -> None:
+    def __init__(self, program: Program, pc: int, depth: int | None = None) -> None:
+        """With `depth`, a front end's variables are those of the function that so many calls lead to."""
         self._here = program.sites[min(pc, len(program.sites) - 1)]
         scope = program.scopes[pc if pc < len(program.scopes) else 0]
         assert isinstance(scope, Scope)
-        self._scope = scope
+        self._scope = scope if depth is None else _of_caller(scope, depth)
         settings = Settings(program.arch.name, program.sync, saturate=program.saturate, is_editable=True)
         self._builder = Builder(program, settings, installed())
 
     def names(self) -> set[str]:
         chain = self._scope.chain()
-        return {name for scope in chain for name in (*scope.symbols, *scope.arguments, *scope.macros)}
+        names = (name for scope in chain for name in (*scope.symbols, *scope.arguments, *scope.macros))
+        return {name for name in names if "@" not in name}
 
     def number(self, text: str) -> Expr:
         return Resolver(self._builder).number(self._term(text))
@@ -89,6 +91,16 @@ class Prompt:
             hint = "compare with `==`" if assigns else "write one such as `i + 1` or `x[0:8]`"
             raise Fault("syntax", "expected one expression or reference", help=hint)
         return self._scope.term(items[0].value)
+
+
+def _of_caller(scope: Scope, depth: int) -> Scope:
+    hidden = {
+        name: scope.arguments[key]
+        for level in range(depth + 1)
+        for key in scope.arguments
+        if (name := key.removesuffix(f"@{level}")) != key
+    }
+    return Scope(scope, hidden)
 
 
 def _leaves(site: Site, first: int) -> bool:

@@ -19,7 +19,9 @@ class Line(NamedTuple):
     origin: Location
     calls: CallChain = ()
     variables: Mapping[str, str] = {}
-    """For the debugger, the user's variables before this line, each as an operand of the assembly."""
+    """For the debugger, the user's variables before this line, each as an operand of the assembly.
+
+    Where several functions of the chain have one name, each is also given as `name@N`, after N calls."""
 
 
 class Translation(NamedTuple):

@@ -88,7 +88,8 @@ def test_the_debugger_follows_the_calls_and_reads_the_users_variables():
     assert where.counters == [("row", 0)]
     assert [debugger.value(text) for text in ("count + 1", "row", "a[0, 0]")] == [3, 0, 1]
     debugger.until("twice")
-    debugger.next()
+    assert [name for name, _ in debugger.where().calls] == ["twice"]
+    debugger.finish()
     assert (debugger.where().file, debugger.where().line, debugger.where().calls) == ("k.toy", 4, ())
     assert debugger.value("count") == 4
 

@@ -82,7 +82,7 @@ def _finish(console: Console) -> None:
 
 @_command(MOVING, "until WHERE", "u advance", r"(\S+)")
 def _until(console: Console, where: str) -> None:
-    """Run to a line, label or mnemonic."""
+    """Run to a line, label, function or mnemonic."""
     console.stopped(console.debugger.until(where))
 
 
@@ -96,6 +96,12 @@ def _continue(console: Console) -> None:
 def _back(console: Console, count: str | None) -> None:
     """Undo one instruction, or N."""
     console.stopped(console.debugger.back(int(count or 1)), backwards=True)
+
+
+@_command(MOVING, "reverse-next [N]", "rn", _COUNT)
+def _previous(console: Console, count: str | None) -> None:
+    """Step backwards over macros and calls."""
+    console.stopped(console.debugger.previous(int(count or 1)), backwards=True)
 
 
 @_command(MOVING, "reverse-continue", "rc")
@@ -117,7 +123,7 @@ def _restart(console: Console) -> None:
     rf"(\S+)(?:\s+core\s+{_NUMBER})?(?:\s+if\b\s*(.+?))?(?:\s+core\s+{_NUMBER})?",
 )
 def _break(console: Console, where: str, core: str | None, condition: str | None, last: str | None) -> None:
-    """Stop before a line, label or mnemonic."""
+    """Stop before a line, label, function or mnemonic."""
     core = core or last
     console.say(describe(console.debugger.break_at(where, condition, int(core) if core else None)))
 

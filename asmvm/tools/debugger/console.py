@@ -13,6 +13,7 @@ from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.render import Span
 from asmvm.diagnostics.source import Location, Source
 from asmvm.program.results import KernelError
+from asmvm.tools.debugger import frames
 from asmvm.tools.debugger.files import SessionFiles
 from asmvm.tools.debugger.places import TYPED
 from asmvm.tools.debugger.session import Debugger
@@ -99,8 +100,8 @@ class Console:
 
     def show_source(self, line: int | None) -> None:
         """A line number is the main file's, as it is for `break`."""
-        program, pc = self.debugger._focus.machine.program, self.debugger._focus.core.pc
-        here = program.sites[pc].location if pc < len(program.sites) else Location(program.source)
+        program, site = self.debugger._focus.machine.program, self.debugger._site
+        here = frames.place_at(site, len(self.debugger._calls)) if site else Location(program.source)
         source = program.source if line else here.source
         lines = source.text.removesuffix("\n").split("\n")
         middle = line or here.line or len(lines)

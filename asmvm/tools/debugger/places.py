@@ -1,8 +1,10 @@
 """What typed text refers to: values in the scope of a site, and the sites that a place names."""
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from operator import itemgetter
 from typing import NamedTuple
 
 from asmvm.assembler.prompt import Prompt
@@ -14,6 +16,7 @@ from asmvm.machine.machine import Machine
 from asmvm.program.arguments import Argument
 from asmvm.program.results import KernelError
 from asmvm.program.sites import Jump, Program, Site
+from asmvm.tools.debugger.frames import Start
 
 TYPED = "<typed>"
 """The file name of whatever is typed."""
@@ -24,11 +27,13 @@ class Focus(NamedTuple):
 
     machine: Machine
     core: Core
+    depth: int | None = None
+    """How many inlined calls lead to the function whose variables are meant; by default, all."""
 
     def argument(self, text: str) -> Argument:
         """Parses text in the core's scope. A vector or mask register gives a `RegisterArgument`."""
         with mistakes_in(text):
-            return Prompt(self.machine.program, self.core.pc).argument(text)
+            return Prompt(self.machine.program, self.core.pc, self.depth).argument(text)
 
 
 class Where(NamedTuple):
@@ -41,7 +46,7 @@ class Where(NamedTuple):
     """Its name; empty if there is only one."""
     counters: list[tuple[str, int]]
     calls: CallChain
-    """The name and place of each macro call that led here, outermost first."""
+    """The name and place of each call that led here, outermost first."""
 
 
 @contextmanager
@@ -66,42 +71,22 @@ def calls_begun(sites: list[Site], pc: int) -> list[CallChain]:
     return [chain for chain in chains if not is_within(sites[pc - 1], chain)]
 
 
-def sites_named(program: Program, where: int | str) -> list[int]:
-    """The sites at a line, a `file:line`, a label, a macro's calls or a mnemonic."""
-    text, sites = str(where).strip(), program.sites
-    file, _, line = text.rpartition(":")
-    if line.isdecimal() and len(line) < 10:
-        return _sites_from_line(program, file, int(line))
-    known = program.labels
-    found = known.get(text) or [
-        site.pc
-        for site in sites[1:]
-        if site.mnemonic.lower() == text.lower()
-        or any(chain[-1][0] == text for chain in calls_begun(sites, site.pc))
-    ]
-    if not found:
-        hint = wording.suggestion(text, {*known, *(site.mnemonic for site in sites[1:])} - {text})
-        message = f"the program has no instruction at `{text}`"
-        raise Fault("name", message, help=hint or "give a line, `file:line`, a label or a mnemonic")
-    return found
-
-
-def _line_starts(sites: list[Site]) -> Iterator[tuple[Location, int]]:
-    """The first site of each statement and of each macro call."""
+def starts(sites: list[Site]) -> Iterator[Start]:
+    """In assembly, the first site of each statement and of each macro call."""
     previous = None
     for site in sites[1:]:
         for chain in calls_begun(sites, site.pc):
-            yield chain[-1][1], site.pc
+            yield from (Start(site.pc, len(chain) - 1, place) for place in chain[-1])
         # ELIF and ELSE begin with the jump that ends the branch before them.
         if isinstance(site, Jump) and site.condition is None and site.mnemonic in ("ELIF", "ELSE"):
             continue
         if (statement := _line_of(site)) != previous:
-            yield site.location, site.pc
+            yield Start(site.pc, len(site.surroundings.calls), site.location)
         previous = statement
 
 
 def rest_of_line(sites: list[Site], pc: int) -> range:
-    """The sites that follow this one on its line, as when a line of another language became several."""
+    """The sites that follow this one on its line, as when one statement became several."""
     end = pc + 1
     while end < len(sites) and _line_of(sites[end]) == _line_of(sites[pc]):
         end += 1
@@ -112,15 +97,40 @@ def _line_of(site: Site) -> tuple[Source, int, CallChain]:
     return site.location.source, site.location.line, site.surroundings.calls
 
 
-def _sites_from_line(program: Program, file: str, line: int) -> list[int]:
-    starts, main = list(_line_starts(program.sites)), program.source.name
-    files = dict.fromkeys([main, *(place.source.name for place, _ in starts)])
+def sites_named(program: Program, begun: Sequence[Start], where: int | str) -> dict[int, int]:
+    """The sites at a line, a `file:line`, a label, a mnemonic, or the calls of a macro or a function.
+
+    With each comes the number of calls that lead to that place.
+    """
+    text, sites = str(where).strip(), program.sites
+    file, _, line = text.rpartition(":")
+    if line.isdecimal() and len(line) < 10:
+        return _sites_from_line(program, begun, file, int(line))
+    # Calls are known by the bare name, without a namespace or template arguments.
+    name = re.sub(r"[<(].*", "", text).rpartition("::")[2]
+    functions = {start.place for start in begun if isinstance(start.place, str)}
+    if name in functions and text not in program.labels:
+        return {pc: depth for pc, depth, place in sorted(begun, key=itemgetter(0)) if place == name}
+    found = program.labels.get(text) or [
+        each.pc for each in sites[1:] if each.mnemonic.lower() == text.lower()
+    ]
+    if not found:
+        known = {*program.labels, *functions, *(site.mnemonic for site in sites[1:])}
+        hint = wording.suggestion(text, known - {text}) or "give a line, `file:line`, a label or a mnemonic"
+        raise Fault("name", f"the program has no instruction at `{text}`", help=hint)
+    return {pc: len(sites[pc].surroundings.calls) if pc < len(sites) else 0 for pc in found}
+
+
+def _sites_from_line(program: Program, begun: Sequence[Start], file: str, line: int) -> dict[int, int]:
+    lines = [(place, pc, depth) for pc, depth, place in begun if isinstance(place, Location)]
+    files = dict.fromkeys([program.source.name, *(place.source.name for place, *_ in lines)])
     name = next((each for each in files if not file or each == file or each.endswith(os.sep + file)), None)
     if name is None:
         message = f"the program has no code from a file `{file}`"
         raise Fault("name", message, help=f"its files are {wording.listing(files)}")
-    later = [(place.line, pc) for place, pc in starts if place.source.name == name and place.line >= line]
+    later = sorted(
+        (at.line, pc, depth) for at, pc, depth in lines if at.source.name == name and at.line >= line
+    )
     if not later:
         raise Fault("operand", f"{name} has no instruction from line {line} on", help="give an earlier line")
-    first = min(later)[0]
-    return [pc for number, pc in later if number == first]
+    return {pc: depth for number, pc, depth in later if number == later[0][0]}

@@ -1,7 +1,7 @@
 """The debugger as an object, with no input or output of its own."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Container, Mapping
 from functools import partial
 from typing import Any, TypeVar
 
@@ -11,13 +11,14 @@ from asmvm.assembler.prompt import Prompt
 from asmvm.checks.races.last_writer import Author
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault
-from asmvm.diagnostics.source import CallChain
+from asmvm.diagnostics.source import CallChain, Location
 from asmvm.hardware.cores import Core
 from asmvm.model.dtypes import Array, Number
 from asmvm.model.expressions import Evaluator
+from asmvm.model.front_ends import Translated
 from asmvm.program.results import KernelError, Result
 from asmvm.program.sites import Site
-from asmvm.tools.debugger import places, queries
+from asmvm.tools.debugger import frames, places, queries
 from asmvm.tools.debugger.editing import Editor
 from asmvm.tools.debugger.places import Focus, Where, mistakes_in
 from asmvm.tools.debugger.snapshots import Snapshot
@@ -42,6 +43,10 @@ class Debugger:
         self._editor = Editor(self._machine)
         self._core = self._machine.current or self._machine.cores()[0]
         self._points_made = 0
+        self._has_functions = isinstance(kernel._source, Translated)
+        self._starts = [*(frames if self._has_functions else places).starts(self._machine.program.sites)]
+        self._depth: int | None = None
+        """Before an inlined call that has yet to be entered, how many calls lead to the line that makes it."""
 
     # State
 
@@ -66,7 +71,7 @@ class Debugger:
             if number not in cores:
                 hint = f"choose {wording.listing(cores, 'or')}; blocks start one by one"
                 raise Fault("operand", f"core {number} is not running", help=hint)
-        self._core = cores[number]
+        self._core, self._depth = cores[number], None
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -77,8 +82,8 @@ class Debugger:
         """What the selected core issues next, or the instruction that was fatal; `None` at its end."""
         if not (site := self._site):
             return None
-        source, line = site.location[:2]
-        counters, calls = self._core.moment(site).counters, site.surroundings.calls
+        counters, calls = self._core.moment(site).counters, self._calls
+        source, line = frames.place_at(site, len(calls))[:2]
         return Where(source.name, line, source.lines[line - 1], self._core.name, counters, calls)
 
     def result(self) -> Result:
@@ -99,42 +104,47 @@ class Debugger:
         return sites[pc] if pc < len(sites) else None
 
     @property
+    def _calls(self) -> CallChain:
+        """Those that have been entered."""
+        return self._site.surroundings.calls[: self._depth] if self._site else ()
+
+    @property
     def _focus(self) -> Focus:
-        return Focus(self._machine, self._core)
+        return Focus(self._machine, self._core, self._depth)
 
     # Moving
 
     def step(self, n: int = 1) -> Stop:
-        """Issue `n` instructions, on whichever cores have their turn."""
-        return self._arrive(self._stepper.forward(_count(n)))
+        """Issue `n` instructions, on whichever cores have their turn. To enter a function counts as one."""
+        if _count(n) and self._site and self._calls != self._site.surroundings.calls:
+            self._depth, n = len(self._calls) + 1, n - 1
+            if not n:
+                return Stop("step")
+        return self._arrive(self._stepper.forward(n))
 
     def next(self, n: int = 1) -> Stop:
-        """Issue `n` statements of the selected core; a CALL, or a macro call that begins here, is one."""
-        stop, printed = Stop("step"), []
-        for _ in range(_count(n)):
-            sites, pc = self._machine.program.sites, self._core.pc
-            begun = self._site and places.calls_begun(sites, pc)
-            passed = places.rest_of_line(sites, pc)
-            stop = self._leave(len(self._core.calls), begun[0] if begun else (), passed)
-            printed += stop.printed
-            if stop.reason != "step":
-                break
-        stop.printed = printed
-        return stop
+        """Issue `n` statements of the selected core; a call, or a macro call that begins here, is one."""
+        return self._repeat(self._next_line if self._has_functions else self._next_statement, n)
+
+    def previous(self, n: int = 1) -> Stop:
+        """Go back `n` statements of the selected core, over calls as `next` goes."""
+        return self._repeat(self._previous_line, n)
 
     def finish(self) -> Stop:
-        """Run to the end of the innermost macro call, or else of the subroutine."""
-        depth, calls = len(self._core.calls), self._site.surroundings.calls if self._site else ()
+        """Run to the end of the innermost macro call or function, or else of the subroutine."""
+        depth, calls = len(self._core.calls), self._calls
         with mistakes_in():
             if not (depth or calls):
                 raise Fault("operand", "this is in no macro or subroutine", help="`continue` runs to the end")
-        return self._leave(depth if calls else depth - 1, calls)
+        if self._has_functions and calls:
+            return self._next_line(outwards=1)
+        return self._leave(depth if calls else depth - 1, partial(_is_outside, calls, ()))
 
     def until(self, where: int | str) -> Stop:
         """Run until any core comes to a place, written as for `break_at`."""
         with mistakes_in(where):
-            sites = frozenset(places.sites_named(self._machine.program, where))
-        return self._run_until(lambda core, site: site.pc in sites)
+            depths = places.sites_named(self._machine.program, self._starts, where)
+        return self._at_depth(self._run_until(lambda core, site: site.pc in depths), depths)
 
     def resume(self) -> Stop:
         """Run to the next breakpoint, watchpoint or diagnostic, or to the end."""
@@ -157,8 +167,53 @@ class Debugger:
         """End the move in progress. A signal handler may call this."""
         self._stepper.is_cancelled = True
 
-    def _leave(self, depth: int, calls: CallChain, passed: range = range(0)) -> Stop:
-        """Run until the selected core is at most `depth` CALLs deep, outside a macro call and `passed`."""
+    def _repeat(self, move: Callable[[], Stop], n: int) -> Stop:
+        stop, printed = Stop("step"), []
+        for _ in range(_count(n)):
+            stop = move()
+            printed += stop.printed
+            if stop.reason != "step":
+                break
+        stop.printed = printed
+        return stop
+
+    def _next_statement(self) -> Stop:
+        sites, pc = self._machine.program.sites, self._core.pc
+        begun = self._site and places.calls_begun(sites, pc)
+        is_out = partial(_is_outside, begun[0] if begun else (), places.rest_of_line(sites, pc))
+        return self._leave(len(self._core.calls), is_out)
+
+    def _next_line(self, outwards: int = 0) -> Stop:
+        depths = self._line_starts(self._calls[: len(self._calls) - outwards])
+        return self._at_depth(self._leave(len(self._core.calls), lambda site: site.pc in depths), depths)
+
+    def _previous_line(self) -> Stop:
+        calls, number, depth = self._calls, self.core, len(self._core.calls)
+        if calls and not self._has_functions:
+            calls = calls[: len(calls) - len(places.calls_begun(self._machine.program.sites, self._core.pc))]
+        depths = self._line_starts(calls)
+
+        def is_there(core: Core, site: Site) -> bool:
+            return site.pc in depths and number_of(core) == number and len(core.calls) <= depth
+
+        return self._at_depth(self._arrive(self._stepper.reverse(is_there)), depths)
+
+    def _line_starts(self, calls: CallChain) -> dict[int, int]:
+        """The sites that begin a line of the function that `calls` lead to, or of one that called it."""
+        sites = self._machine.program.sites
+        return {
+            pc: depth
+            for pc, depth, place in self._starts
+            if isinstance(place, Location) and depth == frames.shared_calls(sites[pc], calls)
+        }
+
+    def _at_depth(self, stop: Stop, depths: Mapping[int, int]) -> Stop:
+        if self._has_functions and self._depth is None and stop.reason in ("step", "breakpoint"):
+            self._depth = depths.get(self._core.pc)
+        return stop
+
+    def _leave(self, depth: int, is_far_enough: Callable[[Site], bool]) -> Stop:
+        """Run until the selected core is at most `depth` CALLs deep, and at such a site."""
         own, number = self._core, self.core
         has_issued = own is self._machine.current
 
@@ -169,8 +224,7 @@ class Debugger:
             if core is not own or not has_issued:
                 has_issued |= core is own
                 return False
-            is_inside = site.pc in passed or (calls and places.is_within(site, calls))
-            return len(core.calls) <= depth and not is_inside
+            return len(core.calls) <= depth and is_far_enough(site)
 
         return self._run_until(is_out)
 
@@ -180,7 +234,8 @@ class Debugger:
     def _arrive(self, stop: Stop) -> Stop:
         cores = self._machine.cores()
         self._core = self._machine.current or (self._core if self._core in cores else cores[0])
-        return stop
+        self._depth = None
+        return self._at_depth(stop, stop.point.depths if isinstance(stop.point, Breakpoint) else {})
 
     # Stopping
 
@@ -190,20 +245,20 @@ class Debugger:
         return sorted(points, key=lambda point: point.number)
 
     def break_at(self, where: int | str, condition: str | None = None, core: int | None = None) -> Breakpoint:
-        """Stop before a line, a `file:line`, a label, a macro's calls or a mnemonic.
+        """Stop before a line, a `file:line`, a label, a mnemonic, or each call of a macro or a function.
 
         A line with no instruction stands for the next that has one. Where the condition's names are
         not visible, it does not stop.
         """
         with mistakes_in(where):
-            sites = places.sites_named(self._machine.program, where)
+            sites = places.sites_named(self._machine.program, self._starts, where)
             cores = self._machine.block_count * len(self._machine.program.kinds)
             if core is not None and core not in range(cores):
                 raise Fault("operand", f"there is no core {core}", help=f"the last is {cores - 1}")
         conditions = self._compiled(condition, sites) if condition else dict.fromkeys(sites)
         text = f"{where} if {condition}" if condition else str(where)
         self._points_made += 1
-        point = Breakpoint(self._points_made, text, conditions, core)
+        point = Breakpoint(self._points_made, text, conditions, core, sites)
         self._stepper.breakpoints.append(point)
         self._machine.unlink()
         return point
@@ -236,14 +291,14 @@ class Debugger:
         with mistakes_in(text):
             return Watchpoint(number, text, reader(self._focus, text))
 
-    def _compiled(self, condition: str, sites: list[int]) -> dict[int, Evaluator | None]:
+    def _compiled(self, condition: str, sites: Mapping[int, int]) -> dict[int, Evaluator | None]:
         conditions: dict[int, Evaluator | None] = {}
-        for pc in sites:
+        for pc, depth in sites.items():
             try:
                 with mistakes_in(condition):
-                    conditions[pc] = Prompt(self._machine.program, pc).number(condition).compile()
+                    conditions[pc] = Prompt(self._machine.program, pc, depth).number(condition).compile()
             except KernelError:
-                if pc == sites[-1] and not conditions:
+                if pc == [*sites][-1] and not conditions:
                     raise
         return conditions
 
@@ -300,6 +355,10 @@ class Debugger:
     def _query(self, function: Callable[..., Seen], text: str, *more: object) -> Seen:
         with mistakes_in(text):
             return function(self._focus, text, *more)
+
+
+def _is_outside(calls: CallChain, passed: Container[int], site: Site) -> bool:
+    return not (site.pc in passed or (calls and places.is_within(site, calls)))
 
 
 def _count(n: int) -> int:

@@ -1,6 +1,7 @@
 """Runs a machine, either way, until something stops it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -127,14 +128,18 @@ class Stepper(Listener):
             self.machine.interrupt()
 
     def forward(self, steps: int = _FOR_EVER, goal: Goal | None = None) -> Stop:
+        with self._seeking(goal):
+            return self.observe(lambda: self._run_to(self.machine.steps + steps))
+
+    @contextmanager
+    def _seeking(self, goal: Goal | None) -> Iterator[None]:
         self._goal = goal
         if goal:
             self.machine.unlink()
-        stop = self.observe(lambda: self._run_to(self.machine.steps + steps))
+        yield
         if goal:
             self._goal = None
             self.machine.unlink()
-        return stop
 
     def observe(self, move: Callable[[], Stop | None]) -> Stop:
         """Make a move, and gather what it reports and prints."""
@@ -173,10 +178,14 @@ class Stepper(Listener):
         self.go_to(max(0, self.machine.steps - steps))
         return Stop("step" if self.machine.steps else "start")
 
-    def reverse(self) -> Stop:
-        """To the latest breakpoint, or to just before the latest change to a watched value."""
+    def reverse(self, goal: Goal | None = None) -> Stop:
+        """To the latest breakpoint or goal, or to just before the latest change to a watched value."""
+        with self._seeking(goal):
+            return self._reverse()
+
+    def _reverse(self) -> Stop:
         end, self.is_cancelled = self.machine.steps, False
-        while end > 0 and (self.breakpoints or self.watchpoints):
+        while end > 0 and (self.breakpoints or self.watchpoints or self._goal):
             self.history.rewind(end - 1)
             start = self.machine.steps
             hits = self._hits_until(end)

@@ -26,6 +26,8 @@ class Breakpoint:
     conditions: dict[int, Evaluator | None] = field(repr=False)
     """For each site that it stands on."""
     core: int | None = None
+    depths: dict[int, int] = field(default_factory=dict, repr=False)
+    """For each site, how many calls lead to the place that was named."""
 
 
 @dataclass(eq=False)
