@@ -29,6 +29,8 @@ def squeezed(text):
         ),
         ("#define GO(n) k_##n \\\n <<<n, \\\n 0>>>(a)", "#define GO(n) ASMVM_LAUNCH(n, 0), k_##n \\ \\ (a)"),
         ("NAME(x)<<<1 /* one */>>>(a);", "ASMVM_LAUNCH(1), NAME(x)(a);"),
+        ("if (x) NAME(a, b)<T><<<1>>>(a);", "if (x) ASMVM_LAUNCH(1), NAME(a, b)<T>(a);"),
+        ("k\n#ifndef X\n<<<1>>>\n#endif\n(a);", "ASMVM_LAUNCH(1), k #ifndef X #endif (a);"),
         ("int n = 1'000; k<<<n>>>(a);", "int n = 1'000; ASMVM_LAUNCH(n), k(a);"),
         ("__global__ [aicore] void k();", "__global__ void k();"),
         ("#define CORE [host, aicore]\n", "#define CORE"),

@@ -10,6 +10,7 @@ _COMMENT_OR_LITERAL = re.compile(
 )
 _PLACES = re.compile(r"\[ *(?:host *, *)?aicore *(?:, *host *)?\]")
 _LAUNCH = re.compile(r"<<<((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()")
+_CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|endif).*", re.MULTILINE)
 _BLANKS = " \t\n\\"
 
 
@@ -26,7 +27,8 @@ def rewrite(text: str) -> str:
     """Drops `[aicore]`, and writes `k<<<n, ...>>>(a)` as `ASMVM_LAUNCH(n, ...), k(a)`."""
     if "<<<" not in text and not _PLACES.search(text):
         return text
-    code = code_of(text)
+    # A file that is also built for a processor may have `#ifndef` and `#endif` around `<<<...>>>` alone.
+    code = _CONDITION.sub(lambda found: _blank(found[0]), code_of(text))
     edits = [(*found.span(), _blank(found[0])) for found in _PLACES.finditer(code) if _is_attribute(found)]
     for found in _LAUNCH.finditer(code):
         if (start := _start_of_callee(code, found.start())) is not None:
@@ -61,7 +63,10 @@ def _start_of_callee(code: str, end: int) -> int | None:
 
     while True:
         at, nameless = before_blanks(end), end if code.startswith("::", end) else None
-        if code.endswith((">", ")"), 0, at):
+        # A macro may make the name, as in `NAME(x)<T>`.
+        for closing in ">)":
+            if not code.endswith(closing, 0, at):
+                continue
             if (opening := _opening(code, at)) is None:
                 return None
             at, nameless = before_blanks(opening), opening if code[opening] == "(" else None
