@@ -46,7 +46,7 @@ class Debugger:
         self._has_functions = isinstance(kernel._source, Translated)
         self._starts = [*(frames if self._has_functions else places).starts(self._machine.program.sites)]
         self._depth: int | None = None
-        """Before an inlined call that has yet to be entered, how many calls lead to the line that makes it."""
+        """Before an inlined call that is yet to be entered, how many calls lead to its line."""
 
     # State
 
