@@ -32,9 +32,10 @@ def _options(found: re.Match[str]) -> str:
 def _tile(found: re.Match[str]) -> str:
     name, dtype, shape, parent = found.groups()
     element = _TYPES.get(dtype) or re.sub(r"(u?)i?(\d+)", r"\1int\2_t", dtype)
+    start = f"Tile<TileType::Vec, {element}, {shape}"
     if parent:
-        return f"`Tile<TileType::Vec, {element}, {shape}, BLayout::ColMajor> {name}; TRESHAPE({name}, {parent});`"
-    return f"`Tile<TileType::Vec, {element}, {shape}> {name}`"
+        return f"`{start}, BLayout::ColMajor> {name}; TRESHAPE({name}, {parent});`"
+    return f"`{start}> {name}`"
 
 
 _PHRASES: dict[str, str | Callable[[re.Match[str]], str]] = {

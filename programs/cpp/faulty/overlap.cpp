@@ -13,10 +13,10 @@ __global__ AICORE void add(__gm__ float* z, __gm__ float* x, __gm__ float* y) {
     Rows xRows(x), yRows(y), zRows(z);
     TLOAD(left, xRows);
     pipe_barrier(PIPE_MTE2);
-    TLOAD(right, yRows);  //! clobbered
+    TLOAD(right, yRows);  // ;! clobbered
     set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
     wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
-    TADD(sum, left, right);  //! clobbered
+    TADD(sum, left, right);  // ;! clobbered
     set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
     wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
     TSTORE(zRows, sum);

@@ -7,7 +7,7 @@ using Rows = GlobalTensor<float, Shape<1, 1, 1, 8, 64>, Stride<1, 1, 1, 64, 1>>;
 
 AICORE inline void fetch(Band& tile, __gm__ float* start) {
     Rows from(start);
-    TLOAD(tile, from);  //! race
+    TLOAD(tile, from);  // ;! race
     set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
     wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
 }
@@ -21,6 +21,6 @@ __global__ AICORE void square(__gm__ float* z, __gm__ float* x) {
         set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
         wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
         Rows to(z + i * 512);
-        TSTORE(to, band);  //! race
+        TSTORE(to, band);  // ;! race
     }
 }
