@@ -67,6 +67,7 @@ def command(
     """
     chip = registry.installed().architecture(arch)
     host = _host_for(files, include)
+    defines = options.defines_for(files[0], defines)
     session = _Session(options.Assembly(chip.name, defines, sync, saturate, None, include), settings)
     try:
         with _ending_on_signals():
