@@ -37,7 +37,10 @@ class Node:
     def children(self, field: str) -> list["Node | None"]:
         """The items of a list, such as `elements` or `types`."""
         items = self.child(field)
-        return [self._info.node(item) for item in re.findall(r"!\d+|null", items._text)] if items else []
+        return items.items() if items else []
+
+    def items(self) -> list["Node | None"]:
+        return [self._info.node(item) for item in re.findall(r"!\d+|null", self._text)]
 
     def unqualified(self) -> "Node | None":
         """The type under any typedefs and qualifiers; nothing for `void`."""
@@ -93,6 +96,12 @@ class DebugInfo:
             frame = Frame(scopes[-1], scopes[0].path, place.number("line"), place.number("column"), place)
             self._frames[place] = (*self.frames(place.child("inlinedAt")), frame)
         return self._frames[place]
+
+    def function_name(self, symbol: str) -> str:
+        """What the source calls a function."""
+        wanted = f'linkageName: "{symbol}"'
+        node = self.node(next((key for key, text in self._texts.items() if wanted in text), None))
+        return node.text("name") if node else symbol
 
     def parameters(self, function: str | None) -> dict[int, Node]:
         """The `DILocalVariable` of each parameter of a `DISubprogram`, by its position from 0."""

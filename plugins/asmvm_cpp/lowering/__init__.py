@@ -6,7 +6,7 @@ from typing import NamedTuple
 from asmvm.plugin import Architecture, Source, Translation, Untranslatable
 from asmvm_cpp.ir.debug import DebugInfo
 from asmvm_cpp.ir.parser import parse_function
-from asmvm_cpp.lowering import control, output, scalars
+from asmvm_cpp.lowering import control, floats, output, scalars
 from asmvm_cpp.lowering.state import Lowering, Program
 
 
@@ -27,7 +27,7 @@ def lower(
         for kind, build in builds.items()
     ]
     for core in cores:
-        core.rules |= scalars.RULES
+        core.rules |= scalars.RULES | floats.RULES
     for core in cores:
         control.lower_function(core)
     if program.faults:

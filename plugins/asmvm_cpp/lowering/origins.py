@@ -1,23 +1,14 @@
 """Finds the user's line, and the calls that led there, for a place in the IR."""
 
-import functools
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from asmvm.plugin import Location, Source
+from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.debug import DebugInfo, Frame, Node
 from asmvm_cpp.lowering.listing import Origin
 
-_HEADERS = Path(__file__).resolve().parent.parent / "include"
 _PIECE = re.compile(r'"(?:\\.|[^"\\])*"|//|\S')
-
-
-@functools.cache
-def is_users(path: str) -> bool:
-    """Whether a file is neither one of our headers nor one of the compiler's."""
-    resolved = Path(path).resolve()
-    return bool(path) and not resolved.is_relative_to(_HEADERS) and "/ziglang/lib/" not in resolved.as_posix()
 
 
 class Origins:

@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from asmvm.plugin import Architecture, Diagnostic, Fault, Location, Source
-from asmvm_cpp.ir.debug import DebugInfo
-from asmvm_cpp.ir.model import Constant, Function, Global, Instruction, Undefined, Value
+from asmvm_cpp.ir.debug import DebugInfo, Node
+from asmvm_cpp.ir.model import Binding, Constant, Function, Global, Instruction, Undefined, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.listing import Entry, Listing, Names, Origin, Text
 from asmvm_cpp.lowering.origins import Origins
 
 Rule = Callable[["Lowering", Instruction], None]
-"""Lowers one instruction, or raises a `Fault`. Its key is an opcode, a callee, or such as `llvm.memcpy`."""
+"""Lowers one instruction, or raises a `Fault`. 
+
+Its key is an opcode, a builtin such as `asmvm_end` or `llvm.memcpy`, or `@` and a function of the C library.
+"""
 
 _LONGEST_TERM = 160
 
@@ -52,6 +55,8 @@ class Lowering:
         self.variable_names: dict[Value, str] = {}
         """The user's variable that a value is, where there is one."""
         self.needs_register: set[Value] = set()
+        self.describe: Callable[[Node, Binding], str | None] = lambda variable, binding: None
+        """For the debugger, the operand for a variable that is no number or is in memory."""
 
     def emit(self, text: Text, into: Listing | None = None) -> None:
         """Adds a line at the present origin: to the code, or to the declarations, the prologue or a gap."""
@@ -116,6 +121,8 @@ class Lowering:
             # An intrinsic's name ends with the types that it is for.
             while callee not in self.rules and "." in callee:
                 callee = callee.rpartition(".")[0]
+        elif not callee.startswith("asmvm_"):
+            callee = callee and f"@{callee}"
         rule = self.rules.get(callee) or self.rules.get(instruction.opcode)
         if rule is None:
             raise terms.not_modelled(f"the operation `{instruction.opcode}`")

@@ -79,12 +79,31 @@ def signed(term: str, bits: int) -> str:
     return binary(0, "-", term) if bits == 1 else term
 
 
+def fits_register(type_: Type) -> bool:
+    return type_.name in FLOAT_TYPES or (type_.kind in ("int", "ptr") and type_.bits <= 64)
+
+
 def register_type(type_: Type) -> str:
     """The type of the register that holds a value."""
-    if type_.kind in ("int", "ptr") and type_.bits <= 64:
-        return "i64"
-    if type_.name in FLOAT_TYPES:
-        return FLOAT_TYPES[type_.name]
+    if fits_register(type_):
+        return FLOAT_TYPES.get(type_.name, "i64")
     if type_.name == "double":
         raise not_modelled("keeping a `double` in a variable", "use `float`")
     raise not_modelled(f"a value of the type `{type_.name}`")
+
+
+def extreme(which: str, a: str, b: str) -> str:
+    """`min` or `max`."""
+    first, second = known(a), known(b)
+    if first is None or second is None:
+        return f"{which}({bare(a)}, {bare(b)})"
+    return str(arithmetic.FUNCTIONS[which].on_integers(first, second))
+
+
+def either(a: str, b: str) -> str:
+    return f"({a} || {b})"
+
+
+def every(conditions: list[str]) -> str:
+    open_ = [each for each in conditions if each != "1"]
+    return "0" if "0" in open_ else f"({' && '.join(open_)})" if open_ else "1"

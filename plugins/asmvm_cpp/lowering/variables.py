@@ -1,0 +1,151 @@
+"""Follows the debug records, to tell the debugger the user's variables at each line."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from asmvm.plugin import Fault
+from asmvm_cpp.compiler.sources import is_users
+from asmvm_cpp.ir.debug import Node
+from asmvm_cpp.ir.graph import Graph
+from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Undefined, Value
+from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.state import Lowering
+
+_OPERATORS = {
+    "plus": "+",
+    "minus": "-",
+    "mul": "*",
+    "div": "/",
+    "mod": "%",
+    "and": "&",
+    "or": "|",
+    "xor": "^",
+}
+_OPERATORS |= {"shl": "<<", "shra": ">>", "eq": "==", "ne": "!="}
+
+
+class _Variable(NamedTuple):
+    node: Node
+    call: Node | None
+    """Which inlined copy of its function it belongs to."""
+
+
+_Bound = dict[_Variable, Binding]
+
+
+class Variables:
+    def __init__(self, core: Lowering, graph: Graph) -> None:
+        self.core, self.graph = core, graph
+        self.records: dict[Instruction, _Bound] = {}
+        for instruction in core.function.instructions():
+            for binding in instruction.bindings:
+                self._record(instruction, binding)
+        self.at_start = self._flow()
+
+    def _record(self, instruction: Instruction, binding: Binding) -> None:
+        node, place = self.core.debug.node(binding.variable), self.core.debug.node(binding.location)
+        if node and place and node.text("name") and is_users(node.path):
+            self.records.setdefault(instruction, {})[_Variable(node, place.child("inlinedAt"))] = binding
+            if binding.kind == "value" and len(binding.values) == 1 and not binding.expression:
+                self.core.variable_names.setdefault(binding.values[0], node.text("name"))
+
+    def _flow(self) -> dict[Block, _Bound]:
+        """What is bound at the start of each block, whichever way it is reached."""
+        at_start: dict[Block, _Bound] = {}
+        at_end: dict[Block, _Bound] = {}
+        is_settled = False
+        while not is_settled:
+            is_settled = True
+            for block in self.graph.order:
+                first, *others = [at_end[p] for p in self.graph.predecessors[block] if p in at_end] or [{}]
+                others += [at_start[block]] if block in at_start else []
+                bound = {v: b for v, b in first.items() if all(_are_alike(b, each.get(v)) for each in others)}
+                if block not in at_start or len(bound) != len(at_start[block]):
+                    at_start[block], at_end[block], is_settled = bound, dict(bound), False
+                    for instruction in block.instructions:
+                        at_end[block] |= self.records.get(instruction, {})
+        return at_start
+
+    def through(self, block: Block) -> Iterator[Instruction]:
+        """Gives each instruction, once the lowering has the variables that are in scope before it."""
+        core, bound = self.core, dict(self.at_start[block])
+        scopes: list[tuple[Node, Node | None]] = []
+        shown_for = None
+        for instruction in block.instructions:
+            if instruction in self.records:
+                bound |= self.records[instruction]
+                shown_for = None
+            frames = core.origins.frames(core.debug.node(instruction.location))
+            if frames and frames[-1].line and frames[-1].place is not shown_for:
+                shown_for = frames[-1].place
+                scopes = [(s, f.place.child("inlinedAt")) for f in frames for s in [*f.place.scopes()][::-1]]
+                depths = {scope: depth for depth, scope in enumerate(scopes)}
+                found = [(depths.get((next(v.node.scopes()), v.call)), v.node, b) for v, b in bound.items()]
+                visible = sorted(
+                    (each for each in found if each[0] is not None), key=lambda each: each[0] or 0
+                )
+                operands = {node.text("name"): self._operand(node, b, block) for _, node, b in visible}
+                core.variables = {name: operand for name, operand in operands.items() if operand}
+            yield instruction
+
+    def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:
+        declared = variable.child("type")
+        type_ = declared and declared.unqualified()
+        is_number = type_ and (type_.kind == "DIBasicType" or type_.text("tag") == "DW_TAG_enumeration_type")
+        try:
+            if not (
+                type_ and is_number and binding.kind == "value" and "DW_OP_deref" not in binding.expression
+            ):
+                return self.core.describe(variable, binding)
+            if not binding.values or not all(self._is_available(value, block) for value in binding.values):
+                return None
+            term = _evaluated(binding.expression, [self.core.term(value) for value in binding.values])
+        except Fault:
+            return None
+        bits, encoding = type_.number("size"), type_.text("encoding")
+        if term and binding.values[0].type.kind == "int" and 0 < bits <= 64:
+            if encoding == "DW_ATE_float":
+                return f"bitcast(f32, {term})" if bits == 32 else None
+            if "unsigned" in encoding:
+                term = terms.unsigned(term, bits)
+            elif binding.expression:
+                term = terms.wrapped(term, bits)
+        return term and terms.bare(term)
+
+    def _is_available(self, value: Value, block: Block) -> bool:
+        if isinstance(value, Instruction) and value.block:
+            loop = self.graph.innermost.get(value.block)
+            is_current = not loop or block in loop.blocks or value in self.core.needs_register
+            return is_current and value in self.core.terms and self.graph.dominates(value.block, block)
+        return not isinstance(value, Undefined)
+
+
+def _are_alike(first: Binding, second: Binding | None) -> bool:
+    def key(binding: Binding) -> object:
+        return binding.expression, [
+            each.number if isinstance(each, Constant) else each for each in binding.values
+        ]
+
+    return first is second or (second is not None and key(first) == key(second))
+
+
+def _evaluated(expression: tuple[str, ...], values: list[str]) -> str | None:
+    """Runs a DWARF expression on terms. Nothing if it has an operation that is not known here."""
+    stack = [] if "DW_OP_LLVM_arg" in expression else values[:1]
+    words = (word.removeprefix("DW_OP_") for word in expression)
+    for word in words:
+        if word == "LLVM_arg":
+            stack.append(values[int(next(words))])
+        elif word in ("constu", "consts"):
+            stack.append(terms.binary(next(words), "+", 0))
+        elif word == "plus_uconst":
+            stack.append(terms.binary(stack.pop(), "+", next(words)))
+        elif word == "LLVM_convert":
+            bits, is_signed = int(next(words)), next(words) == "DW_ATE_signed"
+            stack.append((terms.wrapped if is_signed else terms.unsigned)(stack.pop(), min(bits, 64)))
+        elif word in _OPERATORS and len(stack) > 1:
+            right = stack.pop()
+            stack.append(terms.binary(stack.pop(), _OPERATORS[word], right))
+        elif word != "stack_value":
+            return None
+    return stack[-1] if stack else None
