@@ -16,8 +16,10 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
+from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
+from asmvm.program.arguments import TileArgument
 from asmvm.program.sites import Issue, Program
 from asmvm.support.state import State
 
@@ -84,6 +86,29 @@ class Checker(State):
             barrier_after=work.barrier_after or pipe.in_order,
         )
 
+    def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
+        """For a copy from a memory of `core` into one of `receiver`."""
+        (source,), (destination,) = work.inputs, work.outputs
+        here, there = self.contents(core), self.contents(receiver)
+        reading, writing = Use(site, [source], []), Use(site, [], [destination])
+        read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
+        write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
+        # A receiver that never names the destination can read what arrives only through tiles of its own.
+        is_anonymous = not _names(receiver, destination)
+
+        def watch(trips: Trips, shift: int) -> None:
+            moment = Moment(site, trips, pipe.agent)
+            if trail := here.read(source, moment):
+                there.write(destination, here.flow(work, shift)[0], trail, moment, shift)
+            else:
+                there.fill(destination)
+            if is_anonymous:
+                there.disown(destination)
+            read(trips)
+            write(trips)
+
+        return watch
+
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
         """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
         use = Use(site, work.read_early, work.written_early)
@@ -121,6 +146,16 @@ class Checker(State):
             yield lambda core, stripe, access: coherence.write(core, stripe, refreshed(core, access))
         if buffer.signal:
             yield partial(history.release, atomic=atomic) if writes else history.acquire_from
+
+
+def _names(core: Core, region: Region) -> bool:
+    """Whether some instruction of the core has the region's tile as an operand."""
+    return any(
+        isinstance(argument, TileArgument) and argument.tile is region.owner
+        for site in core.block.program.sites
+        if isinstance(site, Issue) and site.surroundings.section in (None, core.kind)
+        for argument in site.arguments
+    )
 
 
 def refreshed(core: Core, access: Access) -> Access:
