@@ -6,7 +6,7 @@ from typing import NamedTuple
 from asmvm.plugin import Architecture, Source, Translation, Untranslatable
 from asmvm_cpp.ir.debug import DebugInfo
 from asmvm_cpp.ir.parser import parse_function
-from asmvm_cpp.lowering import control, floats, output, scalars
+from asmvm_cpp.lowering import control, floats, memory, output, scalars
 from asmvm_cpp.lowering.state import Lowering, Program
 
 
@@ -28,6 +28,7 @@ def lower(
     ]
     for core in cores:
         core.rules |= scalars.RULES | floats.RULES
+    memory.prepare(cores)
     for core in cores:
         control.lower_function(core)
     if program.faults:
