@@ -18,6 +18,7 @@ from asmvm.diagnostics.source import Location, Source
 from asmvm.diagnostics.warning import KernelWarning
 from asmvm.machine.machine import Machine
 from asmvm.machine.options import RunOptions
+from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer, Parameter
 from asmvm.program.results import BadCall, KernelError, Result
 from asmvm.program.sites import SYNC_MODES, Program
@@ -121,12 +122,14 @@ def start(
     options: RunOptions | None = None,
     *,
     program_for: Callable[[Mapping[str, int]], Program] | None = None,
+    written: Mapping[str, Array] = {},
     **keywords: Any,
 ) -> Machine:
     """A machine that is about to issue the kernel's first instruction.
 
     `keywords` are those of `Kernel.run`, and override `options`.
     `program_for` assembles the kernel for the sizes that the inputs set, in place of the usual way.
+    `written` flags the bytes that are defined, for each `.inout` buffer that has others too.
     """
     program = kernel._program
     try:
@@ -147,6 +150,7 @@ def start(
         program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
     memory = binding.bind(program, given | guessed.scalars, options.seed, floors=guessed.floors)
     memory.forms = forms
+    memory.written = {buffer: written[buffer.name] for buffer in memory.arrays if buffer.name in written}
     memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]
     memory.assumptions += program.assumptions
     if guessed.scalars:

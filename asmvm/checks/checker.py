@@ -37,6 +37,8 @@ class Checker(State):
             for buffer, array in memory.arrays.items()
             if buffer.role != "in"
         }
+        for buffer, written in memory.written.items():
+            self.histories[buffer].defined_bits()[written] = 0xFF
         self.coherence = {
             buffer: Coherence(program, findings, history) for buffer, history in self.histories.items()
         }

@@ -67,7 +67,7 @@ def command(
     else:
         console.say("a scratchpad: type declarations and instructions, or `help`")
     repl = Repl(console)
-    repl.run(_readers(texts, repl))
+    repl.run(readers(texts, repl))
     if not endings:
         for line in run.skipped_comparisons(judging, "the run did not reach its end"):
             console.say(line)
@@ -101,7 +101,7 @@ def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run
     return Scratchpad(**settings, **launch.settings())
 
 
-def _readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
+def readers(scripts: Iterable[str], repl: Repl) -> Iterator[Reader]:
     for text in scripts:
         # At the prompt an empty line repeats the last move; in a file it is only spacing.
         yield _echoing(filter(str.strip, io.StringIO(text)))

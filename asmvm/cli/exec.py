@@ -18,8 +18,9 @@ from asmvm.cli.outcome import Status, about_the_call, out_of_memory
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.machine.machine import Machine
+from asmvm.machine.options import RunOptions
 from asmvm.model.front_ends import Untranslatable
-from asmvm.model.hosts import Host, HostProgram, Launch
+from asmvm.model.hosts import Host, HostProgram
 from asmvm.program.results import KernelError
 from asmvm.tools.device.launches import SimulatedDevice
 
@@ -44,6 +45,7 @@ class _Command(click.Command):
 @click.option("--schedule", type=int, metavar="N", help="Run in an unkind order, so that races show.")
 @options.allow
 @options.max_steps
+@click.option("--debug", type=click.IntRange(1), metavar="N", help="Open the debugger on the Nth launch.")
 @click.option("--strict", is_flag=True, help="Let warnings fail the run.")
 @click.pass_obj
 def command(
@@ -54,6 +56,7 @@ def command(
     include: Sequence[str],
     sync: str | None,
     saturate: bool | None,
+    debug: int | None,
     strict: bool,
     **settings: Any,
 ) -> Status:
@@ -65,9 +68,11 @@ def command(
     This is the only command that runs native code: the host's part runs on this computer with your rights,
     so give it only programs that you trust. Kernels run in asmvm.
     """
+    RunOptions(**settings)  # A wrong option should not cost a build.
     chip = registry.installed().architecture(arch)
     host = _host_for(files, include)
-    session = _Session(options.Assembly(chip.name, defines, sync, saturate, None, include), settings)
+    assembly = options.Assembly(chip.name, defines, sync, saturate, None, include)
+    session = _Session(files, assembly, settings, debug)
     try:
         with _ending_on_signals():
             status = host.run(HostProgram(files, arguments, chip, defines, include), session.device)
@@ -116,8 +121,10 @@ def _ending_on_signals() -> Iterator[None]:
 class _Session:
     """Runs the launches of one program, and keeps count."""
 
-    def __init__(self, assembly: options.Assembly, settings: dict[str, Any]) -> None:
-        self._assembly, self._settings = assembly, settings
+    def __init__(
+        self, files: Sequence[str], assembly: options.Assembly, settings: dict[str, Any], debugged: int | None
+    ) -> None:
+        self._files, self._assembly, self._settings, self._debugged = files, assembly, settings, debugged
         self._load = functools.cache(self._load_once)
         self._shown: dict[tuple[object, ...], Diagnostic] = {}
         self.device = SimulatedDevice(self._load, self._run, self._report, settings["allow"])
@@ -125,11 +132,31 @@ class _Session:
     def _load_once(self, file: str, entry: str) -> Kernel:
         return options.Assembly(**vars(self._assembly) | {"entry": entry}).load(file)
 
-    def _run(self, kernel: Kernel, inputs: dict[str, Any], launch: Launch) -> Machine:
-        machine = start(kernel, inputs, blocks=launch.blocks, **self._settings)
+    def _run(self, kernel: Kernel, inputs: dict[str, Any], settings: dict[str, Any]) -> Machine:
+        if self.device.launches == self._debugged:
+            machine = self._debug(kernel, inputs, settings | self._settings)
+        else:
+            machine = start(kernel, inputs, **settings, **self._settings)
         progress.finish(machine)
         sys.stdout.flush()
         return machine
+
+    def _debug(self, kernel: Kernel, inputs: dict[str, Any], settings: dict[str, Any]) -> Machine:
+        """The launch goes on from wherever the debugger is left."""
+        from asmvm.cli.debug import readers
+        from asmvm.tools.debugger.console import Console
+        from asmvm.tools.debugger.files import SessionFiles
+        from asmvm.tools.debugger.repl import Repl
+        from asmvm.tools.debugger.session import Debugger
+
+        debugger = Debugger(kernel, inputs, **settings)
+        files = SessionFiles([*self._files, *options.files_read(kernel)])
+        finished = functools.partial(terminal.say, "the launch has finished; `quit` goes on with the program")
+        console = Console(debugger, terminal.write, terminal.show_diagnostics, finished, files)
+        console.show_place()
+        repl = Repl(console)
+        repl.run(readers([], repl))
+        return debugger._machine
 
     def _report(self, diagnostic: Diagnostic) -> None:
         """A fault that a later launch repeats is shown once."""
@@ -149,6 +176,8 @@ class _Session:
         lines = [f"assumed: {each}" for each in self.device.assumptions]
         if waived := self.device.waived:
             lines.append(f"waived: {wording.listing(f'{n} {code}' for code, n in waived.items())}")
+        if self._debugged and self._debugged > self.device.launches:
+            lines.append(f"there was no launch {self._debugged} to debug")
         if status > 0:
             lines.append(f"the program exited with status {status}")
         elif status < 0:

@@ -19,6 +19,8 @@ class GlobalMemory(State):
         self.assumptions = assumptions
         self.forms: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {}
         """By name, the type and the shape of each array that was given in another form than its buffer's."""
+        self.written: dict[Buffer, Array] = {}
+        """For each `.inout` buffer that the host has written only in part, a flag for each byte."""
         self.version = 0
         """Grows with whatever could end another core's polling."""
 
@@ -33,6 +35,9 @@ class GlobalMemory(State):
             if name in found:
                 found[name] = found[name].view(dtype).reshape(shape)
         return found
+
+    def starts_defined(self, buffer: Buffer) -> bool:
+        return buffer.role in ("in", "inout") and buffer not in self.written
 
     def bytes_of(self, buffer: Buffer) -> Array:
         return self.arrays[buffer].reshape(-1).view("u1")

@@ -91,19 +91,21 @@ class Contents(State):
         owner, bits = region.owner, region.dtype.bits
         if isinstance(owner, DeclaredTile):
             return ~region.read(defined_bits(self.core, owner.space), bits)
-        if owner.role in ("in", "inout"):
+        if self.memory.starts_defined(owner):
             return np.zeros(region.shape, bits)
         return ~region.read(self.histories[owner].defined_bits(), bits, shift)
 
     def read(self, region: Region, moment: Moment, shift: int = 0) -> Trail | None:
         """Check a read. If it meets undefined data, say where that came from."""
         owner = region.owner
-        if not region.size or (isinstance(owner, Buffer) and owner.role in ("in", "inout")):
+        if not region.size or (isinstance(owner, Buffer) and self.memory.starts_defined(owner)):
             return None
         if isinstance(owner, Buffer):
             if not self.undefined(region, shift).any():
                 return None
             hint = f"write that part of `{owner.name}` first, or declare it `.inout {owner.name} ... = 0`"
+            if owner in self.memory.written:
+                hint = "device memory starts undefined; copy data there or clear it before the launch"
             return Trail.never_written(owner, f"this part of `{owner.name}`", hint)
         doubtful = [cell for cell in self.check_owner(region, moment) if cell.holding is not Holding.DEFINED]
         if not doubtful:
@@ -298,7 +300,9 @@ class Contents(State):
                 self.fill(region)
         for region in filter(is_on_chip, work.scratch):
             self.fill(region, _scratch_trail(region, work, moment))
-        may_vary = any(isinstance(r.owner, Buffer) and r.owner.role in ("out", "work") for r in work.inputs)
+        may_vary = any(
+            isinstance(r.owner, Buffer) and not self.memory.starts_defined(r.owner) for r in work.inputs
+        )
         is_unchanged = before is self.shadow.contents_version and findings_before == self.findings.total
         return is_unchanged and not (trail or at_risk or may_vary or self.scalars)
 

@@ -27,11 +27,11 @@ class SimulatedDevice(DeviceMemory):
     def __init__(
         self,
         load: Callable[[str, str], Kernel],
-        run: Callable[[Kernel, dict[str, Any], Launch], Machine],
+        run: Callable[[Kernel, dict[str, Any], dict[str, Any]], Machine],
         report: Callable[[Diagnostic], None],
         allow: Collection[str],
     ) -> None:
-        """`load` takes a file and an entry; `run` gives a machine that has finished."""
+        """`load` takes a file and an entry; `run` takes what `start` does, and finishes the machine."""
         super().__init__(report, allow)
         self._load, self._run = load, run
         self.launches = 0
@@ -42,7 +42,9 @@ class SimulatedDevice(DeviceMemory):
         try:
             kernel = self._load(launch.file, launch.entry)
             inputs, pointers = self._bind(kernel, launch)
-            machine = self._run(kernel, inputs, launch)
+            flags = {name: each.written[start:][: inputs[name].nbytes] for name, each, start in pointers}
+            written = {name: each for name, each in flags.items() if not each.all()}
+            machine = self._run(kernel, inputs, {"blocks": launch.blocks, "written": written})
         except Fault as fault:
             found = [fault.located(launch.place)]
         except KernelError as error:
@@ -105,7 +107,12 @@ class SimulatedDevice(DeviceMemory):
             _, allocation, start = pointer
             buffer = buffers[pointer.name]
             data, history = machine.memory.bytes_of(buffer), machine.checker.histories[buffer]
-            stored = history.defined_bits() != 0
+            stored, updated = _flags(history.writes, data.size), _flags(history.atomics, data.size)
+            if (updated & ~stored & ~allocation.written[start : start + data.size]).any():
+                message = f"this launch accumulates into bytes of `{buffer.name}` that nothing has written"
+                hint = "device memory starts undefined; clear it before the launch"
+                self.complain(Fault("uninit", message, help=hint, notes=[allocation.note]), launch.place)
+            stored |= updated
             np.copyto(allocation.data[start : start + data.size], data, where=stored)
             allocation.written[start : start + data.size] |= stored
             for use in (

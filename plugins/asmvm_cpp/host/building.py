@@ -15,7 +15,7 @@ from asmvm.plugin import Fault, HostProgram, Location, Untranslatable
 from asmvm_cpp.compiler import cache, errors, toolchain
 from asmvm_cpp.compiler.modules import macro_flags
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.host import stubs
+from asmvm_cpp.host import selection, stubs
 
 _FLAGS = (
     "-std=gnu++20 -O0 -fPIE -ffunction-sections -fdata-sections -ffp-contract=off -fno-strict-aliasing -DASMVM_HOST "
@@ -37,15 +37,16 @@ def _system_compiler() -> str | None:
 
 def build(program: HostProgram, units: Sequence[Sources], scratch: Path) -> Path:
     """The executable, in `scratch` if the cache cannot keep it."""
-    flags = [*_FLAGS.split(), f"-I{toolchain.HEADERS}"]
-    builder = _Builder(flags, macro_flags({"__NPU_ARCH__": program.arch.name, **program.defines}), scratch)
+    builder = _Builder(program, scratch)
     objects = [builder.compile(sources, number) for number, sources in enumerate(units)]
     return builder.link(objects, units[0])
 
 
 class _Builder:
-    def __init__(self, flags: list[str], macros: list[str], scratch: Path) -> None:
-        self._flags, self._macros, self._scratch = flags, macros, scratch
+    def __init__(self, program: HostProgram, scratch: Path) -> None:
+        self._flags = [*_FLAGS.split(), f"-I{toolchain.HEADERS}"]
+        self._macros = macro_flags({"__NPU_ARCH__": program.arch.name, **program.defines})
+        self._arguments, self._scratch = program.arguments, scratch
         system = _system_compiler()
         self._identity = toolchain.identity() + (f" {system} {os.stat(system).st_mtime_ns}" if system else "")
 
@@ -103,15 +104,10 @@ class _Builder:
         outcome = self._clang([*before, *self._macros, *folders, "-E", "-x", "c++", sources.path])
         if not outcome.succeeded:
             raise errors.refusal(outcome.messages, sources)
-        text = outcome.output
-        key = cache.key(
-            self._identity, *self._flags, *after, Path(stubs.__file__).read_bytes(), str(number), text
-        )
-        if kept := cache.find(key):
-            return kept
-        is_test = "::testing::TestInfo " in text and "::asmvm_info(" in text
-        needs_main = is_test and not re.search(r"\bint\s+main\s*\(", text)
-        text = stubs.rewrite(text, number) + _GTEST_MAIN * needs_main
+        text = stubs.rewrite(selection.prune(outcome.output, self._arguments), number)
+        if selection.has_cases(text) and not re.search(r"\bint\s+main\s*\(", text):
+            text += _GTEST_MAIN
+        key = cache.key(self._identity, *self._flags, *after, text)
         made = self._made(key, [*after, "-c", "-x", "c++", "-"], text)
         if isinstance(made, str):
             raise errors.refusal(made, sources)

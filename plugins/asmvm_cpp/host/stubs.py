@@ -47,7 +47,7 @@ def symbol(local_type: str) -> str:
     return unmangled[2] if unmangled and int(unmangled[1]) == len(unmangled[2]) else f"_Z{encoding}"
 
 
-def _outermost(text: str, start: int) -> Iterator[tuple[str, int, int]]:
+def outermost(text: str, start: int) -> Iterator[tuple[str, int, int]]:
     """Each token with its start and end, up to an unmatched bracket. A group is its opening bracket."""
     depth, opening = 0, ("", 0)
     for token in _TOKEN.finditer(text, start):
@@ -65,13 +65,13 @@ def _outermost(text: str, start: int) -> Iterator[tuple[str, int, int]]:
             yield word, token.start(), token.end()
 
 
-def _only_lines(text: str) -> str:
+def only_lines(text: str) -> str:
     return "\n".join(line if line.startswith("# ") else "" for line in text.split("\n"))
 
 
 def _stub(text: str, start: int, file: int) -> tuple[str, int]:
     parameters, previous = None, ""
-    for word, begin, end in _outermost(text, start):
+    for word, begin, end in outermost(text, start):
         if word == ";":
             break
         if word == "(" and previous not in _ATTRIBUTES:
@@ -81,7 +81,7 @@ def _stub(text: str, start: int, file: int) -> tuple[str, int]:
             arguments = ", ".join([str(file), f"typeid({_LOCAL_TYPE})", *names])
             body = f"{{ struct {_LOCAL_TYPE} {{}}; ::asmvm_host::stub({arguments});"
             head = rewrite(text[start : parameters[0]], file) + declared + text[parameters[1] : begin]
-            return f"{head}{body}{_only_lines(text[begin:end])}}}", end
+            return f"{head}{body}{only_lines(text[begin:end])}}}", end
         previous = word
     return "", start
 
@@ -108,7 +108,7 @@ def _declarators(parameters: str) -> Iterator[list[tuple[str, int, int]]]:
     """The tokens of each parameter, without attributes, array bounds and its default."""
     tokens: list[tuple[str, int, int]] = []
     angles, in_default, previous = 0, False, ""
-    for token in _outermost(parameters, 0):
+    for token in outermost(parameters, 0):
         word = token[0]
         angles = max(0, angles + (word == "<") - (word == ">"))
         if word == "," and not angles:
@@ -124,7 +124,7 @@ def _declarators(parameters: str) -> Iterator[list[tuple[str, int, int]]]:
 
 def _launch(text: str, start: int) -> tuple[str, int]:
     """`<<<blocks, ...>>>(arguments)` becomes `(arguments), launch(blocks, ...)`."""
-    for word, begin, end in _outermost(text, start):
+    for word, begin, end in outermost(text, start):
         if word == ";":
             break
         if word == "(" and (settings := text[start:begin].rstrip()).endswith(">>>"):

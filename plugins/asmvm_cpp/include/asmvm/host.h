@@ -45,6 +45,8 @@ struct Pipes {
             fputs("this program runs only under `asmvm exec`\n", stderr);
             _exit(2);
         }
+        // Ctrl-C is for asmvm, which may be in its debugger, and which ends the program when it ends.
+        signal(SIGINT, SIG_IGN);
 #ifdef __linux__
         prctl(PR_SET_PDEATHSIG, SIGKILL);
 #endif

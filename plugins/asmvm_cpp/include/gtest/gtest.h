@@ -156,6 +156,12 @@ struct Report {
     }
 };
 
+// The body of a test that host/selection.py took to be filtered out.
+inline void left_out() {
+    std::printf("This test was not built, since --gtest_filter on the command line leaves it out.\n");
+    verdict.failed = true;
+}
+
 struct Trace {
     size_t before = traces.size();
     explicit Trace(const Message& message) { traces += "Trace: " + message.GetString() + "\n"; }
@@ -292,7 +298,7 @@ inline void InitGoogleTest() {}
 inline int RUN_ALL_TESTS() { return testing::UnitTest::GetInstance()->Run(); }
 
 #ifdef ASMVM_HOST
-// host/stubs.py calls this from a `main` of its own when the program has none.
+// host/building.py calls this from a `main` of its own when the program has none.
 inline int asmvm_gtest_main(int count, char** words) {
     testing::InitGoogleTest(&count, words);
     return RUN_ALL_TESTS();
