@@ -14,11 +14,12 @@ from asmvm.model.dtypes import Array
 from asmvm.model.hosts import Launch
 from asmvm.model.symbols import Buffer
 from asmvm.program.results import KernelError
+from asmvm.tools.device.aliases import Alias, with_aliases
 from asmvm.tools.device.memory import Allocation, DeviceMemory, Use
 
 
 class _Pointer(NamedTuple):
-    name: str
+    buffer: Buffer
     allocation: Allocation
     start: int
 
@@ -42,8 +43,13 @@ class SimulatedDevice(DeviceMemory):
         try:
             kernel = self._load(launch.file, launch.entry)
             inputs, pointers = self._bind(kernel, launch)
-            flags = {name: each.written[start:][: inputs[name].nbytes] for name, each, start in pointers}
-            written = {name: each for name, each in flags.items() if not each.all()}
+            if aliases := _aliases(pointers, inputs):
+                kernel = with_aliases(kernel, aliases)
+                for alias in aliases:
+                    del inputs[alias.buffer.name]
+                pointers = [each for each in pointers if each.buffer.name in inputs]
+            flags = {buffer.name: each.written[start:] for buffer, each, start in pointers}
+            written = {name: each[: inputs[name].nbytes] for name, each in flags.items() if not each.all()}
             machine = self._run(kernel, inputs, {"blocks": launch.blocks, "written": written})
         except Fault as fault:
             found = [fault.located(launch.place)]
@@ -82,7 +88,7 @@ class SimulatedDevice(DeviceMemory):
                 # A kernel may be given any pointer, as long as it does not use it.
                 data = np.zeros(0, "u1")
                 if (allocation := self.allocation_at(argument)) and not allocation.freed_at:
-                    pointers.append(_Pointer(buffer.name, allocation, argument - allocation.address))
+                    pointers.append(_Pointer(buffer, allocation, argument - allocation.address))
                     data = allocation.data[pointers[-1].start :]
                 inputs[buffer.name] = _elements(data, buffer)
             elif isinstance(buffer := waiting[-1], Buffer):
@@ -105,7 +111,7 @@ class SimulatedDevice(DeviceMemory):
         uses = []
         for pointer in pointers:
             _, allocation, start = pointer
-            buffer = buffers[pointer.name]
+            buffer = buffers[pointer.buffer.name]
             data, history = machine.memory.bytes_of(buffer), machine.checker.histories[buffer]
             stored, updated = _flags(history.writes, data.size), _flags(history.atomics, data.size)
             if (updated & ~stored & ~allocation.written[start : start + data.size]).any():
@@ -123,11 +129,21 @@ class SimulatedDevice(DeviceMemory):
                 uses.append((pointer, use))
         for (one, use), (other, other_use) in itertools.combinations(uses, 2):
             if one is not other and one.allocation is other.allocation and use.meets(other_use):
-                message = (
-                    f"`{one.name}` and `{other.name}` reach the same bytes, and one of them writes there"
-                )
+                message = f"`{one.buffer.name}` and `{other.buffer.name}` share bytes, and only one is polled"
                 hint = "give each memory of its own, or pass one pointer and derive the other in the kernel"
                 self.complain(Fault("not-modelled", message, help=hint), launch.place)
+
+
+def _aliases(pointers: list[_Pointer], inputs: dict[str, Any]) -> list[Alias]:
+    """A polled buffer stays apart from the others, since races on it are not reported."""
+    owners: dict[tuple[Allocation, bool], _Pointer] = {}
+    aliases = []
+    for pointer in sorted(pointers, key=lambda each: each.start):
+        buffer = pointer.buffer
+        owner = owners.setdefault((pointer.allocation, buffer.signal), pointer)
+        if owner is not pointer and (length := inputs[buffer.name].size):
+            aliases.append(Alias(buffer, owner.buffer, pointer.start - owner.start, length))
+    return aliases
 
 
 def _unfit() -> Fault:

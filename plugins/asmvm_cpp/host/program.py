@@ -1,5 +1,6 @@
 """Builds a host program and runs it."""
 
+import contextlib
 import os
 import tempfile
 from pathlib import Path
@@ -19,8 +20,11 @@ def run(program: HostProgram, device: Device) -> int:
     texts = [Path(file).read_text("utf-8", "replace") for file in program.files]
     units = [Sources(Source(*each), program.include) for each in zip(program.files, texts, strict=True)]
     mains = {unit.path: unit.main for unit in units}
-    with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
-        executable = building.build(program, units, Path(scratch))
+    with contextlib.ExitStack() as stack:
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="asmvm-")))
+        executable = building.build(program, units, scratch)
+        if executable.parent != scratch:
+            stack.close()  # Then nothing is left even if asmvm is killed outright.
         return requests.serve(
             executable, program, device, lambda path: mains.get(path) or units[0].read(path)
         )

@@ -8,7 +8,7 @@ from asmvm_cpp.host import stubs
 
 _CASE = re.compile(r'::asmvm_info\(\s*"(\w+)",\s*"(\w+)",[^;]*;[^;{]*::TestBody\(\)')
 _OPTION = "--gtest_filter="
-_LEFT_OUT = '{ ::testing::internal::left_out();'
+_LEFT_OUT = "{ ::testing::internal::left_out();"
 
 
 def has_cases(text: str) -> bool:
