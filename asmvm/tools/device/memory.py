@@ -113,8 +113,8 @@ class DeviceMemory:
             first = int(np.argmin(allocation.written[span]))
             fault = Fault(
                 "unwritten",
-                f"{missing:,} of the {size:,} bytes that are copied back were never written, from byte {first:,} on",
-                help="they are zero here, but may be anything on the chip; if they matter, store or clear them",
+                f"{missing:,} of the {size:,} bytes copied back were never written, from byte {first:,} on",
+                help="they are zero here, but anything on the chip; if they matter, store or clear them",
                 notes=[allocation.note],
                 severity="warning",
             )
@@ -155,7 +155,7 @@ class DeviceMemory:
                 remedy = "queue both on one stream, or " * (call.stream is not None)
                 fault = Fault(
                     "race",
-                    f"this {call.noun} does not wait for an earlier {other.call.noun} that uses the same memory",
+                    f"this {call.noun} does not wait for an earlier {other.call.noun} on the same memory",
                     help=f"{remedy}synchronize the stream of the {other.call.noun} before this line",
                     notes=[Note.at(other.call.place, "this may still be running"), allocation.note],
                 )

@@ -18,8 +18,8 @@ from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.host import selection, stubs
 
 _FLAGS = (
-    "-std=gnu++20 -O0 -fPIE -ffunction-sections -fdata-sections -ffp-contract=off -fno-strict-aliasing -DASMVM_HOST "
-    "-w -Wno-c++11-narrowing -ferror-limit=10 -fno-caret-diagnostics -fno-diagnostics-fixit-info"
+    "-std=gnu++20 -O0 -fPIE -ffunction-sections -fdata-sections -ffp-contract=off -fno-strict-aliasing "
+    "-DASMVM_HOST -w -Wno-c++11-narrowing -ferror-limit=10 -fno-caret-diagnostics -fno-diagnostics-fixit-info"
 )
 _FORCED = ("asmvm/prelude.h", "asmvm/host.h")
 _COMMON = ("gtest/gtest.h", "fstream")
