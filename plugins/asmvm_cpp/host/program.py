@@ -6,9 +6,9 @@ import tempfile
 from pathlib import Path
 
 from asmvm.plugin import Device, Fault, HostProgram, Source
+from asmvm_cpp.compiler.builds import chip_macros
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.host import building, requests
-from asmvm_cpp.translation import chip_macros
 
 
 def run(program: HostProgram, device: Device) -> int:
