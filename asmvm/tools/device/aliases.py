@@ -1,11 +1,13 @@
 """Lets several pointers of one launch reach the same allocation, by making views of all but the lowest."""
 
+import copy
 import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from asmvm.api.kernel import Kernel
-from asmvm.model.front_ends import Translated, Translation
+from asmvm.diagnostics.source import Source
+from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Buffer
 
 
@@ -36,5 +38,7 @@ def with_aliases(kernel: Kernel, aliases: Sequence[Alias]) -> Kernel:
             line._replace(text=f".view {whole} u8[1] @ {owner.name}"),
             line._replace(text=f".view {buffer.name} {buffer.dtype}[{length}] @ {whole}[{offset}]"),
         ]
-    translation = Translation(lines, (), source.original.helps, names, source.files, spelling=source.spelling)
-    return Kernel(Translated(source.original, translation), kernel._settings, kernel._includes)
+    changed = copy.copy(source)
+    Source.__init__(changed, source.name, "".join(f"{line.text}\n" for line in lines))
+    changed.origins, changed.names = lines, names
+    return Kernel(changed, kernel._settings, kernel._includes)
