@@ -3,7 +3,6 @@
 from asmvm.plugin import Request, Source, Translation
 from asmvm_cpp.compiler.builds import DEFAULT_ARCH, build
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.lowering import Build, lower
 from asmvm_cpp.spelling import CppSpelling
 
 
@@ -11,6 +10,9 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     chip = request.architecture(arch or DEFAULT_ARCH)
     sources = Sources(source, request.include)
     built = build(sources, entry, chip, request.defines)
+    # Imported here, so that the compiler's errors come no later than they must.
+    from asmvm_cpp.lowering import Build, lower
+
     symbol = built.entry.symbol.strip('"')
     translation = lower({kind: Build(ir, symbol) for kind, ir in built.ir.items()}, chip, sources.read)
     return translation._replace(
