@@ -99,9 +99,10 @@ def test_errors_say_whose_name_is_missing(write):
         assert words in f"{each.message} {each.help}"
 
 
-def test_an_error_within_a_header_of_the_compilers_is_at_the_users_call(write):
-    [found] = errors(write(kernel("struct S {} s;\nstd::max(s, s);", "#include <algorithm>\n")))
-    assert (found.file.endswith("k.cpp"), found.line) == (True, 4)
+def test_an_error_within_our_headers_is_at_the_users_line(write):
+    [found] = errors(write(kernel("Tile<TileType::Vec, float, 8, 3> narrow;", PTO)))
+    assert (found.code, found.file.endswith("k.cpp"), found.line) == ("operand", True, 4)
+    assert "32 bytes" in found.message
 
 
 @pytest.mark.parametrize(("header", "code"), [("pto/gadget.hpp", "not-modelled"), ("mine.h", "name")])
@@ -156,3 +157,9 @@ def test_without_the_compiler_one_line_says_what_to_install(write):
     done = subprocess.run([sys.executable, "-c", script, "run", write("")], capture_output=True, text=True)
     assert done.returncode == 2
     assert 'pip install "asmvm[cpp]"' in done.stderr.splitlines()[0]
+
+
+def test_assembly_loads_nothing_of_the_compiler():
+    script = "import asmvm, sys; asmvm.load('rowsum'); print([m for m in sys.modules if 'cpp' in m or 'zig' in m])"
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    assert done.stdout.strip() == "['asmvm_cpp']", done

@@ -18,6 +18,7 @@ _VENDORS_NAME = re.compile(
     r"|v(?:abs|add|and|brc|c|div|dup|exp|gather|ld|ln|max|min|mov|mul|or|re|sel|sh|sqrt|st|sub)\w*"
 )
 _VENDORS_HEADER = re.compile(r"'((?:pto|acl|runtime|c_api|tiling|lib)/.*|kernel_\w+\.h)' file not found")
+_ASSERTION = re.compile(r"static assertion failed(?: due to requirement '(.*?)')?(?:: (.*))?")
 _ABSENT = "if it is the vendor's, asmvm does not model it; otherwise declare it"
 _MOST_NOTES = 4
 
@@ -75,8 +76,12 @@ def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
         return Fault("name", text, help="give its folder with `-I`")
     if undeclared := _UNDECLARED.match(error.text):
         return _undeclared(undeclared[1], undeclared[2], text, _place(error, sources), sources)
-    if error.text.startswith("static assertion failed"):
-        return Fault("assert" if error.is_users else "operand", text)
+    if assertion := _ASSERTION.fullmatch(error.text):
+        condition, reason = assertion.groups()
+        fault = Fault("assert" if error.is_users else "operand", reason or text)
+        if condition and reason:
+            fault.remark(f"a `static_assert` requires `{condition}`")
+        return fault
     candidates = [each for each in notes if each.text.startswith("candidate")]
     if candidates and not any(each.is_users or not headers.is_ours(each.path) for each in candidates):
         hint = "check the operands; if the vendor's library takes them, asmvm's headers lack that form"

@@ -2,7 +2,7 @@
 
 import re
 
-from asmvm.plugin import Fault
+from asmvm.plugin import Fault, limits, wording
 from asmvm_cpp.compiler import cache, toolchain
 from asmvm_cpp.compiler.entries import SYMBOL
 
@@ -26,6 +26,10 @@ def specialise(module: str, entry: str) -> str:
         outcome = toolchain.clang(flags, text)
         if not outcome.succeeded:
             raise Fault("not-modelled", f"the compiler cannot optimise this kernel: {outcome.messages[:300]}")
+        if outcome.output.count("\n  ") - outcome.output.count("\n    #dbg_") > limits.EXPANDED_STATEMENTS:
+            most = wording.count(limits.EXPANDED_STATEMENTS, "operation")
+            hint = "use a loop in place of repeated calls or `#pragma unroll`"
+            raise Fault("limit", f"with its calls written out, the kernel has more than {most}", help=hint)
         return outcome.output
 
     return cache.remembered(cache.key(toolchain.identity(), *flags, text), optimise)
