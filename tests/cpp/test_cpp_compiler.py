@@ -160,6 +160,6 @@ def test_without_the_compiler_one_line_says_what_to_install(write):
 
 
 def test_assembly_loads_nothing_of_the_compiler():
-    script = "import asmvm, sys; asmvm.load('rowsum'); print([m for m in sys.modules if 'cpp' in m or 'zig' in m])"
+    script = "import asmvm, sys; asmvm.assemble('HALT'); print([m for m in sys.modules if 'cpp' in m or 'zig' in m])"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "['asmvm_cpp']", done
