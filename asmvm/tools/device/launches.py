@@ -14,11 +14,12 @@ from asmvm.model.dtypes import Array
 from asmvm.model.hosts import Launch
 from asmvm.model.symbols import Buffer
 from asmvm.program.results import KernelError
+from asmvm.tools.device.aliases import Alias, with_aliases
 from asmvm.tools.device.memory import Allocation, DeviceMemory, Use
 
 
 class _Pointer(NamedTuple):
-    name: str
+    buffer: Buffer
     allocation: Allocation
     start: int
 
@@ -27,11 +28,11 @@ class SimulatedDevice(DeviceMemory):
     def __init__(
         self,
         load: Callable[[str, str], Kernel],
-        run: Callable[[Kernel, dict[str, Any], Launch], Machine],
+        run: Callable[[Kernel, dict[str, Any], dict[str, Any]], Machine],
         report: Callable[[Diagnostic], None],
         allow: Collection[str],
     ) -> None:
-        """`load` takes a file and an entry; `run` gives a machine that has finished."""
+        """`load` takes a file and an entry; `run` takes what `start` does, and finishes the machine."""
         super().__init__(report, allow)
         self._load, self._run = load, run
         self.launches = 0
@@ -42,7 +43,14 @@ class SimulatedDevice(DeviceMemory):
         try:
             kernel = self._load(launch.file, launch.entry)
             inputs, pointers = self._bind(kernel, launch)
-            machine = self._run(kernel, inputs, launch)
+            if aliases := _aliases(pointers, inputs):
+                kernel = with_aliases(kernel, aliases)
+                for alias in aliases:
+                    del inputs[alias.buffer.name]
+                pointers = [each for each in pointers if each.buffer.name in inputs]
+            flags = {buffer.name: each.written[start:] for buffer, each, start in pointers}
+            written = {name: each[: inputs[name].nbytes] for name, each in flags.items() if not each.all()}
+            machine = self._run(kernel, inputs, {"blocks": launch.blocks, "written": written})
         except Fault as fault:
             found = [fault.located(launch.place)]
         except KernelError as error:
@@ -80,7 +88,7 @@ class SimulatedDevice(DeviceMemory):
                 # A kernel may be given any pointer, as long as it does not use it.
                 data = np.zeros(0, "u1")
                 if (allocation := self.allocation_at(argument)) and not allocation.freed_at:
-                    pointers.append(_Pointer(buffer.name, allocation, argument - allocation.address))
+                    pointers.append(_Pointer(buffer, allocation, argument - allocation.address))
                     data = allocation.data[pointers[-1].start :]
                 inputs[buffer.name] = _elements(data, buffer)
             elif isinstance(buffer := waiting[-1], Buffer):
@@ -103,9 +111,14 @@ class SimulatedDevice(DeviceMemory):
         uses = []
         for pointer in pointers:
             _, allocation, start = pointer
-            buffer = buffers[pointer.name]
+            buffer = buffers[pointer.buffer.name]
             data, history = machine.memory.bytes_of(buffer), machine.checker.histories[buffer]
-            stored = history.defined_bits() != 0
+            stored, updated = _flags(history.writes, data.size), _flags(history.atomics, data.size)
+            if (updated & ~stored & ~allocation.written[start : start + data.size]).any():
+                message = f"this launch accumulates into bytes of `{buffer.name}` that nothing has written"
+                hint = "device memory starts undefined; clear it before the launch"
+                self.complain(Fault("uninit", message, help=hint, notes=[allocation.note]), launch.place)
+            stored |= updated
             np.copyto(allocation.data[start : start + data.size], data, where=stored)
             allocation.written[start : start + data.size] |= stored
             for use in (
@@ -116,11 +129,21 @@ class SimulatedDevice(DeviceMemory):
                 uses.append((pointer, use))
         for (one, use), (other, other_use) in itertools.combinations(uses, 2):
             if one is not other and one.allocation is other.allocation and use.meets(other_use):
-                message = (
-                    f"`{one.name}` and `{other.name}` reach the same bytes, and one of them writes there"
-                )
+                message = f"`{one.buffer.name}` and `{other.buffer.name}` share bytes, and only one is polled"
                 hint = "give each memory of its own, or pass one pointer and derive the other in the kernel"
                 self.complain(Fault("not-modelled", message, help=hint), launch.place)
+
+
+def _aliases(pointers: list[_Pointer], inputs: dict[str, Any]) -> list[Alias]:
+    """A polled buffer stays apart from the others, since races on it are not reported."""
+    owners: dict[tuple[Allocation, bool], _Pointer] = {}
+    aliases = []
+    for pointer in sorted(pointers, key=lambda each: each.start):
+        buffer = pointer.buffer
+        owner = owners.setdefault((pointer.allocation, buffer.signal), pointer)
+        if owner is not pointer and (length := inputs[buffer.name].size):
+            aliases.append(Alias(buffer, owner.buffer, pointer.start - owner.start, length))
+    return aliases
 
 
 def _unfit() -> Fault:
