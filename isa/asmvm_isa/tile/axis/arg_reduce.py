@@ -171,7 +171,7 @@ def _search_columns(extremum: Extremum, target: Target, results: list[Tile], src
 
 
 def _overrunning_scratch(target: Target, tmp: Tile, size: int) -> tuple[list[Region], list[Fault]]:
-    """The vendor's manual asks for less than its routine writes, which is harmless if nothing follows `tmp`."""
+    """The vendor's manual asks for less than its routine writes, which is harmless if nothing follows."""
     if size <= tmp.capacity_bytes or tmp.offset + size > tmp.owner.space.size:
         return [flat_scratch(target, tmp, size)], []
     warning = Fault(
