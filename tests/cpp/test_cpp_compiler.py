@@ -163,3 +163,13 @@ def test_assembly_loads_nothing_of_the_compiler():
     script = "import asmvm, sys; asmvm.assemble('HALT'); print([m for m in sys.modules if 'cpp' in m or 'zig' in m])"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "['asmvm_cpp']", done
+
+
+def test_standard_headers_that_the_vendors_bring_need_no_include(write):
+    assert first_output(write(kernel("*out = std::numeric_limits<short>::max() + CHAR_BIT;"))) == 32775
+
+
+def test_an_array_of_objects_is_constructed_without_a_loop():
+    text = kernel("struct S { S() : n(3) {} int n; } all[4];\n*out = all[1].n + all[2].n;")
+    [ir] = builds.build(Sources(Source("k.cpp", text), []), None, built_in("2201"), {}).ir.values()
+    assert "store i32 6" in ir and "br i1" not in ir

@@ -13,6 +13,16 @@ from asmvm_cpp.compiler.sources import Sources
 _DEFINE = re.compile(r"#\s*define\s+(\w+)")
 _GUARD = re.compile(r"\A\s*#\s*ifndef\s+(\w+)\s*#\s*define\s+\1[ \t]*$", re.MULTILINE)
 _INCLUDE = re.compile(r'#\s*include\s*([<"])([^">]+)[">]')
+# The vendor's headers bring these in. They are slow to read, so ours leave them to the files that use them.
+_IMPLIED = {
+    "algorithm": r"std::(?:m(?:in|ax)\w*|fill\w*|copy\w*|clamp|swap|sort|reverse|find\w*|transform|equal)\b",
+    "array": r"std::array\b",
+    "climits": r"\b(?:U?(?:INT|LONG|LLONG|SHRT|CHAR)_M(?:IN|AX)|CHAR_BIT)\b",
+    "cmath": r"std::(?:f?abs|ceil|floor|round|sqrt|pow|exp|log2?|isnan|isinf)\b|\b(?:INFINITY|NAN)\b",
+    "cstring": r"std::mem\w+",
+    "limits": r"std::numeric_limits\b",
+    "utility": r"std::(?:move|forward|pair|make_pair|declval|\w*(?:index|integer)_sequence)\b",
+}
 
 
 @functools.cache
@@ -50,11 +60,16 @@ def depend_on(macro: str) -> bool:
     return macro.startswith("_") or macro == "NDEBUG" or bool(re.search(rf"\b{macro}\b", _conditions()))
 
 
+def forced(sources: Sources) -> list[str]:
+    """The headers that come before the file's first line."""
+    return ["asmvm/prelude.h", *(name for name, use in _IMPLIED.items() if sources.mention(use))]
+
+
 def precompiled(sources: Sources, flags: Sequence[str], macros: Mapping[str, str]) -> Path | None:
-    """The prelude and the headers that the file starts with, or None if that cannot be made or kept."""
+    """The forced headers and those that the file starts with, or None if that cannot be made or kept."""
     flags = [*flags, *(f"-D{name}={value}" for name, value in macros.items() if depend_on(name))]
-    included = dict.fromkeys(_leading_includes(sources))
-    text = "".join(f"#include <{name}>\n" for name in ("asmvm/prelude.h", *included))
+    included = dict.fromkeys([*forced(sources), *_leading_includes(sources)])
+    text = "".join(f"#include <{name}>\n" for name in included)
     key = cache.key(digest(), *flags, text)
     if not cache.find(key):
         with contextlib.suppress(OSError), cache.writing(key) as path:

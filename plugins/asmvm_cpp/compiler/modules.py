@@ -41,7 +41,8 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
     common += [*toolchain.system_flags(), f"-I{toolchain.HEADERS}"]
     flags = [*common, *macro_flags(macros), *(f"-I{folder}" for folder in sources.folders)]
     texts = sources.rewritten()
-    key = cache.key(headers.digest(), json.dumps([flags, texts]))
+    forced = headers.forced(sources)
+    key = cache.key(headers.digest(), *forced, json.dumps([flags, texts]))
     if (module := cache.load(key)) is not None:
         return module
     outcome = None
@@ -54,7 +55,7 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
             with contextlib.suppress(OSError):
                 precompiled.unlink()
     if outcome is None:
-        outcome, opened = _compile(texts, [*flags, "-include", str(toolchain.PRELUDE)])
+        outcome, opened = _compile(texts, [*flags, *(f"-include{name}" for name in forced)])
     # The key must cover every file, so it is found only once these have been added.
     if unforeseen := [path for path in opened if is_users(path) and path not in sources.files]:
         sources.add(unforeseen)

@@ -1,5 +1,6 @@
 """Reduces a module to one entry, with every call inlined and optimised."""
 
+import itertools
 import re
 
 from asmvm.plugin import Fault, limits, wording
@@ -15,12 +16,15 @@ _PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
 _KEPT_ALIVE = re.compile(r"^@llvm\.(?:compiler\.)?used = .*$", re.MULTILINE)
 # Most of a small kernel's debug information would be the `using` declarations of the standard headers.
 _IMPORTS = re.compile(r", imports: !\d+")
+_ARRAY_CONSTRUCTION = re.compile(r"^  br i1 %arrayctor\.done.*", re.MULTILINE)
+_UNROLLED = 1 << 30
+"""A number for metadata that no module reaches."""
 _ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
 
 
 def specialise(module: str, entry: str) -> str:
     flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
-    text = _inlinable(module, entry)
+    text = _with_arrays_unrolled(_inlinable(module, entry))
 
     def optimise() -> str:
         outcome = toolchain.clang(flags, text)
@@ -47,3 +51,11 @@ def _inlinable(module: str, entry: str) -> str:
 
     module = _ATTRIBUTES.sub(lambda found: re.sub(r" (?:noinline|optnone)\b", "", found[0]), module)
     return _HEAD.sub(head, _KEPT_ALIVE.sub("", _IMPORTS.sub("", module)))
+
+
+def _with_arrays_unrolled(module: str) -> str:
+    """Constructs the elements of an array one by one, so that the fields of its tiles can become constants."""
+    loops = itertools.count(_UNROLLED)
+    module, count = _ARRAY_CONSTRUCTION.subn(lambda found: f"{found[0]}, !llvm.loop !{next(loops)}", module)
+    numbers = range(_UNROLLED, _UNROLLED + count)
+    return module + "".join(f'!{n} = distinct !{{!{n}, !{{!"llvm.loop.unroll.full"}}}}\n' for n in numbers)

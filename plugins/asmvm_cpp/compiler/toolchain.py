@@ -13,7 +13,6 @@ from typing import NamedTuple
 from asmvm.plugin import Fault, wording
 
 HEADERS = Path(__file__).parent.parent / "include"
-PRELUDE = HEADERS / "asmvm" / "prelude.h"
 SECONDS = 120
 """Of processor time, for one run of clang."""
 MEMORY_BYTES = 4 << 30
