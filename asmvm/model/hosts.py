@@ -24,8 +24,8 @@ class Launch(NamedTuple):
 class Device(Protocol):
     """It reports every misuse itself, at `place`. A call that it refuses returns None or False."""
 
-    def allocate(self, size: int, place: Location) -> int | None:
-        """An address from 0x12 << 40 up, which is clear of all that a process maps."""
+    def allocate(self, size: int, padding: int, place: Location) -> int | None:
+        """An address from 0x12 << 40 up, which no process maps. A kernel may stray into the padding."""
 
     def free(self, address: int, place: Location) -> bool: ...
 

@@ -81,6 +81,12 @@ def test_the_program_fails(run, what, words):
     assert (status, words in err) == (1, True), err
 
 
+def test_a_kernel_may_stray_into_the_padding_that_its_chip_adds(run):
+    status, _, err = run(*PROGRAM, "--", "padding")
+    assert (status, "warning[out-of-bounds]: this launch reads up to 32 bytes past" in err) == (0, True), err
+    assert "error[out-of-bounds]" in run(*PROGRAM, "--arch", "3510", "--", "padding")[2]
+
+
 def test_gtest(run):
     status, out, _ = run(HERE / "cases.cpp", "--", "--gtest_filter=Sums.*:O?hers.*-*.Unwanted")
     verdicts = [line for line in out.splitlines() if line.startswith("[") and "." in line[:-1]]

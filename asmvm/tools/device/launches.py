@@ -8,6 +8,7 @@ import numpy as np
 
 from asmvm.api.kernel import Kernel
 from asmvm.checks.races.stripes import StripeIndex
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
@@ -127,6 +128,8 @@ class SimulatedDevice(DeviceMemory):
             ):
                 self.use(allocation, use)
                 uses.append((pointer, use))
+                if (strays := np.flatnonzero(use.touched[allocation.size - start :])).size:
+                    self.complain(_in_padding(pointer, int(strays[-1]) + 1, writes=use.writes), launch.place)
         for (one, use), (other, other_use) in itertools.combinations(uses, 2):
             if one is not other and one.allocation is other.allocation and use.meets(other_use):
                 message = f"`{one.buffer.name}` and `{other.buffer.name}` share bytes, and only one is polled"
@@ -144,6 +147,17 @@ def _aliases(pointers: list[_Pointer], inputs: dict[str, Any]) -> list[Alias]:
         if owner is not pointer and (length := inputs[buffer.name].size):
             aliases.append(Alias(buffer, owner.buffer, pointer.start - owner.start, length))
     return aliases
+
+
+def _in_padding(pointer: _Pointer, excess: int, *, writes: bool) -> Fault:
+    verb, amount = "writes" if writes else "reads", wording.count(excess, "byte")
+    return Fault(
+        "out-of-bounds",
+        f"this launch {verb} up to {amount} past the end of `{pointer.buffer.name}`",
+        help="the runtime pads it that far, with bytes that are zero here but anything on the chip",
+        notes=[pointer.allocation.note],
+        severity="warning",
+    )
 
 
 def _unfit() -> Fault:

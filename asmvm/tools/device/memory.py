@@ -40,6 +40,7 @@ class Allocation:
     size: int
     place: Location
     data: Array
+    """With the padding."""
     written: Array
     """A flag for each byte."""
     freed_at: Location | None = None
@@ -68,14 +69,17 @@ class DeviceMemory:
         else:
             self.report(fault.located(place))
 
-    def allocate(self, size: int, place: Location) -> int | None:
+    def allocate(self, size: int, padding: int, place: Location) -> int | None:
         if self._in_use + size > limits.GM_BYTES or self._next + size > _END:
             message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
             self.complain(Fault("limit", message, help="use smaller buffers, or free some"), place)
             return None
         address = self._next
-        self._allocations.append(Allocation(address, size, place, np.zeros(size, "u1"), np.zeros(size, bool)))
-        self._next += (size // _PAGE + 2) * _PAGE
+        data, written = np.zeros(size + padding, "u1"), np.zeros(size + padding, bool)
+        # A use of the padding is reported as such. Were it undefined, no loop could take the fast path.
+        written[size:] = True
+        self._allocations.append(Allocation(address, size, place, data, written))
+        self._next += (data.size // _PAGE + 2) * _PAGE
         self._in_use += size
         return address
 

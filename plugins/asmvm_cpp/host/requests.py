@@ -18,6 +18,8 @@ Kind = enum.IntEnum(
 _HEAD = struct.Struct("=7Q")
 _WORD = struct.Struct("=Q")
 _AT_ONCE = 2**64 - 1
+_SPARE_BYTES = {"2201": 32}
+"""What `aclrtMalloc` adds after it has rounded a size up to 32 bytes."""
 _INVALID_PARAMETER = 100_000
 
 
@@ -80,7 +82,8 @@ class _Server:
         is_done = True
         match kind:
             case Kind.ALLOCATE:
-                return _WORD.pack(device.allocate(a, self._place(path, line)) or 0)
+                padding = -a % 32 + (_SPARE_BYTES.get(self._program.arch.name, 0) if b else 0)
+                return _WORD.pack(device.allocate(a, padding, self._place(path, line)) or 0)
             case Kind.FREE:
                 is_done = device.free(a, self._place(path, line))
             case Kind.WRITE:

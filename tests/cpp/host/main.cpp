@@ -28,6 +28,7 @@ int main(int, char** words) {
     }
 
     if (does("halves")) launch((z = x) + 64, x, 1, stream);
+    else if (does("padding")) launch(z, x + 8, 2, stream);
     else if (does("overlap")) launch((z = x), x + 32, 1, stream), launch(x + 8, x, 1, stream);
     else launch(z, x, does("half-output") ? 1 : does("too-many") ? 3 : 2, stream, !does("racy"));
     if (does("event")) aclrtRecordEvent(event, stream), aclrtStreamWaitEvent(other, event);

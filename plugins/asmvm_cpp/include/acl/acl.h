@@ -57,6 +57,12 @@ inline void* new_handle() {
     return (void*)__atomic_add_fetch(&made, 16, __ATOMIC_RELAXED);
 }
 
+inline aclError allocate(void** pointer, Word size, bool has_spare_bytes, Place place) {
+    if (!pointer || !size) return ACL_ERROR_INVALID_PARAM;
+    *pointer = (void*)call(Allocate, place, size, has_spare_bytes);
+    return *pointer ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
+}
+
 // The addresses say which way it goes.
 inline aclError copy(void* to, Word room, const void* from, Word size, void* stream, Place place) {
     if (!size) return ACL_SUCCESS;
@@ -123,11 +129,11 @@ ASMVM_LINKAGE aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event
 
 ASMVM_LINKAGE aclError aclrtSynchronizeEvent(aclrtEvent event) ASMVM_RUNTIME({ return aclrtSynchronizeStream(event); })
 
-ASMVM_LINKAGE aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy ASMVM_PLACE) ASMVM_RUNTIME({
-    if (!pointer || !size) return ACL_ERROR_INVALID_PARAM;
-    *pointer = (void*)asmvm_host::call(asmvm_host::Allocate, place, size);
-    return *pointer ? ACL_SUCCESS : ACL_ERROR_BAD_ALLOC;
-})
+ASMVM_LINKAGE aclError aclrtMalloc(void** pointer, size_t size, aclrtMemMallocPolicy ASMVM_PLACE)
+    ASMVM_RUNTIME({ return asmvm_host::allocate(pointer, size, true, place); })
+
+ASMVM_LINKAGE aclError aclrtMallocAlign32(void** pointer, size_t size, aclrtMemMallocPolicy ASMVM_PLACE)
+    ASMVM_RUNTIME({ return asmvm_host::allocate(pointer, size, false, place); })
 
 ASMVM_LINKAGE aclError aclrtFree(void* pointer ASMVM_PLACE) ASMVM_RUNTIME({
     return pointer ? asmvm_host::call(asmvm_host::Free, place, uintptr_t(pointer)) : ACL_ERROR_INVALID_PARAM;
