@@ -59,11 +59,6 @@ ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src
     else return emit(mnemonic, dst, src, row, col, activation<Relu>(), receiver<Mode>(), events...);
 }
 
-template <class... Events>
-using if_events = std::enable_if_t<pto::all_events_v<Events...>, int>;
-template <class T>
-using if_tile = std::enable_if_t<pto::is_tile_data_v<T>, int>;
-
 // SetKAligned rounds the depth of a product of floats up to 16, where it would be rounded up to 8.
 template <class Left, class Right>
 ASMVM_INLINE void check_depth([[maybe_unused]] Left& a, [[maybe_unused]] Right& b) {
@@ -147,7 +142,7 @@ ASMVM_MOVE_PART(TEXTRACT)
 ASMVM_MOVE_PART(TINSERT)
 #undef ASMVM_MOVE_PART
 
-template <class First, class Second, class Src, asmvm::if_tile<Src> = 0, class... Events>
+template <class First, class Second, class Src, asmvm::if_tiles<Src> = 0, class... Events>
 PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
                               uint16_t col1 = 0, Events&... events) {
     return asmvm::emit("TEXTRACT", first, second, src, row0, col0, row1, col1, events...);
