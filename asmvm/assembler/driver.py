@@ -11,7 +11,7 @@ from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.expansion import Expansion
 from asmvm.assembler.files import Includes, too_much_text
-from asmvm.assembler.scope import AlreadyReported, Macro, Misspelt, Scope, Term, repeated
+from asmvm.assembler.scope import LOST, AlreadyReported, Macro, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import assemble_builtin
 from asmvm.assembler.values import Resolver, keyword
@@ -275,10 +275,8 @@ class Driver:
 
 def _with_variables(scope: Scope, variables: Mapping[str, str]) -> Scope:
     """The debugger's scope, in which the user's variables stand for operands as a macro's parameters do."""
-    terms = {
-        name: scope.term(item.value) for name, text in variables.items() for item in parse_operands(text)
-    }
-    return Scope(scope, terms)
+    found = {name: parse_operands(text)[0].value if text else LOST for name, text in variables.items()}
+    return Scope(scope, {name: scope.term(node) for name, node in found.items()})
 
 
 def _general_help(builder: Builder, word: str) -> str:

@@ -1,6 +1,7 @@
 """Assembles what is typed at one site of a finished program, which stays as it is."""
 
 import dataclasses
+import re
 from contextlib import suppress
 
 from asmvm.assembler.builder import Builder, Settings
@@ -37,7 +38,7 @@ class Prompt:
     def names(self) -> set[str]:
         chain = self._scope.chain()
         names = (name for scope in chain for name in (*scope.symbols, *scope.arguments, *scope.macros))
-        return {name for name in names if "@" not in name}
+        return {name for name in names if name.isidentifier()}
 
     def number(self, text: str) -> Expr:
         return Resolver(self._builder).number(self._term(text))
@@ -85,6 +86,10 @@ class Prompt:
         return longer.sites[first:], longer.variables[len(program.variables) :]
 
     def _term(self, text: str) -> Term:
+        for name in re.findall(r"(\w+)\s*\[[^\],]*\]", text):
+            if f"{name}[]" in self._scope.arguments:
+                hint = f"`{name}` alone, or `{name}[row, column]`, is the one that was used last"
+                raise Fault("operand", f"a tile of the array `{name}` cannot be chosen here", help=hint)
         items = parse_operands(text)
         if len(items) != 1 or not items[0].is_bare:
             assigns = len(items) == 1 and items[0].assigned is not None

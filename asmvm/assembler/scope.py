@@ -17,6 +17,8 @@ from asmvm.syntax.nodes import Name, Node
 
 _NAMES_COMPARED = 30
 """A suggestion is sought among this many of the names that are most alike at first sight."""
+LOST = Name("<lost>")
+"""What a front end's variable stands for where its value is not known."""
 
 
 class Misspelt(Fault):
@@ -99,6 +101,9 @@ class Scope(Namespace):
     def require(self, name: str) -> Symbol:
         if symbol := self.find(name):
             return symbol
+        if name == LOST.text:
+            hint = "print the expression that computes it, or stop on a line that uses it"
+            raise Fault("name", "the compiler keeps no value for that variable here", help=hint)
 
         def hint() -> str:
             latest = (known for scope in self.chain() for known in islice(reversed(scope.symbols), 500))

@@ -21,7 +21,8 @@ class Line(NamedTuple):
     variables: Mapping[str, str] = {}
     """For the debugger, the user's variables before this line, each as an operand of the assembly.
 
-    Where several functions of the chain have one name, each is also given as `name@N`, after N calls."""
+    One whose value is lost is empty. Where several functions of the chain have one name, each is also given as
+    `name@N`, after N calls. An array of tiles that stands for the one in use is also given as `name[]`."""
 
 
 class Translation(NamedTuple):
@@ -38,6 +39,8 @@ class Translation(NamedTuple):
     """The names that it took from `Request.defines`. The others override a `.const`."""
     spelling: Spelling | None = None
     """Writes the fixes in helps; without one, they are written in assembly."""
+    function: str = ""
+    """The name of the function that was translated, for a breakpoint."""
 
 
 class Request(NamedTuple):
@@ -74,7 +77,7 @@ class Untranslatable(Exception):
 class Translated(Source):
     """Assembly whose statements stand, for every message, at their origins in other files."""
 
-    __slots__ = ("defines", "entry", "files", "names", "original", "origins", "spelling")
+    __slots__ = ("defines", "entry", "files", "function", "names", "original", "origins", "spelling")
 
     def __init__(
         self, original: Source, translation: Translation, entry: str | None, defines: Mapping[str, object]
@@ -92,6 +95,6 @@ class Translated(Source):
             line = Line(text, moved(origin), tuple((name, moved(at)) for name, at in calls), dict(variables))
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
-        self.spelling = translation.spelling
+        self.spelling, self.function = translation.spelling, translation.function
         self.entry, self.defines = entry, dict(defines)
         """What it was asked for, so that an edited original can be translated alike."""

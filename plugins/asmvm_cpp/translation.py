@@ -20,4 +20,5 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],
         defines=list(request.defines),
         spelling=CppSpelling(chip),
+        function=built.entry.name.partition("<")[0].rpartition("::")[2],
     )

@@ -27,8 +27,10 @@ def shared_calls(site: Site, calls: CallChain) -> int:
     return max(depth for depth in range(len(calls) + 1) if own[:depth] == calls[:depth])
 
 
-def starts(sites: list[Site]) -> Iterator[Start]:
+def starts(sites: list[Site], function: str) -> Iterator[Start]:
     """Scalar work is moved about freely, so it begins only a line that has nothing else."""
+    firsts = {site.surroundings.section: site.pc for site in reversed(sites[1:])}
+    yield from (Start(pc, 0, function) for pc in firsts.values() if function)
     members: dict[Hashable, list[Start]] = defaultdict(list)
     previous, latest = {}, 0
     for site in sites[1:]:

@@ -116,7 +116,10 @@ def sites_named(program: Program, begun: Sequence[Start], where: int | str) -> d
     ]
     if not found:
         known = {*program.labels, *functions, *(site.mnemonic for site in sites[1:])}
-        hint = wording.suggestion(text, known - {text}) or "give a line, `file:line`, a label or a mnemonic"
+        hint = (
+            wording.suggestion(text, known - {text})
+            or "give a line, `file:line`, a label, a function or a mnemonic"
+        )
         raise Fault("name", f"the program has no instruction at `{text}`", help=hint)
     return {pc: len(sites[pc].surroundings.calls) if pc < len(sites) else 0 for pc in found}
 

@@ -43,8 +43,11 @@ class Debugger:
         self._editor = Editor(self._machine)
         self._core = self._machine.current or self._machine.cores()[0]
         self._points_made = 0
-        self._has_functions = isinstance(kernel._source, Translated)
-        self._starts = [*(frames if self._has_functions else places).starts(self._machine.program.sites)]
+        source, sites = kernel._source, self._machine.program.sites
+        self._has_functions = isinstance(source, Translated)
+        self._starts = list(
+            frames.starts(sites, source.function) if isinstance(source, Translated) else places.starts(sites)
+        )
         self._depth: int | None = None
         """Before an inlined call that is yet to be entered, how many calls lead to its line."""
 

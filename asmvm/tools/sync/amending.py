@@ -9,8 +9,9 @@ from asmvm.diagnostics.source import Location, Source
 from asmvm.model.fixes import Fix, Turn
 from asmvm.model.front_ends import Translated
 from asmvm.model.plans import Plan
-from asmvm.program.sites import Issue
 from asmvm.tools.sync import patches
+from asmvm.tools.sync.exercise import work_sites
+from asmvm.tools.sync.ordering import ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
 from asmvm.tools.sync.recording import shared_depth
 from asmvm.tools.sync.trials import Draft
@@ -59,7 +60,8 @@ def carried(kernel: Kernel, mended: Draft, *, is_innermost: bool) -> list[Fix]:
         if texts and (place := gaps.place(position, is_innermost)):
             # The calls of one function may each need the same lines.
             fixes[place, tuple(texts)] = Fix([known[text] for text in texts], *place)
-    return sorted([*declarations, *fixes.values()], key=lambda fix: (fix.location[1:3], fix.after))
+    own = [fix for fix in (*declarations, *fixes.values()) if fix.location.source is source.original]
+    return sorted(own, key=lambda fix: (fix.location[1:3], fix.after))
 
 
 class _Gaps:
@@ -69,7 +71,7 @@ class _Gaps:
         self._source = source
         self._outline: Outline = draft.outline
         # An optimiser moves scalar work about, so only the instructions tell where a gap is.
-        sites = (site for site in draft.program.sites if isinstance(site, Issue))
+        sites = [*work_sites(draft.program), *filter(ordering_plan, draft.program.sites)]
         self._anchors = {node for site in sites for node in self._outline.path(site)}
 
     def place(self, position: int, is_innermost: bool) -> Place | None:

@@ -32,7 +32,7 @@ def lines(program: Program, cores: Sequence[Lowering]) -> list[Line]:
         Line(
             _INDENT * entry.depth + str(entry.text),
             *entry.origin,
-            {name: operand for name, operand in entry.variables.items() if operand not in lost},
+            {name: "" if operand in lost else operand for name, operand in entry.variables.items()},
         )
         for entry in entries
     ]

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from asmvm.plugin import Fault
 from asmvm_cpp.compiler.sources import is_users
-from asmvm_cpp.ir.debug import Node
+from asmvm_cpp.ir.debug import Frame, Node
 from asmvm_cpp.ir.graph import Graph
 from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Undefined, Value
-from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering import scopes, terms
 from asmvm_cpp.lowering.state import Lowering
 
 _OPERATORS = {
@@ -69,7 +69,11 @@ class Variables:
     def through(self, block: Block) -> Iterator[Instruction]:
         """Gives each instruction, once the lowering has the variables that are in scope before it."""
         core, bound = self.core, dict(self.at_start[block])
-        scopes: list[tuple[Node, Node | None]] = []
+
+        def operand(variable: Node, frame: Frame) -> str | None:
+            binding = bound.get(_Variable(variable, frame.place.child("inlinedAt")))
+            return binding and self._operand(variable, binding, block)
+
         shown_for = None
         for instruction in block.instructions:
             if instruction in self.records:
@@ -78,20 +82,15 @@ class Variables:
             frames = core.origins.frames(core.debug.node(instruction.location))
             if frames and frames[-1].line and frames[-1].place is not shown_for:
                 shown_for = frames[-1].place
-                scopes = [(s, f.place.child("inlinedAt")) for f in frames for s in [*f.place.scopes()][::-1]]
-                depths = {scope: depth for depth, scope in enumerate(scopes)}
-                found = [(depths.get((next(v.node.scopes()), v.call)), v.node, b) for v, b in bound.items()]
-                visible = sorted(
-                    (each for each in found if each[0] is not None), key=lambda each: each[0] or 0
-                )
-                operands = {node.text("name"): self._operand(node, b, block) for _, node, b in visible}
-                core.variables = {name: operand for name, operand in operands.items() if operand}
+                origin = core.origins.of(core.debug.node(instruction.location))
+                assert origin
+                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand)
             yield instruction
 
     def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:
         declared = variable.child("type")
         type_ = declared and declared.unqualified()
-        is_number = type_ and (type_.kind == "DIBasicType" or type_.text("tag") == "DW_TAG_enumeration_type")
+        is_number = scopes.is_number(variable)
         try:
             if not (
                 type_ and is_number and binding.kind == "value" and "DW_OP_deref" not in binding.expression
