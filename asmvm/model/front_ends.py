@@ -21,8 +21,8 @@ class Line(NamedTuple):
     variables: Mapping[str, str] = {}
     """For the debugger, the user's variables before this line, each as an operand of the assembly.
 
-    One whose value is lost is empty. Where several functions of the chain have one name, each is also given as
-    `name@N`, after N calls. An array of tiles that stands for the one in use is also given as `name[]`."""
+    One whose value is lost is empty. Where several functions of the chain have one name, each is also
+    given as `name@N`, after N calls. An array of tiles that stands for the one in use is also `name[]`."""
 
 
 class Translation(NamedTuple):
