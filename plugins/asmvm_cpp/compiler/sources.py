@@ -1,5 +1,6 @@
 """The user's files that a translation unit is made of."""
 
+import functools
 import os
 import re
 from collections.abc import Iterable, Sequence
@@ -71,6 +72,7 @@ def absolute(path: str) -> str:
     return os.path.abspath(os.path.join(os.path.realpath(before + up), after) if up else path)
 
 
+@functools.cache
 def is_users(path: str) -> bool:
     """Whether a file is neither one of our headers nor one of the compiler's."""
     ours = (os.path.join(folder, "") for folder in (toolchain.HEADERS, toolchain.zig().parent))
