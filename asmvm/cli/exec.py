@@ -138,6 +138,7 @@ class _Session:
             machine = self._debug(kernel, inputs, settings | self._settings)
         else:
             machine = start(kernel, inputs, **settings, **self._settings)
+            machine.memory.undefined_stores = {}
         progress.finish(machine)
         sys.stdout.flush()
         return machine

@@ -21,6 +21,8 @@ class GlobalMemory(State):
         """By name, the type and the shape of each array that was given in another form than its buffer's."""
         self.written: dict[Buffer, Array] = {}
         """For each `.inout` buffer that the host has written only in part, a flag for each byte."""
+        self.undefined_stores: dict[tuple[Buffer, str, int], Array] | None = None
+        """If a caller asks: by buffer, file and line, a flag for each byte that was stored undefined."""
         self.version = 0
         """Grows with whatever could end another core's polling."""
 

@@ -42,6 +42,7 @@ def shifted_twice():
         ("in-place", 2.5 * X),
         ("halves", np.r_[X[:64], 2.5 * X[:64]]),
         ("overlap", shifted_twice()),
+        ("half-used", np.r_[2.5 * X[:64], X[64:]]),
         ("event", 6.25 * X),
     ],
 )

@@ -245,6 +245,7 @@ class Contents(State):
         undefined = np.broadcast_to(undefined, region.shape)
         if isinstance(region.owner, Buffer):
             if undefined.any():
+                self._note_undefined_store(region, undefined, moment, shift)
                 self.findings.at(
                     moment, "uninit", lambda: self._reaches_memory(region, undefined, trail, shift, sources)
                 )
@@ -253,6 +254,15 @@ class Contents(State):
             self.written_in_place(region, trail.through(moment))
         else:
             self.fill(region)
+
+    def _note_undefined_store(self, region: Region, undefined: Array, moment: Moment, shift: int) -> None:
+        stores, buffer, place = self.memory.undefined_stores, region.owner, moment.site.location
+        if stores is not None:
+            assert isinstance(buffer, Buffer)
+            if (key := (buffer, place.source.name, place.line)) not in stores:
+                stores[key] = np.zeros(self.memory.arrays[buffer].nbytes, bool)
+            offsets = region.element_offsets()[np.flatnonzero(undefined)] + shift
+            stores[key][offsets[:, None] + np.arange(region.dtype.size)] = True
 
     def _reaches_memory(
         self, region: Region, undefined: Array, trail: Trail, shift: int, sources: Sequence[Region]

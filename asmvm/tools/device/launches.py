@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -57,7 +58,7 @@ class SimulatedDevice(DeviceMemory):
         except KernelError as error:
             if any(each.code == "syntax" for each in error.diagnostics):
                 raise
-            found = error.diagnostics
+            found = [self._numbered(each, launch) for each in error.diagnostics]
         else:
             result = machine.result()
             self.waived.update(result.waived)
@@ -65,16 +66,21 @@ class SimulatedDevice(DeviceMemory):
                 each for each in result.assumptions if "size of an input" not in each
             )
             self._write_back(machine, pointers, launch)
+            found = [self._numbered(each, launch) for each in result.diagnostics]
+            found = [each for each in found if not _withhold(each, machine, pointers)]
             machine.discard()
-            found = result.diagnostics
         for diagnostic in found:
-            diagnostic.notes.append(Note.at(launch.place, f"in launch {self.launches}"))
             self.report(diagnostic)
         if any(each.severity == "error" for each in found):
             # What a faulty kernel left unwritten is no news.
             for argument in launch.arguments:
                 if isinstance(argument, int) and (allocation := self.allocation_at(argument)):
                     allocation.written[:] = True
+
+    def _numbered(self, diagnostic: Diagnostic, launch: Launch) -> Diagnostic:
+        return replace(
+            diagnostic, notes=[*diagnostic.notes, Note.at(launch.place, f"in launch {self.launches}")]
+        )
 
     def _bind(self, kernel: Kernel, launch: Launch) -> tuple[dict[str, Any], list[_Pointer]]:
         inputs: dict[str, Any] = {}
@@ -147,6 +153,31 @@ def _aliases(pointers: list[_Pointer], inputs: dict[str, Any]) -> list[Alias]:
         if owner is not pointer and (length := inputs[buffer.name].size):
             aliases.append(Alias(buffer, owner.buffer, pointer.start - owner.start, length))
     return aliases
+
+
+def _withhold(diagnostic: Diagnostic, machine: Machine, pointers: list[_Pointer]) -> bool:
+    """A store of undefined data does no harm until something reads it, which a whole program shows."""
+    if diagnostic.code != "uninit" or not diagnostic.message.startswith("this stores"):
+        return False
+    assert machine.checker
+    by_name = {pointer.buffer.name: pointer for pointer in pointers}
+    stores = [
+        (by_name[buffer.name], machine.checker.histories[buffer], undefined)
+        for (buffer, *place), undefined in (machine.memory.undefined_stores or {}).items()
+        if place == [diagnostic.file, diagnostic.line]
+    ]
+    # Within a launch, what was stored counts as defined, so a buffer that is also read cannot wait.
+    allocations = [pointer.allocation for pointer in pointers]
+    if not stores or any(
+        history.reads.end or history.buffer.signal or allocations.count(pointer.allocation) > 1
+        for pointer, history, _ in stores
+    ):
+        return False
+    for (_, allocation, start), _, undefined in stores:
+        flags = np.pad(undefined, (start, allocation.data.size - start - undefined.size))
+        allocation.written &= ~flags
+        allocation.withheld.append((diagnostic, flags))
+    return True
 
 
 def _in_padding(pointer: _Pointer, excess: int, *, writes: bool) -> Fault:

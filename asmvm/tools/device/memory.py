@@ -3,7 +3,7 @@
 import bisect
 from collections import Counter
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -46,6 +46,8 @@ class Allocation:
     freed_at: Location | None = None
     pending: list[Use] = field(default_factory=list)
     """The uses that the host has not waited for."""
+    withheld: list[tuple[Diagnostic, Array]] = field(default_factory=list)
+    """Reports of undefined data that a launch stored, with its bytes. They count once those are copied."""
 
     @property
     def note(self) -> Note:
@@ -93,7 +95,7 @@ class DeviceMemory:
             return False
         self._use_all(allocation, self.streams.enqueue("free", place, None), 0, allocation.size, writes=True)
         allocation.data = allocation.written = np.zeros(0, "u1")
-        allocation.freed_at, allocation.pending = place, []
+        allocation.freed_at, allocation.pending, allocation.withheld = place, [], []
         self._in_use -= allocation.size
         return True
 
@@ -179,7 +181,14 @@ class DeviceMemory:
             return None
         allocation, start = found
         self._use_all(allocation, self.streams.enqueue("copy", place, stream), start, size, writes=False)
-        return allocation, slice(start, start + size)
+        span = slice(start, start + size)
+        for diagnostic, undefined in allocation.withheld:
+            if (undefined[span] & ~allocation.written[span]).any():
+                notes = [*diagnostic.notes, Note.at(place, "this copy takes some of them")]
+                self.report(replace(diagnostic, notes=notes))
+        for _, undefined in allocation.withheld:
+            allocation.written[span] |= undefined[span]
+        return allocation, span
 
     def _store(
         self,

@@ -18,7 +18,7 @@ int main(int, char** words) {
     aclrtCreateEvent(&event);
     aclrtMalloc((void**)&x, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMalloc((void**)&z, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
-    aclrtMemcpy(x, sizeof host, host, sizeof host / (does("half-input") ? 2 : 1), ACL_MEMCPY_HOST_TO_DEVICE);
+    aclrtMemcpy(x, sizeof host, host, sizeof host / (does("half-input") || does("half-used") ? 2 : 1), ACL_MEMCPY_HOST_TO_DEVICE);
     if (does("in-place")) z = x;
     if (does("crash")) x[0] = 1;
     if (does("spin")) {
@@ -36,7 +36,7 @@ int main(int, char** words) {
 
     if (!does("no-wait")) aclrtSynchronizeStream(stream);
     if (does("freed")) aclrtFree(z);
-    aclrtMemcpy(host, sizeof host, z + does("past-end"), sizeof host, ACL_MEMCPY_DEVICE_TO_HOST);
+    aclrtMemcpy(host, sizeof host, z + does("past-end"), does("half-used") ? 256 : 512, ACL_MEMCPY_DEVICE_TO_HOST);
     for (float each : host) std::printf("%g ", each);
     return does("fail") * 7;
 }
