@@ -9,4 +9,5 @@
 #include <asmvm/pto/vectors.hpp>
 #include <asmvm/pto/cube.hpp>
 #include <asmvm/pto/pipes.hpp>
+#include <asmvm/pto/manual_pipe.hpp>
 #include <asmvm/pto/irregular.hpp>

@@ -75,7 +75,7 @@ ASMVM_INLINE void fill_from_cube(Pipe& pipe, T& tile) {
         Tile<TileType::Vec, Element, T::Rows / down, T::Cols / across, by_rows ? BLayout::RowMajor : BLayout::ColMajor, DYNAMIC, DYNAMIC,
              Config::LayoutMode == LayoutMode_t::NZ2NZ ? SLayout::RowMajor : SLayout::NoneBox>
             slot(tile.GetValidRow() / down, tile.GetValidCol() / across);
-        TASSIGN(slot, direct_slot(pipe, pipe.prod, true));
+        pipe.prod.place(slot, direct_slot(pipe, pipe.prod, true));
         move_tile<Config::Phase, mode, Config::ReluMode>(slot, tile);
     } else if constexpr (!by_rows) {
         not_modelled("this layout of a slot in global memory");
@@ -94,7 +94,7 @@ ASMVM_INLINE void fill_from_vector(Pipe& pipe, T& tile, int core) {
         constexpr int rows = T::Rows * down, columns = T::Cols * across;
         // The bytes keep their layout, in a slot that is as high as the two parts together.
         Tile<TileType::Mat, typename T::DType, rows, columns, T::BFractal, rows, columns, T::SFractal> slot;
-        TASSIGN(slot, direct_slot(pipe, pipe.prod, false));
+        pipe.prod.place(slot, direct_slot(pipe, pipe.prod, false));
         TINSERT(slot, tile, (down - 1) * core * tile.GetValidRow(), (across - 1) * core * tile.GetValidCol());
     } else {
         emit("TSTORE", slot_for<typename T::DType, Split>(pipe, pipe.prod, tile, core), tile);

@@ -65,14 +65,52 @@ struct RingEnd {
     ASMVM_INLINE void setEntryOffset(int bytes) { entryOffset = bytes; }
 };
 
-}  // namespace asmvm
-
-namespace pto {
-
 #define ASMVM_SWITCH(Name)                                              \
     bool is##Name = true;                                               \
     ASMVM_INLINE void set##Name##Status(bool is_on) { is##Name = is_on; } \
     ASMVM_INLINE bool get##Name##Status() const { return is##Name; }
+
+// A slot is announced on `Id`, and given back on the next id. The ends do nothing on the other kind of core.
+template <bool IsHere, int Id>
+struct Producer : RingEnd {
+    ASMVM_SWITCH(Allocate) ASMVM_SWITCH(Record)
+    bool was_split = true;
+    // Reports call a slot in the other core's memory by the name of the pipe.
+    long long identity = asmvm_new_tile();
+
+    template <class T>
+    ASMVM_INLINE void place(T& slot, long long address) const { slot.identity = identity, slot.address = address; }
+
+    template <pto::TileSplitAxis Split = pto::TILE_UP_DOWN>
+    ASMVM_INLINE void allocate() const {
+        if constexpr (IsHere) await_other_kind(FILLING_PIPE, Id + 1, Split != pto::TILE_NO_SPLIT);
+    }
+    template <pto::TileSplitAxis Split = pto::TILE_UP_DOWN>
+    ASMVM_INLINE void record() {
+        was_split = Split != pto::TILE_NO_SPLIT;
+        if constexpr (IsHere) signal_other_kind(FILLING_PIPE, Id, Split != pto::TILE_NO_SPLIT);
+    }
+};
+
+template <bool IsHere, bool IsDirect, int Id>
+struct Consumer : RingEnd {
+    ASMVM_SWITCH(Wait) ASMVM_SWITCH(Free)
+
+    // For slots in global memory, the library waits on whichever core calls it.
+    template <pto::TileSplitAxis Split = pto::TILE_UP_DOWN>
+    ASMVM_INLINE void wait() const {
+        if constexpr (IsHere || !IsDirect) await_other_kind(reading_pipe(IsDirect), Id, Split != pto::TILE_NO_SPLIT);
+    }
+    template <pto::TileSplitAxis Split = pto::TILE_UP_DOWN>
+    ASMVM_INLINE void free() const {
+        if constexpr (IsHere) signal_other_kind(freeing_pipe(IsDirect), Id + 1, Split != pto::TILE_NO_SPLIT);
+    }
+};
+#undef ASMVM_SWITCH
+
+}  // namespace asmvm
+
+namespace pto {
 
 template <uint8_t FlagID, uint8_t DirType, uint32_t SlotSize, uint32_t SlotNum, uint32_t LocalSlotNum = 2, bool IsNoSplit = false,
           bool UsesUnitFlag = false>
@@ -85,7 +123,7 @@ struct TPipe {
     static constexpr bool produces = asmvm::ON_CUBE ? !is_v2c : asmvm::ON_VECTOR && !is_c2v;
     static constexpr bool consumes = asmvm::ON_CUBE ? !is_c2v : asmvm::ON_VECTOR && !is_v2c;
     static constexpr uint32_t SyncPeriod = SlotNum > 2 ? SlotNum / 2 : SlotNum;
-    // A slot is announced on one id and given back on the next. With both directions, those to the cube come second.
+    // With both directions, the ids of the way to the cube core come second.
     static constexpr int sending_id = FlagID + 2 * (is_both && !asmvm::ON_CUBE), receiving_id = FlagID + 2 * (is_both && asmvm::ON_CUBE);
     static_assert(SlotNum > 0, "a TPipe has at least one slot");
     static_assert(FlagID + (is_both ? 3 : 1) < 16, "a TPipe takes two ids for each direction, and the last id is 15");
@@ -93,39 +131,9 @@ struct TPipe {
     static ASMVM_INLINE constexpr bool shouldWaitFree(uint32_t index) { return index >= SlotNum && index % SyncPeriod == 0; }
     static ASMVM_INLINE constexpr bool shouldNotifyFree(uint32_t index) { return index % SyncPeriod == SyncPeriod - 1; }
 
-    struct Producer : asmvm::RingEnd {
-        ASMVM_SWITCH(Allocate) ASMVM_SWITCH(Record)
-        bool was_split = !IsNoSplit;
-
-        template <TileSplitAxis Split = TILE_UP_DOWN>
-        ASMVM_INLINE void allocate() const {
-            if constexpr (produces) asmvm::await_other_kind(asmvm::FILLING_PIPE, sending_id + 1, Split != TILE_NO_SPLIT);
-        }
-        template <TileSplitAxis Split = TILE_UP_DOWN>
-        ASMVM_INLINE void record() {
-            was_split = Split != TILE_NO_SPLIT;
-            if constexpr (produces) asmvm::signal_other_kind(asmvm::FILLING_PIPE, sending_id, Split != TILE_NO_SPLIT);
-        }
-    };
-
-    struct Consumer : asmvm::RingEnd {
-        ASMVM_SWITCH(Wait) ASMVM_SWITCH(Free)
-
-        template <TileSplitAxis Split = TILE_UP_DOWN>
-        ASMVM_INLINE void wait() const {
-            constexpr pipe_t pipe = asmvm::reading_pipe(is_direct);
-            if constexpr (consumes || !is_direct) asmvm::await_other_kind(pipe, receiving_id, Split != TILE_NO_SPLIT);
-        }
-        template <TileSplitAxis Split = TILE_UP_DOWN>
-        ASMVM_INLINE void free() const {
-            constexpr pipe_t pipe = asmvm::freeing_pipe(is_direct);
-            if constexpr (consumes) asmvm::signal_other_kind(pipe, receiving_id + 1, Split != TILE_NO_SPLIT);
-        }
-    };
-
     RingFiFo fifo;
-    Producer prod;
-    Consumer cons;
+    asmvm::Producer<produces, sending_id> prod;
+    asmvm::Consumer<consumes, is_direct, receiving_id> cons;
 
     ASMVM_INLINE explicit TPipe(void* slots, uint32_t in_ub, uint32_t in_l1) : fifo{slots, in_ub, in_l1} {
         if constexpr (!is_c2v && !is_v2c && !is_both) asmvm_not_modelled("this direction of a TPipe");
@@ -144,6 +152,5 @@ struct TPipe {
         }
     }
 };
-#undef ASMVM_SWITCH
 
 }  // namespace pto
