@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from asmvm.plugin import Architecture, Fault, Untranslatable
 from asmvm_cpp.compiler import entries
+from asmvm_cpp.compiler.index import SYMBOL
 from asmvm_cpp.compiler.modules import compile_module
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.compiler.specialising import specialise
@@ -86,5 +87,5 @@ def _body(ir: str, symbol: str) -> str:
     """The entry's instructions and the constants that they use, without what only numbers them."""
     [start] = (found.end() for found in re.finditer(rf"\ndefine [^@\n]*@{re.escape(symbol)}\(.*", ir))
     body = _WITHOUT_EFFECT.sub("", ir[start : ir.index("\n}", start)])
-    constants = dict(re.findall(rf"^{entries.SYMBOL} = (.*?)(?:, !dbg .*)?$", ir, re.MULTILINE))
-    return re.sub(entries.SYMBOL, lambda found: constants.get(found[1], found[0]), body)
+    constants = dict(re.findall(rf"^{SYMBOL} = (.*?)(?:, !dbg .*)?$", ir, re.MULTILINE))
+    return re.sub(SYMBOL, lambda found: constants.get(found[1], found[0]), body)

@@ -5,11 +5,9 @@ import re
 from typing import NamedTuple
 
 from asmvm.plugin import Fault, wording
+from asmvm_cpp.compiler.index import SYMBOL, index_of
 from asmvm_cpp.compiler.sources import is_users
 
-SYMBOL = r'@("[^"\n]*"|[\w.$-]+)'
-_DEFINITION = re.compile(rf"^define ([^@\n]*){SYMBOL}(\(.*) \{{\n((?:.+\n|\n)*?)\}}$", re.MULTILINE)
-_NODE = re.compile(r"^(!\d+) = (?:distinct )?!DI(?:Subprogram|File|Namespace)\((.*)\)$", re.MULTILINE)
 _LISTED = 12
 # The debug information spells the arguments of a template without their aliases.
 _ALIASES = {
@@ -40,10 +38,11 @@ class Function(NamedTuple):
 
 def functions_of(module: str) -> list[Function]:
     """Those that the user's files define."""
-    nodes = dict(_NODE.findall(module))
+    index = index_of(module)
+    nodes = index.items
 
     def field(node: str, name: str) -> str:
-        found = re.search(rf'\b{name}: (?:"([^"]*)"|(!\d+))', nodes.get(node, ""))
+        found = re.search(rf'[( ]{name}: (?:"([^"]*)"|(!\d+))', nodes.get(node, ""))
         return _unescaped(found[1] or found[2] or "") if found else ""
 
     def qualified(node: str) -> str:
@@ -51,12 +50,13 @@ def functions_of(module: str) -> list[Function]:
         return "::".join(filter(None, (outer, field(node, "name"))))
 
     found, used = [], set()
-    for linkage, symbol, rest, body in _DEFINITION.findall(module):
+    for symbol, text in index.functions.items():
+        linkage, _, rest = text[: text.index("\n")].partition("@")
         node = "".join(re.findall(r"!dbg (!\d+)", rest))
         file = field(node, "file")
         path = os.path.join(field(file, "directory"), field(file, "filename"))
         if field(node, "name") and is_users(path) and "DIFlagArtificial" not in nodes[node]:
-            used |= set(re.findall(SYMBOL, body)) - {symbol}
+            used |= set(re.findall(SYMBOL, text)) - {symbol}
             is_exported = not re.search("internal|linkonce", linkage)
             found.append(Function(symbol, qualified(node), 'section "asmvm_kernel"' in rest, is_exported))
     return [each._replace(is_root=each.is_root and each.symbol not in used) for each in found]

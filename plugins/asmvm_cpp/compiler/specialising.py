@@ -5,17 +5,15 @@ import re
 
 from asmvm.plugin import Fault, limits, wording
 from asmvm_cpp.compiler import cache, toolchain
-from asmvm_cpp.compiler.entries import SYMBOL
+from asmvm_cpp.compiler.index import SYMBOL, index_of
 
 _PASSES = "-O2 -fno-unroll-loops -fno-builtin -disable-free -mllvm -enable-load-pre=false"
 _LINKAGE = (
     r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) )*"
 )
 _HEAD = re.compile(rf"^define {_LINKAGE}([^@\n]*){SYMBOL}(\(.*?) (#\d+)(.*)$", re.MULTILINE)
+_COMDAT = re.compile(r", comdat(?:\([^)]*\))?(?=, align)")
 _PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
-_KEPT_ALIVE = re.compile(r"^@llvm\.(?:compiler\.)?used = .*$", re.MULTILINE)
-# Most of a small kernel's debug information would be the `using` declarations of the standard headers.
-_IMPORTS = re.compile(r", imports: !\d+")
 _ARRAY_CONSTRUCTION = re.compile(r"^  br i1 %arrayctor\.done.*", re.MULTILINE)
 _UNROLLED = 1 << 30
 """A number for metadata that no module reaches."""
@@ -24,7 +22,9 @@ _ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
 
 def specialise(module: str, entry: str) -> str:
     flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
-    text = _with_arrays_unrolled(_inlinable(module, entry))
+    # Without its initialiser, a variable outside any function would be taken for a constant zero.
+    reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
+    text = _with_arrays_unrolled(_inlinable(reached, entry))
 
     def optimise() -> str:
         outcome = toolchain.clang(flags, text)
@@ -50,7 +50,7 @@ def _inlinable(module: str, entry: str) -> str:
         )
 
     module = _ATTRIBUTES.sub(lambda found: re.sub(r" (?:noinline|optnone)\b", "", found[0]), module)
-    return _HEAD.sub(head, _KEPT_ALIVE.sub("", _IMPORTS.sub("", module)))
+    return _HEAD.sub(head, _COMDAT.sub("", module))
 
 
 def _with_arrays_unrolled(module: str) -> str:
