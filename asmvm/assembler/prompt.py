@@ -40,6 +40,10 @@ class Prompt:
         names = (name for scope in chain for name in (*scope.symbols, *scope.arguments, *scope.macros))
         return {name for name in names if name.isidentifier()}
 
+    def variables(self) -> list[str]:
+        """Those of a front end's language, or the parameters of a macro."""
+        return [name for name in self._scope.arguments if name.isidentifier()]
+
     def number(self, text: str) -> Expr:
         return Resolver(self._builder).number(self._term(text))
 

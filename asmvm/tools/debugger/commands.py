@@ -193,6 +193,12 @@ def _registers(console: Console) -> None:
     console.view(values.registers)
 
 
+@_command(_QUERIES, "locals")
+def _locals(console: Console) -> None:
+    """The variables of a C++ kernel that are in scope."""
+    console.view(values.variables)
+
+
 @_command(_QUERIES, "pipes")
 def _pipes(console: Console) -> None:
     """Each pipe's queue, and who waits for what."""
@@ -241,9 +247,10 @@ def _where(console: Console) -> None:
 
 @_command(_QUERIES, "info [TOPIC]", "i", r"(\w+)?")
 def _info(console: Console, topic: str | None) -> None:
-    """As in gdb: breakpoints, registers or threads."""
+    """As in gdb: breakpoints, registers, locals or threads."""
     topics = {"breakpoints": _points, "watchpoints": _points, "points": _points, "registers": _registers}
     topics |= dict.fromkeys(("threads", "cores"), lambda console: _core(console, None))
+    topics |= {"locals": _locals}
     if not (matches := [name for name in topics if name.startswith(topic or "")]):
         raise Fault("input", f"there is no topic `{topic}`", help=f"write {wording.listing(topics, 'or')}")
     topics[matches[0]](console)

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 import numpy as np
 
 from asmvm import registry
+from asmvm.assembler.prompt import Prompt
 from asmvm.checks.races.last_writer import Author
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.symbols import MaskRegister, Parameter, Register, VectorRegister
+from asmvm.program.results import KernelError
 from asmvm.tools.debugger import heatmap, queries
 from asmvm.tools.debugger.heatmap import Line
 from asmvm.tools.debugger.places import Focus
@@ -96,6 +98,20 @@ def registers(focus: Focus) -> list[Line]:
             on = f"{np.count_nonzero(lanes)} on" if isinstance(symbol, MaskRegister) else ""
             rows.append((name, f"{symbol.dtype} x {lanes.size}", f"{first} ...", on))
     return phrases.table(rows) or [phrases.line("the program declares no registers")]
+
+
+def variables(focus: Focus) -> list[Line]:
+    rows = []
+    for name in Prompt(focus.machine.program, focus.core.pc, focus.depth).variables():
+        try:
+            seen = queries.read(focus, name)
+        except (Fault, KernelError):
+            rows.append((name, "not known here"))
+        else:
+            rows.append((name, seen.title or phrases.decimal(seen.values[()])))
+    return phrases.table(rows) or [
+        phrases.line("there are no variables here; `registers` lists the registers")
+    ]
 
 
 def _title(seen: Reading) -> Line:
