@@ -20,6 +20,8 @@ from asmvm.syntax.statements import STATEMENTS
 
 Value = Expr | DType
 
+_F64 = DType("f64", np.float64)
+"""Expressions have it but no storage does, so only `bitcast` takes its name."""
 
 _VENDOR_SPELLING = re.compile(
     r"""(?: (?:\w+::)* (?:PIPE|CAST|DSB)_     # PIPE_V, RoundMode::CAST_RINT
@@ -230,7 +232,8 @@ class Resolver:
         return Const(int(any(wanted in registry.types_of(form, arch) for form in forms)))
 
     def _bitcast(self, depth: int, to: Term, term: Term) -> Expr:
-        dtype, value, symbol = self.dtype(to, depth), self.number(term, depth), term.symbol()
+        dtype = _F64 if to.word == _F64.name and not to.symbol() else self.dtype(to, depth)
+        value, symbol = self.number(term, depth), term.symbol()
         source = dtype.bits
         if isinstance(symbol, Register | Parameter) and symbol.dtype.size == dtype.size and value.is_float:
             source = symbol.dtype.numpy
@@ -251,7 +254,7 @@ class Resolver:
 
 def operate(name: str, operator: arithmetic.Operator, operands: Sequence[Expr]) -> Expr:
     if not any(operand.is_float for operand in operands):
-        return apply(operator.on_integers, *operands)
+        return apply(operator.on_integers, *operands, is_float=operator.is_real)
     if operator.on_floats is None:
         raise Fault(
             "operand", f"`{name}` takes integers", help="convert with `i64(...)` or `bitcast(u32, ...)`"

@@ -15,6 +15,8 @@ class Operator(NamedTuple):
     on_floats: Callable[..., Any] | None = None
     is_test: bool = False
     """Whether the result is 0 or 1 whatever the operands are."""
+    is_real: bool = False
+    """Whether the result is a float whatever the operands are."""
 
 
 def _add(a: int, b: int) -> int:
@@ -46,6 +48,10 @@ def _divide_floats(a: float, b: float) -> float:
 
 def _remainder_of_floats(a: float, b: float) -> float:
     return math.fmod(a, b) if b and not math.isinf(a) else math.nan
+
+
+def _square_root(a: float) -> float:
+    return math.nan if a < 0 else math.sqrt(a)
 
 
 def _shift_count(count: int) -> int:
@@ -106,6 +112,7 @@ FUNCTIONS = {
     "min": Operator(2, lambda a, b: a if a < b else b, _of_floats(min)),
     "max": Operator(2, lambda a, b: a if a > b else b, _of_floats(max)),
     "abs": Operator(1, lambda a: wrap64(abs(a)), abs),
+    "sqrt": Operator(1, _square_root, _square_root, is_real=True),
     "ceildiv": Operator(2, _divide_up),
     "align_up": Operator(2, lambda a, b: _multiply(_divide_up(a, b), b)),
     "udiv": _unsigned(_divide),

@@ -1,5 +1,6 @@
 """The debug information of a module. A node is parsed only when it is asked for."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -56,7 +57,7 @@ class Node:
             yield scope
             scope = None if scope.kind == "DISubprogram" else scope.child("scope")
 
-    @property
+    @functools.cached_property
     def path(self) -> str:
         """Of its file, as the compiler was given it or below the compiler's working folder."""
         file = self.child("file")

@@ -39,6 +39,9 @@ class Graph:
             second = self.dominator[second]
         return first is second
 
+    def goes_back(self, block: Block) -> bool:
+        return any(self.rank[successor] <= self.rank[block] for successor in block.successors)
+
     def _find_dominators(self) -> None:
         """By the iteration of Cooper, Harvey and Kennedy."""
         before = None

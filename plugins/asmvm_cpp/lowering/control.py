@@ -32,6 +32,11 @@ class _Open(NamedTuple):
     """Where a `BREAK` leads."""
     origin: Origin
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether its `FOR` stands for the test at its end."""
+        return self.count is not None and self.count.ends_loop
+
 
 def lower_function(core: Lowering) -> None:
     graph = Graph(core.function)
@@ -45,7 +50,7 @@ def _keep_values_that_cross_loops(core: Lowering, graph: Graph) -> None:
         loop = graph.innermost.get(instruction.block)
         if any(graph.innermost.get(user.block) is not loop for user in instruction.users):
             core.needs_register.add(instruction)
-        if instruction in core.needs_register and not terms.fits_register(instruction.type):
+        if instruction in core.needs_register and not terms.is_number(instruction.type):
             core.needs_register.update(instruction.operands)
 
 
@@ -58,7 +63,8 @@ class _Writer:
     def __init__(self, core: Lowering, graph: Graph) -> None:
         self.core, self.graph, self.variables = core, graph, Variables(core, graph)
         self.open: list[_Open] = []
-        self.labels: dict[Block, str] = {}
+        self.labels: dict[Block | Loop, str] = {}
+        """That of a loop starts its next trip."""
         self.phi_registers: dict[Instruction, str] = {}
         self.starts: dict[Instruction, str] = {}
         """The first value of each phi of a loop that has one way in."""
@@ -85,13 +91,7 @@ class _Writer:
             left is not None
             and is_leaf
             and any(source in left.latches for source, _ in left.exits)
-            and not any(
-                source in graph.loops[h].latches
-                for source in [dominator]
-                for h in source.successors
-                if h in graph.loops
-            )
-            and all(graph.rank[each] > graph.rank[block] for each in block.successors)
+            and not any(graph.goes_back(each) for each in (dominator, block))
         )
         if len(self._ways_in(block)) == 1 and (left is None or is_early_exit):
             self.nested.add((dominator, block))
@@ -113,8 +113,8 @@ class _Writer:
                 left += reversed(self.after[block])
                 left += self._block(block, left[-1])
 
-    def _label(self, block: Block) -> None:
-        self.core.emit(lambda: f"{self.labels[block]}:" if block in self.labels else "")
+    def _label(self, place: Block | Loop) -> None:
+        self.core.emit(lambda: f"{self.labels[place]}:" if place in self.labels else "")
 
     def _block(self, block: Block, follow: Block) -> list[Block]:
         """Returns the block to write next, if it leaves that to the caller."""
@@ -122,7 +122,7 @@ class _Writer:
         for instruction in self.variables.through(block):
             with core.at(core.origin_of(instruction)):
                 if instruction.opcode == "phi":
-                    core.terms.setdefault(instruction, self._register(instruction))
+                    self._register(instruction)
                 elif instruction is block.terminator:
                     return self._leave(block, follow)
                 else:
@@ -131,7 +131,7 @@ class _Writer:
 
     def _leave(self, block: Block, follow: Block) -> list[Block]:
         core, branch = self.core, block.terminator
-        if self.open and (current := self.open[-1]).count and block in current.loop.latches:
+        if self.open and (current := self.open[-1]).is_counted and block in current.loop.latches:
             core.origin = current.origin
             if current.after and len(current.loop.exits) > 1:
                 self._copy(block, current.after)
@@ -214,9 +214,10 @@ class _Writer:
         elif current and target in (current.loop.header, current.after):
             self.core.emit("BREAK" if target is current.after else "CONTINUE")
         else:
-            if target not in self.labels:
-                self.labels[target] = self.core.names.claim(target.name)
-            self.core.emit(f"JMP {self.labels[target]}")
+            place = next((each.loop for each in self.open if each.loop.header is target), target)
+            if place not in self.labels:
+                self.labels[place] = self.core.names.claim(target.name)
+            self.core.emit(f"JMP {self.labels[place]}")
 
     def _register(self, phi: Instruction) -> str:
         if phi not in self.phi_registers:
@@ -232,7 +233,8 @@ class _Writer:
             self.starts |= {phi: core.term(incoming(phi, source)) for phi in target.phis}
             return
         counters = [each.count.phi for each in self.open if each.count]
-        copies = {self._register(p): core.term(incoming(p, source)) for p in target.phis if p not in counters}
+        phis = {self._register(phi): phi for phi in target.phis if phi not in counters}
+        copies = {register: core.term(incoming(phi, source)) for register, phi in phis.items()}
         reads = {register: set(re.findall(r"\w+", term)) - {register} for register, term in copies.items()}
         while copies:
             needed = set().union(*(reads[register] for register in copies))
@@ -242,44 +244,49 @@ class _Writer:
                         core.assign(register, term)
             else:
                 register = next(each for each in copies if reads[each] & copies.keys())
-                spare = core.register(f"{register}_next", core.registers[register])
-                core.assign(spare, copies[register])
-                copies[register], reads[register] = spare, set()
+                spare = Instruction(phis[register].type, name=f"{register}_next")
+                core.assign(core.result(spare), copies[register])
+                copies[register], reads[register] = core.term(spare), set()
 
     def _loop(self, loop: Loop, follow: Block) -> None:
-        core, latch, phis = self.core, loop.latches[0], loop.header.phis
+        core, latch = self.core, loop.latches[0]
         origin, is_written_by_user = self._origin(loop)
         count = None
         with core.at(origin):
-            ways_in = [self.graph.rank[each] for each in self._ways_in(loop.header)]
-            if self.graph.innermost[latch] is loop and max(ways_in) < self.graph.rank[loop.header]:
-                count = count_of(core, loop, {p: self.starts.get(p) or self._start(loop, p) for p in phis})
-            if count and not (is_written_by_user or count.phi in core.variable_names):
-                count = None
-            for phi in phis:
+            count = self._count(loop, is_written_by_user=is_written_by_user)
+            for phi in loop.header.phis:
                 if phi in self.starts and not (count and phi is count.phi):
                     core.assign(self._register(phi), self.starts[phi])
-        after: Block | None = follow
-        if count:
-            [exit_] = (each for each in latch.successors if each is not loop.header)
-            # With other exits, the last trip assigns the exit's phis itself, unless they are still in use.
-            is_forward = self.graph.rank[exit_] > self.graph.rank[latch]
-            after = exit_ if is_forward and exit_ not in self.graph.loops else None
-        with core.at(origin):
             self._label(loop.header)
             core.emit(self._heading(count) if count else "WHILE 1")
-        self.open.append(_Open(loop, count, after, origin))
+        current = _Open(loop, count, follow, origin)
+        if current.is_counted:
+            [exit_] = (each for each in latch.successors if each is not loop.header)
+            # With other exits, every trip assigns the exit's phis, unless they may still be in use.
+            is_forward = self.graph.rank[exit_] > self.graph.rank[latch] and exit_ not in self.graph.loops
+            current = current._replace(after=exit_ if is_forward else None)
+        self.open.append(current)
         with self._indented():
-            with core.at(origin):
-                self._keep_phis(loop, count)
+            if current.is_counted:
+                with core.at(origin):
+                    self._keep_phis(loop)
             self.sequence([loop.header], loop.header, loop)
+            self._label(loop)
         self.open.pop()
         with core.at(origin):
             core.emit("ENDFOR" if count else "ENDWHILE")
-            if count:
-                if not (after and len(loop.exits) > 1):
+            if current.is_counted:
+                if not (current.after and len(loop.exits) > 1):
                     self._copy(latch, exit_)
                 self._jump(exit_, follow)
+
+    def _count(self, loop: Loop, *, is_written_by_user: bool) -> Count | None:
+        graph = self.graph
+        if any(graph.rank[each] > graph.rank[loop.header] for each in self._ways_in(loop.header)):
+            return None
+        starts = {phi: self.starts.get(phi) or self._start(loop, phi) for phi in loop.header.phis}
+        count = count_of(self.core, loop, starts, has_own_latch=graph.innermost[loop.latches[0]] is loop)
+        return count if count and (is_written_by_user or count.phi in self.core.variable_names) else None
 
     def _start(self, loop: Loop, phi: Instruction) -> str:
         """A constant if every way in gives the same, and otherwise the register that they assign."""
@@ -310,24 +317,22 @@ class _Writer:
         bounds = count.start, count.stop, *([count.step] if count.step != "1" else [])
         return f"FOR {counter}, {', '.join(map(terms.bare, bounds))}"
 
-    def _keep_phis(self, loop: Loop, count: Count | None) -> None:
+    def _keep_phis(self, loop: Loop) -> None:
         """A `FOR` moves its phis on before it knows that it ends, so what is read after it is a copy."""
         core = self.core
 
         def is_read_after(value: Value) -> bool:
             return isinstance(value, Instruction) and any(
-                user.block not in loop.blocks or (not terms.fits_register(user.type) and is_read_after(user))
+                user.block not in loop.blocks or (not terms.is_number(user.type) and is_read_after(user))
                 for user in value.users
-                if user.opcode != "phi" or terms.fits_register(user.type)
+                if user.opcode != "phi" or terms.is_number(user.type)
             )
 
-        for phi in loop.header.phis if count else []:
+        for phi in loop.header.phis:
             self._register(phi)
             if is_read_after(phi):
                 carried = core.term(phi)
                 core.assign(core.result(phi), carried)
-            else:
-                core.needs_register.discard(phi)
 
     @contextmanager
     def _indented(self) -> Iterator[None]:

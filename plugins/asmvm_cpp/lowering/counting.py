@@ -26,6 +26,8 @@ class Count(NamedTuple):
     """Whether the counter may leave the signed range of the phi's type."""
     condition: str = "1"
     """It holds unless the loop never ends, or ends only after its counter has overflowed."""
+    ends_loop: bool = True
+    """If not, it only counts, and the loop's own branches leave it."""
 
 
 class _Induction(NamedTuple):
@@ -46,8 +48,45 @@ def incoming(phi: Instruction, block: Block) -> Value:
     return phi.operands[phi.blocks.index(block)]
 
 
-def count_of(core: Lowering, loop: Loop, carried: dict[Instruction, str]) -> Count | None:
+def count_of(
+    core: Lowering, loop: Loop, carried: dict[Instruction, str], *, has_own_latch: bool
+) -> Count | None:
     """`carried` has the value that each phi of the header starts with."""
+    bounded = _bounded(core, loop, carried) if has_own_latch else None
+    return bounded or next(filter(None, (_unbounded(core, loop, *each) for each in carried.items())), None)
+
+
+def _addition(loop: Loop, phi: Instruction) -> tuple[Instruction, Value] | None:
+    """What steps a phi on every way back, and the step, if that is the same on each trip."""
+    stepped, *others = {incoming(phi, latch) for latch in loop.latches}
+    if (
+        others
+        or not isinstance(stepped, Instruction)
+        or stepped.opcode != "add"
+        or phi not in stepped.operands
+    ):
+        return None
+    step = stepped.operands[stepped.operands[0] is phi]
+    return (stepped, step) if _is_invariant(loop, step) and phi.type.bits > 1 else None
+
+
+def _is_invariant(loop: Loop, value: Value) -> bool:
+    return not isinstance(value, Instruction) or value.block not in loop.blocks
+
+
+def _unbounded(core: Lowering, loop: Loop, phi: Instruction, start: str) -> Count | None:
+    if phi not in core.variable_names or (addition := _addition(loop, phi)) is None:
+        return None
+    stepped, step = addition
+    stride, first = core.constant(step), known(start)
+    is_near = phi.type.bits <= 32 or (first is not None and abs(first) < _FAR // 2)
+    if not (stride and abs(stride) < 1 << 24 and is_near):
+        return None
+    wraps = "nsw" not in stepped.flags and phi.type.bits < 64
+    return Count(phi, start, str(_FAR if stride > 0 else -_FAR), str(stride), wraps, ends_loop=False)
+
+
+def _bounded(core: Lowering, loop: Loop, carried: dict[Instruction, str]) -> Count | None:
     latch, branch = loop.latches[0], loop.latches[0].terminator
     if len(loop.latches) > 1 or branch.opcode != "br" or all(each in loop.blocks for each in branch.blocks):
         return None
@@ -90,19 +129,15 @@ def _induction(
     goes_on_if: bool,
     side: int,
 ) -> _Induction | None:
-    def is_invariant(value: Value) -> bool:
-        return not isinstance(value, Instruction) or value.block not in loop.blocks
-
     tested, bound = test.operands[side], test.operands[1 - side]
     [predicate] = test.flags - {"samesign"}
     relation = predicate[-2:] if goes_on_if else _OPPOSITE[predicate[-2:]]
     relation = _MIRRORED[relation] if side else relation
     for phi, start in carried.items():
-        stepped = incoming(phi, loop.latches[0])
-        if not (isinstance(stepped, Instruction) and stepped.opcode == "add" and phi in stepped.operands):
+        if (addition := _addition(loop, phi)) is None:
             continue
-        step = stepped.operands[stepped.operands[0] is phi]
-        if tested in (phi, stepped) and is_invariant(step) and is_invariant(bound) and phi.type.bits > 1:
+        stepped, step = addition
+        if tested in (phi, stepped) and _is_invariant(loop, bound):
             test_of = relation, predicate[0] == "u", core.term(bound), tested is stepped
             return _Induction(phi, start, core.term(step), stepped.flags, *test_of)
     return None
@@ -160,7 +195,6 @@ def _until_past(induction: _Induction, has_one_exit: bool) -> Count | None:
     # A narrow counter may wrap on purpose, and another exit may be what ends the loop.
     if condition != "1" and (condition == "0" or bits < 32 or not has_one_exit):
         return None
-    stays_signed = (
-        bits == 64 or "nsw" in flags and (known(start) or 0) < 1 << bits - 1 and known(start) is not None
-    )
+    first = known(start)
+    stays_signed = bits == 64 or ("nsw" in flags and first is not None and first < 1 << bits - 1)
     return Count(phi, start, stop, positive_step, is_unsigned and not stays_signed, condition)

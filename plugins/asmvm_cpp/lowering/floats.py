@@ -111,20 +111,20 @@ def _to_integer(core: Lowering, instruction: Instruction) -> None:
 def _bitcast(core: Lowering, instruction: Instruction) -> None:
     [source], type_ = instruction.operands, instruction.type
     term = core.term(source)
-    if type_.name == "double":
-        raise terms.not_modelled("making a `double` from its bits", "use `float`")
-    terms.register_type(type_)
+    if not terms.is_number(type_):
+        raise terms.not_modelled(f"a value of the type `{type_.name}`")
     if source.type.name == "bfloat":
         term = f"(bitcast(i32, {bare(term)}) >> 16)"
     elif source.type.kind == "float":
         term = f"bitcast(i{type_.bits}, {bare(term)})"
     if type_.kind == "float":
-        term = f"bitcast({FLOAT_TYPES[type_.name]}, {bare(term)})"
+        term = f"bitcast({FLOAT_TYPES.get(type_.name, 'f64')}, {bare(term)})"
     core.define(instruction, term)
 
 
 _FUNCTIONS = {
     "fabs": _rule(lambda a: f"abs({bare(a)})"),
+    "sqrt": _rule(lambda a: f"sqrt({bare(a)})", rounds=True),
     "copysign": _rule(_with_sign),
     "trunc": _to_whole("{n}"),
     "floor": _to_whole("{n} - ({x} < {n})"),

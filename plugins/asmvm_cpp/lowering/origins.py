@@ -14,11 +14,14 @@ _PIECE = re.compile(r'"(?:\\.|[^"\\])*"|//|\S')
 class Origins:
     def __init__(self, debug: DebugInfo, read: Callable[[str], Source]) -> None:
         self._debug, self._read = debug, read
+        self._frames: dict[Node | None, list[Frame]] = {}
         self._known: dict[Node | None, Origin | None] = {}
 
     def frames(self, place: Node | None) -> list[Frame]:
         """Those in the user's files, outermost first."""
-        return [frame for frame in self._debug.frames(place) if is_users(frame.path)]
+        if place not in self._frames:
+            self._frames[place] = [frame for frame in self._debug.frames(place) if is_users(frame.path)]
+        return self._frames[place]
 
     def of(self, place: Node | None) -> Origin | None:
         """Nothing if the optimiser has merged the place with another."""

@@ -50,6 +50,7 @@ class Lowering:
         self.variables: Mapping[str, str] = {}
         self.registers: dict[str, str] = {}
         """The type of each."""
+        self._doubles: set[str] = set()
         self.terms: dict[Value, str] = {}
         """Arguments and globals are entered before the code is lowered."""
         self.variable_names: dict[Value, str] = {}
@@ -67,8 +68,8 @@ class Lowering:
 
     def assign(self, register: str, term: str) -> None:
         """The line is left out if nothing reads the register."""
-        text = f"{register} = {terms.bare(term)}"
-        self.code.add(Entry(text, self.origin, self.depth, self.variables, register))
+        value = f"bitcast(i64, {terms.bare(term)})" if register in self._doubles else terms.bare(term)
+        self.code.add(Entry(f"{register} = {value}", self.origin, self.depth, self.variables, register))
 
     def register(self, wanted: str, dtype: str = "i64", shown: str | None = None) -> str:
         """Declares a new one."""
@@ -79,6 +80,11 @@ class Lowering:
     def result(self, instruction: Instruction, dtype: str | None = None) -> str:
         """The register that is to hold an instruction's value."""
         shown = self.variable_names.get(instruction)
+        if dtype is None and instruction.type.name == "double":
+            # No register has that type, so one keeps its bits.
+            self._doubles.add(name := self.register(shown or instruction.name, shown=shown))
+            self.terms[instruction] = f"bitcast(f64, {name})"
+            return name
         dtype = dtype or terms.register_type(instruction.type)
         self.terms[instruction] = self.register(shown or instruction.name, dtype, shown)
         return self.terms[instruction]
@@ -90,7 +96,7 @@ class Lowering:
         """
         is_shared = len(instruction.users) > 1 and not term.isidentifier()
         is_kept = is_shared or len(term) > _LONGEST_TERM or instruction in self.needs_register
-        if is_kept and instruction.block and terms.known(term) is None and instruction.type.name != "double":
+        if is_kept and instruction.block and terms.known(term) is None:
             self.assign(self.result(instruction), term)
         else:
             self.terms[instruction] = term
@@ -103,8 +109,8 @@ class Lowering:
             return self.terms[value]
         if isinstance(value, Global):
             raise terms.not_modelled(f"the address of `{value.name}`")
-        if value.type.name != "double":
-            terms.register_type(value.type)
+        if not terms.is_number(value.type):
+            raise terms.not_modelled(f"a value of the type `{value.type.name}`")
         if isinstance(value, Constant):
             return terms.literal(value.number)
         if isinstance(value, Undefined) or self.program.faults:

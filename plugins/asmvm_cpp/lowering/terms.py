@@ -79,17 +79,18 @@ def signed(term: str, bits: int) -> str:
     return binary(0, "-", term) if bits == 1 else term
 
 
-def fits_register(type_: Type) -> bool:
-    return type_.name in FLOAT_TYPES or (type_.kind in ("int", "ptr") and type_.bits <= 64)
+def is_number(type_: Type) -> bool:
+    """Whether a term can stand for its values."""
+    return type_.is_scalar and type_.bits <= 64
 
 
 def register_type(type_: Type) -> str:
-    """The type of the register that holds a value."""
-    if fits_register(type_):
-        return FLOAT_TYPES.get(type_.name, "i64")
+    """The type of the register that a value is loaded into."""
     if type_.name == "double":
-        raise not_modelled("keeping a `double` in a variable", "use `float`")
-    raise not_modelled(f"a value of the type `{type_.name}`")
+        raise not_modelled("a `double` in memory or as a parameter", "use `float`")
+    if not is_number(type_):
+        raise not_modelled(f"a value of the type `{type_.name}`")
+    return FLOAT_TYPES.get(type_.name, "i64")
 
 
 def extreme(which: str, a: str, b: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asmvm.plugin import Fault
 from asmvm_cpp.compiler.sources import is_users
-from asmvm_cpp.ir.debug import Node
+from asmvm_cpp.ir.debug import Frame, Node
 from asmvm_cpp.ir.graph import Graph
 from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Undefined, Value
 from asmvm_cpp.lowering import terms
@@ -25,18 +25,22 @@ _OPERATORS |= {"shl": "<<", "shra": ">>", "eq": "==", "ne": "!="}
 
 
 class _Variable(NamedTuple):
+    name: str
     node: Node
     call: Node | None
     """Which inlined copy of its function it belongs to."""
 
 
 _Bound = dict[_Variable, Binding]
+_Scope = tuple[Node | None, Node | None]
+"""A block of the source, and the inlined call that it is in."""
 
 
 class Variables:
     def __init__(self, core: Lowering, graph: Graph) -> None:
         self.core, self.graph = core, graph
         self.records: dict[Instruction, _Bound] = {}
+        self.declared: dict[_Scope, dict[_Variable, None]] = {}
         for instruction in core.function.instructions():
             for binding in instruction.bindings:
                 self._record(instruction, binding)
@@ -45,7 +49,9 @@ class Variables:
     def _record(self, instruction: Instruction, binding: Binding) -> None:
         node, place = self.core.debug.node(binding.variable), self.core.debug.node(binding.location)
         if node and place and node.text("name") and is_users(node.path):
-            self.records.setdefault(instruction, {})[_Variable(node, place.child("inlinedAt"))] = binding
+            variable = _Variable(node.text("name"), node, place.child("inlinedAt"))
+            self.records.setdefault(instruction, {})[variable] = binding
+            self.declared.setdefault((node.child("scope"), variable.call), {})[variable] = None
             if binding.kind == "value" and len(binding.values) == 1 and not binding.expression:
                 self.core.variable_names.setdefault(binding.values[0], node.text("name"))
 
@@ -69,24 +75,25 @@ class Variables:
     def through(self, block: Block) -> Iterator[Instruction]:
         """Gives each instruction, once the lowering has the variables that are in scope before it."""
         core, bound = self.core, dict(self.at_start[block])
-        scopes: list[tuple[Node, Node | None]] = []
+        operands: dict[_Variable, str | None] = {}
         shown_for = None
         for instruction in block.instructions:
-            if instruction in self.records:
-                bound |= self.records[instruction]
-                shown_for = None
+            for variable, binding in self.records.get(instruction, {}).items():
+                bound[variable], shown_for = binding, None
+                operands.pop(variable, None)
             frames = core.origins.frames(core.debug.node(instruction.location))
-            if frames and frames[-1].line and frames[-1].place is not shown_for:
-                shown_for = frames[-1].place
-                scopes = [(s, f.place.child("inlinedAt")) for f in frames for s in [*f.place.scopes()][::-1]]
-                depths = {scope: depth for depth, scope in enumerate(scopes)}
-                found = [(depths.get((next(v.node.scopes()), v.call)), v.node, b) for v, b in bound.items()]
-                visible = sorted(
-                    (each for each in found if each[0] is not None), key=lambda each: each[0] or 0
-                )
-                operands = {node.text("name"): self._operand(node, b, block) for _, node, b in visible}
-                core.variables = {name: operand for name, operand in operands.items() if operand}
+            if frames and frames[-1].line and (scope := _scope_of(frames[-1])) != shown_for:
+                shown_for, visible = scope, [each for each in self._in_scope(frames) if each in bound]
+                operands |= {v: self._operand(v.node, bound[v], block) for v in visible if v not in operands}
+                innermost = {variable.name: operands[variable] for variable in visible}
+                core.variables = {name: operand for name, operand in innermost.items() if operand}
             yield instruction
+
+    def _in_scope(self, frames: list[Frame]) -> Iterator[_Variable]:
+        """Outermost first."""
+        for frame in frames:
+            for scope in reversed(list(frame.place.scopes())):
+                yield from self.declared.get((scope, frame.place.child("inlinedAt")), ())
 
     def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:
         declared = variable.child("type")
@@ -118,6 +125,10 @@ class Variables:
             is_current = not loop or block in loop.blocks or value in self.core.needs_register
             return is_current and value in self.core.terms and self.graph.dominates(value.block, block)
         return not isinstance(value, Undefined)
+
+
+def _scope_of(frame: Frame) -> _Scope:
+    return frame.place.child("scope"), frame.place.child("inlinedAt")
 
 
 def _are_alike(first: Binding, second: Binding | None) -> bool:
