@@ -71,6 +71,7 @@ def command(
     RunOptions(**settings)  # A wrong option should not cost a build.
     chip = registry.installed().architecture(arch)
     host = _host_for(files, include)
+    defines = options.defines_for(files[0], defines)
     assembly = options.Assembly(chip.name, defines, sync, saturate, None, include)
     session = _Session(files, assembly, settings, debug)
     try:

@@ -20,6 +20,7 @@ class Node:
 
     def __init__(self, info: "DebugInfo", text: str) -> None:
         self._info, self._text = info, text
+        self._items: list[Node | None] | None = None
         self.kind = text[1:].partition("(")[0]
         self._fields: dict[str, str] = dict(_FIELD.findall(text))
 
@@ -41,7 +42,9 @@ class Node:
         return items.items() if items else []
 
     def items(self) -> list["Node | None"]:
-        return [self._info.node(item) for item in re.findall(r"!\d+|null", self._text)]
+        if self._items is None:
+            self._items = [self._info.node(item) for item in re.findall(r"!\d+|null", self._text)]
+        return self._items
 
     def unqualified(self) -> "Node | None":
         """The type under any typedefs and qualifiers; nothing for `void`."""

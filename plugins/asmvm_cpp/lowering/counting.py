@@ -34,10 +34,12 @@ class _Induction(NamedTuple):
     """A phi that is stepped, and the test that lets the loop go on."""
 
     phi: Instruction
+    bits: int
+    """Of the test, which may see only the low bits of a phi that the optimiser has widened."""
     start: str
     step: str
     flags: frozenset[str]
-    """Of the addition."""
+    """Those that say in which sense stepping it cannot overflow these bits."""
     relation: str
     is_unsigned: bool
     bound: str
@@ -101,7 +103,8 @@ def _bounded(core: Lowering, loop: Loop, carried: dict[Instruction, str]) -> Cou
     if (induction := next(filter(None, inductions), None)) is None:
         return None
     count = _until_equal if induction.relation == "ne" else _until_past
-    return count(induction, len(loop.exits) == 1)
+    found = count(induction, len(loop.exits) == 1)
+    return found._replace(wraps=False) if found and induction.bits < found.phi.type.bits else found
 
 
 def _two_trips(
@@ -133,19 +136,30 @@ def _induction(
     [predicate] = test.flags - {"samesign"}
     relation = predicate[-2:] if goes_on_if else _OPPOSITE[predicate[-2:]]
     relation = _MIRRORED[relation] if side else relation
+    bits, narrowing = tested.type.bits, None
+    if isinstance(tested, Instruction) and tested.opcode == "trunc":
+        narrowing, tested = tested, tested.operands[0]
     for phi, start in carried.items():
         if (addition := _addition(loop, phi)) is None:
             continue
         stepped, step = addition
-        if tested in (phi, stepped) and _is_invariant(loop, bound):
-            test_of = relation, predicate[0] == "u", core.term(bound), tested is stepped
-            return _Induction(phi, start, core.term(step), stepped.flags, *test_of)
+        if tested not in (phi, stepped) or not _is_invariant(loop, bound):
+            continue
+        if narrowing and not all(_is_small(term, bits) for term in (start, core.term(step))):
+            continue
+        test_of = relation, predicate[0] == "u", core.term(bound), tested is stepped
+        return _Induction(phi, bits, start, core.term(step), (narrowing or stepped).flags, *test_of)
     return None
 
 
+def _is_small(term: str, bits: int) -> bool:
+    value = known(term)
+    return value is not None and 0 <= value < 1 << bits - 1
+
+
 def _until_equal(induction: _Induction, has_one_exit: bool) -> Count | None:
-    phi, start, step, flags, _, _, bound, is_tested_after_step = induction
-    bits, stride = phi.type.bits, known(step)
+    phi, bits, start, step, flags, _, _, bound, is_tested_after_step = induction
+    stride = known(step)
     if not stride:
         return None
     if not is_tested_after_step:
@@ -167,8 +181,8 @@ def _until_equal(induction: _Induction, has_one_exit: bool) -> Count | None:
 
 
 def _until_past(induction: _Induction, has_one_exit: bool) -> Count | None:
-    phi, start, step, flags, relation, is_unsigned, bound, is_tested_after_step = induction
-    bits, stride, sign = phi.type.bits, known(step), -1 if relation in ("gt", "ge") else 1
+    phi, bits, start, step, flags, relation, is_unsigned, bound, is_tested_after_step = induction
+    stride, sign = known(step), -1 if relation in ("gt", "ge") else 1
     if relation == "eq" or (sign < 0 if stride is None else stride * sign <= 0):
         return None
     if is_unsigned:

@@ -8,7 +8,7 @@ from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.debug import Frame, Node
 from asmvm_cpp.ir.graph import Graph
 from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Undefined, Value
-from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering import scopes, terms
 from asmvm_cpp.lowering.state import Lowering
 
 _OPERATORS = {
@@ -25,22 +25,18 @@ _OPERATORS |= {"shl": "<<", "shra": ">>", "eq": "==", "ne": "!="}
 
 
 class _Variable(NamedTuple):
-    name: str
     node: Node
     call: Node | None
     """Which inlined copy of its function it belongs to."""
 
 
 _Bound = dict[_Variable, Binding]
-_Scope = tuple[Node | None, Node | None]
-"""A block of the source, and the inlined call that it is in."""
 
 
 class Variables:
     def __init__(self, core: Lowering, graph: Graph) -> None:
         self.core, self.graph = core, graph
         self.records: dict[Instruction, _Bound] = {}
-        self.declared: dict[_Scope, dict[_Variable, None]] = {}
         for instruction in core.function.instructions():
             for binding in instruction.bindings:
                 self._record(instruction, binding)
@@ -49,9 +45,7 @@ class Variables:
     def _record(self, instruction: Instruction, binding: Binding) -> None:
         node, place = self.core.debug.node(binding.variable), self.core.debug.node(binding.location)
         if node and place and node.text("name") and is_users(node.path):
-            variable = _Variable(node.text("name"), node, place.child("inlinedAt"))
-            self.records.setdefault(instruction, {})[variable] = binding
-            self.declared.setdefault((node.child("scope"), variable.call), {})[variable] = None
+            self.records.setdefault(instruction, {})[_Variable(node, place.child("inlinedAt"))] = binding
             if binding.kind == "value" and len(binding.values) == 1 and not binding.expression:
                 self.core.variable_names.setdefault(binding.values[0], node.text("name"))
 
@@ -76,29 +70,30 @@ class Variables:
         """Gives each instruction, once the lowering has the variables that are in scope before it."""
         core, bound = self.core, dict(self.at_start[block])
         operands: dict[_Variable, str | None] = {}
+
+        def operand(variable: Node, frame: Frame) -> str | None:
+            key = _Variable(variable, frame.place.child("inlinedAt"))
+            if key not in operands:
+                operands[key] = self._operand(variable, bound[key], block) if key in bound else None
+            return operands[key]
+
         shown_for = None
         for instruction in block.instructions:
             for variable, binding in self.records.get(instruction, {}).items():
                 bound[variable], shown_for = binding, None
                 operands.pop(variable, None)
             frames = core.origins.frames(core.debug.node(instruction.location))
-            if frames and frames[-1].line and (scope := _scope_of(frames[-1])) != shown_for:
-                shown_for, visible = scope, [each for each in self._in_scope(frames) if each in bound]
-                operands |= {v: self._operand(v.node, bound[v], block) for v in visible if v not in operands}
-                innermost = {variable.name: operands[variable] for variable in visible}
-                core.variables = {name: operand for name, operand in innermost.items() if operand}
+            if frames and frames[-1].line and (line := _line_of(frames[-1])) != shown_for:
+                shown_for = line
+                origin = core.origins.of(core.debug.node(instruction.location))
+                assert origin
+                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand)
             yield instruction
-
-    def _in_scope(self, frames: list[Frame]) -> Iterator[_Variable]:
-        """Outermost first."""
-        for frame in frames:
-            for scope in reversed(list(frame.place.scopes())):
-                yield from self.declared.get((scope, frame.place.child("inlinedAt")), ())
 
     def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:
         declared = variable.child("type")
         type_ = declared and declared.unqualified()
-        is_number = type_ and (type_.kind == "DIBasicType" or type_.text("tag") == "DW_TAG_enumeration_type")
+        is_number = scopes.is_number(variable)
         try:
             if not (
                 type_ and is_number and binding.kind == "value" and "DW_OP_deref" not in binding.expression
@@ -127,8 +122,8 @@ class Variables:
         return not isinstance(value, Undefined)
 
 
-def _scope_of(frame: Frame) -> _Scope:
-    return frame.place.child("scope"), frame.place.child("inlinedAt")
+def _line_of(frame: Frame) -> tuple[int, Node | None, Node | None]:
+    return frame.line, frame.place.child("scope"), frame.place.child("inlinedAt")
 
 
 def _are_alike(first: Binding, second: Binding | None) -> bool:
