@@ -26,16 +26,20 @@ class Count(NamedTuple):
     """Whether the counter may leave the signed range of the phi's type."""
     condition: str = "1"
     """It holds unless the loop never ends, or ends only after its counter has overflowed."""
+    ends_loop: bool = True
+    """If not, it only counts, and the loop's own branches leave it."""
 
 
 class _Induction(NamedTuple):
     """A phi that is stepped, and the test that lets the loop go on."""
 
     phi: Instruction
+    bits: int
+    """Of the test, which may see only the low bits of a phi that the optimiser has widened."""
     start: str
     step: str
     flags: frozenset[str]
-    """Of the addition."""
+    """Those that say in which sense stepping it cannot overflow these bits."""
     relation: str
     is_unsigned: bool
     bound: str
@@ -46,8 +50,45 @@ def incoming(phi: Instruction, block: Block) -> Value:
     return phi.operands[phi.blocks.index(block)]
 
 
-def count_of(core: Lowering, loop: Loop, carried: dict[Instruction, str]) -> Count | None:
+def count_of(
+    core: Lowering, loop: Loop, carried: dict[Instruction, str], *, has_own_latch: bool
+) -> Count | None:
     """`carried` has the value that each phi of the header starts with."""
+    bounded = _bounded(core, loop, carried) if has_own_latch else None
+    return bounded or next(filter(None, (_unbounded(core, loop, *each) for each in carried.items())), None)
+
+
+def _addition(loop: Loop, phi: Instruction) -> tuple[Instruction, Value] | None:
+    """What steps a phi on every way back, and the step, if that is the same on each trip."""
+    stepped, *others = {incoming(phi, latch) for latch in loop.latches}
+    if (
+        others
+        or not isinstance(stepped, Instruction)
+        or stepped.opcode != "add"
+        or phi not in stepped.operands
+    ):
+        return None
+    step = stepped.operands[stepped.operands[0] is phi]
+    return (stepped, step) if _is_invariant(loop, step) and phi.type.bits > 1 else None
+
+
+def _is_invariant(loop: Loop, value: Value) -> bool:
+    return not isinstance(value, Instruction) or value.block not in loop.blocks
+
+
+def _unbounded(core: Lowering, loop: Loop, phi: Instruction, start: str) -> Count | None:
+    if phi not in core.variable_names or (addition := _addition(loop, phi)) is None:
+        return None
+    stepped, step = addition
+    stride, first = core.constant(step), known(start)
+    is_near = phi.type.bits <= 32 or (first is not None and abs(first) < _FAR // 2)
+    if not (stride and abs(stride) < 1 << 24 and is_near):
+        return None
+    wraps = "nsw" not in stepped.flags and phi.type.bits < 64
+    return Count(phi, start, str(_FAR if stride > 0 else -_FAR), str(stride), wraps, ends_loop=False)
+
+
+def _bounded(core: Lowering, loop: Loop, carried: dict[Instruction, str]) -> Count | None:
     latch, branch = loop.latches[0], loop.latches[0].terminator
     if len(loop.latches) > 1 or branch.opcode != "br" or all(each in loop.blocks for each in branch.blocks):
         return None
@@ -62,7 +103,8 @@ def count_of(core: Lowering, loop: Loop, carried: dict[Instruction, str]) -> Cou
     if (induction := next(filter(None, inductions), None)) is None:
         return None
     count = _until_equal if induction.relation == "ne" else _until_past
-    return count(induction, len(loop.exits) == 1)
+    found = count(induction, len(loop.exits) == 1)
+    return found._replace(wraps=False) if found and induction.bits < found.phi.type.bits else found
 
 
 def _two_trips(
@@ -90,27 +132,34 @@ def _induction(
     goes_on_if: bool,
     side: int,
 ) -> _Induction | None:
-    def is_invariant(value: Value) -> bool:
-        return not isinstance(value, Instruction) or value.block not in loop.blocks
-
     tested, bound = test.operands[side], test.operands[1 - side]
     [predicate] = test.flags - {"samesign"}
     relation = predicate[-2:] if goes_on_if else _OPPOSITE[predicate[-2:]]
     relation = _MIRRORED[relation] if side else relation
+    bits, narrowing = tested.type.bits, None
+    if isinstance(tested, Instruction) and tested.opcode == "trunc":
+        narrowing, tested = tested, tested.operands[0]
     for phi, start in carried.items():
-        stepped = incoming(phi, loop.latches[0])
-        if not (isinstance(stepped, Instruction) and stepped.opcode == "add" and phi in stepped.operands):
+        if (addition := _addition(loop, phi)) is None:
             continue
-        step = stepped.operands[stepped.operands[0] is phi]
-        if tested in (phi, stepped) and is_invariant(step) and is_invariant(bound) and phi.type.bits > 1:
-            test_of = relation, predicate[0] == "u", core.term(bound), tested is stepped
-            return _Induction(phi, start, core.term(step), stepped.flags, *test_of)
+        stepped, step = addition
+        if tested not in (phi, stepped) or not _is_invariant(loop, bound):
+            continue
+        if narrowing and not all(_is_small(term, bits) for term in (start, core.term(step))):
+            continue
+        test_of = relation, predicate[0] == "u", core.term(bound), tested is stepped
+        return _Induction(phi, bits, start, core.term(step), (narrowing or stepped).flags, *test_of)
     return None
 
 
+def _is_small(term: str, bits: int) -> bool:
+    value = known(term)
+    return value is not None and 0 <= value < 1 << bits - 1
+
+
 def _until_equal(induction: _Induction, has_one_exit: bool) -> Count | None:
-    phi, start, step, flags, _, _, bound, is_tested_after_step = induction
-    bits, stride = phi.type.bits, known(step)
+    phi, bits, start, step, flags, _, _, bound, is_tested_after_step = induction
+    stride = known(step)
     if not stride:
         return None
     if not is_tested_after_step:
@@ -132,8 +181,8 @@ def _until_equal(induction: _Induction, has_one_exit: bool) -> Count | None:
 
 
 def _until_past(induction: _Induction, has_one_exit: bool) -> Count | None:
-    phi, start, step, flags, relation, is_unsigned, bound, is_tested_after_step = induction
-    bits, stride, sign = phi.type.bits, known(step), -1 if relation in ("gt", "ge") else 1
+    phi, bits, start, step, flags, relation, is_unsigned, bound, is_tested_after_step = induction
+    stride, sign = known(step), -1 if relation in ("gt", "ge") else 1
     if relation == "eq" or (sign < 0 if stride is None else stride * sign <= 0):
         return None
     if is_unsigned:
@@ -160,7 +209,6 @@ def _until_past(induction: _Induction, has_one_exit: bool) -> Count | None:
     # A narrow counter may wrap on purpose, and another exit may be what ends the loop.
     if condition != "1" and (condition == "0" or bits < 32 or not has_one_exit):
         return None
-    stays_signed = (
-        bits == 64 or "nsw" in flags and (known(start) or 0) < 1 << bits - 1 and known(start) is not None
-    )
+    first = known(start)
+    stays_signed = bits == 64 or ("nsw" in flags and first is not None and first < 1 << bits - 1)
     return Count(phi, start, stop, positive_step, is_unsigned and not stays_signed, condition)
