@@ -1,5 +1,6 @@
 """The debug information of a module. A node is parsed only when it is asked for."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ class Node:
 
     def __init__(self, info: "DebugInfo", text: str) -> None:
         self._info, self._text = info, text
+        self._items: list[Node | None] | None = None
         self.kind = text[1:].partition("(")[0]
         self._fields: dict[str, str] = dict(_FIELD.findall(text))
 
@@ -40,7 +42,9 @@ class Node:
         return items.items() if items else []
 
     def items(self) -> list["Node | None"]:
-        return [self._info.node(item) for item in re.findall(r"!\d+|null", self._text)]
+        if self._items is None:
+            self._items = [self._info.node(item) for item in re.findall(r"!\d+|null", self._text)]
+        return self._items
 
     def unqualified(self) -> "Node | None":
         """The type under any typedefs and qualifiers; nothing for `void`."""
@@ -56,7 +60,7 @@ class Node:
             yield scope
             scope = None if scope.kind == "DISubprogram" else scope.child("scope")
 
-    @property
+    @functools.cached_property
     def path(self) -> str:
         """Of its file, as the compiler was given it or below the compiler's working folder."""
         file = self.child("file")
