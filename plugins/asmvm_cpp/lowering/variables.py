@@ -69,19 +69,22 @@ class Variables:
     def through(self, block: Block) -> Iterator[Instruction]:
         """Gives each instruction, once the lowering has the variables that are in scope before it."""
         core, bound = self.core, dict(self.at_start[block])
+        operands: dict[_Variable, str | None] = {}
 
         def operand(variable: Node, frame: Frame) -> str | None:
-            binding = bound.get(_Variable(variable, frame.place.child("inlinedAt")))
-            return binding and self._operand(variable, binding, block)
+            key = _Variable(variable, frame.place.child("inlinedAt"))
+            if key not in operands:
+                operands[key] = self._operand(variable, bound[key], block) if key in bound else None
+            return operands[key]
 
         shown_for = None
         for instruction in block.instructions:
-            if instruction in self.records:
-                bound |= self.records[instruction]
-                shown_for = None
+            for variable, binding in self.records.get(instruction, {}).items():
+                bound[variable], shown_for = binding, None
+                operands.pop(variable, None)
             frames = core.origins.frames(core.debug.node(instruction.location))
-            if frames and frames[-1].line and frames[-1].place is not shown_for:
-                shown_for = frames[-1].place
+            if frames and frames[-1].line and (line := _line_of(frames[-1])) != shown_for:
+                shown_for = line
                 origin = core.origins.of(core.debug.node(instruction.location))
                 assert origin
                 core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand)
@@ -117,6 +120,10 @@ class Variables:
             is_current = not loop or block in loop.blocks or value in self.core.needs_register
             return is_current and value in self.core.terms and self.graph.dominates(value.block, block)
         return not isinstance(value, Undefined)
+
+
+def _line_of(frame: Frame) -> tuple[int, Node | None, Node | None]:
+    return frame.line, frame.place.child("scope"), frame.place.child("inlinedAt")
 
 
 def _are_alike(first: Binding, second: Binding | None) -> bool:
