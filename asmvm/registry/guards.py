@@ -9,9 +9,11 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model import flows
 from asmvm.model.architecture import Architecture
 from asmvm.model.front_ends import FrontEnd, Translation, Untranslatable
+from asmvm.model.hosts import Device, Host, HostProgram
 from asmvm.model.instructions import Form, Target
 from asmvm.model.plans import Plan, ScalarPlan
 from asmvm.model.work import Guard, Stackable, Work
+from asmvm.program.results import KernelError
 from asmvm.registry import consistency
 
 PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
@@ -53,6 +55,21 @@ def guarded_front_end(front_end: FrontEnd, plugin: str) -> FrontEnd:
         return translation
 
     return front_end._replace(translate=translate)
+
+
+def guarded_host(host: Host, plugin: str) -> Host:
+    def run(program: HostProgram, device: Device) -> int:
+        try:
+            return host.run(program, device)
+        except (Fault, Untranslatable, KernelError, MemoryError, BrokenPipeError):
+            raise
+        except OSError as error:
+            raise Fault("input", f"cannot build or run the program: {error}") from error
+        except Exception as error:  # A plugin's code may raise anything.
+            message = f"the `{host.suffixes[0]}` host of plugin `{plugin}` failed: {describe(error)}"
+            raise Fault("plugin", message, help=PLUGINS_MISTAKE) from error
+
+    return host._replace(run=run)
 
 
 def guarded_forms(definitions: list[Form], plugin: str) -> list[Form]:

@@ -12,7 +12,7 @@ from asmvm.model.fixes import Spelling
 from asmvm.model.front_ends import FrontEnd
 from asmvm.model.hosts import Host
 from asmvm.model.instructions import Deferred, InstructionSet
-from asmvm.registry.guards import PluginError, guarded_front_end
+from asmvm.registry.guards import PluginError, guarded_front_end, guarded_host
 
 _HOOKS = [name for name in vars(hooks) if name.startswith("asmvm_")]
 _MARK = f"{hooks.PROJECT}_impl"
@@ -37,7 +37,7 @@ class Plugin:
             raise PluginError(f"it has none of the hooks {wording.listing(_HOOKS)}")
         self.groups = self.call("asmvm_instructions", InstructionSet | Deferred)
         self.front_ends = [guarded_front_end(each, name) for each in self.call("asmvm_front_ends", FrontEnd)]
-        self.hosts: list[Host] = self.call("asmvm_hosts", Host)
+        self.hosts = [guarded_host(each, name) for each in self.call("asmvm_hosts", Host)]
         self.spellings: list[Spelling] = self.call("asmvm_spellings", Spelling)
         self.types: list[DType] = self.call("asmvm_types", DType)
         self.chips: list[Architecture] = self.call("asmvm_architectures", Architecture)

@@ -88,6 +88,12 @@ def test_a_kernel_may_stray_into_the_padding_that_its_chip_adds(run):
     assert "error[out-of-bounds]" in run(*PROGRAM, "--arch", "3510", "--", "padding")[2]
 
 
+def test_every_kind_of_argument(run):
+    status, out, err = run(HERE / "arguments.cpp")
+    assert (status, out) == (0, f"{1 - 100 + 15 + 10} {1 - 20 + 300 + 4000} 77"), err
+    assert "`out` is not in device memory" in run(HERE / "arguments.cpp", "--", "host-pointer")[2]
+
+
 def test_gtest(run):
     status, out, _ = run(HERE / "cases.cpp", "--", "--gtest_filter=Sums.*:O?hers.*-*.Unwanted")
     verdicts = [line for line in out.splitlines() if line.startswith("[") and "." in line[:-1]]

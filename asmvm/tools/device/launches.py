@@ -1,7 +1,8 @@
 """Runs a host program's launches on its device memory."""
 
 import itertools
-from collections.abc import Callable, Collection
+import sys
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -14,10 +15,12 @@ from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
 from asmvm.model.hosts import Launch
-from asmvm.model.symbols import Buffer
+from asmvm.model.symbols import Buffer, Parameter
 from asmvm.program.results import KernelError
 from asmvm.tools.device.aliases import Alias, with_aliases
 from asmvm.tools.device.memory import Allocation, DeviceMemory, Use
+
+_WORD = 8
 
 
 class _Pointer(NamedTuple):
@@ -42,9 +45,10 @@ class SimulatedDevice(DeviceMemory):
 
     def launch(self, launch: Launch) -> None:
         self.launches += 1
+        strays: list[str] = []
         try:
             kernel = self._load(launch.file, launch.entry)
-            inputs, pointers = self._bind(kernel, launch)
+            inputs, pointers = self._bind(kernel, launch, strays)
             if aliases := _aliases(pointers, inputs):
                 kernel = with_aliases(kernel, aliases)
                 for alias in aliases:
@@ -70,6 +74,8 @@ class SimulatedDevice(DeviceMemory):
             found = [each for each in found if not _withhold(each, machine, pointers)]
             machine.discard()
         for diagnostic in found:
+            if diagnostic.code == "out-of-bounds":
+                diagnostic.notes += [Note(each) for each in strays if each.split()[0] in diagnostic.message]
             self.report(diagnostic)
         if any(each.severity == "error" for each in found):
             # What a faulty kernel left unwritten is no news.
@@ -82,34 +88,45 @@ class SimulatedDevice(DeviceMemory):
             diagnostic, notes=[*diagnostic.notes, Note.at(launch.place, f"in launch {self.launches}")]
         )
 
-    def _bind(self, kernel: Kernel, launch: Launch) -> tuple[dict[str, Any], list[_Pointer]]:
+    def _bind(self, kernel: Kernel, launch: Launch, strays: list[str]) -> tuple[dict[str, Any], list[_Pointer]]:
         inputs: dict[str, Any] = {}
         pointers = []
-        waiting = kernel.parameters[::-1]
-        for argument in launch.arguments:
-            if not waiting:
-                raise _unfit()
-            if isinstance(argument, int):
-                if not isinstance(buffer := waiting.pop(), Buffer):
-                    raise _unfit()
+        for parameter, argument in self._paired(kernel, launch):
+            if isinstance(argument, int) and isinstance(parameter, Buffer):
                 # A kernel may be given any pointer, as long as it does not use it.
                 data = np.zeros(0, "u1")
                 if (allocation := self.allocation_at(argument)) and not allocation.freed_at:
-                    pointers.append(_Pointer(buffer, allocation, argument - allocation.address))
+                    pointers.append(_Pointer(parameter, allocation, argument - allocation.address))
                     data = allocation.data[pointers[-1].start :]
-                inputs[buffer.name] = _elements(data, buffer)
-            elif isinstance(buffer := waiting[-1], Buffer):
-                inputs[waiting.pop().name] = _elements(np.frombuffer(argument, "u1"), buffer)
+                else:
+                    strays.append(f"`{parameter.name}` is {_why_stray(argument, allocation)}, so it has no bytes")
+                inputs[parameter.name] = _elements(data, parameter)
+            elif isinstance(argument, int):
+                raise _unfit()
+            elif isinstance(parameter, Buffer):
+                inputs[parameter.name] = _elements(np.frombuffer(argument, "u1"), parameter)
             else:
-                # A small struct arrives in pieces of up to eight bytes.
-                for start in range(0, len(argument), 8):
-                    if not waiting or isinstance(piece := waiting.pop(), Buffer):
-                        raise _unfit()
-                    data = argument[start : start + 8].ljust(8, b"\0")
-                    inputs[piece.name] = np.frombuffer(data, piece.dtype.numpy, 1).item()
+                inputs[parameter.name] = np.frombuffer(argument.ljust(_WORD, b"\0"), parameter.dtype.numpy, 1).item()
+        return inputs, pointers
+
+    def _paired(self, kernel: Kernel, launch: Launch) -> Iterator[tuple[Buffer | Parameter, int | bytes]]:
+        """A struct is either one buffer of its bytes, or a parameter for each of its one or two words."""
+        waiting = kernel.parameters[::-1]
+        for argument in launch.arguments:
+            pieces = [argument]
+            if isinstance(argument, bytes) and len(argument) <= 2 * _WORD and waiting:
+                words = [argument[start : start + _WORD] for start in range(0, len(argument), _WORD)]
+                numbers = [int.from_bytes(word, sys.byteorder) for word in words]
+                if not isinstance(waiting[-1], Buffer) or self.allocation_at(numbers[0]):
+                    pieces = [
+                        number if isinstance(parameter, Buffer) else word
+                        for parameter, word, number in zip(reversed(waiting), words, numbers, strict=False)
+                    ]
+            if not waiting:
+                raise _unfit()
+            yield from ((waiting.pop(), piece) for piece in pieces)
         if waiting:
             raise _unfit()
-        return inputs, pointers
 
     def _write_back(self, machine: Machine, pointers: list[_Pointer], launch: Launch) -> None:
         assert machine.checker
@@ -189,6 +206,12 @@ def _in_padding(pointer: _Pointer, excess: int, *, writes: bool) -> Fault:
         notes=[pointer.allocation.note],
         severity="warning",
     )
+
+
+def _why_stray(address: int, allocation: Allocation | None) -> str:
+    if allocation:
+        return "in memory that has been freed"
+    return "not in device memory" if address else "null"
 
 
 def _unfit() -> Fault:

@@ -23,6 +23,10 @@ _SPARE_BYTES = {"2201": 32}
 _INVALID_PARAMETER = 100_000
 
 
+class _Ended(Exception):
+    """The program has closed its end of a pipe."""
+
+
 def serve(executable: Path, program: HostProgram, device: Device, read: Callable[[str], Source]) -> int:
     """The program's exit status. However this ends, the program has ended too."""
     with contextlib.ExitStack() as stack:
@@ -47,18 +51,25 @@ def serve(executable: Path, program: HostProgram, device: Device, read: Callable
         stack.callback(process.wait)
         stack.callback(process.kill)
         server = _Server(program, device, read)
-        with contextlib.suppress(EOFError, BrokenPipeError):
+        with contextlib.suppress(_Ended):
             while True:
-                reply = memoryview(server.answer(reader))
-                while reply:
-                    reply = reply[os.write(replies, reply) :]
+                _give(replies, server.answer(reader))
         return process.wait()
 
 
 def _take(reader: BinaryIO, size: int) -> bytes:
     if len(data := reader.read(size)) < size:
-        raise EOFError
+        raise _Ended
     return data
+
+
+def _give(pipe: int, data: bytes) -> None:
+    rest = memoryview(data)
+    try:
+        while rest:
+            rest = rest[os.write(pipe, rest) :]
+    except BrokenPipeError:
+        raise _Ended from None
 
 
 def _stream(handle: int) -> int | None:
