@@ -88,7 +88,9 @@ class SimulatedDevice(DeviceMemory):
             diagnostic, notes=[*diagnostic.notes, Note.at(launch.place, f"in launch {self.launches}")]
         )
 
-    def _bind(self, kernel: Kernel, launch: Launch, strays: list[str]) -> tuple[dict[str, Any], list[_Pointer]]:
+    def _bind(
+        self, kernel: Kernel, launch: Launch, strays: list[str]
+    ) -> tuple[dict[str, Any], list[_Pointer]]:
         inputs: dict[str, Any] = {}
         pointers = []
         for parameter, argument in self._paired(kernel, launch):
@@ -99,14 +101,18 @@ class SimulatedDevice(DeviceMemory):
                     pointers.append(_Pointer(parameter, allocation, argument - allocation.address))
                     data = allocation.data[pointers[-1].start :]
                 else:
-                    strays.append(f"`{parameter.name}` is {_why_stray(argument, allocation)}, so it has no bytes")
+                    strays.append(
+                        f"`{parameter.name}` is {_why_stray(argument, allocation)}, so it has no bytes"
+                    )
                 inputs[parameter.name] = _elements(data, parameter)
             elif isinstance(argument, int):
                 raise _unfit()
             elif isinstance(parameter, Buffer):
                 inputs[parameter.name] = _elements(np.frombuffer(argument, "u1"), parameter)
             else:
-                inputs[parameter.name] = np.frombuffer(argument.ljust(_WORD, b"\0"), parameter.dtype.numpy, 1).item()
+                inputs[parameter.name] = np.frombuffer(
+                    argument.ljust(_WORD, b"\0"), parameter.dtype.numpy, 1
+                ).item()
         return inputs, pointers
 
     def _paired(self, kernel: Kernel, launch: Launch) -> Iterator[tuple[Buffer | Parameter, int | bytes]]:
