@@ -1,6 +1,7 @@
 """`asmvm exec`: build a whole program, run it, and check each kernel that it launches."""
 
 import contextlib
+import dataclasses
 import functools
 import os
 import signal
@@ -50,6 +51,7 @@ class _Command(click.Command):
 @click.pass_obj
 def command(
     arguments: Sequence[str],
+    /,
     files: Sequence[str],
     arch: str | None,
     defines: dict[str, str],
@@ -131,7 +133,7 @@ class _Session:
         self.device = SimulatedDevice(self._load, self._run, self._report, settings["allow"])
 
     def _load_once(self, file: str, entry: str) -> Kernel:
-        return options.Assembly(**vars(self._assembly) | {"entry": entry}).load(file)
+        return dataclasses.replace(self._assembly, entry=entry).load(file)
 
     def _run(self, kernel: Kernel, inputs: dict[str, Any], settings: dict[str, Any]) -> Machine:
         if self.device.launches == self._debugged:
