@@ -3,6 +3,8 @@
 import dataclasses
 import re
 from contextlib import suppress
+from itertools import count, takewhile
+from typing import Any
 
 from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver
@@ -15,7 +17,7 @@ from asmvm.assembler.values import Resolver
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Source
-from asmvm.model.expressions import Expr, Variables
+from asmvm.model.expressions import ZERO, Const, Expr, Variables, binary, choose
 from asmvm.model.symbols import MaskRegister, Register, VectorRegister
 from asmvm.program.arguments import Argument, RegisterArgument
 from asmvm.program.results import KernelError
@@ -23,6 +25,8 @@ from asmvm.program.sites import Jump, Program, Return, Site
 from asmvm.registry import installed
 from asmvm.syntax import lines
 from asmvm.syntax.parser import parse_operands
+
+_INDEXED = re.compile(r"\s*(\w+)\s*\[([^],:]+)\]\s*(\[.*\])?\s*")
 
 
 class Prompt:
@@ -48,6 +52,8 @@ class Prompt:
         return Resolver(self._builder).number(self._term(text))
 
     def argument(self, text: str) -> Argument:
+        if (indexed := _INDEXED.fullmatch(text)) and f"{indexed[1]}[0]" in self._scope.arguments:
+            return self._tile_of_array(*indexed.groups(""))
         term = self._term(text)
         if isinstance(symbol := term.symbol(), VectorRegister | MaskRegister):
             return RegisterArgument(symbol)
@@ -89,11 +95,25 @@ class Prompt:
             raise Fault("operand", "typed code cannot jump into the program", help="move with `until`")
         return longer.sites[first:], longer.variables[len(program.variables) :]
 
+    def _tile_of_array(self, name: str, index: str, window: str) -> Argument:
+        """A front end's array is one tile that is moved from address to address."""
+        tile, chosen = self.argument(name + window), self.number(index)
+        keys = list(takewhile(self._scope.arguments.__contains__, (f"{name}[{n}]" for n in count())))
+        addresses = [Resolver(self._builder).number(self._scope.arguments[key]) for key in keys]
+        address = ZERO
+        for position, each in enumerate(addresses):
+            address = choose(binary("==", chosen, Const(position)), each, address)
+        build = tile.build
+
+        def checked(*parts: int) -> Any:
+            if parts[-1] not in range(len(keys)):
+                raise Fault("out-of-bounds", f"`{name}` has no tile {parts[-1]}", help=f"it has {len(keys)}")
+            return build(*parts[:-1])
+
+        tile.build, tile.parts = checked, (address, *tile.parts[1:], chosen)
+        return tile
+
     def _term(self, text: str) -> Term:
-        for name in re.findall(r"(\w+)\s*\[[^\],]*\]", text):
-            if f"{name}[]" in self._scope.arguments:
-                hint = f"`{name}` alone, or `{name}[row, column]`, is the one that was used last"
-                raise Fault("operand", f"a tile of the array `{name}` cannot be chosen here", help=hint)
         items = parse_operands(text)
         if len(items) != 1 or not items[0].is_bare:
             assigns = len(items) == 1 and items[0].assigned is not None

@@ -22,7 +22,7 @@ class Line(NamedTuple):
     """For the debugger, the user's variables before this line, each as an operand of the assembly.
 
     One whose value is lost is empty. Where several functions of the chain have one name, each is also
-    given as `name@N`, after N calls. An array of tiles that stands for the one in use is also `name[]`."""
+    given as `name@N`, after N calls. For an array of tiles, `name[K]` is the address of each."""
 
 
 class Translation(NamedTuple):

@@ -16,7 +16,7 @@ def is_number(variable: Node) -> bool:
 
 
 def in_scope(
-    frames: Sequence[Frame], calls: Sequence[Location], operand: Callable[[Node, Frame], str | None]
+    frames: Sequence[Frame], calls: Sequence[Location], operand: Callable[[Node, Frame], str | None], addresses: Callable[[Node, Frame], list[str]]
 ) -> dict[str, str]:
     """In the form of `Line.variables`. A number with no operand stays, to hide its namesakes."""
     levels: list[dict[str, str]] = []
@@ -28,20 +28,13 @@ def in_scope(
                 found = _argument(variable, calls[depth - 1], levels[-1])
             if found or is_number(variable):
                 own[name] = found or ""
-            if found and _is_array_of_objects(variable):
-                own[f"{name}[]"] = found
+            if found:
+                own |= {f"{name}[{index}]": each for index, each in enumerate(addresses(variable, frame))}
         levels.append(own)
     variables = {name: found for own in levels for name, found in own.items()}
     for name in [name for name in variables if sum(name in own for own in levels) > 1]:
         variables |= {f"{name}@{depth}": own[name] for depth, own in enumerate(levels) if name in own}
     return variables
-
-
-def _is_array_of_objects(variable: Node) -> bool:
-    declared = variable.child("type")
-    type_ = declared and declared.unqualified()
-    element = type_.child("baseType") if type_ and type_.text("tag") == "DW_TAG_array_type" else None
-    return bool(element and (plain := element.unqualified()) and plain.kind != "DIBasicType")
 
 
 def _visible(frame: Frame) -> list[Node]:

@@ -58,6 +58,8 @@ class Lowering:
         self.needs_register: set[Value] = set()
         self.describe: Callable[[Node, Binding], str | None] = lambda variable, binding: None
         """For the debugger, the operand for a variable that is no number or is in memory."""
+        self.tile_addresses: Callable[[Value], list[str]] = lambda storage: []
+        """For the debugger, the address of each tile of an array that is in memory."""
 
     def emit(self, text: Text, into: Listing | None = None) -> None:
         """Adds a line at the present origin: to the code, or to the declarations, the prologue or a gap."""

@@ -77,6 +77,10 @@ class Variables:
                 operands[key] = self._operand(variable, bound[key], block) if key in bound else None
             return operands[key]
 
+        def addresses(variable: Node, frame: Frame) -> list[str]:
+            binding = bound.get(_Variable(variable, frame.place.child("inlinedAt")))
+            return core.tile_addresses(binding.address) if binding and binding.address else []
+
         shown_for = None
         for instruction in block.instructions:
             for variable, binding in self.records.get(instruction, {}).items():
@@ -87,7 +91,7 @@ class Variables:
                 shown_for = line
                 origin = core.origins.of(core.debug.node(instruction.location))
                 assert origin
-                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand)
+                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand, addresses)
             yield instruction
 
     def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:
