@@ -184,3 +184,14 @@ def test_expect_compares_in_the_shape_of_the_given_array(capsys):
     status, _, error = cli(capsys, "run", "cpp/add", *given, "--in", "bands=1", "--expect", "z=wrong.npy")
     assert status == 1
     assert "TSTORE wrote the first wrong element, `z[3, 5]`" in error
+
+
+def test_a_tile_of_an_array_is_chosen_by_an_expression():
+    x = np.arange(3 * 16 * 64, dtype=np.float32).reshape(3, 16, 64)
+    debugger = asmvm.Debugger(asmvm.load(PROGRAMS / "add.cpp"), {"z": x, "x": x, "y": -x, "bands": 3})
+    debugger.break_at("TADD", "i == 2")
+    debugger.resume()
+    np.testing.assert_array_equal(debugger.value("left[i % 2]"), x[2])
+    assert debugger.value("right[1][3, 5]") == -x[1, 3, 5]
+    with pytest.raises(asmvm.KernelError, match="`left` has no tile 2"):
+        debugger.value("left[i]")

@@ -16,7 +16,10 @@ def is_number(variable: Node) -> bool:
 
 
 def in_scope(
-    frames: Sequence[Frame], calls: Sequence[Location], operand: Callable[[Node, Frame], str | None], addresses: Callable[[Node, Frame], list[str]]
+    frames: Sequence[Frame],
+    calls: Sequence[Location],
+    operand: Callable[[Node, Frame], str | None],
+    addresses: Callable[[Node, Frame], list[str]],
 ) -> dict[str, str]:
     """In the form of `Line.variables`. A number with no operand stays, to hide its namesakes."""
     levels: list[dict[str, str]] = []

@@ -46,6 +46,7 @@ def prepare(cores: Sequence[Lowering]) -> None:
             "asmvm_not_modelled": partial(_refuse, points_to),
             "asmvm_launch": partial(_launch, is_first_core=core is cores[0]),
         }
+        core.tile_addresses = accesses.tile_addresses
 
 
 def _reserve(addresses: Addresses, core: Lowering, alloca: Instruction) -> None:

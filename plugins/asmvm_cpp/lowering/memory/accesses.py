@@ -12,6 +12,8 @@ from asmvm_cpp.lowering.memory.tiles import Tiles
 from asmvm_cpp.lowering.memory.variables import WORD_BYTES, Variable
 from asmvm_cpp.lowering.state import Lowering, Rule
 
+_ADDRESS_WORD = 1
+"""Where a tile keeps its address: see `Placed` in the headers."""
 _MOST_PIECES = 64
 """A longer copy is a loop, unless it is between variables, whose cells would then be chosen at each trip."""
 
@@ -41,6 +43,15 @@ class Accesses:
         if place.target not in self._buffers:
             raise terms.not_modelled("this instruction on a variable", "give it an address in global memory")
         return self._buffers[place.target].element(self._core, place, dtype)
+
+    def tile_addresses(self, storage: Value) -> list[str]:
+        if not isinstance(storage, Instruction) or storage.opcode != "alloca":
+            return []
+        array = storage.content
+        if array.kind != "array" or array.members[0].kind != "struct":
+            return []
+        starts = range(0, array.size, array.members[0].size)
+        return [self._variable(storage)._cell(start // WORD_BYTES + _ADDRESS_WORD) for start in starts]
 
     def _load(self, core: Lowering, load: Instruction) -> None:
         type_, dtype = load.type, dtype_of(load.type)
