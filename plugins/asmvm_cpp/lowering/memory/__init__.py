@@ -33,6 +33,7 @@ def prepare(cores: Sequence[Lowering]) -> None:
         for variable in core.function.globals.values():
             addresses.allot(variable)
         accesses = Accesses(core, points_to, addresses, buffers, tiles)
+        core.describe = tiles.describe
         core.rules |= accesses.rules | Rows(core, points_to, addresses, buffers, tiles, accesses).rules
         core.rules |= {
             "alloca": partial(_reserve, addresses),

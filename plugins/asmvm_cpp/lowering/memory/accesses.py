@@ -34,10 +34,10 @@ class Accesses:
         rules: dict[str, Rule] = {"load": self._load, "store": self._store}
         return rules | dict.fromkeys(COPIES, self._copy) | dict.fromkeys(FILLS, self._fill)
 
-    def element(self, place: Place, dtype: str) -> str:
+    def element(self, place: Place, dtype: str, *, writes: bool = False) -> str:
         """As an operand."""
         if isinstance(place.target, OnChip):
-            return self._tiles.element(place, dtype)
+            return self._tiles.element(place, dtype, writes=writes)
         if place.target not in self._buffers:
             raise terms.not_modelled("this instruction on a variable", "give it an address in global memory")
         return self._buffers[place.target].element(self._core, place, dtype)
@@ -71,7 +71,7 @@ class Accesses:
                 core.assign(typed := core.register("real", dtype), term)
                 self._write(place, value.type.size, f"bitcast(i{value.type.bits}, {typed})")
             else:
-                core.emit(f"ST {self.element(place, dtype)}, {terms.bare(term)}")
+                core.emit(f"ST {self.element(place, dtype, writes=True)}, {terms.bare(term)}")
 
     def _is_made_up(self, pointer: Value) -> bool:
         """Whether its number differs from what it would be on a chip."""
@@ -104,7 +104,7 @@ class Accesses:
         elif is_local(place.target):
             self._variable(place.target).write(place, size, term)
         else:
-            self._core.emit(f"ST {self.element(place, f'i{8 * size}')}, {terms.bare(term)}")
+            self._core.emit(f"ST {self.element(place, f'i{8 * size}', writes=True)}, {terms.bare(term)}")
 
     def _piece_bytes(self, place: Place, size: int) -> int:
         if is_local(place.target):

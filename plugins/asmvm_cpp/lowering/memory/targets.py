@@ -10,8 +10,8 @@ from typing import NamedTuple
 from asmvm_cpp.ir.model import Aggregate, Characters, Constant, Function, Global, Instruction, Value
 from asmvm_cpp.lowering import terms
 
-COPIES = ("llvm.memcpy", "llvm.memmove", "memcpy", "memmove")
-FILLS = ("llvm.memset", "memset")
+COPIES = ("llvm.memcpy", "llvm.memmove", "@memcpy", "@memmove")
+FILLS = ("llvm.memset", "@memset")
 _SAME_ADDRESS = frozenset(["ptrtoint", "inttoptr", "addrspacecast", "bitcast", "freeze", "phi", "select"])
 _ARITHMETIC = frozenset(["add", "and", "or", "xor", "shl", "lshr", "ashr", "mul", "zext", "sext", "trunc"])
 
@@ -77,7 +77,8 @@ def size_of(variable: Target) -> int:
 
 
 def calls(instruction: Instruction, names: Iterable[str]) -> bool:
-    return any(instruction.callee == name or instruction.callee.startswith(f"{name}.") for name in names)
+    """The names are keys of rules."""
+    return any(f"@{instruction.callee}" == name or instruction.callee.startswith(f"{name}.") for name in names)
 
 
 def scalars_of(value: Value, offset: int = 0) -> Iterator[tuple[int, Value]]:

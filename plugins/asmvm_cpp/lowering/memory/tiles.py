@@ -7,10 +7,13 @@ are one family.
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from asmvm.plugin import Fault
-from asmvm_cpp.ir.model import Block, Instruction, Value
+from asmvm_cpp.ir.debug import Node
+from asmvm_cpp.ir.graph import Graph
+from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Place
 from asmvm_cpp.lowering.memory.parameters import bytes_of
@@ -31,6 +34,8 @@ class _Form(NamedTuple):
     options: str
     address: int | None
     valid: tuple[int, ...] | None
+    is_apart: bool
+    """Whether it only reads, and belongs to no family."""
 
 
 @dataclass
@@ -53,6 +58,11 @@ class Tiles:
         ]
         for instruction in core.function.instructions():
             self._join(self._related(instruction))
+        self._uses: dict[_Member, list[Instruction]] = {}
+        """The calls of `asmvm_tile` for each tile, in the order of the program."""
+        self._destinations: set[Instruction] = set()
+        self._inheriting = self._find_inheriting()
+        self._latest: dict[_Member, str] = {}
 
     def lower_construction(self, core: Lowering, call: Instruction) -> None:
         core.define(call, str(self._identities.index(Identity(call)) + 1))
@@ -62,6 +72,38 @@ class Tiles:
 
     def operand(self, call: Instruction) -> str:
         """Sets up the tile of a call of `asmvm_tile`."""
+        form, settings = self._form(call)
+        tile = self._free(form, settings)
+        for mnemonic, operands in settings.items():
+            if tile.block is not call.block or tile.settings[mnemonic] != operands:
+                self._core.emit(f"{mnemonic} {tile.name}, {operands}")
+        tile.block, tile.settings = call.block, settings
+        self._in_row.append(tile)
+        self._latest |= dict.fromkeys(form.owners, tile.name)
+        return tile.name
+
+    def describe(self, variable: Node, binding: Binding) -> str | None:
+        """For the debugger, a tile variable as its latest use has it, or else as its first will."""
+        place = self._core.debug.node(binding.location)
+        key = variable.text("name"), [*variable.scopes()][-1], place and place.child("inlinedAt")
+        identity = self._by_variable.get(key)
+        if identity in self._uses and identity not in self._latest:
+            first = self._uses[identity][0]
+            if all(isinstance(each, Constant) for each in first.operands[6:]):
+                self._latest[identity] = self._free(*self._form(first)).name
+        return self._latest.get(identity) if identity else None
+
+    @cached_property
+    def _by_variable(self) -> dict[tuple[str, Node, Node | None], Identity]:
+        core = self._core
+        return {
+            (variable_name(core, each.call), frame.function, frame.place.child("inlinedAt")): each
+            for each in self._identities
+            for frame in core.origins.frames(core.debug.node(each.call.location))[-1:]
+        }
+
+    def _form(self, call: Instruction) -> tuple[_Form, dict[str, str]]:
+        """Also gives the operands of the instructions that set the rest."""
         core, text = self._core, self._points_to.text
         identity, space, dtype, rows, columns, options, *varying = call.operands
         owners = tuple(self._points_to.identities(identity)) or (text(space),)
@@ -84,18 +126,13 @@ class Tiles:
             text(options),
             start,
             extents if len(extents) == 2 else None,
+            call not in self._destinations and not self._inheriting.isdisjoint(owners),
         )
         settings = {} if start is not None else {"TASSIGN": terms.bare(address)}
         settings |= {} if form.valid else {"TSETVALID": ", ".join(map(terms.bare, valid))}
-        tile = self._free(form, settings)
-        for mnemonic, operands in settings.items():
-            if tile.block is not call.block or tile.settings[mnemonic] != operands:
-                core.emit(f"{mnemonic} {tile.name}, {operands}")
-        tile.block, tile.settings = call.block, settings
-        self._in_row.append(tile)
-        return tile.name
+        return form, settings
 
-    def element(self, place: Place, dtype: str) -> str:
+    def element(self, place: Place, dtype: str, *, writes: bool) -> str:
         """A pointer may leave the tile that it came from, so it is an index into the whole memory."""
         core, size = self._core, bytes_of(dtype)
         assert isinstance(place.target, OnChip)
@@ -106,7 +143,8 @@ class Tiles:
             is_aligned = terms.binary(terms.binary(place.offset.term(), "%", size), "==", 0)
             core.emit(f'ASSERT {terms.bare(is_aligned)}, "this address is not a multiple of {size} bytes"')
         owners = tuple(each.owner or each.space for each in place.rivals)
-        form = _Form(owners, space.name, dtype, (space.size // size,), "layout=row", 0, None)
+        is_apart = not writes and not self._inheriting.isdisjoint(owners)
+        form = _Form(owners, space.name, dtype, (space.size // size,), "layout=row", 0, None, is_apart)
         return f"{self._free(form, {}).name}[{terms.bare(place.offset.term(size))}]"
 
     def _free(self, form: _Form, settings: dict[str, str]) -> _Declared:
@@ -121,7 +159,7 @@ class Tiles:
     def _declare(self, form: _Form) -> str:
         shown = self._name(form.owners)
         name = self._core.names.claim(shown, shown)
-        first = self._first_of_family.setdefault(self._family(form.owners[0]), name)
+        first = name if form.is_apart else self._first_of_family.setdefault(self._family(form.owners[0]), name)
         parts = [f".tile {name} {form.space} {form.dtype}{list(form.shape)}"]
         parts[0] += "" if form.address is None else f" @ {form.address:#x}"
         parts += [f"valid={list(form.valid)}"] if form.valid and form.valid != form.shape else []
@@ -138,6 +176,27 @@ class Tiles:
     def _name(self, owners: tuple[_Member, ...]) -> str:
         names = (each if isinstance(each, str) else variable_name(self._core, each.call) for each in owners)
         return "|".join(dict.fromkeys(names))
+
+    def _find_inheriting(self) -> set[Identity]:
+        """The tiles that a loop constructs anew, and reads before it writes them.
+
+        Such a tile takes over whatever its bytes hold, so what the last trip's tile wrote there is no concern.
+        """
+        graph, written_first = Graph(self._core.function), set()
+        row: list[Instruction] = []
+        for call in (each for block in graph.order for each in block.instructions):
+            row = [] if call.callee == "asmvm_begin" else [*row, call] if call.callee.startswith("asmvm_") else row
+            if call.callee != "asmvm_tile":
+                continue
+            self._destinations.update(row if len(row) == 1 else ())
+            for identity in self._points_to.identities(call.operands[0]):
+                uses = self._uses.setdefault(identity, [])
+                uses.append(call)
+                if uses == row:
+                    written_first.add(identity)
+                elif uses[0] is row[0]:
+                    written_first.discard(identity)
+        return {each for each in self._identities if each.call.block in graph.innermost} - written_first
 
     def _related(self, instruction: Instruction) -> list[_Member]:
         """The tiles that an instruction shows to be the same, or to share bytes on purpose."""
