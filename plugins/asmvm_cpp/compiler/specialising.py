@@ -1,31 +1,39 @@
 """Reduces a module to one entry, with every call inlined and optimised."""
 
+import itertools
 import re
 
-from asmvm.plugin import Fault
+from asmvm.plugin import Fault, limits, wording
 from asmvm_cpp.compiler import cache, toolchain
-from asmvm_cpp.compiler.entries import SYMBOL
+from asmvm_cpp.compiler.index import SYMBOL, index_of
 
 _PASSES = "-O2 -fno-unroll-loops -fno-builtin -disable-free -mllvm -enable-load-pre=false"
 _LINKAGE = (
     r"(?:(?:internal|private|linkonce_odr|weak_odr|weak|available_externally|dso_local|hidden|protected) )*"
 )
 _HEAD = re.compile(rf"^define {_LINKAGE}([^@\n]*){SYMBOL}(\(.*?) (#\d+)(.*)$", re.MULTILINE)
+_COMDAT = re.compile(r", comdat(?:\([^)]*\))?(?=, align)")
 _PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
-_KEPT_ALIVE = re.compile(r"^@llvm\.(?:compiler\.)?used = .*$", re.MULTILINE)
-# Most of a small kernel's debug information would be the `using` declarations of the standard headers.
-_IMPORTS = re.compile(r", imports: !\d+")
+_ARRAY_CONSTRUCTION = re.compile(r"^  br i1 %arrayctor\.done.*", re.MULTILINE)
+_UNROLLED = 1 << 30
+"""A number for metadata that no module reaches."""
 _ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
 
 
 def specialise(module: str, entry: str) -> str:
     flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
-    text = _inlinable(module, entry)
+    # Without its initialiser, a variable outside any function would be taken for a constant zero.
+    reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
+    text = _with_arrays_unrolled(_inlinable(reached, entry))
 
     def optimise() -> str:
         outcome = toolchain.clang(flags, text)
         if not outcome.succeeded:
             raise Fault("not-modelled", f"the compiler cannot optimise this kernel: {outcome.messages[:300]}")
+        if outcome.output.count("\n  ") - outcome.output.count("\n    #dbg_") > limits.EXPANDED_STATEMENTS:
+            most = wording.count(limits.EXPANDED_STATEMENTS, "operation")
+            hint = "use a loop in place of repeated calls or `#pragma unroll`"
+            raise Fault("limit", f"with its calls written out, the kernel has more than {most}", help=hint)
         return outcome.output
 
     return cache.remembered(cache.key(toolchain.identity(), *flags, text), optimise)
@@ -42,4 +50,12 @@ def _inlinable(module: str, entry: str) -> str:
         )
 
     module = _ATTRIBUTES.sub(lambda found: re.sub(r" (?:noinline|optnone)\b", "", found[0]), module)
-    return _HEAD.sub(head, _KEPT_ALIVE.sub("", _IMPORTS.sub("", module)))
+    return _HEAD.sub(head, _COMDAT.sub("", module))
+
+
+def _with_arrays_unrolled(module: str) -> str:
+    """Constructs the elements of an array one by one, so that the fields of its tiles can become constants."""
+    loops = itertools.count(_UNROLLED)
+    module, count = _ARRAY_CONSTRUCTION.subn(lambda found: f"{found[0]}, !llvm.loop !{next(loops)}", module)
+    numbers = range(_UNROLLED, _UNROLLED + count)
+    return module + "".join(f'!{n} = distinct !{{!{n}, !{{!"llvm.loop.unroll.full"}}}}\n' for n in numbers)

@@ -1,5 +1,6 @@
 """The debug information of a module. A node is parsed only when it is asked for."""
 
+import functools
 import os
 import re
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ class Node:
 
     def __init__(self, info: "DebugInfo", text: str) -> None:
         self._info, self._text = info, text
+        self._items: list[Node | None] | None = None
         self.kind = text[1:].partition("(")[0]
         self._fields: dict[str, str] = dict(_FIELD.findall(text))
 
@@ -37,7 +39,12 @@ class Node:
     def children(self, field: str) -> list["Node | None"]:
         """The items of a list, such as `elements` or `types`."""
         items = self.child(field)
-        return [self._info.node(item) for item in re.findall(r"!\d+|null", items._text)] if items else []
+        return items.items() if items else []
+
+    def items(self) -> list["Node | None"]:
+        if self._items is None:
+            self._items = [self._info.node(item) for item in re.findall(r"!\d+|null", self._text)]
+        return self._items
 
     def unqualified(self) -> "Node | None":
         """The type under any typedefs and qualifiers; nothing for `void`."""
@@ -53,7 +60,7 @@ class Node:
             yield scope
             scope = None if scope.kind == "DISubprogram" else scope.child("scope")
 
-    @property
+    @functools.cached_property
     def path(self) -> str:
         """Of its file, as the compiler was given it or below the compiler's working folder."""
         file = self.child("file")
@@ -93,6 +100,12 @@ class DebugInfo:
             frame = Frame(scopes[-1], scopes[0].path, place.number("line"), place.number("column"), place)
             self._frames[place] = (*self.frames(place.child("inlinedAt")), frame)
         return self._frames[place]
+
+    def function_name(self, symbol: str) -> str:
+        """What the source calls a function."""
+        wanted = f'linkageName: "{symbol}"'
+        node = self.node(next((key for key, text in self._texts.items() if wanted in text), None))
+        return node.text("name") if node else symbol
 
     def parameters(self, function: str | None) -> dict[int, Node]:
         """The `DILocalVariable` of each parameter of a `DISubprogram`, by its position from 0."""

@@ -1,33 +1,27 @@
 """Finds the user's line, and the calls that led there, for a place in the IR."""
 
-import functools
 import re
 from collections.abc import Callable
-from pathlib import Path
 
 from asmvm.plugin import Location, Source
+from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.debug import DebugInfo, Frame, Node
 from asmvm_cpp.lowering.listing import Origin
 
-_HEADERS = Path(__file__).resolve().parent.parent / "include"
 _PIECE = re.compile(r'"(?:\\.|[^"\\])*"|//|\S')
-
-
-@functools.cache
-def is_users(path: str) -> bool:
-    """Whether a file is neither one of our headers nor one of the compiler's."""
-    resolved = Path(path).resolve()
-    return bool(path) and not resolved.is_relative_to(_HEADERS) and "/ziglang/lib/" not in resolved.as_posix()
 
 
 class Origins:
     def __init__(self, debug: DebugInfo, read: Callable[[str], Source]) -> None:
         self._debug, self._read = debug, read
+        self._frames: dict[Node | None, list[Frame]] = {}
         self._known: dict[Node | None, Origin | None] = {}
 
     def frames(self, place: Node | None) -> list[Frame]:
         """Those in the user's files, outermost first."""
-        return [frame for frame in self._debug.frames(place) if is_users(frame.path)]
+        if place not in self._frames:
+            self._frames[place] = [frame for frame in self._debug.frames(place) if is_users(frame.path)]
+        return self._frames[place]
 
     def of(self, place: Node | None) -> Origin | None:
         """Nothing if the optimiser has merged the place with another."""

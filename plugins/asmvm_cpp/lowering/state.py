@@ -4,14 +4,17 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 
 from asmvm.plugin import Architecture, Diagnostic, Fault, Location, Source
-from asmvm_cpp.ir.debug import DebugInfo
-from asmvm_cpp.ir.model import Constant, Function, Global, Instruction, Undefined, Value
+from asmvm_cpp.ir.debug import DebugInfo, Node
+from asmvm_cpp.ir.model import Binding, Constant, Function, Global, Instruction, Undefined, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.listing import Entry, Listing, Names, Origin, Text
 from asmvm_cpp.lowering.origins import Origins
 
 Rule = Callable[["Lowering", Instruction], None]
-"""Lowers one instruction, or raises a `Fault`. Its key is an opcode, a callee, or such as `llvm.memcpy`."""
+"""Lowers one instruction, or raises a `Fault`. 
+
+Its key is an opcode, a builtin such as `asmvm_end` or `llvm.memcpy`, or `@` and a function of the C library.
+"""
 
 _LONGEST_TERM = 160
 
@@ -47,11 +50,14 @@ class Lowering:
         self.variables: Mapping[str, str] = {}
         self.registers: dict[str, str] = {}
         """The type of each."""
+        self._doubles: set[str] = set()
         self.terms: dict[Value, str] = {}
         """Arguments and globals are entered before the code is lowered."""
         self.variable_names: dict[Value, str] = {}
         """The user's variable that a value is, where there is one."""
         self.needs_register: set[Value] = set()
+        self.describe: Callable[[Node, Binding], str | None] = lambda variable, binding: None
+        """For the debugger, the operand for a variable that is no number or is in memory."""
 
     def emit(self, text: Text, into: Listing | None = None) -> None:
         """Adds a line at the present origin: to the code, or to the declarations, the prologue or a gap."""
@@ -62,8 +68,8 @@ class Lowering:
 
     def assign(self, register: str, term: str) -> None:
         """The line is left out if nothing reads the register."""
-        text = f"{register} = {terms.bare(term)}"
-        self.code.add(Entry(text, self.origin, self.depth, self.variables, register))
+        value = f"bitcast(i64, {terms.bare(term)})" if register in self._doubles else terms.bare(term)
+        self.code.add(Entry(f"{register} = {value}", self.origin, self.depth, self.variables, register))
 
     def register(self, wanted: str, dtype: str = "i64", shown: str | None = None) -> str:
         """Declares a new one."""
@@ -74,6 +80,11 @@ class Lowering:
     def result(self, instruction: Instruction, dtype: str | None = None) -> str:
         """The register that is to hold an instruction's value."""
         shown = self.variable_names.get(instruction)
+        if dtype is None and instruction.type.name == "double":
+            # No register has that type, so one keeps its bits.
+            self._doubles.add(name := self.register(shown or instruction.name, shown=shown))
+            self.terms[instruction] = f"bitcast(f64, {name})"
+            return name
         dtype = dtype or terms.register_type(instruction.type)
         self.terms[instruction] = self.register(shown or instruction.name, dtype, shown)
         return self.terms[instruction]
@@ -85,7 +96,7 @@ class Lowering:
         """
         is_shared = len(instruction.users) > 1 and not term.isidentifier()
         is_kept = is_shared or len(term) > _LONGEST_TERM or instruction in self.needs_register
-        if is_kept and instruction.block and terms.known(term) is None and instruction.type.name != "double":
+        if is_kept and instruction.block and terms.known(term) is None:
             self.assign(self.result(instruction), term)
         else:
             self.terms[instruction] = term
@@ -98,8 +109,8 @@ class Lowering:
             return self.terms[value]
         if isinstance(value, Global):
             raise terms.not_modelled(f"the address of `{value.name}`")
-        if value.type.name != "double":
-            terms.register_type(value.type)
+        if not terms.is_number(value.type):
+            raise terms.not_modelled(f"a value of the type `{value.type.name}`")
         if isinstance(value, Constant):
             return terms.literal(value.number)
         if isinstance(value, Undefined) or self.program.faults:
@@ -116,6 +127,8 @@ class Lowering:
             # An intrinsic's name ends with the types that it is for.
             while callee not in self.rules and "." in callee:
                 callee = callee.rpartition(".")[0]
+        elif not callee.startswith("asmvm_"):
+            callee = callee and f"@{callee}"
         rule = self.rules.get(callee) or self.rules.get(instruction.opcode)
         if rule is None:
             raise terms.not_modelled(f"the operation `{instruction.opcode}`")
