@@ -129,7 +129,9 @@ def _image(core: Lowering, variable: Global) -> bytes:
     described = core.debug.node(variable.debug)
     declaration = described and described.child("var")
     is_ours = declaration is not None and not is_users(declaration.path)
-    if variable.initializer is None or not (variable.is_constant or is_ours):
+    # The vendor's kernels count on each core's having its own copy of a function's `static`.
+    is_local = variable.name.startswith("_ZZ")
+    if variable.initializer is None or not (variable.is_constant or is_ours or is_local):
         name = declaration.text("name") if declaration else variable.name
         hint = "make it `constexpr`, a local variable or a parameter"
         raise terms.not_modelled(f"the global variable `{name}`, which is not a constant,", hint)
