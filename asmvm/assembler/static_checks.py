@@ -60,6 +60,7 @@ class _StaticChecker:
         except Fault as fault:
             # A guard that keeps an access in bounds is common; one that avoids a wrong shape is not.
             is_sure = reach is Reach.ALWAYS or (reach is Reach.MAYBE and fault.code == "operand")
+            is_sure = is_sure and not (fault.code == "out-of-bounds" and self._uses_open_buffer(site))
             if fault.certain or (is_constant and is_sure and not self._uses_misplaced_tile(site)):
                 raise
             return
@@ -95,6 +96,11 @@ class _StaticChecker:
                 for region in work.regions:
                     if region.owner is buffer:
                         argument.locator(tensor, region, size)([])
+
+    def _uses_open_buffer(self, site: Issue) -> bool:
+        """Whether it names a buffer whose size an array may yet set."""
+        tensors = (each for each in site.arguments if isinstance(each, TensorArgument))
+        return any(not self.open_sizes.isdisjoint(each.view.buffer.size_names) for each in tensors)
 
     def _uses_misplaced_tile(self, site: Issue) -> bool:
         """Whether it names a tile whose address has been reported already."""

@@ -1,5 +1,6 @@
 """Pointers as integers. Each buffer and each variable has a range of its own, and on-chip memory starts at 0."""
 
+import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar
 
@@ -26,6 +27,16 @@ class Sum(NamedTuple):
 
     def is_multiple(self, unit: int) -> bool:
         return not any(number % unit for number in (self.constant, *(factor for _, factor in self.parts)))
+
+    def stays_within(self, highest: int) -> bool:
+        """Whether it is sure to lie from 0 to `highest`, as where each term is masked."""
+        most = self.constant
+        for part, factor in self.parts:
+            masked = re.fullmatch(r"\(\w+ & (\d+)\)", part)
+            if not masked or factor < 0:
+                return False
+            most += int(masked[1]) * factor
+        return self.constant >= 0 and most <= highest
 
     def term(self, unit: int = 1) -> str:
         """In units, of which the caller knows it to be a whole number."""

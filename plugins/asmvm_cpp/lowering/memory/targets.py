@@ -14,6 +14,8 @@ COPIES = ("llvm.memcpy", "llvm.memmove", "@memcpy", "@memmove")
 FILLS = ("llvm.memset", "@memset")
 _SAME_ADDRESS = frozenset(["ptrtoint", "inttoptr", "addrspacecast", "bitcast", "freeze", "phi", "select"])
 _ARITHMETIC = frozenset(["add", "and", "or", "xor", "shl", "lshr", "ashr", "mul", "zext", "sext", "trunc"])
+_KEEPING_DIVISORS = frozenset(["phi", "select", "add", "sub", "sext", "zext"])
+_DEEPEST = 4
 
 
 class Offsets(NamedTuple):
@@ -78,7 +80,9 @@ def size_of(variable: Target) -> int:
 
 def calls(instruction: Instruction, names: Iterable[str]) -> bool:
     """The names are keys of rules."""
-    return any(f"@{instruction.callee}" == name or instruction.callee.startswith(f"{name}.") for name in names)
+    return any(
+        f"@{instruction.callee}" == name or instruction.callee.startswith(f"{name}.") for name in names
+    )
 
 
 def scalars_of(value: Value, offset: int = 0) -> Iterator[tuple[int, Value]]:
@@ -216,13 +220,27 @@ class PointsTo:
 
 def _multiple(index: Value, scale: int) -> int:
     """What is sure to divide `index * scale`."""
-    if isinstance(index, Instruction) and index.opcode in ("sext", "zext"):
-        return math.gcd(_multiple(index.operands[0], 1), 1 << index.operands[0].type.bits) * scale
-    if isinstance(index, Instruction) and index.opcode in ("shl", "mul", "and"):
-        right = index.operands[1]
-        if isinstance(right, Constant) and (number := int(right.number)):
-            return scale << number if index.opcode == "shl" else scale * (number & -number)
-    return scale
+    return _divisor(index, ()) * scale
+
+
+def _divisor(number: Value, path: tuple[Value, ...]) -> int:
+    """A value that comes round to itself stays a multiple of whatever divides the rest."""
+    if isinstance(number, Constant):
+        found = int(number.number)
+    elif number in path:
+        found = 0
+    elif not isinstance(number, Instruction) or len(path) > _DEEPEST or len(number.operands) > _DEEPEST:
+        found = 1
+    elif number.opcode in _KEEPING_DIVISORS:
+        operands = number.operands[number.opcode == "select" :]
+        found = math.gcd(*(_divisor(each, (*path, number)) for each in operands))
+    elif number.opcode in ("shl", "mul", "and") and isinstance(right := number.operands[1], Constant):
+        factor = 1 << int(right.number) % 64 if number.opcode == "shl" else int(right.number)
+        found = factor & -factor if number.opcode == "and" else factor
+    else:
+        found = 1
+    # A narrow integer may wrap, which keeps only powers of two.
+    return abs(found) if number.type.bits == 64 else found & -found
 
 
 def _union(parts: Iterable[Targets]) -> Targets:

@@ -8,6 +8,7 @@ are one family.
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 from asmvm.plugin import Fault
@@ -58,8 +59,7 @@ class Tiles:
         ]
         for instruction in core.function.instructions():
             self._join(self._related(instruction))
-        self._uses: dict[_Member, list[Instruction]] = {}
-        """The calls of `asmvm_tile` for each tile, in the order of the program."""
+        self._first_uses: dict[Identity, Instruction] = {}
         self._destinations: set[Instruction] = set()
         self._inheriting = self._find_inheriting()
         self._latest: dict[_Member, str] = {}
@@ -87,11 +87,17 @@ class Tiles:
         place = self._core.debug.node(binding.location)
         key = variable.text("name"), [*variable.scopes()][-1], place and place.child("inlinedAt")
         identity = self._by_variable.get(key)
-        if identity in self._uses and identity not in self._latest:
-            first = self._uses[identity][0]
-            if all(isinstance(each, Constant) for each in first.operands[6:]):
-                self._latest[identity] = self._free(*self._form(first)).name
-        return self._latest.get(identity) if identity else None
+        kind = (written := variable.child("type")) and written.unqualified()
+        if identity is None or (kind and kind.text("tag") == "DW_TAG_array_type"):
+            return None
+        first = self._first_uses.get(identity)
+        if (
+            identity not in self._latest
+            and first
+            and all(isinstance(n, Constant) for n in first.operands[6:])
+        ):
+            self._latest[identity] = self._free(*self._form(first)).name
+        return self._latest.get(identity)
 
     @cached_property
     def _by_variable(self) -> dict[tuple[str, Node, Node | None], Identity]:
@@ -159,7 +165,9 @@ class Tiles:
     def _declare(self, form: _Form) -> str:
         shown = self._name(form.owners)
         name = self._core.names.claim(shown, shown)
-        first = name if form.is_apart else self._first_of_family.setdefault(self._family(form.owners[0]), name)
+        first = (
+            name if form.is_apart else self._first_of_family.setdefault(self._family(form.owners[0]), name)
+        )
         parts = [f".tile {name} {form.space} {form.dtype}{list(form.shape)}"]
         parts[0] += "" if form.address is None else f" @ {form.address:#x}"
         parts += [f"valid={list(form.valid)}"] if form.valid and form.valid != form.shape else []
@@ -183,18 +191,20 @@ class Tiles:
         Such a tile takes over whatever its bytes hold, so what the last trip's tile wrote there is no concern.
         """
         graph, written_first = Graph(self._core.function), set()
-        row: list[Instruction] = []
-        for call in (each for block in graph.order for each in block.instructions):
-            row = [] if call.callee == "asmvm_begin" else [*row, call] if call.callee.startswith("asmvm_") else row
-            if call.callee != "asmvm_tile":
-                continue
-            self._destinations.update(row if len(row) == 1 else ())
-            for identity in self._points_to.identities(call.operands[0]):
-                uses = self._uses.setdefault(identity, [])
-                uses.append(call)
-                if uses == row:
+        builtins = [
+            each for block in graph.order for each in block.instructions if each.callee.startswith("asmvm_")
+        ]
+        destination = None
+        for before, call in pairwise(builtins):
+            if before.callee == "asmvm_begin":
+                self._destinations.add(destination := call)
+            for identity in (
+                self._points_to.identities(call.operands[0]) if call.callee == "asmvm_tile" else ()
+            ):
+                first = self._first_uses.setdefault(identity, call)
+                if first is call is destination:
                     written_first.add(identity)
-                elif uses[0] is row[0]:
+                elif first is destination:
                     written_first.discard(identity)
         return {each for each in self._identities if each.call.block in graph.innermost} - written_first
 

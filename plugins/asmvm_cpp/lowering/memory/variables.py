@@ -77,16 +77,17 @@ class Variable:
         if len(cells) > _MOST_CELLS:
             message = f"`{self._name}` is indexed during the run, and has more than {_MOST_CELLS:,} elements"
             raise Fault("limit", message, help="keep it in a tile or in global memory")
-        offset = self._held(place.offset.term())
-        is_inside = terms.binary(
-            terms.binary(offset, ">=", 0), "&", terms.binary(offset, "<=", self._size - size)
-        )
-        if is_inside != "1":
-            self._core.emit(f'ASSERT {terms.bare(is_inside)}, "this index is outside `{self._name}`"')
+        offset = place.offset.term()
+        if not place.offset.stays_within(self._size - size):
+            offset = self._held(offset)
+            is_inside = f"{offset} >= 0 && {offset} <= {self._size - size}"
+            self._core.emit(f'ASSERT {is_inside}, "this index is outside `{self._name}`"')
         within = (
             place.offsets.first % unit if place.offsets.step % unit == 0 else terms.binary(offset, "%", unit)
         )
-        index = self._held(terms.binary(offset, "/", unit)) if len(cells) > 1 else "0"
+        whole = place.offset._replace(constant=place.offset.constant // unit * unit)
+        cell = whole.term(unit) if whole.is_multiple(unit) else terms.binary(offset, "/", unit)
+        index = self._held(cell) if len(cells) > 1 else "0"
         return cells or [0], index, terms.binary(within, "*", 8)
 
     def _held(self, term: str) -> str:
