@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from itertools import count, takewhile
 from typing import Any
@@ -52,8 +53,8 @@ class Prompt:
         return Resolver(self._builder).number(self._term(text))
 
     def argument(self, text: str) -> Argument:
-        if (indexed := _INDEXED.fullmatch(text)) and f"{indexed[1]}[0]" in self._scope.arguments:
-            return self._tile_of_array(*indexed.groups(""))
+        if tile := self._tile_of_array(text, self.argument):
+            return tile
         term = self._term(text)
         if isinstance(symbol := term.symbol(), VectorRegister | MaskRegister):
             return RegisterArgument(symbol)
@@ -61,6 +62,8 @@ class Prompt:
 
     def target(self, text: str) -> Register | Argument:
         """A scalar register or one element."""
+        if tile := self._tile_of_array(text, self.target):
+            return tile
         term = self._term(text)
         return storage(Resolver(self._builder), term, element=True) if names_storage(term) else register(term)
 
@@ -95,12 +98,17 @@ class Prompt:
             raise Fault("operand", "typed code cannot jump into the program", help="move with `until`")
         return longer.sites[first:], longer.variables[len(program.variables) :]
 
-    def _tile_of_array(self, name: str, index: str, window: str) -> Argument:
+    def _tile_of_array(self, text: str, read: Callable[[str], Register | Argument]) -> Argument | None:
         """A front end's array is one tile that is moved from address to address."""
-        tile, chosen = self.argument(name + window), self.number(index)
+        indexed = _INDEXED.fullmatch(text)
+        if not indexed or f"{indexed[1]}[0]" not in self._scope.arguments:
+            return None
+        name, index, window = indexed.groups("")
         keys = list(takewhile(self._scope.arguments.__contains__, (f"{name}[{n}]" for n in count())))
         addresses = [Resolver(self._builder).number(self._scope.arguments[key]) for key in keys]
-        address = ZERO
+        tile, chosen = read(name + window), self.number(index)
+        assert isinstance(tile, Argument)
+        address: Expr = ZERO
         for position, each in enumerate(addresses):
             address = choose(binary("==", chosen, Const(position)), each, address)
         build = tile.build

@@ -31,13 +31,19 @@ def in_scope(
                 found = _argument(variable, calls[depth - 1], levels[-1])
             if found or is_number(variable):
                 own[name] = found or ""
-            if found:
-                own |= {f"{name}[{index}]": each for index, each in enumerate(addresses(variable, frame))}
+            if _is_array(variable):
+                places = (found and addresses(variable, frame)) or [""]
+                own |= {f"{name}[{index}]": place for index, place in enumerate(places)}
         levels.append(own)
     variables = {name: found for own in levels for name, found in own.items()}
     for name in [name for name in variables if sum(name in own for own in levels) > 1]:
         variables |= {f"{name}@{depth}": own[name] for depth, own in enumerate(levels) if name in own}
     return variables
+
+
+def _is_array(variable: Node) -> bool:
+    declared = variable.child("type")
+    return bool(declared and (type_ := declared.unqualified()) and type_.text("tag") == "DW_TAG_array_type")
 
 
 def _visible(frame: Frame) -> list[Node]:

@@ -44,14 +44,15 @@ class Accesses:
             raise terms.not_modelled("this instruction on a variable", "give it an address in global memory")
         return self._buffers[place.target].element(self._core, place, dtype)
 
-    def tile_addresses(self, storage: Value) -> list[str]:
+    def tile_addresses(self, pointer: Value) -> list[str]:
+        storage = next(iter(self._points_to.of(pointer)), None)
         if not isinstance(storage, Instruction) or storage.opcode != "alloca":
             return []
         array = storage.content
         if array.kind != "array" or array.members[0].kind != "struct":
             return []
         starts = range(0, array.size, array.members[0].size)
-        return [self._variable(storage)._cell(start // WORD_BYTES + _ADDRESS_WORD) for start in starts]
+        return [self._variable(storage).cell(start // WORD_BYTES + _ADDRESS_WORD) for start in starts]
 
     def _load(self, core: Lowering, load: Instruction) -> None:
         type_, dtype = load.type, dtype_of(load.type)

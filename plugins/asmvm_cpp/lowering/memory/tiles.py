@@ -87,16 +87,16 @@ class Tiles:
         place = self._core.debug.node(binding.location)
         key = variable.text("name"), [*variable.scopes()][-1], place and place.child("inlinedAt")
         identity = self._by_variable.get(key)
-        kind = (written := variable.child("type")) and written.unqualified()
-        if identity is None or (kind and kind.text("tag") == "DW_TAG_array_type"):
+        if identity is None:
             return None
+        kind = (written := variable.child("type")) and written.unqualified()
+        is_array = bool(kind and kind.text("tag") == "DW_TAG_array_type")
         first = self._first_uses.get(identity)
-        if (
-            identity not in self._latest
-            and first
-            and all(isinstance(n, Constant) for n in first.operands[6:])
-        ):
-            self._latest[identity] = self._free(*self._form(first)).name
+        if identity not in self._latest and first:
+            address, *valid = (isinstance(each, Constant) for each in first.operands[6:])
+            # The debugger gives a tile of an array its address itself.
+            if all(valid) and (address or is_array):
+                self._latest[identity] = self._free(*self._form(first, is_early=not address)).name
         return self._latest.get(identity)
 
     @cached_property
@@ -108,12 +108,15 @@ class Tiles:
             for frame in core.origins.frames(core.debug.node(each.call.location))[-1:]
         }
 
-    def _form(self, call: Instruction) -> tuple[_Form, dict[str, str]]:
-        """Also gives the operands of the instructions that set the rest."""
+    def _form(self, call: Instruction, *, is_early: bool = False) -> tuple[_Form, dict[str, str]]:
+        """Also gives the operands of the instructions that set the rest.
+
+        If it `is_early`, the address has not been lowered yet.
+        """
         core, text = self._core, self._points_to.text
         identity, space, dtype, rows, columns, options, *varying = call.operands
         owners = tuple(self._points_to.identities(identity)) or (text(space),)
-        address, *valid = map(core.term, varying)
+        address, valid = "unknown" if is_early else core.term(varying[0]), [*map(core.term, varying[1:])]
         start = terms.known(address)
         if start is not None and start < 0:
             name = self._name(owners)

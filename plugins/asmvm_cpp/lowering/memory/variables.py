@@ -61,7 +61,7 @@ class Variable:
 
         def write_among(some: Sequence[int]) -> None:
             for number in some:
-                cell, new = self._cell(number), value
+                cell, new = self.cell(number), value
                 if size < self.cell_bytes:
                     merged = terms.binary(terms.binary(cell, "&", others), "|", placed)
                     new = terms.wrapped(merged, 8 * self.cell_bytes)
@@ -108,12 +108,12 @@ class Variable:
 
     def _chosen(self, cells: Sequence[int], index: str) -> str:
         if len(cells) == 1:
-            return self._cell(cells[0])
+            return self.cell(cells[0])
         middle = len(cells) // 2
         low, high = self._chosen(cells[:middle], index), self._chosen(cells[middle:], index)
         return terms.choice(terms.binary(index, "<", cells[middle]), low, high)
 
-    def _cell(self, number: int) -> str:
+    def cell(self, number: int) -> str:
         data = self._image[number * self.cell_bytes :][: self.cell_bytes].ljust(self.cell_bytes, b"\0")
         first = int.from_bytes(data, "little", signed=True)
         if self._is_constant:
