@@ -87,7 +87,9 @@ def test_tensors_of_five_dimensions_in_each_layout(run, arch):
     TSTORE(packed, fractals);
     """
     x = counting(2, 8, 4, 16)
-    got = run(body, arch, x=x, n=2, by_row=zeros(2, 2, 3, 8), by_column=zeros(2, 3, 8), by_fractal=zeros(2, 128))
+    got = run(
+        body, arch, x=x, n=2, by_row=zeros(2, 2, 3, 8), by_column=zeros(2, 3, 8), by_fractal=zeros(2, 128)
+    )
     np.testing.assert_array_equal(got["by_row"], x[:, :2, :3, :8])
     np.testing.assert_array_equal(got["by_column"], x[:, 0, :3, :8])
     np.testing.assert_array_equal(got["by_fractal"], x.reshape(2, 512)[:, :128])
@@ -159,7 +161,9 @@ def test_sorting_by_generated_indices_and_gathering_from_a_table(run, arch):
     store(z, rows);
     """
     x, table = np.random.default_rng(0).standard_normal(32, np.float32), counting(32, 8)
-    np.testing.assert_array_equal(run(body, arch, x=x, table=table, z=zeros(32, 8))["z"], table[np.argsort(-x)])
+    np.testing.assert_array_equal(
+        run(body, arch, x=x, table=table, z=zeros(32, 8))["z"], table[np.argsort(-x)]
+    )
 
 
 @CHIPS

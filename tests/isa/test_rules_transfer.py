@@ -142,16 +142,16 @@ def test_types_paths_and_atomics(arch, line, tile, view, expected):
         ("TLOAD t, v", "ub f32[8, 16]", "f32[4, 16]", WARNED, REFUSED),
         ("TSETVALID t, 8, 16|TLOAD t, v", "ub f32[8, 16]", "f32[4, 16]", WARNED, OK),
         ("TSETVALID t, 8, 16|TLOAD t, v", "ub f32[8, 16]", "f32[9, 16]", REFUSED, REFUSED),
-        ("TSETVALID t, 8, 8|TLOAD t, v", "ub f32[8, 16]", "f32[8, 16]", REFUSED, OK),
+        ("TSETVALID t, 8, 8|TLOAD t, v", "ub f32[8, 16]", "f32[8, 16]", WARNED, OK),
         ("TSETVALID t, 1, 8|TLOAD t, v", "ub f32[8, 16]", "f32[1, 16]", WARNED, OK),
         ("TSETVALID t, 1, 16|TLOAD t, v", "ub f32[8, 16]", "f32[1, 8]", REFUSED, REFUSED),
         ("TLOAD t, v", "l1 f16[16, 32]", "f16[10, 32]", OK, OK),
         ("TLOAD t, v", "l1 f16[16, 32]", "f16[16, 16]", OK, REFUSED),
         ("TSTORE v, t", "ub f32[8, 16]", "f32[7, 16]", WARNED, WARNED),
-        ("TSTORE v, t", "ub f32[8, 16], valid=[6, 16]", "f32[7, 16]", REFUSED, REFUSED),
-        ("TSTORE v, t", "ub f32[8, 16], valid=[8, 8]", "f32[8, 16]", REFUSED, WARNED),
+        ("TSTORE v, t", "ub f32[8, 16], valid=[6, 16]", "f32[7, 16]", WARNED, WARNED),
+        ("TSTORE v, t", "ub f32[8, 16], valid=[8, 8]", "f32[8, 16]", WARNED, WARNED),
         ("TSTORE v, t", "ub f32[8, 16]", "f32[8, 8]", REFUSED, REFUSED),
-        ("TSTORE v, t", "ub f32[8, 4], layout=col, valid=[8, 2]", "f32[8, 3] by [1, 8]", REFUSED, REFUSED),
+        ("TSTORE v, t", "ub f32[8, 4], layout=col, valid=[8, 2]", "f32[8, 3] by [1, 8]", WARNED, WARNED),
     ],
 )
 def test_a_window_of_another_shape(line, tile, view, on_2201, on_3510):
@@ -164,6 +164,13 @@ def test_a_load_takes_its_rows_from_the_window_and_their_length_from_the_tile():
     text = """.in x f32[6, 16]|.out z f32[8, 16]|.tile t ub f32[8, 16], fill=0
         TSETVALID t, 2, 8|TLOAD t, x|TSTORE z, t[0:8, 0:16]"""
     assert_array_equal(program(text, "3510").run([x]).outputs["z"], np.pad(x[:, :8], ((0, 2), (0, 8))))
+
+
+@pytest.mark.parametrize(("arch", "pitch"), [("2201", 12), ("3510", 20)])
+def test_short_rows_keep_the_gap_of_the_window_or_its_stride(arch, pitch):
+    text = """.inout z f32[3, 20] = 0|.tile t ub f32[3, 16], valid=[2, 8], fill=1|TSTORE z[:, 0:16], t"""
+    expected = (np.arange(60) % pitch < 8) & (np.arange(60) < 3 * pitch)
+    assert_array_equal(program(text, arch).run().outputs["z"].ravel(), expected)
 
 
 def test_a_column_store_takes_its_columns_from_the_window():

@@ -66,7 +66,8 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     `src` is an address, or a window of the same shape, its leading dimensions folded into rows. Its
     type has the same size, and the bits are copied. Where a chip takes a window of another shape, it
     moves as many rows as the window has, each as long as a valid one; in the layouts `col` and `zn`,
-    columns. Chips without vector registers fill fractals from the whole window.
+    columns. Chips without vector registers fill fractals from the whole window, and otherwise keep its
+    gaps, so that shorter rows lie closer together.
 
     A chip writes the rest of each row's last 32-byte block too, or each column's in the layouts `col`
     and `zn`. In UB that gets the tile's `pad=`, and is undefined without one. In L1 it gets 0, except
@@ -180,7 +181,15 @@ def _matched(target: Target, tile: Tile, tensor: Tensor) -> tuple[Tile, Region]:
         columns = tensor.shape[1]
     else:
         rows = tensor.shape[0]
-    return tile.shaped(rows, columns), tensor.corner(rows, columns)
+    window = tensor.corner(rows, columns)
+    if style == "memory" and not is_cut_into_fractals and len(window.dims) > 1:
+        # The routine puts the window's gap after each valid line, however much shorter that is.
+        axis, excess = (-1, tensor.shape[0] - rows) if is_by_columns else (-2, tensor.shape[1] - columns)
+        dims = list(window.dims)
+        count, step = dims[axis]
+        dims[axis] = count, max(step - excess * tensor.dtype.size, 0)
+        window = Region(window.owner, window.dtype, window.shape, window.offset, tuple(dims))
+    return tile.shaped(rows, columns), window
 
 
 def _rest_of_blocks(tile: Tile) -> Tile:

@@ -21,11 +21,15 @@ class _Lines(NamedTuple):
     element: int
     dimensions: int = 1
     """How many dimensions of the window are folded into them."""
+    excess: int = 0
+    """How many elements longer the window's own lines are."""
 
     @property
     def gap(self) -> int | None:
         """The bytes between one burst and the next."""
-        return None if self.stride is None or self.bursts == 1 else (self.stride - self.length) * self.element
+        if self.stride is None or self.bursts == 1:
+            return None
+        return (self.stride - self.length - self.excess) * self.element
 
 
 def _lines(tile: Tile, tensor: Tensor, line: str) -> _Lines | None:
@@ -41,7 +45,9 @@ def _lines(tile: Tile, tensor: Tensor, line: str) -> _Lines | None:
     *leading, last = dims
     own, length = (leading, columns) if line == "row" else ([last], rows)
     strides = [step // size for extent, step in own if extent > 1]
-    return _Lines(own[-1][0] if own else 1, strides[-1] if strides else None, length, size, len(strides))
+    excess = tensor.shape[line == "row"] - length if differ_in_shape(tile, tensor) else 0
+    bursts = own[-1][0] if own else 1
+    return _Lines(bursts, strides[-1] if strides else None, length, size, len(strides), excess)
 
 
 class _OfTransfer(measures.Measure):

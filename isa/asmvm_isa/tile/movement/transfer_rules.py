@@ -79,25 +79,12 @@ def _long_enough(tile: str, tensor: str, line: str) -> Rule:
     return Within(moved.window_extent(tensor, across), least=_valid(tile, across), why=why)
 
 
-def _stores_only_valid(line: str) -> Rule:
-    why = f"the routine stores as many {line}s as the window has, valid or not"
-    return Within(moved.window_extent("dst", line), most=_valid("src", line), why=why)
-
-
 def _burst_limits(tile: str, tensor: str, layout: str, line: str, *l1_conditions: Rule) -> list[Rule]:
     """What fits the fields of the copy instructions that the memory routines use."""
     in_blocks = f"a copy to or from L1 counts whole {BLOCK_BYTES}-byte blocks, and drops the remainder"
-    gap, across = moved.gap(tensor, line), _ACROSS[line]
+    gap = moved.gap(tensor, line)
     return when(
         laid_out(tile, layout),
-        *when(
-            Within(moved.bursts(tensor, line), least=2),
-            Same(
-                _valid(tile, across),
-                moved.window_extent(tensor, across),
-                why=f"the routine moves valid {line}s with the window's gaps, which shifts them",
-            ),
-        ),
         Within(moved.bursts(tensor, line), most=_MOST_BURSTS, why="the copy counts its bursts in 12 bits"),
         *when(
             lies_in(tile, "ub"), Within(gap, least=0, most=_UINT32_MAX, why="the gap has 32 bits, unsigned")
@@ -183,8 +170,6 @@ STORE_RULES: Rules = (
     ),
     tile_routines(
         *when(lies_in("src", "ub l1"), laid_out("src", "row col"), *_line_by_line("src", "dst")),
-        *when(laid_out("src", "row"), _stores_only_valid("row")),
-        *when(laid_out("src", "col"), _stores_only_valid("column")),
         _same_shape("src", "dst", code=DEBUG_ASSERT),
         *when(set_to("atomic", "add max min"), supported("dst", "f16 bf16 f32 i8 i16 i32")),
     ),
