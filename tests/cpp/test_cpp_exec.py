@@ -42,6 +42,7 @@ def shifted_twice():
         ("in-place", 2.5 * X),
         ("halves", np.r_[X[:64], 2.5 * X[:64]]),
         ("overlap", shifted_twice()),
+        ("half-used", np.r_[2.5 * X[:64], X[64:]]),
         ("event", 6.25 * X),
     ],
 )
@@ -85,6 +86,12 @@ def test_a_kernel_may_stray_into_the_padding_that_its_chip_adds(run):
     status, _, err = run(*PROGRAM, "--", "padding")
     assert (status, "warning[out-of-bounds]: this launch reads up to 32 bytes past" in err) == (0, True), err
     assert "error[out-of-bounds]" in run(*PROGRAM, "--arch", "3510", "--", "padding")[2]
+
+
+def test_every_kind_of_argument(run):
+    status, out, err = run(HERE / "arguments.cpp")
+    assert (status, out) == (0, f"{1 - 100 + 15 + 10} {1 - 20 + 300 + 4000} 77"), err
+    assert "`out` is not in device memory" in run(HERE / "arguments.cpp", "--", "host-pointer")[2]
 
 
 def test_gtest(run):
