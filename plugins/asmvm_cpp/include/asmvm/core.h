@@ -62,8 +62,12 @@ ASMVM_INLINE int64_t get_subblockdim() { return asmvm_core_value("SUBBLOCK_NUM")
 inline constexpr asmvm::BlockValue<true> block_idx;
 inline constexpr asmvm::BlockValue<false> block_num;
 
-ASMVM_INLINE void get_buf(pipe_t pipe, long long id, long long mode = 0) { asmvm::lock("get_buf", asmvm::pipe_name(pipe), id, mode); }
-ASMVM_INLINE void rls_buf(pipe_t pipe, long long id, long long mode = 0) { asmvm::lock("rls_buf", asmvm::pipe_name(pipe), id, mode); }
+ASMVM_INLINE void get_buf(pipe_t pipe, long long id, long long mode = 0) {
+    asmvm::lock("get_buf", asmvm::pipe_name(pipe), id, mode);
+}
+ASMVM_INLINE void rls_buf(pipe_t pipe, long long id, long long mode = 0) {
+    asmvm::lock("rls_buf", asmvm::pipe_name(pipe), id, mode);
+}
 
 enum cache_line_t { SINGLE_CACHE_LINE, ENTIRE_DATA_CACHE };
 enum dcci_dst_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACHELINE_ATOMIC };

@@ -32,7 +32,8 @@ inline constexpr const char* type_name<volatile T> = type_name<T>;
 #define ASMVM_TYPE(T, name) template <> inline constexpr const char* type_name<T> = name;
 ASMVM_TYPE(half, "f16") ASMVM_TYPE(bfloat16_t, "bf16") ASMVM_TYPE(float, "f32")
 ASMVM_TYPE(float8_e4m3_t, "f8e4m3") ASMVM_TYPE(float8_e5m2_t, "f8e5m2")
-ASMVM_TYPE(signed char, "i8") ASMVM_TYPE(short, "i16") ASMVM_TYPE(int, "i32") ASMVM_TYPE(long, "i64") ASMVM_TYPE(long long, "i64")
+ASMVM_TYPE(signed char, "i8") ASMVM_TYPE(short, "i16") ASMVM_TYPE(int, "i32")
+ASMVM_TYPE(long, "i64") ASMVM_TYPE(long long, "i64")
 ASMVM_TYPE(unsigned char, "u8") ASMVM_TYPE(unsigned short, "u16") ASMVM_TYPE(unsigned, "u32")
 ASMVM_TYPE(unsigned long, "u64") ASMVM_TYPE(unsigned long long, "u64") ASMVM_TYPE(bool, "u8")
 #undef ASMVM_TYPE
@@ -43,7 +44,8 @@ ASMVM_TYPE(unsigned long, "u64") ASMVM_TYPE(unsigned long long, "u64") ASMVM_TYP
     {ASMVM_VALID(text), ASMVM_VALID(text ", compact"), ASMVM_VALID(text ", compact=row_plus_one"), \
      ASMVM_VALID(text ", compact=row_aligned_padding")}
 #define ASMVM_PAD(text) \
-    {ASMVM_COMPACT(text), ASMVM_COMPACT(text ", pad=zero"), ASMVM_COMPACT(text ", pad=max"), ASMVM_COMPACT(text ", pad=min")}
+    {ASMVM_COMPACT(text), ASMVM_COMPACT(text ", pad=zero"), \
+     ASMVM_COMPACT(text ", pad=max"), ASMVM_COMPACT(text ", pad=min")}
 constexpr const char* TILE_OPTIONS[2][3][4][4][2] = {
     {ASMVM_PAD("layout=row"), ASMVM_PAD("layout=zz"), ASMVM_PAD("layout=zn")},
     {ASMVM_PAD("layout=col"), ASMVM_PAD("layout=nz"), ASMVM_PAD("layout=nn")}};
@@ -53,7 +55,8 @@ constexpr const char* TILE_OPTIONS[2][3][4][4][2] = {
 
 template <class T>
 inline constexpr const char* tile_options =
-    TILE_OPTIONS[int(T::BFractal)][int(T::SFractal)][pto::isCustomPadValue(pto::PadValue(T::PadVal)) ? 0 : int(T::PadVal)]
+    TILE_OPTIONS[int(T::BFractal)][int(T::SFractal)]
+                [pto::isCustomPadValue(pto::PadValue(T::PadVal)) ? 0 : int(T::PadVal)]
                 [int(T::Compact)][T::ValidRow == pto::DYNAMIC || T::ValidCol == pto::DYNAMIC];
 
 // A keyword, or a pipe.
@@ -106,20 +109,24 @@ ASMVM_INLINE TileView<As> view_as(const T& tile, long long rows, long long colum
 
 // The tile with another valid shape.
 template <class T>
-ASMVM_INLINE TileView<T> with_valid(const T& tile, long long rows, long long columns) { return view_as<T>(tile, rows, columns); }
+ASMVM_INLINE TileView<T> with_valid(const T& tile, long long rows, long long columns) {
+    return view_as<T>(tile, rows, columns);
+}
 
 template <class T>
 ASMVM_INLINE TileView<T> view(const T& tile) { return view_as<T>(tile, tile.GetValidRow(), tile.GetValidCol()); }
 
 // For an instruction that only moves elements, the 8-bit floats that asmvm lacks serve as bytes.
 template <class Element>
-using Bits = std::conditional_t<std::is_same_v<Element, hifloat8_t> || std::is_same_v<Element, float8_e8m0_t>, uint8_t, Element>;
+using Bits =
+    std::conditional_t<std::is_same_v<Element, hifloat8_t> || std::is_same_v<Element, float8_e8m0_t>, uint8_t, Element>;
 
 template <class T>
 ASMVM_INLINE auto bits(const T& tile) {
     if constexpr (!pto::is_tile_data_v<T>) return tile;
-    else return view_as<pto::Tile<T::Loc, Bits<typename T::DType>, T::Rows, T::Cols, T::BFractal, T::ValidRow, T::ValidCol, T::SFractal,
-                                  T::SFractalSize, T::PadVal, T::Compact>>(tile, tile.GetValidRow(), tile.GetValidCol());
+    else return view_as<pto::Tile<T::Loc, Bits<typename T::DType>, T::Rows, T::Cols, T::BFractal, T::ValidRow,
+                                  T::ValidCol, T::SFractal, T::SFractalSize, T::PadVal, T::Compact>>(
+        tile, tile.GetValidRow(), tile.GetValidCol());
 }
 
 // `tile[row : row + rows, column : column + columns]`.
@@ -150,7 +157,8 @@ constexpr const char* lacking() {
     if constexpr (pto::is_conv_tile_v<T>) return "ConvTile";
     else if constexpr (pto::is_global_data_v<T>) return lacking_type<typename T::DType>;
     else if constexpr (!pto::is_tile_data_v<T>) return nullptr;
-    else if (!SPACES[int(T::Loc)] || (T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalMxSize)) return "tiles of MX scales";
+    else if (!SPACES[int(T::Loc)] || (T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalMxSize))
+        return "tiles of MX scales";
     else return lacking_type<typename T::DType>;
 }
 template <class T> inline constexpr const char* lack = lacking<T>();

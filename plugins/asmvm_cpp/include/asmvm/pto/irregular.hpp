@@ -48,7 +48,8 @@ ASMVM_INLINE void copy_row_start(Dst& dst, Src& src, int row, unsigned column, u
 
 // Without vector registers, the scalar unit reads the lengths, and copies what does not start on a block.
 template <class Dst, class Left, class Right, class Lefts, class Rights, class... Totals>
-ASMVM_INLINE void join_rows_in_memory(Dst& dst, Left& left, Right& right, Lefts& lefts, Rights& rights, Totals&... totals) {
+ASMVM_INLINE void join_rows_in_memory(Dst& dst, Left& left, Right& right, Lefts& lefts, Rights& rights,
+        Totals&... totals) {
     using Index = typename Lefts::DType;
     const unsigned width = dst.GetValidCol();
     for (unsigned row = 0; row < dst.GetValidRow(); ++row) {
@@ -66,7 +67,8 @@ ASMVM_INLINE void join_rows_in_memory(Dst& dst, Left& left, Right& right, Lefts&
             continue;
         }
         pto::PtoSetWaitFlag<PIPE_V, PIPE_S>();
-        for (unsigned k = 0; k < second; ++k) dst.SetValue(row * Dst::RowStride + first + k, right.GetValue(row * Right::RowStride + k));
+        for (unsigned k = 0; k < second; ++k)
+            dst.SetValue(row * Dst::RowStride + first + k, right.GetValue(row * Right::RowStride + k));
         pto::PtoSetWaitFlag<PIPE_S, PIPE_V>();
         pto::PtoSetWaitFlag<PIPE_S, PIPE_MTE3>();
     }
@@ -76,20 +78,24 @@ ASMVM_INLINE void join_rows_in_memory(Dst& dst, Left& left, Right& right, Lefts&
 
 namespace pto {
 
-template <class Dst, class Src, class Indices, class Tmp, class... Events, asmvm::if_tiles<Indices, Tmp> = 0, asmvm::if_events<Events...> = 0>
+template <class Dst, class Src, class Indices, class Tmp, class... Events, asmvm::if_tiles<Indices, Tmp> = 0,
+          asmvm::if_events<Events...> = 0>
 PTO_INST RecordEvent TGATHER(Dst& dst, Src& src, Indices& indices, Tmp& tmp, Events&... events) {
     return asmvm::emit("TGATHER", asmvm::bits(dst), asmvm::bits(src), indices, tmp, events...);
 }
 
-template <class Dst, class Src, MaskPattern Pattern = MaskPattern::P1111, auto Axis = GatherAxis::GATHER_ROW, class... Events,
-          asmvm::if_events<Events...> = 0>
+template <class Dst, class Src, MaskPattern Pattern = MaskPattern::P1111, auto Axis = GatherAxis::GATHER_ROW,
+          class... Events, asmvm::if_events<Events...> = 0>
 PTO_INST RecordEvent TGATHER(Dst& dst, Src& src, Events&... events) {
-    return asmvm::emit("TGATHER", asmvm::bits(dst), asmvm::bits(src), asmvm::option("pattern", asmvm::word_for<asmvm::PATTERNS, Pattern>),
+    return asmvm::emit("TGATHER", asmvm::bits(dst), asmvm::bits(src),
+                       asmvm::option("pattern", asmvm::word_for<asmvm::PATTERNS, Pattern>),
                        asmvm::option("axis", asmvm::word_for<asmvm::AXES, Axis>), events...);
 }
 
 template <class Dst, class Src, class Bound, class Counts, class Tmp, CmpMode Mode, class... Events>
-PTO_INST RecordEvent TGATHER(Dst&, Src&, Bound&, Counts&, Tmp&, int, Events&...) { return asmvm::not_modelled("TGATHER by comparison"); }
+PTO_INST RecordEvent TGATHER(Dst&, Src&, Bound&, Counts&, Tmp&, int, Events&...) {
+    return asmvm::not_modelled("TGATHER by comparison");
+}
 
 template <class Dst, class Src, class Offsets, class... Events>
 PTO_INST RecordEvent TGATHERB(Dst& dst, Src& src, Offsets& offsets, Events&... events) {
@@ -101,32 +107,39 @@ PTO_INST RecordEvent TSCATTER(Dst& dst, Src& src, Indices& indices, Events&... e
     return asmvm::emit("TSCATTER", dst, src, indices, events...);
 }
 
-template <MaskPattern Pattern = MaskPattern::P1111, auto Axis = ScatterAxis::SCATTER_ROW, class Dst, class Src, class... Events,
-          asmvm::if_events<Events...> = 0>
+template <MaskPattern Pattern = MaskPattern::P1111, auto Axis = ScatterAxis::SCATTER_ROW, class Dst, class Src,
+          class... Events, asmvm::if_events<Events...> = 0>
 PTO_INST RecordEvent TSCATTER(Dst& dst, Src& src, Events&... events) {
     return asmvm::emit("TSCATTER", dst, src, asmvm::option("pattern", asmvm::word_for<asmvm::PATTERNS, Pattern>),
                        asmvm::option("axis", asmvm::word_for<asmvm::AXES, Axis>), events...);
 }
 
-template <Coalesce Mode = Coalesce::Row, GatherOOB Bounds = GatherOOB::Undefined, GatherExec = GatherExec::Scalar, class Dst, class Table,
-          class Indices, class... Rest>
+template <Coalesce Mode = Coalesce::Row, GatherOOB Bounds = GatherOOB::Undefined, GatherExec = GatherExec::Scalar,
+          class Dst, class Table, class Indices, class... Rest>
 PTO_INST RecordEvent MGATHER(Dst& dst, Table& table, Indices& indices, Rest&... rest) {
-    if constexpr (constexpr const char* what = asmvm::lacking_lookup<Dst, Table, Indices>(); what != nullptr) return asmvm::not_modelled(what);
-    else return asmvm::emit("MGATHER", dst, table, indices, asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),
+    if constexpr (constexpr const char* what = asmvm::lacking_lookup<Dst, Table, Indices>(); what != nullptr)
+        return asmvm::not_modelled(what);
+    else return asmvm::emit("MGATHER", dst, table, indices,
+                            asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),
                             asmvm::option("oob", asmvm::word_for<asmvm::GATHER_BOUNDS, Bounds>), rest...);
 }
 
-template <Coalesce Mode = Coalesce::Row, ScatterAtomicOp Atomic = ScatterAtomicOp::None, ScatterOOB Bounds = ScatterOOB::Undefined,
-          ScatterConflict = ScatterConflict::Last, class Table, class Src, class Indices, class... Events>
+template <Coalesce Mode = Coalesce::Row, ScatterAtomicOp Atomic = ScatterAtomicOp::None,
+          ScatterOOB Bounds = ScatterOOB::Undefined, ScatterConflict = ScatterConflict::Last, class Table, class Src,
+          class Indices, class... Events>
 PTO_INST RecordEvent MSCATTER(Table& table, Src& src, Indices& indices, Events&... events) {
-    if constexpr (constexpr const char* what = asmvm::lacking_lookup<Src, Table, Indices>(); what != nullptr) return asmvm::not_modelled(what);
-    else return asmvm::emit("MSCATTER", table, src, indices, asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),
+    if constexpr (constexpr const char* what = asmvm::lacking_lookup<Src, Table, Indices>(); what != nullptr)
+        return asmvm::not_modelled(what);
+    else return asmvm::emit("MSCATTER", table, src, indices,
+                            asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),
                             asmvm::option("atomic", asmvm::word_for<asmvm::SCATTER_ATOMICS, Atomic>),
                             asmvm::option("oob", asmvm::word_for<asmvm::SCATTER_BOUNDS, Bounds>), events...);
 }
 
 template <class Dst, class Src, class Indices, class... Tmp>
-PTO_INST RecordEvent TSORT32(Dst& dst, Src& src, Indices& indices, Tmp&... tmp) { return asmvm::emit("TSORT32", dst, src, indices, tmp...); }
+PTO_INST RecordEvent TSORT32(Dst& dst, Src& src, Indices& indices, Tmp&... tmp) {
+    return asmvm::emit("TSORT32", dst, src, indices, tmp...);
+}
 
 template <class Dst, class Src, class... Events>
 PTO_INST RecordEvent TMRGSORT(Dst& dst, Src& src, uint32_t block_length, Events&... events) {
@@ -141,19 +154,23 @@ PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a,
 
 template <class Dst, class Tmp, class A, class B, class C, bool Exhausted, class... Events>
 PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a, B& b, C& c, Events&... events) {
-    return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)), events...);
+    return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)),
+            events...);
 }
 
 template <class Dst, class Tmp, class A, class B, class C, class D, bool Exhausted, class... Events>
 PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a, B& b, C& c, D& d, Events&... events) {
-    return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, d, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)), events...);
+    return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, d, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)),
+            events...);
 }
 
 template <class Dst, class Left, class Right, class... Events, asmvm::if_events<Events...> = 0>
-PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Events&... events) { return asmvm::emit("TCONCAT", dst, left, right, events...); }
+PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Events&... events) {
+    return asmvm::emit("TCONCAT", dst, left, right, events...);
+}
 
-template <class Dst, class Left, class Right, class Lefts, class Rights, class... Events, asmvm::if_tiles<Lefts, Rights> = 0,
-          asmvm::if_events<Events...> = 0>
+template <class Dst, class Left, class Right, class Lefts, class Rights, class... Events,
+          asmvm::if_tiles<Lefts, Rights> = 0, asmvm::if_events<Events...> = 0>
 PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Lefts& lefts, Rights& rights, Events&... events) {
     TSYNC(events...);
     if constexpr (asmvm::has_vector_registers) asmvm::emit("TCONCAT", dst, left, right, lefts, rights);
@@ -161,8 +178,10 @@ PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Lefts& lefts, R
     return {};
 }
 
-template <class Dst, class Left, class Right, class Totals, class Lefts, class Rights, class... Events, asmvm::if_tiles<Rights> = 0>
-PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Totals& totals, Lefts& lefts, Rights& rights, Events&... events) {
+template <class Dst, class Left, class Right, class Totals, class Lefts, class Rights, class... Events,
+          asmvm::if_tiles<Rights> = 0>
+PTO_INST RecordEvent TCONCAT(Dst& dst, Left& left, Right& right, Totals& totals, Lefts& lefts, Rights& rights,
+        Events&... events) {
     TSYNC(events...);
     if constexpr (asmvm::has_vector_registers) asmvm::emit("TCONCAT", dst, left, right, totals, lefts, rights);
     else asmvm::join_rows_in_memory(dst, left, right, lefts, rights, totals);
@@ -179,7 +198,9 @@ PTO_INST RecordEvent TINTERLEAVE(Dst& dst1, Dst& dst0, Src& src1, Src& src0, Eve
 
 // `rest` is the second source, if any, and then events.
 template <class Dst, class Src, class... Rest>
-PTO_INST RecordEvent TDEINTERLEAVE(Dst& dst1, Dst& dst0, Src& src, Rest&... rest) { return asmvm::emit("TDEINTERLEAVE", dst1, dst0, src, rest...); }
+PTO_INST RecordEvent TDEINTERLEAVE(Dst& dst1, Dst& dst0, Src& src, Rest&... rest) {
+    return asmvm::emit("TDEINTERLEAVE", dst1, dst0, src, rest...);
+}
 
 template <class Dst, class Src, class Tmp, class... Events>
 PTO_INST RecordEvent TTRANS(Dst& dst, Src& src, Tmp& tmp, Events&... events) {
@@ -203,7 +224,8 @@ PTO_INST RecordEvent TTRI(Dst& dst, int diagonal, Events&... events) {
 
 template <HistByte Byte, class Dst, class Src, class Filter, class... Events>
 PTO_INST RecordEvent THISTOGRAM(Dst& dst, Src& src, Filter& filter, Events&... events) {
-    return asmvm::emit("THISTOGRAM", dst, src, filter, asmvm::option("byte", asmvm::word_for<asmvm::HISTOGRAM_BYTES, Byte>), events...);
+    return asmvm::emit("THISTOGRAM", dst, src, filter,
+            asmvm::option("byte", asmvm::word_for<asmvm::HISTOGRAM_BYTES, Byte>), events...);
 }
 
 template <uint16_t Rounds = 10, class Dst, class... Events>

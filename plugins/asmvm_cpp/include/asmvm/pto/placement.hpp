@@ -8,7 +8,8 @@ namespace pto {
 template <class T, class Address>
 PTO_INST void TASSIGN(T& object, Address address) {
     if constexpr (is_global_data_v<T>) {
-        static_assert(std::is_same_v<std::remove_cv_t<std::remove_pointer_t<Address>>, typename T::DType> && std::is_pointer_v<Address>,
+        static_assert(std::is_same_v<std::remove_cv_t<std::remove_pointer_t<Address>>, typename T::DType> &&
+                          std::is_pointer_v<Address>,
                       "a GlobalTensor is assigned a pointer to its own element type");
         object.data_ = address;
     } else {

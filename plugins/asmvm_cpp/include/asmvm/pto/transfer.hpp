@@ -28,11 +28,12 @@ constexpr bool has_route() {
 
 // The bytes of a tile as `Count` rows, one for each of its columns or columns of fractals.
 template <class T, int Count>
-using Lines = pto::Tile<T::Loc, Bits<typename T::DType>, Count, T::Numel / Count, pto::BLayout::RowMajor, pto::DYNAMIC, pto::DYNAMIC,
-                        pto::SLayout::NoneBox, pto::TileConfig::fractalABSize, T::PadVal>;
+using Lines = pto::Tile<T::Loc, Bits<typename T::DType>, Count, T::Numel / Count, pto::BLayout::RowMajor,
+                        pto::DYNAMIC, pto::DYNAMIC, pto::SLayout::NoneBox, pto::TileConfig::fractalABSize, T::PadVal>;
 
 // Moves between a tile and a GlobalTensor. `rest` is the instruction's options, and events.
-// The library never reads the stride within a row of an ND tensor, a column of a DN one or a column of fractals of an NZ one.
+// The library never reads the stride within a row of an ND tensor, a column of a DN one or a column of fractals of an
+// NZ one.
 template <bool IsLoad, class T, class G, class... Rest>
 ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor, Rest&&... rest) {
     using pto::Layout;
@@ -44,13 +45,15 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
         return not_modelled("a GlobalTensor in a layout other than ND, DN and NZ");
     } else if constexpr (constexpr const char* what = lack<decltype(bits(tile))>; what != nullptr) {
         return not_modelled(what);
-    } else if constexpr (T::Loc != pto::TileType::Acc && T::isBoxedLayout && T::SFractalSize != pto::TileConfig::fractalABSize) {
+    } else if constexpr (T::Loc != pto::TileType::Acc && T::isBoxedLayout &&
+                         T::SFractalSize != pto::TileConfig::fractalABSize) {
         return not_modelled("a transfer of fractals of 1,024 bytes outside L0C");
     } else if constexpr (IsLoad && pto::isCustomPadValue(pto::PadValue(T::PadVal))) {
         return not_modelled("padding with a custom value");
     } else {
-        static_assert(has_route<IsLoad, T, G>(), "no routine moves between these layouts: a RowMajor tile goes with Layout::ND, "
-                                                 "a ColMajor one with Layout::DN, and a fractal one with Layout::NZ");
+        static_assert(has_route<IsLoad, T, G>(),
+                      "no routine moves between these layouts: a RowMajor tile goes with Layout::ND, "
+                      "a ColMajor one with Layout::DN, and a fractal one with Layout::NZ");
         const int64_t *n = tensor.shape_.shape, *s = tensor.stride_.stride;
         const auto* start = tensor.data();
         const int64_t rows = tile.GetValidRow(), columns = tile.GetValidCol();
@@ -60,24 +63,29 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
             // FIX writes the columns of fractals one after another, whatever the strides.
             const int64_t height = n[2] * n[3], width = n[4];
             for (int64_t column = 0; column < columns; column += width) {
-                emit(mnemonic, matrix(start + column * height, rows, width, width), window(tile, 0, column, rows, width), unless_event(rest)...);
+                emit(mnemonic, matrix(start + column * height, rows, width, width),
+                        window(tile, 0, column, rows, width), unless_event(rest)...);
             }
             return {};
         } else if constexpr (G::layout == Layout::NZ && T::isBoxedLayout) {
             constexpr int width = T::InnerCols;
             static_assert(G::staticShape[3] == pto::FRACTAL_NZ_ROW && G::staticShape[4] == width,
                           "the last two extents of a tensor in Layout::NZ are a fractal: 16 rows of 32 bytes");
-            const int64_t height = IsLoad && (T::Loc == pto::TileType::Vec || has_vector_registers) ? rows : n[2] * n[3];
+            const int64_t height = IsLoad && (T::Loc == pto::TileType::Vec || has_vector_registers) ? rows
+                    : n[2] * n[3];
             return emit_transfer<IsLoad>(mnemonic, view_as<Lines<T, T::Cols / width>>(tile, n[0] * n[1], rows * width),
-                                         View{start, {1, 1, n[0], n[1], height * width}, {0, 0, s[0], s[1], 1}}, rest...);
+                                         View{start, {1, 1, n[0], n[1], height * width}, {0, 0, s[0], s[1], 1}},
+                                         rest...);
         } else if constexpr (!T::isBoxedLayout && !T::isRowMajor && !is_matrix && is_dn) {
             return emit_transfer<IsLoad>(mnemonic, view_as<Lines<T, T::Cols>>(tile, columns, rows),
-                                         View{start, {n[0], n[1], n[2], n[4], n[3]}, {s[0], s[1], s[2], s[4], 1}}, rest...);
+                                         View{start, {n[0], n[1], n[2], n[4], n[3]}, {s[0], s[1], s[2], s[4], 1}},
+                                         rest...);
         } else {
             // A single line in the other layout keeps its strides, so that a gap between its elements is reported.
             const bool is_labelled = T::isBoxedLayout || T::isRowMajor == is_nd;
             const int64_t down = is_labelled && is_dn ? 1 : s[3], across = is_labelled && is_nd ? 1 : s[4];
-            return emit_transfer<IsLoad>(mnemonic, bits(tile), View{start, {n[0], n[1], n[2], n[3], n[4]}, {s[0], s[1], s[2], down, across}}, rest...);
+            return emit_transfer<IsLoad>(mnemonic, bits(tile),
+                    View{start, {n[0], n[1], n[2], n[3], n[4]}, {s[0], s[1], s[2], down, across}}, rest...);
         }
     }
 }
@@ -91,8 +99,10 @@ ASMVM_INLINE pto::RecordEvent store(G& dst, T& src, Extra&... extra) {
     if constexpr (T::Loc == pto::TileType::Acc) {
         return store_accumulator<Atomic, Relu, Phase>(dst, src, extra...);
     } else {
-        static_assert(Relu == pto::ReluPreMode::NoRelu && pto::all_events_v<Extra...>, "only an Acc tile is rectified or quantised as it is stored");
-        return transfer<false>("TSTORE", src, dst, only_if<Atomic == pto::AtomicType::AtomicAdd>(option("atomic", "add")), extra...);
+        static_assert(Relu == pto::ReluPreMode::NoRelu && pto::all_events_v<Extra...>,
+                "only an Acc tile is rectified or quantised as it is stored");
+        return transfer<false>("TSTORE", src, dst,
+                               only_if<Atomic == pto::AtomicType::AtomicAdd>(option("atomic", "add")), extra...);
     }
 }
 
@@ -101,16 +111,21 @@ ASMVM_INLINE pto::RecordEvent store(G& dst, T& src, Extra&... extra) {
 namespace pto {
 
 template <class T, class G, class... Events>
-PTO_INST RecordEvent TLOAD(T& dst, G& src, Events&... events) { return asmvm::transfer<true>("TLOAD", dst, src, events...); }
+PTO_INST RecordEvent TLOAD(T& dst, G& src, Events&... events) {
+    return asmvm::transfer<true>("TLOAD", dst, src, events...);
+}
 
-template <class T, class G, AtomicType Atomic = AtomicType::AtomicNone, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
+template <class T, class G, AtomicType Atomic = AtomicType::AtomicNone, ReluPreMode Relu = ReluPreMode::NoRelu,
+          class... Extra>
 PTO_INST RecordEvent TSTORE(G& dst, T& src, Extra&&... extra) {
     return asmvm::store<Atomic, Relu, STPhase::Unspecified>(dst, src, extra...);
 }
 
-template <STPhase Phase, class T, class G, AtomicType Atomic = AtomicType::AtomicNone, ReluPreMode Relu = ReluPreMode::NoRelu,
-          class... Extra>
-PTO_INST RecordEvent TSTORE(G& dst, T& src, Extra&&... extra) { return asmvm::store<Atomic, Relu, Phase>(dst, src, extra...); }
+template <STPhase Phase, class T, class G, AtomicType Atomic = AtomicType::AtomicNone,
+          ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
+PTO_INST RecordEvent TSTORE(G& dst, T& src, Extra&&... extra) {
+    return asmvm::store<Atomic, Relu, Phase>(dst, src, extra...);
+}
 
 template <class T, class G, AtomicType Atomic = AtomicType::AtomicNone>
 PTO_INST void TSTORE_IMPL(G& dst, T& src) { TSTORE<T, G, Atomic>(dst, src); }
@@ -122,20 +137,27 @@ template <PrintFormat = PrintFormat::Width8_Precision4, class T, class... Scratc
 PTO_INST void TPRINT(T& src, Scratch&...) { asmvm::emit("TPRINT", src); }
 
 template <class T, PadValue = PadValue::Zero, std::enable_if_t<T::Loc == TileType::Mat, int> = 0, class... Events>
-PTO_INST RecordEvent TFILLPAD(T& dst, T& src, Events&... events) { return asmvm::emit("TFILLPAD", dst, src, events...); }
+PTO_INST RecordEvent TFILLPAD(T& dst, T& src, Events&... events) {
+    return asmvm::emit("TFILLPAD", dst, src, events...);
+}
 
-template <TFillPadMode Mode = TFillPadMode::Normal, class Dst, class Src, std::enable_if_t<Dst::Loc == TileType::Vec, int> = 0,
-          class... Events>
+template <TFillPadMode Mode = TFillPadMode::Normal, class Dst, class Src,
+          std::enable_if_t<Dst::Loc == TileType::Vec, int> = 0, class... Events>
 PTO_INST RecordEvent TFILLPAD(Dst& dst, Src& src, Events&... events) {
-    constexpr const char* mnemonic = Mode == TFillPadMode::Normal ? "TFILLPAD" : Mode == TFillPadMode::InPlace ? "TFILLPAD_INPLACE" : "TFILLPAD_EXPAND";
+    constexpr const char* mnemonic = Mode == TFillPadMode::Normal ? "TFILLPAD"
+            : Mode == TFillPadMode::InPlace ? "TFILLPAD_INPLACE" : "TFILLPAD_EXPAND";
     if constexpr (isCustomPadValue(PadValue(Dst::PadVal))) return asmvm::not_modelled("padding with a custom value");
     else return asmvm::emit(mnemonic, asmvm::bits(dst), asmvm::bits(src), events...);
 }
 
 template <class Dst, class Src, class... Events>
-PTO_INST RecordEvent TFILLPAD_INPLACE(Dst& dst, Src& src, Events&... events) { return TFILLPAD<TFillPadMode::InPlace>(dst, src, events...); }
+PTO_INST RecordEvent TFILLPAD_INPLACE(Dst& dst, Src& src, Events&... events) {
+    return TFILLPAD<TFillPadMode::InPlace>(dst, src, events...);
+}
 
 template <class Dst, class Src, class... Events>
-PTO_INST RecordEvent TFILLPAD_EXPAND(Dst& dst, Src& src, Events&... events) { return TFILLPAD<TFillPadMode::Expand>(dst, src, events...); }
+PTO_INST RecordEvent TFILLPAD_EXPAND(Dst& dst, Src& src, Events&... events) {
+    return TFILLPAD<TFillPadMode::Expand>(dst, src, events...);
+}
 
 }  // namespace pto

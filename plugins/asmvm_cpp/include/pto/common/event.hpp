@@ -6,6 +6,12 @@
 
 #define EVENT_ID_MAX 8
 
+// Defined in asmvm/cross_core.h, which builds on this header.
+ASMVM_INLINE void ffts_cross_core_sync(pipe_t pipe, uint64_t message);
+ASMVM_INLINE void wait_flag_dev(int64_t id);
+ASMVM_INLINE void set_intra_block(pipe_t pipe, int64_t id);
+ASMVM_INLINE void wait_intra_block(pipe_t pipe, int64_t id);
+
 namespace pto {
 
 // Grouped by pipe.
@@ -79,7 +85,8 @@ struct Event : EventBaseTag {
     static constexpr bool isSamePipe = srcPipe == dstPipe;
     static constexpr bool leaves_vector = Source == Op::TMOV_V2M || Source == Op::TEXTRACT_V2M;
 #ifdef PTO_NPU_ARCH_A2A3
-    static constexpr bool IsCrossCore = (Source == Op::TMOV_A2V && dstPipe == PIPE_V) || (leaves_vector && dstPipe == PIPE_MTE1);
+    static constexpr bool IsCrossCore = (Source == Op::TMOV_A2V && dstPipe == PIPE_V)
+            || (leaves_vector && dstPipe == PIPE_MTE1);
     static constexpr bool is_barrier = isSamePipe;
 #else
     static constexpr bool IsCrossCore = Source == Op::TMOV_A2V || leaves_vector;
@@ -96,7 +103,7 @@ struct Event : EventBaseTag {
 
     template <uint8_t CrossCoreId = 0xff>
     ASMVM_INLINE Event& Init() {
-        if constexpr (IsCrossCore) asmvm_not_modelled("an Event between cores");
+        if constexpr (IsCrossCore) signal<CrossCoreId>();
         else if constexpr (!isSamePipe) set_flag(srcPipe, dstPipe, token);
         return *this;
     }
@@ -105,10 +112,32 @@ struct Event : EventBaseTag {
 
     template <uint8_t CrossCoreId = 0xff>
     ASMVM_INLINE Event& Wait() {
-        if constexpr (IsCrossCore) asmvm_not_modelled("an Event between cores");
+        if constexpr (IsCrossCore) await<CrossCoreId>();
         else if constexpr (is_barrier) pipe_barrier(srcPipe);
         else if constexpr (!isSamePipe) wait_flag(srcPipe, dstPipe, token);
         return *this;
+    }
+
+private:
+    template <uint8_t CrossCoreId>
+    ASMVM_INLINE void signal() {
+        static_assert(CrossCoreId != 0xff, "an event between cores takes its flag's id, as in Record<3>()");
+#ifdef PTO_NPU_ARCH_A2A3
+        ffts_cross_core_sync(srcPipe, 0x21 | (CrossCoreId & 15) << 8);
+#else
+        set_intra_block(srcPipe, CrossCoreId);
+        set_intra_block(srcPipe, CrossCoreId + 16);
+#endif
+    }
+
+    template <uint8_t CrossCoreId>
+    ASMVM_INLINE void await() {
+        static_assert(CrossCoreId != 0xff, "an event between cores takes its flag's id, as in Wait<3>()");
+#ifdef PTO_NPU_ARCH_A2A3
+        wait_flag_dev(CrossCoreId);
+#else
+        wait_intra_block(srcPipe, CrossCoreId);
+#endif
     }
 };
 
@@ -122,7 +151,8 @@ template <Op Which>
 PTO_INST void TSYNC() {
     constexpr pipe_t pipe = pipe_of(Which);
 #ifdef PTO_NPU_ARCH_A5
-    static_assert(pipe == PIPE_MTE2 || pipe == PIPE_MTE3 || pipe == PIPE_ALL, "on this chip, TSYNC of one operation takes only loads and stores");
+    static_assert(pipe == PIPE_MTE2 || pipe == PIPE_MTE3 || pipe == PIPE_ALL,
+            "on this chip, TSYNC of one operation takes only loads and stores");
 #endif
     pipe_barrier(pipe);
 }

@@ -39,9 +39,10 @@ struct Placed {
 
 namespace pto {
 
-template <TileType Loc_, class Element, int Rows_, int Cols_, BLayout BFractal_ = BLayout::RowMajor, int ValidRow_ = Rows_,
-          int ValidCol_ = Cols_, SLayout SFractal_ = SLayout::NoneBox, int SFractalSize_ = TileConfig::fractalABSize,
-          auto PadVal_ = PadValue::Null, CompactMode Compact_ = CompactMode::Null>
+template <TileType Loc_, class Element, int Rows_, int Cols_, BLayout BFractal_ = BLayout::RowMajor,
+          int ValidRow_ = Rows_, int ValidCol_ = Cols_, SLayout SFractal_ = SLayout::NoneBox,
+          int SFractalSize_ = TileConfig::fractalABSize, auto PadVal_ = PadValue::Null,
+          CompactMode Compact_ = CompactMode::Null>
 struct Tile : asmvm::Placed<Loc_, Element> {
     static constexpr int Rows = Rows_, Cols = Cols_, Numel = Rows * Cols, ValidRow = ValidRow_, ValidCol = ValidCol_;
     static constexpr BLayout BFractal = BFractal_;
@@ -51,7 +52,8 @@ struct Tile : asmvm::Placed<Loc_, Element> {
     static constexpr CompactMode Compact = Compact_;
 
     static constexpr bool isRowMajor = BFractal == BLayout::RowMajor, isBoxedLayout = SFractal != SLayout::NoneBox;
-    static constexpr bool isInnerRowMajor = SFractal == SLayout::RowMajor, isInnerColMajor = SFractal == SLayout::ColMajor;
+    static constexpr bool isInnerRowMajor = SFractal == SLayout::RowMajor,
+            isInnerColMajor = SFractal == SLayout::ColMajor;
     static constexpr int RowStride = isRowMajor ? Cols : 1, ColStride = isRowMajor ? 1 : Rows;
 
     // A fractal has 16 lines of this many elements.
@@ -65,10 +67,12 @@ struct Tile : asmvm::Placed<Loc_, Element> {
 
     static_assert(Rows > 0 && Cols > 0, "a tile has at least one row and one column");
     static_assert(ValidRow <= Rows && ValidCol <= Cols, "the valid region must fit in the tile");
-    static_assert(SFractalSize == 32 || SFractalSize == 512 || SFractalSize == 1024, "a fractal has 32, 512 or 1024 bytes");
+    static_assert(SFractalSize == 32 || SFractalSize == 512 || SFractalSize == 1024,
+            "a fractal has 32, 512 or 1024 bytes");
     static_assert(isBoxedLayout || (isRowMajor ? Cols : Rows) * sizeof(Element) % 32 == 0,
                   "each row of a RowMajor tile, and each column of a ColMajor one, is a multiple of 32 bytes");
-    static_assert(Cols % InnerCols == 0 && (Rows % InnerRows == 0 || Rows == 1 || Loc_ == TileType::Vec || SFractalSize == 32),
+    static_assert(Cols % InnerCols == 0 &&
+                      (Rows % InnerRows == 0 || Rows == 1 || Loc_ == TileType::Vec || SFractalSize == 32),
                   "a fractal tile is made of whole fractals");
 
     unsigned RowMaskInternal = ValidRow == DYNAMIC ? 0 : ValidRow;
@@ -77,7 +81,8 @@ struct Tile : asmvm::Placed<Loc_, Element> {
 
     ASMVM_INLINE Tile() {}
     ASMVM_INLINE Tile(unsigned rows, unsigned cols) : RowMaskInternal(rows), ColMaskInternal(cols) {
-        static_assert(ValidRow == DYNAMIC && ValidCol == DYNAMIC, "give one size for each valid extent that is DYNAMIC");
+        static_assert(ValidRow == DYNAMIC && ValidCol == DYNAMIC,
+                "give one size for each valid extent that is DYNAMIC");
     }
     template <bool HasOne = (ValidRow == DYNAMIC) != (ValidCol == DYNAMIC), std::enable_if_t<HasOne, int> = 0>
     ASMVM_INLINE Tile(unsigned extent) {
@@ -130,7 +135,8 @@ struct Tile : asmvm::Placed<Loc_, Element> {
     template <class Element, int Rows, int Cols, int ValidRow = Rows, int ValidCol = Cols>                    \
     using Name = Tile<TileType::Where, Element, Rows, Cols, BLayout::outer, ValidRow, ValidCol, SLayout::inner, \
                       TileConfig::size, PadValue::Null, CompactMode::compact>;
-#define ASMVM_CUBE_TILES(Name, ...) ASMVM_CUBE_TILE(Name, __VA_ARGS__, Null) ASMVM_CUBE_TILE(Name##Compact, __VA_ARGS__, Normal)
+#define ASMVM_CUBE_TILES(Name, ...) \
+    ASMVM_CUBE_TILE(Name, __VA_ARGS__, Null) ASMVM_CUBE_TILE(Name##Compact, __VA_ARGS__, Normal)
 ASMVM_CUBE_TILES(TileLeft, Left, ASMVM_LEFT_ORDER, RowMajor, fractalABSize)
 ASMVM_CUBE_TILES(TileRight, Right, RowMajor, ColMajor, fractalABSize)
 ASMVM_CUBE_TILES(TileAcc, Acc, ColMajor, RowMajor, fractalCSize)
@@ -217,7 +223,8 @@ template <class T> struct is_Zz_layout : std::bool_constant<T::isRowMajor && T::
 template <class T>
 PTO_INTERNAL size_t GetTileOffset(int row, int col) {
     const int down = row / T::InnerRows, across = col / T::InnerCols, r = row % T::InnerRows, c = col % T::InnerCols;
-    const int fractal = T::isRowMajor ? down * (T::Cols / T::InnerCols) + across : across * (T::Rows / T::InnerRows) + down;
+    const int fractal = T::isRowMajor ? down * (T::Cols / T::InnerCols) + across
+            : across * (T::Rows / T::InnerRows) + down;
     return fractal * T::InnerNumel + (T::isInnerRowMajor ? r * T::InnerCols + c : c * T::InnerRows + r);
 }
 
