@@ -94,6 +94,11 @@ def test_every_kind_of_argument(run):
     assert "`out` is not in device memory" in run(HERE / "arguments.cpp", "--", "host-pointer")[2]
 
 
+def test_freeing_host_memory_is_refused_with_a_warning(run):
+    status, _, err = run(*PROGRAM, "--", "free-host")
+    assert (status, "warning[out-of-bounds]: the pointer to free" in err) == (0, True), err
+
+
 def test_gtest(run):
     status, out, _ = run(HERE / "cases.cpp", "--", "--gtest_filter=Sums.*:O?hers.*-*.Unwanted")
     verdicts = [line for line in out.splitlines() if line.startswith("[") and "." in line[:-1]]

@@ -86,6 +86,11 @@ class DeviceMemory:
         return address
 
     def free(self, address: int, place: Location) -> bool:
+        if not self.allocation_at(address):
+            hint = "the runtime refuses it and frees nothing; host memory has a call of its own"
+            message = "the pointer to free is not in device memory"
+            self.complain(Fault("out-of-bounds", message, help=hint, severity="warning"), place)
+            return False
         if not (found := self.find(address, 0, "the pointer to free", place)):
             return False
         allocation, start = found

@@ -35,6 +35,7 @@ int main(int, char** words) {
     if (does("event") || does("two-streams")) launch(z, z, 2, stream = other);
 
     if (!does("no-wait")) aclrtSynchronizeStream(stream);
+    if (does("free-host") && aclrtFree(host) == ACL_SUCCESS) return 9;
     if (does("freed")) aclrtFree(z);
     aclrtMemcpy(host, sizeof host, z + does("past-end"), does("half-used") ? 256 : 512, ACL_MEMCPY_DEVICE_TO_HOST);
     for (float each : host) std::printf("%g ", each);
