@@ -1,4 +1,4 @@
-"""Compiling: includes and macros, clang's errors, the builds for each kind of core, the cache and the limits."""
+"""Compiling: includes and macros, clang's errors, each kind of core, the cache and the limits."""
 
 import subprocess
 import sys
@@ -160,7 +160,8 @@ def test_without_the_compiler_one_line_says_what_to_install(write):
 
 
 def test_assembly_loads_nothing_of_the_compiler():
-    script = "import asmvm, sys; asmvm.assemble('HALT'); print([m for m in sys.modules if 'cpp' in m or 'zig' in m])"
+    script = "import asmvm, sys; asmvm.assemble('HALT'); "
+    script += "print([name for name in sys.modules if 'cpp' in name or 'zig' in name])"
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert done.stdout.strip() == "['asmvm_cpp']", done
 
@@ -173,3 +174,36 @@ def test_an_array_of_objects_is_constructed_without_a_loop():
     text = kernel("struct S { S() : n(3) {} int n; } all[4];\n*out = all[1].n + all[2].n;")
     [ir] = builds.build(Sources(Source("k.cpp", text), []), None, built_in("2201"), {}).ir.values()
     assert "store i32 6" in ir and "br i1" not in ir
+
+
+def test_a_macro_may_have_a_name_that_our_headers_use_even_with_no_cache(write, monkeypatch):
+    monkeypatch.setenv("ASMVM_CACHE_DIR", str(write("", "in_the_way")))
+    assert first_output(write(kernel("*out = sizeof(T);", PTO)), defines={"T": "half"}) == 2
+
+
+UNDEFINED = """
+inline int f(int n) { if (n > 5) return 1; }
+__global__ void no_return(int* out, int n) { *out = f(n); }
+__global__ void unset(int* out, int n) { int k; if (n > 5) k = 1; *out = k; }
+__global__ void stale(int* out, int n) { for (int i = 6; i >= n; --i) { int k; if (i > 5) k = 1; *out = k; } }
+__global__ void outside(int* out, int n) { int a[2] = {1, 1}, j = 2; *out = n > 5 ? *(&a[j] - 1) : a[j]; }
+inline void set(int& k) { k = 1; }
+__global__ void indirect(int* out, int n) { int k, m, *p = &m; set(k); *p = k; *out = m; }
+"""
+
+
+@pytest.mark.parametrize(
+    ("entry", "line", "words"),
+    [("no_return", 2, "`return`"), ("unset", 4, "`k`"), ("stale", 5, "`k`"), ("outside", 6, "outside `a`")],
+)
+def test_undefined_behaviour_is_not_optimised_away(write, entry, line, words):
+    loaded = asmvm.load(write(UNDEFINED), entry=entry)
+    assert loaded.run({"out": np.zeros(1, np.int32), "n": 6}).outputs["out"][0] == 1
+    with pytest.raises(asmvm.KernelError) as caught:
+        loaded.run({"out": np.zeros(1, np.int32), "n": 5})
+    [found] = caught.value.diagnostics
+    assert (found.code, found.line, words in found.message) == ("assert", line, True)
+
+
+def test_a_variable_may_be_given_its_value_through_its_address(write):
+    assert first_output(write(UNDEFINED), entry="indirect") == 1

@@ -1,6 +1,6 @@
 """Results of the compiler, kept in the user's cache folder under a digest of all that they depend on.
 
-A file appears whole or not at all, so parallel runs need no lock. A cache that cannot be used only costs time.
+A file appears whole or not at all, so parallel runs need no lock. An unusable cache only costs time.
 """
 
 import contextlib

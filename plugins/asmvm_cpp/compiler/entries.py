@@ -1,5 +1,6 @@
 """Which function of a module to run."""
 
+import functools
 import os
 import re
 from typing import NamedTuple
@@ -36,6 +37,7 @@ class Function(NamedTuple):
     """Other files can call it, and no function of the user's in this one does."""
 
 
+@functools.lru_cache(maxsize=2)
 def functions_of(module: str) -> list[Function]:
     """Those that the user's files define."""
     index = index_of(module)
@@ -68,7 +70,7 @@ def choose(functions: list[Function], wanted: str | None) -> Function:
     if wanted is None:
         matches = kernels or roots
         if not matches:
-            hint = "mark one `__global__`; a template also needs an instance, as `template void k<float>(float*);`"
+            hint = "mark one `__global__`; a template needs an instance: `template void k<float>(float*);`"
             raise Fault("input", "the file defines no kernel", help=hint)
     elif not (matches := _matching(functions, wanted)):
         names = {each.name.partition("<")[0] for each in functions}

@@ -4,7 +4,7 @@ import contextlib
 import functools
 import os
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asmvm_cpp.compiler import cache, rewriting, toolchain
@@ -60,16 +60,15 @@ def depend_on(macro: str) -> bool:
     return macro.startswith("_") or macro == "NDEBUG" or bool(re.search(rf"\b{macro}\b", _conditions()))
 
 
-def forced(sources: Sources) -> list[str]:
-    """The headers that come before the file's first line."""
-    return ["asmvm/prelude.h", *(name for name, use in _IMPLIED.items() if sources.mention(use))]
+def preamble(sources: Sources) -> str:
+    """What is read before the file's first line: the prelude, and the headers that the file starts with."""
+    implied = [name for name, use in _IMPLIED.items() if sources.mention(use)]
+    names = dict.fromkeys(["asmvm/prelude.h", *implied, *_leading_includes(sources)])
+    return "".join(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in names)
 
 
-def precompiled(sources: Sources, flags: Sequence[str], macros: Mapping[str, str]) -> Path | None:
-    """The forced headers and those that the file starts with, or None if that cannot be made or kept."""
-    flags = [*flags, *(f"-D{name}={value}" for name, value in macros.items() if depend_on(name))]
-    included = dict.fromkeys([*forced(sources), *_leading_includes(sources)])
-    text = "".join(f"#include <{name}>\n" for name in included)
+def precompiled(text: str, flags: Sequence[str]) -> Path | None:
+    """A preamble in precompiled form, or None if that cannot be made or kept."""
     key = cache.key(digest(), *flags, text)
     if not cache.find(key):
         with contextlib.suppress(OSError), cache.writing(key) as path:

@@ -1,10 +1,11 @@
-"""A module's text, cut into its definitions. A file of many instances of a template makes tens of megabytes."""
+"""A module's text, cut into its definitions. Many instances of a template make tens of megabytes."""
 
 import functools
 import re
 from collections.abc import Iterable
 
 SYMBOL = r'@("[^"\n]*"|[\w.$-]+)'
+DEFINITION = re.compile(r"^define .*(?:\n(?!\}).*)*+\n\}", re.MULTILINE)
 _REFERENCE = re.compile(r'!\d+|@(?:"[^"\n]*"|[\w.$-]+)')
 # These lists name everything in the file, the standard headers' `using` declarations included.
 _LISTS_OF_UNIT = re.compile(r", (?:enums|imports|retainedTypes): !\d+")
@@ -18,7 +19,7 @@ class Index:
         """Functions, variables and metadata, by `@symbol` or `!number`."""
         self._common: list[str] = []
         code, _, metadata = module.partition("\n!")
-        for part in re.findall(r"^define .*(?:\n(?!\}).*)*+\n\}|^[^;$\n].*", code, re.MULTILINE):
+        for part in re.findall(rf"{DEFINITION.pattern}|^[^;$\n].*", code, re.MULTILINE):
             if part.startswith(("define ", "declare ", "@")) and (name := re.search(SYMBOL, part)):
                 self.items[name[0]] = part
                 if part.startswith("define "):

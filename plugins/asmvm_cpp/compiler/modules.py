@@ -17,8 +17,8 @@ _LANGUAGE = (
     "-ffloat16-excess-precision=none -fbfloat16-excess-precision=none"
 )
 _CODE = (
-    "-O1 -disable-llvm-passes -disable-llvm-verifier -relaxed-aliasing -fno-jump-tables -mrelocation-model static "
-    "-debug-info-kind=constructor -dwarf-version=4 -fdebug-compilation-dir=/ -disable-free"
+    "-O1 -disable-llvm-passes -disable-llvm-verifier -relaxed-aliasing -fno-jump-tables "
+    "-mrelocation-model static -debug-info-kind=constructor -dwarf-version=4 -fdebug-compilation-dir=/ -disable-free"
 )
 _MESSAGES = "-w -Wno-c++11-narrowing -ferror-limit 10 -fno-caret-diagnostics -fno-diagnostics-fixit-info"
 _UNUSABLE = re.compile(r"error: .*(?:PCH|AST|precompiled) (?:file|header)")
@@ -30,32 +30,36 @@ def macro_flags(macros: Mapping[str, object]) -> list[str]:
 
 def _spelled(macros: Mapping[str, object]) -> dict[str, str]:
     for name, value in macros.items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or re.search(r"[\n\r\0]", str(value)):
+        if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or re.search(r"[\n\r\0]|\\$", str(value)):
             hint = "a macro has a C++ name, and a value of one line"
             raise Fault("input", f"cannot define the macro {name!r} as {value!r}", help=hint)
     return {name: str(int(value) if isinstance(value, bool) else value) for name, value in macros.items()}
 
 
 def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
+    values = _spelled(macros)
+    early = {name: value for name, value in values.items() if headers.depend_on(name)}
+    # The other macros are defined after the preamble, so that `-D T=half` cannot spoil a template in it.
+    late = "".join(f"#define {name} {value}\n" for name, value in values.items() if name not in early)
     common = ["-cc1", *toolchain.TARGET, *f"{_LANGUAGE} {_CODE} {_MESSAGES}".split()]
-    common += [*toolchain.system_flags(), f"-I{toolchain.HEADERS}"]
-    flags = [*common, *macro_flags(macros), *(f"-I{folder}" for folder in sources.folders)]
-    texts = sources.rewritten()
-    forced = headers.forced(sources)
-    key = cache.key(headers.digest(), *forced, json.dumps([flags, texts]))
+    common += [*toolchain.system_flags(), f"-I{toolchain.HEADERS}", *macro_flags(early)]
+    flags = [*common, *(f"-I{folder}" for folder in sources.folders)]
+    preamble, texts = headers.preamble(sources), sources.rewritten()
+    key = cache.key(headers.digest(), preamble, late, json.dumps([flags, texts]))
     if (module := cache.load(key)) is not None:
         return module
     outcome = None
-    if precompiled := headers.precompiled(sources, common, _spelled(macros)):
+    if precompiled := headers.precompiled(preamble, common):
         # Its key vouches for it; clang's own check would refuse it when a header has merely been touched.
+        more = ["-fno-validate-pch", "-include-pch", str(precompiled)]
         with contextlib.suppress(toolchain.Crash):
-            outcome, opened = _compile(texts, [*flags, "-fno-validate-pch", "-include-pch", str(precompiled)])
+            outcome, opened = _compile(late, texts, [*flags, *more])
         if outcome is None or _UNUSABLE.search(outcome.messages):
             outcome = None
             with contextlib.suppress(OSError):
                 precompiled.unlink()
     if outcome is None:
-        outcome, opened = _compile(texts, [*flags, *(f"-include{name}" for name in forced)])
+        outcome, opened = _compile(preamble + late, texts, flags)
     # The key must cover every file, so it is found only once these have been added.
     if unforeseen := [path for path in opened if is_users(path) and path not in sources.files]:
         sources.add(unforeseen)
@@ -67,14 +71,27 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
     return outcome.output
 
 
-def _compile(texts: Mapping[str, str], flags: Sequence[str]) -> tuple[toolchain.Outcome, list[str]]:
-    """Compiles the first of `texts`, and lists the files that it included.
+def _compile(
+    head: str, texts: Mapping[str, str], flags: Sequence[str]
+) -> tuple[toolchain.Outcome, list[str]]:
+    """Compiles `head` and the first of `texts`, and lists the files that it included.
 
     Clang reads copies, so a file that is saved meanwhile cannot be cached under its old content.
     """
     with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
         listing = Path(scratch, "included")
-        arguments = [*flags, "-header-include-file", str(listing), "-emit-llvm", "-o", "-"]
+        forced = Path(scratch, "head")
+        forced.write_text(f'#line 1 "<command line>"\n{head}', "utf-8", "replace")
+        arguments = [
+            *flags,
+            "-include",
+            str(forced),
+            "-header-include-file",
+            str(listing),
+            "-emit-llvm",
+            "-o",
+            "-",
+        ]
         for number, (path, text) in enumerate(texts.items()):
             if ";" in path:
                 raise Fault(
@@ -85,4 +102,4 @@ def _compile(texts: Mapping[str, str], flags: Sequence[str]) -> tuple[toolchain.
             arguments += ["-remap-file", f"{path};{copy}"]
         outcome = toolchain.clang([*arguments, "-x", "c++", next(iter(texts))])
         lines = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
-    return outcome, [absolute(re.sub(r"\\(.)", r"\1", line)) for line in lines]
+    return outcome, [absolute(re.sub(r"\\(.)", r"\1", line)) for line in lines if scratch not in line]

@@ -5,7 +5,9 @@ import re
 
 from asmvm.plugin import Fault, limits, wording
 from asmvm_cpp.compiler import cache, toolchain
+from asmvm_cpp.compiler.entries import functions_of
 from asmvm_cpp.compiler.index import SYMBOL, index_of
+from asmvm_cpp.compiler.undefined import with_checks
 
 _PASSES = "-O2 -fno-unroll-loops -fno-builtin -disable-free -mllvm -enable-load-pre=false"
 _LINKAGE = (
@@ -24,7 +26,8 @@ def specialise(module: str, entry: str) -> str:
     flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
     # Without its initialiser, a variable outside any function would be taken for a constant zero.
     reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
-    text = _with_arrays_unrolled(_inlinable(reached, entry))
+    users = {each.symbol for each in functions_of(module)}
+    text = _with_arrays_unrolled(_inlinable(with_checks(reached, users, index_of(module)), entry))
 
     def optimise() -> str:
         outcome = toolchain.clang(flags, text)
@@ -54,7 +57,7 @@ def _inlinable(module: str, entry: str) -> str:
 
 
 def _with_arrays_unrolled(module: str) -> str:
-    """Constructs the elements of an array one by one, so that the fields of its tiles can become constants."""
+    """Constructs an array element by element, so that the fields of its tiles can become constants."""
     loops = itertools.count(_UNROLLED)
     module, count = _ARRAY_CONSTRUCTION.subn(lambda found: f"{found[0]}, !llvm.loop !{next(loops)}", module)
     numbers = range(_UNROLLED, _UNROLLED + count)
