@@ -108,3 +108,14 @@ AICORE inline void storeRectified(__gm__ half* c, __gm__ half* a, __gm__ half* b
 __global__ AICORE void rectified(__gm__ half* c, __gm__ half* a, __gm__ half* b) { storeRectified(c, a, b); }
 
 __global__ AICORE void quantised(__gm__ half* c, __gm__ half* a, __gm__ half* b) { storeRectified(c, a, b, uint64_t{1}); }
+
+// Each vector core reads what the other has stored.
+__global__ AICORE void exchange(__gm__ int32_t* c) {
+#ifdef __DAV_VEC__
+    const int core = get_subblockid();
+    st_dev(core - 7, c + core * 32, 0);
+    dsb(DSB_DDR);
+    SYNCALL();
+    st_dev(ld_dev(c + 32 - core * 32, 0), c + core * 32, 4);
+#endif
+}

@@ -51,3 +51,8 @@ def test_a_product_is_rectified_and_rounded_as_it_is_stored():
 
 def test_quantising_is_refused():
     assert codes(run, "quantised", np.float16) == {"not-modelled"}
+
+
+def test_cores_exchange_values_past_their_caches():
+    result = asmvm.load(SOURCE, entry="exchange").run({"c": np.zeros(64, np.int32)})
+    assert result.outputs["c"].reshape(2, 32)[:, :2].tolist() == [[-7, -6], [-6, -7]]

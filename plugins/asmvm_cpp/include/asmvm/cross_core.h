@@ -1,4 +1,4 @@
-// The compiler's flags between cores.
+// The compiler's flags between cores, and its accesses that go past a core's cache.
 #pragma once
 
 #include <asmvm/operands.h>
@@ -40,4 +40,26 @@ ASMVM_INLINE void set_intra_block(pipe_t pipe, int64_t id) {
 }
 ASMVM_INLINE void wait_intra_block(pipe_t pipe, int64_t id) {
     asmvm::emit("wait_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id, asmvm::CUBE_AND_ONE_VECTOR);
+}
+
+template <class T>
+ASMVM_INLINE std::remove_cv_t<T> ld_dev(T* start, int16_t bytes) {
+    static_assert(std::is_integral_v<T>, "ld_dev loads an integer");
+    const volatile char* address = reinterpret_cast<const volatile char*>(start) + bytes;
+    asmvm_begin("LD_DEV");
+    asmvm_element(address, asmvm::type_name<std::remove_cv_t<T>>);
+    return asmvm_end_with_result(asmvm::type_name<std::remove_cv_t<T>>);
+}
+
+template <class Value, class T>
+ASMVM_INLINE void st_dev(Value value, T* start, int16_t bytes) {
+    static_assert(std::is_integral_v<T>, "st_dev stores an integer");
+    // That is how a message is sent to the address of set_ffts_base_addr.
+    if constexpr (std::is_same_v<Value, uint16_t> && sizeof(T) == 8) return asmvm_not_modelled("setting a flag between cores with st_dev");
+    const volatile char* address = reinterpret_cast<const volatile char*>(start) + bytes;
+    const long long stored = static_cast<T>(value);
+    asmvm_begin("ST_DEV");
+    asmvm_element(address, asmvm::type_name<T>);
+    asmvm_integer(stored);
+    asmvm_end();
 }

@@ -46,9 +46,17 @@ ASMVM_INLINE pto::RecordEvent store_accumulator(G& dst, T& src, Extra&... extra)
                                 phase<Phase>(), activation<Relu>(), extra...);
 }
 
+// A move within UB does not care what its bytes stand for.
+template <class Dst, class Src, class T>
+ASMVM_INLINE auto moved(const T& tile) {
+    if constexpr (Dst::Loc == pto::TileType::Vec && Src::Loc == pto::TileType::Vec) return bits(tile);
+    else return tile;
+}
+
 template <pto::STPhase Phase, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Extra>
 ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
-    if constexpr (pto::all_events_v<Extra...>) return emit("TMOV", dst, src, phase<Phase>(), activation<Relu>(), receiver<Mode>(), extra...);
+    if constexpr (pto::all_events_v<Extra...>)
+        return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(), receiver<Mode>(), extra...);
     else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
 }
 
@@ -56,7 +64,7 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
 template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
 ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
     if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM) return not_modelled("a part of a tile that is split between the vector cores");
-    else return emit(mnemonic, dst, src, row, col, activation<Relu>(), receiver<Mode>(), events...);
+    else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(), receiver<Mode>(), events...);
 }
 
 // SetKAligned rounds the depth of a product of floats up to 16, where it would be rounded up to 8.
@@ -145,7 +153,7 @@ ASMVM_MOVE_PART(TINSERT)
 template <class First, class Second, class Src, asmvm::if_tiles<Src> = 0, class... Events>
 PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
                               uint16_t col1 = 0, Events&... events) {
-    return asmvm::emit("TEXTRACT", first, second, src, row0, col0, row1, col1, events...);
+    return asmvm::emit("TEXTRACT", asmvm::bits(first), asmvm::bits(second), asmvm::bits(src), row0, col0, row1, col1, events...);
 }
 
 // In two or four bursts, which makes no difference but that the rows are always whole fractals.
