@@ -33,6 +33,7 @@ def prepare(cores: Sequence[Lowering]) -> None:
         for variable in core.function.globals.values():
             addresses.allot(variable)
         accesses = Accesses(core, points_to, addresses, buffers, tiles)
+        core.describe = tiles.describe
         core.rules |= accesses.rules | Rows(core, points_to, addresses, buffers, tiles, accesses).rules
         core.rules |= {
             "alloca": partial(_reserve, addresses),
@@ -46,6 +47,7 @@ def prepare(cores: Sequence[Lowering]) -> None:
             "asmvm_not_modelled": partial(_refuse, points_to),
             "asmvm_launch": partial(_launch, is_first_core=core is cores[0]),
         }
+        core.tile_addresses = accesses.tile_addresses
 
 
 def _reserve(addresses: Addresses, core: Lowering, alloca: Instruction) -> None:
