@@ -104,7 +104,7 @@ class Declaration:
             raise
         term.scope.declare(term.word, symbol)
 
-    def held(self, values: Sequence[Expr], check: Callable[..., None]) -> list[Variable]:
+    def held(self, values: Sequence[Expr], check: Callable[..., object]) -> list[Variable]:
         """Slots that take these values when control passes here, or from the start if they are constant."""
         if all(isinstance(value, Const) for value in values):
             check(*map(known, values))

@@ -152,7 +152,12 @@ def _view(d: Declaration, name: str) -> Symbol:
                 "operand", f"`{name}` has a negative or enormous size or stride", help="check them", at=name
             )
 
-    first, *variables = d.held([offset, *shape, *strides], check)
+    if all(isinstance(each, Const) for each in (*shape, *strides)):
+        # A loop that slides a view along a buffer then sets one variable a trip, and checks nothing.
+        _, *variables = d.held([Const(0), *shape, *strides], check)
+        [first] = d.held([offset], int)
+    else:
+        first, *variables = d.held([offset, *shape, *strides], check)
     sizes = [
         size if isinstance(size, Const) else variable
         for size, variable in zip(shape, variables, strict=False)

@@ -51,14 +51,20 @@ def link(run: Run, core: Core, site: Site) -> Action:
 
 
 def _assign(variables: Variables, site: Assign) -> Action:
-    if site.check or len(site.values) > 1:
+    if len(site.values) > 1:
         return _assign_all(variables, site)
-    index, evaluate = site.variables[0], site.values[0].compile()
+    index, evaluate, check = site.variables[0], site.values[0].compile(), site.check
 
     def assign() -> None:
         variables[index] = evaluate(variables)
 
-    return assign
+    def assign_checked() -> None:
+        value = evaluate(variables)
+        if check:
+            check(value)
+        variables[index] = value
+
+    return assign_checked if check else assign
 
 
 def _assign_all(variables: Variables, site: Assign) -> Action:

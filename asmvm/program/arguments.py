@@ -212,6 +212,14 @@ class TensorArgument(StorageArgument):
 
         moving = [axis for axis, part in enumerate(self.position[1:]) if not isinstance(part, Const)]
         fixed = [part.value if isinstance(part, Const) else 0 for part in self.position]
+        if not moving and not any(fixed[1:]) and min(most) >= 0:
+            lowest, last = -start, size - end
+
+            def locate_by_start(variables: Variables) -> int:
+                shift: int = base(variables)
+                return shift if lowest <= shift <= last and not shift % alignment else locate(variables)
+
+            return locate_by_start
         if len(moving) != 1 or not isinstance(self.position[0], Const) or fixed[0] + start < 0:
             return locate
         index_of, highest, stride = axes[moving[0]]

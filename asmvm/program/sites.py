@@ -54,7 +54,7 @@ class Assign(Site):
     """Sets variables, all at once. `check` may refuse the new values."""
 
     def __init__(
-        self, variables: Sequence[int], values: Sequence[Expr], check: Callable[..., None] | None = None
+        self, variables: Sequence[int], values: Sequence[Expr], check: Callable[..., object] | None = None
     ) -> None:
         self.variables = variables
         self.values = values

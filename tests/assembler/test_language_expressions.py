@@ -115,6 +115,8 @@ def test_integer_value(text, value):
         ("f16(2049)", 2048.0),
         ("(16777216.0 + 1) - 16777216", 1.0),
         ("bitcast(f32, 0x40490000)", 3.140625),
+        ("bitcast(f64, 0x4009000000000000)", 3.125),
+        ("sqrt(9) / 2 + sqrt(0.25)", 2.0),
     ],
 )
 def test_float_value(text, value):

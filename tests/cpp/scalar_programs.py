@@ -48,7 +48,18 @@ static i64 whole(float a) { return a > -9e18f && a < 9e18f ? i64(a) : 5; }
 static u64 natural(float a) { return a >= 0 && a < 1.8e19f ? u64(a) : 6; }
 static u32 bits(float a) { return a == a ? __builtin_bit_cast(u32, a) : 7; }
 """
-FUNCTIONS = "quotient modulo least most left right rotated sum difference product".split()
+FUNCTIONS = [
+    "quotient",
+    "modulo",
+    "least",
+    "most",
+    "left",
+    "right",
+    "rotated",
+    "sum",
+    "difference",
+    "product",
+]
 UNARY = [
     "__builtin_popcountll({})", "__builtin_popcount({})", "__builtin_clzll({} | 1)", "__builtin_clz({} | 1)",
     "__builtin_ctz({} | 1 << 30)", "__builtin_bswap32({})", "__builtin_bswap64({})", "__builtin_bitreverse8({})",

@@ -10,9 +10,9 @@ import sys
 
 import numpy as np
 import pytest
-import scalar_programs
 
 import asmvm
+import scalar_programs
 from asmvm_cpp.compiler.toolchain import zig
 
 FUNCTIONS, ROWS = 5, 12

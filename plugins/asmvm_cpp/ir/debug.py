@@ -101,12 +101,6 @@ class DebugInfo:
             self._frames[place] = (*self.frames(place.child("inlinedAt")), frame)
         return self._frames[place]
 
-    def function_name(self, symbol: str) -> str:
-        """What the source calls a function."""
-        wanted = f'linkageName: "{symbol}"'
-        node = self.node(next((key for key, text in self._texts.items() if wanted in text), None))
-        return node.text("name") if node else symbol
-
     def parameters(self, function: str | None) -> dict[int, Node]:
         """The `DILocalVariable` of each parameter of a `DISubprogram`, by its position from 0."""
         node = self.node(function)

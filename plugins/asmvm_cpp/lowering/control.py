@@ -313,6 +313,7 @@ class _Writer:
             core.emit(f'ASSERT {terms.bare(count.condition)}, "{reason}"')
         shown = core.variable_names.get(count.phi, "counter")
         counter = self.phi_registers[count.phi] = core.register(shown, shown=shown)
+        counter = terms.within(counter, *count.bounds)
         core.terms[count.phi] = terms.wrapped(counter, count.phi.type.bits) if count.wraps else counter
         bounds = count.start, count.stop, *([count.step] if count.step != "1" else [])
         return f"FOR {counter}, {', '.join(map(terms.bare, bounds))}"

@@ -29,6 +29,12 @@ class Count(NamedTuple):
     ends_loop: bool = True
     """If not, it only counts, and the loop's own branches leave it."""
 
+    @property
+    def bounds(self) -> tuple[int, int]:
+        """Of the counter."""
+        start, stop = terms.bounds(self.start), terms.bounds(self.stop)
+        return (stop[0] + 1, start[1]) if (known(self.step) or 1) < 0 else (start[0], stop[1] - 1)
+
 
 class _Induction(NamedTuple):
     """A phi that is stepped, and the test that lets the loop go on."""

@@ -1,10 +1,11 @@
 """The rules for integers, and for the operations that take a scalar of any type."""
 
+import re
 from collections.abc import Callable
 from functools import partial, reduce
 
 from asmvm_cpp.ir.model import Aggregate, Instruction
-from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering import guards, terms
 from asmvm_cpp.lowering.state import Lowering, Rule
 from asmvm_cpp.lowering.terms import bare, binary, choice, extreme, known, signed, unsigned, wrapped
 
@@ -29,18 +30,25 @@ def _wrapping(symbol: str, bits: int, a: str, b: str) -> str:
 
 def _count(term: str) -> str:
     """The optimiser may shift by any count where it does not use the result."""
-    return binary(term, "&", 63)
+    return unsigned(term, 6)
+
+
+def _shift_left(bits: int, a: str, count: str) -> str:
+    places = known(_count(count))
+    if places is None or places == 63:
+        return _wrapping("<<", bits, a, _count(count))
+    return _wrapping("*", bits, a, str(1 << places))
 
 
 def _shift_right(bits: int, a: str, count: str) -> str:
-    if bits == 64:
+    if bits == 64 and terms.bounds(a)[0] < 0:
         return f"lshr({bare(a)}, {bare(_count(count))})"
     shifted = binary(unsigned(a, bits), ">>", _count(count))
     return shifted if known(count) else wrapped(shifted, bits)
 
 
 def _divide_unsigned(symbol: str, bits: int, a: str, b: str) -> str:
-    if bits == 64:
+    if bits == 64 and min(*terms.bounds(a), *terms.bounds(b)) < 0:
         return f"{'udiv' if symbol == '/' else 'urem'}({bare(a)}, {bare(b)})"
     result = binary(unsigned(a, bits), symbol, unsigned(b, bits))
     return result if (known(b) or 0) > 1 else wrapped(result, bits)
@@ -49,7 +57,7 @@ def _divide_unsigned(symbol: str, bits: int, a: str, b: str) -> str:
 def _compare(predicate: str, bits: int, a: str, b: str) -> str:
     if predicate[0] == "s":
         a, b = signed(a, bits), signed(b, bits)
-    elif predicate[0] == "u":
+    elif predicate[0] == "u" and min(*terms.bounds(a), *terms.bounds(b)) < 0:
         a, b = (binary(each, "^", _SIGN) if bits == 64 else unsigned(each, bits) for each in (a, b))
     return binary(a, _RELATIONS[predicate[-2:]], b)
 
@@ -126,7 +134,7 @@ def _resize(core: Lowering, instruction: Instruction) -> None:
     if instruction.type.bits < bits:
         term = wrapped(term, instruction.type.bits)
     else:
-        term = (signed if instruction.opcode == "sext" else unsigned)(term, bits)
+        term = guards.widened(term, source, instruction.block, is_signed=instruction.opcode == "sext")
     core.define(instruction, term)
 
 
@@ -162,7 +170,18 @@ def _call(core: Lowering, instruction: Instruction) -> None:
     if callee.startswith("llvm."):
         raise terms.not_modelled(f"the compiler's built-in `{callee.split('.')[1]}`")
     hint = "a kernel can call only functions that are defined in its file or its headers, and do not recurse"
-    raise terms.not_modelled(f"the call of `{core.debug.function_name(callee)}`", hint)
+    raise terms.not_modelled(f"the call of `{_name_in_source(callee)}`", hint)
+
+
+def _name_in_source(symbol: str) -> str:
+    """A mangled name starts with its scopes and its own name, each after its length."""
+    start, names = re.match(r"_Z(N?)K?L?(?:St)?", symbol), []
+    rest = symbol[start.end() :] if start else ""
+    while start and (length := re.match(r"\d+", rest)) and (start[1] or not names):
+        end = length.end() + int(length[0])
+        names.append(rest[length.end() : end])
+        rest = rest[end:]
+    return "::".join(names) or symbol
 
 
 def _trap(core: Lowering, instruction: Instruction) -> None:
@@ -180,7 +199,7 @@ _FORMULAS: dict[str, Formula] = {
     "and": lambda bits, a, b: binary(a, "&", b),
     "or": lambda bits, a, b: binary(a, "|", b),
     "xor": lambda bits, a, b: terms.negated(a) if (bits, b) == (1, "1") else binary(a, "^", b),
-    "shl": lambda bits, a, b: _wrapping("<<", bits, a, _count(b)),
+    "shl": _shift_left,
     "ashr": lambda bits, a, b: binary(a, ">>", _count(b)),
     "lshr": _shift_right,
     **{f"llvm.{kind}min": partial(_extreme, f"{kind}lt") for kind in "su"},

@@ -98,11 +98,14 @@ class Lowering:
         is_kept = is_shared or len(term) > _LONGEST_TERM or instruction in self.needs_register
         if is_kept and instruction.block and terms.known(term) is None:
             self.assign(self.result(instruction), term)
+            self.terms[instruction] = terms.within(self.terms[instruction], *terms.bounds(term))
         else:
             self.terms[instruction] = term
 
     def term(self, value: Value) -> str:
         if value in self.terms:
+            if value.type.kind == "int" and value.type.bits < 64:
+                return terms.within(self.terms[value], *terms.signed_range(value.type.bits))
             return self.terms[value]
         if isinstance(value, Instruction) and value.block is None:
             self.lower(value)

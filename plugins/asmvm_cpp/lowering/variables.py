@@ -40,17 +40,52 @@ class Variables:
         for instruction in core.function.instructions():
             for binding in instruction.bindings:
                 self._record(instruction, binding)
-        self.at_start = self._flow()
+        self.at_start, self.at_end = self._flow()
+        self._forget_mislabelled_phis()
+        for variable, binding in (each for bound in self.records.values() for each in bound.items()):
+            if binding.kind == "value" and len(binding.values) == 1 and not binding.expression:
+                core.variable_names.setdefault(binding.values[0], variable.node.text("name"))
 
     def _record(self, instruction: Instruction, binding: Binding) -> None:
         node, place = self.core.debug.node(binding.variable), self.core.debug.node(binding.location)
         if node and place and node.text("name") and is_users(node.path):
             self.records.setdefault(instruction, {})[_Variable(node, place.child("inlinedAt"))] = binding
-            if binding.kind == "value" and len(binding.values) == 1 and not binding.expression:
-                self.core.variable_names.setdefault(binding.values[0], node.text("name"))
 
-    def _flow(self) -> dict[Block, _Bound]:
-        """What is bound at the start of each block, whichever way it is reached."""
+    def _forget_mislabelled_phis(self) -> None:
+        """When the optimiser folds arithmetic into a phi of constants, it leaves the variable on the result."""
+        wrong = {
+            (variable, phi)
+            for bound in self.records.values()
+            for variable, binding in bound.items()
+            for phi in binding.values
+            if isinstance(phi, Instruction) and not binding.expression and self._disagrees(variable, phi)
+        }
+        if wrong:
+            for bound in self.records.values():
+                for variable, binding in bound.items():
+                    if any((variable, value) in wrong for value in binding.values):
+                        bound[variable] = binding._replace(values=())
+            self.at_start, self.at_end = self._flow()
+
+    def _disagrees(self, variable: _Variable, phi: Instruction) -> bool:
+        """Whether on some way in the variable is another constant than the phi takes."""
+        if phi.opcode != "phi" or phi.type.kind != "int" or phi.block not in self.graph.rank:
+            return False
+        ways = sorted(
+            zip(phi.blocks, phi.operands, strict=True), key=lambda way: self.graph.rank.get(way[0], 0)
+        )
+        for block, taken in ways:
+            binding = self.at_end.get(block, {}).get(variable)
+            if binding and isinstance(taken, Constant):
+                values = [ways[0][1] if each is phi else each for each in binding.values]
+                numbers = [str(each.number) for each in values if isinstance(each, Constant)]
+                held = numbers and len(numbers) == len(values) and _evaluated(binding.expression, numbers)
+                if held and terms.known(held) not in (None, taken.number):
+                    return True
+        return False
+
+    def _flow(self) -> tuple[dict[Block, _Bound], dict[Block, _Bound]]:
+        """What is bound at the start and at the end of each block, whichever way it is reached."""
         at_start: dict[Block, _Bound] = {}
         at_end: dict[Block, _Bound] = {}
         is_settled = False
@@ -64,7 +99,7 @@ class Variables:
                     at_start[block], at_end[block], is_settled = bound, dict(bound), False
                     for instruction in block.instructions:
                         at_end[block] |= self.records.get(instruction, {})
-        return at_start
+        return at_start, at_end
 
     def through(self, block: Block) -> Iterator[Instruction]:
         """Gives each instruction, once the lowering has the variables that are in scope before it."""

@@ -77,7 +77,7 @@ class Variable:
         if len(cells) > _MOST_CELLS:
             message = f"`{self._name}` is indexed during the run, and has more than {_MOST_CELLS:,} elements"
             raise Fault("limit", message, help="keep it in a tile or in global memory")
-        offset = self._held(place.offset.term())
+        offset = place.offset.term() if len(cells) <= 2 else self._held(place.offset.term())
         is_inside = terms.binary(
             terms.binary(offset, ">=", 0), "&", terms.binary(offset, "<=", self._size - size)
         )
@@ -86,7 +86,8 @@ class Variable:
         within = (
             place.offsets.first % unit if place.offsets.step % unit == 0 else terms.binary(offset, "%", unit)
         )
-        index = self._held(terms.binary(offset, "/", unit)) if len(cells) > 1 else "0"
+        index = terms.binary(offset, "/", unit) if len(cells) > 1 else "0"
+        index = index if len(cells) <= 2 else self._held(index)
         return cells or [0], index, terms.binary(within, "*", 8)
 
     def _held(self, term: str) -> str:
@@ -94,7 +95,7 @@ class Variable:
             return term
         register = self._core.register(f"in_{self._name}")
         self._core.assign(register, term)
-        return register
+        return terms.within(register, *terms.bounds(term))
 
     def _halving(self, cells: Sequence[int], index: str, act: Callable[[Sequence[int]], None]) -> None:
         if len(cells) <= _CELLS_IN_A_ROW:
