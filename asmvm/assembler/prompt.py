@@ -2,7 +2,10 @@
 
 import dataclasses
 import re
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import count, takewhile
+from typing import Any
 
 from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver
@@ -15,7 +18,7 @@ from asmvm.assembler.values import Resolver
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Source
-from asmvm.model.expressions import Expr, Variables
+from asmvm.model.expressions import ZERO, Const, Expr, Variables, binary, choose
 from asmvm.model.symbols import MaskRegister, Register, VectorRegister
 from asmvm.program.arguments import Argument, RegisterArgument
 from asmvm.program.results import KernelError
@@ -23,6 +26,8 @@ from asmvm.program.sites import Jump, Program, Return, Site
 from asmvm.registry import installed
 from asmvm.syntax import lines
 from asmvm.syntax.parser import parse_operands
+
+_INDEXED = re.compile(r"\s*(\w+)\s*\[([^],:]+)\]\s*(\[.*\])?\s*")
 
 
 class Prompt:
@@ -48,6 +53,8 @@ class Prompt:
         return Resolver(self._builder).number(self._term(text))
 
     def argument(self, text: str) -> Argument:
+        if tile := self._tile_of_array(text, self.argument):
+            return tile
         term = self._term(text)
         if isinstance(symbol := term.symbol(), VectorRegister | MaskRegister):
             return RegisterArgument(symbol)
@@ -55,6 +62,8 @@ class Prompt:
 
     def target(self, text: str) -> Register | Argument:
         """A scalar register or one element."""
+        if tile := self._tile_of_array(text, self.target):
+            return tile
         term = self._term(text)
         return storage(Resolver(self._builder), term, element=True) if names_storage(term) else register(term)
 
@@ -89,11 +98,30 @@ class Prompt:
             raise Fault("operand", "typed code cannot jump into the program", help="move with `until`")
         return longer.sites[first:], longer.variables[len(program.variables) :]
 
+    def _tile_of_array(self, text: str, read: Callable[[str], Register | Argument]) -> Argument | None:
+        """A front end's array is one tile that is moved from address to address."""
+        indexed = _INDEXED.fullmatch(text)
+        if not indexed or f"{indexed[1]}[0]" not in self._scope.arguments:
+            return None
+        name, index, window = indexed.groups("")
+        keys = list(takewhile(self._scope.arguments.__contains__, (f"{name}[{n}]" for n in count())))
+        addresses = [Resolver(self._builder).number(self._scope.arguments[key]) for key in keys]
+        tile, chosen = read(name + window), self.number(index)
+        assert isinstance(tile, Argument)
+        address: Expr = ZERO
+        for position, each in enumerate(addresses):
+            address = choose(binary("==", chosen, Const(position)), each, address)
+        build = tile.build
+
+        def checked(*parts: int) -> Any:
+            if parts[-1] not in range(len(keys)):
+                raise Fault("out-of-bounds", f"`{name}` has no tile {parts[-1]}", help=f"it has {len(keys)}")
+            return build(*parts[:-1])
+
+        tile.build, tile.parts = checked, (address, *tile.parts[1:], chosen)
+        return tile
+
     def _term(self, text: str) -> Term:
-        for name in re.findall(r"(\w+)\s*\[[^\],]*\]", text):
-            if f"{name}[]" in self._scope.arguments:
-                hint = f"`{name}` alone, or `{name}[row, column]`, is the one that was used last"
-                raise Fault("operand", f"a tile of the array `{name}` cannot be chosen here", help=hint)
         items = parse_operands(text)
         if len(items) != 1 or not items[0].is_bare:
             assigns = len(items) == 1 and items[0].assigned is not None

@@ -48,18 +48,8 @@ static i64 whole(float a) { return a > -9e18f && a < 9e18f ? i64(a) : 5; }
 static u64 natural(float a) { return a >= 0 && a < 1.8e19f ? u64(a) : 6; }
 static u32 bits(float a) { return a == a ? __builtin_bit_cast(u32, a) : 7; }
 """
-FUNCTIONS = [
-    "quotient",
-    "modulo",
-    "least",
-    "most",
-    "left",
-    "right",
-    "rotated",
-    "sum",
-    "difference",
-    "product",
-]
+FUNCTIONS = ["quotient", "modulo", "least", "most", "left", "right", "rotated"]
+FUNCTIONS += ["sum", "difference", "product"]
 UNARY = [
     "__builtin_popcountll({})", "__builtin_popcount({})", "__builtin_clzll({} | 1)", "__builtin_clz({} | 1)",
     "__builtin_ctz({} | 1 << 30)", "__builtin_bswap32({})", "__builtin_bswap64({})", "__builtin_bitreverse8({})",
@@ -91,6 +81,7 @@ class Function:
             lambda: f"{t}({self.pick(UNARY).format(a)})",
             lambda: f"({self.condition(depth - 1)} ? {t}({a}) : {t}({b}))",
             lambda: f"{self.pick(['whole', 'natural', 'bits'])}({self.real(depth - 1)})",
+            lambda: f"cells[{a} & 3]",
             lambda: f"{self.pick(['capped', 'floored'])}({a}, {b})",
         ]
         return self.pick(forms)()
@@ -127,6 +118,7 @@ class Function:
             lambda: f"{a} = {self.integer()};",
             lambda: f"{a} = u64({a}) * 3 + {self.integer(1)};",
             lambda: f"{self.pick('fg')} = {self.real()};",
+            lambda: f"cells[{a} & 3] = {self.integer(1)};",
             lambda: f"{{ auto t = {a}; {a} = {b}; {b} = t; }}",
             lambda: f"out[{self.random.randrange(8, OUTPUTS)}] = {self.integer(1)};",
             lambda: f"if {self.condition()} {{ out[8] = {self.integer(1)}; {self.leap()}; }}",
@@ -156,7 +148,9 @@ class Function:
 
     def loop(self, depth):
         t, i = self.pick(INTEGERS), f"k{len(self.counters)}"
-        low, high, stride = (self.pick([f"int({self.integer(0)} & {m})", str(self.pick(c))]) for m, c in [(3, [0, 1]), (7, [2, 3, 6]), (3, [0, 1])])  # fmt: skip
+        low = self.pick([f"int({self.integer(0)} & 3)", "0", "1"])
+        high = self.pick([f"int({self.integer(0)} & 7)"] * 2 + ["2", "3", "6"])
+        stride = self.pick([f"int({self.integer(0)} & 3)", "0", "1"])
         # Around where the sign changes, or where an unsigned counter wraps.
         base = self.pick([0, 0, -4 if t[0] == "i" else 2 ** (int(t[1:]) - 1) - 4])
         low, high = (f"{t}({base}{'ull' * (base > 0)} + {each})" for each in (low, high))
@@ -164,11 +158,9 @@ class Function:
             f"{t} {i} = {low}; {i} < {high}; ++{i}",
             f"{t} {i} = {low}; {i} {self.pick(['<', '<='])} {high}; {i} += 1 + {stride}",
             f"{t} {i} = {high} + 4; {i} {self.pick(['>', '>='])} {low} + 3; {i} -= {self.pick([1, 2, 3])}",
-            f"{t} {i} = {low}; {i} != {low} + 4; {i} += {self.pick([1, 2])}".replace(low, f"{t}({base}ull)"),
+            f"{t} {i} = {t}({base}ull); {i} != {t}({base}ull) + 4; {i} += {self.pick([1, 2])}",
             f"{t} {i} = {high} & 7; {i}-- > 0;",
-            f"u{t[1:]} {i} = -3; {i} != u8({high} & 3); ++{i}".replace(
-                high, "2" if self.pick([0, 1]) else "n"
-            ),
+            f"u{t[1:]} {i} = -3; {i} != {self.pick(['2', 'n'])}; ++{i}",
         ]
         heading = self.pick(headings)
         self.counters.append(i)
@@ -178,6 +170,7 @@ class Function:
 
     def body(self):
         lines = [f"{t} {name} = in[{k}];" for k, (name, t) in enumerate(self.types.items())]
+        lines += [f"{self.pick(INTEGERS)} cells[4]; for (int k = 0; k < 4; ++k) cells[k] = in[k + 2];"]
         lines += ["float f = i16(in[6]) / 8.0f, g = in[7];", self.block(3), self.block(2), "done:"]
         results = [*self.types, "bits(f)", "bits(g)"]
         return "\n".join(lines + [f"out[{k}] = {each};" for k, each in enumerate(results)])
@@ -191,7 +184,8 @@ def program(seeds):
         for k, s in enumerate(seeds)
     ]
     loop = "for (int row = 0; row < rows; ++row) {\n" + "\n".join(calls) + "\n}"
-    return f'{PRELUDE}{"".join(functions)}extern "C" __global__ void run(i64* out, const i64* in, int rows) {{\n{loop}\n}}\n'
+    kernel = f'extern "C" __global__ void run(i64* out, const i64* in, int rows) {{\n{loop}\n}}\n'
+    return PRELUDE + "".join(functions) + kernel
 
 
 def inputs(seed, rows):

@@ -44,7 +44,8 @@ _BINARY = frozenset(
      "fsub", "fmul", "fdiv", "frem", "icmp", "fcmp"]
 )  # fmt: skip
 _LISTS = frozenset(
-    ["select", "store", "fneg", "freeze", "extractelement", "insertelement", "shufflevector", "atomicrmw", "cmpxchg"]
+    ["select", "store", "fneg", "freeze", "extractelement", "insertelement", "shufflevector", "atomicrmw",
+     "cmpxchg"]
 )  # fmt: skip
 _EXPRESSIONS = CASTS | _BINARY | {"getelementptr"}
 _VALUE_WORDS = _EXPRESSIONS | {*_WORDS, "undef", "poison", "zeroinitializer", "splat", "asm"}

@@ -52,7 +52,7 @@ class Variables:
             self.records.setdefault(instruction, {})[_Variable(node, place.child("inlinedAt"))] = binding
 
     def _forget_mislabelled_phis(self) -> None:
-        """When the optimiser folds arithmetic into a phi of constants, it leaves the variable on the result."""
+        """The optimiser folds arithmetic into a phi of constants, and leaves the variable on the result."""
         wrong = {
             (variable, phi)
             for bound in self.records.values()
@@ -112,6 +112,10 @@ class Variables:
                 operands[key] = self._operand(variable, bound[key], block) if key in bound else None
             return operands[key]
 
+        def addresses(variable: Node, frame: Frame) -> list[str]:
+            binding = bound.get(_Variable(variable, frame.place.child("inlinedAt")))
+            return core.tile_addresses(binding.address) if binding and binding.address else []
+
         shown_for = None
         for instruction in block.instructions:
             for variable, binding in self.records.get(instruction, {}).items():
@@ -122,7 +126,7 @@ class Variables:
                 shown_for = line
                 origin = core.origins.of(core.debug.node(instruction.location))
                 assert origin
-                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand)
+                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand, addresses)
             yield instruction
 
     def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:
