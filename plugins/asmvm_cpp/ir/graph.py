@@ -72,7 +72,7 @@ def _reverse_postorder(entry: Block) -> list[Block]:
     finished: list[Block] = []
     seen, path = {entry}, [(entry, entry.successors)]
     while path:
-        block, successors = path[-1]
+        _, successors = path[-1]
         if not successors:
             finished.append(path.pop()[0])
         elif (successor := successors.pop()) not in seen:
