@@ -58,6 +58,7 @@ def test_values(run, what, expected):
         ("racy", "race", "TSTORE(to, row)"),
         ("too-many", "out-of-bounds", "TLOAD(row, from)"),
         ("half-input", "uninit", "TSTORE(to, row)"),
+        ("half-again", "uninit", "an earlier launch stored undefined data"),
         ("no-wait", "race", "ACL_MEMCPY_DEVICE_TO_HOST"),
         ("two-streams", "race", "scale<true>"),
         ("freed", "out-of-bounds", "aclrtFree(z)"),

@@ -69,8 +69,10 @@ class SimulatedDevice(DeviceMemory):
             self.assumptions |= dict.fromkeys(
                 each for each in result.assumptions if "size of an input" not in each
             )
-            self._write_back(machine, pointers, launch)
             found = [self._numbered(each, launch) for each in result.diagnostics]
+            for each in found:
+                each.notes += _earlier_stores(machine, pointers) if each.code == "uninit" else []
+            self._write_back(machine, pointers, launch)
             found = [each for each in found if not _withhold(each, machine, pointers)]
             machine.discard()
         for diagnostic in found:
@@ -201,6 +203,20 @@ def _withhold(diagnostic: Diagnostic, machine: Machine, pointers: list[_Pointer]
         allocation.written &= ~flags
         allocation.withheld.append((diagnostic, flags))
     return True
+
+
+def _earlier_stores(machine: Machine, pointers: list[_Pointer]) -> list[Note]:
+    """Where other launches stored the undefined data that this one may have read."""
+    assert machine.checker
+    histories = {buffer.name: history for buffer, history in machine.checker.histories.items()}
+    notes = []
+    for buffer, allocation, start in pointers:
+        for diagnostic, undefined in allocation.withheld:
+            reach = slice(start, start + histories[buffer.name].reads.end)
+            if (undefined[reach] & ~allocation.written[reach]).any():
+                message = f"an earlier launch stored undefined data to `{buffer.name}` here"
+                notes.append(replace(diagnostic.place, message=message))
+    return notes
 
 
 def _in_padding(pointer: _Pointer, excess: int, *, writes: bool) -> Fault:

@@ -18,7 +18,7 @@ int main(int, char** words) {
     aclrtCreateEvent(&event);
     aclrtMalloc((void**)&x, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
     aclrtMalloc((void**)&z, sizeof host, ACL_MEM_MALLOC_HUGE_FIRST);
-    aclrtMemcpy(x, sizeof host, host, sizeof host / (does("half-input") || does("half-used") ? 2 : 1), ACL_MEMCPY_HOST_TO_DEVICE);
+    aclrtMemcpy(x, sizeof host, host, sizeof host / (does("half-input") || does("half-used") || does("half-again") ? 2 : 1), ACL_MEMCPY_HOST_TO_DEVICE);
     if (does("in-place")) z = x;
     if (does("crash")) x[0] = 1;
     if (does("spin")) {
@@ -31,6 +31,7 @@ int main(int, char** words) {
     else if (does("padding")) launch(z, x + 8, 2, stream);
     else if (does("overlap")) launch((z = x), x + 32, 1, stream), launch(x + 8, x, 1, stream);
     else launch(z, x, does("half-output") ? 1 : does("too-many") ? 3 : 2, stream, !does("racy"));
+    if (does("half-again")) launch(z, z, 2, stream);
     if (does("event")) aclrtRecordEvent(event, stream), aclrtStreamWaitEvent(other, event);
     if (does("event") || does("two-streams")) launch(z, z, 2, stream = other);
 
