@@ -156,3 +156,15 @@ def test_an_untyped_buffer_takes_the_type_of_its_array():
 def test_an_array_that_a_guessed_buffer_cannot_take(option, x, message):
     with pytest.raises(asmvm.KernelError, match=message):
         swap_halves(option).run({"x": x})
+
+
+def test_a_length_reaches_an_index_that_peaks_on_a_middle_trip_of_a_middle_block():
+    kernel = asmvm.assemble("""
+        .const X = 1
+        .inout x i32[X], guess
+        .reg r
+        FOR i, 0, 100
+            LD r, x[i * 37 % 100 + 100 * (BLOCK_IDX == 1)]
+        ENDFOR
+    """)
+    assert kernel.run(seed=0, blocks=3).outputs["x"].size == 200

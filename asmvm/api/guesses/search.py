@@ -98,6 +98,9 @@ class _Search:
     def run(self) -> Guesses:
         start = {p: scalar_value(p, self._given.get(p.name, p.default or 0)) for p in self._parameters}
         best = self._improved(self._grown(self._filling_arrays(self._try(start, {}))))
+        # A declared length is room for what a sample misses. With none, an index need not peak on the last trip.
+        if any(_declared_length(view.buffer) == 1 for view in best.survey.ends if view.buffer in self._open):
+            self._surveyor.extend(best.survey, best.scalars, partial(self._data_range, best.floors))
         return Guesses(
             {each.name: best.scalars[each] for each in self._guessed},
             self._lengths(best.survey),
@@ -114,13 +117,14 @@ class _Search:
     def _try(
         self, scalars: dict[Parameter, Number], floors: dict[Buffer, int], *, is_quick: bool = False
     ) -> _Trial:
-        def data_range(buffer: Buffer | None) -> tuple[int, int]:
-            if buffer and buffer.name in self._given and not buffer.dtype.is_float:
-                return self._given_range(buffer.name) if self._given[buffer.name].size else (0, 0)
-            floor = floors.get(buffer, 0) if buffer else 0
-            return floor, floor + RANDOM_INTEGERS - 1
+        data = partial(self._data_range, floors)
+        return _Trial(scalars, floors, self._surveyor.survey(scalars, data, is_quick=is_quick))
 
-        return _Trial(scalars, floors, self._surveyor.survey(scalars, data_range, is_quick=is_quick))
+    def _data_range(self, floors: dict[Buffer, int], buffer: Buffer | None) -> tuple[int, int]:
+        if buffer and buffer.name in self._given and not buffer.dtype.is_float:
+            return self._given_range(buffer.name) if self._given[buffer.name].size else (0, 0)
+        floor = floors.get(buffer, 0) if buffer else 0
+        return floor, floor + RANDOM_INTEGERS - 1
 
     def _with(self, trial: _Trial, parameters: Sequence[Parameter], value: int) -> _Trial:
         changes = {each: min(value, each.dtype.highest) for each in parameters}

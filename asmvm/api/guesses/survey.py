@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
+from itertools import product
 from operator import mul
 
 from asmvm.diagnostics.model import Fault
@@ -80,16 +81,28 @@ class Surveyor:
         """A quick one samples even the loops that carry a value."""
         found, kinds = Survey(), self._program.kinds
         self._taken_in_full = set() if is_quick else self._carrying
-        for kind in dict.fromkeys(kinds):
-            cores = kinds.count(kind)
-            for end in (0, 1):
-                variables = list(self._program.variables)
-                block, core = end * (self._blocks - 1), end * (cores - 1)
-                variables[: len(CORE_VALUES)] = block, self._blocks, core, cores
-                for parameter, value in scalars.items():
-                    variables[parameter.variable.index] = value
-                self._walk(found, kind, variables, data, end)
+        for kind, end in product(dict.fromkeys(kinds), (0, 1)):
+            variables = self._start(scalars, kind, end * (self._blocks - 1), end * (kinds.count(kind) - 1))
+            self._walk(found, kind, variables, data, end)
         return found
+
+    def extend(self, found: Survey, scalars: Mapping[Parameter, Number], data: DataRange) -> None:
+        """Adds every trip of the short loops, on one core after another, for as many steps as one walk has."""
+        kinds, last_step = self._program.kinds, self.steps + _STEPS_PER_WALK
+        self._taken_in_full = {pc for pc, trips in found.trips.items() if trips <= _CARRYING_TRIPS}
+        for block, (position, kind) in product(range(self._blocks), enumerate(kinds)):
+            if self.steps < last_step:
+                variables = self._start(scalars, kind, block, kinds[:position].count(kind))
+                self._walk(found, kind, variables, data, 1)
+
+    def _start(
+        self, scalars: Mapping[Parameter, Number], kind: str | None, block: int, core: int
+    ) -> Variables:
+        variables = list(self._program.variables)
+        variables[: len(CORE_VALUES)] = block, self._blocks, core, self._program.kinds.count(kind)
+        for parameter, value in scalars.items():
+            variables[parameter.variable.index] = value
+        return variables
 
     def _walk(self, found: Survey, kind: str | None, variables: Variables, data: DataRange, end: int) -> None:
         sites, compiled, pc = self._program.sites, self._compiled, 1
