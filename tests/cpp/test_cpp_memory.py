@@ -126,6 +126,15 @@ def test_a_tile_that_another_overwrites_is_reported_by_name(load):
     ]
 
 
+def test_slots_that_overlap_are_told_apart(load):
+    body = """Row t[2]; TASSIGN(t[0], 64); TASSIGN(t[1], 64); Span span(x);
+        TLOAD(t[0], span);
+        for (int i = 0; i < n; ++i) { TLOAD(t[(i + 1) % 2], span); TSTORE(span, t[i % 2]); }"""
+    assert {code for code, _ in faults(lambda: load("float* x, int n", body).run({"x": X, "n": 2}))} == {
+        "clobbered"
+    }
+
+
 def test_a_tile_that_takes_its_address_from_another_shares_on_purpose(load):
     got = load("float* x", SHARING.format(address="(uint64_t)first.data()")).run({"x": X[:8]})
     np.testing.assert_array_equal(got.outputs["x"], X[:8] + 1)

@@ -83,7 +83,7 @@ class Rows:
             texts = self._points_to.texts(first).items()
             choices = [(self._addresses.is_into(first, each), partial(str, text)) for each, text in texts]
         elif part == "tile":
-            choices = [("1", partial(str, self._tiles.operand(call)))]
+            choices = [(when, partial(str, name)) for when, name in self._tiles.operand(call)]
         else:
             text = self._window(*call.operands) if part == "window" else terms.bare(self._core.term(first))
             choices = [("1", partial(str, text))]

@@ -107,6 +107,7 @@ class PointsTo:
             for offset, part in scalars_of(variable.initializer) if variable.initializer else ():
                 self._store(variable, Offsets(offset), self.of(part))
         instructions = list(function.instructions())
+        self._stores = [each for each in instructions if each.opcode == "store"]
         self._settle(instructions)
         for cast in instructions:
             if cast.opcode == "inttoptr" and not self.places(cast):
@@ -127,6 +128,32 @@ class PointsTo:
     def owners(self, address: Value) -> list[Identity]:
         """The tiles from whose addresses an address is worked out."""
         return [each.owner for each in self.of(address) if isinstance(each, OnChip) and each.owner]
+
+    def constants(self, value: Value) -> set[int] | None:
+        """The numbers that a value may be, if it only chooses among constants."""
+        sources = [value]
+        for each in sources:
+            if isinstance(each, Instruction) and each.opcode in ("phi", "select"):
+                more = each.operands[each.opcode == "select" :]
+            elif isinstance(each, Instruction) and each.opcode == "load":
+                more = self._stored_for(each)
+            else:
+                more = [each] * isinstance(each, Constant)
+            if not more:
+                return None
+            sources += [source for source in dict.fromkeys(more) if source not in sources]
+        return {int(each.number) for each in sources if isinstance(each, Constant)}
+
+    def _stored_for(self, load: Instruction) -> list[Value]:
+        """What plain stores put where a load reads a variable."""
+        return [
+            store.operands[0]
+            for variable, read in self.places(load.operands[0]).items()
+            if is_local(variable)
+            for store in self._stores
+            if (written := self.of(store.operands[1]).get(variable))
+            if not set(written.within(size_of(variable))).isdisjoint(read.within(size_of(variable)))
+        ]
 
     def texts(self, pointer: Value) -> dict[Global, str]:
         """The string literals that a pointer may be."""

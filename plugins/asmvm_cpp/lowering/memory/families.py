@@ -1,0 +1,114 @@
+"""Which C++ tiles share bytes on purpose, and what they are called."""
+
+import re
+from itertools import pairwise
+
+from asmvm_cpp.ir.graph import Graph
+from asmvm_cpp.ir.model import Constant, Instruction
+from asmvm_cpp.lowering.memory.parameters import bytes_of
+from asmvm_cpp.lowering.memory.targets import ANY_UB, COPIES, FILLS, Identity, OnChip, PointsTo, calls
+from asmvm_cpp.lowering.state import Lowering
+
+Member = Identity | str
+"""A tile, or the name of a memory for what no tile accounts for."""
+
+_MOST_TOLD_APART = 4
+
+
+class Families:
+    def __init__(self, core: Lowering, points_to: PointsTo) -> None:
+        self._points_to = points_to
+        self._parents: dict[Member, Member] = {}
+        graph = Graph(core.function)
+        instructions = [each for block in graph.order for each in block.instructions]
+        self.identities = [Identity(each) for each in instructions if each.callee == "asmvm_new_tile"]
+        self.told_apart = {each for each in instructions if self._may_choose_among_overlapping(each)}
+        """The operands for which it matters which tile they are. Other tiles that one may be are one family."""
+        for instruction in instructions:
+            self._join(self._related(instruction))
+        self.first_uses: dict[Identity, Instruction] = {}
+        self.destinations: set[Instruction] = set()
+        """The first operands of instructions."""
+        in_loops = {each for each in self.identities if each.call.block in graph.innermost}
+        self.inheriting = in_loops - self._written_first(instructions)
+        """The tiles that a loop constructs anew, and reads before it writes them.
+
+        Such a tile takes over whatever its bytes hold, so what the last trip's tile wrote there is no concern.
+        """
+
+    def head(self, member: Member) -> Member:
+        """The same for all of a family."""
+        while member in self._parents:
+            member = self._parents[member]
+        return member
+
+    def _join(self, members: list[Member]) -> None:
+        for member in members[1:]:
+            if (head := self.head(member)) != (first := self.head(members[0])):
+                self._parents[head] = first
+
+    def _may_choose_among_overlapping(self, call: Instruction) -> bool:
+        if call.callee != "asmvm_tile":
+            return False
+        identity, _, dtype, rows, columns, _, address, *_ = call.operands
+        count = len(self._points_to.identities(identity))
+        if not (
+            1 < count <= _MOST_TOLD_APART and isinstance(rows, Constant) and isinstance(columns, Constant)
+        ):
+            return False
+        starts = sorted(each for each in self._points_to.constants(address) or () if each >= 0)
+        size = rows.number * columns.number * bytes_of(self._points_to.text(dtype))
+        return 0 < len(starts) < count or any(high - low < size for low, high in pairwise(starts))
+
+    def _related(self, instruction: Instruction) -> list[Member]:
+        """The tiles that an instruction shows to be the same, or to share bytes on purpose."""
+        found, operands = self._points_to, instruction.operands
+        if instruction.callee == "asmvm_alias":
+            return [*found.identities(operands[0]), *found.identities(operands[1])]
+        if instruction.callee == "asmvm_on_chip":
+            return [*found.identities(operands[2]), *found.owners(operands[1])]
+        if instruction.callee == "asmvm_tile" and instruction not in self.told_apart:
+            return [*found.identities(operands[0]), *found.owners(operands[6])]
+        is_store = instruction.opcode == "store"
+        if not (is_store or calls(instruction, COPIES + FILLS)):
+            return []
+        on_chip = [each for each in found.places(operands[is_store]) or [ANY_UB] if isinstance(each, OnChip)]
+        # A store to a bare address may be meant for any tile.
+        is_bare = any(each.owner is None for each in on_chip)
+        return [*(each.owner or each.space for each in on_chip), *self.identities * is_bare]
+
+    def _written_first(self, instructions: list[Instruction]) -> set[Identity]:
+        found, destination = set(), None
+        for before, call in pairwise(each for each in instructions if each.callee.startswith("asmvm_")):
+            if before.callee == "asmvm_begin":
+                self.destinations.add(destination := call)
+            if call.callee != "asmvm_tile":
+                continue
+            for identity in self._points_to.identities(call.operands[0]):
+                first = self.first_uses.setdefault(identity, call)
+                if first is call is destination:
+                    found.add(identity)
+                elif first is destination:
+                    found.discard(identity)
+        return found
+
+
+def name_of(core: Lowering, members: tuple[Member, ...]) -> str:
+    names = (each if isinstance(each, str) else variable_name(core, each.call) for each in members)
+    return "|".join(dict.fromkeys(names))
+
+
+def variable_name(core: Lowering, construction: Instruction) -> str:
+    """The compiler places a constructor's call at the variable's name, or at the expression after its `=`."""
+    frames = core.origins.frames(core.debug.node(construction.location))
+    origin = core.origins.of(core.debug.node(construction.location))
+    if origin is None:
+        return "tile"
+    source, line, column, _ = origin.location
+    text = source.lines[line - 1]
+    here = re.match(r"\w+", text[column - 1 :])
+    variables = {each.text("name") for each in frames[-1].function.children("retainedNodes") if each}
+    assigned = re.search(r"(\w+)\s*(?:\[[^\]]*\]\s*)*=[^=;]*$", text[: column - 1])
+    if assigned and not (here and here[0] in variables):
+        return assigned[1]
+    return here[0] if here else "tile"
