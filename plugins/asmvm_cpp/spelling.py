@@ -106,4 +106,6 @@ class CppSpelling(fixes.Spelling):
 
 
 def _event(event: object) -> str:
-    return f"EVENT_ID{event}" if isinstance(event, int) else f"(event_t)({event})"
+    if isinstance(event, int):
+        return f"EVENT_ID{event}"
+    return f"(event_t){event}" if str(event).isidentifier() else f"(event_t)({event})"

@@ -8,6 +8,8 @@ import pytest
 
 import asmvm
 from asmvm.cli import main
+from asmvm.plugin import built_in, fixes, plans
+from asmvm_cpp.spelling import CppSpelling
 
 PROGRAMS = Path(__file__).parents[2] / "programs" / "cpp"
 HEAD = """\
@@ -122,6 +124,15 @@ __global__ AICORE void scale(__gm__ float* z, __gm__ float* x, int bands) {{
     assert_scales(saved(result.text), 4)
 
 
+def test_sync_restores_a_wait_with_the_authors_own_id():
+    text = (PROGRAMS / "add.cpp").read_text()
+    lacking = [line for line in text.split("\n") if "wait_flag(PIPE_MTE3, PIPE_V, id)" not in line]
+    result = asmvm.sync(asmvm.load(saved("\n".join(lacking))))
+    assert result.remaining == []
+    added = [line.strip() for line in result.text.split("\n") if line not in lacking]
+    assert added == ["wait_flag(PIPE_MTE3, PIPE_V, (event_t)id);"]
+
+
 def test_sync_leaves_a_race_within_a_header_with_its_help(capsys):
     saved(UNORDERED, "scale.h")
     status, diff, report = cli(capsys, "sync", saved('#include "scale.h"\n'), "-D", "FACTOR")
@@ -136,6 +147,20 @@ def test_sync_refuses_what_it_cannot_write(capsys, words, reason):
     status, _, error = cli(capsys, "sync", "k.cpp", *words)
     assert status == 2
     assert reason in error
+
+
+@pytest.mark.parametrize("arch", ["2201", "3510"])
+def test_every_line_that_a_help_may_give_compiles(arch):
+    spelling = CppSpelling(built_in(arch))
+    offered = [plans.SetFlag("V", "S", 1), plans.WaitFlag("V", "S", 1), plans.Barrier("ALL")]
+    offered += [plans.CacheFlush(), plans.CacheDrain()]
+    offered += [fixes.CrossFlag("MTE3", 10, waits, among_alike=True) for waits in (False, True)]
+    offered += [plans.AcquireLock("V", 3), plans.ReleaseLock("V", 3)] * (arch == "3510")
+    lines = "\n".join([*map(spelling.statement, offered), spelling.role("flush", "x[3]")])
+    text = f"#include <pto/pto-inst.hpp>\n__global__ AICORE void k(__gm__ int* x) {{\n{lines}\n}}\n"
+    debugger = asmvm.Debugger(asmvm.load(saved(text), arch=arch), seed=0)
+    mnemonics = ["set_flag", "wait_flag", "pipe_barrier", "DSB", "set_cross_flag", "wait_cross_flag"]
+    assert [len(debugger.break_at(each).conditions) for each in (*mnemonics, "DCCI")] == [1] * 6 + [2]
 
 
 def line_of(debugger):

@@ -1,6 +1,8 @@
 """Carries the lines that were added to a translated kernel's assembly over to its original."""
 
+import re
 from collections.abc import Iterable, Sequence
+from typing import cast
 
 from asmvm import registry
 from asmvm.api.kernel import Kernel
@@ -8,10 +10,10 @@ from asmvm.assembler.translation import translate
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model.fixes import Fix, Turn
 from asmvm.model.front_ends import Translated
-from asmvm.model.plans import Plan
+from asmvm.model.plans import FlagPlan, Plan
 from asmvm.tools.sync import patches
 from asmvm.tools.sync.exercise import work_sites
-from asmvm.tools.sync.ordering import ordering_plan
+from asmvm.tools.sync.ordering import ComputedId, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
 from asmvm.tools.sync.recording import shared_depth
 from asmvm.tools.sync.trials import Draft
@@ -59,7 +61,9 @@ def carried(kernel: Kernel, mended: Draft, *, is_innermost: bool) -> list[Fix]:
                 texts.append(text)
         if texts and (place := gaps.place(position, is_innermost)):
             # The calls of one function may each need the same lines.
-            fixes[place, tuple(texts)] = Fix([known[text] for text in texts], *place)
+            fixes[place, tuple(texts)] = Fix(
+                [gaps.as_written(known[text], position) for text in texts], *place
+            )
     own = [fix for fix in (*declarations, *fixes.values()) if fix.location.source is source.original]
     return sorted(own, key=lambda fix: (fix.location[1:3], fix.after))
 
@@ -98,6 +102,18 @@ class _Gaps:
                 frames = self._frames(parent)
             parent = parent.parent
         return frames[-1]
+
+    def as_written(self, plan: Plan | Turn, position: int) -> Plan | Turn:
+        """An id that the author computes is put as the nearest flag that has it does, as its last operand."""
+        event: object = getattr(plan, "event", None)
+        if not (isinstance(plan, FlagPlan) and isinstance(event, ComputedId)) or event.cycle:
+            return plan
+        written = self._source.names.get(event.expression, event.expression)
+        for node in sorted(self._anchors, key=lambda node: -abs(node.line - position)):
+            call = re.fullmatch(r"\w+\([^,]*,[^,]*,(.*)\)", self._frames(node)[-1].text)
+            if call and node.statement.rest.split(",", 2)[-1].strip() == event.expression:
+                written = call[1].strip()
+        return type(plan)(plan.source, plan.destination, cast(int, ComputedId(written)))
 
     def _block_at(self, position: int) -> tuple[Node | None, list[Node]]:
         """The block that holds a gap, and the statements of its arm."""
