@@ -104,6 +104,8 @@ def test_reductions_and_broadcasts(tmp_path, arch):
         "TCOLPROD(line, a); TCOLEXPANDSUB(d, b, line)": b - a.prod(0),
         "TCOLARGMAX(rows, a, t); TCOLEXPAND(i, rows); TCVT(d, i, RoundMode::CAST_RINT)": a.argmax(0),
         "TCOLARGMIN(line, rows, a, t); TCOLEXPAND(d, line)": a.min(0),
+        "Tile<TileType::Vec, float, 1, 8, BLayout::RowMajor, -1, -1> unused(8, 8); TASSIGN(unused, address); "
+        "TROWMIN(column, a, unused); TROWEXPAND(d, column)": a.min(1, keepdims=True),
         "TROWARGMIN(column, columns, a, t); TROWEXPANDADD(d, b, column)": b + a.min(1, keepdims=True),
     }
     compare(tmp_path, cases, a, b, arch)

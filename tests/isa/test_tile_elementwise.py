@@ -123,7 +123,7 @@ def test_with_a_tile_and_with_a_scalar(op, name, rule):
         ("TLRELU d, a, 0.25", lambda a, b: np.where(a > 0, a, a / 4)),
         ("TPRELU d, a, b, w", lambda a, b: np.where(a > 0, a, a * b)),
         ("TSUBRELU d, a, b", lambda a, b: np.clip(a - b, 0, None)),
-        ("TEXPANDS d, 2\nTMULADDDST d, a, b", lambda a, b: a * b + 2),
+        ("TMOV d, b\nTEXPANDS t, 2\nTMULADDDST d, a, t", lambda a, b: a * 2 + b),
         ("TEXPANDS d, 2\nTFUSEDMULADD d, a, b", lambda a, b: 2 * a + b),
         ("TEXPANDS d, 2\nTFUSEDMULADDRELU d, a, b", lambda a, b: np.clip(2 * a + b, 0, None)),
         ("TEXPANDS d, 2\nTAXPY d, a, 4", lambda a, b: 4 * a + 2),
@@ -292,16 +292,21 @@ def test_a_select_follows_the_chosen_lane():
 
 
 @pytest.mark.parametrize(
-    ("mnemonic", "arch", "rounds_product"),
-    [("TAXPY", "2201", True), ("VAXPY", "2201", True), ("TAXPY", "3510", False), ("TAXPY", "cpu", False)],
+    "body",
+    [
+        "TMOV d, b\nTAXPY d, a, 3.3",
+        "TMOV d, b\nVAXPY d, a, 3.3, count=128",
+        "TMOV d, b\nTEXPANDS t, 3.3\nTMULADDDST d, a, t",
+        "TEXPANDS d, 3.3\nTFUSEDMULADD d, a, b",
+    ],
 )
-def test_axpy_of_f16_rounds_its_product_on_2201(mnemonic, arch, rounds_product):
+@pytest.mark.parametrize(("arch", "rounds_product"), [("2201", True), ("3510", False)])
+def test_a_product_of_f16_is_rounded_before_the_sum_on_2201(body, arch, rounds_product):
     x, y = operands("f16")
     factor = np.float16(3.3)
     stepwise, fused = x * factor + y, (x.astype("f8") * float(factor) + y).astype("f2")
     assert (stepwise != fused).any()
-    count = ", count=128" if mnemonic == "VAXPY" else ""
-    found = compute(f"TMOV d, b\n{mnemonic} d, a, 3.3{count}", x, y, arch=arch)
+    found = compute(body, x, y, arch=arch)
     np.testing.assert_array_equal(found, stepwise if rounds_product else fused)
 
 

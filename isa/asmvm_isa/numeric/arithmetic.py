@@ -190,12 +190,12 @@ SQRT_THEN_RECIP = Operation("1 / sqrt(a)", _always(lambda a, out: np.reciprocal(
 MUL_ADD = Operation("a * b + c", _fused_multiply_add, "float")
 """Rounded once."""
 MUL_ADD_RELU = _then_relu(MUL_ADD)
-_MUL_THEN_ADD = _then_add(MUL)
+_IN_TWO_STEPS = {MUL_ADD: _then_add(MUL), MUL_ADD_RELU: _then_relu(_then_add(MUL))}
 
 
-def axpy(dtype: DType, *, in_memory: bool) -> Operation:
-    """`a * b + c` as `vaxpy` gives it. A vector unit that works in memory rounds the product of f16."""
-    return _MUL_THEN_ADD if in_memory and dtype is F16 else MUL_ADD
+def as_rounded(fused: Operation, dtype: DType, *, in_memory: bool) -> Operation:
+    """A vector unit that works in memory rounds a product of f16 before it adds."""
+    return _IN_TWO_STEPS[fused] if in_memory and dtype is F16 else fused
 
 
 Comparison = Literal["eq", "ne", "lt", "le", "gt", "ge"]

@@ -93,7 +93,7 @@ def unary(operation: Operation, target: Target, dst: Vec, a: Vec, *, extent: Ext
 def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float, *, extent: Extent) -> Work:
     """`dst = a * scalar + dst`, rounded as `TAXPY` is. An f32 `dst` may accumulate an f16 `a`."""
     require_accumulable(target, dst, a)
-    operation = arithmetic.axpy(dst.dtype, in_memory=works_in_memory(target))
+    operation = arithmetic.as_rounded(arithmetic.MUL_ADD, dst.dtype, in_memory=works_in_memory(target))
     kernel = with_constant(operation.kernel(dst.dtype, target.saturate), 1, a.dtype.scalar(scalar))
     return lane_by_lane(kernel, extent.over(dst, a, most_blk=WIDE_FIELD), reads_destination=True)
 

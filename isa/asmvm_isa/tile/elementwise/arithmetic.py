@@ -321,10 +321,15 @@ def reciprocal_root(
     return _apply(_Member(operation, routine=routines.reciprocal_root), target, dst, a, tmp=tmp)
 
 
+def _multiply_add(fused: Operation, target: Target, dst: Tile, *operands: Tile | float) -> Work:
+    operation = arithmetic.as_rounded(fused, dst.dtype, in_memory=works_in_memory(target))
+    return _apply(_Member(operation), target, dst, *operands)
+
+
 @instructions.define("TMULADDDST", pipe="V", domain="float", rules=rules.BINARY)
 def accumulate_product(target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
-    """`dst = a * b + dst`, rounded once."""
-    return _apply(_Member(arithmetic.MUL_ADD), target, dst, a, b, dst)
+    """`dst = a * b + dst`, rounded once. 2201 also rounds the product if `dst` is f16."""
+    return _multiply_add(arithmetic.MUL_ADD, target, dst, a, b, dst)
 
 
 @instructions.family(
@@ -333,16 +338,12 @@ def accumulate_product(target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
     rules=rules.row_major_and_alike("dst b c"),
 )
 def scale_and_add(member: _Member, target: Target, dst: Vec, b: Vec, c: Vec) -> Work:
-    """`dst = {0.formula}`, rounded once, where `a` is what `dst` held."""
-    return _apply(member, target, dst, dst, b, c)
+    """`dst = {0.formula}`, where `a` is what `dst` held, rounded as `TMULADDDST` is."""
+    return _multiply_add(member.operation, target, dst, dst, b, c)
 
 
 @instructions.define("TAXPY", pipe="V", domain="float", rules=rules.AXPY)
 def accumulate_scaled(target: Target, dst: Vec, a: AnyVec, scalar: float) -> Work:
-    """`dst = a * scalar + dst`. An f32 `dst` may accumulate an f16 `a`.
-
-    It is rounded once, except that 2201 also rounds the product for an f16 `dst`.
-    """
+    """`dst = a * scalar + dst`, rounded as `TMULADDDST` is. An f32 `dst` may accumulate an f16 `a`."""
     require_accumulable(target, dst, a)
-    operation = arithmetic.axpy(dst.dtype, in_memory=works_in_memory(target))
-    return _apply(_Member(operation), target, dst, a, a.dtype.narrow(scalar), dst)
+    return _multiply_add(arithmetic.MUL_ADD, target, dst, a, a.dtype.narrow(scalar), dst)

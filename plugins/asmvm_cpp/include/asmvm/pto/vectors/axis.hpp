@@ -3,12 +3,37 @@
 
 #include <asmvm/pto/vectors/forms.hpp>
 
+namespace asmvm {
+
+// These routines never read the valid shape of their scratch, so one that exceeds the tile does no harm.
+template <class Tmp>
+ASMVM_INLINE auto scratch(const Tmp& tmp) {
+    const long long rows = tmp.GetValidRow(), columns = tmp.GetValidCol();
+    return with_valid(tmp, rows < Tmp::Rows ? rows : Tmp::Rows, columns < Tmp::Cols ? columns : Tmp::Cols);
+}
+
+}  // namespace asmvm
+
+#define ASMVM_REDUCTION(NAME)                                                                     \
+    template <class Dst, class Src, class Tmp, class... Events>                                   \
+    ASMVM_INLINE asmvm::Issued<Events...> NAME(Dst& dst, Src& src, Tmp& tmp, Events&... events) { \
+        return asmvm::emit(#NAME, dst, src, asmvm::scratch(tmp), events...);                      \
+    }
+
+// The indices alone, or the values and then the indices.
+#define ASMVM_SEARCH(NAME)                                                                                                \
+    ASMVM_REDUCTION(NAME)                                                                                                 \
+    template <class Values, class Indices, class Src, class Tmp, class... Events>                                         \
+    ASMVM_INLINE asmvm::Issued<Events...> NAME(Values& values, Indices& indices, Src& src, Tmp& tmp, Events&... events) { \
+        return asmvm::emit(#NAME, values, indices, src, asmvm::scratch(tmp), events...);                                  \
+    }
+
 namespace pto {
 
-ASMVM_THREE_TILES(TROWSUM)
-ASMVM_THREE_TILES(TROWPROD)
-ASMVM_THREE_TILES(TROWMAX)
-ASMVM_THREE_TILES(TROWMIN)
+ASMVM_REDUCTION(TROWSUM)
+ASMVM_REDUCTION(TROWPROD)
+ASMVM_REDUCTION(TROWMAX)
+ASMVM_REDUCTION(TROWMIN)
 ASMVM_TWO_TILES(TCOLSUM)
 ASMVM_TWO_TILES(TCOLPROD)
 ASMVM_TWO_TILES(TCOLMAX)
@@ -21,15 +46,12 @@ ASMVM_INLINE asmvm::Issued<Events...> TCOLSUM(Dst& dst, Src& src, Tmp& tmp, bool
     return asmvm::emit("TCOLSUM", dst, src, tmp, events...);
 }
 
-// The indices alone, or the values and then the indices.
-ASMVM_THREE_TILES(TROWARGMAX)
-ASMVM_FOUR_TILES(TROWARGMAX)
-ASMVM_THREE_TILES(TROWARGMIN)
-ASMVM_FOUR_TILES(TROWARGMIN)
-ASMVM_THREE_TILES(TCOLARGMAX)
-ASMVM_FOUR_TILES(TCOLARGMAX)
-ASMVM_THREE_TILES(TCOLARGMIN)
-ASMVM_FOUR_TILES(TCOLARGMIN)
+ASMVM_SEARCH(TROWARGMAX)
+ASMVM_SEARCH(TROWARGMIN)
+ASMVM_SEARCH(TCOLARGMAX)
+ASMVM_SEARCH(TCOLARGMIN)
+#undef ASMVM_SEARCH
+#undef ASMVM_REDUCTION
 
 ASMVM_TWO_TILES(TROWEXPAND)
 // Without and with a scratch tile.
