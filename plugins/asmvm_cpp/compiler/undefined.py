@@ -86,7 +86,9 @@ class _Function:
         elif (element := _ELEMENT.match(line)) and element[3] in self._arrays:
             result, length, array, subscript = element.groups()
             # An address just past the end is allowed, so long as nothing is reached through it.
-            use = rf", ptr {re.escape(result)}, (?:align|i32 0)|dereferenceable\(\d+\) {re.escape(result)}[,)]"
+            use = (
+                rf", ptr {re.escape(result)}, (?:align|i32 0)|dereferenceable\(\d+\) {re.escape(result)}[,)]"
+            )
             yield f"{holds} = icmp {'ult' if re.search(use, self._text) else 'ule'} i64 {subscript}, {length}"
             yield self._check(holds, f"this index is outside `{self._names[array]}`")
         elif line.startswith("  unreachable"):

@@ -126,7 +126,9 @@ class Variables:
                 shown_for = line
                 origin = core.origins.of(core.debug.node(instruction.location))
                 assert origin
-                core.variables = scopes.in_scope(frames, [call for _, call in origin.calls], operand, addresses)
+                core.variables = scopes.in_scope(
+                    frames, [call for _, call in origin.calls], operand, addresses
+                )
             yield instruction
 
     def _operand(self, variable: Node, binding: Binding, block: Block) -> str | None:

@@ -95,7 +95,9 @@ class Tiles:
             address, *valid = (isinstance(each, Constant) for each in first.operands[6:])
             # The debugger gives a tile of an array its address itself.
             if all(valid) and (address or is_array):
-                self._latest[identity] = self._free(*self._form(first, (identity,), is_early=not address)).name
+                self._latest[identity] = self._free(
+                    *self._form(first, (identity,), is_early=not address)
+                ).name
         return self._latest.get(identity)
 
     @cached_property
@@ -107,7 +109,9 @@ class Tiles:
             for frame in core.origins.frames(core.debug.node(each.call.location))[-1:]
         }
 
-    def _form(self, call: Instruction, owners: tuple[Member, ...], *, is_early: bool = False) -> tuple[_Form, dict[str, str]]:
+    def _form(
+        self, call: Instruction, owners: tuple[Member, ...], *, is_early: bool = False
+    ) -> tuple[_Form, dict[str, str]]:
         """Also gives the operands of the instructions that set the rest.
 
         If it `is_early`, the address has not been lowered yet.
