@@ -102,8 +102,8 @@ class Scope(Namespace):
         if symbol := self.find(name):
             return symbol
         if name == LOST.text:
-            hint = "print the expression that computes it, or stop on a line that uses it"
-            raise Fault("name", "the compiler keeps no value for that variable here", help=hint)
+            advice = "print the expression that computes it, or stop on a line that uses it"
+            raise Fault("name", "the compiler keeps no value for that variable here", help=advice)
 
         def hint() -> str:
             latest = (known for scope in self.chain() for known in islice(reversed(scope.symbols), 500))

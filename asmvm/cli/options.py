@@ -143,7 +143,8 @@ class Assembly:
             hint = wording.suggestion(file, programs) or "check the path, or see `asmvm examples`"
             raise Fault("input", f"cannot read `{file}`: no such file or example", help=hint)
         path = programs.get(file, file)
-        return load(path, **dataclasses.asdict(self) | {"defines": defines_for(str(path), self.defines)})
+        settings = dataclasses.replace(self, defines=defines_for(str(path), self.defines))
+        return load(path, **dataclasses.asdict(settings))
 
 
 assembly = bundle(

@@ -52,8 +52,8 @@ FUNCTIONS = ["quotient", "modulo", "least", "most", "left", "right", "rotated"]
 FUNCTIONS += ["sum", "difference", "product"]
 UNARY = [
     "__builtin_popcountll({})", "__builtin_popcount({})", "__builtin_clzll({} | 1)", "__builtin_clz({} | 1)",
-    "__builtin_ctz({} | 1 << 30)", "__builtin_bswap32({})", "__builtin_bswap64({})", "__builtin_bitreverse8({})",
-    "~{}", "!{}", "-u64({})",
+    "__builtin_ctz({} | 1 << 30)", "__builtin_bswap32({})", "__builtin_bswap64({})",
+    "__builtin_bitreverse8({})", "~{}", "!{}", "-u64({})",
 ]  # fmt: skip
 RELATIONS = ["<", "<=", ">", ">=", "==", "!="]
 
@@ -142,7 +142,8 @@ class Function:
         self.labels += 1
         a, b = f"a{self.labels}", f"b{self.labels}"
         return (
-            f"{{ int fuel = 3; if {self.condition()} goto {b};\n{a}: {self.block(0)}\n{b}: {self.block(depth)}\n"
+            f"{{ int fuel = 3; if {self.condition()} goto {b};\n"
+            f"{a}: {self.block(0)}\n{b}: {self.block(depth)}\n"
             f"if (--fuel > 0 && {self.condition()}) goto {a}; }}"
         )
 

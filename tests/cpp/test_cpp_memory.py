@@ -79,7 +79,10 @@ def test_a_buffer_is_read_in_other_types_and_at_any_byte(load):
 
 
 def test_local_arrays_and_tables(load):
-    head = "struct Entry { int8_t small; float real; uint16_t wide; };\nconstexpr int16_t TABLE[5] = {3, -1, 400, 7, -9};"
+    head = (
+        "struct Entry { int8_t small; float real; uint16_t wide; };\n"
+        "constexpr int16_t TABLE[5] = {3, -1, 400, 7, -9};"
+    )
     body = """int counts[40] = {}; Entry entries[3] = {{1, 0.5f, 2}, {-3, 1.5f, 60000}, {5, -2.5f, 6}};
         for (int i = 0; i < n; ++i) {
             counts[x[i]] += TABLE[i % 5];

@@ -72,7 +72,8 @@ def test_tensors_of_five_dimensions_in_each_layout(run, arch):
     Tile<TileType::Vec, float, 8, 6, BLayout::ColMajor> columns;
     TASSIGN(columns, 1024);
     GlobalTensor<float, Shape<1, 2, 1, 8, 3>, pto::Stride<0, 512, 0, 1, 16>, Layout::DN> dn(x);
-    GlobalTensor<float, TileShape2D<float, 8, 6, Layout::DN>, BaseShape2D<float, 8, 6, Layout::DN>, Layout::DN> out(by_column);
+    using Columns = TileShape2D<float, 8, 6, Layout::DN>;
+    GlobalTensor<float, Columns, BaseShape2D<float, 8, 6, Layout::DN>, Layout::DN> out(by_column);
     TLOAD(columns, dn);
     pipe_barrier(PIPE_ALL);
     TSTORE(out, columns);
@@ -81,7 +82,8 @@ def test_tensors_of_five_dimensions_in_each_layout(run, arch):
     TASSIGN(fractals, 2048);
     using Part = TileShape2D<float, -1, 16, Layout::NZ>;
     GlobalTensor<float, Part, BaseShape2D<float, 64, 16, Layout::NZ>, Layout::NZ> nz(x, Part(16, 16));
-    GlobalTensor<float, Part, BaseShape2D<float, 16, 16, Layout::NZ>, Layout::NZ> packed(by_fractal, Part(16, 16));
+    using Whole = BaseShape2D<float, 16, 16, Layout::NZ>;
+    GlobalTensor<float, Part, Whole, Layout::NZ> packed(by_fractal, Part(16, 16));
     TLOAD(fractals, nz);
     pipe_barrier(PIPE_ALL);
     TSTORE(packed, fractals);
@@ -187,7 +189,7 @@ def test_joining_rows_of_their_own_lengths(run, arch):
 
 def test_what_is_not_modelled_is_an_error_at_its_line(run):
     body = """
-    Tile<TileType::Vec, float, 1, 8, BLayout::RowMajor, 1, 8, SLayout::NoneBox, 512, PadValueCustom(-1.0f)> tile;
+    Tile<TileType::Vec, float, 1, 8, BLayout::RowMajor, 1, 8, SLayout::NoneBox, 512, PadValueCustom(-1.0f)> t;
     TASSIGN(tile, 0);
     TFILLPAD(tile, tile);
     """

@@ -98,7 +98,7 @@ class _Search:
     def run(self) -> Guesses:
         start = {p: scalar_value(p, self._given.get(p.name, p.default or 0)) for p in self._parameters}
         best = self._improved(self._grown(self._filling_arrays(self._try(start, {}))))
-        # A declared length is room for what a sample misses. With none, an index need not peak on the last trip.
+        # A declared length leaves room for what a sample misses; an index may peak before the last trip.
         if any(_declared_length(view.buffer) == 1 for view in best.survey.ends if view.buffer in self._open):
             self._surveyor.extend(best.survey, best.scalars, partial(self._data_range, best.floors))
         return Guesses(

@@ -87,7 +87,7 @@ class Surveyor:
         return found
 
     def extend(self, found: Survey, scalars: Mapping[Parameter, Number], data: DataRange) -> None:
-        """Adds every trip of the short loops, on one core after another, for as many steps as one walk has."""
+        """Adds every trip of the short loops, core by core, for as many steps as one walk has."""
         kinds, last_step = self._program.kinds, self.steps + _STEPS_PER_WALK
         self._taken_in_full = {pc for pc, trips in found.trips.items() if trips <= _CARRYING_TRIPS}
         for block, (position, kind) in product(range(self._blocks), enumerate(kinds)):

@@ -34,7 +34,8 @@ def trace(kernel: Kernel, inputs: Inputs = None, **options: Any) -> Timeline:
     A `schedule` has no effect: every task runs as soon as it may.
     """
     with kernel._running, collecting_seldom():
-        machine = start(kernel, inputs, **options | {"schedule": None})
+        options["schedule"] = None
+        machine = start(kernel, inputs, **options)
         try:
             return estimate(machine)
         finally:

@@ -18,7 +18,8 @@ _LANGUAGE = (
 )
 _CODE = (
     "-O1 -disable-llvm-passes -disable-llvm-verifier -relaxed-aliasing -fno-jump-tables "
-    "-mrelocation-model static -debug-info-kind=constructor -dwarf-version=4 -fdebug-compilation-dir=/ -disable-free"
+    "-mrelocation-model static -debug-info-kind=constructor -dwarf-version=4 "
+    "-fdebug-compilation-dir=/ -disable-free"
 )
 _MESSAGES = "-w -Wno-c++11-narrowing -ferror-limit 10 -fno-caret-diagnostics -fno-diagnostics-fixit-info"
 _UNUSABLE = re.compile(r"error: .*(?:PCH|AST|precompiled) (?:file|header)")

@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.graph import Graph, Loop
@@ -23,7 +23,8 @@ _DEEPEST = 40
 _END = Block("end")
 
 
-class _Open(NamedTuple):
+@dataclass(frozen=True)
+class _Open:
     """A loop that is being written."""
 
     loop: Loop

@@ -175,7 +175,8 @@ def _call(core: Lowering, instruction: Instruction) -> None:
 
 def _name_in_source(symbol: str) -> str:
     """A mangled name starts with its scopes and its own name, each after its length."""
-    start, names = re.match(r"_Z(N?)K?L?(?:St)?", symbol), []
+    start = re.match(r"_Z(N?)K?L?(?:St)?", symbol)
+    names: list[str] = []
     rest = symbol[start.end() :] if start else ""
     while start and (length := re.match(r"\d+", rest)) and (start[1] or not names):
         end = length.end() + int(length[0])

@@ -158,7 +158,7 @@ def _joined_by_row(
         right = np.minimum(asked[1], width - left)
         columns = np.arange(width)
         is_left = (columns < left)[columns < left + right]
-        total = np.minimum(sum(asked).astype(first.dtype), np.array(width).astype(first.dtype)) * unit
+        total = np.minimum(np.add(*asked).astype(first.dtype), np.array(width).astype(first.dtype)) * unit
 
         def join(*parts: Array) -> Array:
             joined = np.empty(is_left.size, np.result_type(*parts))

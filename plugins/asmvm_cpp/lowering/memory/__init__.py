@@ -85,8 +85,7 @@ def _launch(core: Lowering, call: Instruction, *, is_first_core: bool) -> None:
         raise Fault("not-modelled", "a host function with several launches is not modelled", help=hint)
     blocks = core.term(call.operands[0])
     if terms.known(blocks) is None:
-        core.emit(
-            f'ASSERT BLOCK_NUM == {blocks}, "the launch asks for another number of blocks; give it with --blocks"'
-        )
+        reason = "the launch asks for another number of blocks; give it with --blocks"
+        core.emit(f'ASSERT BLOCK_NUM == {blocks}, "{reason}"')
     elif is_first_core:
         core.emit(f".blocks {blocks}", core.program.declarations)

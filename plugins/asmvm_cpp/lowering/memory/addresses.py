@@ -1,4 +1,4 @@
-"""Pointers as integers. Each buffer and each variable has a range of its own, and on-chip memory starts at 0."""
+"""Pointers as integers. Each buffer and variable has a range of its own; on-chip memory starts at 0."""
 
 import re
 from collections.abc import Iterator, Sequence

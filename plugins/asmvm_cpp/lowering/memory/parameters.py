@@ -141,7 +141,7 @@ def _declare_buffer(
     is_untyped = written in (None, "u8", "i8") or any(each != written for each in tensors)
     seen = tensors or {use.dtype for use in uses}
     dtype = written or "u8"
-    if is_untyped and len(seen) == 1 and (tensors or not is_same_bits(*seen, dtype)):
+    if is_untyped and len(seen) == 1 and (tensors or not is_same_bits(min(seen), dtype)):
         (dtype,) = seen
     length = core.names.claim(f"{name.upper()}_LENGTH")
     options = ", signal" * any(use.polls for use in uses) + ", guess" + ", untyped" * is_untyped

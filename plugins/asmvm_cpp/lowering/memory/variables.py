@@ -9,11 +9,11 @@ import struct
 from collections.abc import Callable, Sequence
 
 from asmvm.plugin import Fault
+from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.model import Characters, Constant, Global, Instruction, Undefined, Value, Zeros
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Place, branches
 from asmvm_cpp.lowering.memory.targets import scalars_of, size_of
-from asmvm_cpp.lowering.origins import is_users
 from asmvm_cpp.lowering.state import Lowering
 
 WORD_BYTES = 8
