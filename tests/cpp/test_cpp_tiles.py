@@ -190,8 +190,8 @@ def test_joining_rows_of_their_own_lengths(run, arch):
 def test_what_is_not_modelled_is_an_error_at_its_line(run):
     body = """
     Tile<TileType::Vec, float, 1, 8, BLayout::RowMajor, 1, 8, SLayout::NoneBox, 512, PadValueCustom(-1.0f)> t;
-    TASSIGN(tile, 0);
-    TFILLPAD(tile, tile);
+    TASSIGN(t, 0);
+    TFILLPAD(t, t);
     """
     found = refusal(run, body)
     assert (found.code, found.line) == ("not-modelled", HEAD.count("\n") + 4)

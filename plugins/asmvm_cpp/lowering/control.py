@@ -8,7 +8,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.graph import Graph, Loop
@@ -265,7 +265,7 @@ class _Writer:
             [exit_] = (each for each in latch.successors if each is not loop.header)
             # With other exits, every trip assigns the exit's phis, unless they may still be in use.
             is_forward = self.graph.rank[exit_] > self.graph.rank[latch] and exit_ not in self.graph.loops
-            current = current._replace(after=exit_ if is_forward else None)
+            current = replace(current, after=exit_ if is_forward else None)
         self.open.append(current)
         with self._indented():
             if current.is_counted:

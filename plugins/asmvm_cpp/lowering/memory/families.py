@@ -23,7 +23,7 @@ class Families:
         instructions = [each for block in graph.order for each in block.instructions]
         self.identities = [Identity(each) for each in instructions if each.callee == "asmvm_new_tile"]
         self.told_apart = {each for each in instructions if self._may_choose_among_overlapping(each)}
-        """The operands for which it matters which tile they are. For others, the candidates are one family."""
+        """The operands for which it matters which tile they are. Otherwise the candidates are one family."""
         for instruction in instructions:
             self._join(self._related(instruction))
         self.first_uses: dict[Identity, Instruction] = {}
