@@ -15,6 +15,7 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.operands import whole_blocks
+from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, sent_to
 from asmvm_isa.tile.movement.transfer import ATOMICS, Atomic, padded_copy
 from asmvm_isa.traits import CopyUnit
 from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
@@ -37,6 +38,7 @@ def copy(
     src_gap: int | None = None,
     dst_gap: int | None = None,
     atomic: Atomic = "none",
+    to: Receiver = "vector0",
 ) -> Work:
     """Copy whole 32-byte blocks of flat storage, whatever the layouts and valid shapes.
 
@@ -50,9 +52,12 @@ def copy(
     of that. Between UB and global memory, the address in global memory is a multiple of the element size.
 
     With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
+    Where cube and vector cores are apart, a copy from L1 into UB lands in the vector core that `to` names.
     """
+    check_receivers(target, dst, src, to)
     if all(option is None for option in (bursts, len_, src_gap, dst_gap)):
-        return _copy_count(target, dst, src, _common_size(dst, src) if count is None else count, atomic)
+        count = _common_size(dst, src) if count is None else count
+        return sent_to(_copy_count(target, dst, src, count, atomic), to)
     if count is not None or len_ is None:
         raise _misuse(
             "COPY takes either `count`, or `len` with its bursts and gaps",
@@ -70,7 +75,7 @@ def copy(
         _data(end, runs, length, length + (gap or 0) * BLOCK_BYTES)
         for end, gap in ((dst, dst_gap), (src, src_gap))
     ]
-    return _copy_blocks(target, dst, src, ends, atomic)
+    return sent_to(_copy_blocks(target, dst, src, ends, atomic), to)
 
 
 @instructions.define("COPY_PAD", pipe=BY_PATH, rules=COPY_PAD_RULES)

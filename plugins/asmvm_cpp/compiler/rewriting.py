@@ -11,6 +11,14 @@ _COMMENT_OR_LITERAL = re.compile(
 _PLACES = re.compile(r"\[ *(?:host *, *)?aicore *(?:, *host *)?\]")
 _LAUNCH = re.compile(r"<<<((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()")
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|endif).*", re.MULTILINE)
+_ASSEMBLY = re.compile(
+    r"""\b(?:asm|__asm__)(?:[ \t]+(?:volatile|__volatile__))?[ \t]*\([ \t]*"
+    (?: nop(?:\\n)?" | MOV[ ]+%0,[ ]*(?P<register>SYS_CNT|PC)(?:\\n)?"[ \t]*:[ \t]*"[+=]l"[ \t]*\((?P<variable>\w+)\) )
+    [ \t]*\)""",
+    re.VERBOSE,
+)
+_REGISTERS = {"SYS_CNT": "get_sys_cnt()", "PC": "0"}
+"""Code has no address here, and a kernel asks for it only to `preload` it."""
 _BLANKS = " \t\n\\"
 
 
@@ -25,6 +33,7 @@ def without_comments(text: str) -> str:
 
 def rewrite(text: str) -> str:
     """Drops `[aicore]`, and writes `k<<<n, ...>>>(a)` as `ASMVM_LAUNCH(n, ...), k(a)`."""
+    text = _without_assembly(text)
     if "<<<" not in text and not _PLACES.search(text):
         return text
     # A file that is also built for a processor may have `#ifndef` and `#endif` around `<<<...>>>` alone.
@@ -39,6 +48,21 @@ def rewrite(text: str) -> str:
         pieces += [text[done:start], replacement]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def _without_assembly(text: str) -> str:
+    """Writes in C++ the inline assembly with which kernels time themselves."""
+    if not _ASSEMBLY.search(text):
+        return text
+    code = code_of(text)
+
+    def replacement(found: re.Match[str]) -> str:
+        if code[found.start()] == " ":
+            return found[0]
+        plain = f"{found['variable']} = {_REGISTERS[found['register']]}" if found["register"] else "(void)0"
+        return plain.ljust(len(found[0]))
+
+    return _ASSEMBLY.sub(replacement, text)
 
 
 def _blank(text: str) -> str:

@@ -114,16 +114,22 @@ def activated(copy: Work, src: Tile, activation: Activation) -> Work:
     return copy if copy.is_empty else replace(copy, kernel=rectify, flow=flows.by_element)
 
 
-def check_receivers(target: Target, dst: Tile, src: Tile, to: str) -> None:
+def sent_to(copy: Work, to: str) -> Work:
+    return replace(copy, sub_block=1) if to == "vector1" else copy
+
+
+def check_receivers(target: Target, dst: Reference, src: Reference, to: str) -> None:
     if to == "vector0":
         return
-    if (src.space, dst.space) != ("l0c", "ub"):
-        message = "only a copy from L0C to UB chooses among the vector cores"
+    source = "l1" if target.mnemonic == "COPY" else "l0c"
+    if not isinstance(dst, Tile) or (src.space, dst.space) != (source, "ub"):
+        message = f"only a copy from {source.upper()} to UB chooses among the vector cores"
         raise Fault("operand", message, help="drop `to`", at="to", certain=True)
     if len(target.cores) == 1 or dst.owner.space.core is None:
         raise Fault(
             "operand",
             f"`{dst.name}` cannot go to a second vector core, since none has a UB within reach",
-            help="write both `.core cube` and `.core vector`, for a chip that has a path from L0C to UB",
+            help="write both `.core cube` and `.core vector`, for a chip that has a path from "
+            f"{source.upper()} to UB",
             at="to",
         )

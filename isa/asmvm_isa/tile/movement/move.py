@@ -29,6 +29,7 @@ from asmvm_isa.tile.cube.fixpipe import (
     check_conversion,
     check_receivers,
     converting_copy,
+    sent_to,
     with_unit_flag,
 )
 from asmvm_isa.tile.cube.packing import (
@@ -87,7 +88,7 @@ def tmov(
 
 
 def _delivered(copy: Work, src: Tile, activation: Activation, to: str) -> Work:
-    return replace(activated(copy, src, activation), sub_block=int(to == "vector1"))
+    return sent_to(activated(copy, src, activation), to)
 
 
 def _dealt(target: Target, dst: Tile, src: Tile, split: str, phase: Phase, activation: Activation) -> Work:

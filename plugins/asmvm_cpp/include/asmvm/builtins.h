@@ -38,6 +38,9 @@ ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, lo
                                 long long s4);
 // One element of global memory or of UB, as DCCI takes it.
 ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
+// Consecutive elements that an intrinsic writes or reads through a pointer into the memory `space`, which may be "gm".
+ASMVM_BUILTIN void asmvm_destination(const volatile void* start, const char* space, const char* type, long long count);
+ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, const char* type, long long count);
 
 // A pointer into an on-chip memory, for raw accesses. Casting an integer to a pointer means UB too.
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);

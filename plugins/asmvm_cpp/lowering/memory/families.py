@@ -70,9 +70,12 @@ class Families:
         if instruction.callee == "asmvm_tile" and instruction not in self.told_apart:
             return [*found.identities(operands[0]), *found.owners(operands[6])]
         is_store = instruction.opcode == "store"
-        if not (is_store or calls(instruction, COPIES + FILLS)):
+        is_intrinsic = instruction.callee == "asmvm_destination" and found.text(operands[1]) != "gm"
+        if not (is_store or is_intrinsic or calls(instruction, COPIES + FILLS)):
             return []
         on_chip = [each for each in found.places(operands[is_store]) or [ANY_UB] if isinstance(each, OnChip)]
+        if is_intrinsic:
+            on_chip = [each._replace(space=found.text(operands[1])) for each in on_chip]
         # A store to a bare address may be meant for any tile.
         is_bare = any(each.owner is None for each in on_chip)
         return [*(each.owner or each.space for each in on_chip), *self.identities * is_bare]

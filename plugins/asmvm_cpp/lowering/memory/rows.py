@@ -4,19 +4,20 @@ import itertools
 from collections.abc import Callable, Mapping
 from functools import partial, reduce
 
+from asmvm.plugin import Fault
 from asmvm_cpp.ir.model import Instruction, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.accesses import Accesses
 from asmvm_cpp.lowering.memory.addresses import Addresses, Place, branches
 from asmvm_cpp.lowering.memory.parameters import Buffer
-from asmvm_cpp.lowering.memory.targets import PointsTo, Target
+from asmvm_cpp.lowering.memory.targets import ANY_UB, OnChip, PointsTo, Target
 from asmvm_cpp.lowering.memory.tiles import Tiles
 from asmvm_cpp.lowering.state import Lowering, Rule
 
 _Choices = list[tuple[str, Callable[[], str]]]
 """What an operand may be: each with its condition, and what declares it and gives its text."""
 
-_PARTS = ("option", "integer", "real", "word", "tile", "window", "tensor", "element")
+_PARTS = ("option", "integer", "real", "word", "tile", "window", "tensor", "element", "destination", "source")
 
 
 class Rows:
@@ -74,8 +75,8 @@ class Rows:
 
     def _choices(self, call: Instruction) -> _Choices:
         part, first = call.callee.removeprefix("asmvm_"), call.operands[0]
-        if part in ("tensor", "element"):
-            write = self._tensor if part == "tensor" else self._element
+        if part in ("tensor", "element", "destination", "source"):
+            write = {"tensor": self._tensor, "element": self._element}.get(part, self._run)
             choices: _Choices = [
                 (when, partial(write, call, at)) for when, at in self._addresses.cases(first)
             ]
@@ -99,6 +100,20 @@ class Rows:
 
     def _element(self, call: Instruction, place: Place) -> str:
         return self._accesses.element(place, self._points_to.text(call.operands[1]))
+
+    def _run(self, call: Instruction, place: Place) -> str:
+        space, dtype = map(self._points_to.text, call.operands[1:3])
+        count = self._core.term(call.operands[3])
+        if space == "gm" and place.target in self._buffers:
+            return self._buffers[place.target].view(self._core, place, dtype, [count])
+        if space != "gm" and place.target == ANY_UB:
+            # An integer that was cast to a pointer is an address in whichever memory the intrinsic takes.
+            place = place._replace(target=OnChip(space), rivals=(OnChip(space),))
+        if not isinstance(place.target, OnChip) or place.target.space != space:
+            role = call.callee.removeprefix("asmvm_")
+            hint = "check the order of the pointers: the destination comes first"
+            raise Fault("operand", f"the {role} of this intrinsic must lie in {space.upper()}", help=hint)
+        return self._tiles.element(place, dtype, writes=call.callee == "asmvm_destination", count=count)
 
     def _tensor(self, call: Instruction, place: Place) -> str:
         if place.target not in self._buffers:

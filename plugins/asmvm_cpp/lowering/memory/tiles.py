@@ -144,8 +144,11 @@ class Tiles:
         settings |= {} if form.valid else {"TSETVALID": ", ".join(map(terms.bare, valid))}
         return form, settings
 
-    def element(self, place: Place, dtype: str, *, writes: bool) -> str:
-        """A pointer may leave the tile that it came from, so it is an index into the whole memory."""
+    def element(self, place: Place, dtype: str, *, writes: bool, count: str = "") -> str:
+        """A pointer may leave the tile that it came from, so it is an index into the whole memory.
+
+        With a `count`, it is a window of so many elements.
+        """
         core, size = self._core, bytes_of(dtype)
         assert isinstance(place.target, OnChip)
         space = core.arch.space(place.target.space)
@@ -157,7 +160,9 @@ class Tiles:
         owners = tuple(each.owner or each.space for each in place.rivals)
         is_apart = not writes and not self._families.inheriting.isdisjoint(owners)
         form = _Form(owners, space.name, dtype, (space.size // size,), "layout=row", 0, None, is_apart)
-        return f"{self._free(form, {}).name}[{terms.bare(place.offset.term(size))}]"
+        start = place.offset.term(size)
+        end = count and f":{terms.bare(terms.binary(start, '+', count))}"
+        return f"{self._free(form, {}).name}[{terms.bare(start)}{end}]"
 
     def _free(self, form: _Form, settings: dict[str, str]) -> _Declared:
         """Two elements of an array may be operands of one instruction, and then need a declaration each."""
