@@ -152,6 +152,8 @@ def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> f
         for kind in kinds
         if set(pipes) <= set(kind.pipes) and (not space or space.core in (None, kind.name))
     )
+    if not able and not space:
+        able = frozenset(kind.name for kind in kinds if set(pipes) <= {*kind.pipes, *kind.idle_pipes})
     if kinds and not able:
         needs = [*pipes, space.name.upper()] if space else pipes
         message = f"no core of {builder.arch.name} has {wording.listing(needs)} together"

@@ -67,6 +67,8 @@ class CoreKind:
     pipes: tuple[str, ...]
     per_block: int = 1
     """How many of them a block has when a program uses every kind."""
+    idle_pipes: tuple[str, ...] = ()
+    """Pipes that run nothing on it, but that a flag may pair with a pipe that only this kind has."""
 
 
 @dataclass(frozen=True)

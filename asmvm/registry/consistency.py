@@ -184,7 +184,7 @@ def inconsistencies(arch: Architecture, type_names: Collection[str]) -> Iterator
         if pipe not in arch.pipes:
             yield f"the path from {source} to {destination} names the unknown pipe `{pipe}`"
     for kind in arch.core_kinds:
-        for pipe in set(kind.pipes) - set(arch.pipes):
+        for pipe in {*kind.pipes, *kind.idle_pipes} - set(arch.pipes):
             yield f"its {kind.name} cores name the unknown pipe `{pipe}`"
     ops = arch.ops or {}
     for name in sorted(set[str]().union(*ops.values()).difference(type_names)):

@@ -93,7 +93,7 @@ ARCHITECTURE = Architecture(
     ),
     pipes=parts.PIPES,
     core_kinds=(
-        CoreKind("cube", ("S", "M", "MTE1", "MTE2", "FIX")),
+        CoreKind("cube", ("S", "M", "MTE1", "MTE2", "FIX"), idle_pipes=("MTE3",)),
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
@@ -122,6 +122,8 @@ ARCHITECTURE = Architecture(
         parts.CROSS_CORE_NOTE,
         "Memory sizes are those of the hardware page; the host-side debugger has others for L1, BIAS and FB.",
         "UB to L1 runs on MTE3, as the hardware page says; the tile library files it under FIX.",
+        "A cube core has no work for MTE3, but takes flags between it and MTE1 or FIX: the tile library's "
+        "tests set them, though Ascend C drops them.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
         "The types hif8 and fp4, and the scale buffers of the MX products, are left out.",

@@ -176,6 +176,16 @@ CASES = {
     "id 13 across a mixed SYNCALL": (around_sync_all(13), "double-set", ""),
     "FIX barrier on a vector core": (".core vector\npipe_barrier FIX", "operand", "operand"),
     "MTE3 barrier on a cube core": (".core cube\npipe_barrier MTE3", "", "operand"),
+    "a cube core's flag to MTE3": (
+        ".core cube\nset_flag MTE1, MTE3, 0\nwait_flag MTE1, MTE3, 0",
+        "",
+        "",
+    ),
+    "a vector core's flag to MTE1": (
+        ".core vector\nset_flag MTE3, MTE1, 0\nwait_flag MTE3, MTE1, 0",
+        "operand",
+        "operand",
+    ),
     "barriers of a cube core": (".core cube\npipe_barrier FIX\npipe_barrier ALL", "", ""),
 }
 

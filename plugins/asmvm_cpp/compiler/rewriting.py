@@ -13,7 +13,9 @@ _LAUNCH = re.compile(r"<<<((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()")
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|endif).*", re.MULTILINE)
 _ASSEMBLY = re.compile(
     r"""\b(?:asm|__asm__)(?:[ \t]+(?:volatile|__volatile__))?[ \t]*\([ \t]*"
-    (?: nop(?:\\n)?" | MOV[ ]+%0,[ ]*(?P<register>SYS_CNT|PC)(?:\\n)?"[ \t]*:[ \t]*"[+=]l"[ \t]*\((?P<variable>\w+)\) )
+    (?: nop(?:\\n)?"
+      | MOV[ ]+%0,[ ]*(?P<register>SYS_CNT|PC)(?:\\n)?"
+        [ \t]*:[ \t]*"[+=]l"[ \t]*\((?P<variable>\w+)\) )
     [ \t]*\)""",
     re.VERBOSE,
 )

@@ -5,17 +5,6 @@
 
 namespace asmvm {
 
-#ifdef __DAV_CUBE__
-constexpr bool ON_CUBE = true;
-#else
-constexpr bool ON_CUBE = false;
-#endif
-#ifdef __DAV_VEC__
-constexpr bool ON_VECTOR = true;
-#else
-constexpr bool ON_VECTOR = false;
-#endif
-
 constexpr int CUBE_AND_VECTORS = 2, CUBE_AND_ONE_VECTOR = 4;
 // From this id on, the cube core's flags of mode 4 face the second vector core.
 constexpr int SECOND_VECTOR = 16;

@@ -17,6 +17,17 @@ constexpr bool has_vector_registers = false;
 constexpr bool has_vector_registers = true;
 #endif
 
+#ifdef __DAV_CUBE__
+constexpr bool ON_CUBE = true;
+#else
+constexpr bool ON_CUBE = false;
+#endif
+#ifdef __DAV_VEC__
+constexpr bool ON_VECTOR = true;
+#else
+constexpr bool ON_VECTOR = false;
+#endif
+
 template <class... Events>
 using if_events = std::enable_if_t<pto::all_events_v<Events...>, int>;
 template <class... Tiles>

@@ -29,8 +29,33 @@ inline constexpr const char* word_for = Words[int(Choice)];
 
 template <class T, class G, class Indices>
 constexpr const char* lacking_lookup() {
-    if (T::Loc != pto::TileType::Vec || !pto::is_tile_data_v<Indices>) return "MGATHER into L1";
+    if (T::Loc != pto::TileType::Vec || !pto::is_tile_data_v<Indices>) return "MGATHER of elements into L1";
     return G::layout == pto::Layout::NZ ? "a table in Layout::NZ" : nullptr;
+}
+
+// The scalar unit reads each index from global memory, and MTE2 loads that row.
+template <pto::GatherOOB Bounds, class Dst, class Table, class Indices>
+ASMVM_INLINE pto::RecordEvent gather_rows_into_l1(Dst& dst, Table& table, Indices& indices) {
+    using pto::GatherOOB;
+    static_assert(pto::GetTileLayoutCustom<Dst>() == pto::TileLayoutCustom::NZ && Table::layout == pto::Layout::ND,
+                  "MGATHER into L1 takes a table in Layout::ND and a tile in fractals, as TileMat has them");
+    static_assert(std::is_same_v<typename Dst::DType, typename Table::DType>, "the table and the tile differ in type");
+    static_assert(std::is_integral_v<typename Indices::DType> && sizeof(typename Indices::DType) == 4,
+                  "an index is an int32_t or a uint32_t");
+    if constexpr (!ON_CUBE) return {};
+    const int64_t* n = table.shape_.shape;
+    const uint32_t count = n[0] * n[1] * n[2] * n[3];
+    const int64_t stride = table.stride_.stride[3], columns = dst.GetValidCol();
+    if constexpr (Bounds == GatherOOB::Zero) emit("TEXPANDS", dst, 0);
+    for (int64_t row = 0; row < dst.GetValidRow(); ++row) {
+        uint32_t index = indices.data()[row];
+        if (Bounds == GatherOOB::Zero && index >= count) continue;
+        if (Bounds == GatherOOB::Clamp && index >= count) index = count - 1;
+        if (Bounds == GatherOOB::Wrap) index %= count;
+        emit("TLOAD", window(dst, row, 0, 1, columns), matrix(table.data() + index * stride, 1, columns, stride));
+    }
+    pto::PtoSetWaitFlag<PIPE_S, PIPE_MTE2>();
+    return {};
 }
 
 // Copies the start of a row on V, as integers of at least 16 bits.
@@ -117,7 +142,9 @@ PTO_INST RecordEvent TSCATTER(Dst& dst, Src& src, Events&... events) {
 template <Coalesce Mode = Coalesce::Row, GatherOOB Bounds = GatherOOB::Undefined, GatherExec = GatherExec::Scalar,
           class Dst, class Table, class Indices, class... Rest>
 PTO_INST RecordEvent MGATHER(Dst& dst, Table& table, Indices& indices, Rest&... rest) {
-    if constexpr (constexpr const char* what = asmvm::lacking_lookup<Dst, Table, Indices>(); what != nullptr)
+    if constexpr (Dst::Loc == TileType::Mat && Mode == Coalesce::Row && is_global_data_v<Indices>)
+        return (asmvm::wait_if_event(rest), ...), asmvm::gather_rows_into_l1<Bounds>(dst, table, indices);
+    else if constexpr (constexpr const char* what = asmvm::lacking_lookup<Dst, Table, Indices>(); what != nullptr)
         return asmvm::not_modelled(what);
     else return asmvm::emit("MGATHER", dst, table, indices,
                             asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),

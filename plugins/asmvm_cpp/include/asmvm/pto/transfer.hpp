@@ -8,6 +8,13 @@ namespace asmvm {
 template <class Operand>
 ASMVM_INLINE auto unless_event(const Operand& operand) { return only_if<!pto::all_events_v<Operand>>(operand); }
 
+// For a routine that does nothing on this kind of core.
+template <class... Events>
+ASMVM_INLINE pto::RecordEvent skip(Events&... events) {
+    (wait_if_event(events), ...);
+    return {};
+}
+
 template <bool IsLoad, class T, class G, class... Rest>
 ASMVM_INLINE pto::RecordEvent emit_transfer(const char* mnemonic, const T& tile, const G& tensor, Rest&... rest) {
     if constexpr (IsLoad) return emit(mnemonic, tile, tensor, rest...);
@@ -112,7 +119,9 @@ namespace pto {
 
 template <class T, class G, class... Events>
 PTO_INST RecordEvent TLOAD(T& dst, G& src, Events&... events) {
-    return asmvm::transfer<true>("TLOAD", dst, src, events...);
+    // With vector registers, the routine for L1 is empty in a build for vector cores.
+    if constexpr (T::Loc == TileType::Mat && asmvm::has_vector_registers && !asmvm::ON_CUBE) return asmvm::skip(events...);
+    else return asmvm::transfer<true>("TLOAD", dst, src, events...);
 }
 
 template <class T, class G, AtomicType Atomic = AtomicType::AtomicNone, ReluPreMode Relu = ReluPreMode::NoRelu,
@@ -138,7 +147,8 @@ PTO_INST void TPRINT(T& src, Scratch&...) { asmvm::emit("TPRINT", src); }
 
 template <class T, PadValue = PadValue::Zero, std::enable_if_t<T::Loc == TileType::Mat, int> = 0, class... Events>
 PTO_INST RecordEvent TFILLPAD(T& dst, T& src, Events&... events) {
-    return asmvm::emit("TFILLPAD", dst, src, events...);
+    if constexpr (asmvm::ON_CUBE) return asmvm::emit("TFILLPAD", dst, src, events...);
+    else return asmvm::skip(events...);
 }
 
 template <TFillPadMode Mode = TFillPadMode::Normal, class Dst, class Src,
