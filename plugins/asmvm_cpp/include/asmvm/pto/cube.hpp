@@ -53,9 +53,34 @@ ASMVM_INLINE auto moved(const T& tile) {
     else return tile;
 }
 
+// Outside L0C, the assembly's fractals are 32 bytes wide, and these are 64.
+template <class T>
+constexpr bool has_wide_fractals =
+    T::Loc != pto::TileType::Acc && T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalCSize;
+constexpr const char* WIDE_FRACTALS = "this move of fractals of 1,024 bytes outside L0C";
+
+// Each column of fractals arrives as rows of 16 elements.
+template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
+ASMVM_INLINE pto::RecordEvent move_into_wide_fractals(Dst& dst, Src& src, Events&... events) {
+    constexpr int width = pto::FRACTAL_NZ_ROW;
+    using Rows = pto::Tile<Dst::Loc, typename Dst::DType, Dst::Numel / width, width>;
+    (wait_if_event(events), ...);
+    for (long long column = 0; column < src.GetValidCol(); column += width) {
+        const Window<Rows> part{view_as<Rows>(dst, Rows::Rows, width), column / width * Dst::Rows, 0, Src::Rows, width};
+        emit("TMOV", part, window(src, 0, column, Src::Rows, width), activation<Relu>(), receiver<Mode>());
+    }
+    return {};
+}
+
 template <pto::STPhase Phase, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Extra>
 ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
-    if constexpr (pto::all_events_v<Extra...>)
+    if constexpr (pto::all_events_v<Extra...> && (has_wide_fractals<Dst> || has_wide_fractals<Src>)) {
+        constexpr bool is_from_l0c = has_vector_registers && Src::Loc == pto::TileType::Acc && !Dst::isRowMajor &&
+                                     Dst::SFractal == pto::SLayout::RowMajor && sizeof(typename Dst::DType) == 4;
+        if constexpr (is_from_l0c && Phase == pto::STPhase::Unspecified && Mode < pto::AccToVecMode::DualModeSplitM)
+            return move_into_wide_fractals<Mode, Relu>(dst, src, extra...);
+        else return not_modelled(WIDE_FRACTALS);
+    } else if constexpr (pto::all_events_v<Extra...>)
         return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(), receiver<Mode>(), extra...);
     else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
 }
@@ -64,6 +89,7 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
 template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
 ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
     if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM) return not_modelled("a part of a tile that is split between the vector cores");
+    else if constexpr (has_wide_fractals<Dst> || has_wide_fractals<Src>) return not_modelled(WIDE_FRACTALS);
     else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(), receiver<Mode>(), events...);
 }
 

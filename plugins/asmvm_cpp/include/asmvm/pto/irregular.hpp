@@ -46,10 +46,19 @@ ASMVM_INLINE pto::RecordEvent gather_rows_into_l1(Dst& dst, Table& table, Indice
     const int64_t* n = table.shape_.shape;
     const uint32_t count = n[0] * n[1] * n[2] * n[3];
     const int64_t stride = table.stride_.stride[3], columns = dst.GetValidCol();
-    if constexpr (Bounds == GatherOOB::Zero) emit("TEXPANDS", dst, 0);
-    for (int64_t row = 0; row < dst.GetValidRow(); ++row) {
+    // The routine clears the whole tile first. Clearing only what is not loaded gives the same bytes.
+    constexpr int64_t block = Dst::InnerCols;
+    const int64_t rows = dst.GetValidRow(), loaded = (columns + block - 1) / block * block;
+    if constexpr (Bounds == GatherOOB::Zero) {
+        if (loaded < Dst::Cols) emit("TEXPANDS", window(dst, 0, loaded, rows, Dst::Cols - loaded), 0);
+        if (rows < Dst::Rows) emit("TEXPANDS", window(dst, rows, 0, Dst::Rows - rows, Dst::Cols), 0);
+    }
+    for (int64_t row = 0; row < rows; ++row) {
         uint32_t index = indices.data()[row];
-        if (Bounds == GatherOOB::Zero && index >= count) continue;
+        if (Bounds == GatherOOB::Zero && index >= count) {
+            emit("TEXPANDS", window(dst, row, 0, 1, loaded), 0);
+            continue;
+        }
         if (Bounds == GatherOOB::Clamp && index >= count) index = count - 1;
         if (Bounds == GatherOOB::Wrap) index %= count;
         emit("TLOAD", window(dst, row, 0, 1, columns), matrix(table.data() + index * stride, 1, columns, stride));
