@@ -43,6 +43,9 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
     kinds: list[str | None] = [kind for kind, word in _KINDS.items() if word in chosen]
     kinds = kinds or ([*_KINDS] if sources.mention(_KIND_MACRO) else [None])
     modules = _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
+    if kinds == [None] and sources.mention(_KIND_MACRO):
+        # The macro is in a file that only the preprocessor could find.
+        return build(sources, entry, chip, defines)
     defined = {kind: {each.symbol: each for each in entries.functions_of(modules[kind])} for kind in kinds}
     function = entries.choose([*{s: f for kind in kinds for s, f in defined[kind].items()}.values()], entry)
     ir = {

@@ -114,12 +114,13 @@ class Tiles:
     ) -> tuple[_Form, dict[str, str]]:
         """Also gives the operands of the instructions that set the rest.
 
-        If it `is_early`, the address has not been lowered yet.
+        If it `is_early`, the address has not been lowered yet. Any will do, but with none the assembler
+        would find room for the tile.
         """
         core, text = self._core, self._points_to.text
         _, space, dtype, rows, columns, options, *varying = call.operands
         owners = owners or (text(space),)
-        address, valid = "unknown" if is_early else core.term(varying[0]), [*map(core.term, varying[1:])]
+        address, valid = "0" if is_early else core.term(varying[0]), [*map(core.term, varying[1:])]
         start = terms.known(address)
         if start is not None and start < 0:
             name = name_of(self._core, owners)

@@ -131,9 +131,18 @@ struct TPipe {
     static ASMVM_INLINE constexpr bool shouldWaitFree(uint32_t index) { return index >= SlotNum && index % SyncPeriod == 0; }
     static ASMVM_INLINE constexpr bool shouldNotifyFree(uint32_t index) { return index % SyncPeriod == SyncPeriod - 1; }
 
+    // The batches that come back after the last wait for room, once that many tiles have been pushed.
+    static ASMVM_INLINE constexpr uint32_t countPendingFreeCredits(uint32_t pushed) {
+        constexpr uint32_t never_awaited = (SlotNum + SyncPeriod - 1) / SyncPeriod;
+        const uint32_t begun = (pushed + SyncPeriod - 1) / SyncPeriod;
+        return pushed / SyncPeriod - (begun > never_awaited ? begun - never_awaited : 0);
+    }
+
+    using Producer = asmvm::Producer<produces, sending_id>;
+    using Consumer = asmvm::Consumer<consumes, is_direct, receiving_id>;
     RingFiFo fifo;
-    asmvm::Producer<produces, sending_id> prod;
-    asmvm::Consumer<consumes, is_direct, receiving_id> cons;
+    Producer prod;
+    Consumer cons;
 
     ASMVM_INLINE explicit TPipe(void* slots, uint32_t in_ub, uint32_t in_l1) : fifo{slots, in_ub, in_l1} {
         if constexpr (!is_c2v && !is_v2c && !is_both) asmvm_not_modelled("this direction of a TPipe");
@@ -141,13 +150,9 @@ struct TPipe {
         if constexpr (is_both && !is_direct) (asmvm::ON_CUBE ? cons.entryOffset : prod.entryOffset) = SlotNum * SlotSize;
     }
 
-    // Takes the batches that come back after the last wait for room.
     ASMVM_INLINE ~TPipe() {
         if constexpr (produces) {
-            constexpr uint32_t never_awaited = (SlotNum + SyncPeriod - 1) / SyncPeriod;
-            const uint32_t begun = (prod.tileIndex + SyncPeriod - 1) / SyncPeriod;
-            const uint32_t awaited = begun > never_awaited ? begun - never_awaited : 0;
-            for (uint32_t batch = awaited; batch < prod.tileIndex / SyncPeriod; ++batch)
+            for (uint32_t left = countPendingFreeCredits(prod.tileIndex); left > 0; --left)
                 asmvm::await_other_kind(asmvm::FILLING_PIPE, sending_id + 1, prod.was_split);
         }
     }

@@ -1,7 +1,7 @@
 // The library's attributes and enumerations.
 #pragma once
 
-#include <asmvm/builtins.h>
+#include <asmvm/core.h>
 #include <cstddef>
 #include <cstdint>
 #include <pto/common/arch_macro.hpp>

@@ -81,5 +81,7 @@ ASMVM_THREE_TILES_BY(TCOLEXPANDDIV, DivAlgorithm)
 
 template <class Dst, class Src>
 ASMVM_INLINE void TCOLEXPAND_IMPL(Dst& dst, Src& src) { TCOLEXPAND(dst, src); }
+template <class... Tiles>
+ASMVM_INLINE void TROWEXPANDSUB_IMPL(Tiles&... tiles) { TROWEXPANDSUB(tiles...); }
 
 }  // namespace pto
