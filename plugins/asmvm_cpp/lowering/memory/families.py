@@ -23,7 +23,7 @@ class Families:
         instructions = [each for block in graph.order for each in block.instructions]
         self.identities = [Identity(each) for each in instructions if each.callee == "asmvm_new_tile"]
         self.told_apart = {each for each in instructions if self._may_choose_among_overlapping(each)}
-        """The operands for which it matters which tile they are. Other tiles that one may be are one family."""
+        """The operands for which it matters which tile they are. Otherwise the candidates are one family."""
         for instruction in instructions:
             self._join(self._related(instruction))
         self.first_uses: dict[Identity, Instruction] = {}
@@ -33,7 +33,7 @@ class Families:
         self.inheriting = in_loops - self._written_first(instructions)
         """The tiles that a loop constructs anew, and reads before it writes them.
 
-        Such a tile takes over whatever its bytes hold, so what the last trip's tile wrote there is no concern.
+        Such a tile takes over whatever its bytes hold, so what the last trip wrote there is no concern.
         """
 
     def head(self, member: Member) -> Member:
@@ -70,9 +70,12 @@ class Families:
         if instruction.callee == "asmvm_tile" and instruction not in self.told_apart:
             return [*found.identities(operands[0]), *found.owners(operands[6])]
         is_store = instruction.opcode == "store"
-        if not (is_store or calls(instruction, COPIES + FILLS)):
+        is_intrinsic = instruction.callee == "asmvm_destination" and found.text(operands[1]) != "gm"
+        if not (is_store or is_intrinsic or calls(instruction, COPIES + FILLS)):
             return []
         on_chip = [each for each in found.places(operands[is_store]) or [ANY_UB] if isinstance(each, OnChip)]
+        if is_intrinsic:
+            on_chip = [each._replace(space=found.text(operands[1])) for each in on_chip]
         # A store to a bare address may be meant for any tile.
         is_bare = any(each.owner is None for each in on_chip)
         return [*(each.owner or each.space for each in on_chip), *self.identities * is_bare]
