@@ -60,8 +60,8 @@ class Checker(State):
             if buffer.role == "out" and (fault := unwritten(history)):
                 self.findings.add(fault.code, buffer, partial(fault.located, buffer.location), buffer.allowed)
 
-    def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work, *, has_flow: bool = True) -> Watcher:
-        """Without `has_flow`, the caller follows the data itself."""
+    def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work, *, has_flow: bool = True, rewrites: bool = False) -> Watcher:
+        """Without `has_flow`, the caller follows the data itself. One that `rewrites` changes no bit."""
         reads = [each for each in work.inputs if each not in work.read_early]
         use = Use(site, reads, (*work.outputs, *work.scratch))
         is_split = work.early_before_flags and core.block.program.sync != "auto"
@@ -84,7 +84,7 @@ class Checker(State):
             pipe,
             follow=follow if has_flow else None,
             prelude=barrier_first if work.barrier_before else early,
-            in_memory=self._in_global_memory(core, use, work.atomic),
+            in_memory=self._in_global_memory(core, use, work.atomic, rewrites),
             barrier_after=work.barrier_after or pipe.in_order,
         )
 
@@ -116,7 +116,7 @@ class Checker(State):
         use = Use(site, work.read_early, work.written_early)
         return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
 
-    def _in_global_memory(self, core: Core, use: Use, atomic: bool) -> Callable[[Access, int], None] | None:
+    def _in_global_memory(self, core: Core, use: Use, atomic: bool, rewrites: bool) -> Callable[[Access, int], None] | None:
         # An atomic update stands for its own read, but not for a read of another operand.
         updated = [(region.owner, region.geometry()) for region in use.writes if atomic]
         reads = [each for each in use.reads if not atomic or (each.owner, each.geometry()) not in updated]
@@ -125,7 +125,7 @@ class Checker(State):
             for regions, writes in ((reads, False), (use.writes, True))
             for region in regions
             if isinstance(region.owner, Buffer) and region.owner in self.histories
-            for record in self._recorders(region.owner, writes, atomic and writes)
+            for record in self._recorders(region.owner, writes, atomic and writes, rewrites)
             for stripe in stripes_of(region)
         ]
 
@@ -139,9 +139,10 @@ class Checker(State):
 
         return touch if parts else None
 
-    def _recorders(self, buffer: Buffer, writes: bool, atomic: bool) -> Iterator[Recorder]:
+    def _recorders(self, buffer: Buffer, writes: bool, atomic: bool, rewrites: bool) -> Iterator[Recorder]:
         history, coherence = self.histories[buffer], self.coherence[buffer]
-        yield history.update if atomic else history.write if writes else history.read
+        write = history.rewrite if rewrites else history.write
+        yield history.update if atomic else write if writes else history.read
         if self._may_be_cached and (atomic or not writes):
             yield lambda core, stripe, access: coherence.read(core, stripe, refreshed(core, access))
         if self._may_be_cached and writes:

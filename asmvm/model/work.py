@@ -99,6 +99,8 @@ class Work:
     """Parts of its outputs or scratch that it also writes before that barrier."""
     atomic: bool = False
     """Whether its update of global memory is indivisible."""
+    mirrored: bool = False
+    """Whether it is a copy to global memory that another core of the block may make too, with the same bits."""
     handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""

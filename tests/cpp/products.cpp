@@ -119,3 +119,31 @@ __global__ AICORE void exchange(__gm__ int32_t* c) {
     st_dev(ld_dev(c + 32 - core * 32, 0), c + core * 32, 4);
 #endif
 }
+
+// With no split, both vector cores fill the same slot: the second from `step` elements further on.
+__global__ AICORE void unsplit(__gm__ float* c, __gm__ half* a, __gm__ half* b, __gm__ uint8_t* slots, int step) {
+    using ToCube = TPipe<0, Direction::DIR_V2C, 32 * 32 * sizeof(half), 2>;
+    static_assert(ToCube::countPendingFreeCredits(5) == 0 && ToCube::countPendingFreeCredits(6) == 1);
+    ToCube pipe(slots, 0, 0x2000);
+    for (int i = 0; i < 5; ++i) {
+#ifdef __DAV_CUBE__
+        Staged left, right;
+        Product product;
+        Matrix<half> weights(b);
+        Matrix<float> to(c + i * 1024);
+        TASSIGN(right, 0);
+        TLOAD(right, weights);
+        TPOP<ToCube, Staged, TILE_NO_SPLIT>(pipe, left);
+        multiply(product, left, right);
+        TSTORE(to, product);
+#else
+        Tile<TileType::Vec, half, 32, 32> band;
+        Matrix<half> from(a + (i * 1024 + get_subblockid() * step) % 5120);
+        TASSIGN(band, 0);
+        TLOAD(band, from);
+        order<PIPE_MTE2, PIPE_MTE3>();
+        TPUSH<ToCube, decltype(band), TILE_NO_SPLIT>(pipe, band);
+#endif
+        pipe_barrier(PIPE_ALL);
+    }
+}

@@ -41,6 +41,12 @@ def test_slots_in_global_memory_must_fit_their_buffer():
     assert codes(round_trip, "byRows", "2201", slots=3) == {"out-of-bounds"}
 
 
+def test_both_vector_cores_may_push_to_one_slot_if_they_agree():
+    slots = np.zeros(4096, np.uint8)
+    np.testing.assert_array_equal(run("unsplit", np.float32, slots=slots, step=0), PRODUCT)
+    assert codes(run, "unsplit", np.float32, slots=slots, step=1024) == {"race"}
+
+
 def test_a_slot_that_is_never_freed_stops_the_producer():
     assert "deadlock" in codes(round_trip, "byRows", "3510", defines={"NEVER_FREES": 1})
 

@@ -86,6 +86,19 @@ class BufferHistory(State):
         if self._defined is not None:
             self._define(stripe)
 
+    def rewrite(self, core: Core, stripe: Stripe, access: Access) -> None:
+        """A mirrored store of the bits that are there already. Either of the two may arrive last."""
+        here = agent_of(access)
+        for other, _, earlier, byte in self.writes.meeting(stripe):
+            there = agent_of(earlier)
+            is_mirror = other == stripe and (there.block, there.pipe) == (here.block, here.pipe)
+            if not (is_mirror and there.core != here.core) and not precedes(earlier, access):
+                self._conflict(core, self.writes, earlier, access, True, byte)
+        self._check(core, stripe, access, True, self.reads, self.atomics)
+        self.writes.put(stripe, here, access)
+        if self._defined is not None:
+            self._define(stripe)
+
     def release(self, core: Core, stripe: Stripe, access: Access, *, atomic: bool = False) -> None:
         """A store has reached memory."""
         if self.buffer.signal:

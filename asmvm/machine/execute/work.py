@@ -103,6 +103,23 @@ def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> t
     return run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None, effect
 
 
+def _mirroring(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
+    """The same for a mirrored copy, whose verdict depends on the bits that it finds."""
+    (write, effect), checker = _carried_out(run, core, pipe, site, work), run.checker
+    if not (write and checker):
+        return None, effect
+    rewrite = checker.watcher(core, pipe, site, work, rewrites=True)
+    (source,), (destination,) = work.inputs, work.outputs
+    here, there = run.memory_of(core, source), run.memory_of(core, destination)
+
+    def watch(trips: Trips, shift: int) -> None:
+        is_there = source.read(here).tobytes() == destination.read(there, shift=shift).tobytes()
+        checker.latest_unsettled = object()
+        (rewrite if is_there else write)(trips, shift)
+
+    return watch, effect
+
+
 def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
     """The same for a work that is known only once its indices are, so that watching it also does it."""
     narrow, index = work.narrow, work.inputs[0]
@@ -139,6 +156,8 @@ def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
     variables, trips_of, pipe = core.variables, trips_reader(site), core.pipe_for_work(site.pipe)
     if work.narrow and not work.is_empty:
         watch, effect = _narrowing(run, core, pipe, site, work)
+    elif work.mirrored:
+        watch, effect = _mirroring(run, core, pipe, site, work)
     elif remote_copies.is_remote(core, work):
         watch, effect = remote_copies.carried_out(run, core, pipe, site, work)
     else:

@@ -1,6 +1,7 @@
 """Moving tiles between global memory and the chip."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
     Array,
+    Fault,
     InstructionSet,
     OneOf,
     Region,
@@ -98,6 +100,7 @@ def tstore(
     atomic: Atomic = "none",
     phase: Phase = "unspecified",
     activation: Activation = "none",
+    cores: Literal["one", "both"] = "one",
 ) -> Work:
     """Store the valid region of `src` to an address in global memory, or to a window of the same shape.
 
@@ -105,7 +108,8 @@ def tstore(
     or bf16 on the way, after `activation=relu` has made negative elements zero. With `atomic`, each
     element is combined with the one already there, in the type of `dst`, and atomic stores do not race
     with one another. With `phase`, it waits for the unit flag of a product, and `final` hands the
-    tile back.
+    tile back. With `cores=both`, the two vector cores of a block may store the same bits to the same
+    window, as they do when they push to a slot that is not split.
     """
     tile: Region
     tile, window = _matched(target, src, dst)
@@ -114,6 +118,10 @@ def tstore(
     else:
         tile = tile.viewed_as(dst.dtype)
     store = activated(converting_copy(target, window, tile), src, activation)
+    if cores == "both":
+        if src.space != "ub" or atomic != "none":
+            raise Fault("operand", "`cores=both` is for a store from UB that is not atomic", at="cores")
+        return replace(store, mirrored=True)
     if atomic == "none":
         return leaving_l0c(store, src, phase)
     combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)

@@ -97,7 +97,9 @@ ASMVM_INLINE void fill_from_vector(Pipe& pipe, T& tile, int core) {
         pipe.prod.place(slot, direct_slot(pipe, pipe.prod, false));
         TINSERT(slot, tile, (down - 1) * core * tile.GetValidRow(), (across - 1) * core * tile.GetValidCol());
     } else {
-        emit("TSTORE", slot_for<typename T::DType, Split>(pipe, pipe.prod, tile, core), tile);
+        // The cube core waits for a push from each vector core, so with no split both fill the same slot.
+        emit("TSTORE", slot_for<typename T::DType, Split>(pipe, pipe.prod, tile, core), tile,
+             only_if<Split == TILE_NO_SPLIT>(option("cores", "both")));
     }
 }
 
