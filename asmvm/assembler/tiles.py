@@ -14,7 +14,7 @@ from asmvm.model import rules
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import DType
 from asmvm.model.expressions import ZERO, Const, Expr, binary, choose
-from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, lay_out
+from asmvm.model.layout import BLOCK_BYTES, LAYOUTS, Layout, lay_out
 from asmvm.model.references import Tile
 from asmvm.model.symbols import UNPLACED, DeclaredTile, Symbol
 from asmvm.model.work import Rebind
@@ -36,6 +36,12 @@ def _space(d: Declaration, term: Term) -> Space:
     return next(space for space in arch.spaces if space.name == name)
 
 
+def _unpadded(layout: Layout, rows: int, columns: int) -> Layout:
+    """An `nz` layout whose columns of fractals are exactly `rows` high, which spreads them over the banks."""
+    pitch, across = layout.rows.offset(rows), -(-columns // layout.columns.period)
+    return layout._replace(columns=layout.columns._replace(outer=pitch), size=across * pitch)
+
+
 def declare_tile(d: Declaration, name: str) -> Symbol:
     builder, resolver = d.builder, d.resolver
     _, where, typed = d.expect(3, at=True)
@@ -55,6 +61,10 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     slots = 1
     if "slots" in options:
         slots = resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
+    compact = _compact_mode(options["compact"]) if "compact" in options else None
+    arrangement = lay_out(layout, rows, columns, dtype.size, space.fractal_columns)
+    if compact == "row_plus_one" and (space.name, layout) == ("ub", "nz") and rows > 1:
+        arrangement = _unpadded(arrangement, rows, columns)
     address = builder.variable(UNPLACED)
     tile = DeclaredTile(
         name,
@@ -63,14 +73,14 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         dtype,
         rank=len(dimensions),
         capacity=(rows, columns),
-        layout=lay_out(layout, rows, columns, dtype.size, space.fractal_columns),
+        layout=arrangement,
         slots=slots,
         pad=keyword(options["pad"], ("zero", "min", "max"), "a pad value") if "pad" in options else None,
         fill=d.content(options["fill"], dtype) if "fill" in options else None,
         address_variable=address,
         address=address,
         valid_variables=(),
-        compact=_compact_mode(options["compact"]) if "compact" in options else None,
+        compact=compact,
         is_static="static" in options,
     )
     _check_rules(tile, builder)

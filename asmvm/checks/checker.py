@@ -60,7 +60,16 @@ class Checker(State):
             if buffer.role == "out" and (fault := unwritten(history)):
                 self.findings.add(fault.code, buffer, partial(fault.located, buffer.location), buffer.allowed)
 
-    def watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work, *, has_flow: bool = True, rewrites: bool = False) -> Watcher:
+    def watcher(
+        self,
+        core: Core,
+        pipe: Pipe,
+        site: Issue,
+        work: Work,
+        *,
+        has_flow: bool = True,
+        rewrites: bool = False,
+    ) -> Watcher:
         """Without `has_flow`, the caller follows the data itself. One that `rewrites` changes no bit."""
         reads = [each for each in work.inputs if each not in work.read_early]
         use = Use(site, reads, (*work.outputs, *work.scratch))
@@ -116,7 +125,9 @@ class Checker(State):
         use = Use(site, work.read_early, work.written_early)
         return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
 
-    def _in_global_memory(self, core: Core, use: Use, atomic: bool, rewrites: bool) -> Callable[[Access, int], None] | None:
+    def _in_global_memory(
+        self, core: Core, use: Use, atomic: bool, rewrites: bool
+    ) -> Callable[[Access, int], None] | None:
         # An atomic update stands for its own read, but not for a read of another operand.
         updated = [(region.owner, region.geometry()) for region in use.writes if atomic]
         reads = [each for each in use.reads if not atomic or (each.owner, each.geometry()) not in updated]

@@ -100,7 +100,7 @@ class Work:
     atomic: bool = False
     """Whether its update of global memory is indivisible."""
     mirrored: bool = False
-    """Whether it is a copy to global memory that another core of the block may make too, with the same bits."""
+    """Whether the other vector core may make the same copy to global memory, with the same bits."""
     handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""

@@ -14,7 +14,8 @@ AICORE inline void order() {
 }
 
 // Steps through the depth in two halves.
-AICORE inline void multiply(Product& product, Staged& a, Staged& b) {
+template <class First>
+AICORE inline void multiply(Product& product, First& a, Staged& b) {
     TileLeft<half, 32, 16> left;
     TileRight<half, 16, 32> right;
     TASSIGN(left, 0);
@@ -146,4 +147,36 @@ __global__ AICORE void unsplit(__gm__ float* c, __gm__ half* a, __gm__ half* b, 
 #endif
         pipe_barrier(PIPE_ALL);
     }
+}
+
+// c = transpose(a) @ b. The tile of 33 rows ends where UB does.
+__global__ AICORE void turned(__gm__ float* c, __gm__ half* a, __gm__ half* b) {
+#if __NPU_ARCH__ == 3510
+    Tile<TileType::Mat, half, 32, 32, BLayout::RowMajor, 32, 32, SLayout::ColMajor> left;
+    TASSIGN(left, 0x800);
+#ifdef __DAV_CUBE__
+    Staged right;
+    Product product;
+    Matrix<half> weights(b);
+    Matrix<float> to(c);
+    TASSIGN(right, 0);
+    TLOAD(right, weights);
+    wait_intra_block(PIPE_MTE1, 0);
+    multiply(product, left, right);
+    TSTORE(to, product);
+#else
+    if (get_subblockid()) return;
+    Tile<TileType::Vec, half, 32, 32> loaded;
+    Tile<TileType::Vec, half, 33, 32, BLayout::ColMajor, 32, 32, SLayout::RowMajor, 512, PadValue::Null, CompactMode::RowPlusOne> sent;
+    Matrix<half> from(a);
+    TASSIGN(loaded, 0);
+    TASSIGN(sent, 0x40000 - 33 * 32 * sizeof(half));
+    TLOAD(loaded, from);
+    order<PIPE_MTE2, PIPE_V>();
+    TMOV(sent, loaded);
+    order<PIPE_V, PIPE_MTE3>();
+    TINSERT(left, sent, 0, 0);
+    set_intra_block(PIPE_MTE3, 0);
+#endif
+#endif
 }

@@ -50,7 +50,14 @@ def test_a_change_to_a_header_or_a_macro_is_seen(write, tmp_path, included):
 def test_a_header_that_a_macro_names_may_ask_for_the_kind_of_core(write):
     write("#ifdef __DAV_CUBE__\n#define MINE 0\n#else\n#define MINE 1\n#endif", "kind.h")
     head = '#include <pto/common/constants.hpp>\n#define HEADER "kind.h"\n#include HEADER\n'
-    assert first_output(write(kernel('if (MINE) { asm volatile("" ::: "memory"); *out = 7; pipe_barrier(PIPE_V); }', head))) == 7
+    assert (
+        first_output(
+            write(
+                kernel('if (MINE) { asm volatile("" ::: "memory"); *out = 7; pipe_barrier(PIPE_V); }', head)
+            )
+        )
+        == 7
+    )
 
 
 def test_a_new_header_that_hides_another_is_seen(write, tmp_path):

@@ -47,6 +47,10 @@ def test_both_vector_cores_may_push_to_one_slot_if_they_agree():
     assert codes(run, "unsplit", np.float32, slots=slots, step=1024) == {"race"}
 
 
+def test_an_nz_tile_goes_into_a_zn_tile_as_its_transpose():
+    np.testing.assert_array_equal(run("turned", np.float32, "3510")[:32], A[:32].T.astype(np.float32) @ B)
+
+
 def test_a_slot_that_is_never_freed_stops_the_producer():
     assert "deadlock" in codes(round_trip, "byRows", "3510", defines={"NEVER_FREES": 1})
 

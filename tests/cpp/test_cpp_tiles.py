@@ -195,3 +195,15 @@ def test_what_is_not_modelled_is_an_error_at_its_line(run):
     """
     found = refusal(run, body)
     assert (found.code, found.line) == ("not-modelled", HEAD.count("\n") + 4)
+
+
+def test_an_array_of_tiles_may_fill_its_memory(run):
+    body = """
+    Vec<float, 64, 360> halves[2];
+    TASSIGN(halves[0], 0);
+    TASSIGN(halves[1], 64 * 360 * 4);
+    for (int i = 0; i < n; ++i) {
+        TEXPANDS(halves[i % 2], float(i));
+        store(y, halves[i % 2]);
+    }"""
+    assert (run(body, y=np.zeros(64 * 360, np.float32), n=3)["y"] == 2).all()

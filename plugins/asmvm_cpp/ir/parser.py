@@ -342,8 +342,11 @@ class _Parser:
         tokens.skip_brackets()
         callee = tokens.take()
         made.callee = "" if callee[0] == "%" else callee.lstrip("@").strip('"')
+        words = []
         while not tokens.accept("("):
-            tokens.take()
+            words.append(tokens.take())
+        if callee == "asm" and made.type == VOID and words[-3] == '""':
+            made.callee = "llvm.sideeffect"  # With no instruction in it, it only holds the optimiser back.
         made.operands = tokens.until(")", lambda: self.typed(tokens))
         if made.opcode == "invoke":
             while tokens.take() != "to":

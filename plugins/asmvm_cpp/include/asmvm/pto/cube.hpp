@@ -150,6 +150,16 @@ ASMVM_MOVE_PART(TEXTRACT)
 ASMVM_MOVE_PART(TINSERT)
 #undef ASMVM_MOVE_PART
 
+// A ZN tile has the bytes of its transpose in NZ, and the library inserts an NZ tile into that.
+template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events, asmvm::if_events<Events...> = 0>
+    requires(Dst::Loc == TileType::Mat && Dst::isRowMajor && Dst::SFractal == SLayout::ColMajor &&
+             Src::Loc == TileType::Vec && !Src::isRowMajor && Src::SFractal == SLayout::RowMajor)
+PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {
+    Tile<TileType::Mat, typename Dst::DType, Dst::Cols, Dst::Rows, BLayout::ColMajor, Dst::Cols, Dst::Rows, SLayout::RowMajor> turned;
+    turned.identity = dst.identity, turned.address = dst.address;
+    return TINSERT(turned, src, row, col, events...);
+}
+
 template <class First, class Second, class Src, asmvm::if_tiles<Src> = 0, class... Events>
 PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
                               uint16_t col1 = 0, Events&... events) {
