@@ -101,6 +101,7 @@ def test_errors_say_whose_name_is_missing(write):
         "int a = cuont;": ("name", "`cuont`"),
         "int b = TILE;": ("name", "-D TILE="),
         "TFROBNICATE(out);": ("not-modelled", "not in asmvm's headers"),
+        "UnalignReg u;": ("not-modelled", "`UnalignReg`"),
         "pto::Gadget g;": ("not-modelled", "`pto::Gadget`"),
         "TLOAD(out);": ("operand", "`TLOAD`"),
         'static_assert(sizeof(half) == 4, "too narrow");': ("assert", "too narrow"),
