@@ -227,3 +227,25 @@ def test_uninit_gives_the_path():
     )
     assert [note.line for note in error.notes] == [2, 5, 6]
     assert error.notes[0].message == "nothing has written `a[3, 0:8]`"
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ("TMOV b, a\nTSTORE z, a", []),
+        ("TMOV b, a\nTMOV c, b\nTSTORE z, a", []),
+        ("TEXPANDS b, 2\nTMOV a, b\nTSTORE z, a", []),
+        ("TADDS b, a, 1\nTSTORE z, a", ["clobbered"]),
+        ("TMOV b, a\nTEXPANDS b, 2\nTSTORE z, a", ["clobbered"]),
+        ("TMOV b, a\nTEXPANDS a, 2\nTSTORE z, b", ["clobbered"]),
+        ("TMOV b, a\nTEXPANDS c, 2\nTSTORE z, a", ["clobbered"]),
+    ],
+)
+def test_a_copy_onto_itself_clobbers_nothing(lines, expected):
+    tiles = "".join(f".tile {name} ub f32[1, 64] @ 0\n" for name in "abc")
+    kernel = asmvm.assemble(f".sync auto\n.out z f32[1, 64]\n{tiles}TEXPANDS a, 1\n{lines}", arch="3510")
+    try:
+        found = kernel.run().diagnostics
+    except asmvm.KernelError as error:
+        found = error.diagnostics
+    assert [each.code for each in found] == expected

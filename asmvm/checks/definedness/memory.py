@@ -208,9 +208,17 @@ class Contents(State):
         tile, cells = region.owner, self.cells(region)
         assert isinstance(tile, DeclaredTile)
         for cell in cells:
-            if cell.owner is not tile:
+            if cell.owner is not tile or cell.sharers:
                 self.shadow.hand_over(cell, tile)
         return cells
+
+    def _share(self, region: Region) -> None:
+        """Record a write that changes no bit."""
+        tile = region.owner
+        assert isinstance(tile, DeclaredTile)
+        for cell in self.cells(region):
+            if cell.owner is not tile:
+                self.shadow.share(cell, tile)
 
     def disown(self, region: Region) -> None:
         """Let any tile read these bytes, whichever held them before."""
@@ -306,7 +314,9 @@ class Contents(State):
             self._check_written(region, moment)
         scalar = self.scalars.pop((moment.site, moment.trips), None)
         trail = scalar or next(filter(None, trails), None)
-        if trail:
+        if not scalar and _copies_onto_itself(work):
+            self._share(work.outputs[0])
+        elif trail:
             flowed = [np.array(True)] * len(work.outputs) if scalar else self.flow(work, shift)
             for region, undefined in zip(work.outputs, flowed, strict=True):
                 self.write(region, undefined, trail, moment, shift, work.inputs)
@@ -339,6 +349,14 @@ def outputs_of(
     """What a flow says of each of `count` outputs. One answer serves them all."""
     flowed = flow(undefined, values)
     return [np.asarray(each) for each in (flowed if isinstance(flowed, tuple) else (flowed,) * count)]
+
+
+def _copies_onto_itself(work: Work) -> bool:
+    if work.kernel is not None or len(work.inputs) != 1 or len(work.outputs) != 1:
+        return False
+    (source,), (result,) = work.inputs, work.outputs
+    is_in_one_memory = is_on_chip(source) and is_on_chip(result) and space_of(source) is space_of(result)
+    return is_in_one_memory and source.geometry() == result.geometry()
 
 
 def _scratch_trail(region: Region, work: Work, moment: Moment) -> Trail:

@@ -27,7 +27,18 @@ class Holding(enum.Enum):
 class Cell(State):
     """Bytes, not always adjacent, that every access so far has covered wholly or not at all."""
 
-    __slots__ = ("displaced", "holding", "label", "owner", "reads", "size", "space", "trail", "write")
+    __slots__ = (
+        "displaced",
+        "holding",
+        "label",
+        "owner",
+        "reads",
+        "sharers",
+        "size",
+        "space",
+        "trail",
+        "write",
+    )
 
     def __init__(self, label: int, space: Space, size: int, like: "Cell | None" = None) -> None:
         self.label = label
@@ -43,6 +54,8 @@ class Cell(State):
         """The tile that wrote it last."""
         self.displaced: frozenset[DeclaredTile] = like.displaced if like else frozenset()
         """The other families of tiles that wrote it before."""
+        self.sharers: frozenset[DeclaredTile] = like.sharers if like else frozenset()
+        """The families whose data it still holds, because the owner only copied it onto itself."""
 
     @property
     def key(self) -> tuple[str, int]:
@@ -69,7 +82,7 @@ class Shadow(State):
         for cell in self.cells.values():
             cell.reads.clear()
             cell.write = cell.trail = cell.owner = None
-            cell.holding, cell.displaced = Holding.MIXED, frozenset()
+            cell.holding, cell.displaced, cell.sharers = Holding.MIXED, frozenset(), frozenset()
         self.contents_version = object()
 
     def mark(self, cell: Cell, holding: Holding, trail: Trail | None = None) -> None:
@@ -77,9 +90,16 @@ class Shadow(State):
         self.contents_version = object()
 
     def hand_over(self, cell: Cell, tile: DeclaredTile) -> None:
-        if cell.owner and cell.owner.family is not tile.family:
-            cell.displaced = (cell.displaced | {cell.owner.family}) - {tile.family}
-        cell.owner = tile
+        if cell.owner and (cell.sharers or cell.owner.family is not tile.family):
+            cell.displaced = (cell.displaced | cell.sharers | {cell.owner.family}) - {tile.family}
+        cell.owner, cell.sharers = tile, frozenset()
+        self.contents_version = object()
+
+    def share(self, cell: Cell, tile: DeclaredTile) -> None:
+        """Hand a cell over without displacing the tiles that held it."""
+        if cell.owner:
+            cell.sharers |= {cell.owner.family}
+        cell.owner, cell.displaced = tile, cell.displaced - {tile.family}
         self.contents_version = object()
 
     def cell_at(self, space: Space, address: int) -> Cell:
@@ -115,6 +135,7 @@ class Shadow(State):
         for cell in cells:
             del self.cells[cell.key]
             merged.displaced &= cell.displaced
+            merged.sharers &= cell.sharers
             if cell.holding is not merged.holding:
                 self.mark(merged, Holding.MIXED, merged.trail or cell.trail)
         every_label, index = region.each_byte(self.labels[merged.space.name])
