@@ -234,6 +234,11 @@ def test_f16_remainders(arch):
     assert first("TREMS d, a, 2", arch, "f16", -(2**-12)) == 2 - 2**-10
 
 
+@pytest.mark.parametrize("line", ["TREM d, a, b", "TREMS d, a, 3"])
+def test_a_remainder_of_i64_keeps_the_dividends_sign_on_3510(line):
+    assert [first(line, arch, "i64", -7, 3) for arch in ("3510", "cpu")] == [-1, 2]
+
+
 def test_bitwise_operations_take_the_bits_of_floats():
     for line, expected in [("TOR d, a, b", -1.5), ("TANDS d, a, -1", 1), ("TXORS d, a, -0.0", -1.5)]:
         assert first(line, "3510", "f32", 1.5, -1) == expected

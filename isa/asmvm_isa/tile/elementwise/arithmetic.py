@@ -17,7 +17,7 @@ from asmvm.plugin import (
     common_shape,
     flows,
 )
-from asmvm_isa.dtypes import F32, I32
+from asmvm_isa.dtypes import F32, I32, I64
 from asmvm_isa.numeric import arithmetic, remainders
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
 from asmvm_isa.operands import AnyVec, Precision, Vec, require_accumulable, style_of, works_in_memory
@@ -214,7 +214,8 @@ def _remainder(
     target: Target, dst: Tile, a: Tile, b: Tile | float, tmp: Tile | None, precision: str, *, floors: bool
 ) -> Work:
     style = style_of(target)
-    operation = arithmetic.REM if floors else arithmetic.FMOD
+    truncates = not floors or (style == "register" and dst.dtype is I64)
+    operation = arithmetic.FMOD if truncates else arithmetic.REM
     is_exact = style == "ideal" or (style, precision, dst.dtype) == ("register", "high_precision", F32)
     if dst.dtype.is_float and not is_exact:
         corrects_sign = floors and (style == "memory" or isinstance(b, Tile))
@@ -247,7 +248,7 @@ def remainder(
     """`dst = a - floor(a / b) * b`, element by element, rounded as `TFMOD` is.
 
     2201 works in `tmp`, and not in place. It converts i32 sources to f32 where they lie, which rounds `a`
-    beyond 2**24 and leaves `b` undefined.
+    beyond 2**24 and leaves `b` undefined. For i64, 3510 truncates the quotient, as `TFMOD` does.
     """
     return _remainder(target, dst, a, b, tmp, precision, floors=True)
 
