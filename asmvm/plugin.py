@@ -8,6 +8,7 @@ from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model import arithmetic, fixes, flows, measures, plans
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, RegisterFile, Space, op_table
+from asmvm.model.controls import ControlRegister, SetControl
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
 from asmvm.model.front_ends import FrontEnd, Line, Request, Translation, Untranslatable
@@ -63,6 +64,7 @@ __all__ = [
     "Array",
     "Code",
     "Compute",
+    "ControlRegister",
     "CoreKind",
     "Costs",
     "DType",
@@ -106,6 +108,7 @@ __all__ = [
     "Rules",
     "RulesOfChip",
     "Same",
+    "SetControl",
     "Sets",
     "Source",
     "Space",

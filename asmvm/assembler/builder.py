@@ -2,7 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple, NoReturn, TypeVar
 
@@ -11,11 +11,12 @@ from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Report, Stopped
 from asmvm.diagnostics.source import Location
 from asmvm.model.architecture import Architecture
-from asmvm.model.dtypes import I64, Number
+from asmvm.model.controls import ControlRegister
+from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Variable
 from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Constant, Parameter
-from asmvm.program.sites import CORE_VALUES, Program, Section, Site, Surroundings
+from asmvm.program.sites import CORE_VALUES, ControlVariables, Program, Section, Site, Surroundings
 from asmvm.registry import Registry
 
 AnySite = TypeVar("AnySite", bound=Site)
@@ -93,12 +94,18 @@ class Builder:
         """What messages call a declared name."""
         return self._shown_names.get(name, name)
 
-    def variable(self, first_value: Number = 0, *, changing: bool = False) -> Variable:
+    def variable(self, first_value: Hashable = 0, *, changing: bool = False) -> Variable:
         variable = Variable(len(self.program.variables), isinstance(first_value, float))
         self.program.variables.append(first_value)
         if changing:
             self.changing.add(variable.index)
         return variable
+
+    def control(self, register: ControlRegister) -> ControlVariables:
+        controls = self.program.controls
+        if register not in controls:
+            controls[register] = ControlVariables(self.variable(register.initial), self.variable())
+        return controls[register]
 
     def emit(self, site: AnySite) -> AnySite:
         site.pc, site.mnemonic = self.next_pc, self.mnemonic

@@ -10,7 +10,7 @@ from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
-from asmvm.model.instructions import BY_PATH, Form, Kind, Target
+from asmvm.model.instructions import BY_PATH, Form, Kind, Operand, Target
 from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.program.arguments import Argument, RegisterArgument, StorageArgument, TensorArgument
 from asmvm.program.sites import Issue
@@ -62,13 +62,19 @@ def issue(builder: Builder, forms: Sequence[Form], positional: list[Term], optio
             terms = match_form(form, forms, positional, options)
             for progress, (operand, term) in enumerate(zip(form.operands, terms, strict=True)):  # noqa: B007
                 arguments.append(
-                    Argument.fixed(operand.default) if term is None else resolve(builder, form, operand, term)
+                    _unwritten(builder, operand) if term is None else resolve(builder, form, operand, term)
                 )
         except Fault as fault:
             failures.append((progress, fault))
             continue
         return _emit(builder, form, arguments, terms)
     raise max(failures, key=lambda failure: failure[0])[1]
+
+
+def _unwritten(builder: Builder, operand: Operand) -> Argument:
+    if operand.control:
+        return Argument(lambda value: value, [builder.control(operand.control).value])
+    return Argument.fixed(operand.default)
 
 
 def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[Term | None]) -> Issue:
@@ -161,7 +167,9 @@ def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> f
 
 
 def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> None:
-    """Record which tiles move or change shape, and which become aliases."""
+    """Record which control registers and tiles change, and which tiles become aliases."""
+    if form.sets_control:
+        builder.changing.update(variable.index for variable in builder.control(form.sets_control))
     if all(operand.kind is not Kind.TILE_NAME for operand in form.operands):
         return
     symbols = [term and storage.root_symbol(term) for term in terms]

@@ -42,7 +42,7 @@ def match_form(
     given = dict(zip(names, positional, strict=False))
     problem, at = None, None
     for name in options:
-        if name in given or all(operand.name != name for operand in form.operands):
+        if name in given or all(operand.name != name for operand in form.written_operands):
             at = name
             problem = f"`{at}` is given twice" if at in given else f"{form.mnemonic} has no option `{at}`"
     given |= options

@@ -10,7 +10,7 @@ from asmvm.model.expressions import Variables
 from asmvm.program.sites import Site
 
 Trips = Any
-"""The values of the enclosing loops' counters: nothing, one integer, or a tuple of several."""
+"""The values of the enclosing loops' counters: nothing, one integer, or a tuple. None if unknown."""
 
 
 def trips_reader(site: Site) -> Callable[[Variables], Trips]:
@@ -25,6 +25,8 @@ class Moment(NamedTuple):
 
     @property
     def counters(self) -> list[tuple[str, int]]:
+        if self.trips is None:
+            return []
         values = self.trips if isinstance(self.trips, tuple) else (self.trips,)
         return [(counter.name, n) for counter, n in zip(self.site.surroundings.counters, values, strict=True)]
 

@@ -129,6 +129,10 @@ def leftovers(block: Block) -> Iterator[Finding]:
             if mutex.holder:
                 hint = f"add `{spelling.plan(ReleaseLock(mutex.holder.agent.pipe, mutex.number))}`"
                 yield _leftover(mutex.holder, f"buffer id {mutex.number} is still held", hint)
+        for register, (value, setter) in block.program.controls.items():
+            pc = core.variables[setter.index]
+            if pc and (fault := register.at_end(core.variables[value.index])):
+                yield Moment(block.program.sites[pc], None, core.scalar.agent), fault
     yield from unanswered(block.parts_of(Meeting))
     for lane in block.parts_of(Lane):
         name = lane.queue.name

@@ -10,6 +10,7 @@ from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 
 from asmvm.model.architecture import Architecture, alignment_for
+from asmvm.model.controls import ControlRegister, SetControl
 from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Reference, Tensor, Tile
 from asmvm.model.register_work import Address, RegisterWork
@@ -88,6 +89,7 @@ class Kind(enum.Enum):
     KEYWORD = "a keyword"
     PIPE = "a pipe"
     QUEUE = "a queue"
+    CONTROL = "a control register"
 
 
 _KINDS: dict[Any, Kind] = {
@@ -120,6 +122,8 @@ class Operand(NamedTuple):
     words: tuple[str, ...]
     takes: Takes
     sets: Sets
+    control: ControlRegister | None = None
+    """What it reads, if it is not written in the program."""
 
 
 def _decode(parameter: inspect.Parameter) -> Operand:
@@ -128,6 +132,8 @@ def _decode(parameter: inspect.Parameter) -> Operand:
         (annotation,) = (choice for choice in typing.get_args(annotation) if choice is not type(None))
     if typing.get_origin(annotation) is Annotated:
         annotation, *extras = typing.get_args(annotation)
+    if control := next((extra for extra in extras if isinstance(extra, ControlRegister)), None):
+        return Operand(parameter.name, Kind.CONTROL, control.initial, True, (), Takes(), Sets(), control)
     words = typing.get_args(annotation) if typing.get_origin(annotation) is Literal else ()
     if not words and annotation not in _KINDS:
         raise TypeError(f"the annotation of operand `{parameter.name}` is not a kind of operand")
@@ -192,6 +198,17 @@ class Form:
         return tuple(map(_decode, self.parameters))
 
     @cached_property
+    def written_operands(self) -> tuple[Operand, ...]:
+        return tuple(operand for operand in self.operands if not operand.control)
+
+    @cached_property
+    def sets_control(self) -> ControlRegister | None:
+        """The control register that it changes, which its return annotation tells."""
+        if self.signature.return_annotation is not SetControl:
+            return None
+        return next((operand.control for operand in self.operands if operand.control), None)
+
+    @cached_property
     def uses_registers(self) -> bool:
         """Whether it belongs in a vector function, which its return annotation tells."""
         returned = self.signature.return_annotation
@@ -240,7 +257,7 @@ class Form:
         required = [operand.name for operand in self.operands if operand.default is REQUIRED]
         optional = [
             f"[, {operand.name}{'=' * bool(operand.words or operand.option_only)}{'|'.join(operand.words)}]"
-            for operand in self.operands
+            for operand in self.written_operands
             if operand.default is not REQUIRED
         ]
         return f"{self.mnemonic} {', '.join(required)}{''.join(optional)}".replace(" [, ", " [").strip()

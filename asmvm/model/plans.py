@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from asmvm.diagnostics.model import Fault
+from asmvm.model.controls import SetControl
 from asmvm.model.dtypes import Array, Number
 from asmvm.model.layout import Layout
 from asmvm.model.references import Element, Tile
@@ -219,6 +220,7 @@ QueuePlan = QueuePush | QueuePop | QueueFree
 Plan = (
     Work
     | Rebind
+    | SetControl
     | RegisterWork
     | LocalPlan
     | AcquireLock

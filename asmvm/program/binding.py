@@ -10,6 +10,7 @@ from typing import Any
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
+from asmvm.model.controls import SetControl
 from asmvm.model.expressions import Variables
 from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Tile
@@ -48,6 +49,17 @@ def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
             if isinstance(value, Element):
                 check_within_memory(value, program)
     return plan
+
+
+def changes_of(site: Issue, plan: Rebind | SetControl, program: Program) -> dict[int, Any]:
+    """The new value of each variable that a plan sets."""
+    if isinstance(plan, Rebind):
+        return plan.changes
+    if not site.form.sets_control:
+        hint = "annotate its return as `SetControl`, and one of its parameters with the register"
+        raise Fault("plugin", f"{site.mnemonic} does not say which control register it sets", help=hint)
+    value, setter = program.controls[site.form.sets_control]
+    return {value.index: plan.value, setter.index: site.pc}
 
 
 def warnings_for(site: Issue, plan: Plan, values: list[Any]) -> list[Fault]:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.source import CallChain, Location, Source
 from asmvm.model.architecture import SCALAR_PIPE, Architecture, Space
+from asmvm.model.controls import ControlRegister
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Expr, Variables
+from asmvm.model.expressions import Expr, Variable, Variables
 from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
 from asmvm.model.plans import Plan
@@ -144,6 +145,14 @@ class Issue(WithArguments):
             raise Fault("operand", message, help=f"move it under `.core {needed}`")
 
 
+class ControlVariables(NamedTuple):
+    """Where a core keeps a control register."""
+
+    value: Variable
+    setter: Variable
+    """The site that last changed it, or 0."""
+
+
 @dataclass(eq=False)
 class Program:
     source: Source
@@ -157,6 +166,7 @@ class Program:
     """The first is a placeholder, so that no jump has the target 0."""
     variables: Variables = field(default_factory=list)
     """The value of each variable when a core starts."""
+    controls: dict[ControlRegister, ControlVariables] = field(default_factory=dict)
     buffers: list[Buffer] = field(default_factory=list)
     parameters: list[Buffer | Parameter] = field(default_factory=list)
     tiles: list[DeclaredTile] = field(default_factory=list)

@@ -103,8 +103,8 @@ class Reference:
             yield code_indent + form.usage
             if form.doc:
                 yield inspect.cleandoc(form.doc)
-            if form.operands:
-                yield "\n".join(_operand_lines(form.operands))
+            if form.written_operands:
+                yield "\n".join(_operand_lines(form.written_operands))
             yield from self._rules(form)
         yield self._availability(forms)
 

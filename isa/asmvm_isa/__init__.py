@@ -31,6 +31,7 @@ _MODULES = (
     "tile.elementwise.quantize",
     "tile.elementwise.arithmetic",
     "tile.elementwise.compare",
+    "vector.mask",
     "vector.elementwise",
     "vector.compare",
     "vector.convert",

@@ -49,7 +49,12 @@ SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S
 """The flags that the vendor's compiler inserts."""
 
 BASE_OPS = op_table(
-    {"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID"}
+    {
+        "any": """
+            set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID
+            SET_MASK SET_MASK_MODE
+        """
+    }
 )
 """What every chip has. Only some have the next ones."""
 

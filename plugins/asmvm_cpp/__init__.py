@@ -2,7 +2,7 @@
 
 from asmvm.plugin import Device, FrontEnd, Host, HostProgram, Request, Source, Translation, hookimpl
 
-_SUFFIXES = (".cpp", ".cc", ".cxx", ".cce")
+_SUFFIXES = (".cpp", ".cc", ".cxx", ".cce", ".asc")
 
 
 def _translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:

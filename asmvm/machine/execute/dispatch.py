@@ -6,15 +6,16 @@ from typing import Any
 from asmvm.hardware.cores import Core
 from asmvm.machine.execute import flags, locks, scalar_memory
 from asmvm.machine.execute.core_site import CoreSite
-from asmvm.machine.execute.work import link_work, rebinding, register_linker, report_all, varying_parts
+from asmvm.machine.execute.work import assignment, link_work, register_linker, report_all, varying_parts
 from asmvm.machine.run import Run
 from asmvm.machine.view import formatted, value_of
 from asmvm.model import plans
+from asmvm.model.controls import SetControl
 from asmvm.model.expressions import compile_all
 from asmvm.model.instructions import Kind
 from asmvm.model.plans import Plan
 from asmvm.model.work import Action, Rebind, Work
-from asmvm.program.binding import bind, warnings_for
+from asmvm.program.binding import bind, changes_of, warnings_for
 from asmvm.program.sites import Issue
 from asmvm.support.state import Cache
 
@@ -67,8 +68,8 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             return scalar_memory.store(at, plan)
         case Work():
             return link_work(at, plan, values)
-        case Rebind():
-            return rebinding(at.core.variables, plan)
+        case Rebind() | SetControl():
+            return assignment(at.core.variables, changes_of(at.site, plan, at.run.program))
         case plans.SetFlag():
             return flags.link_set(at, plan)
         case plans.WaitFlag():

@@ -1,6 +1,6 @@
 """Work on a pipe: where its operands lie, what checks it, and what gives it effect."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache, partial
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ from asmvm.machine.run import Run
 from asmvm.model.expressions import Const, Expr, Variable, Variables
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
-from asmvm.model.work import Action, Rebind, Work
+from asmvm.model.work import Action, Work
 from asmvm.program.aliasing import overlaps
 from asmvm.program.arguments import TensorArgument
 from asmvm.program.sites import Issue, Site
@@ -66,16 +66,16 @@ def register_linker(run: Run, core: Core, site: Site) -> "Linker":
     return Linker(run, core, site)
 
 
-def rebinding(variables: Variables, change: Rebind) -> Action:
-    changes = list(change.changes.items())
+def assignment(variables: Variables, values: Mapping[int, Any]) -> Action:
+    changes = list(values.items())
     if len(changes) == 1:
         return partial(variables.__setitem__, *changes[0])
 
-    def rebind() -> None:
+    def assign() -> None:
         for index, value in changes:
             variables[index] = value
 
-    return rebind
+    return assign
 
 
 def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Locator | None:

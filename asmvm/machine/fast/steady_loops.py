@@ -25,17 +25,19 @@ from asmvm.hardware.pipes import TaskFailed
 from asmvm.machine.execute.global_operands import has_several_tensors
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.remote_copies import is_remote
-from asmvm.machine.execute.work import locator, rebinding, varying_parts
+from asmvm.machine.execute.work import assignment, locator, varying_parts
 from asmvm.machine.fast import batching, projection
 from asmvm.machine.fast.projection import Timing, projected
 from asmvm.machine.linker import link
 from asmvm.machine.run import Run
 from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.controls import SetControl
 from asmvm.model.expressions import Expr, Variable, Variables, compile_all
 from asmvm.model.plans import LocalPlan
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Rebind, Work
 from asmvm.program.arguments import TensorArgument
+from asmvm.program.binding import changes_of
 from asmvm.program.sites import (
     EnterLoop,
     Issue,
@@ -184,9 +186,10 @@ class Period:
             return True
         self._compare_operands(site, earlier, step)
         plan, values = site.plans.get(step.key, (None, []))
-        if isinstance(plan, Rebind):
-            self._compared.update(plan.changes)
-            self._expect(rebinding(core.variables, plan), None)
+        if isinstance(plan, Rebind | SetControl):
+            changes = changes_of(site, plan, self.run.program)
+            self._compared.update(changes)
+            self._expect(assignment(core.variables, changes), None)
             return True
         if not isinstance(plan, Work) or has_several_tensors(values):
             return isinstance(plan, LocalPlan)

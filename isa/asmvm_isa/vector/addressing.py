@@ -10,6 +10,7 @@ import numpy as np
 
 from asmvm.plugin import BLOCK_BYTES, Array, Fault, Region, Tile, Work
 from asmvm_isa.steps import REPEAT_BYTES
+from asmvm_isa.vector.mask import KeptMask, Mask
 
 NARROW_FIELD, WIDE_FIELD = 0xFF, 0xFFFF
 """The most that an 8-bit and a 16-bit field of an instruction hold."""
@@ -27,6 +28,8 @@ class Extent(NamedTuple):
     """For each operand, the blocks from the start of one block to the start of the next."""
     rep: tuple[int, ...] | None = None
     """The same from one repeat to the next."""
+    kept: KeptMask = Mask()
+    """What the core has, which stands in for `mask` if there is only `repeat`."""
 
     def skipping(self, place: int, operands: int) -> "Extent":
         """Without the strides, if it was given any, of the one of that many operands that ignores them."""
@@ -52,8 +55,11 @@ class Extent(NamedTuple):
                 help="give either `count`, or `mask` and `repeat`",
                 at="count",
             )
+        if self.mask is None and self.kept.is_count:
+            return Sweep(tiles, blk, rep, lanes, require_within("count", self.kept.low, _MOST_COUNTED), None)
+        mask = self.mask or (self.kept.low, self.kept.high)
         repeats = require_within("repeat", 1 if self.repeat is None else self.repeat, NARROW_FIELD)
-        return Sweep(tiles, blk, rep, lanes, repeats * lanes, _lanes_on(self.mask or (lanes,), lanes))
+        return Sweep(tiles, blk, rep, lanes, repeats * lanes, _lanes_on(mask, lanes))
 
 
 def with_extent(define: Callable[..., Work]) -> Callable[..., Work]:
@@ -61,7 +67,7 @@ def with_extent(define: Callable[..., Work]) -> Callable[..., Work]:
 
     @wraps(define)
     def bind(*arguments: Any, **operands: Any) -> Work:
-        extent = Extent(*(operands.pop(field, None) for field in Extent._fields))
+        extent = Extent(**{field: operands.pop(field) for field in Extent._fields if field in operands})
         return define(*arguments, **operands, extent=extent)
 
     options = [

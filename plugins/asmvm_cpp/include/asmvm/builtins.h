@@ -16,6 +16,8 @@ ASMVM_BUILTIN long long asmvm_end_with_result(const char* type);
 // The next operand is written `name=...`.
 ASMVM_BUILTIN void asmvm_option(const char* name);
 ASMVM_BUILTIN void asmvm_integer(long long value);
+// A list of the first `length` of them, which is constant.
+ASMVM_BUILTIN void asmvm_integers(long long length, long long, long long, long long, long long);
 ASMVM_BUILTIN void asmvm_real(double value);
 // A keyword, or a pipe.
 ASMVM_BUILTIN void asmvm_word(const char* word);
@@ -36,7 +38,7 @@ ASMVM_BUILTIN void asmvm_window(long long row, long long column, long long rows,
 ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, long long n0, long long n1, long long n2,
                                 long long n3, long long n4, long long s0, long long s1, long long s2, long long s3,
                                 long long s4);
-// One element of global memory or of UB, as DCCI takes it.
+// An address in global or on-chip memory: one element, or where an instruction starts.
 ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
 
 // A pointer into an on-chip memory, for raw accesses. Casting an integer to a pointer means UB too.

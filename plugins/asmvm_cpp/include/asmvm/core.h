@@ -1,7 +1,7 @@
 // The compiler's intrinsics that tile kernels call: flags, barriers, the data cache and the core's place in the launch.
 #pragma once
 
-#include <asmvm/builtins.h>
+#include <asmvm/instruction.h>
 
 namespace asmvm {
 
@@ -94,13 +94,10 @@ ASMVM_INLINE void dsb(mem_dsb_t scope) {
     asmvm_end();
 }
 
-// Tile instructions set the vector mask themselves, and expect to find it as these calls leave it.
-ASMVM_INLINE void set_mask_norm() {}
+ASMVM_INLINE void set_mask_norm() { asmvm::instruction("SET_MASK_MODE", "normal"); }
+ASMVM_INLINE void set_mask_count() { asmvm::instruction("SET_MASK_MODE", "counter"); }
+ASMVM_INLINE void set_vector_mask(uint64_t high, uint64_t low) { asmvm::instruction("SET_MASK", low, high); }
 ASMVM_INLINE void set_atomic_none() {}
-ASMVM_INLINE void set_mask_count() { asmvm_not_modelled("set_mask_count"); }
-ASMVM_INLINE void set_vector_mask(uint64_t high, uint64_t low) {
-    if (~(high & low)) asmvm_not_modelled("a vector mask that is not full");
-}
 
 // Prefetching code takes no time here.
 ASMVM_INLINE void preload(const void*, int64_t = 0) {}

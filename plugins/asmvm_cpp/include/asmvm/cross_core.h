@@ -1,7 +1,7 @@
 // The compiler's flags between cores, and its accesses that go past a core's cache.
 #pragma once
 
-#include <asmvm/operands.h>
+#include <asmvm/instruction.h>
 
 namespace asmvm {
 
@@ -30,16 +30,16 @@ ASMVM_INLINE constexpr uint16_t cross_message(unsigned mode, unsigned id, unsign
 ASMVM_INLINE void set_ffts_base_addr(uint64_t) {}
 
 ASMVM_INLINE void ffts_cross_core_sync(pipe_t pipe, uint64_t message) {
-    asmvm::emit("set_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, message >> 8 & 15, message >> 4 & 3);
+    asmvm::instruction("set_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, message >> 8 & 15, message >> 4 & 3);
 }
-ASMVM_INLINE void wait_flag_dev(pipe_t pipe, int64_t id) { asmvm::emit("wait_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id); }
+ASMVM_INLINE void wait_flag_dev(pipe_t pipe, int64_t id) { asmvm::instruction("wait_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id); }
 ASMVM_INLINE void wait_flag_dev(int64_t id) { wait_flag_dev(PIPE_S, id); }
 
 ASMVM_INLINE void set_intra_block(pipe_t pipe, int64_t id) {
-    asmvm::emit("set_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id, asmvm::CUBE_AND_ONE_VECTOR);
+    asmvm::instruction("set_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id, asmvm::CUBE_AND_ONE_VECTOR);
 }
 ASMVM_INLINE void wait_intra_block(pipe_t pipe, int64_t id) {
-    asmvm::emit("wait_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id, asmvm::CUBE_AND_ONE_VECTOR);
+    asmvm::instruction("wait_cross_flag", asmvm::Word{asmvm::pipe_name(pipe)}, id, asmvm::CUBE_AND_ONE_VECTOR);
 }
 
 template <class T>

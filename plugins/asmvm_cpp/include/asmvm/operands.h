@@ -1,42 +1,20 @@
-// Turns C++ values into the row of calls that is one instruction:
+// The tile library's operands: a Tile, a GlobalTensor, or what a function below returns.
 //
 //     return asmvm::emit("TCMP", dst, a, b, asmvm::Word{"lt"}, asmvm::option("phase", "final"), events...);
 //
-// An operand is a Tile, a GlobalTensor, a number, a string or Word, or what a function below returns. Events
-// among the operands are waited for first. A type or memory that asmvm lacks makes the row `not-modelled`.
+// `emit` is `instruction`, after waiting for the events among the operands.
 #pragma once
 
+#include <asmvm/instruction.h>
 #include <pto/common/event.hpp>
 #include <pto/common/pto_tile.hpp>
 
 namespace asmvm {
 
-#ifdef PTO_NPU_ARCH_A2A3
-constexpr bool has_vector_registers = false;
-#else
-constexpr bool has_vector_registers = true;
-#endif
-
 template <class... Events>
 using if_events = std::enable_if_t<pto::all_events_v<Events...>, int>;
 template <class... Tiles>
 using if_tiles = std::enable_if_t<(pto::is_tile_data_v<Tiles> && ...), int>;
-
-// The assembly's name for a type, or null.
-template <class T>
-inline constexpr const char* type_name = nullptr;
-template <class T>
-inline constexpr const char* type_name<const T> = type_name<T>;
-template <class T>
-inline constexpr const char* type_name<volatile T> = type_name<T>;
-#define ASMVM_TYPE(T, name) template <> inline constexpr const char* type_name<T> = name;
-ASMVM_TYPE(half, "f16") ASMVM_TYPE(bfloat16_t, "bf16") ASMVM_TYPE(float, "f32")
-ASMVM_TYPE(float8_e4m3_t, "f8e4m3") ASMVM_TYPE(float8_e5m2_t, "f8e5m2")
-ASMVM_TYPE(signed char, "i8") ASMVM_TYPE(short, "i16") ASMVM_TYPE(int, "i32")
-ASMVM_TYPE(long, "i64") ASMVM_TYPE(long long, "i64")
-ASMVM_TYPE(unsigned char, "u8") ASMVM_TYPE(unsigned short, "u16") ASMVM_TYPE(unsigned, "u32")
-ASMVM_TYPE(unsigned long, "u64") ASMVM_TYPE(unsigned long long, "u64") ASMVM_TYPE(bool, "u8")
-#undef ASMVM_TYPE
 
 // Every declaration of a tile, by layout, pad, compact mode and whether the valid shape is dynamic.
 #define ASMVM_VALID(text) {text ", static", text ", dynamic"}
@@ -59,20 +37,6 @@ inline constexpr const char* tile_options =
                 [pto::isCustomPadValue(pto::PadValue(T::PadVal)) ? 0 : int(T::PadVal)]
                 [int(T::Compact)][T::ValidRow == pto::DYNAMIC || T::ValidCol == pto::DYNAMIC];
 
-// A keyword, or a pipe.
-struct Word {
-    const char* text;
-};
-
-// An operand that is left out.
-struct Nothing {};
-
-template <class Value>
-struct Option {
-    const char* name;
-    Value value;
-};
-
 // The bytes of a tile, declared as the Tile type `As`, with a valid shape of its own.
 template <class As>
 struct TileView {
@@ -90,17 +54,6 @@ struct TensorView {
     const volatile void* start;
     Five shape, strides;
 };
-
-// `name=value`.
-template <class Value>
-ASMVM_INLINE Option<Value> option(const char* name, Value value) { return {name, value}; }
-
-// The operand if the condition holds, and otherwise none.
-template <bool Condition, class Operand>
-ASMVM_INLINE auto only_if(Operand operand) {
-    if constexpr (Condition) return operand;
-    else return Nothing{};
-}
 
 template <class As, class T>
 ASMVM_INLINE TileView<As> view_as(const T& tile, long long rows, long long columns) {
@@ -151,32 +104,19 @@ ASMVM_INLINE TensorView<Element> tensor_as(const G& tensor) {
 
 // Why an operand of this type cannot be given, or null.
 template <class T>
-inline constexpr const char* lacking_type = type_name<T> ? nullptr : "this element type";
-template <class T>
 constexpr const char* lacking() {
     if constexpr (pto::is_conv_tile_v<T>) return "ConvTile";
     else if constexpr (pto::is_global_data_v<T>) return lacking_type<typename T::DType>;
-    else if constexpr (!pto::is_tile_data_v<T>) return nullptr;
     else if (!SPACES[int(T::Loc)] || (T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalMxSize))
         return "tiles of MX scales";
     else return lacking_type<typename T::DType>;
 }
-template <class T> inline constexpr const char* lack = lacking<T>();
+template <class T>
+inline constexpr bool is_pto_operand = pto::is_conv_tile_v<T> || pto::is_global_data_v<T> || pto::is_tile_data_v<T>;
+template <class T> inline constexpr const char* lack<T, std::enable_if_t<is_pto_operand<T>>> = lacking<T>();
 template <class T> inline constexpr const char* lack<TileView<T>> = lack<T>;
 template <class T> inline constexpr const char* lack<Window<T>> = lack<T>;
-template <class T> inline constexpr const char* lack<Option<T>> = lack<T>;
 template <class T> inline constexpr const char* lack<TensorView<T>> = lacking_type<T>;
-
-template <class... Operands>
-constexpr const char* first_lack() {
-    const char* found = nullptr;
-    ((found = found ? found : lack<Operands>), ...);
-    return found;
-}
-
-ASMVM_INLINE void put(Nothing) {}
-ASMVM_INLINE void put(Word word) { asmvm_word(word.text); }
-ASMVM_INLINE void put(const char* word) { asmvm_word(word); }
 
 template <class T>
 ASMVM_INLINE void put(const TileView<T>& tile) {
@@ -197,19 +137,12 @@ ASMVM_INLINE void put(const TensorView<Element>& tensor) {
 }
 
 template <class T>
-ASMVM_INLINE void put(const T& operand) {
-    if constexpr (pto::is_tile_data_v<T>) put(view(operand));
-    else if constexpr (pto::is_global_data_v<T>) put(tensor_as<typename T::DType>(operand));
-    else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) asmvm_integer(static_cast<long long>(operand));
-    else if constexpr (std::is_same_v<T, double>) asmvm_real(operand);
-    else if constexpr (!pto::all_events_v<T>) asmvm_real(static_cast<float>(operand));
-}
-
-template <class Value>
-ASMVM_INLINE void put(const Option<Value>& named) {
-    asmvm_option(named.name);
-    put(named.value);
-}
+struct Writer<T, std::enable_if_t<pto::is_tile_data_v<T> || pto::is_global_data_v<T> || pto::all_events_v<T>>> {
+    static ASMVM_INLINE void write(const T& operand) {
+        if constexpr (pto::is_tile_data_v<T>) put(view(operand));
+        else if constexpr (pto::is_global_data_v<T>) put(tensor_as<typename T::DType>(operand));
+    }
+};
 
 template <class T>
 ASMVM_INLINE void wait_if_event(T& operand) {
@@ -219,13 +152,7 @@ ASMVM_INLINE void wait_if_event(T& operand) {
 template <class... Operands>
 ASMVM_INLINE pto::RecordEvent emit(const char* mnemonic, Operands&&... operands) {
     (wait_if_event(operands), ...);
-    if constexpr (constexpr const char* what = first_lack<__remove_cvref(Operands)...>(); what != nullptr) {
-        asmvm_not_modelled(what);
-    } else {
-        asmvm_begin(mnemonic);
-        (put(operands), ...);
-        asmvm_end();
-    }
+    instruction(mnemonic, operands...);
     return {};
 }
 

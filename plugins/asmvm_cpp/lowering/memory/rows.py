@@ -16,7 +16,7 @@ from asmvm_cpp.lowering.state import Lowering, Rule
 _Choices = list[tuple[str, Callable[[], str]]]
 """What an operand may be: each with its condition, and what declares it and gives its text."""
 
-_PARTS = ("option", "integer", "real", "word", "tile", "window", "tensor", "element")
+_PARTS = ("option", "integer", "integers", "real", "word", "tile", "window", "tensor", "element")
 
 
 class Rows:
@@ -84,6 +84,9 @@ class Rows:
             choices = [(self._addresses.is_into(first, each), partial(str, text)) for each, text in texts]
         elif part == "tile":
             choices = [(when, partial(str, name)) for when, name in self._tiles.operand(call)]
+        elif part == "integers":
+            items = [terms.bare(self._core.term(each)) for each in call.operands[1:]]
+            choices = [("1", partial(str, f"[{', '.join(items[: self._core.constant(first)])}]"))]
         else:
             text = self._window(*call.operands) if part == "window" else terms.bare(self._core.term(first))
             choices = [("1", partial(str, text))]

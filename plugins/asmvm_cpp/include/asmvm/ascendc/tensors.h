@@ -1,0 +1,124 @@
+// LocalTensor and GlobalTensor. Each is a pointer with a length, so data flow tells which memory it is in.
+#pragma once
+
+#include <asmvm/core.h>
+#include <asmvm/instruction.h>
+
+#ifndef GM_ADDR
+#define GM_ADDR uint8_t*
+#endif
+
+namespace AscendC {
+
+enum class TPosition : uint8_t {
+    GM, A1, A2, B1, B2, C1, C2, CO1, CO2, VECIN, VECOUT, VECCALC, LCM = VECCALC, SPM, SHM = SPM, TSCM, C2PIPE2GM,
+    C2PIPE2LOCAL, MAX
+};
+using QuePosition = TPosition;
+enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
+enum class CacheRwMode { READ = 1, WRITE, RW };
+
+ASMVM_INLINE constexpr Hardware GetPhyType(TPosition position) {
+    using P = TPosition;
+    return position == P::GM || position == P::CO2                                             ? Hardware::GM
+           : position == P::A1 || position == P::B1 || position == P::C1 || position == P::SPM ? Hardware::L1
+           : position == P::TSCM                                                               ? Hardware::L1
+           : position == P::A2                                                                 ? Hardware::L0A
+           : position == P::B2                                                                 ? Hardware::L0B
+           : position == P::CO1                                                                ? Hardware::L0C
+           : position == P::C2                                                                 ? Hardware::BIAS
+           : position == P::C2PIPE2GM                                                          ? Hardware::FIXBUF
+                                                                                               : Hardware::UB;
+}
+
+}  // namespace AscendC
+
+namespace asmvm {
+
+ASMVM_INLINE constexpr const char* space_name(AscendC::Hardware memory) {
+    constexpr const char* names[] = {"gm", "ub", "l1", "l0a", "l0b", "l0c", "bias", "fb"};
+    return names[int(memory)];
+}
+
+}  // namespace asmvm
+
+namespace AscendC {
+
+template <class T>
+class LocalTensor {
+public:
+    using PrimType = T;
+
+    LocalTensor() = default;
+    ASMVM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t size)
+        : start(static_cast<T*>(asmvm_on_chip(asmvm::space_name(GetPhyType(position)), address, 0))),
+          size(size), position(position) {}
+
+    ASMVM_INLINE LocalTensor operator[](uint32_t offset) const { return of(start + offset, size - offset, position); }
+    ASMVM_INLINE T& operator()(uint32_t index) const { return start[index]; }
+    ASMVM_INLINE T GetValue(uint32_t index) const { return start[index]; }
+    template <class Value>
+    ASMVM_INLINE void SetValue(uint32_t index, Value value) const { start[index] = static_cast<T>(value); }
+    template <class Other>
+    ASMVM_INLINE LocalTensor<Other> ReinterpretCast() const {
+        return LocalTensor<Other>::of(reinterpret_cast<Other*>(start), size * sizeof(T) / sizeof(Other), position);
+    }
+    ASMVM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<uint64_t>(start + offset); }
+    ASMVM_INLINE uint32_t GetSize() const { return size; }
+    ASMVM_INLINE uint32_t GetLength() const { return size * sizeof(T); }
+    ASMVM_INLINE void SetSize(uint32_t elements) { size = elements; }
+    ASMVM_INLINE int32_t GetPosition() const { return int32_t(position); }
+
+    static ASMVM_INLINE LocalTensor of(T* start, uint32_t size, TPosition position) {
+        LocalTensor tensor;
+        tensor.start = start, tensor.size = size, tensor.position = position;
+        return tensor;
+    }
+    ASMVM_INLINE Hardware memory() const { return GetPhyType(position); }
+
+    T* start = nullptr;
+    uint32_t size = 0;
+    TPosition position = TPosition::MAX;
+};
+
+template <class T>
+class GlobalTensor {
+public:
+    using PrimType = T;
+
+    ASMVM_INLINE void SetGlobalBuffer(T* buffer, uint64_t elements = 0) { start = buffer, size = elements; }
+    ASMVM_INLINE GlobalTensor operator[](uint64_t offset) const {
+        GlobalTensor rest;
+        rest.SetGlobalBuffer(start + offset, size - offset);
+        return rest;
+    }
+    ASMVM_INLINE T& operator()(uint64_t index) const { return start[index]; }
+    ASMVM_INLINE T GetValue(uint64_t index) const { return start[index]; }
+    ASMVM_INLINE void SetValue(uint64_t index, T value) const { start[index] = value; }
+    template <class Other>
+    ASMVM_INLINE GlobalTensor<Other> ReinterpretCast() const {
+        GlobalTensor<Other> other;
+        other.SetGlobalBuffer(reinterpret_cast<Other*>(start), size * sizeof(T) / sizeof(Other));
+        return other;
+    }
+    ASMVM_INLINE T* GetPhyAddr(uint64_t offset = 0) const { return start + offset; }
+    ASMVM_INLINE uint64_t GetSize() const { return size; }
+    // L2 changes only the time that a copy takes.
+    template <CacheRwMode = CacheRwMode::RW>
+    ASMVM_INLINE void SetL2CacheHint(CacheMode) {}
+
+    T* start = nullptr;
+    uint64_t size = 0;
+};
+
+}  // namespace AscendC
+
+namespace asmvm {
+
+template <class T>
+ASMVM_INLINE auto at(const AscendC::LocalTensor<T>& tensor) { return at(tensor.start); }
+template <class T>
+ASMVM_INLINE auto at(const AscendC::GlobalTensor<T>& tensor) { return at(tensor.start); }
+
+}  // namespace asmvm

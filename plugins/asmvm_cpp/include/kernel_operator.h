@@ -1,0 +1,12 @@
+// Ascend C's basic API.
+#pragma once
+
+#include <asmvm/ascendc/atomics.h>
+#include <asmvm/ascendc/copies.h>
+#include <asmvm/ascendc/cube.h>
+#include <asmvm/ascendc/irregular.h>
+#include <asmvm/ascendc/queues.h>
+#include <asmvm/ascendc/registers.h>
+#include <asmvm/ascendc/sync.h>
+#include <asmvm/ascendc/system.h>
+#include <asmvm/ascendc/vectors.h>
