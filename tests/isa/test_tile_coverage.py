@@ -115,6 +115,8 @@ def cases_of(mnemonic, name, modes, style):
         return [case("a", map(UNARY[word], a), UNARY[word] in INEXACT)]
     if word in ("LRELU", "AXPY") or (word.endswith("S") and word[:-1] in RULES):
         return [case(f"a, {SCALAR}", (RULES[word.removesuffix("S")](x, scalar) for x in a))]
+    if "MULADD" in word:  # These products are exact, so it does not matter whether a chip rounds them.
+        return [case("small, b", map(RULES[word], small, b))]
     if word in RULES:
         return [case("a, b", map(RULES[word], a, b))]
     if word[3:] == "EXPAND":

@@ -106,6 +106,8 @@ class TileAccess:
         first_tile = next(place.name for place in self.places if place.name in TILES)
         shape = self.shape or core.storage[first_tile].valid
         writes, *reads = (place.bytes(core, shape) for place in self.places)
+        if self.mnemonic == "TLOAD":  # It writes whole blocks of eight elements.
+            writes = self.places[0].bytes(core, (shape[0], -(-shape[1] // 8) * 8))
         core.operations.append(Operation(line, "access", self.pipe, frozenset().union(*reads), writes))
 
 

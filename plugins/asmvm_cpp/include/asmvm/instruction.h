@@ -18,6 +18,17 @@ constexpr bool has_vector_registers = false;
 constexpr bool has_vector_registers = true;
 #endif
 
+#ifdef __DAV_CUBE__
+constexpr bool ON_CUBE = true;
+#else
+constexpr bool ON_CUBE = false;
+#endif
+#ifdef __DAV_VEC__
+constexpr bool ON_VECTOR = true;
+#else
+constexpr bool ON_VECTOR = false;
+#endif
+
 // The assembly's name for a type, or null.
 template <class T>
 inline constexpr const char* type_name = nullptr;
