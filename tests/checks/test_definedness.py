@@ -41,7 +41,7 @@ DECLARATIONS = {
     "THISTOGRAM": {"dst": "u32[16, 256]", "src": "u16[16, 64]", "idx": "u8[16, 32]"},
     "MGATHER": {"idx": "u32[16, 64]"},
     "MSCATTER": {"idx": "u32[16, 64]"},
-    "TEXTRACT": dict.fromkeys(["first", "second"], "f32[16, 16]"),
+    "TEXTRACT": dict.fromkeys(["first", "second"], "f32[8, 16], layout=nz"),
     "TQUANT": {"dst": "u8[16, 64]"},
     "TDEQUANT": {"src": "i16[16, 64]"},
     "TMATMUL_BIAS": {"bias": "f32[1, 64]"},
