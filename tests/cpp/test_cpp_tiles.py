@@ -197,13 +197,18 @@ def test_what_is_not_modelled_is_an_error_at_its_line(run):
     assert (found.code, found.line) == ("not-modelled", HEAD.count("\n") + 4)
 
 
-def test_an_array_of_tiles_may_fill_its_memory(run):
+def test_tiles_that_are_declared_only_for_the_debugger_take_no_room(run):
     body = """
-    Vec<float, 64, 360> halves[2];
-    TASSIGN(halves[0], 0);
-    TASSIGN(halves[1], 64 * 360 * 4);
-    for (int i = 0; i < n; ++i) {
-        TEXPANDS(halves[i % 2], float(i));
-        store(y, halves[i % 2]);
-    }"""
-    assert (run(body, y=np.zeros(64 * 360, np.float32), n=3)["y"] == 2).all()
+    using Half = Vec<float, 64, 360>;
+    auto fill = [&](float value) {
+        Half halves[2] = {Half(), Half()};
+        TASSIGN(halves[0], 0);
+        TASSIGN(halves[1], 64 * 360 * 4);
+        for (int i = 0; i < n; ++i) {
+            pipe_barrier(PIPE_ALL);
+            TEXPANDS(halves[i % 2], value + i);
+            store(y, halves[i % 2]);
+        }
+    };
+    fill(10), fill(20), fill(30);"""
+    assert (run(body, y=np.zeros(64 * 360, np.float32), n=3)["y"] == 32).all()

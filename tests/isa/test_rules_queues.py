@@ -232,3 +232,9 @@ TPOP t, q\nTSTORE z[5 * SUBBLOCK_IDX, 0], t\nTFREE q
     result = asmvm.assemble(text, arch=arch).run([x, np.eye(16, dtype=np.float16)])
     assert not result.diagnostics
     np.testing.assert_array_equal(result.outputs["z"], x)
+
+
+@pytest.mark.parametrize(("more", "expected"), [("", ""), (", atomic=add", "operand")])
+def test_a_store_that_both_cores_make_is_not_atomic(more, expected):
+    text = f".inout z f32[8] = 0\n.tile a ub f32[8], fill=1\nTSTORE z, a, cores=both{more}"
+    assert codes(text, "2201") == expected
