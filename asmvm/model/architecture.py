@@ -107,6 +107,8 @@ class Architecture:
     """Pipes that finish each instruction before they start the next."""
     doubtful_pipes: frozenset[str] = frozenset()
     """Pipes of which that is not known, so that a race within one is only a warning."""
+    doubtful_fills: frozenset[str] = frozenset()
+    """Pipes of which it is not known whether their work follows an earlier fill, which reads nothing."""
     compiler_edges: frozenset[tuple[str, str]] = frozenset()
     """Pairs of pipes between which `.sync ascendc` orders conflicting accesses."""
     core_kinds: tuple[CoreKind, ...] = ()

@@ -84,6 +84,7 @@ ARCHITECTURE = Architecture(
     ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
+    doubtful_fills=parts.DOUBTFUL_FILLS,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     cores=24,
     costs=costs.OF_2201,

@@ -35,6 +35,7 @@ ARCHITECTURE = Architecture(
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
+    doubtful_fills=parts.DOUBTFUL_FILLS,
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_2201,
     traits=(VectorUnit(rounds_once=True),),

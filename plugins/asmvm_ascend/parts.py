@@ -44,6 +44,8 @@ BARRED_FLAGS = frozenset(
 """Pairs that neither the manual's table nor the library's list of events has."""
 
 DOUBTFUL_PIPES = frozenset({"MTE1", "FIX"})
+DOUBTFUL_FILLS = frozenset({"MTE2"})
+"""The manual wants a barrier between two writes, but the tile library clears L1 and loads it with none."""
 
 SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S", pipe), (pipe, "S")))
 """The flags that the vendor's compiler inserts."""

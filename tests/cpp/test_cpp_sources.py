@@ -32,6 +32,8 @@ def squeezed(text):
         ("if (x) NAME(a, b)<T><<<1>>>(a);", "if (x) ASMVM_LAUNCH(1), NAME(a, b)<T>(a);"),
         ("k\n#ifndef X\n<<<1>>>\n#endif\n(a);", "ASMVM_LAUNCH(1), k #ifndef X #endif (a);"),
         ("int n = 1'000; k<<<n>>>(a);", "int n = 1'000; ASMVM_LAUNCH(n), k(a);"),
+        ('asm volatile("MOV %0, SYS_CNT\\n" : "+l"(now));', "now = get_sys_cnt() ;"),
+        ('asm volatile("MOV %0, PC\\n" : "+l"(pc)); asm("nop");', "pc = 0 ; (void)0 ;"),
         ("__global__ [aicore] void k();", "__global__ void k();"),
         ("#define CORE [host, aicore]\n", "#define CORE"),
     ],
@@ -48,6 +50,7 @@ def test_the_vendors_syntax_is_rewritten_on_the_same_lines(text, expected):
         'auto s = R"x(" k<<<1>>>(a) )x";',
         "friend S& operator<<<A<B<int>>>(S&, int);",
         "total += counts[aicore] * 2;",
+        'asm("nop; nop"); // asm("nop");',
     ],
 )
 def test_plain_cpp_is_left_alone(text):

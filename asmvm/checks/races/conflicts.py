@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from asmvm.checks import fixes
 from asmvm.checks.findings import Findings
-from asmvm.checks.races.accesses import NEVER, Access, Side, agent_of, moment_of, pipe_of, share_core
+from asmvm.checks.races.accesses import NEVER, Access, Side, agent_of, moment_of, pipe_of, share_core, use_of
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
@@ -48,7 +48,8 @@ class Races(State):
 
 def _is_doubtful(core: Core, a: Access, b: Access) -> bool:
     """Whether both are on one pipe, of which no source says if it keeps its own order."""
-    doubtful_pipes = core.block.program.arch.doubtful_pipes
+    arch = core.block.program.arch
+    doubtful_pipes = arch.doubtful_pipes if use_of(a).reads else arch.doubtful_pipes | arch.doubtful_fills
     return share_core(a, b) and pipe_of(a) == pipe_of(b) in doubtful_pipes
 
 
@@ -99,5 +100,8 @@ def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
     )
     fault.remark(f"both touch {where}, and nothing orders them")
     if doubtful:
-        fault.remark(f"the vendor's documents do not say whether {later.pipe} keeps its own order")
+        if later.pipe in core.block.program.arch.doubtful_pipes:
+            fault.remark(f"the vendor's documents do not say whether {later.pipe} keeps its own order")
+        else:
+            fault.remark(f"the vendor's documents disagree on whether work on {later.pipe} follows a fill")
     return fault

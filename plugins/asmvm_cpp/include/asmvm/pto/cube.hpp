@@ -199,6 +199,10 @@ PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col 
     return asmvm::emit("TINSERT", dst, asmvm::with_valid(src, rows, src.GetValidCol()), row, col, events...);
 }
 
+// The memories of MX scales have a byte for every 16 of L0A or L0B.
+template <class T>
+PTO_INST uint64_t GetScaleAddr(T* factor) { return reinterpret_cast<uintptr_t>(factor) / 16; }
+
 // Declared for every way in which the library takes template arguments, so that only a call is refused.
 #define ASMVM_LACKS(NAME)                                                                             \
     template <class... Types, class... Operands>                                                      \
