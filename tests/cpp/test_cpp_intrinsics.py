@@ -38,5 +38,5 @@ def test_a_product_arrives_in_fractals_of_16_columns():
 
 
 def test_pointers_in_the_wrong_order_are_refused():
-    with pytest.raises(asmvm.AsmvmError, match="destination of this intrinsic must lie in UB"):
+    with pytest.raises(asmvm.KernelError, match="destination of this intrinsic must lie in UB"):
         run("swapped", "2201", 8)
