@@ -10,7 +10,6 @@ from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import Access, Use
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.global_memory import BufferHistory
-from asmvm.checks.races.mirrors import Mirrors
 from asmvm.checks.races.on_chip import OnChipCheck
 from asmvm.checks.races.stripes import Stripe, stripes_of
 from asmvm.hardware.cores import Core
@@ -98,21 +97,13 @@ class Checker(State):
             barrier_after=work.barrier_after or pipe.in_order,
         )
 
-    def remote_watcher(
-        self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work, is_there: Callable[[], bool]
-    ) -> Watcher:
-        """For a copy from a memory of `core` into one of `receiver`. It `is_there` if it changes no bit."""
+    def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
+        """For a copy from a memory of `core` into one of `receiver`."""
         (source,), (destination,) = work.inputs, work.outputs
         here, there = self.contents(core), self.contents(receiver)
         reading, writing = Use(site, [source], []), Use(site, [], [destination])
         read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
-        arrival = OnChipCheck(self.races, core, writing, writing, holder=receiver)
-        has_twin = core.block.program.kinds.count(core.kind) > 1
-        write = (
-            receiver.part(Mirrors, Mirrors).watcher(arrival, pipe, is_there)
-            if has_twin
-            else arrival.watcher(pipe)
-        )
+        write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
         # A receiver that never names the destination can read what arrives only through tiles of its own.
         is_anonymous = not _names(receiver, destination)
 

@@ -128,58 +128,34 @@ def test_a_copy_clobbers_a_tile_only_if_the_receiver_knows_it_by_another_name(is
         np.testing.assert_array_equal(run(text).outputs["y"][0], PRODUCT)
 
 
-# Both vector cores put a row in the same bytes of L1, and the cube core hands it back to one of them.
-MIRRORED = """
+# The cube core hands a row of L1 to the second vector core.
+FROM_L1 = """
 .arch 3510
 .in x f16[32, 32]
 .in w f16[32, 32]
 .out y f16[1, 32]
 .tile staged l1 f16[1, 32], layout=row
-.tile sent   ub f16[1, 32]
 .tile back   ub f16[1, 32]
 .core cube
-    {before}
-    set_cross_flag MTE2, 2, mode=4
-    set_cross_flag MTE2, 18, mode=4
-    wait_cross_flag MTE1, 0
+    {}
+    pipe_barrier ALL
     COPY back, staged, to=vector1
     set_cross_flag MTE1, 1
 .core vector
-    TLOAD sent, x[{row}, 0]
-    pipe_barrier ALL
-    IF {waits}
-        wait_cross_flag MTE3, 2, mode=4
-    ELSE
-        wait_cross_flag V, 2, mode=4
-    ENDIF
-    TINSERT staged, sent, 0, 0
-    set_cross_flag MTE3, 0
     wait_cross_flag MTE3, 1
     IF SUBBLOCK_IDX == 1
         TSTORE y, back
     ENDIF
 """
+FILL, LOAD = "TEXPANDS staged, 0", "TLOAD staged, x[3, 0]"
 
 
-def mirrored(row="3", before="TLOAD staged, w[0, 0]", waits="1"):
-    return MIRRORED.format(row=row, before=before, waits=waits)
-
-
-def test_both_vector_cores_may_copy_the_same_bits_to_l1():
-    result = run(mirrored())
-    assert not result.diagnostics
-    np.testing.assert_array_equal(result.outputs["y"][0], X[3])
-
-
-@pytest.mark.parametrize(
-    "change", [{"row": "SUBBLOCK_IDX"}, {"waits": "SUBBLOCK_IDX == 0"}, {"waits": "SUBBLOCK_IDX == 1"}]
-)
-def test_mirrored_copies_race_if_they_differ_or_either_comes_too_early(change):
-    assert codes(mirrored(**change)) == {"race"}
+def test_a_copy_from_l1_reaches_the_vector_core_that_is_named():
+    np.testing.assert_array_equal(run(FROM_L1.format(LOAD)).outputs["y"][0], X[3])
+    assert codes(FROM_L1.format(LOAD).replace("vector1", "vector0")) == {"uninit"}
 
 
 def test_a_load_over_a_fill_of_l1_only_warns_but_a_fill_over_a_load_is_an_error():
-    fill, load = "TEXPANDS staged, 0", "TLOAD staged, w[0, 0]"
-    [warning] = run(mirrored(before=f"{fill}\n{load}")).diagnostics
+    [warning] = run(FROM_L1.format(f"{FILL}\n{LOAD}")).diagnostics
     assert (warning.code, warning.severity) == ("race", "warning")
-    assert codes(mirrored(before=f"{load}\n{fill}")) == {"race"}
+    assert codes(FROM_L1.format(f"{LOAD}\n{FILL}")) == {"race"}

@@ -45,7 +45,7 @@ class OnChipCheck:
         self.written: list[Cell] = []
         self.crowded: Footprint | None = None
 
-    def refresh(self) -> None:
+    def _refresh(self) -> None:
         shadow = self.shadow
         if self.version is shadow.version:
             return
@@ -80,11 +80,11 @@ class OnChipCheck:
             nonlocal settled_at
             if settled_at is not shadow.contents_version:
                 settled_at = (not follow or follow(trips, shift)) and shadow.contents_version
-                self.refresh()
+                self._refresh()
             if prelude:
                 prelude(trips)
                 if self.version is not shadow.version:
-                    self.refresh()
+                    self._refresh()
             known = pipe.known
             if access is None:
                 pipe.stamp = stamp = pipe.stamp + unit

@@ -1,7 +1,5 @@
 """Copies from a core's own memory straight into that of another core of its block."""
 
-from functools import partial
-
 from asmvm.checks.checker import Watcher
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Trips
@@ -24,9 +22,7 @@ def carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tu
     copies = [each for each in (work, work.twin) if each and not each.is_empty]
     effects = [run.listeners.effect(core, site, each, _effect(core, each)) for each in copies]
     watchers = [
-        run.checker.remote_watcher(
-            core, _receiver(core, each), pipe, site, each, partial(_is_there, core, each)
-        )
+        run.checker.remote_watcher(core, _receiver(core, each), pipe, site, each)
         for each in copies
         if run.checker
     ]
@@ -47,17 +43,10 @@ def _receiver(core: Core, work: Work) -> Core:
     return core.holder(owner.space, work.sub_block) if isinstance(owner, DeclaredTile) else core
 
 
-def _memory_of(core: Core, work: Work, region: Region) -> Array:
-    assert isinstance(region.owner, DeclaredTile)
-    space = region.owner.space
-    return core.holder(space, work.sub_block).memory(space)
-
-
-def _is_there(core: Core, work: Work) -> bool:
-    """Whether the destination of a plain copy holds the bits of its source."""
-    source, destination = (each.read(_memory_of(core, work, each)) for each in (*work.inputs, *work.outputs))
-    return work.kernel is None and source.tobytes() == destination.tobytes()
-
-
 def _effect(core: Core, work: Work) -> Effect:
-    return effect_of(work, partial(_memory_of, core, work))
+    def memory_of(region: Region) -> Array:
+        assert isinstance(region.owner, DeclaredTile)
+        space = region.owner.space
+        return core.holder(space, work.sub_block).memory(space)
+
+    return effect_of(work, memory_of)
