@@ -14,7 +14,7 @@ _UNDECLARED = re.compile(
 )
 # How the vendor names instructions, intrinsics, and the calls and constants of its runtime.
 _VENDORS_NAME = re.compile(
-    r"[TM][A-Z]{2,}[A-Z0-9_]*|(?:__|acl|ACL_|PTO_|rt[A-Z]|copy_|load_|set_|get_|wait_)\w+|AscendC"
+    r"[TM][A-Z]{2,}[A-Z0-9_]*|(?:__|acl|ACL_|CCE_|PTO_|rt[A-Z]|copy_|load_|set_|get_|wait_)\w+|AscendC"
     r"|v(?:abs|add|and|brc|c|div|dup|exp|gather|ld|ln|max|min|mov|mul|or|re|sel|sh|sqrt|st|sub)\w*"
 )
 _VENDORS_HEADER = re.compile(r"'((?:pto|acl|runtime|c_api|tiling|lib)/.*|kernel_\w+\.h)' file not found")

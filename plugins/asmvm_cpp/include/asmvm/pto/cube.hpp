@@ -64,10 +64,19 @@ template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, c
 ASMVM_INLINE pto::RecordEvent move_into_wide_fractals(Dst& dst, Src& src, Events&... events) {
     constexpr int width = pto::FRACTAL_NZ_ROW;
     using Rows = pto::Tile<Dst::Loc, typename Dst::DType, Dst::Numel / width, width>;
+    constexpr bool by_rows = Mode == pto::AccToVecMode::DualModeSplitM, by_columns = Mode == pto::AccToVecMode::DualModeSplitN;
+    constexpr int rows = Src::Rows / (1 + by_rows), step = width * (1 + by_columns);
+    const long long count = (src.GetValidCol() + step - 1) / step;
     (wait_if_event(events), ...);
-    for (long long column = 0; column < src.GetValidCol(); column += width) {
-        const Window<Rows> part{view_as<Rows>(dst, Rows::Rows, width), column / width * Dst::Rows, 0, Src::Rows, width};
-        emit("TMOV", part, window(src, 0, column, Src::Rows, width), activation<Relu>(), receiver<Mode>());
+    for (long long n = 0; n < count; ++n) {
+        const Window<Rows> part{view_as<Rows>(dst, Rows::Rows, width), n * Dst::Rows, 0, rows, width};
+        if constexpr (by_columns) {
+            emit("TMOV", part, window(src, 0, n * width, rows, width), activation<Relu>());
+            emit("TMOV", part, window(src, 0, (count + n) * width, rows, width), activation<Relu>(),
+                 option("to", Word{"vector1"}));
+        } else {
+            emit("TMOV", part, window(src, 0, n * width, Src::Rows, width), activation<Relu>(), receiver<Mode>());
+        }
     }
     return {};
 }
@@ -77,7 +86,7 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
     if constexpr (pto::all_events_v<Extra...> && (has_wide_fractals<Dst> || has_wide_fractals<Src>)) {
         constexpr bool is_from_l0c = has_vector_registers && Src::Loc == pto::TileType::Acc && !Dst::isRowMajor &&
                                      Dst::SFractal == pto::SLayout::RowMajor && sizeof(typename Dst::DType) == 4;
-        if constexpr (is_from_l0c && Phase == pto::STPhase::Unspecified && Mode < pto::AccToVecMode::DualModeSplitM)
+        if constexpr (is_from_l0c && Phase == pto::STPhase::Unspecified)
             return move_into_wide_fractals<Mode, Relu>(dst, src, extra...);
         else return not_modelled(WIDE_FRACTALS);
     } else if constexpr (pto::all_events_v<Extra...>)
