@@ -133,7 +133,7 @@ def mgather(
     Only what is chosen is read. `oob` says what an index outside the table does, read as unsigned; by
     default it is `out-of-bounds`. On 2201 the routine first waits for V and MTE3, and for elements also
     MTE2, all with event id 0. Later work on V and MTE3 waits for it, and for elements all later work; the
-    rest of a row's last 32-byte block is left undefined. The form that loads into L1 is not modelled.
+    rest of a row's last 32-byte block is left undefined. Only C++ can gather into L1, and only rows.
     """
     lookup = _Lookup(target, dst, table, idx, coalesce, oob)
 

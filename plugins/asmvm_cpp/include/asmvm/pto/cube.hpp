@@ -90,16 +90,19 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
             return move_into_wide_fractals<Mode, Relu>(dst, src, extra...);
         else return not_modelled(WIDE_FRACTALS);
     } else if constexpr (pto::all_events_v<Extra...>)
-        return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(), receiver<Mode>(), extra...);
+        return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(),
+                    receiver<Mode>(), extra...);
     else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
 }
 
 // TEXTRACT or TINSERT.
 template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
 ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
-    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM) return not_modelled("a part of a tile that is split between the vector cores");
+    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM)
+        return not_modelled("a part of a tile that is split between the vector cores");
     else if constexpr (has_wide_fractals<Dst> || has_wide_fractals<Src>) return not_modelled(WIDE_FRACTALS);
-    else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(), receiver<Mode>(), events...);
+    else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(),
+                     receiver<Mode>(), events...);
 }
 
 // SetKAligned rounds the depth of a product of floats up to 16, where it would be rounded up to 8.
@@ -107,7 +110,8 @@ template <class Left, class Right>
 ASMVM_INLINE void check_depth([[maybe_unused]] Left& a, [[maybe_unused]] Right& b) {
 #ifdef PTO_NPU_ARCH_A2A3
     if constexpr (std::is_same_v<typename Left::DType, float>) {
-        if ((a.GetKAligned() || b.GetKAligned()) && (a.GetValidCol() - 1) % 16 < 8) asmvm_not_modelled("SetKAligned at this depth");
+        if ((a.GetKAligned() || b.GetKAligned()) && (a.GetValidCol() - 1) % 16 < 8)
+            asmvm_not_modelled("SetKAligned at this depth");
     }
 #endif
 }
@@ -152,7 +156,9 @@ PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
     return asmvm::move_tile<Phase, AccToVecMode::SingleModeVec0, Relu>(dst, src, extra...);
 }
 template <STPhase Phase, class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
-PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) { return asmvm::move_tile<Phase, Mode, Relu>(dst, src, extra...); }
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
+    return asmvm::move_tile<Phase, Mode, Relu>(dst, src, extra...);
+}
 
 template <class Dst, class Src, class Third, auto... Modes, class... Events>
 PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Third>& third, Events&...) {
@@ -190,7 +196,8 @@ template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class...
     requires(Dst::Loc == TileType::Mat && Dst::isRowMajor && Dst::SFractal == SLayout::ColMajor &&
              Src::Loc == TileType::Vec && !Src::isRowMajor && Src::SFractal == SLayout::RowMajor)
 PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {
-    Tile<TileType::Mat, typename Dst::DType, Dst::Cols, Dst::Rows, BLayout::ColMajor, Dst::Cols, Dst::Rows, SLayout::RowMajor> turned;
+    Tile<TileType::Mat, typename Dst::DType, Dst::Cols, Dst::Rows, BLayout::ColMajor, Dst::Cols, Dst::Rows,
+         SLayout::RowMajor> turned;
     turned.identity = dst.identity, turned.address = dst.address;
     return TINSERT(turned, src, row, col, events...);
 }
