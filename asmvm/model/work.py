@@ -99,6 +99,8 @@ class Work:
     """Parts of its outputs or scratch that it also writes before that barrier."""
     atomic: bool = False
     """Whether its update of global memory is indivisible."""
+    mirrored: bool = False
+    """Whether the other vector core may make the same copy to global memory, with the same bits."""
     handshake: Handshake | None = None
     faults: Sequence[Fault] = ()
     """Reported each time that it runs, without stopping the run."""

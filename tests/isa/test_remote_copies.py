@@ -126,3 +126,36 @@ def test_a_copy_clobbers_a_tile_only_if_the_receiver_knows_it_by_another_name(is
         assert codes(text) == {"clobbered"}
     else:
         np.testing.assert_array_equal(run(text).outputs["y"][0], PRODUCT)
+
+
+# The cube core hands a row of L1 to the second vector core.
+FROM_L1 = """
+.arch 3510
+.in x f16[32, 32]
+.in w f16[32, 32]
+.out y f16[1, 32]
+.tile staged l1 f16[1, 32], layout=row
+.tile back   ub f16[1, 32]
+.core cube
+    {}
+    pipe_barrier ALL
+    COPY back, staged, to=vector1
+    set_cross_flag MTE1, 1
+.core vector
+    wait_cross_flag MTE3, 1
+    IF SUBBLOCK_IDX == 1
+        TSTORE y, back
+    ENDIF
+"""
+FILL, LOAD = "TEXPANDS staged, 0", "TLOAD staged, x[3, 0]"
+
+
+def test_a_copy_from_l1_reaches_the_vector_core_that_is_named():
+    np.testing.assert_array_equal(run(FROM_L1.format(LOAD)).outputs["y"][0], X[3])
+    assert codes(FROM_L1.format(LOAD).replace("vector1", "vector0")) == {"uninit"}
+
+
+def test_a_load_over_a_fill_of_l1_only_warns_but_a_fill_over_a_load_is_an_error():
+    [warning] = run(FROM_L1.format(f"{FILL}\n{LOAD}")).diagnostics
+    assert (warning.code, warning.severity) == ("race", "warning")
+    assert codes(FROM_L1.format(f"{LOAD}\n{FILL}")) == {"race"}

@@ -53,18 +53,56 @@ ASMVM_INLINE auto moved(const T& tile) {
     else return tile;
 }
 
+// Outside L0C, the assembly's fractals are 32 bytes wide, and these are 64.
+template <class T>
+constexpr bool has_wide_fractals =
+    T::Loc != pto::TileType::Acc && T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalCSize;
+constexpr const char* WIDE_FRACTALS = "this move of fractals of 1,024 bytes outside L0C";
+
+// Each column of fractals arrives as rows of 16 elements.
+template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
+ASMVM_INLINE pto::RecordEvent move_into_wide_fractals(Dst& dst, Src& src, Events&... events) {
+    constexpr int width = pto::FRACTAL_NZ_ROW;
+    using Rows = pto::Tile<Dst::Loc, typename Dst::DType, Dst::Numel / width, width>;
+    constexpr bool by_rows = Mode == pto::AccToVecMode::DualModeSplitM, by_columns = Mode == pto::AccToVecMode::DualModeSplitN;
+    constexpr int rows = Src::Rows / (1 + by_rows), step = width * (1 + by_columns);
+    const long long count = (src.GetValidCol() + step - 1) / step;
+    (wait_if_event(events), ...);
+    for (long long n = 0; n < count; ++n) {
+        const Window<Rows> part{view_as<Rows>(dst, Rows::Rows, width), n * Dst::Rows, 0, rows, width};
+        if constexpr (by_columns) {
+            emit("TMOV", part, window(src, 0, n * width, rows, width), activation<Relu>());
+            emit("TMOV", part, window(src, 0, (count + n) * width, rows, width), activation<Relu>(),
+                 option("to", Word{"vector1"}));
+        } else {
+            emit("TMOV", part, window(src, 0, n * width, Src::Rows, width), activation<Relu>(), receiver<Mode>());
+        }
+    }
+    return {};
+}
+
 template <pto::STPhase Phase, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Extra>
 ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
-    if constexpr (pto::all_events_v<Extra...>)
-        return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(), receiver<Mode>(), extra...);
+    if constexpr (pto::all_events_v<Extra...> && (has_wide_fractals<Dst> || has_wide_fractals<Src>)) {
+        constexpr bool is_from_l0c = has_vector_registers && Src::Loc == pto::TileType::Acc && !Dst::isRowMajor &&
+                                     Dst::SFractal == pto::SLayout::RowMajor && sizeof(typename Dst::DType) == 4;
+        if constexpr (is_from_l0c && Phase == pto::STPhase::Unspecified)
+            return move_into_wide_fractals<Mode, Relu>(dst, src, extra...);
+        else return not_modelled(WIDE_FRACTALS);
+    } else if constexpr (pto::all_events_v<Extra...>)
+        return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(),
+                    receiver<Mode>(), extra...);
     else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
 }
 
 // TEXTRACT or TINSERT.
 template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
 ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
-    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM) return not_modelled("a part of a tile that is split between the vector cores");
-    else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(), receiver<Mode>(), events...);
+    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM)
+        return not_modelled("a part of a tile that is split between the vector cores");
+    else if constexpr (has_wide_fractals<Dst> || has_wide_fractals<Src>) return not_modelled(WIDE_FRACTALS);
+    else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(),
+                     receiver<Mode>(), events...);
 }
 
 // SetKAligned rounds the depth of a product of floats up to 16, where it would be rounded up to 8.
@@ -72,7 +110,8 @@ template <class Left, class Right>
 ASMVM_INLINE void check_depth([[maybe_unused]] Left& a, [[maybe_unused]] Right& b) {
 #ifdef PTO_NPU_ARCH_A2A3
     if constexpr (std::is_same_v<typename Left::DType, float>) {
-        if ((a.GetKAligned() || b.GetKAligned()) && (a.GetValidCol() - 1) % 16 < 8) asmvm_not_modelled("SetKAligned at this depth");
+        if ((a.GetKAligned() || b.GetKAligned()) && (a.GetValidCol() - 1) % 16 < 8)
+            asmvm_not_modelled("SetKAligned at this depth");
     }
 #endif
 }
@@ -117,7 +156,9 @@ PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
     return asmvm::move_tile<Phase, AccToVecMode::SingleModeVec0, Relu>(dst, src, extra...);
 }
 template <STPhase Phase, class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Extra>
-PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) { return asmvm::move_tile<Phase, Mode, Relu>(dst, src, extra...); }
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
+    return asmvm::move_tile<Phase, Mode, Relu>(dst, src, extra...);
+}
 
 template <class Dst, class Src, class Third, auto... Modes, class... Events>
 PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Third>& third, Events&...) {
@@ -150,6 +191,17 @@ ASMVM_MOVE_PART(TEXTRACT)
 ASMVM_MOVE_PART(TINSERT)
 #undef ASMVM_MOVE_PART
 
+// A ZN tile has the bytes of its transpose in NZ, and the library inserts an NZ tile into that.
+template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events, asmvm::if_events<Events...> = 0>
+    requires(Dst::Loc == TileType::Mat && Dst::isRowMajor && Dst::SFractal == SLayout::ColMajor &&
+             Src::Loc == TileType::Vec && !Src::isRowMajor && Src::SFractal == SLayout::RowMajor)
+PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {
+    Tile<TileType::Mat, typename Dst::DType, Dst::Cols, Dst::Rows, BLayout::ColMajor, Dst::Cols, Dst::Rows,
+         SLayout::RowMajor> turned;
+    turned.identity = dst.identity, turned.address = dst.address;
+    return TINSERT(turned, src, row, col, events...);
+}
+
 template <class First, class Second, class Src, asmvm::if_tiles<Src> = 0, class... Events>
 PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
                               uint16_t col1 = 0, Events&... events) {
@@ -162,6 +214,10 @@ PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col 
     const long long rows = (src.GetValidRow() + FRACTAL_NZ_ROW - 1) / FRACTAL_NZ_ROW * FRACTAL_NZ_ROW;
     return asmvm::emit("TINSERT", dst, asmvm::with_valid(src, rows, src.GetValidCol()), row, col, events...);
 }
+
+// The memories of MX scales have a byte for every 16 of L0A or L0B.
+template <class T>
+PTO_INST uint64_t GetScaleAddr(T* factor) { return reinterpret_cast<uintptr_t>(factor) / 16; }
 
 // Declared for every way in which the library takes template arguments, so that only a call is refused.
 #define ASMVM_LACKS(NAME)                                                                             \
