@@ -57,7 +57,7 @@ class Extent(NamedTuple):
             )
         if self.mask is None and self.kept.is_count:
             return Sweep(tiles, blk, rep, lanes, require_within("count", self.kept.low, _MOST_COUNTED), None)
-        mask = self.mask or (self.kept.low, self.kept.high)
+        mask = self.mask or ((lanes,) if self.kept == Mask() else (self.kept.low, self.kept.high))
         repeats = require_within("repeat", 1 if self.repeat is None else self.repeat, NARROW_FIELD)
         return Sweep(tiles, blk, rep, lanes, repeats * lanes, _lanes_on(mask, lanes))
 
