@@ -16,6 +16,7 @@ enum class TPosition : uint8_t {
 };
 using QuePosition = TPosition;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
+enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
@@ -30,6 +31,31 @@ ASMVM_INLINE constexpr Hardware GetPhyType(TPosition position) {
            : position == P::C2                                                                 ? Hardware::BIAS
            : position == P::C2PIPE2GM                                                          ? Hardware::FIXBUF
                                                                                                : Hardware::UB;
+}
+
+#ifndef K_MAX_SHAPE_DIM
+#define K_MAX_SHAPE_DIM 8
+#endif
+
+struct ShapeInfo {
+    ShapeInfo() = default;
+    ASMVM_INLINE ShapeInfo(uint8_t dim, const uint32_t extents[], uint8_t originalDim, const uint32_t original[], DataFormat format)
+        : shapeDim(dim), originalShapeDim(originalDim), dataFormat(format) {
+        for (int axis = 0; axis < dim; ++axis) shape[axis] = extents[axis];
+        for (int axis = 0; axis < originalDim; ++axis) originalShape[axis] = original[axis];
+    }
+    ASMVM_INLINE ShapeInfo(uint8_t dim, const uint32_t extents[], DataFormat format = DataFormat::ND)
+        : ShapeInfo(dim, extents, dim, extents, format) {}
+
+    uint8_t shapeDim, originalShapeDim;
+    uint32_t shape[K_MAX_SHAPE_DIM], originalShape[K_MAX_SHAPE_DIM];
+    DataFormat dataFormat;
+};
+
+ASMVM_INLINE uint64_t GetShapeSize(const ShapeInfo& info) {
+    uint64_t elements = 1;
+    for (int axis = 0; axis < info.shapeDim; ++axis) elements *= info.shape[axis];
+    return elements;
 }
 
 }  // namespace AscendC
