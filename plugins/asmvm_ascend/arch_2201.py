@@ -74,6 +74,7 @@ ARCHITECTURE = Architecture(
         parts.l0c(128),
         parts.bias(1),
         parts.fb(2),
+        parts.SPR,
     ),
     pipes=parts.PIPES,
     core_kinds=(

@@ -90,6 +90,7 @@ ARCHITECTURE = Architecture(
         parts.l0c(256),
         parts.bias(4),
         parts.fb(4),
+        parts.SPR,
     ),
     pipes=parts.PIPES,
     core_kinds=(

@@ -14,6 +14,7 @@ _SPACES = (
     parts.l0c(2048),
     parts.bias(64),
     parts.fb(64),
+    parts.SPR,
 )
 
 ARCHITECTURE = Architecture(

@@ -170,3 +170,7 @@ def bias(kib: int) -> Space:
 
 def fb(kib: int) -> Space:
     return Space("fb", kib * KIB, alignment=128, core="cube")
+
+
+SPR = Space("spr", 256, alignment=8, core="vector")
+"""The special registers in which the vector unit leaves results. They are checked as a memory is."""
