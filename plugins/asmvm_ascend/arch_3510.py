@@ -90,6 +90,7 @@ ARCHITECTURE = Architecture(
         parts.l0c(256),
         parts.bias(4),
         parts.fb(4),
+        parts.SPR,
     ),
     pipes=parts.PIPES,
     core_kinds=(
@@ -102,6 +103,7 @@ ARCHITECTURE = Architecture(
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
+    doubtful_fills=parts.DOUBTFUL_FILLS,
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,

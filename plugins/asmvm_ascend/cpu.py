@@ -14,6 +14,7 @@ _SPACES = (
     parts.l0c(2048),
     parts.bias(64),
     parts.fb(64),
+    parts.SPR,
 )
 
 ARCHITECTURE = Architecture(
@@ -35,6 +36,7 @@ ARCHITECTURE = Architecture(
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),
     doubtful_pipes=parts.DOUBTFUL_PIPES,
+    doubtful_fills=parts.DOUBTFUL_FILLS,
     compiler_edges=parts.SCALAR_EDGES,
     costs=costs.OF_2201,
     traits=(VectorUnit(rounds_once=True),),

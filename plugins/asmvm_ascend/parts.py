@@ -44,12 +44,19 @@ BARRED_FLAGS = frozenset(
 """Pairs that neither the manual's table nor the library's list of events has."""
 
 DOUBTFUL_PIPES = frozenset({"MTE1", "FIX"})
+DOUBTFUL_FILLS = frozenset({"MTE2"})
+"""The manual wants a barrier between two writes, but the tile library clears L1 and loads it with none."""
 
 SCALAR_EDGES = frozenset(edge for pipe in ("V", "MTE2", "MTE3") for edge in (("S", pipe), (pipe, "S")))
 """The flags that the vendor's compiler inserts."""
 
 BASE_OPS = op_table(
-    {"any": "set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID"}
+    {
+        "any": """
+            set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID
+            SET_MASK SET_MASK_MODE
+        """
+    }
 )
 """What every chip has. Only some have the next ones."""
 
@@ -163,3 +170,7 @@ def bias(kib: int) -> Space:
 
 def fb(kib: int) -> Space:
     return Space("fb", kib * KIB, alignment=128, core="cube")
+
+
+SPR = Space("spr", 256, alignment=8, core="vector")
+"""The special registers in which the vector unit leaves results. They are checked as a memory is."""
