@@ -234,9 +234,19 @@ def test_f16_remainders(arch):
     assert first("TREMS d, a, 2", arch, "f16", -(2**-12)) == 2 - 2**-10
 
 
-@pytest.mark.parametrize("line", ["TREM d, a, b", "TREMS d, a, 3"])
-def test_a_remainder_of_i64_keeps_the_dividends_sign_on_3510(line):
-    assert [first(line, arch, "i64", -7, 3) for arch in ("3510", "cpu")] == [-1, 2]
+@pytest.mark.parametrize(
+    ("mnemonic", "name", "a", "b", "on_3510", "on_cpu"),
+    [
+        ("TREM", "i64", -7, 3, -1, 2),
+        ("TDIV", "i64", 7, 0, 0, -1),
+        ("TDIV", "i64", -7, 2, -3, -3),
+        ("TSHL", "u64", 3, 65, 6, 0),
+        ("TSHR", "i64", -8, 65, -4, -1),
+    ],
+)
+def test_64_bit_integers(mnemonic, name, a, b, on_3510, on_cpu):
+    for line in (f"{mnemonic} d, a, b", f"{mnemonic}S d, a, {b}"):
+        assert [first(line, arch, name, a, b) for arch in ("3510", "cpu")] == [on_3510, on_cpu]
 
 
 def test_bitwise_operations_take_the_bits_of_floats():

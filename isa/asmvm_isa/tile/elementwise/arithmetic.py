@@ -17,12 +17,12 @@ from asmvm.plugin import (
     common_shape,
     flows,
 )
-from asmvm_isa.dtypes import F32, I32, I64
+from asmvm_isa.dtypes import F32, I32
 from asmvm_isa.numeric import arithmetic, remainders
 from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
 from asmvm_isa.operands import AnyVec, Precision, Vec, require_accumulable, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile.elementwise import routines, rules
+from asmvm_isa.tile.elementwise import long_integers, routines, rules
 
 instructions = InstructionSet("Elementwise arithmetic on tiles")
 
@@ -73,7 +73,8 @@ def _apply(
     member: _Member, target: Target, dst: Tile, *operands: Tile | float, tmp: Tile | None = None
 ) -> Work:
     """`dst = operation(*operands)`, where one operand may be a number."""
-    kernel, scalar = member.operation.kernel(dst.dtype, target.saturate), None
+    operation = long_integers.as_computed(member.operation, target, dst.dtype)
+    kernel, scalar = operation.kernel(dst.dtype, target.saturate), None
     for place, operand in enumerate(operands):
         if not isinstance(operand, Tile):
             scalar = dst.dtype.scalar(operand)
@@ -184,7 +185,10 @@ def two_tiles_and_scalar(member: _Member, target: Target, dst: Vec, a: Vec, b: f
 
 @instructions.define("TDIV", pipe="V", rules=rules.BINARY)
 def divide(target: Target, dst: Vec, a: Vec, b: Vec, *, precision: Precision = "default") -> Work:
-    """`dst = a / b`, element by element, correctly rounded with either `precision`."""
+    """`dst = a / b`, element by element, correctly rounded with either `precision`.
+
+    On 3510, a 64-bit integer over 0 gives 0.
+    """
     return _apply(_Member(arithmetic.DIV), target, dst, a, b)
 
 
@@ -214,8 +218,7 @@ def _remainder(
     target: Target, dst: Tile, a: Tile, b: Tile | float, tmp: Tile | None, precision: str, *, floors: bool
 ) -> Work:
     style = style_of(target)
-    truncates = not floors or (style == "register" and dst.dtype is I64)
-    operation = arithmetic.FMOD if truncates else arithmetic.REM
+    operation = arithmetic.REM if floors else arithmetic.FMOD
     is_exact = style == "ideal" or (style, precision, dst.dtype) == ("register", "high_precision", F32)
     if dst.dtype.is_float and not is_exact:
         corrects_sign = floors and (style == "memory" or isinstance(b, Tile))
