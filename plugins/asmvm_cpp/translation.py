@@ -14,7 +14,9 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     from asmvm_cpp.lowering import Build, lower
 
     symbol = built.entry.symbol.strip('"')
-    translation = lower({kind: Build(ir, symbol) for kind, ir in built.ir.items()}, chip, sources.read)
+    builds = {kind: Build(ir, symbol) for kind, ir in built.ir.items()}
+    settings = [".sync ascendc"] * sources.is_ascend_c
+    translation = lower(builds, chip, sources.read, settings)
     return translation._replace(
         notes=[*built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],

@@ -1,11 +1,11 @@
 """Decides which kinds of core run a kernel, and builds it for each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm.plugin import Architecture, Fault, Untranslatable
-from asmvm_cpp.compiler import entries
+from asmvm_cpp.compiler import cores, entries
 from asmvm_cpp.compiler.index import SYMBOL
 from asmvm_cpp.compiler.modules import compile_module
 from asmvm_cpp.compiler.sources import Sources
@@ -16,6 +16,7 @@ _FAMILIES = {"2201": (220, "C220"), "3510": (310, "C310")}
 """For each chip that the headers know, `__CCE_AICORE__` and the name in its `__DAV_` macros."""
 _KINDS = {"cube": "CUBE", "vector": "VEC"}
 _KIND_MACRO = r"\b__DAV_(?:C\d+_)?(CUBE|VEC)__\b"
+_KIND_TEST = rf"{_KIND_MACRO}|\b(?:ASCEND_IS_(?:NOT_)?AI[CV]|g_coreType)\b"
 _WITHOUT_EFFECT = re.compile(r"\n *#dbg_.*|\n.*@(?:asmvm_launch|asmvm_new_tile|llvm\.lifetime).*|[!#]\d+")
 
 
@@ -24,6 +25,8 @@ class Builds(NamedTuple):
     ir: dict[str | None, str]
     """By kind of core, or under None if the instructions are to decide the kind."""
     notes: list[str]
+    vector_cores: int = 2
+    """In a block that has a cube core too."""
 
 
 def chip_macros(chip: Architecture, kind: str | None) -> dict[str, object]:
@@ -39,18 +42,25 @@ def chip_macros(chip: Architecture, kind: str | None) -> dict[str, object]:
 
 
 def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapping[str, object]) -> Builds:
+    def compiled(kinds: Sequence[str | None]) -> dict[str | None, str]:
+        return _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
+
+    if marked := cores.mentioned(sources):
+        function, modules = _choose(compiled(marked), entry)
+        if block := cores.asked_by(function.symbol, next(iter(modules.values()))):
+            wanted = {kind: module for kind, module in modules.items() if kind in block.kinds}
+            ir = {kind: specialise(module, function.symbol) for kind, module in wanted.items()}
+            return Builds(function, ir, [], block.vectors)
+
     chosen = set(re.findall(_KIND_MACRO, " ".join(map(str, defines))))
     kinds: list[str | None] = [kind for kind, word in _KINDS.items() if word in chosen]
-    kinds = kinds or ([*_KINDS] if sources.mention(_KIND_MACRO) else [None])
-    modules = _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
-    if kinds == [None] and sources.mention(_KIND_MACRO):
+    kinds = kinds or ([*_KINDS] if sources.mention(_KIND_TEST) else [None])
+    modules = compiled(kinds)
+    if (kinds == [None] and sources.mention(_KIND_TEST)) or marked != cores.mentioned(sources):
         # The macro is in a file that only the preprocessor could find.
         return build(sources, entry, chip, defines)
-    defined = {kind: {each.symbol: each for each in entries.functions_of(modules[kind])} for kind in kinds}
-    function = entries.choose([*{s: f for kind in kinds for s, f in defined[kind].items()}.values()], entry)
-    ir = {
-        kind: specialise(modules[kind], function.symbol) for kind in kinds if function.symbol in defined[kind]
-    }
+    function, modules = _choose(modules, entry)
+    ir = {kind: specialise(module, function.symbol) for kind, module in modules.items()}
     if chosen or len(ir) == 1:
         return Builds(function, ir, [])
 
@@ -58,11 +68,20 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
     if bodies["cube"] == bodies["vector"]:
         return Builds(function, {None: ir["vector"]}, [])
     busy = [kind for kind, body in bodies.items() if re.search(r"\b(store|call|atomicrmw) ", body)]
-    # A kernel that asks which vector core it is on counts on a block's having two.
-    if len(busy) == 1 and "SUBBLOCK" not in bodies["vector"]:
+    # A PTO kernel that asks which vector core it is on counts on a block's having two.
+    if len(busy) == 1 and (sources.is_ascend_c or "SUBBLOCK" not in bodies["vector"]):
         note = f"a block is one {busy[0]} core, since the other kind would have nothing to do"
         return Builds(function, {busy[0]: ir[busy[0]]}, [note])
     return Builds(function, ir, [])
+
+
+def _choose(
+    modules: Mapping[str | None, str], entry: str | None
+) -> tuple[entries.Function, dict[str | None, str]]:
+    """The function to run, and the modules that define it."""
+    defined = {kind: {each.symbol: each for each in entries.functions_of(modules[kind])} for kind in modules}
+    function = entries.choose([*{s: f for each in defined.values() for s, f in each.items()}.values()], entry)
+    return function, {kind: modules[kind] for kind in modules if function.symbol in defined[kind]}
 
 
 def _modules(sources: Sources, macros: Mapping[str | None, Mapping[str, object]]) -> dict[str | None, str]:

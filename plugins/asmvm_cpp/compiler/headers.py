@@ -63,7 +63,9 @@ def depend_on(macro: str) -> bool:
 def preamble(sources: Sources) -> str:
     """What is read before the file's first line: the prelude, and the headers that the file starts with."""
     implied = [name for name, use in _IMPLIED.items() if sources.mention(use)]
-    names = dict.fromkeys(["asmvm/prelude.h", *implied, *_leading_includes(sources)])
+    # Ascend C usually follows a header with code of the host's, and is too slow to read after every edit.
+    library = ["kernel_operator.h"] * sources.is_ascend_c
+    names = dict.fromkeys(["asmvm/prelude.h", *implied, *library, *_leading_includes(sources)])
     return "".join(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in names)
 
 

@@ -9,6 +9,7 @@ from asmvm.plugin import Fault, Source, limits, wording
 from asmvm_cpp.compiler import rewriting, toolchain
 
 _INCLUDE = re.compile(r'(?:#[ \t]*include(?:_next)?|__has_include[ \t]*\()[ \t]*([<"])([^">\n]+)[">]')
+_ASCEND_C = re.compile(r"(?:basic_api/)?kernel_(?:operator|basic_intf)\w*\.h")
 
 
 class Sources:
@@ -19,6 +20,8 @@ class Sources:
         self.path = absolute(main.name)
         self.folders = [absolute(os.path.join(folder, "")) for folder in include]
         self.files = {self.path: main}
+        self.is_ascend_c = False
+        """Whether any of them includes that library."""
         self._others: dict[str, Source] = {}
         self._follow(self.path)
 
@@ -52,6 +55,8 @@ class Sources:
                 if found and found not in self.files and is_users(found):
                     self.files[found] = self.read(found)
                     pending.append(found)
+                elif found not in self.files and _ASCEND_C.fullmatch(name):
+                    self.is_ascend_c = True
             if len(self.files) > limits.INCLUDES:
                 raise Fault("limit", f"the file includes more than {limits.INCLUDES} others")
 

@@ -1,6 +1,6 @@
 """Lowers optimised LLVM IR to assembly."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm.plugin import Architecture, Source, Translation, Untranslatable
@@ -18,14 +18,19 @@ class Build(NamedTuple):
 
 
 def lower(
-    builds: Mapping[str | None, Build], arch: Architecture, read: Callable[[str], Source]
+    builds: Mapping[str | None, Build],
+    arch: Architecture,
+    read: Callable[[str], Source],
+    settings: Sequence[str] = (),
 ) -> Translation:
-    """`builds` has one for each kind of core, or one for all under `None`."""
+    """`builds` has one for each kind of core, or one for all under `None`. `settings` are directives."""
     program = Program(arch, read)
     cores = [
         Lowering(program, kind, parse_function(build.ir, build.entry), DebugInfo(build.ir))
         for kind, build in builds.items()
     ]
+    for directive in settings:
+        cores[0].emit(directive, program.declarations)
     for core in cores:
         core.rules |= scalars.RULES | floats.RULES
     memory.prepare(cores)

@@ -48,6 +48,8 @@ ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, c
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);
 // BLOCK_IDX, BLOCK_NUM, SUBBLOCK_IDX or SUBBLOCK_NUM.
 ASMVM_BUILTIN __attribute__((const)) long long asmvm_core_value(const char* name);
+// Within a kernel's own body, how many cores of each kind a block has. Both are constant. The optimiser drops the call.
+extern "C" __attribute__((const, nothrow)) int asmvm_cores(int cubes, int vectors);
 ASMVM_BUILTIN void asmvm_assert(bool holds, const char* reason);
 // An error at this line, if the entry reaches it.
 ASMVM_BUILTIN void asmvm_not_modelled(const char* what);

@@ -145,4 +145,15 @@ ASMVM_INLINE void instruction(const char* mnemonic, const Operands&... operands)
     }
 }
 
+// Ascend C's calls for one kind of core do nothing on the other, so that both can run the same code.
+template <class... Operands>
+ASMVM_INLINE void on_cube(const char* mnemonic, const Operands&... operands) {
+    if constexpr (ON_CUBE) instruction(mnemonic, operands...);
+}
+
+template <class... Operands>
+ASMVM_INLINE void on_vector(const char* mnemonic, const Operands&... operands) {
+    if constexpr (ON_VECTOR) instruction(mnemonic, operands...);
+}
+
 }  // namespace asmvm

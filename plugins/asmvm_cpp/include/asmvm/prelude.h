@@ -11,9 +11,14 @@
 #ifndef __global__
 #define __global__
 #endif
+#define __mix__(cubes, vectors)
 #else
+#define __mix__(cubes, vectors) __attribute__((annotate("asmvm_cores", int(cubes), int(vectors))))
 #define __global__ __attribute__((section("asmvm_kernel"), used))
 #endif
+#define __cube__ __mix__(1, 0)
+#define __vector__ __mix__(0, 1)
+#define __schedmode__(mode)
 
 // What `kernel<<<blocks, ...>>>(...)` is rewritten to call first.
 #define ASMVM_LAUNCH(...) asmvm::launch(__VA_ARGS__)
