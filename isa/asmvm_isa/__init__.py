@@ -38,6 +38,8 @@ _MODULES = (
     "vector.operators",
     "vector.reduce",
     "vector.copy",
+    "vector.copy_fractals",
+    "vector.copy_modes",
     "register.masks",
     "register.memory",
     "register.rearrange",

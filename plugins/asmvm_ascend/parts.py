@@ -61,12 +61,15 @@ BASE_OPS = op_table(
 """What every chip has. Only some have the next ones."""
 
 DCCI = op_table({"any": "DCCI"})
-EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD DCCI DSB"})
+EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD SET_PAD DCCI DSB"})
 _CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
-SPLIT_CORE_OPS = EXTENDED_OPS | CACHE_BYPASS | _CROSS_CORE | DEVICE_TO_DEVICE
+_COPIES = op_table(
+    {"any": "SET_ATOMIC SET_ATOMIC_TYPE", "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "COPY_ND2NZ"}
+)
+SPLIT_CORE_OPS = EXTENDED_OPS | _COPIES | CACHE_BYPASS | _CROSS_CORE | DEVICE_TO_DEVICE
 
 _OTHERS_NOT_MODELLED = """
     SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR TALLOC TEXTRACT_FP

@@ -1,8 +1,11 @@
 """Copying flat storage between memories, in whole blocks or to the byte."""
 
+import numpy as np
+
 from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
+    Array,
     Fault,
     InstructionSet,
     Reference,
@@ -11,13 +14,13 @@ from asmvm.plugin import (
     Tensor,
     Tile,
     Work,
-    flows,
     move,
 )
 from asmvm_isa.operands import whole_blocks
 from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, sent_to
-from asmvm_isa.tile.movement.transfer import ATOMICS, Atomic, padded_copy
+from asmvm_isa.tile.movement.transfer import padded_copy
 from asmvm_isa.traits import CopyUnit
+from asmvm_isa.vector.copy_modes import Atomic, AtomicMode, KeptAtomic, KeptPad, atomically
 from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
 
 instructions = InstructionSet("Copies")
@@ -39,6 +42,7 @@ def copy(
     dst_gap: int | None = None,
     atomic: Atomic = "none",
     to: Receiver = "vector0",
+    kept_atomic: KeptAtomic,
 ) -> Work:
     """Copy whole 32-byte blocks of flat storage, whatever the layouts and valid shapes.
 
@@ -55,9 +59,10 @@ def copy(
     Where cube and vector cores are apart, a copy from L1 into UB lands in the vector core that `to` names.
     """
     check_receivers(target, dst, src, to)
+    mode = kept_atomic.unless(atomic)
     if all(option is None for option in (bursts, len_, src_gap, dst_gap)):
         count = _common_size(dst, src) if count is None else count
-        return sent_to(_copy_count(target, dst, src, count, atomic), to)
+        return sent_to(_copy_count(target, dst, src, count, mode), to)
     if count is not None or len_ is None:
         raise _misuse(
             "COPY takes either `count`, or `len` with its bursts and gaps",
@@ -75,7 +80,7 @@ def copy(
         _data(end, runs, length, length + (gap or 0) * BLOCK_BYTES)
         for end, gap in ((dst, dst_gap), (src, src_gap))
     ]
-    return sent_to(_copy_blocks(target, dst, src, ends, atomic), to)
+    return sent_to(_copy_blocks(target, dst, src, ends, mode), to)
 
 
 @instructions.define("COPY_PAD", pipe=BY_PATH, rules=COPY_PAD_RULES)
@@ -93,6 +98,8 @@ def copy_pad(
     right: int = 0,
     pad: float | None = None,
     atomic: Atomic = "none",
+    kept_atomic: KeptAtomic,
+    kept_pad: KeptPad,
 ) -> Work:
     """Copy `bursts` runs of flat storage, each of `len` bytes or `count` elements, to the byte.
 
@@ -104,8 +111,9 @@ def copy_pad(
     length, which reads one run again and again; no other gap is negative.
 
     A run that is written on the chip has `left` elements of padding, the data, `right` more (at most 32
-    bytes a side), and filler to the end of its last block. Padding and filler hold `pad`; without it they
-    are undefined. On 2201 and 3002 the filler is also undefined if `left` and `right` are both 0.
+    bytes a side), and filler to the end of its last block. Padding and filler hold `pad`, or else what
+    SET_PAD has set; with neither they are undefined.
+    On 2201 and 3002 the filler is also undefined if `left` and `right` are both 0.
 
     With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
     """
@@ -120,25 +128,32 @@ def copy_pad(
                 "operand", "nothing is padded in global memory", help="drop `left`, `right` and `pad`"
             )
         window = _data(dst, runs, length, _step(unit, dst, length, "dst_gap", dst_gap))
-        return _transfer(target, window, source, atomic)
-    if pad and size == 8:
+        return atomically(target, move(window, source), kept_atomic.unless(atomic))
+    filler = _filler(dst, pad, kept_pad)
+    if size == 8 and (pad or (kept_pad and (left or right or length % BLOCK_BYTES))):
         raise Fault("operand", f"{dst.dtype} can be padded only with 0", help="write `pad=0`", at="pad")
     start = _in_range("left", left, BLOCK_BYTES // size) * size
     end = start + length
     padded = whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)
     step = _step(unit, dst, padded, "dst_gap", dst_gap)
     data = _data(dst, runs, length, step, skip=start)
-    work = _transfer(target, data, source, atomic)
+    work = move(data, source)
     if work.is_empty:
         return work
     margins = [_runs(dst, runs, start, step), _runs(dst, runs, padded - end, step, skip=end)]
-    if pad is not None and (left or right or unit.pads_without_margins):
-        return padded_copy(data, source, margins, dst.dtype.scalar(pad))
+    if filler is not None and (left or right or unit.pads_without_margins):
+        return padded_copy(data, source, margins, filler)
     work.scratch = [margin for margin in margins if margin.size]
     return work
 
 
-def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atomic: Atomic) -> Work:
+def _filler(dst: Reference, pad: float | None, kept: int | None) -> Array | None:
+    if pad is not None:
+        return dst.dtype.scalar(pad)
+    return None if kept is None else np.array([kept], "<u8").view(dst.dtype.numpy)[:1].reshape(())
+
+
+def _copy_count(target: Target, dst: Reference, src: Reference, count: int, mode: AtomicMode) -> Work:
     _require_dense(dst, src)
     if count < 0:
         raise Fault("operand", f"`count` is {count}", help="a count is never negative", at="count")
@@ -146,7 +161,7 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atom
     per_block = unit // dst.dtype.size
     moved = count - count % per_block
     length = moved * dst.dtype.size
-    work = _copy_blocks(target, dst, src, [_data(end, 1, length, length) for end in (dst, src)], atomic)
+    work = _copy_blocks(target, dst, src, [_data(end, 1, length, length) for end in (dst, src)], mode)
     if moved < count:
         paths = target.arch.trait(CopyUnit).padded_paths
         has_path = paths is None or dst.space in paths.get(src.space, "").split()
@@ -163,24 +178,20 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, atom
     return work
 
 
-def _copy_blocks(target: Target, dst: Reference, src: Reference, ends: list[Region], atomic: Atomic) -> Work:
+def _copy_blocks(
+    target: Target, dst: Reference, src: Reference, ends: list[Region], mode: AtomicMode
+) -> Work:
     if target.arch.trait(CopyUnit).aligns_to_elements and "ub" in (dst.space, src.space):
         for end, region in zip((dst, src), ends, strict=True):
             if isinstance(end, Tensor):
                 region.alignment = end.dtype.size
-    return _transfer(target, ends[0], ends[1], atomic)
+    work = move(*ends)
+    return atomically(target, work, mode) if isinstance(dst, Tensor) else work
 
 
 def _unit(target: Target, dst: Reference) -> int:
     """The bytes that COPY moves at a time."""
     return target.arch.trait(CopyUnit).units.get(dst.space, BLOCK_BYTES)
-
-
-def _transfer(target: Target, dst: Region, src: Region, atomic: Atomic) -> Work:
-    if atomic == "none":
-        return move(dst, src)
-    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
-    return Work(combine, [dst, src], [dst], flows.by_element, atomic=True)
 
 
 def _common_size(dst: Reference, src: Reference) -> int:

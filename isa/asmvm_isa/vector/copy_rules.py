@@ -9,6 +9,7 @@ from asmvm_isa.traits import CopyUnit
 
 _MOST_BLOCKS = 2**16 - 1
 _MOST_BURSTS = 2**12 - 1
+_MOST_ROWS = 2**14
 
 
 def _atomics(arch: Architecture) -> Iterator[Rule]:
@@ -52,3 +53,9 @@ COPY_RULES: Rules = [
     Within(m.value("len src_gap dst_gap"), least=0, most=_MOST_BLOCKS, help=_SPLIT),
 ]
 COPY_PAD_RULES: Rules = [*_SHARED, _padded_paths, _padded_sizes]
+ND2NZ_RULES: Rules = [
+    Within(m.value("matrices"), least=0, most=_MOST_BURSTS, help=_SPLIT),
+    Within(m.value("rows"), least=0, most=_MOST_ROWS, help=_SPLIT),
+    Within(m.value("strip_stride row_stride"), least=0, most=_MOST_ROWS, help=_SPLIT),
+    Within(m.value("cols src_stride src_matrix_stride dst_matrix_stride"), least=0),
+]

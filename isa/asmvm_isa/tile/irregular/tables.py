@@ -28,8 +28,8 @@ from asmvm_isa.libraries import memory_routines, register_routines, tile_routine
 from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
 from asmvm_isa.tile.irregular.gather import checked
 from asmvm_isa.tile.irregular.rearrange import rearranged
-from asmvm_isa.tile.movement.transfer import ATOMICS, Atomic
 from asmvm_isa.tile.routines import IMPLIED, S_TO_V, V_TO_S, in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.vector.copy_modes import ATOMICS, Atomic
 
 instructions = InstructionSet("Tables in global memory")
 

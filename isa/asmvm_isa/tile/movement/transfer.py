@@ -22,13 +22,11 @@ from asmvm.plugin import (
     Within,
     Work,
     common_shape,
-    flows,
     measures,
     move,
 )
 from asmvm_isa.conditions import lies_in
 from asmvm_isa.libraries import tile_routines
-from asmvm_isa.numeric import arithmetic
 from asmvm_isa.operands import AnyVec, round_up, style_of
 from asmvm_isa.tile.cube.fixpipe import (
     Activation,
@@ -41,11 +39,10 @@ from asmvm_isa.tile.cube.fixpipe import (
 )
 from asmvm_isa.tile.movement import transfer_rules
 from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
+from asmvm_isa.vector.copy_modes import Atomic, KeptAtomic, atomically
 
 instructions = InstructionSet("Tile transfers")
 
-Atomic = Literal["none", "add", "max", "min"]
-ATOMICS = {"add": arithmetic.ADD, "max": arithmetic.MAX, "min": arithmetic.MIN}
 _FROM_L0C: Rules = (
     holds_sums,
     tile_routines.when(
@@ -101,6 +98,7 @@ def tstore(
     phase: Phase = "unspecified",
     activation: Activation = "none",
     cores: Literal["one", "both"] = "one",
+    kept_atomic: KeptAtomic,
 ) -> Work:
     """Store the valid region of `src` to an address in global memory, or to a window of the same shape.
 
@@ -118,23 +116,12 @@ def tstore(
     else:
         tile = tile.viewed_as(dst.dtype)
     store = activated(converting_copy(target, window, tile), src, activation)
+    mode = kept_atomic.unless(atomic)
     if cores == "both":
-        if src.space != "ub" or atomic != "none":
+        if src.space != "ub" or mode.operation != "none":
             raise Fault("operand", "`cores=both` is for a store from UB that is not atomic", at="cores")
         return replace(store, mirrored=True)
-    if atomic == "none":
-        return leaving_l0c(store, src, phase)
-    combine = ATOMICS[atomic].kernel(dst.dtype, target.saturate)
-
-    def convert_and_combine(old: Array, new: Array, out: Array) -> None:
-        if store.kernel is not None:
-            converted = np.empty(out.shape, out.dtype)
-            store.kernel(new, converted)
-            new = converted
-        combine(old, new, out)
-
-    update = Work(convert_and_combine, [window, tile], [window], flows.by_element, atomic=True)
-    return leaving_l0c(update, src, phase)
+    return leaving_l0c(atomically(target, store, mode), src, phase)
 
 
 @instructions.define("TPREFETCH", pipe="MTE2")

@@ -97,7 +97,7 @@ ASMVM_INLINE void dsb(mem_dsb_t scope) {
 ASMVM_INLINE void set_mask_norm() { asmvm::instruction("SET_MASK_MODE", "normal"); }
 ASMVM_INLINE void set_mask_count() { asmvm::instruction("SET_MASK_MODE", "counter"); }
 ASMVM_INLINE void set_vector_mask(uint64_t high, uint64_t low) { asmvm::instruction("SET_MASK", low, high); }
-ASMVM_INLINE void set_atomic_none() {}
+ASMVM_INLINE void set_atomic_none() { asmvm::instruction("SET_ATOMIC", "none"); }
 
 // Prefetching code takes no time here.
 ASMVM_INLINE void preload(const void*, int64_t = 0) {}
