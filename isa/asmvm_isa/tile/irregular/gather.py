@@ -91,7 +91,7 @@ def tgather(target: Target, dst: Vec, src: Vec, indices: AnyVec, tmp: AnyVec | N
     16-bit type on 2201 works in `tmp`, with 4 bytes for each element of the rows of `dst`.
     """
     in_memory, (rows, columns) = works_in_memory(target), common_shape(dst)
-    index, storage = indices.shaped(rows, columns), _storage(src)
+    index, storage = indices.shaped(rows, columns), reachable(src)
     scratch = []
     if in_memory and tmp is not None and dst.dtype.size == 2 and dst.size:
         pitch = 4 * dst.owner.capacity[1]
@@ -141,7 +141,7 @@ def tgatherb(target: Target, dst: Vec, src: AnyVec, offsets: AnyVec) -> Work:
     routines; the vendor's page speaks of an offset for each element. `src` may have any type. On 2201
     the rest of each row's last 256 bytes is left undefined.
     """
-    (rows, columns), size, storage = common_shape(dst), dst.dtype.size, _storage(src)
+    (rows, columns), size, storage = common_shape(dst), dst.dtype.size, reachable(src)
     block, within = np.divmod(np.arange(columns) * size, BLOCK_BYTES)
     index = offsets.shaped(rows, -(-columns * size // BLOCK_BYTES))
 
@@ -163,7 +163,7 @@ def tscatter(target: Target, dst: Vec, src: Vec, indices: AnyVec) -> Work:
 
     An index counts elements of storage, as in `TGATHER`. Of two equal indices the later wins.
     """
-    storage, source = _storage(dst), src.shaped(*common_shape(indices))
+    storage, source = reachable(dst), src.shaped(*common_shape(indices))
 
     def narrow(values: Array) -> Work:
         places = checked(values, storage.size, indices, dst, "element")
@@ -205,7 +205,7 @@ def indexed_copy(index: Region, source: Region, dst: Region) -> Work:
     return rearranged(lambda _, elements: [elements], [index, source], [dst])
 
 
-def _storage(tile: Tile) -> Region:
+def reachable(tile: Tile) -> Region:
     """What an index can reach: a window's first to last element, or the rest of a tile."""
     size = tile.span[1] - tile.offset if tile.is_window else tile.capacity_bytes
     return tile.flat(size // tile.dtype.size)

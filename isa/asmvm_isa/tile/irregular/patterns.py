@@ -35,7 +35,7 @@ from asmvm_isa.tile.irregular.rearrange import rearranged
 from asmvm_isa.tile.routines import spoiling, through_scalar_unit
 
 Pattern = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
-_FIRST_AND_STEP = {
+FIRST_AND_STEP = {
     "P0101": (0, 2),
     "P1010": (1, 2),
     "P0001": (0, 4),
@@ -50,7 +50,7 @@ _LANES_OF_64_BITS = 64
 
 
 def _steps_by(step: int) -> Rule:
-    names = tuple(name for name, (_, its_step) in _FIRST_AND_STEP.items() if its_step == step)
+    names = tuple(name for name, (_, its_step) in FIRST_AND_STEP.items() if its_step == step)
     return set_to("pattern", names)
 
 
@@ -132,10 +132,10 @@ def tgather_pattern(
     group of columns is dropped.
     """
     kept, lanes = np.zeros(common_shape(src), bool), _lanes(pattern, axis)
-    step = _FIRST_AND_STEP[pattern][1]
+    step = FIRST_AND_STEP[pattern][1]
     is_spaced = style_of(target) == "register" and src.dtype.size == 8
     if is_spaced:
-        lanes = np.s_[:, _FIRST_AND_STEP[pattern][0] : kept.shape[1] // step * step : step]
+        lanes = np.s_[:, FIRST_AND_STEP[pattern][0] : kept.shape[1] // step * step : step]
     rows, columns = kept[lanes].shape
     kept[lanes] = True
     if not (dst.size and kept.any()):
@@ -158,7 +158,7 @@ def tscatter_pattern(
 
     On a chip `P1111` only copies, as `TMOV` does.
     """
-    (rows, columns), step = common_shape(src), _FIRST_AND_STEP[pattern][1]
+    (rows, columns), step = common_shape(src), FIRST_AND_STEP[pattern][1]
     covered = dst.shaped(rows, columns * step) if axis == "row" else dst.shaped(rows * step, columns)
     if step == 1 and style_of(target) != "ideal":
         return move(covered, src)
@@ -176,5 +176,5 @@ def tscatter_pattern(
 
 
 def _lanes(pattern: str, axis: str) -> tuple[slice, ...]:
-    first, step = _FIRST_AND_STEP[pattern]
+    first, step = FIRST_AND_STEP[pattern]
     return np.s_[:, first::step] if axis == "row" else np.s_[first::step, :]

@@ -186,19 +186,15 @@ def _joined_by_row(
 @instructions.define("TINTERLEAVE", pipe="V", rules=_WEAVE_RULES)
 def tinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec) -> Work:
     """Alternate the columns of `src0` and `src1`. `dst0` gets each row's first half, `dst1` its second."""
-    rows, columns = common_shape(dst0)
-
-    def weave(even: Array, odd: Array) -> list[Array]:
-        return np.hsplit(np.stack([even, odd], axis=-1).reshape(rows, 2 * columns), 2)
-
-    return _between(weave, [src0, src1], [dst0, dst1], (rows, columns), (rows, columns))
+    shape = common_shape(dst0)
+    return _between(weave, [src0, src1], [dst0, dst1], shape, shape)
 
 
 @instructions.define("TDEINTERLEAVE", pipe="V", rules=_WEAVE_RULES)
 def tdeinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec) -> Work:
     """Join each row of `src0` and `src1`. `dst0` gets the even columns and `dst1` the odd ones."""
     shape = common_shape(dst0)
-    work = _between(_unweave, [src0, src1], [dst0, dst1], shape, shape)
+    work = _between(unweave, [src0, src1], [dst0, dst1], shape, shape)
     # Each row of `src0` is read ahead of the writes, but `src1` only once the first halves are written.
     if not any(result.may_meet(work.inputs[1]) for result in work.outputs):
         work.overlap = "exact"
@@ -209,15 +205,19 @@ def tdeinterleave(target: Target, dst1: Vec, dst0: Result, src1: Vec, src0: Vec)
 def tdeinterleave_one(target: Target, dst1: Vec, dst0: Result, src: Vec) -> Work:
     """The same from the valid region of one source, into half as many columns. An odd last one is dropped."""
     rows, pairs = common_shape(src)[0], common_shape(src)[1] // 2
-    work = _between(_unweave, [src], [dst0, dst1], (rows, 2 * pairs), (rows, pairs))
+    work = _between(unweave, [src], [dst0, dst1], (rows, 2 * pairs), (rows, pairs))
     lanes = REPEAT_BYTES // src.dtype.size
     work.overlap = lambda region: by_repeats(lanes * region.shape[1] // pairs)(region)
     return work
 
 
-def _unweave(*parts: Array) -> list[Array]:
+def weave(even: Array, odd: Array) -> list[Array]:
+    return np.hsplit(np.stack([even, odd], axis=-1).reshape(*even.shape[:-1], -1), 2)
+
+
+def unweave(*parts: Array) -> list[Array]:
     joined = np.hstack(parts)
-    return [joined[:, 0::2], joined[:, 1::2]]
+    return [joined[..., 0::2], joined[..., 1::2]]
 
 
 def _between(
