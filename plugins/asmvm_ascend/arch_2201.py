@@ -60,6 +60,17 @@ VECTOR_OPS = op_table(
     }
 )
 
+IRREGULAR_OPS = op_table(
+    {
+        "f16 bf16 f32 i16 u16 i32 u32": "VCOMPRESS VGATHER",
+        "f16 f32 i8 u8 i16 u16 i32 u32": "VTRANSPOSE_4D VTRANSPOSE_BLOCKS",
+        "f16 i16 u16": "VTRANSPOSE",
+        "f16 f32": "VMRGSORT VSORT32",
+        "u16 u32": "VGATHERB",
+        "": "SET_VA",
+    }
+)
+
 ARCHITECTURE = Architecture(
     name="2201",
     summary="Atlas A2 and A3: Ascend 910B1 to 910B4, 910C",
@@ -82,7 +93,7 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths=parts.PATHS | parts.FIXPIPE_PATHS | parts.GM_L0_PATHS | parts.L1_OUTWARD_PATHS,
-    ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | IRREGULAR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     doubtful_fills=parts.DOUBTFUL_FILLS,

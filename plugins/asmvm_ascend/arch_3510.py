@@ -77,6 +77,18 @@ VECTOR_OPS = op_table(
     }
 )
 
+IRREGULAR_OPS = op_table(
+    {
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VDINTLV VGATHER VGATHERB VINTLV VSCATTER",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "VTRANSPOSE_4D",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": "VCOMPRESS VTRANSPOSE_BLOCKS",
+        "f16 f32 i8 i16 i32 i64": "VCI",
+        "f16 i16 u16": "VTRANSPOSE",
+        "f16 f32": "VMRGSORT VSORT32",
+        "": "SET_VA",
+    }
+)
+
 ARCHITECTURE = Architecture(
     name="3510",
     summary="A5: Ascend 950PR, 950DT, 350",
@@ -98,7 +110,7 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
-    ops=parts.SPLIT_CORE_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | IRREGULAR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),

@@ -38,6 +38,11 @@ DECLARATIONS = {
     "TSCATTER": {"dst": "f32[16, 128]", "indices": "u32[16, 64]"},
     "TSORT32": {"dst": "f32[16, 128]", "idx": "u32[16, 64]"},
     "TMRGSORT": {"dst": "f32[1, 256]", "src": "f32[1, 256]", "tmp": "f32[1, 256]"},
+    "VGATHER": {"offsets": "u32[16, 64]"},
+    "VSCATTER": {"dst": "f32[16, 512]", "src": "f32[1, 128]", "offsets": "u32[16, 64]"},
+    "VCOMPRESS": {"bits": "u32[16, 64]"},
+    "VSORT32": {"idx": "u32[16, 64]"},
+    "VTRANSPOSE_4D": {"tmp": "u8[32, 1024]"},
     "THISTOGRAM": {"dst": "u32[16, 256]", "src": "u16[16, 64]", "idx": "u8[16, 32]"},
     "MGATHER": {"idx": "u32[16, 64]"},
     "MSCATTER": {"idx": "u32[16, 64]"},
@@ -48,7 +53,7 @@ DECLARATIONS = {
     "TGEMV_BIAS": {"bias": "f32[1, 64]"},
 }
 """The operands that need a type or a shape of their own."""
-MOST_SPOILED = {"TMRGSORT": 256, "THISTOGRAM": 256}
+MOST_SPOILED = {"TMRGSORT": 256, "VMRGSORT": 256, "THISTOGRAM": 256}
 """The length of a line of the result, where it is not 64."""
 EXTENTS = ["", ", count=70", ", mask=[0x5A5A5A5A5A5A, 0], repeat=2"]
 VARIANTS = {
@@ -116,7 +121,8 @@ def plans_of(form, arch, refusals):
             plan = bind(site, program.variables, program)[0]
             while getattr(plan, "narrow", None):
                 indices = blank(plan.inputs[0], plan)
-                indices.flat = np.arange(indices.size) % 32 * (4 if form.mnemonic == "TCONCAT" else 32)
+                distinct = indices.size if form.mnemonic == "VSCATTER" else 32
+                indices.flat = np.arange(indices.size) % distinct * (4 if form.mnemonic == "TCONCAT" else 32)
                 plan = plan.narrow(indices)
             yield plan
             break

@@ -1,9 +1,5 @@
 """Gathering and scattering within UB, by offsets in bytes or by a bit for each element."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from typing import Annotated
-
 import numpy as np
 
 from asmvm.plugin import (
@@ -13,11 +9,9 @@ from asmvm.plugin import (
     InstructionSet,
     Region,
     Rules,
-    Takes,
     Target,
     Tile,
     Work,
-    measures,
     wording,
 )
 from asmvm_isa.conditions import left_out, of_size, of_type
@@ -91,7 +85,9 @@ def gather_blocks(
 
     def narrow(values: Array) -> Work:
         starts = _checked(values, 0, BLOCK_BYTES, offsets, src)
-        return indexed_copy(index, src.picked(np.add.outer(starts, range(0, BLOCK_BYTES, size)).ravel()), result)
+        return indexed_copy(
+            index, src.picked(np.add.outer(starts, range(0, BLOCK_BYTES, size)).ravel()), result
+        )
 
     return Work(None, [index, reachable(src)], [result], overlap="any", narrow=narrow)
 
@@ -231,7 +227,9 @@ def _places(src: Tile, count: int | None, repeat: int, blk: int, rep: int, kept:
         count = kept.low if kept.is_count else REPEAT_BYTES // size
     most = src.owner.space.size // size
     block, byte = np.divmod(np.arange(require_within("count", count, most)) * size, BLOCK_BYTES)
-    starts = np.arange(require_within("repeat", repeat, min(WIDE_FIELD, MOST_REPEATS * most // max(count, 1))))
+    starts = np.arange(
+        require_within("repeat", repeat, min(WIDE_FIELD, MOST_REPEATS * most // max(count, 1)))
+    )
     blocks = np.add.outer(
         starts * require_within("rep", rep, WIDE_FIELD), block * require_within("blk", blk, NARROW_FIELD)
     )

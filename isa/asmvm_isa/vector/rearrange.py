@@ -49,7 +49,8 @@ _BLOCK_RULES: Rules = [
     of_size("dst", 1, 2, 4, code="unsupported-dtype"),
     OneOf(_HALVES, (0, 1)),
     *when(
-        of_size("dst", 2, 4), OneOf(_HALVES, (0,), code=DEBUG_ASSERT, why="only bytes are taken by half blocks")
+        of_size("dst", 2, 4),
+        OneOf(_HALVES, (0,), code=DEBUG_ASSERT, why="only bytes are taken by half blocks"),
     ),
 ]
 _PAIRS: Rules = [Within(measures.value("count"), least=0), MultipleOf(measures.value("count"), 2)]
@@ -98,7 +99,7 @@ def transpose_images(
 def set_addresses(
     target: Target, va: int, low: tuple[int, ...], high: tuple[int, ...] = (), *, lists: AddressLists
 ) -> SetControl:
-    """Put 8 offsets in bytes, `low` and then `high`, in one of the 8 address registers of `VTRANSPOSE_BLOCKS`."""
+    """Put 8 offsets in bytes, `low` and then `high`, in one of `VTRANSPOSE_BLOCKS`'s 8 address registers."""
     entries = (*low, *high)
     if len(entries) != _VA_ENTRIES:
         message = f"an address register holds {_VA_ENTRIES} offsets, not {len(entries)}"
@@ -149,8 +150,10 @@ def transpose_blocks(
 
 
 @instructions.define("VINTLV", pipe="V", rules=_PAIRS)
-def interleave(target: Target, dst0: Vec, dst1: Result, src0: Vec, src1: Vec, *, count: int | None = None) -> Work:
-    """Alternate `count` elements of `src0` and of `src1`. `dst0` gets the first half, and `dst1` the second."""
+def interleave(
+    target: Target, dst0: Vec, dst1: Result, src0: Vec, src1: Vec, *, count: int | None = None
+) -> Work:
+    """Alternate `count` elements of each source. The first half goes to `dst0`, the rest to `dst1`."""
     return _woven(weave, [dst0, dst1], [src0, src1], count)
 
 
@@ -185,7 +188,9 @@ def _checked_shape(shape: tuple[int, ...], dst: Tile) -> tuple[int, int, int]:
     pixels = height * width
     if channels > _MOST_CHANNELS or (channels > 1 and pixels > _MOST_PIXELS):
         message = f"an image has at most {_MOST_CHANNELS} channels of {_MOST_PIXELS} pixels"
-        raise Fault("operand", f"{message}, not {channels} of {pixels}", help="transpose it in parts", at="shape")
+        raise Fault(
+            "operand", f"{message}, not {channels} of {pixels}", help="transpose it in parts", at="shape"
+        )
     run = pixels * dst.dtype.size * (images if channels == 1 else 1)
     if images and channels and run % BLOCK_BYTES:
         message = f"{pixels} pixels of {dst.dtype} are no whole number of blocks"

@@ -6,7 +6,15 @@ from typing import Annotated
 from asmvm.plugin import Array, Fault, InstructionSet, OneOf, Rules, Takes, Target, Tile, Work, measures
 from asmvm_isa.conditions import of_type
 from asmvm_isa.operands import AnyVec, Vec, nothing
-from asmvm_isa.records import GROUP, HAS_RECORDS, LISTS, RECORD_BYTES, merge, sort_groups, taken_until_exhausted
+from asmvm_isa.records import (
+    GROUP,
+    HAS_RECORDS,
+    LISTS,
+    RECORD_BYTES,
+    merge,
+    sort_groups,
+    taken_until_exhausted,
+)
 from asmvm_isa.steps import MOST_REPEATS
 from asmvm_isa.tile.irregular.gather import reachable
 from asmvm_isa.tile.irregular.rearrange import unmodelled_form
@@ -48,11 +56,11 @@ def merge_lists(
     exhausted: int = 0,
     taken: Tally | None = None,
 ) -> Work:
-    """Merge two to four sorted lists, of `lengths` records, into `dst`. Of equal values the earlier list's leads.
+    """Merge two to four sorted lists, of `lengths` records, into `dst`.
 
-    A list starts at any multiple of 8 bytes. With `exhausted=1` it stops once a list has run out. `taken`
-    gets four counts: the records that each list gave. Several repeats need four lists of one length
-    that follow one another, and each repeat takes the next four.
+    Of equal values the earlier list's leads. A list starts at any multiple of 8 bytes. With `exhausted=1`
+    it stops once a list has run out. `taken` gets four counts: the records that each list gave. Several
+    repeats need four lists of one length that follow one another, and each repeat takes the next four.
     """
     lists = [tile for tile in (src0, src1, src2, src3) if tile is not None]
     lengths = _checked_lengths(lists, lengths)
@@ -83,7 +91,9 @@ def _checked_lengths(lists: Sequence[Tile], lengths: tuple[int, ...]) -> tuple[i
         require_within("lengths", length, _LONGEST_LIST)
         if length and tile.offset % RECORD_BYTES:
             message = f"this list in `{tile.name}` starts at {tile.offset:#x}, within a record"
-            raise Fault("misaligned", message, help=f"start at a multiple of {RECORD_BYTES} bytes", at=tile.name)
+            raise Fault(
+                "misaligned", message, help=f"start at a multiple of {RECORD_BYTES} bytes", at=tile.name
+            )
     return lengths[: len(lists)]
 
 
@@ -102,7 +112,10 @@ def _until_exhausted(dst: Tile, lists: Sequence[Tile], lengths: Sequence[int], t
     """How much it writes depends on the values, so it narrows once for each list."""
     width = RECORD_BYTES // dst.dtype.size
     sources = [consecutive(tile, n * width) for tile, n in zip(lists, lengths, strict=True)]
-    reach = [dst.flat(min(sum(lengths) * width, reachable(dst).size)), *([taken.flat(LISTS)] if taken else [])]
+    reach = [
+        dst.flat(min(sum(lengths) * width, reachable(dst).size)),
+        *([taken.flat(LISTS)] if taken else []),
+    ]
 
     def knowing(*known: Array) -> Work:
         if len(known) == len(lists):

@@ -1,20 +1,15 @@
 """Sorting the rows of tiles into records, and merging those."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-
-import numpy as np
 
 from asmvm.plugin import (
     DEBUG_ASSERT,
-    Array,
     Fault,
     InstructionSet,
     MultipleOf,
     OneOf,
     Rules,
     Target,
-    Tile,
     Within,
     Work,
     common_shape,
