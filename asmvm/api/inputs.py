@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 
 from asmvm import limits, registry
+from asmvm.api import records
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location
@@ -16,6 +17,7 @@ from asmvm.hardware.cores import UNDEFINED_BYTE
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.model.dtypes import Array, DType, Number
 from asmvm.model.expressions import Const, Variable
+from asmvm.model.front_ends import Translated
 from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import Buffer, Constant, Parameter, Symbol
 from asmvm.program.results import BadCall
@@ -52,7 +54,7 @@ def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
             hint = wording.suggestion(str(name), declared) or takes
             raise _refusal(program, f"the kernel has no input `{name}`", hint)
     return {
-        name: _as_array(symbol, value) if isinstance(symbol := declared[name], Buffer) else value
+        name: _as_array(program, symbol, value) if isinstance(symbol := declared[name], Buffer) else value
         for name, value in inputs.items()
         if value is not None
     }
@@ -74,8 +76,14 @@ def as_numpy(value: Any) -> Array:
     return np.asarray(memoryview(value) if isinstance(value, bytes) else value)
 
 
-def _as_array(buffer: Buffer, value: Any) -> Array:
+def _as_array(program: Program, buffer: Buffer, value: Any) -> Array:
     dtype = buffer.dtype
+    if buffer.is_untyped and records.is_record(value):
+        layouts = program.source.records if isinstance(program.source, Translated) else {}
+        try:
+            value = records.bytes_of(buffer.name, value, layouts.get(buffer.name))
+        except Fault as fault:
+            raise BadCall([fault.located(buffer.location)]) from None
     try:
         array = as_numpy(value)
     except (TypeError, ValueError, RuntimeError, BufferError) as error:

@@ -14,7 +14,7 @@ from asmvm.assembler.files import Includes, too_much_text
 from asmvm.assembler.scope import LOST, AlreadyReported, Macro, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import assemble_builtin
-from asmvm.assembler.values import Resolver, keyword
+from asmvm.assembler.values import Resolver
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
@@ -153,10 +153,7 @@ class Driver:
             if self.control.blocks:
                 opener = self.control.blocks[-1].opener
                 raise Fault("syntax", f"`.core` comes inside a {opener}", help=f"add `END{opener}` before it")
-            kind = keyword(
-                sole_operand(statement, scope, "KIND"), sections.core_kinds(self.builder), "a kind of core"
-            )
-            sections.open_section(self.builder, kind)
+            sections.open_section(self.builder, statement, scope)
         elif word == ".include":
             self._include(sole_operand(statement, scope, '"file.inc"'), scope)
         else:

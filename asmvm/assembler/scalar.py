@@ -12,6 +12,7 @@ from asmvm.model.expressions import Expr
 from asmvm.model.symbols import Register
 from asmvm.program.arguments import Argument
 from asmvm.program.sites import Assert, Assign, Print
+from asmvm.program.templates import Template
 from asmvm.syntax import nodes
 
 _OPERATORS = arithmetic.BINARY | arithmetic.FUNCTIONS
@@ -39,6 +40,12 @@ def require(builder: Builder, condition: Term, reason: Term | None = None) -> No
 
 def show(builder: Builder, *terms: Term) -> None:
     builder.emit(Print([printable(builder, term) for term in terms]))
+
+
+def show_formatted(builder: Builder, text: Term, *terms: Term) -> None:
+    if not isinstance(text.node, nodes.String):
+        raise Fault("operand", "the format must be a string", help='write `PRINTF "i is %d", i`')
+    builder.emit(Print([printable(builder, term) for term in terms], Template(text.node.text, len(terms))))
 
 
 def printable(builder: Builder, term: Term) -> Argument:

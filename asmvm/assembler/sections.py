@@ -3,10 +3,13 @@
 from itertools import permutations
 
 from asmvm.assembler.builder import Builder, Reach
+from asmvm.assembler.scope import Scope
+from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.model.architecture import CoreKind
 from asmvm.program.sites import Issue, Section
+from asmvm.syntax.lines import Statement
 
 
 def core_kinds(builder: Builder) -> dict[str, CoreKind]:
@@ -22,12 +25,31 @@ def queue_directions(builder: Builder) -> dict[str, tuple[CoreKind, CoreKind]]:
     return {f"{producer.name[0]}2{consumer.name[0]}": (producer, consumer) for producer, consumer in pairs}
 
 
-def open_section(builder: Builder, kind: str) -> None:
+def open_section(builder: Builder, statement: Statement, scope: Scope) -> None:
+    kind, count = _kind_and_count(builder, statement, scope)
     earlier = builder.sections[-1] if builder.sections else None
     if earlier:
         earlier.end = builder.next_pc
-    builder.sections.append(builder.emit(Section(kind)))
+    builder.sections.append(builder.emit(Section(kind, count)))
     builder.surroundings = builder.surroundings._replace(section=kind)
+
+
+def _kind_and_count(builder: Builder, statement: Statement, scope: Scope) -> tuple[str, int | None]:
+    items, kinds = statement.operands(), core_kinds(builder)
+    if len(items) not in (1, 2) or not all(item.is_bare for item in items):
+        raise Fault(
+            "syntax", "`.core` must be followed by a kind of core", help="write `.core KIND[, COUNT]`"
+        )
+    kind = keyword(scope.term(items[0].value), kinds, "a kind of core")
+    if len(items) == 1:
+        return kind, None
+    what = f"the number of {kind} cores"
+    count = Resolver(builder).constant_integer(scope.term(items[1].value), what, 1, kinds[kind].per_block)
+    if any(each.kind == kind and each.count not in (None, count) for each in builder.sections):
+        raise Fault(
+            "operand", f"an earlier section gives another number of {kind} cores", help="give it once"
+        )
+    return kind, count
 
 
 def choose_cores(builder: Builder) -> None:
@@ -55,7 +77,9 @@ def _choose_kinds(builder: Builder) -> None:
         second = next(section for section in sections if section.kind == named[1])
         builder.add(fault, second.location, second.surroundings)
     elif len(named) > 1:
-        program.kinds = tuple(kind.name for kind in program.arch.core_kinds for _ in range(kind.per_block))
+        counts = {kind.name: kind.per_block for kind in program.arch.core_kinds}
+        counts |= {section.kind: section.count for section in sections if section.count}
+        program.kinds = tuple(kind for kind, count in counts.items() for _ in range(count))
     for site, reach in zip(program.sites, builder.reaches, strict=True):
         section = site.surroundings.section
         # Before the first section, a subroutine may hold what only its callers can run.

@@ -23,6 +23,7 @@ _ASSEMBLE: dict[str, Callable[..., None]] = {
     "MOV": _plain(scalar.assign),
     "ASSERT": _plain(scalar.require),
     "PRINT": _plain(scalar.show),
+    "PRINTF": _plain(scalar.show_formatted),
     "JMP": Control.jump,
     "CALL": partial(Control.jump, is_call=True),
     "RET": Control.come_back,

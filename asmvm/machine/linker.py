@@ -152,5 +152,6 @@ def _assert(variables: Variables, site: Assert) -> Action:
 
 
 def _print(run: Run, core: Core, site: Print) -> None:
-    words = [formatted(value_of(run, core, argument)) for argument in site.arguments]
+    values = [value_of(run, core, argument) for argument in site.arguments]
+    words = [formatted(each) for each in ([site.template.filled(values)] if site.template else values)]
     run.listeners.print(" ".join([f"[{core.name}]", *words] if core.name else words))

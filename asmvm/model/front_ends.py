@@ -3,7 +3,7 @@
 import functools
 import json
 from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.source import CallChain, Location, Source
@@ -41,6 +41,8 @@ class Translation(NamedTuple):
     """Writes the fixes in helps; without one, they are written in assembly."""
     function: str = ""
     """The name of the function that was translated, for a breakpoint."""
+    records: Mapping[str, Any] = {}
+    """For each buffer that holds a struct, its structured numpy type, by which a dict is laid out."""
 
 
 class Request(NamedTuple):
@@ -77,7 +79,17 @@ class Untranslatable(Exception):
 class Translated(Source):
     """Assembly whose statements stand, for every message, at their origins in other files."""
 
-    __slots__ = ("defines", "entry", "files", "function", "names", "original", "origins", "spelling")
+    __slots__ = (
+        "defines",
+        "entry",
+        "files",
+        "function",
+        "names",
+        "original",
+        "origins",
+        "records",
+        "spelling",
+    )
 
     def __init__(
         self, original: Source, translation: Translation, entry: str | None, defines: Mapping[str, object]
@@ -96,5 +108,6 @@ class Translated(Source):
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling, self.function = translation.spelling, translation.function
+        self.records = dict(translation.records)
         self.entry, self.defines = entry, dict(defines)
         """What it was asked for, so that an edited original can be translated alike."""

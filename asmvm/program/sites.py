@@ -19,7 +19,8 @@ from asmvm.program.arguments import Argument
 from asmvm.program.namespace import Namespace
 from asmvm.support.state import Cache
 
-SYNC_MODES = ("manual", "ascendc", "auto")
+SYNC_MODES = ("manual", "ascendc", "auto")from asmvm.program.templates import Template
+
 CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
 """The names of the first variables."""
 
@@ -85,8 +86,10 @@ class VectorBoundary(Site):
 class Section(Site):
     """A `.core`. A core of another kind goes on at `end`."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, count: int | None = None) -> None:
         self.kind = kind
+        self.count = count
+        """How many such cores a block of several kinds has, if not as many as the chip gives it."""
         self.end = 0
 
 
@@ -122,7 +125,9 @@ class WithArguments(Site):
 
 
 class Print(WithArguments):
-    pass
+    def __init__(self, arguments: Sequence[Argument], template: Template | None = None) -> None:
+        super().__init__(arguments)
+        self.template = template
 
 
 class Issue(WithArguments):

@@ -36,6 +36,9 @@ STATEMENTS = {
     "PRINT": Builtin(
         "operand, ...", "Print strings, numbers and references. It orders nothing.", is_keyword=False
     ),
+    "PRINTF": Builtin(
+        '"format", ...', "Print a line, with the operands formatted as in C.", is_keyword=False
+    ),
     "JMP": Builtin("label", "Go to `label`."),
     **{
         word: Builtin("a, b, label", f"Go to `label` if `a {op} b`.", is_keyword=False)

@@ -16,7 +16,7 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     symbol = built.entry.symbol.strip('"')
     builds = {kind: Build(ir, symbol) for kind, ir in built.ir.items()}
     settings = [".sync ascendc"] * sources.is_ascend_c
-    translation = lower(builds, chip, sources.read, settings)
+    translation = lower(builds, chip, sources.read, settings, built.vector_cores)
     return translation._replace(
         notes=[*built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],

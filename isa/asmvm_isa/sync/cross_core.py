@@ -64,6 +64,10 @@ def _signalled(target: Target, core: int, event: int, mode: int) -> plans.Rendez
         )
     if mode != _CUBE_AND_ONE_VECTOR:
         return plans.Rendezvous(_channel(target, core, event, mode), senders, receivers)
+    if event >= len(others) * target.arch.trait(CrossCoreFlags).ids:
+        return Fault(
+            "operand", f"id {event} faces a second vector core, and this block has one", at=str(event)
+        )
     receiver = others[event // target.arch.trait(CrossCoreFlags).ids]
     return plans.Rendezvous(
         _channel(target, receiver, _facing(target, core, event), mode), (core,), (receiver,)

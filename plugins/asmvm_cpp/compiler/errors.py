@@ -18,7 +18,17 @@ _VENDORS_NAME = re.compile(
     r"|v(?:abs|add|and|brc|c|div|dup|exp|gather|ld|ln|max|min|mov|mul|or|re|sel|sh|sqrt|st|sub)\w*"
     r"|CCE_\w+|RegTensor|(?:Mask|Unalign|Addr)Reg|CreatePredicate"
 )
-_VENDORS_HEADER = re.compile(r"'((?:pto|acl|runtime|c_api|tiling|lib)/.*|kernel_\w+\.h)' file not found")
+_VENDORS_HEADER = re.compile(
+    r"'((?:pto|acl|runtime|tiling|lib|ascendc|kernel_tiling|utils/(?:debug|std|base)|(?:c|adv|basic|simt|tensor)_api)"
+    r"/.*|kernel_\w+\.h)' file not found"
+)
+_OTHER_LIBRARIES = {
+    "advanced API": r"(?:lib|adv_api|kernel_tiling)/|tiling/(?!platform)|(?:Matmul|TCubeTiling|Hccl|matmul)",
+    "tensor API": r"tensor_api/|Te$",
+    "SIMT API": r"simt_api/|Simt$|__simt_|(?:thread|block)Idx$",
+}
+"""The parts of Ascend C that are not modelled, by how their headers and chief names start."""
+_ONLY_BASIC = "of Ascend C, asmvm has the basic API and the register API"
 _ASSERTION = re.compile(r"static assertion failed(?: due to requirement '(.*?)')?(?:: (.*))?")
 _ABSENT = "if it is the vendor's, asmvm does not model it; otherwise declare it"
 _MOST_NOTES = 4
@@ -71,7 +81,12 @@ def _diagnostic(error: _Message, notes: list[_Message], sources: Sources) -> Dia
 def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
     text = _quoted(error.text)
     if header := _VENDORS_HEADER.match(error.text):
-        hint = "asmvm compiles against headers of its own, and all of PTO is in <pto/pto-inst.hpp>"
+        if fault := _other_library(header[1]):
+            return fault
+        whole = (
+            "Ascend C is in <kernel_operator.h>" if sources.is_ascend_c else "PTO is in <pto/pto-inst.hpp>"
+        )
+        hint = f"asmvm compiles against headers of its own, and all of {whole}"
         return Fault("not-modelled", f"`{header[1]}` is not among asmvm's headers", help=hint)
     if error.text.endswith("file not found"):
         return Fault("name", text, help="give its folder with `-I`")
@@ -90,9 +105,20 @@ def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
     return Fault("syntax", text)
 
 
+def _other_library(name: str) -> Fault | None:
+    for library, start in _OTHER_LIBRARIES.items():
+        if re.match(start, name):
+            return Fault(
+                "not-modelled", f"`{name}` is of the {library}, which is not modelled", help=_ONLY_BASIC
+            )
+    return None
+
+
 def _undeclared(name: str, scope: str | None, text: str, place: Location, sources: Sources) -> Fault:
+    if sources.is_ascend_c and (fault := _undeclared_in_ascend_c(name, scope, text, sources)):
+        return fault
     sees_pto = sources.mention(r"using\s+namespace\s+pto\b")
-    if scope is None and not sees_pto and name in headers.public_names():
+    if scope is None and not (sees_pto or sources.is_ascend_c) and name in headers.public_names():
         if "did you mean" in text:
             return Fault("name", text)
         return Fault("name", text, help="it needs `#include <pto/pto-inst.hpp>` and `using namespace pto;`")
@@ -106,6 +132,19 @@ def _undeclared(name: str, scope: str | None, text: str, place: Location, source
     hint = "\n".join(filter(None, (wording.suggestion(name, alike), _ABSENT)))
     owner = f"{scope.partition('<')[0]}::" if scope else ""
     return Fault("not-modelled", f"`{owner}{name}` is not in asmvm's headers", help=hint)
+
+
+def _undeclared_in_ascend_c(name: str, scope: str | None, text: str, sources: Sources) -> Fault | None:
+    is_opened = sources.mention(r"using\s+namespace\s+AscendC\b")
+    if "did you mean `AscendC::" in text and not is_opened:
+        return Fault("name", text)
+    if not scope and (fault := _other_library(name)):
+        return fault
+    if not (re.match(r"AscendC\b", scope) if scope else is_opened and re.match("[A-Z][a-z]", name)):
+        return None
+    close = wording.suggestion(name, headers.public_names() - {name})
+    hint = "\n".join(filter(None, (close, _ONLY_BASIC if scope else _ABSENT)))
+    return _other_library(name) or Fault("not-modelled", f"`{name}` is not in asmvm's headers", help=hint)
 
 
 def _quoted(text: str) -> str:

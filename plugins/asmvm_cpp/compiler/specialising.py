@@ -4,7 +4,7 @@ import itertools
 import re
 
 from asmvm.plugin import Fault, limits, wording
-from asmvm_cpp.compiler import cache, toolchain
+from asmvm_cpp.compiler import cache, structs, toolchain
 from asmvm_cpp.compiler.entries import functions_of
 from asmvm_cpp.compiler.index import SYMBOL, index_of
 from asmvm_cpp.compiler.undefined import with_checks
@@ -26,6 +26,8 @@ def specialise(module: str, entry: str) -> str:
     flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
     # Without its initialiser, a variable outside any function would be taken for a constant zero.
     reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
+    definition = index_of(module).functions[entry]
+    reached = reached.replace(definition, structs.taken_by_address(definition))
     users = {each.symbol for each in functions_of(module)}
     text = _with_arrays_unrolled(_inlinable(with_checks(reached, users, index_of(module)), entry))
 

@@ -13,7 +13,9 @@ from asmvm.plugin import Device, Fault, HostProgram, Launch, Location, Source
 from asmvm_cpp.host import stubs
 
 Kind = enum.IntEnum(
-    "Kind", "ALLOCATE FREE WRITE READ COPY FILL KERNEL POINTER VALUE LAUNCH WAIT FOLLOW CORES", start=0
+    "Kind",
+    "ALLOCATE FREE WRITE READ COPY FILL KERNEL POINTER VALUE LAUNCH WAIT FOLLOW CORES CAPACITY",
+    start=0,
 )
 _HEAD = struct.Struct("=7Q")
 _WORD = struct.Struct("=Q")
@@ -118,6 +120,10 @@ class _Server:
                 device.wait(a, b)
             case Kind.CORES:
                 return _WORD.pack(self._program.arch.cores or 1)
+            case Kind.CAPACITY:
+                if (space := self._program.arch.space(name := data.decode(errors="replace"))) is None:
+                    raise Fault("not-modelled", f"the size of {name.upper()} is not modelled")
+                return _WORD.pack(space.size)
             case _:
                 raise Fault("input", "the program wrote to the pipe that connects it to asmvm")
         return _WORD.pack(0 if is_done else _INVALID_PARAMETER)

@@ -5,8 +5,11 @@
 #include <asmvm/ascendc/copies.h>
 #include <asmvm/ascendc/cube.h>
 #include <asmvm/ascendc/irregular.h>
+#include <asmvm/ascendc/printing.h>
 #include <asmvm/ascendc/queues.h>
 #include <asmvm/ascendc/registers.h>
+#include <asmvm/ascendc/scalars.h>
 #include <asmvm/ascendc/sync.h>
 #include <asmvm/ascendc/system.h>
+#include <asmvm/ascendc/tiling.h>
 #include <asmvm/ascendc/vectors.h>

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from asmvm.plugin import Architecture, Source, Translation, Untranslatable
 from asmvm_cpp.ir.debug import DebugInfo
 from asmvm_cpp.ir.parser import parse_function
-from asmvm_cpp.lowering import control, floats, memory, output, scalars
+from asmvm_cpp.lowering import control, floats, memory, output, saturation, scalars
 from asmvm_cpp.lowering.state import Lowering, Program
 
 
@@ -22,6 +22,7 @@ def lower(
     arch: Architecture,
     read: Callable[[str], Source],
     settings: Sequence[str] = (),
+    vector_cores: int = 2,
 ) -> Translation:
     """`builds` has one for each kind of core, or one for all under `None`. `settings` are directives."""
     program = Program(arch, read)
@@ -35,7 +36,9 @@ def lower(
         core.rules |= scalars.RULES | floats.RULES
     memory.prepare(cores)
     for core in cores:
+        core.rules |= saturation.rules(core)
         control.lower_function(core)
     if program.faults:
         raise Untranslatable(*sorted(program.faults.values(), key=lambda fault: fault.line))
-    return Translation(output.lines(program, cores), program.notes, program.helps, program.names.shown)
+    lines = output.lines(program, cores, vector_cores)
+    return Translation(lines, program.notes, program.helps, program.names.shown, records=program.records)

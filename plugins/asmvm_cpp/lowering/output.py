@@ -14,7 +14,7 @@ _INDENT = "    "
 _REGISTERS_A_LINE = 8
 
 
-def lines(program: Program, cores: Sequence[Lowering]) -> list[Line]:
+def lines(program: Program, cores: Sequence[Lowering], vector_cores: int) -> list[Line]:
     start = cores[0].start
     # The code goes first, as writing a line late may add a declaration.
     codes = [list(core.code.entries()) for core in cores]
@@ -23,7 +23,8 @@ def lines(program: Program, cores: Sequence[Lowering]) -> list[Line]:
     read = _words_read([*entries, *(entry for body in bodies for entry in body)])
     unread = {register for core in cores for register in core.registers} - read
     for core, body in zip(cores, bodies, strict=True):
-        entries += [Entry(f".core {core.kind}", core.start)] if core.kind else []
+        count = ", 1" * (core.kind == "vector" and len(cores) > 1 and vector_cores == 1)
+        entries += [Entry(f".core {core.kind}{count}", core.start)] if core.kind else []
         entries += [Entry(text, core.start) for text in _registers(core, read)]
         entries += [entry for entry in body if entry.assigns not in unread]
     operands = {operand for entry in entries for operand in entry.variables.values()}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from typing import Any
 
 from asmvm.plugin import Architecture, Diagnostic, Fault, Location, Source
 from asmvm_cpp.ir.debug import DebugInfo, Node
@@ -29,6 +30,8 @@ class Program:
         """They come before the code of any core."""
         self.notes: list[str] = []
         self.helps: dict[str, str] = {}
+        self.records: dict[str, Any] = {}
+        """The numpy type of each buffer that holds a struct."""
         self.faults: dict[tuple[Location, str], Diagnostic] = {}
 
 

@@ -34,6 +34,12 @@ typedef enum aclrtMemcpyKind {
 } aclrtMemcpyKind;
 
 typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
+typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL } aclrtLastErrLevel;
+typedef enum aclrtDevAttr {
+    ACL_DEV_ATTR_AICORE_CORE_NUM = 101,
+    ACL_DEV_ATTR_CUBE_CORE_NUM = 102,
+    ACL_DEV_ATTR_VECTOR_CORE_NUM = 201,
+} aclrtDevAttr;
 
 #ifndef ASMVM_HOST
 #define ASMVM_LINKAGE
@@ -89,6 +95,8 @@ inline aclError fill(void* to, Word room, int value, Word size, void* stream, Pl
 inline aclError aclInit(const char*) { return ACL_SUCCESS; }
 inline aclError aclFinalize() { return ACL_SUCCESS; }
 inline const char* aclGetRecentErrMsg() { return nullptr; }
+// asmvm reports the faults of a launch itself.
+inline aclError aclrtGetLastError(aclrtLastErrLevel) { return ACL_SUCCESS; }
 inline aclError aclrtSetDevice(int32_t device) { return device < 0 ? ACL_ERROR_INVALID_PARAM : ACL_SUCCESS; }
 inline aclError aclrtResetDevice(int32_t) { return ACL_SUCCESS; }
 inline aclError aclrtGetDevice(int32_t* device) { return *device = 0, ACL_SUCCESS; }
@@ -100,6 +108,11 @@ inline aclError aclrtDestroyEvent(aclrtEvent) { return ACL_SUCCESS; }
 
 inline float aclFloat16ToFloat(aclFloat16 bits) { return __builtin_bit_cast(_Float16, bits); }
 inline aclFloat16 aclFloatToFloat16(float value) { return __builtin_bit_cast(aclFloat16, _Float16(value)); }
+
+ASMVM_LINKAGE aclError aclrtGetDeviceInfo(uint32_t, aclrtDevAttr attribute, int64_t* value) ASMVM_RUNTIME({
+    *value = asmvm_host::call(asmvm_host::Cores, {}) * (attribute == ACL_DEV_ATTR_VECTOR_CORE_NUM ? 2 : 1);
+    return ACL_SUCCESS;
+})
 
 ASMVM_LINKAGE aclError aclrtCreateContext(aclrtContext* context, int32_t)
     ASMVM_RUNTIME({ return *context = asmvm_host::new_handle(), ACL_SUCCESS; })

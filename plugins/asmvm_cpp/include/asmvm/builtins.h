@@ -40,7 +40,8 @@ ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, lo
                                 long long s4);
 // An address in global or on-chip memory: one element, or where an instruction starts.
 ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
-// Consecutive elements that an intrinsic writes or reads through a pointer into the memory `space`, which may be "gm".
+// Consecutive elements that an intrinsic writes or reads through a pointer into the memory `space`, which may be "gm",
+// or "" for any.
 ASMVM_BUILTIN void asmvm_destination(const volatile void* start, const char* space, const char* type, long long count);
 ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, const char* type, long long count);
 
@@ -50,6 +51,8 @@ ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long lon
 ASMVM_BUILTIN __attribute__((const)) long long asmvm_core_value(const char* name);
 // Within a kernel's own body, how many cores of each kind a block has. Both are constant. The optimiser drops the call.
 extern "C" __attribute__((const, nothrow)) int asmvm_cores(int cubes, int vectors);
+// Whether the 16-bit float results of later instructions saturate.
+ASMVM_BUILTIN void asmvm_saturate(bool on);
 ASMVM_BUILTIN void asmvm_assert(bool holds, const char* reason);
 // An error at this line, if the entry reaches it.
 ASMVM_BUILTIN void asmvm_not_modelled(const char* what);

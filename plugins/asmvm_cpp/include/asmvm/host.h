@@ -28,7 +28,7 @@ namespace asmvm_host {
 
 using Word = unsigned long long;
 
-enum Request : Word { Allocate, Free, Write, Read, Copy, Fill, Kernel, Pointer, Value, Launch, Wait, Follow, Cores };
+enum Request : Word { Allocate, Free, Write, Read, Copy, Fill, Kernel, Pointer, Value, Launch, Wait, Follow, Cores, Capacity };
 
 // As a default argument, it is the place of the call.
 struct Place {

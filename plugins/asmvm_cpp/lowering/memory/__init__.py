@@ -7,7 +7,7 @@ from functools import partial
 from asmvm.plugin import Fault
 from asmvm_cpp.ir.model import Constant, Instruction
 from asmvm_cpp.lowering import terms
-from asmvm_cpp.lowering.memory import parameters
+from asmvm_cpp.lowering.memory import parameters, printing
 from asmvm_cpp.lowering.memory.accesses import Accesses
 from asmvm_cpp.lowering.memory.addresses import Addresses
 from asmvm_cpp.lowering.memory.parameters import Buffer
@@ -44,6 +44,8 @@ def prepare(cores: Sequence[Lowering]) -> None:
             "asmvm_on_chip": lambda core, call: core.define(call, core.term(call.operands[1])),
             "asmvm_core_value": partial(_core_value, points_to),
             "asmvm_assert": partial(_require, points_to),
+            "@printf": partial(printing.lower_printf, points_to),
+            "@__assert_fail": partial(printing.lower_failed_assertion, points_to),
             "asmvm_not_modelled": partial(_refuse, points_to),
             "asmvm_launch": partial(_launch, is_first_core=core is cores[0]),
         }
@@ -70,7 +72,7 @@ def _core_value(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
 def _require(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
     holds, reason = call.operands
     if core.constant(holds) != 1:
-        text = json.dumps(points_to.text(reason), ensure_ascii=False)
+        text = printing.quoted(points_to.text(reason))
         core.emit(f"ASSERT {terms.bare(core.term(holds))}, {text}")
 
 

@@ -4,16 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from asmvm.plugin import Fault
+from asmvm_cpp.compiler.structs import SUFFIX
 from asmvm_cpp.ir.debug import Node
 from asmvm_cpp.ir.model import Argument, Instruction, Type, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Place
+from asmvm_cpp.lowering.memory.records import element_type, record_of
 from asmvm_cpp.lowering.memory.targets import PointsTo
 from asmvm_cpp.lowering.state import Lowering
-
-_UNSIGNED = ("DW_ATE_unsigned", "DW_ATE_unsigned_char", "DW_ATE_boolean", "DW_ATE_UTF")
-_FLOATS = {"float": "f32", "_Float16": "f16", "__bf16": "bf16"}
-_SMALL_FLOATS = {"float8_e4m3_t": "f8e4m3", "float8_e5m2_t": "f8e5m2"}
 
 
 def bytes_of(dtype: str) -> int:
@@ -67,19 +65,21 @@ def declare(builds: Sequence[tuple[Lowering, PointsTo]]) -> list[Buffer | str]:
         raise terms.not_modelled("a kernel whose parameters differ between the cube and the vector cores")
     described = {node.text("name"): node for node in core.debug.parameters(core.function.debug).values()}
     wanted = [
-        f"arg{n}" if each.name.isdigit() else each.name.replace(".coerce", "")
+        f"arg{n}" if each.name.isdigit() else each.name.removesuffix(SUFFIX).replace(".coerce", "")
         for n, each in enumerate(arguments)
     ]
     names = [core.names.claim(name) for name in wanted]
     declared: list[Buffer | str] = []
     for position, (argument, name) in enumerate(zip(arguments, names, strict=True)):
-        node = described.get(argument.name)
+        node = described.get(argument.name.removesuffix(SUFFIX))
         copies = [(other.function.arguments[position], other, found) for other, found in builds]
         is_used = any(_is_used(each, other) for each, other, _ in copies)
         declared.append("0")
         with core.at(core.origins.declaration(node) if node else core.start):
             kind = node and (written := node.child("type")) and written.unqualified()
-            if argument.type.kind == "ptr":
+            if argument.name.endswith(SUFFIX):
+                declared[-1] = _declare_struct(core, name, kind, is_used=is_used)
+            elif argument.type.kind == "ptr":
                 uses = [use for each, other, found in copies for use in _uses(each, other, found)]
                 declared[-1] = _declare_buffer(core, name, kind, uses, is_used=is_used)
             else:
@@ -136,13 +136,15 @@ def _declare_buffer(
 ) -> Buffer:
     """Its type is the pointer's, unless the kernel casts that away. Then any array will do."""
     pointee = kind and kind.child("baseType")
-    written = _described_dtype(pointee and pointee.unqualified())
+    written = element_type(pointee and pointee.unqualified())
     tensors = {use.dtype for use in uses if use.is_tensor}
     is_untyped = written in (None, "u8", "i8") or any(each != written for each in tensors)
     seen = tensors or {use.dtype for use in uses}
     dtype = written or "u8"
     if is_untyped and len(seen) == 1 and (tensors or not is_same_bits(min(seen), dtype)):
         (dtype,) = seen
+    if (record := record_of(pointee and pointee.unqualified())) is not None:
+        core.program.records[name] = record
     length = core.names.claim(f"{name.upper()}_LENGTH")
     options = ", signal" * any(use.polls for use in uses) + ", guess" + ", untyped" * is_untyped
     core.emit(f".const {length} = 1", core.program.declarations)
@@ -152,27 +154,26 @@ def _declare_buffer(
     return Buffer(name, dtype)
 
 
+def _declare_struct(core: Lowering, name: str, kind: Node | None, *, is_used: bool) -> Buffer:
+    """One that is passed by value is a buffer of its bytes."""
+    if (record := record_of(kind)) is not None:
+        core.program.records[name] = record
+    length = core.names.claim(f"{name.upper()}_LENGTH")
+    core.emit(f".const {length} = 1", core.program.declarations)
+    core.emit(
+        f".in {name} u8[{length}]{'' if is_used else ' = 0'}, guess, untyped", core.program.declarations
+    )
+    return Buffer(name, "u8")
+
+
 def _declare_scalar(core: Lowering, name: str, type_: Type, kind: Node | None, *, is_used: bool) -> str:
     if not is_used and (type_.name == "double" or not type_.is_scalar):
         core.emit(f".param {name} f32 = 0", core.program.declarations)
         return "0"
-    dtype, written = dtype_of(type_), _described_dtype(kind)
+    dtype, written = dtype_of(type_), element_type(kind)
     if written and is_same_bits(written, dtype):
         dtype = written
     core.emit(f".param {name} {dtype} = {'1, guess' if is_used else 0}", core.program.declarations)
     if type_.bits == 1:
         return terms.binary(name, "!=", 0)
     return terms.wrapped(name, type_.bits) if dtype[0] == "u" else name
-
-
-def _described_dtype(kind: Node | None) -> str | None:
-    """The element type that a type of C++ is, if it is one."""
-    if kind and kind.text("tag") == "DW_TAG_enumeration_type":
-        base = kind.child("baseType")
-        kind = base and base.unqualified()
-    if kind is None or kind.kind != "DIBasicType":
-        return _SMALL_FLOATS.get(kind.text("name")) if kind else None
-    encoding, bits = kind.text("encoding"), kind.number("size")
-    if encoding == "DW_ATE_float" or bits not in (8, 16, 32, 64):
-        return _FLOATS.get(kind.text("name"))
-    return f"{'u' if encoding in _UNSIGNED else 'i'}{bits}"

@@ -119,6 +119,7 @@ class Rows:
     def _run(self, call: Instruction, place: Place) -> str:
         space, dtype = map(self._points_to.text, call.operands[1:3])
         count = self._core.term(call.operands[3])
+        space = space or (place.target.space if isinstance(place.target, OnChip) else "gm")
         if space == "gm" and place.target in self._buffers:
             return self._buffers[place.target].view(self._core, place, dtype, [count])
         if space != "gm" and place.target == ANY_UB:

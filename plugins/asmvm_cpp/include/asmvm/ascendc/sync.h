@@ -72,13 +72,64 @@ template <uint8_t Mode = 0, pipe_t Pipe = PIPE_S>
 ASMVM_INLINE void CrossCoreWaitFlag(uint16_t id) {
     if constexpr (!asmvm::has_vector_registers) wait_flag_dev(id);
     else if constexpr (Mode == asmvm::CUBE_AND_ONE_VECTOR) wait_intra_block(Pipe, id);
-    else wait_flag_dev(Pipe, id);
+    else if constexpr (asmvm::has_pipe(Pipe)) wait_flag_dev(Pipe, id);
 }
 
-template <bool VectorsOnly = true>
+struct SyncAllConfig {
+    pipe_t triggerPipe, waitPipe;
+};
+inline constexpr SyncAllConfig DEFAULT_SYNC_ALL_CONFIG = {PIPE_ALL, PIPE_ALL};
+
+template <bool VectorsOnly = true, const SyncAllConfig& Config = DEFAULT_SYNC_ALL_CONFIG>
 ASMVM_INLINE void SyncAll() {
-    if constexpr (!VectorsOnly) asmvm::instruction("SYNCALL");
-    else asmvm::on_vector("SYNCALL", asmvm::option("cores", "alike"));
+    constexpr pipe_t trigger = Config.triggerPipe, waiter = Config.waitPipe;
+    if constexpr (!VectorsOnly) {
+        asmvm::instruction("SYNCALL");
+    } else if constexpr (trigger == PIPE_ALL && waiter == PIPE_ALL) {
+        asmvm::on_vector("SYNCALL", asmvm::option("cores", "alike"));
+    } else if constexpr (asmvm::ON_VECTOR) {
+        constexpr int ALL_BLOCKS = 0, VECTORS_MEET = 14;
+        PipeBarrier<trigger>();
+        CrossCoreSetFlag<ALL_BLOCKS, trigger == PIPE_ALL ? PIPE_MTE3 : trigger>(VECTORS_MEET);
+        CrossCoreWaitFlag<ALL_BLOCKS, waiter == PIPE_ALL ? PIPE_S : waiter>(VECTORS_MEET);
+    }
 }
+
+// These act only where the vendor's tools fuse several kernels into one.
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX>
+ASMVM_INLINE void SetNextTaskStart() {}
+ASMVM_INLINE void WaitPreTaskEnd() {}
+ASMVM_INLINE void SetSyncBaseAddr(uint64_t) {}
+
+template <int Count = 1>
+ASMVM_INLINE void Nop() {
+    if constexpr (asmvm::has_vector_registers && Count > 0) PipeBarrier<PIPE_ALL>();
+}
+
+using MutexID = uint8_t;
+constexpr MutexID MAX_MUTEXID = 27;
+
+// On 2201 the library's do nothing.
+class Mutex {
+public:
+    template <pipe_t Pipe>
+    static ASMVM_INLINE void Lock(MutexID id) {
+        if constexpr (asmvm::has_vector_registers && asmvm::has_pipe(Pipe)) get_buf(Pipe, id);
+    }
+    template <pipe_t Pipe>
+    static ASMVM_INLINE void Unlock(MutexID id) {
+        if constexpr (asmvm::has_vector_registers && asmvm::has_pipe(Pipe)) rls_buf(Pipe, id);
+    }
+
+    static inline uint32_t allocated = 0;
+};
+
+ASMVM_INLINE MutexID AllocMutexID() {
+    const MutexID id = __builtin_ctz(~Mutex::allocated);
+    asmvm_assert(id <= MAX_MUTEXID, "all 28 mutex ids are allocated");
+    Mutex::allocated |= 1u << id;
+    return id;
+}
+ASMVM_INLINE void ReleaseMutexID(MutexID id) { Mutex::allocated &= ~(1u << id); }
 
 }  // namespace AscendC

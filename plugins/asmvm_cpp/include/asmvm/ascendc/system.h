@@ -1,4 +1,4 @@
-// The kinds of core, a core's place in the launch, and its cache.
+// The kinds of core, a core's place in the launch, its cache and its control register.
 #pragma once
 
 #include <asmvm/ascendc/tensors.h>
@@ -34,6 +34,26 @@ constexpr int32_t g_coreType = asmvm::ON_CUBE == asmvm::ON_VECTOR ? AscendC::MIX
 
 namespace AscendC {
 
+constexpr uint32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256, MAX_REPEAT_TIMES = 255;
+constexpr int32_t BLOCK_CUBE = 16, DEFAULT_C0_SIZE = 32, DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint32_t TOTAL_UB_SIZE = (asmvm::has_vector_registers ? 248 : 192) * 1024;
+constexpr uint32_t TOTAL_L0C_SIZE = (asmvm::has_vector_registers ? 256 : 128) * 1024;
+
+constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
+constexpr uint32_t GetUBSizeInBytes() { return asmvm::has_vector_registers ? TOTAL_UB_SIZE : 0; }
+constexpr uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
+constexpr uint32_t GetVecLen() { return asmvm::has_vector_registers ? VECTOR_REG_WIDTH : 0; }
+ASMVM_INLINE int64_t GetSystemCycle() { return get_sys_cnt(); }
+ASMVM_INLINE int64_t GetProgramCounter() { return 0; }
+ASMVM_INLINE void Trap() { trap(); }
+
+enum class EngineType : int32_t { AIC = 1, AIV };
+
+template <EngineType Engine, auto Function, class... Arguments>
+ASMVM_INLINE void Async(Arguments... arguments) {
+    if constexpr (Engine == EngineType::AIC ? asmvm::ON_CUBE : asmvm::ON_VECTOR) Function(arguments...);
+}
+
 ASMVM_INLINE int64_t GetBlockNum() { return get_block_num(); }
 ASMVM_INLINE int64_t GetSubBlockIdx() { return asmvm::ON_VECTOR ? get_subblockid() : 0; }
 ASMVM_INLINE int64_t GetSubBlockNum() { return asmvm::ON_VECTOR ? get_subblockdim() : 1; }
@@ -55,5 +75,53 @@ enum class DcciDst : uint64_t { CACHELINE_ALL, CACHELINE_UB, CACHELINE_OUT, CACH
 
 template <class T, CacheLine Scope, DcciDst Level = DcciDst::CACHELINE_ALL>
 ASMVM_INLINE void DataCacheCleanAndInvalid(const GlobalTensor<T>& tensor) { dcci(tensor.GetPhyAddr(), int(Scope), int(Level)); }
+
+template <class T>
+ASMVM_INLINE T ReadGmByPassDCache(T* address) { return ld_dev(address, 0); }
+template <class T>
+ASMVM_INLINE void WriteGmByPassDCache(T* address, T value) { st_dev(value, address, 0); }
+
+// Loading the line early is what a later stale read would show.
+template <class Offset>
+ASMVM_INLINE void DataCachePreload(const GlobalTensor<uint64_t>& tensor, Offset bytes) {
+    reinterpret_cast<const volatile uint8_t*>(tensor.GetPhyAddr())[bytes];
+}
+ASMVM_INLINE void ICachePreLoad(int64_t) {}
+ASMVM_INLINE int64_t GetICachePreloadStatus() { return get_icache_prl_st(); }
+
+}  // namespace AscendC
+
+namespace asmvm {
+
+// Bits of the register CTRL: that floats overflow to infinity, and that no instruction has a saturation of its own.
+constexpr int UNSATURATED_BIT = 48, GLOBAL_SATURATION_BIT = 60;
+constexpr uint64_t CONTROL_AT_RESET = 1ULL << GLOBAL_SATURATION_BIT;
+
+ASMVM_INLINE uint64_t& control_register() {
+    static uint64_t bits = CONTROL_AT_RESET | 1ULL << UNSATURATED_BIT;
+    return bits;
+}
+
+}  // namespace asmvm
+
+namespace AscendC {
+
+template <int8_t First, int8_t Last>
+ASMVM_INLINE int64_t GetCtrlSpr() {
+    if (First < 45) asmvm_not_modelled("reading the atomic mode from CTRL");
+    return asmvm::control_register() >> First & ((2ULL << (Last - First)) - 1);
+}
+
+template <int8_t First, int8_t Last>
+ASMVM_INLINE void SetCtrlSpr(int64_t value) {
+    static_assert(First == Last || First < 45, "only the atomic mode of CTRL has several bits");
+    static_assert(asmvm::has_vector_registers || First == asmvm::UNSATURATED_BIT, "2201 has only bit 48 of CTRL");
+    if (First == asmvm::UNSATURATED_BIT) asmvm_saturate(!value);
+    else if (First < 45 || (First != asmvm::GLOBAL_SATURATION_BIT && value)) asmvm_not_modelled("setting this bit of CTRL");
+    asmvm::control_register() = (asmvm::control_register() & ~(1ULL << First)) | uint64_t(value & 1) << First;
+}
+
+template <int8_t First, int8_t Last>
+ASMVM_INLINE void ResetCtrlSpr() { SetCtrlSpr<First, Last>(asmvm::CONTROL_AT_RESET >> First & 1); }
 
 }  // namespace AscendC

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <asmvm/ascendc/printing.h>
