@@ -17,7 +17,6 @@ from asmvm.hardware.cores import UNDEFINED_BYTE
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.model.dtypes import Array, DType, Number
 from asmvm.model.expressions import Const, Variable
-from asmvm.model.front_ends import Translated
 from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import Buffer, Constant, Parameter, Symbol
 from asmvm.program.results import BadCall
@@ -79,9 +78,8 @@ def as_numpy(value: Any) -> Array:
 def _as_array(program: Program, buffer: Buffer, value: Any) -> Array:
     dtype = buffer.dtype
     if buffer.is_untyped and records.is_record(value):
-        layouts = program.source.records if isinstance(program.source, Translated) else {}
         try:
-            value = records.bytes_of(buffer.name, value, layouts.get(buffer.name))
+            value = records.bytes_of(buffer.name, value, program.records.get(buffer.name))
         except Fault as fault:
             raise BadCall([fault.located(buffer.location)]) from None
     try:

@@ -29,7 +29,8 @@ def bytes_of(name: str, value: Any, layout: np.dtype[Any] | None) -> Array:
 
 def _fill(target: Array, value: Any, name: str) -> None:
     if target.dtype.names is None:
-        return _fill_numbers(target, value, name)
+        _fill_numbers(target, value, name)
+        return
     members = target.dtype.names
     takes = f"it has {wording.listing(f'`{each}`' for each in members)}"
     if not is_record(value):

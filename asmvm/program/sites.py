@@ -17,9 +17,10 @@ from asmvm.model.plans import Plan
 from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
 from asmvm.program.arguments import Argument
 from asmvm.program.namespace import Namespace
+from asmvm.program.templates import Template
 from asmvm.support.state import Cache
 
-SYNC_MODES = ("manual", "ascendc", "auto")from asmvm.program.templates import Template
+SYNC_MODES = ("manual", "ascendc", "auto")
 
 CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
 """The names of the first variables."""
@@ -190,6 +191,8 @@ class Program:
     """The overrides that have met their `.const`."""
     waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
     """Faults of the text that a run reports, since its caller may waive them."""
+    records: Mapping[str, Any] = field(default_factory=dict)
+    """The structured numpy type of each buffer that a front end knows to hold a struct."""
     assumptions: list[str] = field(default_factory=list)
 
     def fills(self, space: Space) -> list[tuple[slice, Any]]:

@@ -72,6 +72,9 @@ class _QueueEnd:
         if len(self.core.block.cores) == 1:
             message = f"queue `{name}` has no core at its other end"
             raise Fault("operand", message, help="write both `.core cube` and `.core vector`", at=name)
+        if len(self.core.block.cores) == 2:
+            message = "a queue in a block with one vector core is not modelled"
+            raise Fault("not-modelled", message, help="give the block both, or use cross-core flags", at=name)
         if self.core.kind != kind:
             message = f"`{name}` is {self.queue.direction}, so only a {kind} core can {mnemonic} it"
             raise Fault("operand", message, help=f"move this line to `.core {kind}`", at=name)

@@ -125,7 +125,7 @@ def check_receivers(target: Target, dst: Reference, src: Reference, to: str) -> 
     if not isinstance(dst, Tile) or (src.space, dst.space) != (source, "ub"):
         message = f"only a copy from {source.upper()} to UB chooses among the vector cores"
         raise Fault("operand", message, help="drop `to`", at="to", certain=True)
-    if len(target.cores) == 1 or dst.owner.space.core is None:
+    if target.cores.count("vector") < 2 or dst.owner.space.core is None:
         raise Fault(
             "operand",
             f"`{dst.name}` cannot go to a second vector core, since none has a UB within reach",

@@ -1,6 +1,5 @@
 """Lowers what has to do with memory: parameters, pointers, tiles, and the builtins that the headers call."""
 
-import json
 from collections.abc import Sequence
 from functools import partial
 

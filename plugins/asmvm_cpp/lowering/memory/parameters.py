@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from asmvm.plugin import Fault
 from asmvm_cpp.compiler.structs import SUFFIX
 from asmvm_cpp.ir.debug import Node
-from asmvm_cpp.ir.model import Argument, Instruction, Type, Value
+from asmvm_cpp.ir.model import Argument, Block, Instruction, Type, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Place
 from asmvm_cpp.lowering.memory.records import element_type, record_of
@@ -106,7 +106,8 @@ def _uses(argument: Argument, core: Lowering, points_to: PointsTo) -> Iterator[_
     for each in core.function.instructions():
         try:
             if each.opcode == "load" and reaches(each.operands[0]):
-                yield _Use(dtype_of(each.type), polls="volatile" in each.flags and _steers_its_loop(each))
+                is_fresh = "volatile" in each.flags or _only_rereads(each, points_to)
+                yield _Use(dtype_of(each.type), polls=is_fresh and _steers_its_loop(each))
             elif each.opcode == "store" and reaches(each.operands[1]):
                 yield _Use(dtype_of(each.operands[0].type))
             elif each.callee == "asmvm_tensor" and reaches(each.operands[0]):
@@ -129,6 +130,23 @@ def _steers_its_loop(load: Instruction) -> bool:
     for block in reached:
         reached += [each for each in block.successors if each not in reached]
     return load.block in reached and any(each.opcode in ("br", "switch") for each in derived)
+
+
+def _only_rereads(load: Instruction, points_to: PointsTo) -> bool:
+    """Whether a load comes round again with nothing done meanwhile but a `DCCI`, and any `DSB`."""
+
+    def acts(block: Block) -> set[str]:
+        rows = [each.operands[0] for each in block.instructions if each.callee == "asmvm_begin"]
+        stores = {"ST" for each in block.instructions if each.opcode == "store"}
+        return stores | {text for each in rows for text in points_to.texts(each).values()} - {"DSB"}
+
+    assert load.block
+    reached = [(load.block, False)]
+    for block, has_dropped in reached:
+        if (done := acts(block)) <= {"DCCI"}:
+            steps = [(each, has_dropped or bool(done)) for each in block.successors]
+            reached += [each for each in steps if each not in reached]
+    return (load.block, True) in reached
 
 
 def _declare_buffer(
