@@ -98,6 +98,18 @@ class VectorRoutines:
 
 
 @dataclass(frozen=True)
+class CubeUnit:
+    """The unit behind LOAD3D, MMAD and FIXPIPE."""
+
+    hf32_bits: int = 11
+    """The bits of the fraction that HF32 keeps."""
+    needs_load3d_pitch: bool = False
+    """Whether LOAD3D takes the pitch of its result from a register, and never works it out."""
+    shifts_sums: bool = True
+    """Whether a quantisation word can shift an integer sum before it is scaled."""
+
+
+@dataclass(frozen=True)
 class CrossCoreFlags:
     modes: tuple[int, ...] = (0, 1, 2, 4)
     wait_stalls_issue: bool = False

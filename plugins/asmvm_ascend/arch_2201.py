@@ -1,7 +1,7 @@
 """2201: Atlas A2 and A3, whose vector unit computes from memory to memory."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import casts, costs, parts, routines
+from asmvm_ascend import casts, costs, cubes, parts, routines
 from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines, VectorUnit
 
@@ -82,14 +82,14 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths=parts.PATHS | parts.FIXPIPE_PATHS | parts.GM_L0_PATHS | parts.L1_OUTWARD_PATHS,
-    ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | cubes.OPS_OF_2201 | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     doubtful_fills=parts.DOUBTFUL_FILLS,
     compiler_edges=parts.SCALAR_EDGES | {("V", "V")},
     cores=24,
     costs=costs.OF_2201,
-    rules={".tile": WHOLE_FRACTALS},
+    rules={".tile": WHOLE_FRACTALS, **cubes.RULES_OF_2201},
     traits=(
         parts.NOT_MODELLED,
         CrossCoreFlags(modes=(0, 1, 2), wait_stalls_issue=True),

@@ -1,7 +1,7 @@
 """3510: Ascend 950, whose vector unit computes in registers."""
 
 from asmvm.plugin import Architecture, CoreKind, op_table
-from asmvm_ascend import casts, costs, parts, routines
+from asmvm_ascend import casts, costs, cubes, parts, routines
 from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
@@ -98,7 +98,7 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
-    ops=parts.SPLIT_CORE_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | cubes.OPS_OF_3510 | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),
@@ -107,11 +107,12 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,
-    rules={".tile": WHOLE_FRACTALS},
+    rules={".tile": WHOLE_FRACTALS, **cubes.RULES_OF_3510},
     traits=(
         parts.NOT_MODELLED,
         TileRoutines(style="register", casts=casts.TILE_OF_3510),
         VectorUnit(casts=casts.VECTOR_OF_3510),
+        cubes.UNIT_OF_3510,
         routines.COPIES_OF_3510,
         routines.VECTORS_OF_3510,
     ),

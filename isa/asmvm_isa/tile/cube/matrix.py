@@ -1,21 +1,13 @@
 """Matrix products on the cube unit."""
 
-from collections.abc import Callable, Sequence
-from typing import Annotated
-
-import numpy as np
-
 from asmvm.plugin import (
     BLOCK_BYTES,
     FRACTAL_ROWS,
-    Array,
-    DType,
     Fault,
     InstructionSet,
     OneOf,
     Region,
     Same,
-    Takes,
     Target,
     Tile,
     Within,
@@ -24,24 +16,23 @@ from asmvm.plugin import (
     measures,
 )
 from asmvm_isa.conditions import laid_out
-from asmvm_isa.dtypes import F16, F32, I32
 from asmvm_isa.libraries import register_routines, tile_routines
-from asmvm_isa.numeric import half
 from asmvm_isa.operands import nothing, style_of
 from asmvm_isa.tile.cube.fixpipe import Phase, with_unit_flag
 from asmvm_isa.tile.cube.fractal_rules import in_layout_of_memory
 from asmvm_isa.tile.cube.packing import is_compact, packed, pitch_clash, require_packed
-from asmvm_isa.traits import TileRoutines
+from asmvm_isa.tile.cube.products import (
+    Accumulator,
+    Bias,
+    Left,
+    Right,
+    check_types,
+    orders_itself,
+    product_kernel,
+    rows_and_columns,
+)
 
 instructions = InstructionSet("Matrix products")
-
-Left = Annotated[Tile, Takes("l0a")]
-Right = Annotated[Tile, Takes("l0b", typed=False)]
-Accumulator = Annotated[Tile, Takes("l0c", typed=False)]
-Bias = Annotated[Tile, Takes("bias", typed=False)]
-
-_SELF_ORDERING_FRACTALS = 10
-"""From this many fractals of result, the hardware orders a product with its neighbours."""
 
 _address = measures.Property(
     "address", lambda tile: tile.offset if tile.size or tile.is_address else None, is_declared=False
@@ -132,7 +123,7 @@ def _product(
     target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phase: Phase, *, is_vector: bool = False
 ) -> Work:
     starts = [] if start is None else [start]
-    _check_types(target, a, b, [c, *starts])
+    check_types(target, a, b, [c, *starts])
     depth, n = common_shape(b)
     m, k = (1, depth) if is_vector else common_shape(a)
     if not (m and k and n and c.size):
@@ -152,12 +143,12 @@ def _product(
         inputs.append(start.shaped(1, n))
     elif start is not None:
         inputs.append(_accumulator(target, start, m, n) if style_of(target) == "ideal" else result)
-    ordered = (m // FRACTAL_ROWS) * (n // FRACTAL_ROWS) >= _SELF_ORDERING_FRACTALS
+    ordered = orders_itself(m, n)
     work = Work(
-        _kernel(a.dtype, c.dtype, accumulates=bool(starts)),
+        product_kernel(a.dtype, c.dtype, accumulates=bool(starts)),
         inputs,
         [result],
-        _rows_and_columns,
+        rows_and_columns,
         barrier_before=ordered,
         barrier_after=ordered,
     )
@@ -217,30 +208,6 @@ def _accumulator(target: Target, c: Tile, m: int, n: int) -> Tile:
     return packed(c, m, n)
 
 
-def _check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> None:
-    both_f8 = all(tile.dtype.is_float and tile.dtype.size == 1 for tile in (a, b))
-    if a.dtype is not b.dtype and not both_f8:
-        raise Fault(
-            "operand",
-            f"`{a.name}` is {a.dtype} but `{b.name}` is {b.dtype}; {target.mnemonic} multiplies one type",
-            help="declare them alike",
-            at=b.name,
-            certain=True,
-        )
-    usual = F32 if a.dtype.is_float else I32
-    wanted = (target.arch.trait(TileRoutines).accumulators or {}).get(a.dtype.name, usual.name)
-    for tile in accumulators:
-        if tile.dtype.name != wanted:
-            raise Fault(
-                "operand",
-                f"on {target.arch.name}, products of {a.dtype} accumulate in {wanted}, "
-                f"but `{tile.name}` is {tile.dtype}",
-                help=f"declare `{tile.name}` as {wanted}",
-                at=tile.name,
-                certain=True,
-            )
-
-
 def _check_depth(a: Tile, b: Tile) -> None:
     # The chip takes the depth from `a` alone, so tiles that were declared to match always do.
     declared_to_match = a.capacity[1] == b.capacity[0] and not (a.is_window or b.is_window)
@@ -251,36 +218,3 @@ def _check_depth(a: Tile, b: Tile) -> None:
             help="a product takes [m, k] and [k, n]; make the two agree",
             at=b.name,
         )
-
-
-def _kernel(dtype: DType, accumulator: DType, accumulates: bool) -> Callable[..., None]:
-    # f64 is exact for 8- and 16-bit integers, and much faster than numpy's product of integers.
-    working = F32.numpy if dtype.is_float else np.dtype("f8" if dtype.size <= 2 else "i8")
-
-    def widened(values: Array) -> Array:
-        if dtype is not F16:
-            return values.astype(working, copy=False)
-        wide = np.empty(values.shape, working)
-        half.widen(values, wide)
-        return wide
-
-    def product(a: Array, b_transposed: Array) -> Array:
-        result: Array = widened(a) @ widened(b_transposed).T
-        return result if accumulator.is_float else result.astype(np.int64)
-
-    def overwrite(a: Array, b_transposed: Array, out: Array) -> None:
-        out[...] = product(a, b_transposed)
-
-    def accumulate(a: Array, b_transposed: Array, start: Array, out: Array) -> None:
-        np.add(start, product(a, b_transposed), out, casting="unsafe")
-
-    return accumulate if accumulates else overwrite
-
-
-def _rows_and_columns(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-    """An element of `a` spoils its row of the result, one of `b` its column, one of the start itself."""
-    a, b_transposed, *starts = undefined
-    spoiled: Array = np.logical_or.outer(a.any(axis=1), b_transposed.any(axis=1))
-    for start in starts:
-        spoiled |= start != 0
-    return spoiled

@@ -1,0 +1,152 @@
+"""The matrix product on flat addresses."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal, NamedTuple
+
+import numpy as np
+
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    FRACTAL_ROWS,
+    Array,
+    ControlRegister,
+    InstructionSet,
+    OneOf,
+    Region,
+    SetControl,
+    Target,
+    Tile,
+    Work,
+    measures,
+    when,
+)
+from asmvm_isa.conditions import given
+from asmvm_isa.cube.fractals import FRACTAL_BYTES, PHASES, UNIT_FLAG, axes, fields, sums
+from asmvm_isa.dtypes import F32
+from asmvm_isa.operands import nothing, round_up
+from asmvm_isa.tile.cube.fixpipe import with_unit_flag
+from asmvm_isa.tile.cube.products import (
+    Accumulator,
+    Bias,
+    Left,
+    Right,
+    check_types,
+    orders_itself,
+    product_kernel,
+    rows_and_columns,
+)
+from asmvm_isa.traits import CubeUnit
+
+instructions = InstructionSet("Matrix products on flat addresses")
+
+_F32_FRACTION_BITS = 23
+
+
+class Hf32(NamedTuple):
+    is_on: bool = False
+    ties_away: bool = False
+
+
+KeptHf32 = Annotated[Hf32, ControlRegister("the HF32 mode", Hf32())]
+
+
+@instructions.define("SET_HF32")
+def set_hf32(target: Target, mode: Literal["on", "off"], *, kept: KeptHf32) -> SetControl:
+    """Choose whether `MMAD` first rounds factors of f32 to HF32. A core starts with it off.
+
+    HF32 keeps 11 bits of the fraction, or 10 on 3510.
+    """
+    return SetControl(kept._replace(is_on=mode == "on"))
+
+
+@instructions.define("SET_HF32_ROUNDING")
+def set_hf32_rounding(target: Target, mode: Literal["rint", "round"], *, kept: KeptHf32) -> SetControl:
+    """Choose whether a tie in rounding to HF32 goes to even, as at the start, or away from zero."""
+    return SetControl(kept._replace(ties_away=mode == "round"))
+
+
+@instructions.define(
+    "MMAD",
+    pipe="M",
+    rules=[
+        fields(12, "m k n", help="split the product"),
+        fields(1, "accumulate gemv k_align"),
+        UNIT_FLAG,
+        *when(
+            given("bias"), OneOf(measures.value("accumulate"), (0,), why="a sum starts from one or the other")
+        ),
+    ],
+)
+def mmad(
+    target: Target,
+    c: Accumulator,
+    a: Left,
+    b: Right,
+    bias: Bias | None = None,
+    *,
+    m: int,
+    k: int,
+    n: int,
+    accumulate: int = 0,
+    unit_flag: int = 0,
+    gemv: int = 1,
+    k_align: int = 0,
+    hf32: KeptHf32,
+) -> Work:
+    """Compute `c = a @ b`, plus `bias` in every row, or plus `c` with `accumulate=1`.
+
+    Whatever was declared, each matrix is taken to be in the layout of its memory, packed to the fractals
+    that `m`, `k` and `n` cover. Whole fractals of `c` are written. With `k_align=1`, a row of f32 in L0A is
+    padded to 16 elements and not 8. If `m` is 1, `a` is `k` consecutive elements, unless `gemv=0`.
+
+    Types, the order of sums and the need for a barrier are as for `TMATMUL`. A `unit_flag` of 2 waits until
+    its part of L0C is empty, and 3 also marks it full for `FIXPIPE`.
+    """
+    check_types(target, a, b, [c] if bias is None else [c, bias])
+    if not (m and k and n):
+        return nothing()
+    rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
+    whole = sums(c, rows, columns, rows)
+    if m == 1 and gemv:
+        left, result = a.flat(k).reshaped(1, k), sums(c, 1, columns, rows)
+    else:
+        left, result = _factor(a, rows, k, bool(k_align)), whole
+    inputs = [left, _factor(b, columns, k)]
+    if bias is not None:
+        inputs.append(bias.flat(columns).reshaped(1, columns))
+    elif accumulate:
+        inputs.append(result)
+    multiply = product_kernel(a.dtype, c.dtype, accumulates=len(inputs) > 2)
+    bits = target.arch.trait(CubeUnit).hf32_bits if hf32.is_on and a.dtype is F32 else None
+
+    def kernel(*arrays: Array) -> None:
+        factors = [factor[:, :k] for factor in arrays[:2]]
+        if bits:
+            factors = [_shortened(factor, bits, hf32.ties_away) for factor in factors]
+        multiply(*factors, *arrays[2:])
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        return rows_and_columns([*(factor[:, :k] for factor in undefined[:2]), *undefined[2:]], values)
+
+    ordered = orders_itself(m, n)
+    work = Work(kernel, inputs, [result], flow, barrier_before=ordered, barrier_after=ordered)
+    return with_unit_flag(work, whole, PHASES[unit_flag], reads=False)
+
+
+def _factor(tile: Tile, lines: int, k: int, k_align: bool = False) -> Region:
+    """The rows of `a`, or the columns of `b`, to the end of their last fractal."""
+    size = tile.dtype.size
+    depth = round_up(k, BLOCK_BYTES // size)
+    if tile.owner.space.layout == "zz":
+        pitch = round_up(depth, FRACTAL_ROWS) if k_align else depth
+        down, across = axes(size, lines, depth, pitch * size * FRACTAL_ROWS, FRACTAL_BYTES)
+    else:
+        down, across = axes(size, lines, depth, FRACTAL_BYTES, lines * BLOCK_BYTES)
+    return tile.strided(down + across).reshaped(lines, depth)
+
+
+def _shortened(values: Array, fraction_bits: int, ties_away: bool) -> Array:
+    dropped = _F32_FRACTION_BITS - fraction_bits
+    bits = values.view(np.uint32)
+    half = (1 << dropped - 1) - 1 + (1 if ties_away else bits >> dropped & 1)
+    return np.where(np.isfinite(values), (bits + half >> dropped << dropped).view(np.float32), values)
