@@ -1,3 +1,6 @@
+// The cube core's calls.
 #pragma once
 
-#include <asmvm/ascendc/tensors.h>
+#include <asmvm/ascendc/cube/fixpipe.h>
+#include <asmvm/ascendc/cube/loads.h>
+#include <asmvm/ascendc/cube/mmad.h>

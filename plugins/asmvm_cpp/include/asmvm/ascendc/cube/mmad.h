@@ -1,0 +1,84 @@
+// Mmad, and the modes that it obeys.
+#pragma once
+
+#include <asmvm/ascendc/cube/loads.h>
+
+namespace AscendC {
+
+enum class HF32Mode { ENABLE, DISABLE };
+enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };
+
+struct MmadParams {
+    MmadParams() = default;
+    ASMVM_INLINE MmadParams(uint16_t m, uint16_t n, uint16_t k, bool accumulates, int32_t, bool, bool, bool)
+        : m(m), n(n), k(k), isBias(accumulates) {}
+    ASMVM_INLINE MmadParams(uint16_t m, uint16_t n, uint16_t k, uint8_t flag, bool from_bias, bool from_zero)
+        : m(m), n(n), k(k), unitFlag(flag), cmatrixSource(from_bias), cmatrixInitVal(from_zero) {}
+    uint16_t m = 0, n = 0, k = 0;
+    uint8_t unitFlag = 0;
+    bool isBias = false, cmatrixSource = false, cmatrixInitVal = true, kDirectionAlign = false, disableGemv = false;
+    // Only older chips heed these.
+    int32_t fmOffset = 0;
+    bool enSsparse = false, enWinogradA = false, enWinogradB = false;
+};
+
+}  // namespace AscendC
+
+namespace asmvm::cube {
+
+template <class C, class A, class B, class... Start>
+ASMVM_INLINE void multiply(const C& c, const A& a, const B& b, const AscendC::MmadParams& p, Start... start) {
+    on_cube("MMAD", at(c), at(a), at(b), start..., option("m", p.m), option("k", p.k), option("n", p.n),
+            option("unit_flag", p.unitFlag), option("gemv", !p.disableGemv), option("k_align", p.kDirectionAlign));
+}
+
+}  // namespace asmvm::cube
+
+namespace AscendC {
+
+// Without a tensor for it, a bias is read from the start of its memory.
+template <class T, class A, class B>
+ASMVM_INLINE void Mmad(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& p) {
+    using namespace asmvm;
+    const bool from_zero = p.cmatrixInitVal && !p.isBias;
+    if (p.cmatrixSource && !from_zero) cube::multiply(c, a, b, p, at(static_cast<T*>(asmvm_on_chip("bias", 0, 0))));
+    else cube::multiply(c, a, b, p, option("accumulate", !from_zero));
+}
+
+// `cmatrixInitVal` overrides the bias, and a bias in L0C stands for what `c` holds.
+template <class T, class A, class B, class Bias>
+ASMVM_INLINE void Mmad(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias,
+                       const MmadParams& p) {
+    using namespace asmvm;
+    const bool from_zero = p.cmatrixInitVal && !(has_vector_registers && p.isBias);
+    if (bias.memory() == Hardware::BIAS && !from_zero) cube::multiply(c, a, b, p, at(reinterpret_cast<T*>(bias.start)));
+    else cube::multiply(c, a, b, p, option("accumulate", !from_zero));
+}
+
+ASMVM_INLINE void SetHF32Mode(bool is_on) {
+    if (is_on) asmvm::on_cube("SET_HF32", "on");
+    else asmvm::on_cube("SET_HF32", "off");
+}
+
+// Despite the name NEAREST_ZERO, the tile library's tests expect this mode to send a tie away from zero.
+ASMVM_INLINE void SetHF32TransMode(bool ties_away) {
+    if (ties_away) asmvm::on_cube("SET_HF32_ROUNDING", "round");
+    else asmvm::on_cube("SET_HF32_ROUNDING", "rint");
+}
+
+ASMVM_INLINE void SetHF32Mode(HF32Mode mode) { SetHF32Mode(mode == HF32Mode::ENABLE); }
+ASMVM_INLINE void SetHF32TransMode(HF32TransMode mode) { SetHF32TransMode(mode == HF32TransMode::NEAREST_ZERO); }
+
+// The order in which a product finishes its fractals changes only the time that it takes.
+ASMVM_INLINE void SetMMRowMajor() {}
+ASMVM_INLINE void SetMMColumnMajor() {}
+ASMVM_INLINE void SetMMLayoutTransform(bool) {}
+
+#define ASMVM_LACKING(name) \
+    template <class... Named, class... Operands> \
+    ASMVM_INLINE void name(const Operands&...) { asmvm_not_modelled(#name); }
+ASMVM_LACKING(MmadMx) ASMVM_LACKING(BroadCastVecToMM) ASMVM_LACKING(LoadImageToLocal) ASMVM_LACKING(LoadDataUnzip)
+ASMVM_LACKING(LoadUnzipIndex) ASMVM_LACKING(SetFixPipeClipRelu) ASMVM_LACKING(SetFixPipeAddr)
+#undef ASMVM_LACKING
+
+}  // namespace AscendC
