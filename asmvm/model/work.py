@@ -23,6 +23,8 @@ class Handshake(NamedTuple):
     needs_full: bool
     """The work waits until the bits of `region` are full, or else until they are empty."""
     flips: bool
+    waits: bool = True
+    """If not, it flips the bits to the same end whatever they were."""
 
 
 class Stackable:

@@ -8,7 +8,7 @@ _COMMON_OPS = op_table(
     {
         "any": """
             SET_LOAD3D_MAP SET_LOAD3D_PADDING SET_LOAD3D_REPEAT SET_HF32 SET_HF32_ROUNDING SET_FIX_QUANT
-            SET_FIX_TABLE SET_FIX_MATRICES
+            SET_FIX_TABLE SET_FIX_MATRICES CLEAR_UNIT_FLAGS
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32": "LOAD2D",
         "f16 bf16 f32 i8 u8 i32 u32": "LOAD2D_TRANSPOSE",

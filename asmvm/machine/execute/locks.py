@@ -68,7 +68,8 @@ class Gate:
         self.granules = np.unique(handshake.region.element_offsets() // handshake.granule).tolist()
 
     def attempt(self, perform: Callable[[], object]) -> bool:
-        tokens = self.bits.tokens(self.granules, self.handshake.needs_full, self.pipe)
+        awaited = self.granules if self.handshake.waits else []
+        tokens = self.bits.tokens(awaited, self.handshake.needs_full, self.pipe)
         if tokens is None:
             return False
         for token in tokens:

@@ -14,6 +14,7 @@ from asmvm.plugin import (
     ControlRegister,
     DType,
     Fault,
+    Handshake,
     InstructionSet,
     MultipleOf,
     OneOf,
@@ -37,8 +38,9 @@ from asmvm_isa.dtypes import U64
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.quantization import quantizer
 from asmvm_isa.operands import assign, nothing, round_up
-from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, sent_to, with_unit_flag
+from asmvm_isa.tile.cube.fixpipe import UNIT_FLAG_BYTES, Receiver, check_receivers, sent_to, with_unit_flag
 from asmvm_isa.traits import CubeUnit
+from asmvm_isa.vector.copy_modes import KeptAtomic, atomically
 
 instructions = InstructionSet("Copies out of L0C")
 
@@ -149,6 +151,7 @@ def fixpipe(
     to: Receiver = "vector0",
     split: Literal["none", "rows", "cols"] = "none",
     kept: Kept,
+    atomic: KeptAtomic,
 ) -> Work:
     """Copy `m` rows and `n` columns of sums out of L0C, whatever the layouts and valid shapes.
 
@@ -158,14 +161,14 @@ def fixpipe(
 
     `relu=1` first makes negative sums 0. Then f32 is rounded to the type of `dst`, or the sums are quantised:
     by the word of `SET_FIX_QUANT` with `quant=scalar`, or by a word of `table` for each column with
-    `quant=vector`. A quantised result saturates.
+    `quant=vector`. A quantised result saturates. A store to global memory obeys `SET_ATOMIC`.
 
     A `unit_flag` of 2 waits until `MMAD` has marked its part of L0C full, and 3 also marks it empty. In UB,
     the result lands in the vector core that `to` names, or each gets a half by `split`.
     """
     check_receivers(target, dst, src, to if split == "none" else "vector1")
-    if src.offset % _LINE_BYTES:
-        raise misalignment(src.owner, src.offset, f"`{src.name}`", _LINE_BYTES)
+    if fault := misalignment(src.owner, src.offset, f"`{src.name}`", _LINE_BYTES):
+        raise fault
     matrices = 1 if layout == "nz" else kept.matrices
     if not (m and n and matrices):
         return nothing()
@@ -194,6 +197,15 @@ def fixpipe(
         work.twin = sent_to(replace(work, inputs=[second]), "vector1")
     if unit_flag:
         with_unit_flag(work, source(round_up(m, FRACTAL_ROWS), n), PHASES[unit_flag], reads=True)
+    return work if isinstance(dst, Tile) else atomically(target, work, atomic)
+
+
+@instructions.define("CLEAR_UNIT_FLAGS", pipe="FIX")
+def clear_unit_flags(target: Target, c: Annotated[Tile, Takes("l0c", typed=False)]) -> Work:
+    """Mark the bytes of `c` empty, as after a product of which `FIXPIPE` has copied only a part."""
+    work = nothing()
+    marks = c.strided([(-(-c.capacity_bytes // UNIT_FLAG_BYTES), UNIT_FLAG_BYTES)])
+    work.handshake = Handshake(marks, UNIT_FLAG_BYTES, needs_full=True, flips=True, waits=False)
     return work
 
 

@@ -28,7 +28,7 @@ class Slide(NamedTuple):
 
 
 class Im2col(NamedTuple):
-    """The map is `[channels / group, height, width, group]`, and a row is `[channels / group, taps, group]`."""
+    """The map is `[planes, height, width, group]`, and a row is `[planes, taps, group]`."""
 
     down: Slide
     across: Slide

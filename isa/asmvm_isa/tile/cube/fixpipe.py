@@ -27,7 +27,7 @@ from asmvm_isa.numeric import casts
 from asmvm_isa.tile.cube.packing import as_stored, is_compact
 from asmvm_isa.traits import TileRoutines
 
-_UNIT_FLAG_BYTES = 512
+UNIT_FLAG_BYTES = 512
 
 Phase = Literal["unspecified", "partial", "final"]
 Activation = Literal["none", "relu"]
@@ -48,7 +48,7 @@ def holds_sums(arch: Architecture) -> Iterable[Rule]:
 def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
     """A product waits until its part of L0C is empty, and a copy out until it is full."""
     if phase != "unspecified" and not work.is_empty:
-        work.handshake = Handshake(accumulator, _UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
+        work.handshake = Handshake(accumulator, UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
     return work
 
 
