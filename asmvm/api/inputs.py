@@ -9,6 +9,7 @@ import ml_dtypes
 import numpy as np
 
 from asmvm import limits, registry
+from asmvm.api import records
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location
@@ -52,7 +53,7 @@ def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
             hint = wording.suggestion(str(name), declared) or takes
             raise _refusal(program, f"the kernel has no input `{name}`", hint)
     return {
-        name: _as_array(symbol, value) if isinstance(symbol := declared[name], Buffer) else value
+        name: _as_array(program, symbol, value) if isinstance(symbol := declared[name], Buffer) else value
         for name, value in inputs.items()
         if value is not None
     }
@@ -74,8 +75,13 @@ def as_numpy(value: Any) -> Array:
     return np.asarray(memoryview(value) if isinstance(value, bytes) else value)
 
 
-def _as_array(buffer: Buffer, value: Any) -> Array:
+def _as_array(program: Program, buffer: Buffer, value: Any) -> Array:
     dtype = buffer.dtype
+    if buffer.is_untyped and records.is_record(value):
+        try:
+            value = records.bytes_of(buffer.name, value, program.records.get(buffer.name))
+        except Fault as fault:
+            raise BadCall([fault.located(buffer.location)]) from None
     try:
         array = as_numpy(value)
     except (TypeError, ValueError, RuntimeError, BufferError) as error:

@@ -27,7 +27,7 @@ from asmvm_isa.numeric import casts
 from asmvm_isa.tile.cube.packing import as_stored, is_compact
 from asmvm_isa.traits import TileRoutines
 
-_UNIT_FLAG_BYTES = 512
+UNIT_FLAG_BYTES = 512
 
 Phase = Literal["unspecified", "partial", "final"]
 Activation = Literal["none", "relu"]
@@ -48,7 +48,7 @@ def holds_sums(arch: Architecture) -> Iterable[Rule]:
 def with_unit_flag(work: Work, accumulator: Region, phase: Phase, *, reads: bool) -> Work:
     """A product waits until its part of L0C is empty, and a copy out until it is full."""
     if phase != "unspecified" and not work.is_empty:
-        work.handshake = Handshake(accumulator, _UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
+        work.handshake = Handshake(accumulator, UNIT_FLAG_BYTES, needs_full=reads, flips=phase == "final")
     return work
 
 
@@ -125,7 +125,7 @@ def check_receivers(target: Target, dst: Reference, src: Reference, to: str) -> 
     if not isinstance(dst, Tile) or (src.space, dst.space) != (source, "ub"):
         message = f"only a copy from {source.upper()} to UB chooses among the vector cores"
         raise Fault("operand", message, help="drop `to`", at="to", certain=True)
-    if len(target.cores) == 1 or dst.owner.space.core is None:
+    if target.cores.count("vector") < 2 or dst.owner.space.core is None:
         raise Fault(
             "operand",
             f"`{dst.name}` cannot go to a second vector core, since none has a UB within reach",
