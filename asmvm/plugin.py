@@ -30,7 +30,19 @@ from asmvm.model.instructions import (
 from asmvm.model.layout import BLOCK_BYTES, FRACTAL_ROWS, Layout, lay_out
 from asmvm.model.references import Element, Reference, Tensor, Tile, common_shape
 from asmvm.model.regions import Region
-from asmvm.model.register_work import AccessKind, Address, Advance, Compute, Fence, Flush, Lanes, Load, Store
+from asmvm.model.register_work import (
+    AccessKind,
+    Address,
+    Advance,
+    Compute,
+    Count,
+    Fence,
+    Flush,
+    Lanes,
+    Load,
+    Scattered,
+    Store,
+)
 from asmvm.model.rules import (
     DEBUG_ASSERT,
     Different,
@@ -67,6 +79,7 @@ __all__ = [
     "ControlRegister",
     "CoreKind",
     "Costs",
+    "Count",
     "DType",
     "DeclaredTile",
     "Deferred",
@@ -108,6 +121,7 @@ __all__ = [
     "Rules",
     "RulesOfChip",
     "Same",
+    "Scattered",
     "SetControl",
     "Sets",
     "Source",

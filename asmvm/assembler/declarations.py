@@ -195,15 +195,24 @@ def _registers(d: Declaration, kind: type[VectorRegister | MaskRegister] | None 
     if (
         len(d.terms) not in ((2,) if kind else (1, 2))
         or d.head.at is not None
-        or d.head.assigned is not None
+        or (d.head.assigned is not None and (not kind or len(d.items) > 1))
         or not all(i.is_bare for i in d.items[1:])
     ):
         raise d.malformed()
 
+    def original(kind: type[VectorRegister | MaskRegister]) -> VectorRegister | MaskRegister | None:
+        if d.head.assigned is None:
+            return None
+        term = d.scope.term(d.head.assigned)
+        if not isinstance(symbol := term.word and term.scope.require(term.word), kind):
+            hint = f"after `=`, name {kind.noun} that is declared earlier"
+            raise Fault("operand", f"this is not {kind.noun}", help=hint, at=term.word)
+        return symbol.same_as or symbol
+
     def make(word: str) -> Symbol:
         name, dtype = d.builder.shown(word), d.dtype(d.terms[0]) if len(d.terms) == 2 else I64
         if kind:
-            return kind(name, d.builder.location, dtype)
+            return kind(name, d.builder.location, dtype, original(kind))
         return Register(name, d.builder.location, dtype, d.builder.variable(dtype.narrow(0), changing=True))
 
     for term in (d.terms[-1], *(d.scope.term(item.value) for item in d.items[1:])):

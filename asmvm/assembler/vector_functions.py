@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from asmvm.assembler.builder import Builder
+from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM, SCALAR_PIPE
@@ -13,10 +14,12 @@ from asmvm.program.arguments import StorageArgument
 from asmvm.program.sites import Issue, RepeatLoop, Site, VectorBoundary
 
 
-def begin(builder: Builder) -> None:
+def begin(builder: Builder, option: Term | None = None) -> None:
     arch, is_nested = builder.arch, builder.surroundings.in_vector_function
     builder.surroundings = builder.surroundings._replace(in_vector_function=True)
-    builder.emit(VectorBoundary())
+    builder.emit(VectorBoundary()).may_spill = option is not None
+    if option is not None and option.word != "spill":
+        raise Fault("syntax", "`VF` takes only `spill`", help="write `VF` or `VF spill`")
     if is_nested:
         raise Fault("syntax", "a VF cannot stand inside another", help="add `ENDVF` before this line")
     if not arch.registers.vectors:
@@ -51,6 +54,8 @@ class _Life(NamedTuple):
 def end(builder: Builder, start: int) -> None:
     builder.emit(VectorBoundary())
     sites, file = builder.program.sites, builder.arch.registers
+    if isinstance(opening := sites[start], VectorBoundary) and opening.may_spill:
+        return
     lives = _lives(builder, sites[start:])
     for kind, most in ((VectorRegister, file.vectors), (MaskRegister, file.masks)):
         mine = {register: life for register, life in lives.items() if isinstance(register, kind)}
@@ -81,6 +86,7 @@ def _lives(builder: Builder, sites: Sequence[Site]) -> dict[VectorRegister | Mas
             zip(site.form.operands, site.arguments, strict=True) if isinstance(site, Issue) else ()
         ):
             if operand.kind in (Kind.VECTOR, Kind.MASK) and (register := argument.build()):
+                register = register.same_as or register
                 lives[register] = lives.get(register, _Life(site.pc, site.pc))._replace(last=site.pc)
                 if position:
                     read.add(register)

@@ -37,7 +37,7 @@ class RegisterState(State):
 
 
 def contents_of(core: Core, register: VectorRegister | MaskRegister) -> RegisterState:
-    size = core.block.program.arch.vector_bytes
+    size, register = core.block.program.arch.vector_bytes, register.same_as or register
     return core.part(
         (RegisterState, register), lambda: RegisterState(size, isinstance(register, MaskRegister))
     )

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from asmvm.model import flows
-from asmvm.model.dtypes import DType
+from asmvm.model.dtypes import Array, DType
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Register, VectorRegister
 
 AccessKind = Literal["vector load", "vector store", "scalar load", "scalar store"]
 
 
-class Lanes(NamedTuple):
+@dataclass
+class Lanes:
     """A register as a kernel sees it: elements of a type, or one boolean for each such element.
 
     A mask has a bit for each byte. Writing it through a wider type clears the bits in between.
@@ -19,6 +20,9 @@ class Lanes(NamedTuple):
 
     register: VectorRegister | MaskRegister
     dtype: DType
+
+    def __post_init__(self) -> None:
+        self.register = self.register.same_as or self.register
 
 
 class Address(NamedTuple):
@@ -83,6 +87,31 @@ class Store:
 
 
 @dataclass(eq=False)
+class Scattered:
+    """A load or store in which each byte of the register has a place of its own."""
+
+    at: Address
+    alignment: int
+    data: Lanes
+    guides: Sequence[Lanes]
+    """The indices and masks."""
+    locate: Callable[..., Array]
+    """Gets the guides, and gives each byte's offset from `at`. It is negative for a byte that is not
+    stored, or is loaded as 0."""
+    flow: flows.Flow = flows.spoils_all
+    """Of the guides. Whatever it leaves undefined is an error."""
+    writes: bool = False
+
+
+@dataclass(eq=False)
+class Count:
+    """Puts the number of lanes that a mask has on in a scalar register. Issue waits for the pipe."""
+
+    mask: Lanes
+    into: Register
+
+
+@dataclass(eq=False)
 class Flush:
     """Writes the bytes that wait in a stream."""
 
@@ -97,4 +126,4 @@ class Fence:
     later: Sequence[AccessKind]
 
 
-RegisterWork = Compute | Load | Store | Flush | Fence
+RegisterWork = Compute | Load | Store | Scattered | Count | Flush | Fence

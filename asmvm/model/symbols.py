@@ -46,6 +46,8 @@ class Register(Symbol):
 @dataclass(eq=False, repr=False)
 class VectorRegister(Symbol):
     dtype: DType
+    same_as: "VectorRegister | MaskRegister | None" = None
+    """The register for which it is only another name and type."""
 
     noun = "a vector register"
 
@@ -54,6 +56,7 @@ class VectorRegister(Symbol):
 class MaskRegister(Symbol):
     dtype: DType
     """Gives the width of the lanes that it is built for."""
+    same_as: "VectorRegister | MaskRegister | None" = None
 
     noun = "a mask register"
 

@@ -81,6 +81,9 @@ class Return(Site):
 class VectorBoundary(Site):
     """VF or ENDVF."""
 
+    may_spill = False
+    """Whether the function may have more live registers than the chip."""
+
 
 class Section(Site):
     """A `.core`. A core of another kind goes on at `end`."""

@@ -54,7 +54,7 @@ STATEMENTS = {
     "ELIF": Builtin("e", "Another condition of an `IF`."),
     "ELSE": Builtin("", "What an `IF` runs when no condition held."),
     "ENDIF": Builtin("", "End an `IF`."),
-    "VF": Builtin("", "Begin a vector function, in which vector registers live."),
+    "VF": Builtin("[spill]", "Begin a vector function. With `spill`, any number of registers may be live."),
     "ENDVF": Builtin("", "End a `VF`. All its accesses are then complete."),
 }
 BLOCKS = tuple(word for word in STATEMENTS if f"END{word}" in STATEMENTS)

@@ -85,13 +85,15 @@ REGISTER_OPS = op_table(
     {
         "any": """
             RMASK RMASK_UPDATE RMASK_AND RMASK_OR RMASK_XOR RMASK_NOT RMASK_PACK RMASK_UNPACK RLOAD RSTORE
-            RLOADU RSTOREU RSTOREU_FLUSH RLOAD_MASK RSTORE_MASK mem_bar
+            RLOADU RSTOREU RSTOREU_FLUSH RLOAD_MASK RSTORE_MASK mem_bar RSTOREU_MASK RMASK_MOV RMASK_SEL
+            RMASK_FROM RMASK_COUNT RMASK_INTLV RMASK_DINTLV RLOAD_BLOCKS RSTORE_BLOCKS RGATHER RGATHER_BLOCKS
+            RSCATTER
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "RCAST RDUP RMOV",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
             RADD RADDS RCMP RMAX RMAXS RMIN RMINS RSEL RSUB
         """,
-        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": "RDINTLV RINTLV",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": "RDINTLV RINTLV RPERMUTE",
         "f16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "RNOT",
         "f16 bf16 f32 i16 u16 i32 u32 i64 u64": "RMUL RMULADDDST",
         "f16 f32 i16 u16 i32 u32 i64 u64": "RDIV RMULS RREDUCE",
@@ -99,11 +101,16 @@ REGISTER_OPS = op_table(
         "f16 f32 i8 i16 i32 i64": "RABS RARANGE RNEG",
         "f16 f32 i16 u16 i32 u32": "RREDUCE_BLOCK",
         "i16 u16 i32 u32 i64 u64": "RPACK",
-        "i8 u8 i16 u16 i32 u32": "RUNPACK",
+        "i8 u8 i16 u16 i32 u32": "RUNPACK RUNSQUEEZE",
         "f16 f32 i32 i64": "RRELU",
         "f16 f32 i64 u64": "RAXPY",
         "f16 bf16 f32": "RMULDSTADD RTRUNC",
-        "f16 f32": "REXP RLN RLRELU RSQRT",
+        "f16 f32": "REXP RLN RLRELU RSQRT RPRELU REXPSUB RREDUCE_PAIR",
+        "f16 f32 i8 u8 i16 u16 i32 u32": "RSQUEEZE",
+        "f16 f32 i64": "RABSSUB",
+        "i32 u32": "RADDC RMULL RSUBC",
+        "f32": "RMULSCAST",
+        "u8": "RHISTOGRAM",
     }
 )
 

@@ -10,7 +10,8 @@ from asmvm.checks.races.cells import Holding
 from asmvm.hardware.moments import Moment
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
-from asmvm.model.register_work import Compute, Lanes, Load, Store
+from asmvm.model.flows import Flow
+from asmvm.model.register_work import Compute, Lanes, Load, Scattered, Store
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Symbol
 from asmvm.support.state import State
 
@@ -82,12 +83,9 @@ class RegisterTaints(State):
     def load(self, plan: Load, moment: Moment, start: int) -> None:
         tile, contents = plan.at.tile, self.contents
         undefined = ~defined_bits(contents.core, tile.space)[start : start + plan.size]
-        trail = None
-        if undefined.any():
-            cell = contents.shadow.cell_at(tile.space, start + int(np.argmax(undefined != 0)))
-            hint = "mask off the lanes past the data, or write that part of the tile first"
-            never = Trail.never_written(tile, f"this part of `{tile.name}`, or what lies past it", hint)
-            trail = (self.stored.get(tile) or cell.trail or never).through(moment)
+        trail = (
+            self._loaded(tile, start + int(np.argmax(undefined != 0)), moment) if undefined.any() else None
+        )
         results = [np.zeros(self.size, np.uint8) for _ in plan.outputs]
         if plan.kernel:
             plan.kernel(undefined, *map(_as_values, results, plan.outputs))
@@ -95,6 +93,36 @@ class RegisterTaints(State):
             results[0][:] = undefined
         for lanes, bits in zip(plan.outputs, results, strict=True):
             self._set(lanes, _as_lanes(bits, lanes), trail)
+
+    def _loaded(self, tile: DeclaredTile, address: int, moment: Moment) -> Trail:
+        hint = "mask off the lanes past the data, or write that part of the tile first"
+        never = Trail.never_written(tile, f"this part of `{tile.name}`, or what lies past it", hint)
+        cell = self.contents.shadow.cell_at(tile.space, address)
+        return (self.stored.get(tile) or cell.trail or never).through(moment)
+
+    def doubt(self, inputs: Sequence[Lanes], flow: Flow, view: Callable[[Lanes], Array]) -> Trail | None:
+        """Why a result of these inputs is undefined, if any of it is."""
+        trail = self._trail(inputs)
+        matters = trail and np.any(flow([*map(self._undefined, inputs)], [*map(view, inputs)]))
+        return trail if matters else None
+
+    def gather(self, plan: Scattered, moment: Moment, moved: Array, addresses: Array) -> None:
+        """The bytes `moved` of the register come from `addresses`."""
+        bits, tile = np.zeros(self.size, np.uint8), plan.at.tile
+        bits[moved] = ~defined_bits(self.contents.core, tile.space)[addresses]
+        undefined = addresses[bits[moved] != 0]
+        trail = self._loaded(tile, int(undefined[0]), moment) if undefined.size else None
+        self._set(plan.data, _as_lanes(bits, plan.data), trail)
+
+    def scatter(self, plan: Scattered, moment: Moment, moved: Array, addresses: Array) -> None:
+        defined, taint = (
+            defined_bits(self.contents.core, plan.at.tile.space),
+            self.taints.get(plan.data.register),
+        )
+        defined[addresses] = ALL_BITS
+        if taint and taint[0][moved].any():
+            np.bitwise_and.at(defined, addresses, ~taint[0][moved])
+            self.stored[plan.at.tile] = taint[1].through(moment)
 
     def store(self, plan: Store, moment: Moment, start: int, chosen: Array | None) -> None:
         """`chosen` marks the bytes that the mask lets through."""

@@ -13,7 +13,7 @@ from asmvm.machine.execute.register_sites import RegisterSite, registers_of
 from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Const
 from asmvm.model.layout import BLOCK_BYTES
-from asmvm.model.register_work import Load, Store
+from asmvm.model.register_work import Load, Scattered, Store
 from asmvm.model.symbols import DeclaredTile, Symbol
 from asmvm.model.work import Action
 from asmvm.program.arguments import AddressArgument
@@ -26,23 +26,24 @@ Move = Callable[[int, int, Trips], None]
 
 class Mover(RegisterSite):
     def link(self, plan: Load | Store) -> Action:
-        return self._addressed(plan, self._loader(plan) if isinstance(plan, Load) else self._storer(plan))
+        return self.addressed(plan, self._loader(plan) if isinstance(plan, Load) else self._storer(plan))
 
-    def _addressed(self, plan: Load | Store, move: Move) -> Action:
+    def addressed(self, plan: Load | Store | Scattered, move: Move) -> Action:
         assert isinstance(self.site, Issue)
         (argument,) = (each for each in self.site.arguments if isinstance(each, AddressArgument))
         base_of, offset_of = argument.base.compile(), argument.offset.compile()
         fixed_base = int(argument.base.value) if isinstance(argument.base, Const) else 0
         variables, pipe, trips_of = self.core.variables, self.pipe, trips_reader(self.site)
-        tile, alignment, advance = plan.at.tile, plan.alignment, plan.advance
+        tile, alignment = plan.at.tile, plan.alignment
+        size, advance = (alignment, None) if isinstance(plan, Scattered) else (plan.size, plan.advance)
 
         def issue() -> None:
             base, offset = fixed_base or base_of(variables), offset_of(variables)
             start = base + offset
             if start % alignment or base < 0 or offset < 0:
                 argument.check(variables)
-                raise misalignment(tile, start, f"this part of `{tile.name}`", alignment) or _outside(
-                    tile, offset, plan.size
+                raise misalignment(tile, start, f"this part of `{tile.name}`", alignment) or outside(
+                    tile, offset, size
                 )
             if advance:
                 register = advance.register
@@ -119,7 +120,7 @@ class Mover(RegisterSite):
                 covered = int.from_bytes(np.packbits(chosen, bitorder="little").data, "little")
             reach = covered.bit_length()
             if reach and start + reach > base + tile_bytes:
-                raise _outside(tile, start - base, reach)
+                raise outside(tile, start - base, reach)
             if accessor:
                 trace.append(accessor)
                 accessor.records.append((start, covered, trips))
@@ -146,7 +147,7 @@ class Mover(RegisterSite):
         assert plan.stream is not None
         tile, streams = plan.at.tile, self.core.part(Streams, Streams).held
         if start + data.size > base + tile.layout.size:
-            raise _outside(tile, start - base, data.size)
+            raise outside(tile, start - base, data.size)
         held = streams.pop(plan.stream, None)
         if held and held.start + held.data.size == start:
             start, data = held.start, np.concatenate([held.data, data])
@@ -170,7 +171,7 @@ class Mover(RegisterSite):
         self.core.memory(held.tile.space)[held.start : held.start + held.data.size] = held.data
 
 
-def _outside(tile: DeclaredTile, offset: int, size: int) -> Fault:
+def outside(tile: DeclaredTile, offset: int, size: int) -> Fault:
     return Fault(
         "out-of-bounds",
         f"this covers bytes {offset} to {offset + size} of `{tile.name}`, "

@@ -52,12 +52,12 @@ class RegisterSite:
         return tidy if masks else None
 
     def accessor(
-        self, tile: DeclaredTile, kind: AccessKind, registers: tuple[Hashable, ...], mask: Lanes | None = None
+        self, tile: DeclaredTile, kind: AccessKind, registers: tuple[Hashable, ...], *guides: Lanes | None
     ) -> Accessor | None:
         assert isinstance(self.site, Issue)
         if not self.function:
             return None
-        return self.function.accessor(self.site, tile, kind, registers, registers_of([mask]))
+        return self.function.accessor(self.site, tile, kind, registers, registers_of(guides))
 
     def log(self, accessor: Accessor | None, start: int, size: int, trips: Trips) -> None:
         if self.function and accessor:

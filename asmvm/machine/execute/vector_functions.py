@@ -8,10 +8,12 @@ from asmvm.checks.races.register_order import Computation
 from asmvm.hardware.moments import Trips, trips_reader
 from asmvm.hardware.pipes import Task
 from asmvm.hardware.registers import Streams, contents_of
+from asmvm.machine.execute.register_gathers import Gatherer
 from asmvm.machine.execute.register_memory import Mover
 from asmvm.machine.execute.register_sites import RegisterSite, registers_of
+from asmvm.model import flows
 from asmvm.model.expressions import Const
-from asmvm.model.register_work import Compute, Fence, Flush, Load, RegisterWork, Store
+from asmvm.model.register_work import Compute, Count, Fence, Flush, Load, RegisterWork, Scattered, Store
 from asmvm.model.symbols import DeclaredTile
 from asmvm.model.work import Action, Work
 from asmvm.program.sites import Issue
@@ -45,10 +47,30 @@ class Linker(RegisterSite):
                 return self._compute(plan)
             case Load() | Store():
                 return Mover(self.run, self.core, self.site).link(plan)
+            case Scattered():
+                gatherer = Gatherer(self.run, self.core, self.site)
+                return gatherer.addressed(plan, gatherer.scattered(plan))
+            case Count():
+                return self._count(plan)
             case Flush():
                 flush, trips_of = Mover(self.run, self.core, self.site).flush, trips_reader(self.site)
                 return lambda: self.submit(flush, plan.stream, trips_of(self.core.variables))
         return lambda: self.submit(self._fence, plan) if self.pipe.busy else self._fence(plan)
+
+    def _count(self, plan: Count) -> Action:
+        active, function = self.view(plan.mask), self.function
+        step = Computation((plan.mask.register,), (_SCALAR_UNIT,))
+        if function:
+            function.taints.registers(plan.mask)
+
+        def count() -> None:
+            if function:
+                function.trace.append(step)
+                if trail := function.taints.doubt([plan.mask], flows.spoils_all, self.view):
+                    raise trail.fault("this counts the lanes of an undefined mask")
+            self.core.variables[plan.into.variable.index] = plan.into.dtype.narrow(int(active.sum()))
+
+        return lambda: self._after_pipe(count)
 
     def _fence(self, fence: Fence) -> None:
         if self.function:
@@ -115,13 +137,20 @@ class Linker(RegisterSite):
     ) -> None:
         """A scalar access inside a function. It belongs to the function, so issue waits for the pipe."""
 
+        trips = self.core.moment(self.site).trips
+
+        def access() -> None:
+            accessor = self.accessor(tile, "scalar store" if writes else "scalar load", (_SCALAR_UNIT,))
+            self.log(accessor, start, size, trips)
+            effect()
+
+        self._after_pipe(access)
+
+    def _after_pipe(self, effect: Callable[[], None]) -> None:
         def attempt() -> bool:
             if self.pipe.queue and self.pipe is not self.core.scalar:
                 return False
-            accessor = self.accessor(tile, "scalar store" if writes else "scalar load", (_SCALAR_UNIT,))
-            self.log(accessor, start, size, moment.trips)
             effect()
             return True
 
-        moment = self.core.moment(self.site)
-        self.run.scheduler.submit(self.core, self.core.scalar, Task(moment, attempt))
+        self.run.scheduler.submit(self.core, self.core.scalar, Task(self.core.moment(self.site), attempt))

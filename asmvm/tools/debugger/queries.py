@@ -151,6 +151,7 @@ def read(focus: Focus, text: str, *, to_capacity: bool = False) -> Reading:
 
 def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Reading:
     contents, dtype = contents_of(focus.core, register), register.dtype
+    register = register.same_as or register
     seen = Reading.of(contents.view(Lanes(register, dtype)).copy())
     if focus.machine.checker:
         # The checks meet a register only when an instruction first uses it.

@@ -1,8 +1,11 @@
 """Arithmetic and logic, lane by lane."""
 
+from typing import Literal
+
+import ml_dtypes
 import numpy as np
 
-from asmvm.plugin import Compute, Fault, InstructionSet, Lanes, Target
+from asmvm.plugin import Array, Compute, Fault, InstructionSet, Lanes, Target
 from asmvm_isa.conditions import supported
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
@@ -10,6 +13,9 @@ from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
 from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
 
 instructions = InstructionSet("Register arithmetic")
+
+Subnormals = Literal["keep", "flush"]
+"""The chip's own instructions flush; the vendor's library has longer routines that keep."""
 
 
 def _masked(kernel: Kernel, d: Reg, sources: list[Reg], p: Mask, merge: Merge = "zeroing") -> Compute:
@@ -31,7 +37,7 @@ def mergeable(
     {
         "RSUB": arithmetic.SUB,
         "RMUL": arithmetic.MUL,
-        "RDIV": arithmetic.DIV,
+        "RPRELU": arithmetic.LEAKY_RELU,
         "RAND": arithmetic.AND,
         "ROR": arithmetic.OR,
         "RXOR": arithmetic.XOR,
@@ -92,9 +98,6 @@ def shift_by_scalar(operation: Operation, target: Target, d: Reg, a: Reg, b: int
     {
         "RABS": arithmetic.ABS,
         "RNEG": arithmetic.NEG,
-        "REXP": arithmetic.EXP,
-        "RLN": arithmetic.LOG,
-        "RSQRT": arithmetic.SQRT,
         "RRELU": arithmetic.RELU,
         "RNOT": arithmetic.NOT,
     },
@@ -105,6 +108,38 @@ def unary(operation: Operation, target: Target, d: Reg, a: Reg, p: Mask) -> Comp
     # Flipped bits are not a number that could saturate.
     saturate = target.saturate and operation.domain != "integer"
     return _masked(operation.kernel(d.dtype, saturate), d, [a], p)
+
+
+def _flushed(values: Array) -> Array:
+    is_tiny = np.abs(values) < ml_dtypes.finfo(values.dtype).smallest_normal
+    return np.where(is_tiny, np.copysign(np.zeros_like(values), values), values)
+
+
+def _with_subnormals(operation: Operation, target: Target, d: Reg, subnormals: Subnormals) -> Kernel:
+    compute = operation.kernel(d.dtype, target.saturate)
+
+    def flushing(*arrays: Array) -> None:
+        compute(*map(_flushed, arrays[:-1]), arrays[-1])
+        arrays[-1][...] = _flushed(arrays[-1])
+
+    return flushing if subnormals == "flush" and d.dtype.is_float else compute
+
+
+@instructions.define("RDIV", pipe="V")
+def divide(target: Target, d: Reg, a: Reg, b: Reg, p: Mask, *, subnormals: Subnormals = "keep") -> Compute:
+    """`d = a / b` in the lanes that `p` has on, and 0 in the others.
+
+    With `flush`, a subnormal input or result is a zero of its sign.
+    """
+    return _masked(_with_subnormals(arithmetic.DIV, target, d, subnormals), d, [a, b], p)
+
+
+@instructions.family({"REXP": arithmetic.EXP, "RLN": arithmetic.LOG, "RSQRT": arithmetic.SQRT}, pipe="V")
+def transcendental(
+    operation: Operation, target: Target, d: Reg, a: Reg, p: Mask, *, subnormals: Subnormals = "keep"
+) -> Compute:
+    """`d = {0.formula}` in the lanes that `p` has on, and 0 in the others. `subnormals` is as for RDIV."""
+    return _masked(_with_subnormals(operation, target, d, subnormals), d, [a], p)
 
 
 @instructions.define("RMULADDDST", pipe="V")

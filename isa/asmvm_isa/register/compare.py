@@ -27,11 +27,11 @@ def compare_with_scalar(target: Target, q: Mask, a: Reg, b: float, p: Mask, mode
     return Compute(kernel, [lanes(a)], [Lanes(q, a.dtype)], Lanes(p, a.dtype))
 
 
-def _select(a: Array, b: Array, chosen: Array, out: Array) -> None:
+def choose(a: Array, b: Array, chosen: Array, out: Array) -> None:
     out[...] = np.where(chosen, a, b)
 
 
-def _follow_choice(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+def follow_choice(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
     in_a, in_b, in_mask = undefined
     return np.asarray((np.where(values[2], in_a, in_b) != 0) | (in_mask != 0))
 
@@ -39,4 +39,4 @@ def _follow_choice(undefined: Sequence[Array], values: Sequence[Array]) -> Array
 @instructions.define("RSEL", pipe="V")
 def select(target: Target, d: Reg, a: Reg, b: Reg, q: Mask) -> Compute:
     """Take `a` in the lanes that `q` has on, and `b` in the others."""
-    return Compute(_select, [lanes(a), lanes(b), Lanes(q, d.dtype)], [lanes(d)], flow=_follow_choice)
+    return Compute(choose, [lanes(a), lanes(b), Lanes(q, d.dtype)], [lanes(d)], flow=follow_choice)

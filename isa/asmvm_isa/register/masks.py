@@ -5,9 +5,10 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Advance, Array, Compute, Fault, InstructionSet, Lanes, Register, Target, flows
+from asmvm.plugin import Advance, Array, Compute, Count, Fault, InstructionSet, Lanes, Register, Target, flows
 from asmvm_isa.dtypes import U8
-from asmvm_isa.register.operands import Mask, lanes
+from asmvm_isa.register.compare import choose, follow_choice
+from asmvm_isa.register.operands import AnyReg, Mask, lanes, require_two
 
 instructions = InstructionSet("Register masks")
 
@@ -41,17 +42,24 @@ def from_pattern(target: Target, p: Mask, pattern: Pattern = "all") -> Compute:
     return Compute(lambda out: np.copyto(out, chosen), [], [lanes(p)])
 
 
+def _require_counter(n: Register, refusal: str, remedy: str) -> None:
+    if n.dtype.is_float or n.implicit:
+        what = "a loop counter" if n.implicit else n.dtype
+        hint = f"{remedy} a register declared with `.reg u32`"
+        raise Fault("operand", f"{refusal} `{n.name}`, which is {what}", help=hint, at=n.name)
+
+
+@instructions.define("RMASK_COUNT", pipe="V")
+def count(target: Target, n: Register, p: Mask) -> Count:
+    """Set the scalar register `n` to the number of lanes that `p` has on."""
+    _require_counter(n, "RMASK_COUNT cannot count into", "use")
+    return Count(lanes(p), n)
+
+
 @instructions.define("RMASK_UPDATE", pipe="V")
 def count_down(target: Target, p: Mask, n: Register) -> Compute:
     """Turn on the first `n` lanes, and take a vector's worth from `n`, down to 0."""
-    if n.dtype.is_float or n.implicit:
-        what = "a loop counter" if n.implicit else n.dtype
-        raise Fault(
-            "operand",
-            f"RMASK_UPDATE cannot count down `{n.name}`, which is {what}",
-            help="copy it to a register declared with `.reg u32`",
-            at=n.name,
-        )
+    _require_counter(n, "RMASK_UPDATE cannot count down", "copy it to")
     positions = _positions(target, p)
     return Compute(
         lambda left, out: np.less(positions, left, out), [], [lanes(p)], countdown=Advance(n, positions.size)
@@ -71,6 +79,58 @@ def combine(logic: np.ufunc, target: Target, d: Mask, a: Mask, b: Mask, p: Mask 
 def invert(target: Target, d: Mask, a: Mask, p: Mask | None = None) -> Compute:
     """Invert every bit of a mask, and clear the bits that `p` has off."""
     return Compute(np.logical_not, [_bits(a)], [_bits(d)], _bits(p) if p else None)
+
+
+@instructions.define("RMASK_MOV", pipe="V")
+def move(target: Target, d: Mask, a: Mask, p: Mask | None = None) -> Compute:
+    """Copy every bit of a mask, and clear the bits that `p` has off."""
+    return Compute(
+        lambda source, out: np.copyto(out, source), [_bits(a)], [_bits(d)], _bits(p) if p else None
+    )
+
+
+@instructions.define("RMASK_SEL", pipe="V")
+def select(target: Target, d: Mask, a: Mask, b: Mask, q: Mask) -> Compute:
+    """Take the bits of `a` that `q` has on, and the others of `b`."""
+    return Compute(choose, [_bits(a), _bits(b), _bits(q)], [_bits(d)], flow=follow_choice)
+
+
+@instructions.define("RMASK_FROM", pipe="V")
+def from_bits(target: Target, p: Mask, s: AnyReg, part: int = 0) -> Compute:
+    """Give each lane of `p` one bit of `s`, in all its bytes. Each `part` of `s` has a bit for every lane."""
+    size = target.arch.vector_bytes // p.dtype.size // 8
+    if not 0 <= part < 8 * p.dtype.size:
+        hint = f"use 0 to {8 * p.dtype.size - 1}"
+        raise Fault("operand", f"`{s.name}` has no part {part} for a mask of {p.dtype}", help=hint)
+
+    def spread(data: Array) -> Array:
+        return np.unpackbits(data[part * size :][:size], bitorder="little").repeat(p.dtype.size) != 0
+
+    return Compute(
+        lambda data, out: np.copyto(out, spread(data)),
+        [Lanes(s, U8)],
+        [_bits(p)],
+        flow=lambda undefined, values: spread(undefined[0]),
+    )
+
+
+@instructions.family({"RMASK_INTLV": "RINTLV", "RMASK_DINTLV": "RDINTLV"}, pipe="V")
+def shuffle(model: str, target: Target, d0: Mask, d1: Mask, a: Mask, b: Mask) -> Compute:
+    """{0} for masks. The bits of a lane, which is as wide as those of `d0`, move together."""
+    require_two(target, d0, d1)
+    places = np.arange(2 * target.arch.vector_bytes)
+    groups = (2, -1) if model == "RINTLV" else (-1, 2)
+    picks = places.reshape(*groups, d0.dtype.size).swapaxes(0, 1).reshape(2, -1)
+
+    def kernel(first: Array, second: Array, first_result: Array, second_result: Array) -> None:
+        first_result[...], second_result[...] = np.concatenate([first, second])[picks]
+
+    return Compute(
+        kernel,
+        [_bits(a), _bits(b)],
+        [_bits(d0), _bits(d1)],
+        flow=lambda undefined, values: tuple(np.concatenate(undefined)[picks]),
+    )
 
 
 def _half(target: Target, half: Half) -> slice:

@@ -124,7 +124,7 @@ def load_pair(
     target: Target, even: Reg, odd: Reg, src: Pointer, dist: Deinterleaved = "dintlv", *, post: int = 0
 ) -> Load:
     """Load two vectors' worth: the even elements to one register, and the odd ones to another."""
-    if even is odd:
+    if lanes(even).register is lanes(odd).register:
         raise Fault("operand", f"both results go to `{odd.name}`", help="use two registers", at=odd.name)
     lane = _UNSIGNED[_decode(dist, even, src)[1]]
 
@@ -232,6 +232,10 @@ def load_mask(
     return Load(src, read // 8, min(read // 8, BLOCK_BYTES), [Lanes(p, U8)], spread, _advance(src, post))
 
 
+def _pack_bits(bits: Array, data: Array) -> None:
+    data[:] = np.packbits(bits, bitorder="little")
+
+
 @instructions.define("RSTORE_MASK", pipe="V")
 def store_mask(
     target: Target, dst: Pointer, p: Mask, dist: Literal["norm", "pack"] = "norm", *, post: int = 0
@@ -239,11 +243,14 @@ def store_mask(
     """Store a mask, lowest bit first. `pack` drops the odd bits."""
     lane = U8 if dist == "norm" else U16
     size = target.arch.vector_bytes // lane.size // 8
+    return Store(dst, size, min(size, BLOCK_BYTES), [Lanes(p, lane)], _pack_bits, advance=_advance(dst, post))
 
-    def gather(bits: Array, data: Array) -> None:
-        data[:] = np.packbits(bits, bitorder="little")
 
-    return Store(dst, size, min(size, BLOCK_BYTES), [Lanes(p, lane)], gather, advance=_advance(dst, post))
+@instructions.define("RSTOREU_MASK", pipe="V")
+def store_mask_unaligned(target: Target, dst: Pointer, p: Mask, stream: int = 0) -> Store:
+    """Store a bit for each lane of `p`, lowest first, through a stream as RSTOREU does."""
+    size = target.arch.vector_bytes // p.dtype.size // 8
+    return Store(dst, size, size, [lanes(p)], _pack_bits, stream=_stream(stream))
 
 
 _KINDS: dict[Accesses, tuple[AccessKind, ...]] = {

@@ -30,3 +30,15 @@ def require_integers(target: Target, register: VectorRegister, size: int) -> Non
             help=f"declare it `.vreg i{8 * size}` or `.vreg u{8 * size}`; RMOV moves bits between types",
             at=register.name,
         )
+
+
+def require_two(
+    target: Target, first: VectorRegister | MaskRegister, second: VectorRegister | MaskRegister
+) -> None:
+    if lanes(first).register is lanes(second).register:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} writes both of its results to `{first.name}`",
+            help="give it two different destinations; either may also be a source",
+            at=second.name,
+        )

@@ -10,7 +10,16 @@ from asmvm_isa.conditions import given, of_type, set_to, supported
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.operands import assign
-from asmvm_isa.register.operands import AnyReg, Mask, Merge, Reg, lane_count, lanes, require_integers
+from asmvm_isa.register.operands import (
+    AnyReg,
+    Mask,
+    Merge,
+    Reg,
+    lane_count,
+    lanes,
+    require_integers,
+    require_two,
+)
 
 instructions = InstructionSet("Register fills and moves")
 
@@ -47,13 +56,22 @@ def fill(target: Target, d: Reg, value: float, p: Mask | None = None, merge: Mer
 
 
 @instructions.define("RDUP", pipe="V")
-def broadcast(target: Target, d: Reg, s: Reg, p: Mask | None = None, merge: Merge = "zeroing") -> Compute:
-    """The same with lane 0 of `s`."""
+def broadcast(
+    target: Target,
+    d: Reg,
+    s: Reg,
+    p: Mask | None = None,
+    merge: Merge = "zeroing",
+    *,
+    lane: Literal["lowest", "highest"] = "lowest",
+) -> Compute:
+    """The same with the first or the last lane of `s`."""
+    taken = slice(1) if lane == "lowest" else slice(-1, None)
 
     def kernel(source: Array, out: Array) -> None:
-        out[...] = source[:1]
+        out[...] = source[taken]
 
-    return _into(d, kernel, [lanes(s)], lambda undefined, values: undefined[0][:1], p, merge)
+    return _into(d, kernel, [lanes(s)], lambda undefined, values: undefined[0][taken], p, merge)
 
 
 @instructions.define("RMOV", pipe="V", rules=[register_units(*_MASKED_MOVE)])
@@ -66,21 +84,15 @@ def move(target: Target, d: Reg, s: AnyReg, p: Mask | None = None, merge: Merge 
 
 
 @instructions.define("RARANGE", pipe="V")
-def count_up(target: Target, d: Reg, start: float) -> Compute:
-    """Set lane `i` to `start + i`. Integers wrap."""
-    values = np.arange(lane_count(target, d)).astype(d.dtype.numpy)
+def count_up(target: Target, d: Reg, start: float, order: Literal["up", "down"] = "up") -> Compute:
+    """Set lane `i` to `start + i`; `down` reverses them, so that the last lane is `start`. Integers wrap."""
+    values = np.arange(lane_count(target, d))[:: 1 if order == "up" else -1].astype(d.dtype.numpy)
     arithmetic.ADD.kernel(d.dtype, target.saturate)(values, d.dtype.scalar(start), values)
     return Compute(arithmetic.with_constant(assign, 0, values), [], [lanes(d)])
 
 
 def _shuffle(target: Target, d0: Reg, d1: Reg, a: Reg, b: Reg, *, weave: bool) -> Compute:
-    if d0 is d1:
-        raise Fault(
-            "operand",
-            f"{target.mnemonic} writes both of its results to `{d0.name}`",
-            help="give it two different destinations; either may also be a source",
-            at=d1.name,
-        )
+    require_two(target, d0, d1)
     count = lane_count(target, a)
     halves, alternate = (slice(count), slice(count, None)), (slice(0, None, 2), slice(1, None, 2))
     places, picks = (alternate, halves) if weave else (halves, alternate)
@@ -130,11 +142,11 @@ def pack(target: Target, d: AnyReg, s: Reg, half: Half = "low") -> Compute:
     """
     _require_resizable(target, s, s.dtype.size // 2)
     require_integers(target, d, s.dtype.size // 2)
-    part = _half_of(target, d, half)
+    part, other = _half_of(target, d, half), _half_of(target, d, "high" if half == "low" else "low")
 
     def kernel(source: Array, out: Array) -> None:
-        out.fill(0)
-        out[part] = source
+        out[part] = source.astype(out.dtype)
+        out[other] = 0
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
         packed = np.empty(lane_count(target, d), d.dtype.bits)

@@ -93,3 +93,9 @@ def whole(target: Target, d: AnyReg, s: Reg, p: Mask, op: Reduction) -> Compute:
 def by_block(target: Target, d: AnyReg, s: Reg, p: Mask, op: Reduction) -> Compute:
     """Reduce each 32-byte block as RREDUCE does, into the first lanes of `d`, with no index."""
     return _reduce(target, d, s, p, op, groups=target.arch.vector_bytes // BLOCK_BYTES)
+
+
+@instructions.define("RREDUCE_PAIR", pipe="V", domain="float")
+def by_pair(target: Target, d: Reg, s: Reg, p: Mask) -> Compute:
+    """Add each two neighbours into the first half of `d`, with 0 for a lane that is off, and clear the rest."""
+    return _reduce(target, d, s, p, "sum", groups=lane_count(target, s) // 2)

@@ -8,6 +8,7 @@ from asmvm_cpp.compiler import cache, toolchain
 from asmvm_cpp.compiler.entries import functions_of
 from asmvm_cpp.compiler.index import SYMBOL, index_of
 from asmvm_cpp.compiler.undefined import with_checks
+from asmvm_cpp.compiler.vector_functions import with_boundaries
 
 _PASSES = "-O2 -fno-unroll-loops -fno-builtin -disable-free -mllvm -enable-load-pre=false"
 _LINKAGE = (
@@ -26,6 +27,7 @@ def specialise(module: str, entry: str) -> str:
     flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
     # Without its initialiser, a variable outside any function would be taken for a constant zero.
     reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
+    reached = with_boundaries(reached)
     users = {each.symbol for each in functions_of(module)}
     text = _with_arrays_unrolled(_inlinable(with_checks(reached, users, index_of(module)), entry))
 

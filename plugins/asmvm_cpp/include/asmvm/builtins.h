@@ -44,6 +44,24 @@ ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type)
 ASMVM_BUILTIN void asmvm_destination(const volatile void* start, const char* space, const char* type, long long count);
 ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, const char* type, long long count);
 
+// Around a vector function. Only the outermost pair counts.
+ASMVM_BUILTIN void asmvm_begin_function();
+ASMVM_BUILTIN void asmvm_end_function();
+// Gives a register of a vector function its identity, and the name of the variable that is being constructed.
+ASMVM_BUILTIN long long asmvm_new_register();
+// Such a register as an operand, read as this type. A mask's may be empty if the instruction does not ask for it.
+ASMVM_BUILTIN void asmvm_vector(long long identity, const char* type);
+ASMVM_BUILTIN void asmvm_mask(long long identity, const char* type);
+// The number of an unaligned store's stream. `is_flush` is constant.
+ASMVM_BUILTIN void asmvm_stream(long long identity, long long is_flush);
+// A scalar register that holds the value, for an instruction that changes its operand.
+ASMVM_BUILTIN void asmvm_counter(long long value);
+// Stands outside any row. A temporary that has just been made is made in `to` instead.
+ASMVM_BUILTIN void asmvm_move_mask(long long to, long long from);
+// A scalar register of the core, by name. It starts at 0.
+ASMVM_BUILTIN void asmvm_keep(const char* name, long long value);
+ASMVM_BUILTIN long long asmvm_recall(const char* name);
+
 // A pointer into an on-chip memory, for raw accesses. Casting an integer to a pointer means UB too.
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);
 // BLOCK_IDX, BLOCK_NUM, SUBBLOCK_IDX or SUBBLOCK_NUM.

@@ -10,6 +10,7 @@ from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.accesses import Accesses
 from asmvm_cpp.lowering.memory.addresses import Addresses, Place, branches
 from asmvm_cpp.lowering.memory.parameters import Buffer
+from asmvm_cpp.lowering.memory.registers import Registers
 from asmvm_cpp.lowering.memory.targets import ANY_UB, OnChip, PointsTo, Target
 from asmvm_cpp.lowering.memory.tiles import Tiles
 from asmvm_cpp.lowering.state import Lowering, Rule
@@ -29,6 +30,10 @@ _PARTS = (
     "element",
     "destination",
     "source",
+    "vector",
+    "mask",
+    "stream",
+    "counter",
 )
 
 
@@ -44,16 +49,21 @@ class Rows:
     ) -> None:
         self._core, self._points_to, self._addresses = core, points_to, addresses
         self._buffers, self._tiles, self._accesses = buffers, tiles, accesses
+        self._registers = Registers(core, points_to)
         self._row: list[Instruction] = []
 
     @property
     def rules(self) -> dict[str, Rule]:
         rules: dict[str, Rule] = {f"asmvm_{part}": self._add for part in _PARTS}
-        return rules | {
-            "asmvm_begin": self._begin,
-            "asmvm_end": self._end,
-            "asmvm_end_with_result": self._end,
-        }
+        return (
+            rules
+            | self._registers.rules
+            | {
+                "asmvm_begin": self._begin,
+                "asmvm_end": self._end,
+                "asmvm_end_with_result": self._end,
+            }
+        )
 
     def _begin(self, core: Lowering, call: Instruction) -> None:
         self._row = [call]
@@ -97,6 +107,10 @@ class Rows:
             choices = [(self._addresses.is_into(first, each), partial(str, text)) for each, text in texts]
         elif part == "tile":
             choices = [(when, partial(str, name)) for when, name in self._tiles.operand(call)]
+        elif part in ("vector", "mask", "stream"):
+            choices = [*(self._registers.stream if part == "stream" else self._registers.operand)(call)]
+        elif part == "counter":
+            choices = [("1", partial(self._registers.counter, call))]
         elif part == "integers":
             items = [terms.bare(self._core.term(each)) for each in call.operands[1:]]
             choices = [("1", partial(str, f"[{', '.join(items[: self._core.constant(first)])}]"))]

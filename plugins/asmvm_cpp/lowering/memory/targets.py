@@ -46,7 +46,7 @@ ANYWHERE = Offsets(0, 1)
 
 
 class Identity(NamedTuple):
-    """The tiles that one call of `asmvm_new_tile` constructs."""
+    """What one call of `asmvm_new_tile` or `asmvm_new_register` constructs."""
 
     call: Instruction
 
@@ -207,7 +207,7 @@ class PointsTo:
         return {target: ANYWHERE for each in operands for target in self.of(each)}
 
     def _call(self, call: Instruction) -> Targets:
-        if call.callee == "asmvm_new_tile":
+        if call.callee in ("asmvm_new_tile", "asmvm_new_register"):
             return {Identity(call): Offsets()}
         if call.callee == "asmvm_on_chip":
             spaces = [_text(*each) or "" for each in self.of(call.operands[0]).items()]
