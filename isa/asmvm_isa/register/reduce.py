@@ -97,5 +97,5 @@ def by_block(target: Target, d: AnyReg, s: Reg, p: Mask, op: Reduction) -> Compu
 
 @instructions.define("RREDUCE_PAIR", pipe="V", domain="float")
 def by_pair(target: Target, d: Reg, s: Reg, p: Mask) -> Compute:
-    """Add each two neighbours into the first half of `d`, with 0 for a lane that is off, and clear the rest."""
+    """Add neighbours into the first half of `d`, with 0 for a lane that is off, and clear the rest."""
     return _reduce(target, d, s, p, "sum", groups=lane_count(target, s) // 2)

@@ -12,7 +12,9 @@
 #define __global__
 #endif
 #define __mix__(cubes, vectors)
+#define __simd_vf__
 #else
+#define __simd_vf__ __attribute__((section("asmvm_vector_function")))
 #define __mix__(cubes, vectors) __attribute__((annotate("asmvm_cores", int(cubes), int(vectors))))
 #define __global__ __attribute__((section("asmvm_kernel"), used))
 #endif
@@ -27,6 +29,8 @@
 #define __aicore__
 #define __host__
 #define __host_aicore__
+#define __simd_callee__
+#define __local_mem__
 #define __tf__
 #define __in__
 #define __out__
