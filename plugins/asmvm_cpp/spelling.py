@@ -10,7 +10,7 @@ from asmvm_isa.traits import CrossCoreFlags
 _NAMES: dict[fixes.Role, str] = {
     "set flag": "set_flag",
     "wait flag": "wait_flag",
-    "fence": "mem_bar",
+    "fence": "LocalMemBar",
     "wait for cores": "wait_flag_dev",
     "core barrier": "SYNCALL()",
     "load": "p[i]",
@@ -32,7 +32,12 @@ _INSTRUCTIONS: dict[fixes.Role, str] = {
     "uncached store": "ST_DEV",
 }
 """For the roles that only some chips have."""
-_ACCESSES = {"vector load": "VLD", "vector store": "VST", "scalar load": "LD", "scalar store": "ST"}
+_ACCESSES = {
+    "vector load": "VEC_LOAD",
+    "vector store": "VEC_STORE",
+    "scalar load": "SCALAR_LOAD",
+    "scalar store": "SCALAR_STORE",
+}
 _AMONG_VECTOR_CORES, _CUBE_AND_VECTORS = 1, 2
 
 
@@ -60,7 +65,8 @@ class CppSpelling(fixes.Spelling):
                 mode = _AMONG_VECTOR_CORES if among_alike else _CUBE_AND_VECTORS
                 return f"ffts_cross_core_sync(PIPE_{pipe}, 1 | ({mode} << 4) | ({event} << 8))"
             case Fence([earlier], [later]):
-                return f"mem_bar({_ACCESSES[earlier]}_{_ACCESSES[later]})"
+                kinds = ", ".join(f"AscendC::Reg::MemType::{_ACCESSES[each]}" for each in (earlier, later))
+                return f"AscendC::Reg::LocalMemBar<{kinds}>()"
             case plans.CacheFlush(None):
                 return "dcci((__gm__ void*)0, ENTIRE_DATA_CACHE)"
             case plans.CacheDrain():
