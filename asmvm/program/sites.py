@@ -17,9 +17,11 @@ from asmvm.model.plans import Plan
 from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
 from asmvm.program.arguments import Argument
 from asmvm.program.namespace import Namespace
+from asmvm.program.templates import Template
 from asmvm.support.state import Cache
 
 SYNC_MODES = ("manual", "ascendc", "auto")
+
 CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
 """The names of the first variables."""
 
@@ -88,8 +90,10 @@ class VectorBoundary(Site):
 class Section(Site):
     """A `.core`. A core of another kind goes on at `end`."""
 
-    def __init__(self, kind: str) -> None:
+    def __init__(self, kind: str, count: int | None = None) -> None:
         self.kind = kind
+        self.count = count
+        """How many such cores a block of several kinds has, if not as many as the chip gives it."""
         self.end = 0
 
 
@@ -125,7 +129,9 @@ class WithArguments(Site):
 
 
 class Print(WithArguments):
-    pass
+    def __init__(self, arguments: Sequence[Argument], template: Template | None = None) -> None:
+        super().__init__(arguments)
+        self.template = template
 
 
 class Issue(WithArguments):
@@ -188,6 +194,8 @@ class Program:
     """The overrides that have met their `.const`."""
     waivable_faults: dict[Location, tuple[Fault, Surroundings]] = field(default_factory=dict)
     """Faults of the text that a run reports, since its caller may waive them."""
+    records: Mapping[str, Any] = field(default_factory=dict)
+    """The structured numpy type of each buffer that a front end knows to hold a struct."""
     assumptions: list[str] = field(default_factory=list)
 
     def fills(self, space: Space) -> list[tuple[slice, Any]]:
