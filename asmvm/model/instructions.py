@@ -254,13 +254,14 @@ class Form:
     def usage(self) -> str:
         if self.symbol:
             return "{} = {} {symbol} {}".format(*(each.name for each in self.operands), symbol=self.symbol)
-        required = [operand.name for operand in self.operands if operand.default is REQUIRED]
-        optional = [
-            f"[, {operand.name}{'=' * bool(operand.words or operand.option_only)}{'|'.join(operand.words)}]"
-            for operand in self.written_operands
-            if operand.default is not REQUIRED
-        ]
-        return f"{self.mnemonic} {', '.join(required)}{''.join(optional)}".replace(" [, ", " [").strip()
+        written = []
+        for operand in self.written_operands:
+            if operand.default is REQUIRED:
+                written.append(f", {operand.name}{'=' * operand.option_only}")
+            else:
+                equals = "=" * bool(operand.words or operand.option_only)
+                written.append(f"[, {operand.name}{equals}{'|'.join(operand.words)}]")
+        return f"{self.mnemonic} {''.join(written).removeprefix(', ')}".replace(" [, ", " [").strip()
 
 
 class Deferred(NamedTuple):

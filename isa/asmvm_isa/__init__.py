@@ -43,6 +43,7 @@ _MODULES = (
     "cube.loads",
     "cube.windows",
     "cube.mmad",
+    "cube.sparse",
     "cube.fixpipe",
     "register.masks",
     "register.memory",

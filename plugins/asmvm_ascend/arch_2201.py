@@ -75,6 +75,7 @@ ARCHITECTURE = Architecture(
         parts.bias(1),
         parts.fb(2),
         parts.SPR,
+        cubes.SPARSE,
     ),
     pipes=parts.PIPES,
     core_kinds=(

@@ -3,7 +3,7 @@
 import dataclasses
 
 from asmvm.plugin import Architecture, CoreKind
-from asmvm_ascend import costs, parts
+from asmvm_ascend import costs, cubes, parts
 from asmvm_isa.traits import VectorUnit
 
 _SPACES = (
@@ -15,6 +15,7 @@ _SPACES = (
     parts.bias(64),
     parts.fb(64),
     parts.SPR,
+    dataclasses.replace(cubes.SPARSE, size=256 * parts.KIB),
 )
 
 ARCHITECTURE = Architecture(

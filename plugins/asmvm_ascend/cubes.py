@@ -1,8 +1,11 @@
 """The cube core's instructions on flat addresses, as each chip has them."""
 
-from asmvm.plugin import OneOf, Rules, measures, op_table, when
+from asmvm.plugin import OneOf, Rules, Space, measures, op_table, when
 from asmvm_isa.conditions import lies_in, of_size, of_type, set_to
 from asmvm_isa.traits import CubeUnit
+
+SPARSE = Space("sparse", 16 * 1024, alignment=128, core="cube")
+"""The indices of sparse factors: two bits for each byte of L0B."""
 
 _COMMON_OPS = op_table(
     {
@@ -23,6 +26,7 @@ OPS_OF_2201 = _COMMON_OPS | op_table(
         "f16 bf16 f32 i8 u8 i32 u32": "LOAD3D",
         "f16 bf16 f32 i16 u16 i32 u32": "FILL_L0",
         "f16 bf16 f32 i8": "MMAD",
+        "i8": "LOAD2D_SPARSE MMAD_SPARSE",
     }
 )
 

@@ -14,9 +14,11 @@ from asmvm.plugin import (
     Region,
     Remarks,
     Rule,
+    Tile,
     Within,
     measures,
 )
+from asmvm_isa.operands import round_up
 from asmvm_isa.tile.cube.fixpipe import Phase
 
 FRACTAL_BYTES = FRACTAL_ROWS * BLOCK_BYTES
@@ -41,6 +43,18 @@ def axes(size: int, rows: int, columns: int, down: int, across: int) -> tuple[Di
         [(rows // FRACTAL_ROWS, down), (FRACTAL_ROWS, BLOCK_BYTES)],
         [(columns // width, across), (width, size)],
     )
+
+
+def factor(tile: Tile, lines: int, k: int, k_align: bool = False) -> Region:
+    """The rows of `a`, or the columns of `b`, to the end of their last fractal."""
+    size = tile.dtype.size
+    depth = round_up(k, BLOCK_BYTES // size)
+    if tile.owner.space.layout == "zz":
+        pitch = round_up(depth, FRACTAL_ROWS) if k_align else depth
+        down, across = axes(size, lines, depth, pitch * size * FRACTAL_ROWS, FRACTAL_BYTES)
+    else:
+        down, across = axes(size, lines, depth, FRACTAL_BYTES, lines * BLOCK_BYTES)
+    return tile.strided(down + across).reshaped(lines, depth)
 
 
 def sums(

@@ -6,13 +6,11 @@ from typing import Annotated, Literal, NamedTuple
 import numpy as np
 
 from asmvm.plugin import (
-    BLOCK_BYTES,
     FRACTAL_ROWS,
     Array,
     ControlRegister,
     InstructionSet,
     OneOf,
-    Region,
     SetControl,
     Target,
     Tile,
@@ -21,7 +19,7 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.conditions import given
-from asmvm_isa.cube.fractals import FRACTAL_BYTES, PHASES, UNIT_FLAG, axes, fields, sums
+from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, factor, fields, sums
 from asmvm_isa.dtypes import F32
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import with_unit_flag
@@ -65,18 +63,15 @@ def set_hf32_rounding(target: Target, mode: Literal["rint", "round"], *, kept: K
     return SetControl(kept._replace(ties_away=mode == "round"))
 
 
-@instructions.define(
-    "MMAD",
-    pipe="M",
-    rules=[
-        fields(12, "m k n", help="split the product"),
-        fields(1, "accumulate gemv k_align"),
-        UNIT_FLAG,
-        *when(
-            given("bias"), OneOf(measures.value("accumulate"), (0,), why="a sum starts from one or the other")
-        ),
-    ],
-)
+PRODUCT_RULES = [
+    fields(12, "m k n", help="split the product"),
+    fields(1, "accumulate"),
+    UNIT_FLAG,
+    *when(given("bias"), OneOf(measures.value("accumulate"), (0,), why="a sum starts from one or the other")),
+]
+
+
+@instructions.define("MMAD", pipe="M", rules=[*PRODUCT_RULES, fields(1, "gemv k_align")])
 def mmad(
     target: Target,
     c: Accumulator,
@@ -105,44 +100,34 @@ def mmad(
     check_types(target, a, b, [c] if bias is None else [c, bias])
     if not (m and k and n):
         return nothing()
-    rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
-    whole = sums(c, rows, columns, rows)
-    if m == 1 and gemv:
-        left, result = a.flat(k).reshaped(1, k), sums(c, 1, columns, rows)
-    else:
-        left, result = _factor(a, rows, k, bool(k_align)), whole
-    inputs = [left, _factor(b, columns, k)]
-    if bias is not None:
-        inputs.append(bias.flat(columns).reshaped(1, columns))
-    elif accumulate:
-        inputs.append(result)
-    multiply = product_kernel(a.dtype, c.dtype, accumulates=len(inputs) > 2)
+    rows = 1 if m == 1 and gemv else round_up(m, FRACTAL_ROWS)
+    left = a.flat(k).reshaped(1, k) if rows == 1 else factor(a, rows, k, bool(k_align))
+    multiply = product_kernel(a.dtype, c.dtype, accumulates=bias is not None or bool(accumulate))
     bits = target.arch.trait(CubeUnit).hf32_bits if hf32.is_on and a.dtype is F32 else None
 
     def kernel(*arrays: Array) -> None:
-        factors = [factor[:, :k] for factor in arrays[:2]]
+        factors = [each[:, :k] for each in arrays[:2]]
         if bits:
-            factors = [_shortened(factor, bits, hf32.ties_away) for factor in factors]
+            factors = [_shortened(each, bits, hf32.ties_away) for each in factors]
         multiply(*factors, *arrays[2:])
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-        return rows_and_columns([*(factor[:, :k] for factor in undefined[:2]), *undefined[2:]], values)
+        return rows_and_columns([*(each[:, :k] for each in undefined[:2]), *undefined[2:]], values)
 
-    ordered = orders_itself(m, n)
-    work = Work(kernel, inputs, [result], flow, barrier_before=ordered, barrier_after=ordered)
-    return with_unit_flag(work, whole, PHASES[unit_flag], reads=False)
+    product = Work(kernel, [left, factor(b, round_up(n, FRACTAL_ROWS), k)], [], flow)
+    return summed_into(product, c, bias, m, n, accumulate, unit_flag)
 
 
-def _factor(tile: Tile, lines: int, k: int, k_align: bool = False) -> Region:
-    """The rows of `a`, or the columns of `b`, to the end of their last fractal."""
-    size = tile.dtype.size
-    depth = round_up(k, BLOCK_BYTES // size)
-    if tile.owner.space.layout == "zz":
-        pitch = round_up(depth, FRACTAL_ROWS) if k_align else depth
-        down, across = axes(size, lines, depth, pitch * size * FRACTAL_ROWS, FRACTAL_BYTES)
-    else:
-        down, across = axes(size, lines, depth, FRACTAL_BYTES, lines * BLOCK_BYTES)
-    return tile.strided(down + across).reshaped(lines, depth)
+def summed_into(
+    product: Work, c: Tile, bias: Tile | None, m: int, n: int, accumulate: int, unit_flag: int
+) -> Work:
+    """Complete a product that has only its factors: add its result, what that starts from, and its order."""
+    rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
+    result = sums(c, product.inputs[0].shape[0], columns, rows)
+    starts = [result] * accumulate if bias is None else [bias.flat(columns).reshaped(1, columns)]
+    product.inputs, product.outputs = [*product.inputs, *starts], [result]
+    product.barrier_before = product.barrier_after = orders_itself(m, n)
+    return with_unit_flag(product, sums(c, rows, columns, rows), PHASES[unit_flag], reads=False)
 
 
 def _shortened(values: Array, fraction_bits: int, ties_away: bool) -> Array:

@@ -32,6 +32,8 @@ ASMVM_INLINE void multiply(const C& c, const A& a, const B& b, const AscendC::Mm
             option("unit_flag", p.unitFlag), option("gemv", !p.disableGemv), option("k_align", p.kDirectionAlign));
 }
 
+ASMVM_INLINE auto sparse_indices() { return at(static_cast<uint8_t*>(asmvm_on_chip("sparse", 0, 0))); }
+
 }  // namespace asmvm::cube
 
 namespace AscendC {
@@ -53,6 +55,27 @@ ASMVM_INLINE void Mmad(const LocalTensor<T>& c, const LocalTensor<A>& a, const L
     const bool from_zero = p.cmatrixInitVal && !(has_vector_registers && p.isBias);
     if (bias.memory() == Hardware::BIAS && !from_zero) cube::multiply(c, a, b, p, at(reinterpret_cast<T*>(bias.start)));
     else cube::multiply(c, a, b, p, option("accumulate", !from_zero));
+}
+
+template <class T = int8_t, class Index = uint8_t>
+ASMVM_INLINE void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<Index>& indices,
+                                     const LoadData2DParams& p) {
+    using namespace asmvm;
+    if constexpr (has_vector_registers) asmvm_not_modelled("LoadDataWithSparse, which 3510 lacks,");
+    else on_cube("LOAD2D_SPARSE", at(dst), at(src), cube::sparse_indices(), at(indices), option("start", p.startIndex),
+                 option("repeat", p.repeatTimes));
+}
+
+template <class T = int32_t, class U = int8_t>
+ASMVM_INLINE void MmadWithSparse(const LocalTensor<T>& c, const LocalTensor<U>& a, const LocalTensor<U>& b, const MmadParams& p) {
+    using namespace asmvm;
+    const auto multiply = [&](auto start) __attribute__((always_inline)) {
+        on_cube("MMAD_SPARSE", at(c), at(a), at(b), cube::sparse_indices(), start, option("m", p.m), option("k", p.k),
+                option("n", p.n), option("unit_flag", p.unitFlag));
+    };
+    if constexpr (has_vector_registers) asmvm_not_modelled("MmadWithSparse, which 3510 lacks,");
+    else if (p.cmatrixSource && !p.cmatrixInitVal) multiply(at(static_cast<T*>(asmvm_on_chip("bias", 0, 0))));
+    else multiply(option("accumulate", !p.cmatrixInitVal));
 }
 
 ASMVM_INLINE void SetHF32Mode(bool is_on) {
