@@ -89,6 +89,7 @@ class Driver:
             except Fault as fault:
                 if not isinstance(fault, Misspelt):
                     fault.help = fault.help or _general_help(builder, word)
+                self._point_to_counterpart(fault, statement)
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
@@ -98,6 +99,17 @@ class Driver:
             unclosed = Unclosed("`.if`", help="add `.endif`")
             builder.add(unclosed, condition.location, builder.surroundings)
         waivers.close_all()
+
+    def _point_to_counterpart(self, fault: Fault, statement: Statement) -> None:
+        """If the line uses a name from another language, say what that is called here."""
+        if statement.translated:
+            return
+        registry, word = self.builder.registry, statement.word
+        pointer = "" if statement.operator or word in self.macros else registry.assembly.counterpart(word)
+        if pointer and word != registry.spelling(word):
+            fault.help = pointer
+        elif fault.code == "name" and fault.at:
+            fault.help = registry.assembly.counterpart(fault.at) or fault.help
 
     def _read_comment(self, statement: Statement, scope: Scope) -> None:
         if statement.comment:

@@ -71,6 +71,10 @@ class Spelling:
         """A message or a help, with this language's terms for any assembly that it quotes."""
         return text
 
+    def counterpart(self, name: str) -> str:
+        """A help that says what a name from another language is called in this one, or nothing."""
+        return ""
+
     def amended(self, source: Source, added: Sequence[Fix]) -> str:
         """The text of a file with these fixes, which are all in it, written in."""
         raise NotImplementedError

@@ -56,7 +56,15 @@ class Reference:
         return "\n\n".join([*sections, "`asmvm ops MNEMONIC` describes one."])
 
     def describe(self, word: str) -> str:
-        """One instruction's entry, as plain text."""
+        """One instruction's entry as plain text, after what the word means if it is another language's."""
+        counterpart = self._registry.assembly.counterpart(word)
+        try:
+            return "\n\n".join(filter(None, [counterpart, self._described(word)]))
+        except Fault as fault:
+            fault.help = counterpart or fault.help
+            raise
+
+    def _described(self, word: str) -> str:
         if statement := STATEMENTS.get(word.upper()):
             usage = f"{word.upper()} {statement.usage}".strip()
             return f"{usage}\n\n{statement.doc}\n\nEvery architecture has it."

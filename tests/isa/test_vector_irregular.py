@@ -15,7 +15,11 @@ def run(lines, arch="3510", **tiles):
     """Loads a tile from each array, and gives what each holds afterwards."""
     kinds = {name: f"{NAMES[array.dtype.name]}[{array.size}]" for name, array in tiles.items()}
     text = [f".inout g_{name} {kind}\n.tile {name} ub {kind}" for name, kind in kinds.items()]
-    text += [*(f"COPY {name}, g_{name}" for name in tiles), lines, *(f"COPY g_{name}, {name}" for name in tiles)]
+    text += [
+        *(f"COPY {name}, g_{name}" for name in tiles),
+        lines,
+        *(f"COPY g_{name}, {name}" for name in tiles),
+    ]
     kernel = asmvm.assemble("\n".join(text), arch=arch, sync="auto")
     result = kernel.run({f"g_{name}": array.ravel().copy() for name, array in tiles.items()})
     assert not result.diagnostics

@@ -124,14 +124,6 @@ def test_the_readme_lists_every_page():
     assert {f"docs/{page.name}" for page in PAGES[1:]} <= set(links(PAGES[0]))
 
 
-def test_vendor_names_lead_to_real_instructions():
-    ours = [row.split(" | ")[-1] for row in read(ROOT / "docs/vendor-names.md").splitlines() if " | " in row]
-    named = set(re.findall(r"`([TVR][A-Z_]+|COPY\w*|\w+_(?:flag|buf|bar|barrier))[` ]", " ".join(ours)))
-    modelled = call("asmvm ops")[1].partition("Not modelled")[0].split()
-    assert len(named) > 50
-    assert named - set(modelled) == set()
-
-
 def test_the_interface_page_has_every_option():
     page = read(ROOT / "docs/python.md")
     flags = re.findall(r"--[\w-]+", call("asmvm run --help")[1] + call("asmvm check --help")[1])

@@ -56,3 +56,8 @@ class AssemblySpelling(fixes.Spelling):
 
     def is_offered(self, role: fixes.Role, arch: Architecture) -> bool:
         return arch.offers(_MNEMONICS[role])
+
+    def counterpart(self, name: str) -> str:
+        from asmvm_isa.vendor_names import counterparts  # Only a faulty program needs the tables.
+
+        return "\n".join(counterparts().get(name, ()))
