@@ -101,6 +101,24 @@ def store(checker: Checker, core: Core, site: Issue, element: Element, line: Lin
     core.scalar.tick()
 
 
+def update(checker: Checker, core: Core, site: Issue, element: Element) -> None:
+    """It has reached memory by the time that it gives the old value, so it needs no drain."""
+    assert isinstance(element.owner, Buffer)
+    use = Use(site, [element], [element], is_hidden=True)
+    history, coherence, stripe = (
+        checker.histories[element.owner],
+        checker.coherence[element.owner],
+        _stripe(element),
+    )
+    history.acquire_from(core, stripe, _access(core, use))
+    access = _access(core, use)
+    history.update(core, stripe, access)
+    coherence.read(core, stripe, refreshed(core, access))
+    coherence.write(core, stripe, refreshed(core, access))
+    history.release(core, stripe, access, atomic=True)
+    core.scalar.tick()
+
+
 def write_back(checker: Checker, core: Core, line: Line) -> None:
     cached: LineHistory | None = line.history
     if cached and cached.stores:

@@ -145,6 +145,16 @@ class ScalarStore:
 
 
 @dataclass(frozen=True)
+class ScalarUpdate:
+    """Loads one element of global memory past the cache, and replaces it in the same indivisible step."""
+
+    register: Register
+    element: Element
+    change: Callable[[Array], Array]
+    """From the old value to the new."""
+
+
+@dataclass(frozen=True)
 class CacheFlush:
     """Writes back the cache line that holds `element` if it is dirty, and drops it; every line if `None`."""
 
@@ -227,6 +237,7 @@ Plan = (
     | ReleaseLock
     | CrossCorePlan
     | ScalarPlan
+    | ScalarUpdate
     | QueuePlan
     | PrintOperand
 )

@@ -155,7 +155,7 @@ class TensorArgument(StorageArgument):
     ) -> None:
         self.view, self.spelling = view, spelling
         self.name, self.dtype = view.name, view.dtype
-        self.is_address = is_address
+        self.is_address, self.is_element = is_address, element
         self.position = (view.offset, *indices)
         if element:
             super().__init__(self._element, (*view.shape, *view.strides, *self.position, *view.buffer.shape))

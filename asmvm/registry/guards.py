@@ -123,7 +123,7 @@ class _GuardedForm(Form):
             if outline:
                 self._sound_outlines.add(outline)
         guarded: dict[str, object] = {}
-        for part in ("kernel", "convert", "flow", "overlap"):
+        for part in ("kernel", "convert", "change", "flow", "overlap"):
             function = getattr(plan, part, None)
             # The checker knows the core's own flows by identity.
             if callable(function) and getattr(function, "__module__", None) != flows.__name__:

@@ -8,6 +8,7 @@ from asmvm_isa.sync.spelling import AssemblySpelling
 
 _MODULES = (
     "scalar",
+    "atomics",
     "sync.flags",
     "sync.cross_core",
     "sync.queues",
@@ -39,6 +40,7 @@ _MODULES = (
     "vector.reduce",
     "vector.copy",
     "vector.copy_fractals",
+    "vector.copy_strided",
     "vector.copy_modes",
     "register.masks",
     "register.memory",

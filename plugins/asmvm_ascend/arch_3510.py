@@ -57,6 +57,15 @@ TILE_OPS = op_table(
     }
 )
 
+COPY_OPS = op_table(
+    {
+        "any": "COPY_ND SET_COPY_LOOPS VCOPY",
+        "f16 bf16": "COPY_BIAS",
+        "f32 i32 u32 i64 u64": "ATOMIC_ADD ATOMIC_MAX ATOMIC_MIN",
+        "u32 u64": "ATOMIC_CAS ATOMIC_EXCH",
+    }
+)
+
 VECTOR_OPS = op_table(
     {
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "VDUP",
@@ -98,7 +107,7 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
-    ops=parts.SPLIT_CORE_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS | COPY_OPS | parts.MUTEXES | parts.REGISTER_OPS | VECTOR_OPS | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     registers=parts.REGISTERS,
     ordered_pipes=frozenset({"V"}),

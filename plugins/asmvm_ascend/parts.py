@@ -67,7 +67,12 @@ MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 _COPIES = op_table(
-    {"any": "SET_ATOMIC SET_ATOMIC_TYPE", "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "COPY_ND2NZ"}
+    {
+        "any": "SET_ATOMIC SET_ATOMIC_TYPE",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "COPY_ND2NZ",
+        "f16 bf16 f32 i16 u16 i32 u32": "VCOPY",
+        "f16": "COPY_BIAS",
+    }
 )
 SPLIT_CORE_OPS = EXTENDED_OPS | _COPIES | CACHE_BYPASS | _CROSS_CORE | DEVICE_TO_DEVICE
 

@@ -15,6 +15,7 @@ COPIES_OF_2201 = CopyUnit(
     widest_gap_in_bytes=2**32 - 1,
     takes_negative_gaps=False,
     pads_without_margins=False,
+    packs_runs=False,
 )
 COPIES_OF_3510 = replace(
     COPIES_OF_2201,
@@ -23,6 +24,7 @@ COPIES_OF_3510 = replace(
     widest_gap_in_blocks=2**16 - 1,
     takes_negative_gaps=True,
     pads_without_margins=True,
+    packs_runs=True,
 )
 COPIES_OF_3102 = replace(
     COPIES_OF_2201,

@@ -11,6 +11,7 @@ from functools import cache
 from itertools import product
 from operator import mul
 
+from asmvm.api.guesses.footprints import Footprint, Footprints
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import Number
 from asmvm.model.expressions import Evaluator, Expr, Variables
@@ -60,6 +61,7 @@ class Surveyor:
         """Of all surveys so far."""
         self._compiled: Callable[[Expr], Evaluator] = cache(lambda expression: expression.compile())
         self._operands = {site.pc: _operands(site) for site in program.sites if isinstance(site, Issue)}
+        self._footprints = Footprints(program)
         writes = [
             (site.pc, variable)
             for site in program.sites
@@ -112,7 +114,7 @@ class Surveyor:
         while pc < len(sites) and self.steps < last_step:
             site, pc = sites[pc], pc + 1
             self.steps += 1
-            if not isinstance(site, Assert):
+            if not isinstance(site, Assert | Issue):
                 found.reached.add(site.pc)
             try:
                 if isinstance(site, Issue):
@@ -164,13 +166,21 @@ class Surveyor:
             variables[register.variable.index] = register.dtype.narrow(data(source)[end])
             if source:
                 found.loaded.add(source)
+        footprint = self._footprints.of(site, variables)
+        # An instruction that is left with nothing to do is as good as passed by.
+        if not footprint.is_empty:
+            found.reached.add(site.pc)
+        if footprint.is_faulty:
+            found.faulty.add(site.pc)
         for tensor in tensors:
-            if not self._fits(found, tensor, variables):
+            if not self._fits(found, tensor, variables, footprint):
                 found.faulty.add(site.pc)
         for tile in tiles:
             tile.evaluate(variables)
 
-    def _fits(self, found: Survey, tensor: TensorArgument, variables: Variables) -> bool:
+    def _fits(
+        self, found: Survey, tensor: TensorArgument, variables: Variables, footprint: Footprint
+    ) -> bool:
         view, rank = tensor.view, len(tensor.view.shape)
         offset, *starts = [self._compiled(part)(variables) for part in tensor.position]
         parts = [self._compiled(part)(variables) for part in tensor.parts]
@@ -180,6 +190,7 @@ class Surveyor:
         if is_whole_buffer(view) and view.buffer.is_guess:
             shape = stops
         needed = offset + sum(map(mul, shape, strides)) - sum(strides) + view.dtype.size
+        needed = max(needed, offset + sum(map(mul, starts, strides)) + footprint.ends.get(view.buffer, 0))
         fits: bool = min(offset, *starts, *extents) >= 0 and needed <= self._capacities[view.buffer]
         found.ends[view] = max(found.ends.get(view, 0), needed)
         for dimension, size, stop in zip(view.shape, shape, stops, strict=True):

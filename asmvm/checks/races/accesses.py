@@ -32,6 +32,8 @@ class Use:
     reads: Sequence[Region]
     writes: Sequence[Region]
     publication: Publication | None = None
+    is_hidden: bool = False
+    """Whether the vendor's compiler overlooks it when it adds flags."""
 
 
 Access = tuple[int, int, int, Use, Trips, Agent, Far]

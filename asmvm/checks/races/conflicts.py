@@ -59,6 +59,8 @@ def _compiler_orders(core: Core, earlier: Access, later: Access) -> bool:
     pipe = core.pipes[agent_of(later).pipe]
     if (agent.pipe, pipe.name) not in compiler_edges(core) or not share_core(earlier, later):
         return False
+    if use.is_hidden or use_of(later).is_hidden:
+        return False
     if publication := use.publication:
         # The compiler's flag stands just before the later access, so it follows any flush.
         stamp = max(each for each in (stamp, publication.written_back, publication.drained) if each != NEVER)

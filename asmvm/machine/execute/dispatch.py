@@ -66,6 +66,8 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             return scalar_memory.load(at, plan)
         case plans.ScalarStore():
             return scalar_memory.store(at, plan)
+        case plans.ScalarUpdate():
+            return scalar_memory.update(at, plan)
         case Work():
             return link_work(at, plan, values)
         case Rebind() | SetControl():

@@ -13,7 +13,7 @@ from asmvm.machine.execute.work import register_linker
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
 from asmvm.model.dtypes import Array
-from asmvm.model.plans import ScalarLoad, ScalarStore
+from asmvm.model.plans import ScalarLoad, ScalarStore, ScalarUpdate
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Action
@@ -88,6 +88,24 @@ def store(at: CoreSite, plan: ScalarStore) -> Action:
             data = data[piece.size :]
 
     return lambda: _in_order(at, element, access, writes=True)
+
+
+def update(at: CoreSite, plan: ScalarUpdate) -> Action:
+    run, core, site, register, element = at.run, at.core, at.site, plan.register, plan.element
+
+    def issue() -> None:
+        [(place, _)] = _pieces(run, core, element, cached=False)
+        if run.checker:
+            is_first = checks.follow_load(run.checker, core, site, element, register.variable.index)
+            checks.update(run.checker, core, site, element)
+            if is_first:
+                run.unlink()
+        old = place.view(element.dtype.numpy)
+        core.variables[register.variable.index] = register.dtype.narrow(old.item())
+        run.memory.overwrite(place, plan.change(old).reshape(1).view(np.uint8))
+        core.part(Polling, Polling).loaded(run, core, site, element, None)
+
+    return issue
 
 
 def _in_order(at: CoreSite, element: Element, access: Callable[[], None], *, writes: bool) -> None:

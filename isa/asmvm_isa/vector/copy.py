@@ -1,5 +1,7 @@
 """Copying flat storage between memories, in whole blocks or to the byte."""
 
+from typing import Annotated, Literal
+
 import numpy as np
 
 from asmvm.plugin import (
@@ -10,6 +12,7 @@ from asmvm.plugin import (
     InstructionSet,
     Reference,
     Region,
+    Takes,
     Target,
     Tensor,
     Tile,
@@ -17,11 +20,11 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.operands import whole_blocks
-from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, sent_to
+from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, converting_copy, sent_to
 from asmvm_isa.tile.movement.transfer import padded_copy
 from asmvm_isa.traits import CopyUnit
-from asmvm_isa.vector.copy_modes import Atomic, AtomicMode, KeptAtomic, KeptPad, atomically
-from asmvm_isa.vector.copy_rules import COPY_PAD_RULES, COPY_RULES
+from asmvm_isa.vector.copy_modes import Atomic, KeptAtomic, KeptLoops, KeptPad, atomically, looped
+from asmvm_isa.vector.copy_rules import BIAS_RULES, COPY_PAD_RULES, COPY_RULES
 
 instructions = InstructionSet("Copies")
 
@@ -43,6 +46,7 @@ def copy(
     atomic: Atomic = "none",
     to: Receiver = "vector0",
     kept_atomic: KeptAtomic,
+    kept_loops: KeptLoops,
 ) -> Work:
     """Copy whole 32-byte blocks of flat storage, whatever the layouts and valid shapes.
 
@@ -59,28 +63,42 @@ def copy(
     Where cube and vector cores are apart, a copy from L1 into UB lands in the vector core that `to` names.
     """
     check_receivers(target, dst, src, to)
-    mode = kept_atomic.unless(atomic)
     if all(option is None for option in (bursts, len_, src_gap, dst_gap)):
-        count = _common_size(dst, src) if count is None else count
-        return sent_to(_copy_count(target, dst, src, count, mode), to)
-    if count is not None or len_ is None:
+        work = _copy_count(target, dst, src, _common_size(dst, src) if count is None else count)
+    elif count is None and len_ is not None:
+        runs, length = 1 if bursts is None else bursts, _whole_units(target, dst, len_)
+        ends = [
+            _data(end, runs, length, length + (gap or 0) * BLOCK_BYTES)
+            for end, gap in ((dst, dst_gap), (src, src_gap))
+        ]
+        work = _copy_blocks(target, dst, src, ends)
+    else:
         raise _misuse(
             "COPY takes either `count`, or `len` with its bursts and gaps",
             "write `count=n` in elements, or `bursts=n, len=l, src_gap=g, dst_gap=g` in 32-byte blocks",
         )
-    runs, length, unit = 1 if bursts is None else bursts, len_ * BLOCK_BYTES, _unit(target, dst)
-    if length % unit:
-        raise Fault(
-            "operand",
-            f"`len` is {len_:,}, but {target.arch.name} fills {dst.space.upper()} {unit} bytes at a time",
-            help=f"make `len` a multiple of {unit // BLOCK_BYTES}",
-            at="len",
-        )
-    ends = [
-        _data(end, runs, length, length + (gap or 0) * BLOCK_BYTES)
-        for end, gap in ((dst, dst_gap), (src, src_gap))
-    ]
-    return sent_to(_copy_blocks(target, dst, src, ends, mode), to)
+    work = looped(target, work, dst, src, kept_loops)
+    return (
+        atomically(target, work, kept_atomic.unless(atomic)) if isinstance(dst, Tensor) else sent_to(work, to)
+    )
+
+
+@instructions.define("COPY_BIAS", pipe="MTE1", rules=BIAS_RULES)
+def copy_bias(
+    target: Target,
+    dst: Annotated[Tile, Takes("bias", typed=False)],
+    src: Annotated[Tile, Takes("l1")],
+    *,
+    len_: int,
+    bursts: int = 1,
+    src_gap: int = 0,
+    dst_gap: int = 0,
+) -> Work:
+    """As COPY from L1 to BIAS, but it widens 16-bit floats to f32. `len` counts blocks of `src`."""
+    length = _whole_units(target, dst, len_)
+    wide = length * dst.dtype.size // src.dtype.size
+    source = _data(src, bursts, length, length + src_gap * BLOCK_BYTES)
+    return converting_copy(target, _data(dst, bursts, wide, wide + dst_gap * BLOCK_BYTES), source)
 
 
 @instructions.define("COPY_PAD", pipe=BY_PATH, rules=COPY_PAD_RULES)
@@ -97,8 +115,11 @@ def copy_pad(
     left: int = 0,
     right: int = 0,
     pad: float | None = None,
+    fill: int = 0,
+    runs: Literal["aligned", "packed"] = "aligned",
     atomic: Atomic = "none",
     kept_atomic: KeptAtomic,
+    kept_loops: KeptLoops,
     kept_pad: KeptPad,
 ) -> Work:
     """Copy `bursts` runs of flat storage, each of `len` bytes or `count` elements, to the byte.
@@ -112,39 +133,46 @@ def copy_pad(
 
     A run that is written on the chip has `left` elements of padding, the data, `right` more (at most 32
     bytes a side), and filler to the end of its last block. Padding and filler hold `pad`, or else what
-    SET_PAD has set; with neither they are undefined.
-    On 2201 and 3002 the filler is also undefined if `left` and `right` are both 0.
+    SET_PAD has set; with neither they are undefined. If `left` and `right` are both 0, the filler gets
+    the value of SET_PAD only with `fill=1`, and on 2201 and 3002 it is undefined in any case.
+
+    With `runs=packed`, on 3510, the runs follow one another on the chip with no gap or padding, and
+    only the last has filler.
 
     With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
     """
-    unit, size, runs = target.arch.trait(CopyUnit), dst.dtype.size, bursts
-    length = _run_length(dst, src, count, len_, runs)
-    source = _data(
-        src, runs, length, _step(unit, src, length, "src_gap", src_gap, may_overlap=unit.takes_negative_gaps)
-    )
+    unit, size = target.arch.trait(CopyUnit), dst.dtype.size
+    length, is_packed = _run_length(dst, src, count, len_, bursts), runs == "packed"
+    if is_packed and (left or right or (src_gap if isinstance(dst, Tensor) else dst_gap)):
+        raise Fault("operand", "packed runs have no padding or gap on the chip", help="drop them", at="runs")
+    step = _step(unit, src, length, "src_gap", src_gap, may_overlap=unit.takes_negative_gaps)
+    source = _data(src, bursts, length, length if is_packed and isinstance(src, Tile) else step)
     if isinstance(dst, Tensor):
         if left or right or pad is not None:
             raise Fault(
                 "operand", "nothing is padded in global memory", help="drop `left`, `right` and `pad`"
             )
-        window = _data(dst, runs, length, _step(unit, dst, length, "dst_gap", dst_gap))
-        return atomically(target, move(window, source), kept_atomic.unless(atomic))
-    filler = _filler(dst, pad, kept_pad)
-    if size == 8 and (pad or (kept_pad and (left or right or length % BLOCK_BYTES))):
-        raise Fault("operand", f"{dst.dtype} can be padded only with 0", help="write `pad=0`", at="pad")
+        store = move(_data(dst, bursts, length, _step(unit, dst, length, "dst_gap", dst_gap)), source)
+        return atomically(target, looped(target, store, dst, src, kept_loops), kept_atomic.unless(atomic))
     start = _in_range("left", left, BLOCK_BYTES // size) * size
     end = start + length
     padded = whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)
-    step = _step(unit, dst, padded, "dst_gap", dst_gap)
-    data = _data(dst, runs, length, step, skip=start)
+    step = length if is_packed else _step(unit, dst, padded, "dst_gap", dst_gap)
+    data = _data(dst, bursts, length, step, skip=start)
     work = move(data, source)
-    if work.is_empty:
-        return work
-    margins = [_runs(dst, runs, start, step), _runs(dst, runs, padded - end, step, skip=end)]
+    if is_packed:
+        margins = [_runs(dst, 1, -bursts * length % BLOCK_BYTES, 0, skip=bursts * length)]
+    else:
+        margins = [_runs(dst, bursts, start, step), _runs(dst, bursts, padded - end, step, skip=end)]
+    margins = [margin for margin in margins if margin.size and data.size]
+    filler = _filler(dst, pad, kept_pad if left or right or fill else None)
+    if size == 8 and filler and (pad or margins):
+        raise Fault("operand", f"{dst.dtype} can be padded only with 0", help="write `pad=0`", at="pad")
     if filler is not None and (left or right or unit.pads_without_margins):
-        return padded_copy(data, source, margins, filler)
-    work.scratch = [margin for margin in margins if margin.size]
-    return work
+        work = padded_copy(data, source, margins, filler)
+    else:
+        work.scratch = margins
+    return looped(target, work, dst, src, kept_loops)
 
 
 def _filler(dst: Reference, pad: float | None, kept: int | None) -> Array | None:
@@ -153,7 +181,7 @@ def _filler(dst: Reference, pad: float | None, kept: int | None) -> Array | None
     return None if kept is None else np.array([kept], "<u8").view(dst.dtype.numpy)[:1].reshape(())
 
 
-def _copy_count(target: Target, dst: Reference, src: Reference, count: int, mode: AtomicMode) -> Work:
+def _copy_count(target: Target, dst: Reference, src: Reference, count: int) -> Work:
     _require_dense(dst, src)
     if count < 0:
         raise Fault("operand", f"`count` is {count}", help="a count is never negative", at="count")
@@ -161,7 +189,7 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, mode
     per_block = unit // dst.dtype.size
     moved = count - count % per_block
     length = moved * dst.dtype.size
-    work = _copy_blocks(target, dst, src, [_data(end, 1, length, length) for end in (dst, src)], mode)
+    work = _copy_blocks(target, dst, src, [_data(end, 1, length, length) for end in (dst, src)])
     if moved < count:
         paths = target.arch.trait(CopyUnit).padded_paths
         has_path = paths is None or dst.space in paths.get(src.space, "").split()
@@ -178,15 +206,25 @@ def _copy_count(target: Target, dst: Reference, src: Reference, count: int, mode
     return work
 
 
-def _copy_blocks(
-    target: Target, dst: Reference, src: Reference, ends: list[Region], mode: AtomicMode
-) -> Work:
+def _copy_blocks(target: Target, dst: Reference, src: Reference, ends: list[Region]) -> Work:
     if target.arch.trait(CopyUnit).aligns_to_elements and "ub" in (dst.space, src.space):
         for end, region in zip((dst, src), ends, strict=True):
             if isinstance(end, Tensor):
                 region.alignment = end.dtype.size
-    work = move(*ends)
-    return atomically(target, work, mode) if isinstance(dst, Tensor) else work
+    return move(*ends)
+
+
+def _whole_units(target: Target, dst: Reference, blocks: int) -> int:
+    """The bytes of a run of that many blocks."""
+    unit = _unit(target, dst)
+    if blocks * BLOCK_BYTES % unit:
+        raise Fault(
+            "operand",
+            f"`len` is {blocks:,}, but {target.arch.name} fills {dst.space.upper()} {unit} bytes at a time",
+            help=f"make `len` a multiple of {unit // BLOCK_BYTES}",
+            at="len",
+        )
+    return blocks * BLOCK_BYTES
 
 
 def _unit(target: Target, dst: Reference) -> int:

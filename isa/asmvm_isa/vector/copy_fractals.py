@@ -18,7 +18,7 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.operands import nothing, round_up
-from asmvm_isa.vector.copy_rules import ND2NZ_RULES
+from asmvm_isa.vector.copy_rules import ND2NZ_RULES, written_once
 
 instructions = InstructionSet("Copies into fractals")
 
@@ -61,9 +61,11 @@ def copy_nd2nz(
     from_rows = [(matrices, src_matrix_stride * size), (rows, down)]
     to_rows = [(matrices, dst_matrix_stride * size), (rows, row_stride * BLOCK_BYTES)]
     out = dst.strided([*to_rows, (strips + bool(rest), strip_step), (width, size)])
-    if not rest:
-        return move(out, src.strided([*from_rows, (strips, width * across), (width, across)]))
-    return _widened(out, src.strided([*from_rows, (cols, across)]))
+    if rest:
+        return written_once(target, _widened(out, src.strided([*from_rows, (cols, across)])))
+    return written_once(
+        target, move(out, src.strided([*from_rows, (strips, width * across), (width, across)]))
+    )
 
 
 def _widened(dst: Region, src: Region) -> Work:

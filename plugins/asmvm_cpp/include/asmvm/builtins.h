@@ -12,12 +12,14 @@ ASMVM_BUILTIN void asmvm_begin(const char* mnemonic);
 ASMVM_BUILTIN void asmvm_end();
 // Ends a row whose first operand is left out: a register of this integer type, whose value is returned.
 ASMVM_BUILTIN long long asmvm_end_with_result(const char* type);
+// The same for a register of "f32".
+ASMVM_BUILTIN float asmvm_end_with_float(const char* type);
 
 // The next operand is written `name=...`.
 ASMVM_BUILTIN void asmvm_option(const char* name);
 ASMVM_BUILTIN void asmvm_integer(long long value);
 // A list of the first `length` of them, which is constant.
-ASMVM_BUILTIN void asmvm_integers(long long length, long long, long long, long long, long long);
+ASMVM_BUILTIN void asmvm_integers(long long length, long long, long long, long long, long long, long long);
 ASMVM_BUILTIN void asmvm_real(double value);
 // A keyword, or a pipe.
 ASMVM_BUILTIN void asmvm_word(const char* word);

@@ -123,9 +123,9 @@ ASMVM_INLINE void put(const Address<Element>& address) { asmvm_element(address.s
 
 template <int Length>
 ASMVM_INLINE void put(const List<Length>& list) {
-    static_assert(Length <= 4);
+    static_assert(Length <= 5);
     const long long* n = list.items;
-    asmvm_integers(Length, n[0], n[1 % Length], n[2 % Length], n[3 % Length]);
+    asmvm_integers(Length, n[0], n[1 % Length], n[2 % Length], n[3 % Length], n[4 % Length]);
 }
 
 template <class Value>

@@ -13,6 +13,8 @@ from asmvm_cpp.lowering.state import Lowering
 
 _UNSIGNED = ("DW_ATE_unsigned", "DW_ATE_unsigned_char", "DW_ATE_boolean", "DW_ATE_UTF")
 _FLOATS = {"float": "f32", "_Float16": "f16", "__bf16": "bf16"}
+_SCALAR_ROWS = ("DCCI", "ST_DEV")
+"""Their operand says less of what a buffer holds than that of a copy does."""
 _SMALL_FLOATS = {"float8_e4m3_t": "f8e4m3", "float8_e5m2_t": "f8e5m2"}
 
 
@@ -111,13 +113,18 @@ def _uses(argument: Argument, core: Lowering, points_to: PointsTo) -> Iterator[_
                 yield _Use(dtype_of(each.operands[0].type))
             elif each.callee == "asmvm_tensor" and reaches(each.operands[0]):
                 yield _Use(points_to.text(each.operands[1]), is_tensor=True)
-            elif each.callee == "asmvm_end_with_result":
-                for element in (call for call in row if reaches(call.operands[0])):
-                    yield _Use(points_to.text(element.operands[1]), polls=_steers_its_loop(each))
+            elif each.callee.startswith("asmvm_end"):
+                is_load = each.callee != "asmvm_end"
+                for element in (call for call in row[1:] if reaches(call.operands[0])):
+                    dtype = points_to.text(element.operands[1])
+                    if is_load:
+                        yield _Use(dtype, polls=_steers_its_loop(each))
+                    elif points_to.text(row[0].operands[0]) not in _SCALAR_ROWS:
+                        yield _Use(dtype, is_tensor=True)
         except Fault:
             continue  # It is reported at its own line, when that is lowered.
         if each.callee in ("asmvm_begin", "asmvm_element"):
-            row = [*row, each] if each.callee == "asmvm_element" else []
+            row = [*row, each] if each.callee == "asmvm_element" else [each]
 
 
 def _steers_its_loop(load: Instruction) -> bool:

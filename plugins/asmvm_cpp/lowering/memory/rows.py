@@ -53,6 +53,7 @@ class Rows:
             "asmvm_begin": self._begin,
             "asmvm_end": self._end,
             "asmvm_end_with_result": self._end,
+            "asmvm_end_with_float": self._end,
         }
 
     def _begin(self, core: Lowering, call: Instruction) -> None:
