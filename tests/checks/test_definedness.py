@@ -59,6 +59,12 @@ VARIANTS = {
     "MSCATTER": [", coalesce=elem", ", coalesce=elem, atomic=add"],
     "THISTOGRAM": [", byte=BYTE_0", ", byte=BYTE_1"],
     "COPY": ["", ", atomic=max"],
+    "COPY_BIAS": [", len=2"],
+    "COPY_ND": [
+        ", shape=[3, 5], src_strides=[1, 3], dst_strides=[9, 1], left=[1, 2]" + e
+        for e in ("", ", pad_mode=edge")
+    ],
+    "COPY_ND2NZ": [", rows=5, cols=16", ", rows=5, cols=11, src_layout=col"],
     "COPY_PAD": [", count=13, left=1, pad=0"],
     "VADD": [*EXTENTS, ", repeat=3, rep=[8, 0, 8]"],
 }

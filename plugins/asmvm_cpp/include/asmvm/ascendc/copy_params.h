@@ -66,6 +66,7 @@ struct Nz2NdParamsFull {
     uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0, dstDStride = 0, dstNdMatrixStride = 1;
 };
 
+constexpr int32_t K_MAX_DIM = 8;
 struct SliceInfo {
     ASMVM_INLINE SliceInfo() : SliceInfo(0, 31, 0, 32) {}
     ASMVM_INLINE SliceInfo(uint32_t first, uint32_t last, uint32_t gap, uint32_t blocks, uint32_t extent = 0)
