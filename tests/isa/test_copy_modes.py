@@ -150,9 +150,13 @@ def test_a_bias_is_widened():
         .out z f32[1, 64]
         .tile narrow l1 f16[1, 64], layout=row
         .tile wide bias f32[1, 64]
+        .tile a l0a f16[1, 16], fill=0
+        .tile b l0b f16[16, 64], fill=0
+        .tile c l0c f32[1, 64]
         COPY narrow, x
         COPY_BIAS wide, narrow, len=4
-        COPY z, wide
+        TMATMUL_BIAS c, a, b, wide
+        TSTORE z, c
     """,
         arch="cpu",
         sync="auto",
