@@ -115,7 +115,7 @@ def _uses(argument: Argument, core: Lowering, points_to: PointsTo) -> Iterator[_
                 yield _Use(dtype_of(each.operands[0].type))
             elif each.callee == "asmvm_tensor" and reaches(each.operands[0]):
                 yield _Use(points_to.text(each.operands[1]), is_tensor=True)
-            elif each.callee.startswith("asmvm_end"):
+            elif each.callee in ("asmvm_end", "asmvm_end_with_result", "asmvm_end_with_float"):
                 is_load = each.callee != "asmvm_end"
                 for element in (call for call in row[1:] if reaches(call.operands[0])):
                     dtype = points_to.text(element.operands[1])
