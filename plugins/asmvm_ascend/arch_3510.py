@@ -86,6 +86,18 @@ VECTOR_OPS = op_table(
     }
 )
 
+IRREGULAR_OPS = op_table(
+    {
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": "VDINTLV VGATHER VGATHERB VINTLV VSCATTER",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "VTRANSPOSE_4D",
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32": "VCOMPRESS VTRANSPOSE_BLOCKS",
+        "f16 f32 i8 i16 i32 i64": "VCI",
+        "f16 i16 u16": "VTRANSPOSE",
+        "f16 f32": "VMRGSORT VSORT32",
+        "": "SET_VA",
+    }
+)
+
 ARCHITECTURE = Architecture(
     name="3510",
     summary="A5: Ascend 950PR, 950DT, 350",
@@ -112,6 +124,7 @@ ARCHITECTURE = Architecture(
     | parts.MUTEXES
     | parts.REGISTER_OPS
     | VECTOR_OPS
+    | IRREGULAR_OPS
     | cubes.OPS_OF_3510
     | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
