@@ -8,6 +8,7 @@ from asmvm_isa.sync.spelling import AssemblySpelling
 
 _MODULES = (
     "scalar",
+    "atomics",
     "sync.flags",
     "sync.cross_core",
     "sync.queues",
@@ -42,6 +43,7 @@ _MODULES = (
     "vector.sort",
     "vector.copy",
     "vector.copy_fractals",
+    "vector.copy_strided",
     "vector.copy_modes",
     "cube.loads",
     "cube.windows",
