@@ -7,13 +7,14 @@ from asmvm.plugin import SCALAR_PIPE, Element, InstructionSet, Register, Takes, 
 instructions = InstructionSet("Scalar memory access")
 
 Reachable = Annotated[Element, Takes("ub gm")]
+Readable = Annotated[Element, Takes("ub gm spr")]
 Global = Annotated[Element, Takes("gm")]
 Addressed = Annotated[Element, Takes("gm", typed=False, written=False)]
 Level = Literal["ALL", "OUT", "CACHELINE_ALL", "CACHELINE_OUT"]
 
 
 @instructions.define("LD", pipe=SCALAR_PIPE)
-def load(target: Target, r: Register, src: Reachable) -> plans.ScalarLoad:
+def load(target: Target, r: Register, src: Readable) -> plans.ScalarLoad:
     """Load one element, from global memory through the data cache. Everything issued later follows it."""
     return plans.ScalarLoad(r, src)
 

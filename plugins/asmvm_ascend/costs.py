@@ -41,7 +41,9 @@ OF_2201 = Costs(
     other_bandwidth=_per_cycle(32),
     # A repeat of 256 bytes takes a cycle with one source, and two with two.
     vector_rate=256,
-    slowdowns=_slowdowns({2: "VDIV TDIV VEXP TEXP VLN TLOG VSQRT TSQRT", 7: "VCADD", 78: "TMRGSORT"}),
+    slowdowns=_slowdowns(
+        {2: "VDIV TDIV VEXP TEXP VLN TLOG VSQRT TSQRT", 7: "VCADD", 78: "TMRGSORT VMRGSORT"}
+    ),
     cube_cycles={"f32": 2},
 )
 

@@ -106,7 +106,7 @@ def long_product(target: Target, low: Reg, high: Reg, a: Reg, b: Reg, p: Mask) -
     return Compute(kernel, [lanes(a), lanes(b), Lanes(p, a.dtype)], [lanes(low), lanes(high)], flow=_both)
 
 
-@instructions.family({"RADDC": "a + b", "RSUBC": "a + ~b"}, pipe="V", domain="integer")
+@instructions.family({"RADDC": "a + b", "RSUBC": "a + ~b"}, pipe="V")
 def with_carry(
     formula: str, target: Target, carry: Mask, d: Reg, a: Reg, b: Reg, p: Mask, carry_in: Mask | None = None
 ) -> Compute:
