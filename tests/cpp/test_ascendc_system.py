@@ -32,6 +32,12 @@ def test_a_mixed_kernel_counts_each_kind_of_core_through_the_launch(entry, ratio
     assert z[:, :3].tolist() == [[1, 0, 1]] * 3 + [[2, core % ratio, ratio] for core in range(3 * ratio)]
 
 
+@pytest.mark.parametrize(("entry", "has_two"), [("unmarked_vector", 0), ("unmarked_mixed", 1)])
+def test_a_kernel_with_no_mark_gets_the_cores_that_it_gives_work(entry, has_two):
+    z = load(entry).run({"z": np.zeros(32, "i4")}).outputs["z"]
+    assert z[::8].tolist() == [1, has_two, 0, 0]
+
+
 def test_a_ratio_that_no_block_has():
     assert codes(lambda: load("two_cubes")) == {"operand"}
 
@@ -61,7 +67,7 @@ def test_a_struct_is_a_dict_a_structured_array_or_its_bytes():
     ],
 )
 def test_a_struct_that_does_not_fit(changes, message):
-    with pytest.raises(asmvm.BadCall, match=message):
+    with pytest.raises(asmvm.KernelError, match=message):
         tilings(**changes)
 
 

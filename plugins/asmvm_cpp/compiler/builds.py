@@ -16,7 +16,11 @@ _FAMILIES = {"2201": (220, "C220"), "3510": (310, "C310")}
 """For each chip that the headers know, `__CCE_AICORE__` and the name in its `__DAV_` macros."""
 _KINDS = {"cube": "CUBE", "vector": "VEC"}
 _KIND_MACRO = r"\b__DAV_(?:C\d+_)?(CUBE|VEC)__\b"
-_KIND_TEST = rf"{_KIND_MACRO}|\b(?:ASCEND_IS_(?:NOT_)?AI[CV]|g_coreType)\b"
+_KIND_TEST = rf"{_KIND_MACRO}|\b(?:ASCEND_IS_(?:NOT_)?AI[CV]|g_coreType|EngineType)\b"
+_POSITIONS = (r"\b(?:[AB][12]|CO1|L1|L0[ABC])\b", r"\b(?:VEC(?:IN|OUT|CALC)|LCM|UB)\b")
+"""How Ascend C names the memories of a cube core, and of a vector core."""
+_ANY_EFFECT = r"\b(?:store|call|atomicrmw) "
+_OPERAND_IN_MEMORY = r"@asmvm_(?:element|source|destination|tensor|tile)\("
 _WITHOUT_EFFECT = re.compile(r"\n *#dbg_.*|\n.*@(?:asmvm_launch|asmvm_new_tile|llvm\.lifetime).*|[!#]\d+")
 
 
@@ -47,16 +51,17 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
 
     if marked := cores.mentioned(sources):
         function, modules = _choose(compiled(marked), entry)
-        if block := cores.asked_by(function.symbol, next(iter(modules.values()))):
+        block = cores.asked_by(function.symbol, next(iter(modules.values())))
+        if block and marked == cores.mentioned(sources):
             wanted = {kind: module for kind, module in modules.items() if kind in block.kinds}
             ir = {kind: specialise(module, function.symbol) for kind, module in wanted.items()}
             return Builds(function, ir, [], block.vectors)
 
     chosen = set(re.findall(_KIND_MACRO, " ".join(map(str, defines))))
     kinds: list[str | None] = [kind for kind, word in _KINDS.items() if word in chosen]
-    kinds = kinds or ([*_KINDS] if sources.mention(_KIND_TEST) else [None])
+    kinds = kinds or ([*_KINDS] if _tells_kinds_apart(sources) else [None])
     modules = compiled(kinds)
-    if (kinds == [None] and sources.mention(_KIND_TEST)) or marked != cores.mentioned(sources):
+    if (kinds == [None] and _tells_kinds_apart(sources)) or marked != cores.mentioned(sources):
         # The macro is in a file that only the preprocessor could find.
         return build(sources, entry, chip, defines)
     function, modules = _choose(modules, entry)
@@ -67,12 +72,22 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
     bodies = {kind: _body(text, function.symbol) for kind, text in ir.items()}
     if bodies["cube"] == bodies["vector"]:
         return Builds(function, {None: ir["vector"]}, [])
-    busy = [kind for kind, body in bodies.items() if re.search(r"\b(store|call|atomicrmw) ", body)]
+    # Ascend C runs its flags and barriers on both kinds, so they do not show that a kind is needed.
+    work = (
+        _OPERAND_IN_MEMORY
+        if sources.is_ascend_c and re.search(_OPERAND_IN_MEMORY, "".join(bodies.values()))
+        else _ANY_EFFECT
+    )
+    busy = [kind for kind, body in bodies.items() if re.search(work, body)]
     # A PTO kernel that asks which vector core it is on counts on a block's having two.
     if len(busy) == 1 and (sources.is_ascend_c or "SUBBLOCK" not in bodies["vector"]):
         note = f"a block is one {busy[0]} core, since the other kind would have nothing to do"
         return Builds(function, {busy[0]: ir[busy[0]]}, [note])
     return Builds(function, ir, [])
+
+
+def _tells_kinds_apart(sources: Sources) -> bool:
+    return sources.mention(_KIND_TEST) or (sources.is_ascend_c and all(map(sources.mention, _POSITIONS)))
 
 
 def _choose(

@@ -88,6 +88,9 @@ def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
         )
         hint = f"asmvm compiles against headers of its own, and all of {whole}"
         return Fault("not-modelled", f"`{header[1]}` is not among asmvm's headers", help=hint)
+    if error.text == "expected namespace name" and (place := _place(error, sources)).line:
+        name = place.source.lines[place.line - 1][place.column - 1 :][: place.length]
+        return _other_library(name) or Fault("syntax", text)
     if error.text.endswith("file not found"):
         return Fault("name", text, help="give its folder with `-I`")
     if undeclared := _UNDECLARED.match(error.text):
