@@ -17,6 +17,7 @@ from asmvm.plugin import (
     Tile,
     Within,
     measures,
+    misalignment,
 )
 from asmvm_isa.operands import round_up
 from asmvm_isa.tile.cube.fixpipe import Phase
@@ -34,6 +35,15 @@ UNIT_FLAG = OneOf(measures.value("unit_flag"), tuple(PHASES))
 def fields(bits: int, options: str, **remarks: Unpack[Remarks]) -> Rule:
     """Options that the hardware takes in that many bits."""
     return Within(measures.value(options), least=0, most=2**bits - 1, **remarks)
+
+
+def require_aligned(*operands: Reference) -> None:
+    """A factor may start at any fractal, though a tile of 32-bit elements is placed at every other one."""
+    for tile in operands:
+        if isinstance(tile, Tile):
+            unit = min(tile.owner.space.alignment_for(tile.dtype.size), FRACTAL_BYTES)
+            if fault := misalignment(tile.owner, tile.offset, f"this part of `{tile.name}`", unit):
+                raise fault
 
 
 def axes(size: int, rows: int, columns: int, down: int, across: int) -> tuple[Dims, Dims]:

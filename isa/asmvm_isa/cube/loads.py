@@ -21,13 +21,13 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.conditions import lies_in, of_size
-from asmvm_isa.cube.fractals import FRACTAL_BYTES, axes, distinct, fields, lattice
+from asmvm_isa.cube.fractals import FRACTAL_BYTES, axes, distinct, fields, lattice, require_aligned
 from asmvm_isa.operands import nothing
 
 instructions = InstructionSet("Loads of the cube unit")
 
-Destination = Annotated[Tile, Takes("l1 l0a l0b")]
-Factor = Annotated[Tile, Takes("l0a l0b")]
+Destination = Annotated[Tile, Takes("l1 l0a l0b", aligned=False)]
+Factor = Annotated[Tile, Takes("l0a l0b", aligned=False)]
 InL1 = Annotated[Tile, Takes("l1")]
 
 _TRANSPOSES = OneOf(measures.value("transpose"), (1,))
@@ -66,6 +66,7 @@ def load2d(
     or further back with `descending=1`. In `dst`, `dst_gap` fractals lie between one and the next.
     `transpose=1` transposes each, for 16-bit types.
     """
+    require_aligned(dst)
     size = src.dtype.size
     rows, columns = axes(size, FRACTAL_ROWS, BLOCK_BYTES // size, 0, 0)
     step = (-src_stride if descending else src_stride) * FRACTAL_BYTES
@@ -104,6 +105,7 @@ def load2d_transpose(
     """
     if not repeat:
         return nothing()
+    require_aligned(dst)
     size = src.dtype.size
     side = max(FRACTAL_ROWS, BLOCK_BYTES // size)
     apart = (src_fractal_gap + 1) * FRACTAL_BYTES
@@ -153,6 +155,7 @@ def load2d_v2(
     """
     if not (m_step and k_step):
         return nothing()
+    require_aligned(dst)
     size = src.dtype.size
     shape = m_step * FRACTAL_ROWS, k_step * BLOCK_BYTES // size
     rows, columns = axes(size, *shape, FRACTAL_BYTES, src_stride * FRACTAL_BYTES)
@@ -175,6 +178,7 @@ def fill_l1(target: Target, dst: InL1, value: float, *, blocks: int, repeat: int
 @instructions.define("FILL_L0", pipe="MTE1", rules=_FILL)
 def fill_l0(target: Target, dst: Factor, value: float, *, blocks: int, repeat: int = 1, gap: int = 0) -> Work:
     """As `FILL_L1`, in L0A or L0B, where a block is a fractal of 512 bytes."""
+    require_aligned(dst)
     return _fill(dst, value, repeat, blocks * FRACTAL_BYTES, gap * FRACTAL_BYTES)
 
 

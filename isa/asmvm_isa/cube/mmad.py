@@ -12,6 +12,7 @@ from asmvm.plugin import (
     InstructionSet,
     OneOf,
     SetControl,
+    Takes,
     Target,
     Tile,
     Work,
@@ -19,15 +20,13 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.conditions import given
-from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, factor, fields, sums
+from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, factor, fields, require_aligned, sums
 from asmvm_isa.dtypes import F32
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import with_unit_flag
 from asmvm_isa.tile.cube.products import (
     Accumulator,
     Bias,
-    Left,
-    Right,
     check_types,
     orders_itself,
     product_kernel,
@@ -75,8 +74,8 @@ PRODUCT_RULES = [
 def mmad(
     target: Target,
     c: Accumulator,
-    a: Left,
-    b: Right,
+    a: Annotated[Tile, Takes("l0a", aligned=False)],
+    b: Annotated[Tile, Takes("l0b", typed=False, aligned=False)],
     bias: Bias | None = None,
     *,
     m: int,
@@ -100,6 +99,7 @@ def mmad(
     check_types(target, a, b, [c] if bias is None else [c, bias])
     if not (m and k and n):
         return nothing()
+    require_aligned(a, b)
     rows = 1 if m == 1 and gemv else round_up(m, FRACTAL_ROWS)
     left = a.flat(k).reshaped(1, k) if rows == 1 else factor(a, rows, k, bool(k_align))
     multiply = product_kernel(a.dtype, c.dtype, accumulates=bias is not None or bool(accumulate))

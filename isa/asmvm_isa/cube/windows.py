@@ -25,7 +25,7 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.conditions import of_size
-from asmvm_isa.cube.fractals import FRACTAL_BYTES, axes, distinct, fields
+from asmvm_isa.cube.fractals import FRACTAL_BYTES, axes, distinct, fields, require_aligned
 from asmvm_isa.numeric.im2col import Im2col, Slide
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.traits import CubeUnit
@@ -114,7 +114,7 @@ def set_boundary(target: Target, address: int, *, kept: Kept) -> SetControl:
 )
 def load3d(
     target: Target,
-    dst: Annotated[Tile, Takes("l0a l0b")],
+    dst: Annotated[Tile, Takes("l0a l0b", aligned=False)],
     src: Annotated[Tile, Takes("l1")],
     *,
     channels: int,
@@ -146,6 +146,7 @@ def load3d(
     taps = _checked("filter", filter_, "height, width", 0, 511)
     if not all((described.height, described.width, channels, m, k, kept.repeat, *taps)):
         return nothing()
+    require_aligned(dst)
     stride = _checked("stride", stride, "height, width", 1, 63)
     dilation = _checked("dilation", dilation, "height, width", 1, 255)
     left, right, top, bottom = described.pad

@@ -1,6 +1,7 @@
 // Fixpipe, and DataCopy out of L0C.
 #pragma once
 
+#include <asmvm/ascendc/constructed.h>
 #include <asmvm/ascendc/tensors.h>
 #include <asmvm/quant_modes.h>
 
@@ -28,7 +29,7 @@ struct Nz2DnParams {
     uint16_t srcNzC0Stride = 0;
 };
 
-struct FixpipeParamsV220 {
+struct FixpipeFieldsV220 {
     uint16_t nSize = 0, mSize = 0, srcStride = 0;
     uint32_t dstStride = 0;
     bool reluEn = false;
@@ -38,10 +39,11 @@ struct FixpipeParamsV220 {
     uint8_t unitFlag = 0;
     bool isChannelSplit = false;
 };
+using FixpipeParamsV220 = asmvm::Constructed<FixpipeFieldsV220, 5, 11, 12>;
 
 // The library passes on none of the fields for other kinds of ReLU.
 template <CO2Layout Format = CO2Layout::ROW_MAJOR>
-struct FixpipeParamsArch3510 {
+struct FixpipeFieldsArch3510 {
     uint16_t nSize = 0, mSize = 0, srcStride = 0;
     uint32_t dstStride = 0;
     QuantMode_t quantPre = NoQuant;
@@ -54,9 +56,11 @@ struct FixpipeParamsArch3510 {
     uint64_t reluScalar = 0, vectorRelu = 0;
 };
 template <CO2Layout Format = CO2Layout::ROW_MAJOR>
+using FixpipeParamsArch3510 = asmvm::Constructed<FixpipeFieldsArch3510<Format>, 4>;
+template <CO2Layout Format = CO2Layout::ROW_MAJOR>
 using FixpipeParamsC310 = FixpipeParamsArch3510<Format>;
 
-struct DataCopyCO12DstParams {
+struct DataCopyCO12DstFields {
     uint16_t nSize = 0, mSize = 0;
     uint32_t dstStride = 0;
     uint16_t srcStride = 0;
@@ -65,6 +69,7 @@ struct DataCopyCO12DstParams {
     bool channelSplit = false, nz2ndEn = false;
     uint8_t sid = 0, unitFlag = 0, clipReluPre = 0, eltWiseOp = 0;
 };
+using DataCopyCO12DstParams = asmvm::Constructed<DataCopyCO12DstFields, 8>;
 
 // 2201 counts the source's stride in fractals, and 3510 in their rows.
 ASMVM_INLINE void SetFixpipeNz2ndFlag(uint16_t count, uint16_t from_stride, uint32_t to_stride) {

@@ -1,13 +1,14 @@
 // LoadData in its forms, and Fill.
 #pragma once
 
+#include <asmvm/ascendc/constructed.h>
 #include <asmvm/ascendc/copies.h>
 
 namespace AscendC {
 
 constexpr int32_t PAD_SIZE = 4;
 
-struct LoadData2DParams {
+struct LoadData2DFields {
     uint16_t startIndex = 0;
     uint8_t repeatTimes = 0;
     uint16_t srcStride = 0;
@@ -16,9 +17,10 @@ struct LoadData2DParams {
     bool ifTranspose = false;
     uint8_t addrMode = 0;
 };
+using LoadData2DParams = asmvm::Constructed<LoadData2DFields, 7>;
 using LoadData2dParams = LoadData2DParams;
 
-struct LoadData2DParamsV2 {
+struct LoadData2DFieldsV2 {
     uint32_t mStartPosition = 0, kStartPosition = 0;
     uint16_t mStep = 0, kStep = 0;
     int32_t srcStride = 0;
@@ -26,6 +28,7 @@ struct LoadData2DParamsV2 {
     bool ifTranspose = false;
     uint8_t sid = 0;
 };
+using LoadData2DParamsV2 = asmvm::Constructed<LoadData2DFieldsV2, 8>;
 
 struct LoadData2DMxParams {
     uint16_t xStartPosition = 0, yStartPosition = 0;
@@ -34,19 +37,21 @@ struct LoadData2DMxParams {
 };
 
 // Its start and source stride count squares, and those of the next one count fractals.
-struct LoadData2dTransposeParams {
+struct LoadData2dTransposeFields {
     uint16_t startIndex = 0;
     uint8_t repeatTimes = 0;
     uint16_t srcStride = 0, dstGap = 0, dstFracGap = 0;
     uint8_t addrMode = 0;
 };
+using LoadData2dTransposeParams = asmvm::Constructed<LoadData2dTransposeFields, 5, 6>;
 
-struct LoadData2dTransposeParamsV2 {
+struct LoadData2dTransposeFieldsV2 {
     uint16_t startIndex = 0;
     uint8_t repeatTimes = 0;
     uint16_t srcStride = 0, dstGap = 0, dstFracGap = 0, srcFracGap = 0;
     uint8_t addrMode = 0;
 };
+using LoadData2dTransposeParamsV2 = asmvm::Constructed<LoadData2dTransposeFieldsV2, 6, 7>;
 
 }  // namespace AscendC
 
@@ -66,7 +71,7 @@ struct Margins {
 namespace AscendC {
 
 template <class T>
-struct LoadData3DParamsV1 {
+struct LoadData3DFieldsV1 {
     asmvm::cube::Margins padList;
     uint16_t l1H = 0, l1W = 0, c1Index = 0;
     uint8_t fetchFilterW = 0, fetchFilterH = 0;
@@ -75,9 +80,11 @@ struct LoadData3DParamsV1 {
     uint8_t jumpStride = 0, repeatMode = 0, repeatTime = 0, cSize = 0;
     T padValue = {};
 };
+template <class T>
+using LoadData3DParamsV1 = asmvm::Constructed<LoadData3DFieldsV1<T>, 19>;
 
 template <class T>
-struct LoadData3DParamsV2 {
+struct LoadData3DFieldsV2 {
     asmvm::cube::Margins padList;
     uint16_t l1H = 0, l1W = 0, channelSize = 0, kExtension = 0, mExtension = 0, kStartPt = 0, mStartPt = 0;
     uint8_t strideW = 1, strideH = 1, filterW = 1, filterH = 1, dilationFilterW = 1, dilationFilterH = 1;
@@ -85,13 +92,16 @@ struct LoadData3DParamsV2 {
     T padValue = {};
     bool filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
 };
+template <class T>
+using LoadData3DParamsV2 = asmvm::Constructed<LoadData3DFieldsV2<T>, 17, 20>;
 
 // The same, with the extents packed in 16 bits each and the filter's figures in 8.
-struct LoadData3DParamsV2Pro {
+struct LoadData3DFieldsV2Pro {
     uint16_t channelSize = 0;
     bool enTranspose = false, enSmallK = false, filterSizeW = false, filterSizeH = false, fMatrixCtrl = false;
     uint64_t extConfig = 0, filterConfig = 0x010101010101;
 };
+using LoadData3DParamsV2Pro = asmvm::Constructed<LoadData3DFieldsV2Pro, 8>;
 
 struct IsResetLoad3dConfig {
     bool isSetFMatrix = true, isSetPadding = true;
@@ -145,7 +155,7 @@ ASMVM_INLINE void load_block(const Dst& dst, const Src& src, const AscendC::Load
 
 // What 3510's library makes of the older form, which is not quite what 2201 does with it.
 ASMVM_INLINE AscendC::LoadData2DParamsV2 as_block(const AscendC::LoadData2DParams& p, uint16_t height) {
-    return {0, p.startIndex, height, p.repeatTimes, int16_t(p.srcStride), uint16_t(p.dstGap + 1)};
+    return {0, p.startIndex, height, p.repeatTimes, int16_t(p.srcStride), p.dstGap + 1, false, 0};
 }
 
 template <class T>
@@ -209,7 +219,7 @@ ASMVM_INLINE void LoadData(const LocalTensor<T>& dst, const GlobalTensor<T>& src
 template <class T>
 ASMVM_INLINE void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                         const LoadData2dTransposeParams& p) {
-    asmvm::cube::load_squares(dst, src, {p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, p.dstFracGap},
+    asmvm::cube::load_squares(dst, src, {p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, p.dstFracGap, 0},
                               sizeof(T) == 2 ? 1 : 2);
 }
 
