@@ -51,6 +51,13 @@ def test_matmul(arch):
     np.testing.assert_allclose(outputs["c"], a.astype(float) @ b.astype(float), atol=1e-3)
 
 
+@pytest.mark.parametrize("arch", ["2201", "3510"])
+def test_matmul_in_ascend_c(arch):
+    a, b = normal(32, 128, dtype="f2"), normal(128, 48, dtype="f2", seed=1)
+    outputs = run("ascendc_matmul", arch, {"c": np.zeros((32, 48), "f4"), "a": a, "b": b})
+    np.testing.assert_allclose(outputs["c"], a.astype(float) @ b.astype(float), atol=1e-3)
+
+
 @pytest.mark.parametrize("path", sorted(PROGRAMS.glob("faulty/*.cpp")), ids=lambda path: path.stem)
 def test_a_faulty_program_is_reported_at_its_marks(path):
     assert ";!" in path.read_text(encoding="utf-8")

@@ -13,7 +13,7 @@ from plain_lanes import CHIPS
 PROGRAMS = Path(__file__).parents[2] / "programs"
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i32": np.int32}
 KERNELS = ["rowsum", "add", "softmax", "rmsnorm", "gemm", "operators", "strided", "padded"]
-KERNELS += ["reduce_rows", "reduce_columns"]
+KERNELS += ["convolution", "reduce_rows", "reduce_columns"]
 
 every_arch = pytest.mark.parametrize("arch", ["2201", "3510", "cpu"])
 
@@ -162,3 +162,13 @@ def test_every_wait_is_needed(name):
         except asmvm.KernelError as error:
             diagnostics = error.diagnostics
         assert {"race", "leftover-flag"} & {diagnostic.code for diagnostic in diagnostics}, lines[index]
+
+
+@every_arch
+def test_convolution(arch):
+    image, filters = normal(12, 16, 16, dtype="f2"), normal(32, 3, 3, 16, dtype="f2", seed=1)
+    padded = np.pad(image.astype(float), [(1, 1), (1, 1), (0, 0)])
+    windows = np.lib.stride_tricks.sliding_window_view(padded, (3, 3), (0, 1))
+    expected = np.maximum(np.einsum("yxchw,fhwc->yxf", windows, filters), 0).reshape(-1, 32)
+    result = run("convolution", arch, [image.reshape(-1, 16), filters.reshape(32, -1)])
+    np.testing.assert_allclose(result, expected, rtol=1e-3, atol=1e-3)

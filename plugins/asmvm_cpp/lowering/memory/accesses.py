@@ -36,13 +36,13 @@ class Accesses:
         rules: dict[str, Rule] = {"load": self._load, "store": self._store}
         return rules | dict.fromkeys(COPIES, self._copy) | dict.fromkeys(FILLS, self._fill)
 
-    def element(self, place: Place, dtype: str, *, writes: bool = False) -> str:
-        """As an operand."""
+    def element(self, place: Place, dtype: str, *, writes: bool = False, keeps_sign: bool = False) -> str:
+        """As an operand. A scalar access takes an integer of either sign, and other instructions do not."""
         if isinstance(place.target, OnChip):
             return self._tiles.element(place, dtype, writes=writes)
         if place.target not in self._buffers:
             raise terms.not_modelled("this instruction on a variable", "give it an address in global memory")
-        return self._buffers[place.target].element(self._core, place, dtype)
+        return self._buffers[place.target].element(self._core, place, dtype, keeps_sign=keeps_sign)
 
     def tile_addresses(self, pointer: Value) -> list[str]:
         storage = next(iter(self._points_to.of(pointer)), None)

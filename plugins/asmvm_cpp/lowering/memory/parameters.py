@@ -37,8 +37,9 @@ class Buffer:
     dtype: str
     byte_view: str | None = None
 
-    def element(self, core: Lowering, place: Place, dtype: str) -> str:
-        if is_same_bits(dtype, self.dtype) and place.is_aligned(bytes_of(dtype)):
+    def element(self, core: Lowering, place: Place, dtype: str, *, keeps_sign: bool = False) -> str:
+        fits = dtype == self.dtype if keeps_sign else is_same_bits(dtype, self.dtype)
+        if fits and place.is_aligned(bytes_of(dtype)):
             return self._address(core, place)
         return f"{self.view(core, place, dtype, ['1'])}[0]"
 

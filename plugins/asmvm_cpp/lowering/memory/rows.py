@@ -129,7 +129,7 @@ class Rows:
         return f"[{', '.join(slices)}]"
 
     def _element(self, call: Instruction, place: Place) -> str:
-        return self._accesses.element(place, self._points_to.text(call.operands[1]))
+        return self._accesses.element(place, self._points_to.text(call.operands[1]), keeps_sign=True)
 
     def _run(self, call: Instruction, place: Place) -> str:
         space, dtype = map(self._points_to.text, call.operands[1:3])
