@@ -39,6 +39,8 @@ class Space:
     """Columns of a fractal, where that is not 32 bytes' worth."""
     lends_reserved: bool = False
     """Whether tiles that fit in no other way may take the reserved bytes."""
+    orders_writes: bool = False
+    """Whether a write waits for the earlier accesses of its own pipe, as one to a register does."""
 
     def __new__(cls, *values: object, **fields: object) -> "Space":
         # `derive` must tell a field that was left out from one that was set to its default.

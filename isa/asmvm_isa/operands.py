@@ -10,6 +10,8 @@ Vec = Annotated[Tile, Takes("ub")]
 """A tile in UB that has the instruction's type."""
 AnyVec = Annotated[Tile, Takes("ub", typed=False)]
 """A tile in UB whose type the definition checks itself, or does not care about."""
+OneElement = Annotated[Tile, Takes("ub spr", aligned=False)]
+"""A tile whose first element stands for a number."""
 AnyTile = Annotated[Tile, Takes(typed=False)]
 Precision = Literal["default", "high_precision"]
 

@@ -94,7 +94,12 @@ ARCHITECTURE = Architecture(
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
     paths=parts.PATHS | parts.FIXPIPE_PATHS | parts.GM_L0_PATHS | parts.L1_OUTWARD_PATHS,
-    ops=parts.SPLIT_CORE_OPS | VECTOR_OPS | IRREGULAR_OPS | cubes.OPS_OF_2201 | TILE_OPS,
+    ops=parts.SPLIT_CORE_OPS
+    | VECTOR_OPS
+    | parts.FUSED_VECTOR_OPS
+    | IRREGULAR_OPS
+    | cubes.OPS_OF_2201
+    | TILE_OPS,
     barred_flags=parts.BARRED_FLAGS,
     doubtful_pipes=parts.DOUBTFUL_PIPES,
     doubtful_fills=parts.DOUBTFUL_FILLS,

@@ -98,6 +98,21 @@ IRREGULAR_OPS = op_table(
     }
 )
 
+FUSED_VECTOR_OPS = parts.FUSED_VECTOR_OPS | op_table(
+    {
+        "f16 f32 i16 u16 i32 u32 i64 u64": "VREDMAX VREDMIN",
+        "i8 u8 i16 u16 i32 u32 i64 u64": "VSHLV VSHRV",
+        "f16 bf16 f32 i16 i32 i64 u64": "VSUBS",
+        "f16 f32 i32 u32 i64 u64": "VREDSUM",
+        "f16 f32 i8 i16 i32 i64": "VNEG",
+        "f16 f32 i16 i64 u64": "VADDRELU VSUBRELU",
+        "f16 bf16 f32 i64 u64": "VMADD",
+        "f16 f32 i64 u64": "VDIVS VMADDRELU VMLA",
+        "i16 u16 i64 u64": "VANDS VORS",
+        "f16 f32": "VABSSUB VPRELU",
+    }
+)
+
 ARCHITECTURE = Architecture(
     name="3510",
     summary="A5: Ascend 950PR, 950DT, 350",
@@ -124,6 +139,7 @@ ARCHITECTURE = Architecture(
     | parts.MUTEXES
     | parts.REGISTER_OPS
     | VECTOR_OPS
+    | FUSED_VECTOR_OPS
     | IRREGULAR_OPS
     | cubes.OPS_OF_3510
     | TILE_OPS,

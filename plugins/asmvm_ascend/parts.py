@@ -54,7 +54,7 @@ BASE_OPS = op_table(
     {
         "any": """
             set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID
-            SET_MASK SET_MASK_MODE
+            SET_MASK SET_MASK_MODE RESET_MASK SET_DEQ_SCALE
         """
     }
 )
@@ -82,6 +82,18 @@ _OTHERS_NOT_MODELLED = """
     TQUANT_DN TQUANT_HIF4 TRANDOM TSTORE_FP TSYNC
 """
 NOT_MODELLED = NotModelled((*DEVICE_TO_DEVICE, *_OTHERS_NOT_MODELLED.split()))
+
+FUSED_VECTOR_OPS = op_table(
+    {
+        "any": "VMOVMASK",
+        "f16 f32 i16": "VADDRELU VADDRELUCONV VSUBRELU VSUBRELUCONV",
+        "f16 f32": "VCPADD VMADD VMADDRELU VMLA VREDMAX VREDMIN VREDSUM",
+        "f16": "VMULCONV",
+        "i16": "VDEQ",
+        "i32": "VADDDEQRELU",
+    }
+)
+"""Those of 2201, which 3510 has too."""
 
 REGISTERS = RegisterFile(vectors=32, masks=8)
 """Documented for 3510, and assumed for the other chips that have the register interface."""
@@ -187,5 +199,5 @@ def fb(kib: int) -> Space:
     return Space("fb", kib * KIB, alignment=128, core="cube")
 
 
-SPR = Space("spr", 256, alignment=8, core="vector")
+SPR = Space("spr", 256, alignment=8, core="vector", orders_writes=True)
 """The special registers in which the vector unit leaves results. They are checked as a memory is."""

@@ -47,11 +47,11 @@ def where(installed):
 def test_memories_and_event_ids(installed, name, kib, usable_ub, event_ids):
     chip = installed.architecture(name)
     sizes = dict(zip(("ub", "l1", "l0a", "l0b", "l0c", "bias", "fb"), kib, strict=False))
-    assert {space.name: space.size / 1024 for space in chip.spaces} == sizes
+    assert {space.name: space.size / 1024 for space in chip.spaces if space.name != "spr"} == sizes
     assert chip.space("ub").size - chip.space("ub").reserved == usable_ub * 1024
     assert (chip.number, chip.event_ids) == (int(name), event_ids)
     for space in chip.spaces:
-        fixed = {"ub": 32, "l1": 32, "bias": 64, "fb": 128}.get(space.name)
+        fixed = {"spr": 8, "ub": 32, "l1": 32, "bias": 64, "fb": 128}.get(space.name)
         for size in (1, 2, 4, 8):
             assert space.alignment_for(size) == (fixed or 512 * ((size + 1) // 2))
 

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from asmvm.checks.races.accesses import Access, Side, Use, precedes, use_of
+from asmvm.checks.races.accesses import Access, Side, Use, pipe_of, precedes, use_of
 from asmvm.checks.races.cells import Cell, Footprint, Shadow, is_on_chip
 from asmvm.checks.races.conflicts import Races
 from asmvm.diagnostics import wording
@@ -99,11 +99,11 @@ class OnChipCheck:
                 while reads:
                     other = reads.popitem()[1]
                     if known & other[1] < other[0]:
-                        self._conflict(cell, other, access)
+                        self._overwrite(cell, other, access)
                         # What mends the race with this read mends the one with a write before it too.
                         write = None if write and precedes(write, other) else write
                 if write is not None and known & write[1] < write[0]:
-                    self._conflict(cell, write, access)
+                    self._overwrite(cell, write, access)
                 cell.write = access
             if self.crowded:
                 shadow.merge(self.crowded.region, self.crowded.cells)
@@ -114,6 +114,10 @@ class OnChipCheck:
                 pipe.known = pipe.known & others | pipe.stamp
 
         return watch
+
+    def _overwrite(self, cell: Cell, earlier: Access, later: Access) -> None:
+        if not (cell.space.orders_writes and pipe_of(earlier) == pipe_of(later)):
+            self._conflict(cell, earlier, later)
 
     def _conflict(self, cell: Cell, earlier: Access, later: Access) -> None:
         self.races.conflict(self.core, earlier, later, partial(_describe, self.shadow, cell, earlier, later))

@@ -51,6 +51,11 @@ def with_constant(kernel: Kernel, place: int, constant: Array) -> Kernel:
     return lambda *arrays: kernel(*arrays[:place], constant, *arrays[place:])
 
 
+def swapped(kernel: Kernel) -> Kernel:
+    """The kernel with its two inputs exchanged."""
+    return lambda a, b, out: kernel(b, a, out)
+
+
 def _always(kernel: Kernel) -> Callable[[DType], Kernel]:
     return lambda dtype: kernel
 
@@ -76,6 +81,16 @@ def _extremum(pick: np.ufunc, merge_signs: np.ufunc) -> Callable[[DType], Kernel
         return kernel if dtype.is_float else lambda a, b, out: pick(a, b, out=out)
 
     return build
+
+
+def _absolute_difference(dtype: DType) -> Kernel:
+    subtract = SUB.build(dtype)
+
+    def kernel(a: Array, b: Array, out: Array) -> None:
+        subtract(a, b, out)
+        np.absolute(out, out)
+
+    return kernel
 
 
 def _then_relu(first: Operation) -> Operation:
@@ -164,6 +179,7 @@ MAX = Operation("max(a, b)", _extremum(np.maximum, np.bitwise_and))
 MIN = Operation("min(a, b)", _extremum(np.minimum, np.bitwise_or))
 LEAKY_RELU = Operation("a > 0 ? a : a * b", _always(_leaky_relu), "float")
 POW = Operation("a ** b", lambda dtype: _float_power if dtype.is_float else _integer_power)
+ABS_SUB = Operation("abs(a - b)", _absolute_difference)
 ADD_RELU = _then_relu(ADD)
 SUB_RELU = _then_relu(SUB)
 ADD_ADD = _then_add(ADD)

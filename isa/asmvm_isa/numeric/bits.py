@@ -28,15 +28,19 @@ def comparing(test: Callable[[Array, Array], Array], packed: Packer = pack) -> t
     return kernel, lambda undefined, values: packed(flows.by_element(undefined, values))
 
 
-def selecting(unpacked: Packer) -> tuple[Kernel, flows.Flow]:
-    """A kernel `(bits, a, b, out)`, and its flow, which follows the chosen lane."""
+def selecting(unpacked: Packer, *, swapped: bool = False) -> tuple[Kernel, flows.Flow]:
+    """A kernel `(bits, a, b, out)`, and its flow, which follows the chosen lane.
+
+    A set bit chooses `a`, unless they are `swapped`.
+    """
+    takes_a = (lambda bits: ~unpacked(bits)) if swapped else unpacked
 
     def kernel(bits: Array, a: Array, b: Array, out: Array) -> None:
-        out[...] = np.where(unpacked(bits), a, b)
+        out[...] = np.where(takes_a(bits), a, b)
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
         unsure, first, *second = undefined
-        chosen = np.where(unpacked(values[0]), first != 0, second[0] != 0 if second else False)
+        chosen = np.where(takes_a(values[0]), first != 0, second[0] != 0 if second else False)
         return np.asarray(chosen | unpacked(unsure))
 
     return kernel, flow

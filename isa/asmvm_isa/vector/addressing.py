@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from asmvm.plugin import BLOCK_BYTES, Array, Fault, Region, Tile, Work
+from asmvm.plugin import BLOCK_BYTES, Array, Fault, Region, Target, Tile, Work
 from asmvm_isa.steps import REPEAT_BYTES
-from asmvm_isa.vector.mask import KeptMask, Mask
+from asmvm_isa.traits import VectorUnit
+from asmvm_isa.vector.mask import MOST_COUNTED, KeptMask, Mask
 
 NARROW_FIELD, WIDE_FIELD = 0xFF, 0xFFFF
 """The most that an 8-bit and a 16-bit field of an instruction hold."""
-_MOST_COUNTED = 0xFFFF_FFFF
 
 
 class Extent(NamedTuple):
@@ -31,6 +31,27 @@ class Extent(NamedTuple):
     kept: KeptMask = Mask()
     """What the core has, which stands in for `mask` if there is only `repeat`."""
 
+    @property
+    def is_counted(self) -> bool:
+        """Whether it is the form with `count`, which takes no notice of the kept mask."""
+        return self.mask is None and self.repeat is None
+
+    def in_kept_mode(self, target: Target) -> "Extent":
+        """In counter mode an instruction's own mask is a count too."""
+        if not (self.mask and self.kept.is_count) or self.count_ is not None:
+            return self
+        count = self.mask[0]
+        if len(self.mask) == 1 and count > 1 and not target.arch.trait(VectorUnit).uses_registers:
+            raise Fault(
+                "mask-mode",
+                f"the vector mask is in counter mode, where {target.arch.name} would take the bitmap of "
+                f"these {count} lanes for a count",
+                help=f"go back with `SET_MASK_MODE normal`, or set the count with `SET_MASK {count}` "
+                "and give no mask here",
+                at="mask",
+            )
+        return self._replace(mask=None, repeat=1, kept=self.kept._replace(low=count))
+
     def skipping(self, place: int, operands: int) -> "Extent":
         """Without the strides, if it was given any, of the one of that many operands that ignores them."""
         blk, rep = (
@@ -39,14 +60,20 @@ class Extent(NamedTuple):
         )
         return self._replace(blk=blk, rep=rep)
 
-    def over(self, *tiles: Tile, most_blk: int = NARROW_FIELD, most_rep: int = NARROW_FIELD) -> "Sweep":
+    def over(
+        self,
+        *tiles: Tile,
+        most_blk: int = NARROW_FIELD,
+        most_rep: int = NARROW_FIELD,
+        most_repeats: int = NARROW_FIELD,
+    ) -> "Sweep":
         """Check the options against the operands that they have strides for."""
         lanes = REPEAT_BYTES // max(tile.dtype.size for tile in tiles)
         blk = _strides("blk", self.blk, tiles, most_blk) or [1] * len(tiles)
         rep = _strides("rep", self.rep, tiles, most_rep) or [_blocks(tile, lanes) for tile in tiles]
-        if self.mask is None and self.repeat is None:
+        if self.is_counted:
             count = _length(tiles) if self.count_ is None else self.count_
-            require_within("count", count, WIDE_FIELD * lanes if self.blk or self.rep else _MOST_COUNTED)
+            require_within("count", count, WIDE_FIELD * lanes if self.blk or self.rep else MOST_COUNTED)
             return Sweep(tiles, blk, rep, lanes, count, None)
         if self.count_ is not None:
             raise Fault(
@@ -56,9 +83,9 @@ class Extent(NamedTuple):
                 at="count",
             )
         if self.mask is None and self.kept.is_count:
-            return Sweep(tiles, blk, rep, lanes, require_within("count", self.kept.low, _MOST_COUNTED), None)
+            return Sweep(tiles, blk, rep, lanes, self.kept.count_, None)
         mask = self.mask or ((lanes,) if self.kept == Mask() else (self.kept.low, self.kept.high))
-        repeats = require_within("repeat", 1 if self.repeat is None else self.repeat, NARROW_FIELD)
+        repeats = require_within("repeat", 1 if self.repeat is None else self.repeat, most_repeats)
         return Sweep(tiles, blk, rep, lanes, repeats * lanes, _lanes_on(mask, lanes))
 
 
@@ -68,7 +95,8 @@ def with_extent(define: Callable[..., Work]) -> Callable[..., Work]:
     @wraps(define)
     def bind(*arguments: Any, **operands: Any) -> Work:
         extent = Extent(**{field: operands.pop(field) for field in Extent._fields if field in operands})
-        return define(*arguments, **operands, extent=extent)
+        target = next(each for each in arguments if isinstance(each, Target))
+        return define(*arguments, **operands, extent=extent.in_kept_mode(target))
 
     options = [
         inspect.Parameter(field, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=annotation)

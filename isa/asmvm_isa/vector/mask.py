@@ -6,11 +6,24 @@ from asmvm.plugin import ControlRegister, Fault, InstructionSet, SetControl, Tar
 
 instructions = InstructionSet("The kept vector mask")
 
+MOST_COUNTED = 0xFFFF_FFFF
+
 
 class Mask(NamedTuple):
     is_count: bool = False
     low: int = -1
     high: int = -1
+
+    @property
+    def count_(self) -> int:
+        """How many elements it covers in counter mode."""
+        if not 0 <= self.low <= MOST_COUNTED:
+            raise Fault(
+                "mask-mode",
+                f"the vector mask is in counter mode, but holds the bitmap {self.low % 2**64:#x}",
+                help="set a count with `SET_MASK`, or go back with `SET_MASK_MODE normal`",
+            )
+        return self.low
 
 
 def _left_counting(mask: Mask) -> Fault | None:
@@ -42,3 +55,9 @@ def set_mask_mode(target: Target, mode: Literal["normal", "counter"], *, kept: K
     A core starts in normal mode, and must end in it.
     """
     return SetControl(kept._replace(is_count=mode == "counter"))
+
+
+@instructions.define("RESET_MASK")
+def reset_mask(target: Target, *, kept: KeptMask) -> SetControl:
+    """Return to normal mode with every lane on, as a library call with a count does on 2201."""
+    return SetControl(Mask())

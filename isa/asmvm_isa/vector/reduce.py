@@ -32,8 +32,10 @@ from asmvm_isa.vector.addressing import (
     with_extent,
     within_window,
 )
+from asmvm_isa.vector.mask import Mask
 from asmvm_isa.vector.repeats import buffered
 from asmvm_isa.vector.rules import BROADCAST_RULES, REDUCTION_RULES, order_rules
+from asmvm_isa.vector.totals import Best, also_keeping
 
 instructions = InstructionSet("Vector reductions")
 
@@ -43,15 +45,17 @@ Order = Literal["value_index", "index_value", "value", "index"]
 
 
 class _Groups:
-    """The lanes of a reduction's source as a table, with a row for each repeat or block that has a result."""
+    """A reduction's source as a table, with a row for each repeat, block or pair that has a result."""
 
-    def __init__(self, target: Target, dst: Tile, src: Tile, extent: Extent, *, by_block: bool) -> None:
+    def __init__(
+        self, target: Target, dst: Tile, src: Tile, extent: Extent, width: int | None = None
+    ) -> None:
         self.dst, self.dtype = dst, src.dtype
         self.sweep = sweep = extent.skipping(0, 2).over(src, most_blk=WIDE_FIELD, most_rep=WIDE_FIELD)
         strides = extent.rep or ()
         self.dst_rep = require_within("rep", strides[0], WIDE_FIELD) if len(strides) == 2 else 1
         self.source = sweep.region(0)
-        self.width = _per_block(src) if by_block else sweep.lanes
+        self.width = width or sweep.lanes
         active = sweep.active.reshape(-1, self.width)
         # A register is stored whole, with the results of the blocks that are masked off.
         stores_all = target.arch.trait(VectorUnit).uses_registers and active.any()
@@ -75,7 +79,7 @@ class _Groups:
         dst, sweep = self.dst, self.sweep
         per_repeat, record = sweep.lanes // self.width, fields * result.size
         unit = per_repeat * record
-        if fault := misalignment(dst.owner, dst.offset, f"this part of `{dst.name}`", unit):
+        if fault := misalignment(dst.owner, dst.offset, f"this part of `{dst.name}`", min(unit, BLOCK_BYTES)):
             raise fault
         repeat, group = np.divmod(self.numbers, per_repeat)
         starts = repeat * self.dst_rep * unit + group * record
@@ -116,7 +120,7 @@ def vcadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     """
     result = WIDER_SUMS.get(src.dtype, src.dtype)
     _require_type(target, dst, src, result)
-    return _summing(target, _Groups(target, dst, src, extent, by_block=False), result)
+    return _summing(target, _Groups(target, dst, src, extent), result)
 
 
 @instructions.family({"VCMAX": LARGEST, "VCMIN": SMALLEST}, pipe="V", rules=[*REDUCTION_RULES, order_rules])
@@ -128,17 +132,25 @@ def repeat_extremum(
     src: Vec,
     order: Order = "value_index",
     *,
+    best: Best | None = None,
     extent: Extent,
 ) -> Work:
-    """Write a record of the {.noun} lane of each repeat of `src`. A NaN wins, and -0 is less than +0.
+    """Write a record of the {0.noun} lane of each repeat of `src`. A NaN wins, and -0 is less than +0.
 
     `order` says what a record holds. The index is that of the first such lane, counted from the start
     of its repeat: the bits of an unsigned integer as wide as the value, or a u32 if it stands alone, in
     which case `dst` may also be u32 or i32. The extent, strides and alignment are as for VCADD.
+
+    `best`, in `spr`, receives the value and the index of the {0.noun} lane of all repeats.
     """
-    dtype = src.dtype
-    _require_type(target, dst, src, dtype, *((U32, I32) if order == "index" else ()))
-    groups = _Groups(target, dst, src, extent, by_block=False)
+    _require_type(target, dst, src, src.dtype, *((U32, I32) if order == "index" else ()))
+    groups = _Groups(target, dst, src, extent)
+    work = _extrema_of_repeats(extremum, target, groups, order)
+    return also_keeping(work, extremum, target, groups.sweep, best)
+
+
+def _extrema_of_repeats(extremum: Extremum, target: Target, groups: _Groups, order: Order) -> Work:
+    dtype = groups.dtype
     find_value, loser = extremum.kernel(dtype, 1, target.saturate), extremum.loser(dtype)
     if order == "value":
         return groups.work(find_value, loser, dtype)
@@ -170,7 +182,19 @@ def vcgadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
     are all off, or past `count`, gives 0 on a chip with vector registers; the others skip its result.
     """
     _require_type(target, dst, src, src.dtype)
-    return _summing(target, _Groups(target, dst, src, extent, by_block=True), src.dtype)
+    return _summing(target, _Groups(target, dst, src, extent, _per_block(src)), src.dtype)
+
+
+@instructions.define("VCPADD", pipe="V", rules=REDUCTION_RULES)
+@with_extent
+def vcpadd(target: Target, dst: Records, src: Vec, *, extent: Extent) -> Work:
+    """Sum each two neighbours of `src` into one element of `dst`.
+
+    The 128 bytes that a repeat gives are the record in which `dst` is strided. A pair whose lanes are
+    both off is treated as VCGADD treats a block.
+    """
+    _require_type(target, dst, src, src.dtype)
+    return _summing(target, _Groups(target, dst, src, extent, 2), src.dtype)
 
 
 @instructions.family({"VCGMAX": LARGEST, "VCGMIN": SMALLEST}, pipe="V", rules=REDUCTION_RULES)
@@ -183,7 +207,7 @@ def block_extremum(extremum: Extremum, target: Target, dst: Records, src: Vec, *
     """
     dtype = src.dtype
     _require_type(target, dst, src, dtype)
-    groups = _Groups(target, dst, src, extent, by_block=True)
+    groups = _Groups(target, dst, src, extent, _per_block(src))
     find, loser = extremum.kernel(dtype, 1, target.saturate), extremum.loser(dtype)
     if dtype is not F16 or not target.arch.trait(VectorRoutines).finite_f16_extrema:
         return groups.work(find, loser, dtype)
@@ -201,11 +225,12 @@ def block_extremum(extremum: Extremum, target: Target, dst: Records, src: Vec, *
 def vbrcb(target: Target, dst: Vec, src: Vec, *, extent: Extent) -> Work:
     """Fill each 32-byte block of `dst` with the next element of `src`, so that a repeat takes 8 of them.
 
-    The extent and the strides are those of `dst`; `src` is read with no gap. A chip fills whole repeats.
+    The extent and the strides are those of `dst`; `src` is read with no gap. A chip fills whole repeats,
+    whatever mask it keeps.
     """
     if dst.is_address and not src.is_address and (extent.count_, extent.mask, extent.repeat) == (None,) * 3:
         extent = extent._replace(count_=src.capacity_bytes // src.dtype.size * _per_block(src))
-    sweep = extent.skipping(1, 2).over(dst, most_blk=WIDE_FIELD, most_rep=WIDE_FIELD)
+    sweep = extent._replace(kept=Mask()).skipping(1, 2).over(dst, most_blk=WIDE_FIELD, most_rep=WIDE_FIELD)
     if not len(sweep.positions):
         return nothing()
     if sweep.count % sweep.lanes and not target.arch.trait(VectorUnit).rounds_once:

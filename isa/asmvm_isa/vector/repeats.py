@@ -1,12 +1,13 @@
 """How one instruction may overlap its operands: no repeat reads another's result, unless they accumulate."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, Region, Stackable, Steps, Work, flows
+from asmvm.plugin import Array, Fault, Region, Stackable, Steps, Tile, Work, flows
 from asmvm_isa.numeric.arithmetic import Kernel
 from asmvm_isa.vector.addressing import Sweep
 
@@ -37,6 +38,32 @@ def lane_by_lane(
         )
         work.faults, work.overlap = [fault], "any"
     return work
+
+
+def fed_with(work: Work, element: Tile) -> Work:
+    """The work of a kernel that takes the first element of a tile before its other inputs.
+
+    The element is read before anything is written, so it may lie anywhere.
+    """
+    one, kernel, flow = element.flat(1), work.kernel, work.flow
+    assert kernel
+    steps = work.overlap
+
+    def in_order(region: Region) -> Array:
+        if region is one:
+            return np.array(-1)
+        return steps(region) if callable(steps) else np.arange(region.size)
+
+    def spoiling(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        return np.array(True) if undefined[0].any() else flow(undefined[1:], values[1:])
+
+    return replace(
+        work,
+        kernel=lambda value, *arrays: kernel(value.copy(), *arrays),
+        inputs=[one, *work.inputs],
+        flow=spoiling if work.inputs else flows.spoils_all,
+        overlap=in_order if one.may_meet(work.outputs[0]) and steps != "any" else steps,
+    )
 
 
 def buffered(kernel: Callable[..., object]) -> Callable[..., None]:

@@ -12,6 +12,7 @@ from asmvm_isa.traits import VectorRoutines
 _lanes_on = m.Property(
     "", lambda mask: mask[0] if len(mask) == 1 else None, "make `{name}` {wanted}", is_declared=False
 )
+_counts = m.Property("counter mode", lambda kept: int(kept.is_count), is_declared=False)
 _lanes = m.Property("number of lanes in a repeat", lambda tile: REPEAT_BYTES // tile.dtype.size)
 _bits = m.Property("width in bits", lambda tile: 8 * tile.dtype.size)
 _record_stride = m.Property(
@@ -24,14 +25,15 @@ _record_stride = m.Property(
 
 def mask_rules(widest: str) -> RulesOfChip:
     """`widest` is the operand whose type decides how many lanes a repeat has."""
-    return vector_units(
+    return vector_units.when(
+        Within(_counts("kept"), most=0),
         Within(
             _lanes_on("mask"),
             most=_lanes(widest),
             code=DEBUG_ASSERT,
             why="a mask counts the lanes of one repeat, so the rest are not covered",
             help="cover more with `repeat`, or give `count` alone",
-        )
+        ),
     )
 
 
@@ -75,3 +77,5 @@ BROADCAST_RULES: Rules = [
     vector_units(left_out("mask", why="it fills all 8 blocks of a repeat", help="give `repeat` alone"))
 ]
 REDUCTION_RULES: Rules = [mask_rules("src"), _record_stride_rules]
+SWAP_RULES = memory_units(left_out("swap", help="spread the number with VDUP first"))
+ELEMENT_RULES = memory_units(left_out("element", help="read the element with LD, and give that number"))

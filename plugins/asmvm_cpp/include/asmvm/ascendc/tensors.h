@@ -83,6 +83,9 @@ public:
 
     ASMVM_INLINE LocalTensor operator[](uint32_t offset) const { return of(start + offset, size - offset, position); }
     ASMVM_INLINE T& operator()(uint32_t index) const { return start[index]; }
+    // `z = x + y`.
+    template <class Expression, class = decltype(Expression::assign_to)>
+    ASMVM_INLINE void operator=(const Expression& expression) const { expression.assign_to(*this); }
     ASMVM_INLINE T GetValue(uint32_t index) const { return start[index]; }
     template <class Value>
     ASMVM_INLINE void SetValue(uint32_t index, Value value) const { start[index] = static_cast<T>(value); }
