@@ -93,6 +93,15 @@ class Declaration:
             raise Fault("operand", message, help=f"write `{self.usage}`")
         return [self.resolver.integer(term.within(item)) for item in items]
 
+    def addresses(self) -> list[Expr]:
+        """What follows the `@`: one address, or a list of them."""
+        if self.head.at is None:
+            return []
+        term = self.scope.term(self.head.at)
+        if isinstance(term.node, nodes.Bracketed):
+            return self.integers(term, max(1, len(term.node.items)))
+        return [self.resolver.integer(term)]
+
     def declare(self, term: Term, make: Callable[[str], Symbol]) -> None:
         """If `make` fails, the name is still taken, so that its uses add no errors of their own."""
         if term.word is None:

@@ -11,6 +11,7 @@ from asmvm import limits
 from asmvm.assembler import storage
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.declaration import Declaration, reserve
+from asmvm.assembler.local_queues import declare_local_queue
 from asmvm.assembler.scope import Scope
 from asmvm.assembler.sections import queue_directions
 from asmvm.assembler.tiles import declare_tile
@@ -168,6 +169,8 @@ def _view(d: Declaration, name: str) -> Symbol:
 
 
 def _queue(d: Declaration, name: str) -> Symbol:
+    if len(d.terms) == 3 and (space := d.builder.arch.space((d.terms[1].word or "").lower())):
+        return declare_local_queue(d, name, space)
     _, way, typed = d.expect(3)
     options = d.options(["slots", "split"])
     directions = queue_directions(d.builder)

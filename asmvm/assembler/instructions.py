@@ -180,8 +180,20 @@ def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> Non
             continue
         if operand.sets.valid:
             builder.changing.update(variable.index for pair in tile.valid_variables for variable in pair)
+        if operand.sets.buffer:
+            _note_queued(builder, tile)
         if operand.sets.address:
-            builder.changing.add(tile.address_variable.index)
+            moved = tile.slot_addresses or [tile.address_variable]
+            builder.changing.update(variable.index for variable in moved)
             for each, other in zip(form.operands, symbols, strict=True):
                 if each.kind is Kind.TILE and isinstance(other, DeclaredTile):
                     tile.join_family(other)
+
+
+def _note_queued(builder: Builder, tile: DeclaredTile) -> None:
+    """Queues hand the same bytes to one tile after another, so all such tiles are one family."""
+    if first := next((other for other in builder.program.tiles if other.is_queued), None):
+        tile.join_family(first)
+    tile.is_queued = True
+    if tile.end_variable:
+        builder.changing.add(tile.end_variable.index)

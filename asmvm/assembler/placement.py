@@ -21,12 +21,14 @@ def place_tiles(builder: Builder) -> None:
     for tile, address in taken:
         program.homes.setdefault(tile, address)
     taken += _aliases_of(taken, builder)
+    taken += [(tile, program.variables[each.index]) for tile in program.tiles for each in tile.slot_addresses]
     for space in program.arch.spaces:
-        spans = [(address, address + tile.size) for tile, address in taken if tile.space is space]
+        spans = [(address, address + tile.extent) for tile, address in taken if tile.space is space]
         tiles = [
             tile
             for tile in program.tiles
-            if tile.space is space and not (tile.follows or tile in program.homes or _moves(builder, tile))
+            if tile.space is space and tile.extent
+            if not (tile.follows or tile in program.homes or _moves(builder, tile))
         ]
         for top in space.tops:
             room = _Room(top, spans)

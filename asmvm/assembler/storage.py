@@ -7,7 +7,7 @@ from asmvm.assembler.scope import Term
 from asmvm.assembler.values import Resolver
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.model.expressions import ONE, ZERO, Const, Expr, binary, choose
+from asmvm.model.expressions import ONE, ZERO, Const, Expr, among, binary
 from asmvm.model.instructions import TileName
 from asmvm.model.symbols import Buffer, DeclaredTile, Symbol, View
 from asmvm.program.arguments import Argument, StorageArgument, TensorArgument, TileArgument, require_slot
@@ -74,7 +74,7 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
             extents = [ZERO] * symbol.rank
         starts, extents = [ZERO, *starts][-2:], [ONE, *extents][-2:]
     is_window = indices is not None and not is_address
-    parts = symbol.address, slot, *starts, *extents
+    parts = symbol.address_for(slot), slot, *starts, *extents
     return TileArgument(symbol, parts, spelling, is_address=is_address, is_window=is_window, element=element)
 
 
@@ -102,15 +102,7 @@ def _copy_index(resolver: Resolver, tile: DeclaredTile, indices: list[Term]) -> 
 
 
 def _valid(tile: DeclaredTile, slot: Expr, axis: int) -> Expr:
-    """A balanced choice among the slots' variables, which folds away when they all hold one constant."""
-
-    def among(low: int, high: int) -> Expr:
-        if high - low == 1:
-            return tile.valid_variables[low][axis]
-        middle = (low + high) // 2
-        return choose(binary("<", slot, Const(middle)), among(low, middle), among(middle, high))
-
-    return among(0, tile.slots)
+    return among([pair[axis] for pair in tile.valid_variables], slot)
 
 
 def _window(

@@ -54,11 +54,17 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         raise Fault(
             "operand", "a tile has one dimension or two", help="use `slots=` for several copies", at=name
         )
-    extents = [resolver.constant_integer(term, "a tile's dimension", 1) for term in dimensions]
-    rows, columns = [1, *extents][-2:]
-    layout = keyword(options["layout"], LAYOUTS, "a layout") if "layout" in options else space.layout
+    is_open = len(dimensions) == 1 and isinstance(dimensions[0].node, nodes.Unknown)
+    if is_open:
+        options = d.options(["valid", "shares"])
+        rows, columns, layout = 1, space.size // dtype.size, "row"
+    else:
+        extents = [resolver.constant_integer(term, "a tile's dimension", 1) for term in dimensions]
+        rows, columns = [1, *extents][-2:]
+        layout = keyword(options["layout"], LAYOUTS, "a layout") if "layout" in options else space.layout
     _check_whole_blocks(name, layout, rows if layout == "col" else columns, dtype, (rows, columns))
-    slots = 1
+    starts = d.addresses() if isinstance(d.head.at, nodes.Bracketed) else []
+    slots = len(starts) or 1
     if "slots" in options:
         slots = resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
     compact = _compact_mode(options["compact"]) if "compact" in options else None
@@ -82,9 +88,10 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid_variables=(),
         compact=compact,
         is_static="static" in options,
+        end_variable=builder.variable(space.size) if is_open else None,
     )
     _check_rules(tile, builder)
-    valid: list[Expr] = [Const(rows), Const(columns)]
+    valid: list[Expr] = [Const(rows), ZERO if is_open else Const(columns)]
     if "valid" in options:
         is_pair = isinstance(options["valid"].node, nodes.Bracketed) and len(options["valid"].node.items) == 2
         valid = [Const(1), *d.integers(options["valid"], 2 if is_pair else tile.rank)][-2:]
@@ -93,7 +100,9 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     )
     tile.valid_variables = tuple(zip(variables[::2], variables[1::2], strict=True))
     builder.at_end(partial(_note_fixed_valid_shape, builder, tile, is_dynamic="dynamic" in options))
-    if d.head.at is not None:
+    if starts:
+        _place_slots(d, tile, starts)
+    elif d.head.at is not None:
         _place(d, tile, d.scope.term(d.head.at))
     if "shares" in options:
         tile.join_family(storage.tile_name(resolver, options["shares"])[0])
@@ -137,6 +146,24 @@ def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape
         )
 
 
+def _place_slots(d: Declaration, tile: DeclaredTile, starts: list[Expr]) -> None:
+    """`@ [a, b]`."""
+    if len(starts) != tile.slots or tile.end_variable or tile.fill is not None:
+        message = f"`{tile.name}` cannot take a list of {wording.count(len(starts), 'address', 'addresses')}"
+        raise Fault("operand", message, help="give one for each slot, a length and no `fill=`", at=tile.name)
+    program = d.builder.program
+
+    def check(*addresses: int) -> None:
+        for address in addresses:
+            check_address(tile, address, program)
+
+    tile.slot_addresses = (tile.address_variable,)  # So that each is checked as one slot.
+    tile.slot_addresses = tuple(d.held(starts, check))
+    tile.address = tile.address_variable = tile.slot_addresses[0]
+    if isinstance(starts[0], Const):
+        program.homes[tile] = int(starts[0].value)
+
+
 def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
     """`@ address`, `@ other`, `@ other[slot]`, or either of those plus an offset."""
     builder, base = d.builder, at
@@ -161,14 +188,18 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
     if parent.space is not tile.space:
         message = f"`{parent.name}` is in another memory"
         raise Fault("operand", message, help="an alias shares its parent's", at=parent.name)
+    start = parent.address
     for slot in storage.tile_name(d.resolver, base)[1].parts:
         if isinstance(slot, Const):
             require_slot(parent, int(slot.value))
-        offset = binary("+", offset, binary("*", slot, Const(parent.layout.size)))
+        offset = binary("+", offset, binary("*", slot, Const(parent.slot_stride)))
+        (chosen,) = d.held([slot], lambda _: None) if parent.slot_addresses else [slot]
+        start = parent.address_for(chosen)
     tile.join_family(parent)
     tile.follows = parent
+    tile.end_variable = tile.end_variable and (parent.end_variable or tile.end_variable)
     (distance,) = d.held([offset], lambda _: None)
-    inherited = binary("+", parent.address, distance)
+    inherited = binary("+", start, distance)
     if sum(1 for _ in inherited.variables()) > limits.EXPRESSION_DEPTH:
         raise Fault(
             "limit", "aliases are chained too deep", help="declare each one from the first tile", at=tile.name

@@ -15,6 +15,7 @@ from asmvm.model import arithmetic
 from asmvm.model.dtypes import DType, Number, wrap64
 from asmvm.model.expressions import ONE, ZERO, Const, Expr, apply, binary, choose
 from asmvm.model.symbols import Buffer, Constant, DeclaredTile, Parameter, Register, View
+from asmvm.program.arguments import require_slot
 from asmvm.syntax import nodes
 from asmvm.syntax.statements import STATEMENTS
 
@@ -179,7 +180,7 @@ class Resolver:
     def _call(self, callee: Term, arguments: list[Term], depth: int) -> Value:
         name = (callee.word or "").lower()
         special: dict[str, tuple[Callable[..., Expr], Collection[int]]] = {
-            "addr": (self._address, [1]),
+            "addr": (partial(self._address, depth), [1]),
             "sizeof": (partial(self._size, depth), [1]),
             "dim": (partial(self._dimension, depth), [2]),
             "has": (partial(self._has, depth), [1, 2]),
@@ -198,12 +199,19 @@ class Resolver:
         _require_arity(callee, arguments, [1])
         return converted(self.number(arguments[0], depth), self.dtype(callee, depth))
 
-    def _address(self, term: Term) -> Expr:
-        symbol = term.word and term.scope.require(term.word)
-        if not isinstance(symbol, DeclaredTile):
-            message = "`addr` takes a tile's name"
-            raise Fault("operand", message, help="add any offset outside the brackets", at=term.word)
-        return symbol.address
+    def _address(self, depth: int, term: Term) -> Expr:
+        node = term.node
+        indices = node.indices if isinstance(node, nodes.Subscript) else ()
+        root = term.within(node.base) if isinstance(node, nodes.Subscript) else term
+        tile = root.word and root.scope.require(root.word)
+        is_slot = len(indices) == 1 and not isinstance(indices[0], nodes.Slice)
+        if not isinstance(tile, DeclaredTile) or (indices and not (is_slot and tile.slots > 1)):
+            message = "`addr` takes a tile's name, or one of its slots"
+            raise Fault("operand", message, help="add any offset outside the brackets", at=root.word)
+        if not indices:
+            return tile.address
+        slot = apply(partial(_existing_slot, tile), self.integer(term.within(indices[0]), depth))
+        return binary("+", tile.address_for(slot), binary("*", slot, Const(tile.slot_stride)))
 
     def _size(self, depth: int, term: Term) -> Expr:
         symbol = term.symbol()
@@ -289,3 +297,8 @@ def _require_arity(callee: Term, arguments: Sequence[Term], allowed: Collection[
     if len(arguments) not in allowed:
         message = f"`{callee.word}` takes {wording.listing(allowed, 'or')} argument{'s' * (max(allowed) > 1)}"
         raise Fault("operand", f"{message}, not {len(arguments)}", help="check its commas", at=callee.word)
+
+
+def _existing_slot(tile: DeclaredTile, slot: int) -> int:
+    require_slot(tile, slot)
+    return slot

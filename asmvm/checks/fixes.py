@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from asmvm.checks import local_queues
 from asmvm.checks.races.accesses import (
     Access,
     Side,
@@ -19,6 +20,7 @@ from asmvm.diagnostics.source import Location
 from asmvm.hardware.cores import Core
 from asmvm.hardware.cross_flags import Counter
 from asmvm.hardware.flags import Flag
+from asmvm.hardware.local_queues import local_queues_of
 from asmvm.hardware.locks import FullBits, Release
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Awaitable
@@ -73,14 +75,19 @@ def _within_core(core: Core, earlier: Side, later: Side) -> Help:
     arch, spelling = core.block.program.arch, core.block.program.spelling
     if source == destination:
         return add_before(spelling, here, Barrier(source))
+    if hint := local_queues.for_race(core, earlier, later):
+        return Help(hint)
+    queues = local_queues_of(core)
     flags = [flag for flag in core.parts_of(Flag) if (flag.source, flag.destination) == (source, destination)]
     stamp, mask, *_ = earlier.access
     for flag in flags:
-        if flag.latest_set and any(near & mask >= stamp for near, _ in flag.tokens):
+        is_own = flag.name not in queues.pending_flags()
+        if is_own and flag.latest_set and any(near & mask >= stamp for near, _ in flag.tokens):
             there = flag.latest_set.site.location.seen_from(here)
             why = f"nothing has waited for the `{spelling.role('set flag')}` on {there}; "
             return add_before(spelling, here, WaitFlag(*flag.name), why=why)
     used = {flag.event: flag.unanswered for flag in flags}
+    used |= {event: 1 for *pipes, event in queues.events if pipes == [source, destination]}
     free = [event for event in range(arch.event_ids) if not used.get(event)]
     if (source, destination) in arch.barred_flags or not free:
         why = f"no flag from {source} to {destination} is free; "

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator, Sequence
 
-from asmvm.checks import fixes
+from asmvm.checks import fixes, local_queues
 from asmvm.checks.races.accesses import moment_of
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.cross_flags import Counter, Meeting
 from asmvm.hardware.data_cache import DataCache, Line
 from asmvm.hardware.flags import Flag
+from asmvm.hardware.local_queues import local_queues_of
 from asmvm.hardware.locks import Mutex
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.queues import Lane
@@ -117,8 +118,10 @@ def _stuck_waits(core: Core) -> Iterator[Finding]:
 def leftovers(block: Block) -> Iterator[Finding]:
     spelling = block.program.spelling
     for core in block.cores:
+        queues = local_queues_of(core)
+        yield from local_queues.leftovers(core, queues)
         for flag in core.parts_of(Flag):
-            if flag.tokens and flag.latest_set:
+            if flag.tokens and flag.latest_set and flag.name not in queues.pending_flags():
                 hint = f"add `{spelling.plan(WaitFlag(*flag.name))}`"
                 yield _leftover(flag.latest_set, f"{flag.title} is still set", hint)
         for counter in core.parts_of(Counter):

@@ -3,6 +3,7 @@
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Core
+from asmvm.machine.execute import local_queues
 from asmvm.machine.execute.dispatch import link_issue
 from asmvm.machine.execute.work import register_linker
 from asmvm.machine.run import Run
@@ -13,6 +14,7 @@ from asmvm.model.work import Action
 from asmvm.program.sites import (
     Assert,
     Assign,
+    DeclareQueue,
     EnterLoop,
     Issue,
     Jump,
@@ -44,6 +46,8 @@ def link(run: Run, core: Core, site: Site) -> Action:
             return _enter_loop(core.variables, site)
         case RepeatLoop():
             return _repeat_loop(core.variables, site.loop)
+        case DeclareQueue():
+            return local_queues.declare(core, site)
         case Assert():
             return _assert(core.variables, site)
     assert isinstance(site, Print)

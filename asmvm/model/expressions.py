@@ -132,6 +132,15 @@ def choose(condition: Expr, then: Expr, otherwise: Expr) -> Expr:
     return Choice(then.is_float, (condition, then, otherwise))
 
 
+def among(choices: Sequence[Expr], index: Expr, first: int = 0) -> Expr:
+    """`choices[index]` as a balanced choice, which folds away when they are all one constant."""
+    if len(choices) == 1:
+        return choices[0]
+    middle = len(choices) // 2
+    low, high = among(choices[:middle], index, first), among(choices[middle:], index, first + middle)
+    return choose(binary("<", index, Const(first + middle)), low, high)
+
+
 def binary(symbol: str, left: Expr, right: Expr) -> Expr:
     """An operator on integers, for the expressions that the assembler itself writes."""
     identity = {"+": 0, "-": 0, "*": 1}.get(symbol)

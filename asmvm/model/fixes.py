@@ -5,12 +5,14 @@ from typing import Literal, NamedTuple
 
 from asmvm.diagnostics.source import Location, Source
 from asmvm.model.architecture import Architecture
+from asmvm.model.dtypes import DType
 from asmvm.model.plans import Plan
 
 Role = Literal[
     "set flag", "wait flag", "fence", "wait for cores", "core barrier",
     "load", "store", "uncached load", "uncached store", "flush", "drain",
     "push", "pop", "free", "clear tile", "place tile", "set valid shape",
+    "declare queue", "allocate", "enqueue", "dequeue", "free buffer", "drain queue", "take lock",
 ]  # fmt: skip
 """What a help needs an instruction for, when it cannot give a whole plan."""
 
@@ -59,6 +61,10 @@ class Spelling:
     def role(self, role: Role, operand: str = "") -> str:
         """The instruction that has this role, alone or with the queue or element that it is to name."""
         return f"{role} {operand}".rstrip()
+
+    def queue_call(self, role: Role, queue: str, tile: str, dtype: DType) -> str:
+        """The line that allocates, enqueues, dequeues or frees a tile's buffer."""
+        return self.role(role, f"{tile}, {queue}" if role in ("allocate", "dequeue") else f"{queue}, {tile}")
 
     def is_offered(self, role: Role, arch: Architecture) -> bool:
         return True

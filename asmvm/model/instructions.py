@@ -62,6 +62,8 @@ class Sets(NamedTuple):
 
     address: bool = False
     valid: bool = False
+    buffer: bool = False
+    """Whether the address is that of a queue's buffer."""
 
 
 class TileName(NamedTuple):

@@ -14,7 +14,7 @@ from asmvm.model.dtypes import Array, Number
 from asmvm.model.layout import Layout
 from asmvm.model.references import Element, Tile
 from asmvm.model.register_work import RegisterWork
-from asmvm.model.symbols import Queue, Register
+from asmvm.model.symbols import DeclaredTile, Queue, Register
 from asmvm.model.work import Rebind, Work
 
 ALL_PIPES = "ALL"
@@ -206,6 +206,84 @@ class QueueFree:
 
 
 @dataclass(frozen=True)
+class AllocateBuffer:
+    """Moves a tile to the next free buffer of a queue within the core, whose producer waits for its free."""
+
+    queue: int
+    tile: DeclaredTile
+
+
+@dataclass(frozen=True)
+class EnqueueBuffer:
+    """Hands the buffer in which `tile` lies from the queue's producer to its consumer."""
+
+    queue: int
+    tile: Tile
+    route: tuple[str, str] | None = None
+    """Two pipes that stand in for those."""
+
+
+@dataclass(frozen=True)
+class DequeueBuffer:
+    """Moves a tile to the oldest enqueued buffer, or to that of `chosen`, and has the consumer wait for it."""
+
+    queue: int
+    tile: DeclaredTile
+    chosen: Tile | None = None
+    route: tuple[str, str] | None = None
+
+
+@dataclass(frozen=True)
+class FreeBuffer:
+    """Hands the buffer in which `tile` lies from the queue's consumer back to its producer."""
+
+    queue: int
+    tile: Tile
+
+
+@dataclass(frozen=True)
+class CountBuffers:
+    """Sets a register to the number of a queue's buffers that are `free`, `held` or `enqueued`."""
+
+    register: Register
+    queue: int
+    phase: str
+
+
+@dataclass(frozen=True)
+class DrainQueue:
+    """Has a queue's producer wait for the flags of all its frees."""
+
+    queue: int
+
+
+@dataclass(frozen=True)
+class ResetQueues:
+    """Drains every queue of a pool. Pool 0 also takes back the event ids that the program has kept."""
+
+    pool: int
+
+
+@dataclass(frozen=True)
+class TakeEvent:
+    """Sets a register to the lowest event id that neither a queue nor the program has."""
+
+    register: Register
+    source: str
+    destination: str
+    keeps: bool
+
+
+@dataclass(frozen=True)
+class ReturnEvent:
+    """Gives back an event id that the program has kept."""
+
+    source: str
+    destination: str
+    event: int
+
+
+@dataclass(frozen=True)
 class PrintOperand:
     """Drains every pipe, and then prints the instruction's operand at that position."""
 
@@ -217,6 +295,17 @@ LocalPlan = Nothing | SetFlag | WaitFlag | Barrier
 CrossCorePlan = SignalCores | WaitCores | CoreBarrier
 ScalarPlan = ScalarLoad | ScalarStore | CacheFlush | CacheDrain
 QueuePlan = QueuePush | QueuePop | QueueFree
+LocalQueuePlan = (
+    AllocateBuffer
+    | EnqueueBuffer
+    | DequeueBuffer
+    | FreeBuffer
+    | CountBuffers
+    | DrainQueue
+    | ResetQueues
+    | TakeEvent
+    | ReturnEvent
+)
 Plan = (
     Work
     | Rebind
@@ -228,5 +317,6 @@ Plan = (
     | CrossCorePlan
     | ScalarPlan
     | QueuePlan
+    | LocalQueuePlan
     | PrintOperand
 )

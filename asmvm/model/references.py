@@ -79,9 +79,11 @@ class Tile(Reference):
         self.space = tile.space.name
         self.layout = layout.name
         self.pad = tile.pad
-        self.capacity = tile.capacity[0] - origin[0], tile.capacity[1] - origin[1]
+        size = tile.bytes_at(address)
+        columns = size // tile.dtype.size if tile.end_variable else tile.capacity[1]
+        self.capacity = tile.capacity[0] - origin[0], columns - origin[1]
         """The rows and columns that there are from where it starts."""
-        self.capacity_bytes = self.size * tile.dtype.size if is_window else address + layout.size - offset
+        self.capacity_bytes = self.size * tile.dtype.size if is_window else address + size - offset
 
     def window(self, row: int, column: int, rows: int, columns: int) -> "Tile":
         """A part of the tile, counted from where this reference starts."""
@@ -117,7 +119,7 @@ class Tile(Reference):
         return self.window(0, 0, rows, columns)
 
     def _bounded(self, region: Region) -> Region:
-        (start, end), size = region.span, self.owner.layout.size
+        (start, end), size = region.span, self.owner.bytes_at(self.address)
         if region.size and not self.address <= start <= end <= self.address + size:
             raise Fault(
                 "out-of-bounds",

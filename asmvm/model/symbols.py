@@ -1,11 +1,11 @@
 """The things that a program declares."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 from asmvm.diagnostics.source import Location
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Expr, Variable
+from asmvm.model.expressions import Expr, Variable, among
 from asmvm.model.layout import Layout
 
 UNPLACED = -(1 << 62)
@@ -134,6 +134,20 @@ class Queue(Symbol):
 
 
 @dataclass(eq=False, repr=False)
+class LocalQueue(Parameter):
+    """A queue within a core. Its name is a number, so a register can say which queue is meant."""
+
+    _: KW_ONLY
+    space: Space
+    pipes: tuple[str, str] | None
+    """The one that fills a buffer and the one that empties it. With none, it is one plain buffer."""
+    depth: int
+    """How many buffers may be enqueued at once. With 0 any may, and each keeps its event ids."""
+
+    noun = "a queue within a core"
+
+
+@dataclass(eq=False, repr=False)
 class DeclaredTile(Symbol):
     """A `.tile`. Its address and its valid shape live in variables, since instructions change them."""
 
@@ -160,12 +174,40 @@ class DeclaredTile(Symbol):
     """The tile named after its `@`."""
     alias_of: "DeclaredTile | None" = None
     """A step towards the tile that stands for its family."""
+    slot_addresses: tuple[Variable, ...] = ()
+    """If each slot has an address of its own. The first is `address_variable`."""
+    end_variable: Variable | None = None
+    """For a tile of open length, the address at which its buffer ends, or else its memory."""
+    is_queued: bool = False
+    """Whether a queue gives it buffers."""
 
     noun = "a tile"
 
     @property
     def size(self) -> int:
         return self.layout.size * self.slots
+
+    @property
+    def extent(self) -> int:
+        """How many bytes from its address must lie in its memory."""
+        return 0 if self.end_variable else self.layout.size if self.slot_addresses else self.size
+
+    @property
+    def slot_stride(self) -> int:
+        """What a slot's number adds to `address_for` that slot."""
+        return 0 if self.slot_addresses else self.layout.size
+
+    def address_for(self, slot: Expr) -> Expr:
+        return among(self.slot_addresses, slot) if self.slot_addresses else self.address
+
+    def bytes_at(self, address: int) -> int:
+        """Of one slot. A tile of open length reaches to the end of its memory."""
+        return self.space.size - address if self.end_variable else self.layout.size
+
+    @property
+    def leader(self) -> "DeclaredTile":
+        """The tile with which it moves: itself, unless it is declared `@` another."""
+        return self.follows.leader if self.follows and not self.is_queued else self
 
     @property
     def family(self) -> "DeclaredTile":

@@ -148,7 +148,7 @@ class Rebind:
     address: int | None = None
     valid: tuple[int, int] | None = None
     slot: int | None = None
-    """The one slot whose valid shape changes; all of them if `None`."""
+    """The one slot that changes; all of them if `None`."""
     is_alias: bool = False
     """Whether the address came from another tile, which has been checked already."""
 
@@ -156,7 +156,11 @@ class Rebind:
     def changes(self) -> dict[int, int]:
         """The new value of each variable that it sets."""
         tile = self.tile
-        changes = {} if self.address is None else {tile.address_variable.index: self.address}
+        changes = {}
+        if self.address is not None:
+            variables = tile.slot_addresses or [tile.address_variable]
+            for number, variable in enumerate(variables if self.slot is None else [variables[self.slot]]):
+                changes[variable.index] = self.address + number * tile.layout.size
         if self.valid:
             for pair in tile.valid_variables if self.slot is None else [tile.valid_variables[self.slot]]:
                 changes.update(zip([variable.index for variable in pair], self.valid, strict=True))

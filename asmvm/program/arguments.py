@@ -73,7 +73,7 @@ class TileArgument(StorageArgument):
                 at=tile.name,
             )
         require_slot(tile, slot)
-        return address + slot * tile.layout.size
+        return address + slot * tile.slot_stride
 
     def _tile(self, address: int, slot: int, row: int, column: int, rows: int, columns: int) -> Tile:
         address = self.start(address, slot)
@@ -106,7 +106,7 @@ class AddressArgument(StorageArgument):
         self.place = place
         address, slot, row, column = place.parts[:4]
         is_valid = binary("&", binary(">=", slot, ZERO), binary("<", slot, Const(tile.slots)))
-        start = binary("+", address, binary("*", slot, Const(tile.layout.size)))
+        start = binary("+", address, binary("*", slot, Const(tile.slot_stride)))
         self.base = choose(is_valid, start, Const(-1))
         """Of the tile or its slot; negative if there is none."""
         self.offset = binary("+", _along(tile.layout.rows, row), _along(tile.layout.columns, column))

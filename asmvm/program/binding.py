@@ -131,8 +131,9 @@ def check_rebinding(change: Rebind, program: Program) -> None:
     if address is None or change.is_alias:
         return
     check_address(tile, address, program)
+    size = tile.size if change.slot is None else tile.extent
     placed = program.placed_in.get(tile.space.name, [])
-    for index in reversed(range(bisect_left(placed, address + tile.size, key=program.placed.__getitem__))):
+    for index in reversed(range(bisect_left(placed, address + size, key=program.placed.__getitem__))):
         other = placed[index]
         start = program.placed[other]
         if start + other.size <= address:
@@ -148,9 +149,10 @@ def check_rebinding(change: Rebind, program: Program) -> None:
 
 
 def check_address(tile: DeclaredTile, address: int, program: Program) -> None:
-    if address < 0 or address + tile.size > tile.space.size:
-        raise outside_memory(tile, address, address + tile.size, program)
-    if fault := misalignment(tile, address, f"`{tile.name}`"):
+    if address < 0 or address + tile.extent > tile.space.size:
+        raise outside_memory(tile, address, address + tile.extent, program)
+    # Each instruction checks where it starts in a tile of open length, and a scalar access needs no more.
+    if fault := misalignment(tile, address, f"`{tile.name}`", tile.dtype.size if tile.end_variable else None):
         raise fault
 
 

@@ -14,7 +14,7 @@ from asmvm.model.expressions import Expr, Variable, Variables
 from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
 from asmvm.model.plans import Plan
-from asmvm.model.symbols import Buffer, DeclaredTile, Parameter, Register, Symbol
+from asmvm.model.symbols import Buffer, DeclaredTile, LocalQueue, Parameter, Register, Symbol
 from asmvm.program.arguments import Argument
 from asmvm.program.namespace import Namespace
 from asmvm.program.templates import Template
@@ -131,6 +131,15 @@ class Print(WithArguments):
         self.template = template
 
 
+class DeclareQueue(WithArguments):
+    """Makes a queue within the core. Its argument gives the buffers' addresses and size, the first
+    buffer id, and the pool."""
+
+    def __init__(self, queue: LocalQueue, buffers: Argument) -> None:
+        super().__init__([buffers])
+        self.queue = queue
+
+
 class Issue(WithArguments):
     """An instruction that a plugin defines."""
 
@@ -209,6 +218,10 @@ class Program:
         return any(buffer.signal for buffer in self.buffers) or any(
             isinstance(site, Issue) and site.pipe == SCALAR_PIPE for site in self.sites
         )
+
+    @cached_property
+    def has_local_queues(self) -> bool:
+        return any(isinstance(site, DeclareQueue) for site in self.sites)
 
     @cached_property
     def labels(self) -> dict[str, list[int]]:

@@ -9,6 +9,7 @@ from asmvm_isa.sync.spelling import AssemblySpelling
 _MODULES = (
     "scalar",
     "sync.flags",
+    "sync.local_queues",
     "sync.cross_core",
     "sync.queues",
     "tile.placement",

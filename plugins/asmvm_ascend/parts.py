@@ -54,6 +54,8 @@ BASE_OPS = op_table(
     {
         "any": """
             set_flag wait_flag pipe_barrier LD ST NOP BARRIER COPY SYNCALL TASSIGN TSETVALID
+            ALLOC ENQUE DEQUE FREE COUNT_BUFFERS DRAIN_QUEUE RESET_QUEUES
+            ALLOC_EVENT FETCH_EVENT RELEASE_EVENT
             SET_MASK SET_MASK_MODE
         """
     }

@@ -25,11 +25,19 @@ _NAMES: dict[fixes.Role, str] = {
     "clear tile": "TEXPANDS",
     "place tile": "TASSIGN",
     "set valid shape": "SetValidShape",
+    "declare queue": "InitBuffer",
+    "allocate": "AllocTensor",
+    "enqueue": "EnQue",
+    "dequeue": "DeQue",
+    "free buffer": "FreeTensor",
+    "drain queue": "FreeAllEvent",
+    "take lock": "get_buf",
 }
 _INSTRUCTIONS: dict[fixes.Role, str] = {
     "flush": "DCCI",
     "uncached load": "LD_DEV",
     "uncached store": "ST_DEV",
+    "take lock": "get_buf",
 }
 """For the roles that only some chips have."""
 _ACCESSES = {"vector load": "VLD", "vector store": "VST", "scalar load": "LD", "scalar store": "ST"}

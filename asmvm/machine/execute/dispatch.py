@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from asmvm.hardware.cores import Core
-from asmvm.machine.execute import flags, locks, scalar_memory
+from asmvm.machine.execute import flags, local_queues, locks, scalar_memory
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.work import assignment, link_work, register_linker, report_all, varying_parts
 from asmvm.machine.run import Run
@@ -50,6 +50,8 @@ def link_issue(run: Run, core: Core, site: Issue) -> Action:
 
 def _action(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
     action = _linked(at, plan, values)
+    if at.run.program.has_local_queues and at.run.checker:
+        action = local_queues.guarded(at, plan, action)
     warnings = warnings_for(at.site, plan, values)
 
     def warn_first() -> int | None:
@@ -97,6 +99,8 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             from asmvm.machine.execute import queues
 
             return queues.link(at, plan)
+    if isinstance(plan, plans.LocalQueuePlan):
+        return local_queues.link(at, plan)
     return register_linker(at.run, at.core, at.site).link(plan)
 
 

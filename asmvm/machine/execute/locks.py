@@ -41,7 +41,7 @@ def acquire(at: CoreSite, plan: AcquireLock) -> Action:
 
 def release(at: CoreSite, plan: ReleaseLock) -> Action:
     core, pipe_name, number = at.core, plan.pipe, plan.number
-    pipe, mutex = core.pipes[pipe_name], core.part((Mutex, number), lambda: Mutex(number))
+    mutex, post = core.part((Mutex, number), lambda: Mutex(number)), hand_on(at, plan)
 
     def issue() -> None:
         holder = mutex.holder
@@ -52,8 +52,18 @@ def release(at: CoreSite, plan: ReleaseLock) -> Action:
                 help=f"pair it with an earlier `{at.spelled(AcquireLock(pipe_name, number))}`",
                 notes=holder.notes(f"{holder.agent.pipe} took it here") if holder else [],
             )
-        released = Release(core.moment(at.site, pipe))
-        mutex.holder, mutex.release = None, released
+        mutex.holder = None
+        post()
+
+    return issue
+
+
+def hand_on(at: CoreSite, plan: ReleaseLock) -> Action:
+    """A release by a pipe that has not waited for the lock."""
+    pipe, mutex = at.core.pipes[plan.pipe], at.core.part((Mutex, plan.number), lambda: Mutex(plan.number))
+
+    def issue() -> None:
+        mutex.release = released = Release(at.core.moment(at.site, pipe))
         at.submit(pipe, always(lambda: released.post(pipe.token())))
 
     return issue

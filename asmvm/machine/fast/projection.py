@@ -6,6 +6,8 @@ from asmvm.checks.checker import Checker
 from asmvm.checks.races.cells import Shadow
 from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
+from asmvm.hardware.local_queues import local_queues_of
+from asmvm.hardware.locks import Mutex
 
 Timing = tuple[Any, ...]
 
@@ -35,7 +37,7 @@ def is_steady(first: Timing, second: Timing, third: Timing) -> bool:
 
 
 def read(core: Core, checker: Checker | None) -> Timing:
-    shadow = core.find(Shadow)
+    shadow, queues = core.find(Shadow), local_queues_of(core)
     return (
         tuple([(pipe.stamp, pipe.known, pipe.far) for pipe in core.pipes.values()]),
         tuple([(flag, tuple(flag.tokens), flag.set_at) for flag in core.parts_of(Flag)]),
@@ -44,13 +46,22 @@ def read(core: Core, checker: Checker | None) -> Timing:
             if shadow
             else ()
         ),
+        tuple([(slot, slot.since) for slot in queues.slots()]),
+        tuple(
+            [
+                (mutex, release.moment.site, release.moment.trips, tuple(release.tokens))
+                for mutex in core.parts_of(Mutex)
+                if (release := mutex.release)
+            ]
+        ),
+        queues.outline(),
         shadow and shadow.contents_version,
         checker and checker.latest_unsettled,
     )
 
 
 def write(core: Core, timing: Timing) -> None:
-    pipes, flags, cells, *_ = timing
+    pipes, flags, cells, slots, releases, *_ = timing
     for pipe, (stamp, known, _) in zip(core.pipes.values(), pipes, strict=True):
         pipe.stamp, pipe.known = stamp, known
     for flag, tokens, flag.set_at in flags:
@@ -58,3 +69,9 @@ def write(core: Core, timing: Timing) -> None:
         flag.tokens.extend(tokens)
     for cell, cell.write, reads in cells:
         cell.reads.update(reads)
+    for slot, since in slots:
+        slot.since = since
+    for mutex, _, trips, tokens in releases:
+        mutex.release.moment = mutex.release.moment._replace(trips=trips)
+        mutex.release.tokens.clear()
+        mutex.release.tokens.extend(tokens)

@@ -23,6 +23,7 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import TaskFailed
 from asmvm.machine.execute.global_operands import has_several_tensors
+from asmvm.machine.execute.local_queues import variables_set_by
 from asmvm.machine.execute.numpy_calls import Effect, effect_of
 from asmvm.machine.execute.remote_copies import is_remote
 from asmvm.machine.execute.work import assignment, locator, varying_parts
@@ -33,12 +34,13 @@ from asmvm.machine.run import Run
 from asmvm.model.architecture import SCALAR_PIPE
 from asmvm.model.controls import SetControl
 from asmvm.model.expressions import Expr, Variable, Variables, compile_all
-from asmvm.model.plans import LocalPlan
+from asmvm.model.plans import LocalPlan, LocalQueuePlan
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action, Rebind, Work
 from asmvm.program.arguments import TensorArgument
 from asmvm.program.binding import changes_of
 from asmvm.program.sites import (
+    DeclareQueue,
     EnterLoop,
     Issue,
     Jump,
@@ -70,6 +72,7 @@ class Step(NamedTuple):
     key: Any
     variables: Variables
     """As they were before it."""
+    afterwards: Variables
     in_memory: tuple[Callable[[Access, int], None], Access] | None
     """Its check of global memory, and the access that was checked."""
 
@@ -126,15 +129,17 @@ class PeriodSearch:
         core, checker, loop = self.core, self.run.checker, self.loop
         steps: list[Step] = []
         queues = [pipe.queue for pipe in core.pipes.values()]
+        afterwards = list(core.variables)
         while len(steps) < _LONGEST_TRIP and loop.pc < core.pc < loop.exit:
-            pc, variables, latest = core.pc, list(core.variables), checker and checker.latest_in_memory
+            pc, variables, latest = core.pc, afterwards, checker and checker.latest_in_memory
             if not self.issue_one() or any(queues):
                 return None
             key_of = self.keys[pc] if pc in self.keys else self._key_reader(pc)
             in_memory = (
                 checker.latest_in_memory if checker and checker.latest_in_memory is not latest else None
             )
-            steps.append(Step(pc, core.pc, key_of and key_of(variables), variables, in_memory))
+            afterwards = list(core.variables)
+            steps.append(Step(pc, core.pc, key_of and key_of(variables), variables, afterwards, in_memory))
             if pc == loop.exit - 1:
                 return steps if core.pc == loop.pc + 1 else None
         return None
@@ -186,8 +191,12 @@ class Period:
             return True
         self._compare_operands(site, earlier, step)
         plan, values = site.plans.get(step.key, (None, []))
-        if isinstance(plan, Rebind | SetControl):
-            changes = changes_of(site, plan, self.run.program)
+        if isinstance(plan, Rebind | SetControl | LocalQueuePlan):
+            if isinstance(plan, LocalQueuePlan):
+                # Each period leaves the queues as it found them, so they give the same answers again.
+                changes = {index: step.afterwards[index] for index in variables_set_by(plan)}
+            else:
+                changes = changes_of(site, plan, self.run.program)
             self._compared.update(changes)
             self._expect(assignment(core.variables, changes), None)
             return True
@@ -344,7 +353,7 @@ def plain_loops(program: Program) -> Iterator[EnterLoop]:
     last_odd = 0
     for site in program.sites if program.jumps_back else ():
         match site:
-            case Print() | Return() | VectorBoundary() | Jump(is_call=True):
+            case Print() | DeclareQueue() | Return() | VectorBoundary() | Jump(is_call=True):
                 last_odd = site.pc
             case Issue() if site.pipe == SCALAR_PIPE:
                 last_odd = site.pc

@@ -103,6 +103,8 @@ class Recorder(Listener):
         machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
         self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
         self.flags.update(_flags_of_routines(machine.program))
+        if machine.program.has_local_queues:
+            self.flags.update(flag.name for core in machine.cores() for flag in core.parts_of(Flag))
         for trace in self.traces.values():
             self._note_trips(trace, trace.events[-1].path)
             self._note_exercise(trace)

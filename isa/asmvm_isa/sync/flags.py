@@ -7,7 +7,7 @@ instructions = InstructionSet("Ordering")
 _MUTEXES = 32
 
 
-def _check_flag(target: Target, source: str, destination: str, event: int) -> None:
+def check_flag(target: Target, source: str, destination: str, event: int) -> None:
     arch = target.arch
     if (source, destination) in arch.barred_flags:
         raise Fault(
@@ -30,14 +30,14 @@ def _check_flag(target: Target, source: str, destination: str, event: int) -> No
 @instructions.define("set_flag")
 def set_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> plans.SetFlag:
     """Raise a flag once all earlier work of the pipe `from` is complete. A flag is one bit."""
-    _check_flag(target, from_, to, id)
+    check_flag(target, from_, to, id)
     return plans.SetFlag(from_, to, id)
 
 
 @instructions.define("wait_flag")
 def wait_flag(target: Target, from_: PipeName, to: PipeName, id: int) -> plans.WaitFlag:
     """Stall the pipe `to` until the flag is up, then lower it. Issue goes on, unless `to` is S."""
-    _check_flag(target, from_, to, id)
+    check_flag(target, from_, to, id)
     return plans.WaitFlag(from_, to, id)
 
 

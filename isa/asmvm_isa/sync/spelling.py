@@ -20,6 +20,13 @@ _MNEMONICS: dict[fixes.Role, str] = {
     "clear tile": "TEXPANDS",
     "place tile": "TASSIGN",
     "set valid shape": "TSETVALID",
+    "declare queue": ".queue",
+    "allocate": "ALLOC",
+    "enqueue": "ENQUE",
+    "dequeue": "DEQUE",
+    "free buffer": "FREE",
+    "drain queue": "DRAIN_QUEUE",
+    "take lock": "get_buf",
 }
 
 

@@ -28,7 +28,12 @@ Moved = Annotated[TileName, Sets(address=True)]
 
 @instructions.define("TASSIGN")
 def assign(target: Target, tile: Moved, address: int) -> Rebind:
-    """Give a tile an address in its memory. Work that was issued earlier keeps the old one."""
+    """Give a tile an address in its memory. Work that was issued earlier keeps the old one.
+
+    A tile that was declared with a list of addresses can have one slot moved alone.
+    """
+    if tile.tile.slot_addresses:
+        return Rebind(tile.tile, address=address, slot=tile.slot)
     return Rebind(_whole(target, tile), address=address)
 
 
@@ -109,6 +114,7 @@ def _whole(target: Target, name: TileName) -> DeclaredTile:
     tile = name.tile
     if name.slot is not None:
         hint = f"write `{target.mnemonic} {tile.name}, ...`"
+        hint += ", or declare it with an address for each, as `@ [0, 4096]`" * (target.mnemonic == "TASSIGN")
         raise Fault("operand", f"the slots of `{tile.name}` move together", help=hint, certain=True)
     return tile
 

@@ -1,0 +1,103 @@
+"""The queues within one core, and the event ids that they and the program have taken."""
+
+import enum
+from collections import deque
+from collections.abc import Iterator, Sequence
+
+from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Moment, Trips
+from asmvm.model.regions import Region
+from asmvm.model.symbols import DeclaredTile, LocalQueue
+from asmvm.model.work import FlagName
+from asmvm.program.sites import Site
+from asmvm.support.state import State
+
+
+class Phase(enum.Enum):
+    FREE = "free"
+    HELD = "held"
+    QUEUED = "enqueued"
+
+
+class Slot(State):
+    """One buffer of a queue. Its phase follows the order of issue."""
+
+    def __init__(self, ring: "Ring", address: int, lock: int | None) -> None:
+        self.ring, self.address, self.end = ring, address, address + ring.size
+        self.lock = lock
+        """The buffer id that hands it over, if flags do not."""
+        self.phase = Phase.FREE if ring.queue.pipes else Phase.HELD
+        self.since: tuple[Site, Trips] | None = None
+        """What last changed its phase."""
+        self.route: tuple[str, str] | None = None
+        """The pipes between which it was last handed over."""
+        self.flag: FlagName | None = None
+        """What its last handover set, until that is waited for."""
+        self.own_events: dict[tuple[str, str], int] = {}
+        """The ids that it keeps for good, as in a queue of depth 0."""
+
+    def changed(self, core: Core) -> Moment | None:
+        return self.since and Moment(*self.since, core.scalar.agent)
+
+
+class Ring(State):
+    """What one pass over a queue's declaration has made."""
+
+    def __init__(
+        self, queue: LocalQueue, addresses: Sequence[int], size: int, first_lock: int | None, pool: int
+    ) -> None:
+        self.queue, self.size, self.pool = queue, size, pool
+        self.slots = [
+            Slot(self, address, None if first_lock is None else first_lock + number)
+            for number, address in enumerate(addresses)
+        ]
+        self.cursor = 0
+        """Where the search for a free slot starts."""
+        self.enqueued: deque[Slot] = deque()
+
+    def slot_at(self, address: int) -> Slot | None:
+        return next((slot for slot in self.slots if slot.address <= address < slot.end), None)
+
+
+class LocalQueues(State):
+    def __init__(self) -> None:
+        self.rings: dict[int, Ring] = {}
+        """By the number that a queue's name stands for."""
+        self.given: dict[DeclaredTile, Slot] = {}
+        """The slot that each tile was last given."""
+        self.events: set[FlagName] = set()
+        """The event ids that are taken."""
+
+    def restart(self) -> None:
+        self.rings.clear()
+        self.given.clear()
+        self.events.clear()
+
+    def slots(self) -> Iterator[Slot]:
+        return (slot for ring in self.rings.values() for slot in ring.slots)
+
+    def slot_of(self, region: Region) -> Slot | None:
+        """The buffer that a region's tile was given, or else one in which the region starts."""
+        tile = region.owner
+        if not isinstance(tile, DeclaredTile):
+            return None
+        rings = [ring for ring in self.rings.values() if ring.queue.space is tile.space]
+        found = filter(None, (ring.slot_at(region.offset) for ring in rings))
+        return self.given.get(tile.leader) or next(found, None)
+
+    def pending_flags(self) -> set[FlagName]:
+        """Those that a queue has set, and will wait for itself."""
+        return {slot.flag for slot in self.slots() if slot.flag}
+
+    def outline(self) -> list[object]:
+        """Equal for two states from which the same instructions do the same."""
+        return [
+            [(ring, ring.cursor, *ring.enqueued) for ring in self.rings.values()],
+            [(slot.phase, slot.route, slot.flag) for slot in self.slots()],
+            dict(self.given),
+            set(self.events),
+        ]
+
+
+def local_queues_of(core: Core) -> LocalQueues:
+    return core.part(LocalQueues, LocalQueues)
