@@ -168,3 +168,25 @@ def test_a_length_reaches_an_index_that_peaks_on_a_middle_trip_of_a_middle_block
         ENDFOR
     """)
     assert kernel.run(seed=0, blocks=3).outputs["x"].size == 200
+
+
+def test_a_copy_from_an_address_sets_the_length_and_gets_a_count_that_it_can_move():
+    kernel = asmvm.assemble(
+        """
+        .const X = 1
+        .inout x f32[X], guess
+        .out count i32[1]
+        .param n i32 = 1, guess
+        .tile t ub f32[1024]
+        SET_COPY_LOOPS load, trips=[2], src_strides=[4000], dst_strides=[2048]
+        FOR i, 0, 3
+            COPY t[0], x[i * 100], count=n
+        ENDFOR
+        SET_COPY_LOOPS load
+        ST count[0], n
+        """,
+        arch="3510",
+        sync="auto",
+    )
+    outputs = kernel.run({}, seed=0).outputs
+    assert (outputs["count"][0], outputs["x"].size) == (8, 200 + 1000 + 8)
