@@ -25,7 +25,7 @@ TRANSLATED_OPERATIONS: Final = 200_000
 """Of a `.pto` function, whose calls are written out in place."""
 RANK: Final = 8
 TILE_SLOTS: Final = 256
-LOCAL_QUEUE_SLOTS = 64
+LOCAL_QUEUE_SLOTS: Final = 64
 QUEUE_SLOTS: Final = 1024
 GM_BYTES: Final = 16 << 30
 BLOCKS: Final = 65_535

@@ -195,5 +195,4 @@ def _note_queued(builder: Builder, tile: DeclaredTile) -> None:
     if first := next((other for other in builder.program.tiles if other.is_queued), None):
         tile.join_family(first)
     tile.is_queued = True
-    if tile.end_variable:
-        builder.changing.add(tile.end_variable.index)
+    builder.changing.update(variable.index for variable in tile.buffer_variables)

@@ -16,9 +16,7 @@ from asmvm.model.symbols import UNPLACED, DeclaredTile, LocalQueue, Symbol
 from asmvm.program.arguments import Argument
 from asmvm.program.sites import DeclareQueue
 
-USAGE = (
-    ".queue NAME SPACE TYPE[DIMENSIONS] @ ADDRESS, from=PIPE, to=PIPE, slots=N, depth=N, buffer_id=, pool="
-)
+USAGE = ".queue NAME SPACE TYPE[DIMENSIONS] @ ADDRESS, from=PIPE, to=PIPE, slots=, depth=, buffer_id=, pool="
 
 
 def declare_local_queue(d: Declaration, name: str, space: Space) -> Symbol:

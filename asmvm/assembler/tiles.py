@@ -149,7 +149,7 @@ def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape
 def _place_slots(d: Declaration, tile: DeclaredTile, starts: list[Expr]) -> None:
     """`@ [a, b]`."""
     if len(starts) != tile.slots or tile.end_variable or tile.fill is not None:
-        message = f"`{tile.name}` cannot take a list of {wording.count(len(starts), 'address', 'addresses')}"
+        message = f"`{tile.name}` cannot take this list of addresses"
         raise Fault("operand", message, help="give one for each slot, a length and no `fill=`", at=tile.name)
     program = d.builder.program
 

@@ -96,7 +96,7 @@ def other_route(core: Core, slot: Slot, route: tuple[str, str]) -> Fault:
     assert slot.route
     return Fault(
         "queue",
-        f"this waits for a buffer from {' to '.join(route)}, but the next goes from {' to '.join(slot.route)}",
+        f"this waits for a buffer from {' to '.join(route)}, but it goes from {' to '.join(slot.route)}",
         help=f"give {_name(core, 'enqueue')} and {_name(core, 'dequeue')} the same two ends",
         notes=_notes(core, slot, "enqueued here"),
     )

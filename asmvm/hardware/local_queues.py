@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, Trips
+from asmvm.model.expressions import Variables
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile, LocalQueue
 from asmvm.model.work import FlagName
@@ -60,7 +61,8 @@ class Ring(State):
 
 
 class LocalQueues(State):
-    def __init__(self) -> None:
+    def __init__(self, variables: Variables) -> None:
+        self._variables = variables
         self.rings: dict[int, Ring] = {}
         """By the number that a queue's name stands for."""
         self.given: dict[DeclaredTile, Slot] = {}
@@ -76,6 +78,11 @@ class LocalQueues(State):
     def slots(self) -> Iterator[Slot]:
         return (slot for ring in self.rings.values() for slot in ring.slots)
 
+    def given_to(self, tile: DeclaredTile) -> Slot | None:
+        """The buffer in which a queue has put a tile, unless that has been moved since."""
+        slot = self.given.get(tile)
+        return slot if slot and slot.address == self._variables[tile.address_variable.index] else None
+
     def slot_of(self, region: Region) -> Slot | None:
         """The buffer that a region's tile was given, or else one in which the region starts."""
         tile = region.owner
@@ -83,7 +90,7 @@ class LocalQueues(State):
             return None
         rings = [ring for ring in self.rings.values() if ring.queue.space is tile.space]
         found = filter(None, (ring.slot_at(region.offset) for ring in rings))
-        return self.given.get(tile.leader) or next(found, None)
+        return self.given_to(tile.leader) or next(found, None)
 
     def pending_flags(self) -> set[FlagName]:
         """Those that a queue has set, and will wait for itself."""
@@ -100,4 +107,4 @@ class LocalQueues(State):
 
 
 def local_queues_of(core: Core) -> LocalQueues:
-    return core.part(LocalQueues, LocalQueues)
+    return core.part(LocalQueues, lambda: LocalQueues(core.variables))

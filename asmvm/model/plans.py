@@ -235,7 +235,7 @@ class EnqueueBuffer:
 
 @dataclass(frozen=True)
 class DequeueBuffer:
-    """Moves a tile to the oldest enqueued buffer, or to that of `chosen`, and has the consumer wait for it."""
+    """Moves a tile to the oldest enqueued buffer, or to that of `chosen`, which the consumer waits for."""
 
     queue: int
     tile: DeclaredTile

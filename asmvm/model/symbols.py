@@ -208,6 +208,12 @@ class DeclaredTile(Symbol):
         return self.space.size - address if self.end_variable else self.layout.size
 
     @property
+    def buffer_variables(self) -> tuple[Variable, ...]:
+        """What a queue sets: its address and, if its length is open, its end and its valid columns."""
+        length = (self.end_variable, self.valid_variables[0][1]) if self.end_variable else ()
+        return self.address_variable, *length
+
+    @property
     def leader(self) -> "DeclaredTile":
         """The tile with which it moves: itself, unless it is declared `@` another."""
         return self.follows.leader if self.follows and not self.is_queued else self

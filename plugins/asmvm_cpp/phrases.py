@@ -29,10 +29,13 @@ def _options(found: re.Match[str]) -> str:
     return re.sub(r"\b(?!or\b)\w+", spelt, values)
 
 
+def type_name(dtype: str) -> str:
+    return _TYPES.get(dtype) or re.sub(r"(u?)i?(\d+)", r"\1int\2_t", dtype)
+
+
 def _tile(found: re.Match[str]) -> str:
     name, dtype, shape, parent = found.groups()
-    element = _TYPES.get(dtype) or re.sub(r"(u?)i?(\d+)", r"\1int\2_t", dtype)
-    start = f"Tile<TileType::Vec, {element}, {shape}"
+    start = f"Tile<TileType::Vec, {type_name(dtype)}, {shape}"
     if parent:
         return f"`{start}, BLayout::ColMajor> {name}; TRESHAPE({name}, {parent});`"
     return f"`{start}> {name}`"
@@ -69,6 +72,25 @@ _PHRASES: dict[str, str | Callable[[re.Match[str]], str]] = {
     r"(?<![`\w])LD on S\b": "a scalar load on S",
     r"(?<![`\w])ST on S\b": "a scalar store on S",
 }
+
+
+_ASCEND_C_PHRASES = {
+    r"`\.core cube`": "`if ASCEND_IS_AIC`",
+    r"`\.core vector`": "`if ASCEND_IS_AIV`",
+    r"`IF SUBBLOCK_IDX == 0`": "`if (GetSubBlockIdx() == 0)`",
+    r"`SUBBLOCK_IDX`": "`GetSubBlockIdx()`",
+    r"`BLOCK_IDX`": "`GetBlockIdx()`",
+    r"`set_cross_flag PIPE, (\d+)(?:, mode=\d)?`": r"`CrossCoreSetFlag` with id \1",
+    r"store with `atomic=add`": "store after `SetAtomicAdd`",
+    r"clear the tile with (`\w+`), or shrink the valid region": r"clear the tensor with \1, or cover less",
+    r"(for a last, partial tile,) shrink its valid region first .*": r"\1 cover less",
+}
+
+
+def in_ascend_c(text: str) -> str:
+    for pattern, replacement in _ASCEND_C_PHRASES.items():
+        text = re.sub(pattern, replacement, text)
+    return in_cpp(text)
 
 
 def in_cpp(text: str) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from asmvm.plugin import Architecture, Fence, Location, Source, fixes, plans
+from asmvm.plugin import Architecture, DType, Fence, Location, Source, fixes, plans
 from asmvm_cpp import phrases
 from asmvm_cpp.statements import Statements
 from asmvm_isa.traits import CrossCoreFlags
@@ -33,6 +33,25 @@ _NAMES: dict[fixes.Role, str] = {
     "drain queue": "FreeAllEvent",
     "take lock": "get_buf",
 }
+_ASCEND_C_NAMES: dict[fixes.Role, str] = {
+    "set flag": "SetFlag",
+    "wait flag": "WaitFlag",
+    "wait for cores": "CrossCoreWaitFlag",
+    "core barrier": "SyncAll()",
+    "load": "GetValue",
+    "store": "SetValue",
+    "uncached load": "ReadGmByPassDCache",
+    "uncached store": "WriteGmByPassDCache",
+    "flush": "DataCacheCleanAndInvalid",
+    "drain": "DataSyncBarrier",
+    "clear tile": "Duplicate",
+}
+_HARD_EVENTS = """
+    MTE2_MTE1 MTE1_MTE2 MTE1_M M_MTE1 MTE2_V V_MTE2 MTE3_V V_MTE3 MTE3_MTE1 MTE1_MTE3 MTE2_M M_MTE2 M_FIX
+    FIX_M MTE3_MTE2 MTE2_MTE3 S_V V_S S_MTE2 MTE2_S S_MTE3 MTE3_S MTE2_FIX FIX_MTE2 FIX_S M_S FIX_MTE3
+    MTE1_FIX FIX_MTE1
+""".split()  # noqa: SIM905
+"""Between other pipes, Ascend C has only the compiler's `set_flag`."""
 _INSTRUCTIONS: dict[fixes.Role, str] = {
     "flush": "DCCI",
     "uncached load": "LD_DEV",
@@ -117,6 +136,39 @@ class CppSpelling(fixes.Spelling):
             return self.statement(plan)
         name, period, advances = plan
         return f"{name} = ({name} + 1) % {period};" if advances else f"int {name} = 0;"
+
+
+class AscendCSpelling(CppSpelling):
+    def plan(self, plan: plans.Plan | fixes.CrossFlag) -> str:
+        match plan:
+            case plans.FlagPlan(source, destination, event) if f"{source}_{destination}" in _HARD_EVENTS:
+                call = f"{type(plan).__name__}<AscendC::HardEvent::{source}_{destination}>"
+                return f"AscendC::{call}({_event(event)})"
+            case plans.Barrier(pipe):
+                return f"AscendC::PipeBarrier<PIPE_{pipe}>()"
+            case plans.AcquireLock(pipe, number):
+                return f"AscendC::Mutex::Lock<PIPE_{pipe}>({number})"
+            case plans.ReleaseLock(pipe, number):
+                return f"AscendC::Mutex::Unlock<PIPE_{pipe}>({number})"
+            case fixes.CrossFlag(pipe, event, waits, among_alike):
+                mode = _AMONG_VECTOR_CORES if among_alike else _CUBE_AND_VECTORS
+                return f"AscendC::CrossCore{'Wait' if waits else 'Set'}Flag<{mode}, PIPE_{pipe}>({event})"
+            case plans.CacheDrain():
+                return "AscendC::DataSyncBarrier<AscendC::MemDsbT::ALL>()"
+        return super().plan(plan)
+
+    def role(self, role: fixes.Role, operand: str = "") -> str:
+        return (
+            _ASCEND_C_NAMES[role] if role in _ASCEND_C_NAMES and not operand else super().role(role, operand)
+        )
+
+    def queue_call(self, role: fixes.Role, queue: str, tile: str, dtype: DType) -> str:
+        if role in ("allocate", "dequeue"):
+            return f"{tile} = {queue}.{self.role(role)}<{phrases.type_name(dtype.name)}>();"
+        return f"{queue}.{self.role(role)}({tile});"
+
+    def reworded(self, text: str) -> str:
+        return phrases.in_ascend_c(text)
 
 
 def _event(event: object) -> str:

@@ -3,7 +3,7 @@
 from asmvm.plugin import Request, Source, Translation
 from asmvm_cpp.compiler.builds import DEFAULT_ARCH, build
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.spelling import CppSpelling
+from asmvm_cpp.spelling import AscendCSpelling, CppSpelling
 
 
 def translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:
@@ -21,6 +21,6 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
         notes=[*built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],
         defines=list(request.defines),
-        spelling=CppSpelling(chip),
+        spelling=(AscendCSpelling if sources.is_ascend_c else CppSpelling)(chip),
         function=built.entry.name.partition("<")[0].rpartition("::")[2],
     )

@@ -65,7 +65,7 @@ def link(at: CoreSite, plan: plans.LocalQueuePlan) -> Action:
 def variables_set_by(plan: plans.LocalQueuePlan) -> list[int]:
     match plan:
         case plans.AllocateBuffer(tile=tile) | plans.DequeueBuffer(tile=tile):
-            return [each.index for each in (tile.address_variable, tile.end_variable) if each]
+            return [variable.index for variable in tile.buffer_variables]
         case plans.CountBuffers(register=register) | plans.TakeEvent(register=register):
             return [register.variable.index]
     return []
@@ -158,12 +158,12 @@ class _Linker:
             message = f"`{tile.name}` has {tile.extent:,} bytes, but a buffer of `{queue.name}` has {size:,}"
             raise Fault("operand", message, help="declare larger buffers, or a smaller tile", at=tile.name)
         self.queues.given[tile] = slot
-        self.core.variables[tile.address_variable.index] = slot.address
-        if tile.end_variable:
-            self.core.variables[tile.end_variable.index] = slot.end
+        values = slot.address, slot.end, size // tile.dtype.size
+        for variable, value in zip(tile.buffer_variables, values, strict=False):
+            self.core.variables[variable.index] = value
 
     def _own(self, ring: Ring, tile: Tile) -> Slot:
-        slot = self.queues.given.get(tile.owner.leader)
+        slot = self.queues.given_to(tile.owner.leader)
         if slot is None and tile.owner.space is ring.queue.space:
             slot = ring.slot_at(tile.offset)
         if slot is None or slot.ring is not ring:
@@ -221,7 +221,7 @@ def _pipes(ring: Ring) -> tuple[str, str]:
 
 def guarded(at: CoreSite, plan: plans.Plan, action: Action) -> Action:
     """Has an action first check that the program holds the buffers that it touches, and stays inside them."""
-    core, site, given = at.core, at.site, local_queues_of(at.core).given
+    core, site, given_to = at.core, at.site, local_queues_of(at.core).given_to
     accesses = [
         (tile.leader, tile.name, region, region.span[1] if region else 0, writes)
         for tile, region, writes in _accesses(plan)
@@ -235,7 +235,7 @@ def guarded(at: CoreSite, plan: plans.Plan, action: Action) -> Action:
 
     def check_first() -> int | None:
         for tile, name, region, end, writes in accesses:
-            if (slot := given.get(tile)) is None:
+            if (slot := given_to(tile)) is None:
                 continue
             if slot.phase is not Phase.HELD:
                 # The pipe that has filled a buffer may go on reading it.

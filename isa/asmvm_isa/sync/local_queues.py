@@ -70,7 +70,7 @@ def dequeue(
     from_: PipeName | None = None,
     to: PipeName | None = None,
 ) -> plans.DequeueBuffer:
-    """Give `tile` the oldest enqueued buffer, or that of `chosen`. The queue's `to` pipe waits for its ENQUE."""
+    """Give `tile` the oldest enqueued buffer, or that of `chosen`. The `to` pipe waits for its ENQUE."""
     return plans.DequeueBuffer(queue, _single(tile), chosen, _route(target, from_, to))
 
 

@@ -1,10 +1,12 @@
 // Ascend C's basic API.
 #pragma once
 
+#include <asmvm/ascendc/allocators.h>
 #include <asmvm/ascendc/atomics.h>
 #include <asmvm/ascendc/copies.h>
 #include <asmvm/ascendc/cube.h>
 #include <asmvm/ascendc/irregular.h>
+#include <asmvm/ascendc/operators.h>
 #include <asmvm/ascendc/polling.h>
 #include <asmvm/ascendc/printing.h>
 #include <asmvm/ascendc/queues.h>

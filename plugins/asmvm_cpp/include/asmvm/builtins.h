@@ -67,6 +67,14 @@ ASMVM_BUILTIN long long asmvm_recall(const char* name);
 
 // A pointer into an on-chip memory, for raw accesses. Casting an integer to a pointer means UB too.
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);
+// The same for the start of a tensor, which gets the name of the variable that it is assigned to.
+ASMVM_BUILTIN void* asmvm_new_tensor(const char* space, const char* type, long long address, long long elements);
+// Ends a row whose first operand is left out: such a tensor, which the instruction places.
+ASMVM_BUILTIN void* asmvm_end_with_tensor(const char* space, const char* type);
+// Declares a queue within the core, and gives its number. The pipes may be empty, and the depth is constant. The last
+// arguments are the address of the first buffer, or of each.
+ASMVM_BUILTIN long long asmvm_new_queue(const char* space, const char* from, const char* to, long long depth, long long bytes,
+                                        long long slots, long long buffer_id, long long pool, ...);
 // BLOCK_IDX, BLOCK_NUM, SUBBLOCK_IDX or SUBBLOCK_NUM.
 ASMVM_BUILTIN __attribute__((const)) long long asmvm_core_value(const char* name);
 // Within a kernel's own body, how many cores of each kind a block has. Both are constant. The optimiser drops the call.

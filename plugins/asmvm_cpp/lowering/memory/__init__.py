@@ -39,6 +39,8 @@ def prepare(cores: Sequence[Lowering]) -> None:
             "getelementptr": addresses.lower_offset,
             **dict.fromkeys(("ptrtoint", "inttoptr", "addrspacecast"), _cast),
             "asmvm_new_tile": tiles.lower_construction,
+            "asmvm_new_tensor": tiles.tensors.lower_construction,
+            "asmvm_new_queue": tiles.tensors.lower_queue,
             "asmvm_alias": lambda core, call: None,
             "asmvm_on_chip": lambda core, call: core.define(call, core.term(call.operands[1])),
             "asmvm_core_value": partial(_core_value, points_to),

@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 from asmvm_cpp.ir.model import Instruction, Value
 from asmvm_cpp.lowering import terms
-from asmvm_cpp.lowering.memory.targets import ANY_UB, Loaded, Offsets, OnChip, PointsTo, Target
+from asmvm_cpp.lowering.memory.targets import ANY_UB, TENSORS, Loaded, Offsets, OnChip, PointsTo, Target
 from asmvm_cpp.lowering.state import Lowering
 
 _Case = TypeVar("_Case")
@@ -24,6 +24,12 @@ class Sum(NamedTuple):
         if (number := terms.known(str(term))) is not None:
             return self._replace(constant=self.constant + number * factor)
         return self._replace(parts=(*self.parts, (str(term), factor)))
+
+    def minus(self, term: str) -> "Sum":
+        if (term, 1) not in self.parts:
+            return self.plus(term, -1)
+        position = self.parts.index((term, 1))
+        return self._replace(parts=self.parts[:position] + self.parts[position + 1 :])
 
     def is_multiple(self, unit: int) -> bool:
         return not any(number % unit for number in (self.constant, *(factor for _, factor in self.parts)))
@@ -58,6 +64,8 @@ class Place(NamedTuple):
     """What is known of that before the run."""
     rivals: tuple[OnChip, ...] = ()
     """The other tiles that an on-chip pointer may have come from."""
+    tensor: Instruction | None = None
+    """The call that made a tensor, if the pointer is sure to come from its latest run."""
 
     def plus(self, term: str | int, step: int = 1) -> "Place":
         """A `term` that is not constant must be a multiple of `step`."""
@@ -96,7 +104,8 @@ class Addresses:
             if target not in on_chip[1:]:
                 offset = total.plus(-(self._ranges.get(target, 0) << _RANGE_BITS))
                 offsets = offsets if offset.parts else Offsets(offset.constant)
-                cases.append((self.is_into(pointer, target), Place(target, offset, offsets, tuple(on_chip))))
+                place = Place(target, offset, offsets, tuple(on_chip), _tensor_behind(pointer))
+                cases.append((self.is_into(pointer, target), place))
         return cases
 
     def is_into(self, pointer: Value, target: Target) -> str:
@@ -114,6 +123,12 @@ class Addresses:
         for index, scale in zip(instruction.operands[1:], instruction.scales, strict=True):
             total = total.plus(terms.signed(self._core.term(index), index.type.bits), scale)
         return total.plus(instruction.offset)
+
+
+def _tensor_behind(pointer: Value) -> Instruction | None:
+    while isinstance(pointer, Instruction) and pointer.opcode in ("getelementptr", "inttoptr", "ptrtoint"):
+        pointer = pointer.operands[0]
+    return pointer if isinstance(pointer, Instruction) and pointer.callee in TENSORS else None
 
 
 def branches(core: Lowering, cases: Sequence[tuple[str, _Case]]) -> Iterator[_Case]:

@@ -6,7 +6,16 @@ from itertools import pairwise
 from asmvm_cpp.ir.graph import Graph
 from asmvm_cpp.ir.model import Constant, Instruction
 from asmvm_cpp.lowering.memory.parameters import bytes_of
-from asmvm_cpp.lowering.memory.targets import ANY_UB, COPIES, FILLS, Identity, OnChip, PointsTo, calls
+from asmvm_cpp.lowering.memory.targets import (
+    ANY_UB,
+    COPIES,
+    FILLS,
+    TENSORS,
+    Identity,
+    OnChip,
+    PointsTo,
+    calls,
+)
 from asmvm_cpp.lowering.state import Lowering
 
 Member = Identity | str
@@ -65,6 +74,9 @@ class Families:
         found, operands = self._points_to, instruction.operands
         if instruction.callee == "asmvm_alias":
             return [*found.identities(operands[0]), *found.identities(operands[1])]
+        if instruction.callee in TENSORS:
+            # Ascend C lets any tensor take over the bytes of any other.
+            return [Identity(instruction), *found.texts(operands[0]).values()]
         if instruction.callee == "asmvm_on_chip":
             return [*found.identities(operands[2]), *found.owners(operands[1])]
         if instruction.callee == "asmvm_tile" and instruction not in self.told_apart:
@@ -111,7 +123,11 @@ def variable_name(core: Lowering, construction: Instruction) -> str:
     text = source.lines[line - 1]
     here = re.match(r"\w+", text[column - 1 :])
     variables = {each.text("name") for each in frames[-1].function.children("retainedNodes") if each}
-    assigned = re.search(r"(\w+)\s*(?:\[[^\]]*\]\s*)*=[^=;]*$", text[: column - 1])
+    before = source.lines[line - 2].rstrip() if line > 1 else ""
+    before = before * before.endswith("=") + text[: column - 1]
+    assigned = re.search(r"(\w+)\s*(?:\[[^\]]*\]\s*)*=[^=;]*$", before)
     if assigned and not (here and here[0] in variables):
         return assigned[1]
+    if owner := re.search(r"(\w+)(?:\[[^\]]*\])*(?:\.|->)(?:template )?$", before):
+        return owner[1]
     return here[0] if here else "tile"

@@ -62,6 +62,7 @@ class Rows:
                 "asmvm_begin": self._begin,
                 "asmvm_end": self._end,
                 "asmvm_end_with_result": self._end,
+                "asmvm_end_with_tensor": self._end,
                 "asmvm_end_with_float": self._end,
             }
         )
@@ -74,7 +75,11 @@ class Rows:
 
     def _end(self, core: Lowering, end: Instruction) -> None:
         row, self._row = self._row, []
-        result = [core.result(end, self._result_type(end))] if end.operands else []
+        if end.callee == "asmvm_end_with_tensor":
+            result = [self._tiles.tensors.declare(end)]
+            core.terms[end] = f"addr({result[0]})"
+        else:
+            result = [core.result(end, self._result_type(end))] if end.operands else []
         if not row or row[0].callee != "asmvm_begin" or row[0].block is not end.block:
             raise terms.not_modelled("an instruction that the optimiser has split across branches")
         self._tiles.start_row()

@@ -12,6 +12,7 @@ from asmvm_cpp.lowering import terms
 
 COPIES = ("llvm.memcpy", "llvm.memmove", "@memcpy", "@memmove")
 FILLS = ("llvm.memset", "@memset")
+TENSORS = ("asmvm_new_tensor", "asmvm_end_with_tensor")
 _SAME_ADDRESS = frozenset(["ptrtoint", "inttoptr", "addrspacecast", "bitcast", "freeze", "phi", "select"])
 _ARITHMETIC = frozenset(["add", "and", "or", "xor", "shl", "lshr", "ashr", "mul", "zext", "sext", "trunc"])
 _KEEPING_DIVISORS = frozenset(["phi", "select", "add", "sub", "sext", "zext"])
@@ -209,6 +210,9 @@ class PointsTo:
     def _call(self, call: Instruction) -> Targets:
         if call.callee in ("asmvm_new_tile", "asmvm_new_register"):
             return {Identity(call): Offsets()}
+        if call.callee in TENSORS:
+            spaces = [_text(*each) or "" for each in self.of(call.operands[0]).items()]
+            return {OnChip(space, Identity(call)): ANYWHERE for space in spaces}
         if call.callee == "asmvm_on_chip":
             spaces = [_text(*each) or "" for each in self.of(call.operands[0]).items()]
             owners = self.identities(call.operands[2])

@@ -17,6 +17,7 @@ from asmvm_cpp.lowering.memory.addresses import Place
 from asmvm_cpp.lowering.memory.families import Families, Member, name_of, variable_name
 from asmvm_cpp.lowering.memory.parameters import bytes_of
 from asmvm_cpp.lowering.memory.targets import Identity, OnChip, PointsTo
+from asmvm_cpp.lowering.memory.tensors import Tensors
 from asmvm_cpp.lowering.state import Lowering
 
 
@@ -50,6 +51,7 @@ class Tiles:
         self._declared: dict[_Form, list[_Declared]] = {}
         self._in_row: list[_Declared] = []
         self._latest: dict[Member, str] = {}
+        self.tensors = Tensors(core, points_to, self._sharing)
 
     def lower_construction(self, core: Lowering, call: Instruction) -> None:
         core.define(call, str(self._number(Identity(call))))
@@ -87,7 +89,9 @@ class Tiles:
         key = variable.text("name"), [*variable.scopes()][-1], place and place.child("inlinedAt")
         identity = self._by_variable.get(key)
         if identity is None:
-            return None
+            kind = (written := variable.child("type")) and written.unqualified()
+            is_tensor = kind and kind.text("name").startswith("LocalTensor<")
+            return self.tensors.latest.get(variable.text("name")) if is_tensor else None
         kind = (written := variable.child("type")) and written.unqualified()
         is_array = bool(kind and kind.text("tag") == "DW_TAG_array_type")
         first = self._families.first_uses.get(identity)
@@ -155,15 +159,16 @@ class Tiles:
         space = core.arch.space(place.target.space)
         if space is None:
             raise terms.not_modelled(f"the memory `{place.target.space}` on {core.arch.name}")
-        if not place.is_aligned(size):
-            is_aligned = terms.binary(terms.binary(place.offset.term(), "%", size), "==", 0)
+        tile, offset = self.tensors.locate(place, dtype) or ("", place.offset)
+        if not (offset.is_multiple(size) if tile else place.is_aligned(size)):
+            is_aligned = terms.binary(terms.binary(offset.term(), "%", size), "==", 0)
             core.emit(f'ASSERT {terms.bare(is_aligned)}, "this address is not a multiple of {size} bytes"')
         owners = tuple(each.owner or each.space for each in place.rivals)
         is_apart = not writes and not self._families.inheriting.isdisjoint(owners)
         form = _Form(owners, space.name, dtype, (space.size // size,), "layout=row", 0, None, is_apart)
-        start = place.offset.term(size)
+        start = offset.term(size)
         end = count and f":{terms.bare(terms.binary(start, '+', count))}"
-        return f"{self._free(form, {}).name}[{terms.bare(start)}{end}]"
+        return f"{tile or self._free(form, {}).name}[{terms.bare(start)}{end}]"
 
     def _free(self, form: _Form, settings: dict[str, str]) -> _Declared:
         """Two elements of an array may be operands of one instruction, and then need a declaration each."""
@@ -177,17 +182,16 @@ class Tiles:
     def _declare(self, form: _Form) -> str:
         shown = name_of(self._core, form.owners)
         name = self._core.names.claim(shown, shown)
-        first = (
-            name
-            if form.is_apart
-            else self._first_of_family.setdefault(self._families.head(form.owners[0]), name)
-        )
         parts = [f".tile {name} {form.space} {form.dtype}{list(form.shape)}"]
         parts[0] += "" if form.address is None else f" @ {form.address:#x}"
         parts += [f"valid={list(form.valid)}"] if form.valid and form.valid != form.shape else []
-        parts += [form.options.strip(", "), f"shares={first}" * (first != name)]
+        parts += [form.options.strip(", "), "" if form.is_apart else self._sharing(form.owners[0], name)]
         self._core.emit(", ".join(filter(None, parts)), self._core.prologue)
         return name
+
+    def _sharing(self, member: Member, name: str) -> str:
+        first = self._first_of_family.setdefault(self._families.head(member), name)
+        return f"shares={first}" * (first != name)
 
     def _constant(self, value: Value) -> int:
         number = self._core.constant(value)

@@ -15,6 +15,9 @@ enum class TPosition : uint8_t {
     C2PIPE2LOCAL, MAX
 };
 using QuePosition = TPosition;
+using TEventID = int8_t;
+using TTagType = int32_t;
+using TBufHandle = uint8_t*;
 enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
@@ -39,10 +42,11 @@ ASMVM_INLINE constexpr Hardware GetPhyType(TPosition position) {
 
 struct ShapeInfo {
     ShapeInfo() = default;
-    ASMVM_INLINE ShapeInfo(uint8_t dim, const uint32_t extents[], uint8_t originalDim, const uint32_t original[], DataFormat format)
+    ASMVM_INLINE ShapeInfo(uint8_t dim, const uint32_t extents[], uint8_t originalDim, const uint32_t original[],
+                           DataFormat format)
         : shapeDim(dim), originalShapeDim(originalDim), dataFormat(format) {
-        for (int axis = 0; axis < dim; ++axis) shape[axis] = extents[axis];
-        for (int axis = 0; axis < originalDim; ++axis) originalShape[axis] = original[axis];
+        __builtin_memcpy(shape, extents, dim * sizeof(uint32_t));
+        __builtin_memcpy(originalShape, original, originalDim * sizeof(uint32_t));
     }
     ASMVM_INLINE ShapeInfo(uint8_t dim, const uint32_t extents[], DataFormat format = DataFormat::ND)
         : ShapeInfo(dim, extents, dim, extents, format) {}
@@ -67,21 +71,47 @@ ASMVM_INLINE constexpr const char* space_name(AscendC::Hardware memory) {
     return names[int(memory)];
 }
 
+// A tensor of a type that asmvm lacks is still so many bytes.
+template <class T>
+inline constexpr const char* storage_name = type_name<T> ? type_name<T> : "u8";
+
+// The right side of `z = x + y`.
+template <class Function>
+struct Deferred {
+    Function run;
+};
+template <class Function>
+Deferred(Function) -> Deferred<Function>;
+
+struct Shaped {
+    ASMVM_INLINE void SetShapeInfo(const AscendC::ShapeInfo& info) { shapeInfo_ = info; }
+    ASMVM_INLINE AscendC::ShapeInfo GetShapeInfo() const { return shapeInfo_; }
+
+    AscendC::ShapeInfo shapeInfo_;
+};
+
 }  // namespace asmvm
 
 namespace AscendC {
 
 template <class T>
-class LocalTensor {
+class LocalTensor : public asmvm::Shaped {
 public:
     using PrimType = T;
 
-    LocalTensor() = default;
+    ASMVM_INLINE LocalTensor() {}
     ASMVM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t size)
-        : start(static_cast<T*>(asmvm_on_chip(asmvm::space_name(GetPhyType(position)), address, 0))),
+        : start(static_cast<T*>(asmvm_new_tensor(asmvm::space_name(GetPhyType(position)), asmvm::storage_name<T>, address, size))),
           size(size), position(position) {}
 
-    ASMVM_INLINE LocalTensor operator[](uint32_t offset) const { return of(start + offset, size - offset, position); }
+    template <class Function>
+    ASMVM_INLINE void operator=(const asmvm::Deferred<Function>& operation) { operation.run(*this); }
+
+    ASMVM_INLINE LocalTensor operator[](uint32_t offset) const {
+        LocalTensor rest = *this;
+        rest.start += offset, rest.size -= offset;
+        return rest;
+    }
     ASMVM_INLINE T& operator()(uint32_t index) const { return start[index]; }
     ASMVM_INLINE T GetValue(uint32_t index) const { return start[index]; }
     template <class Value>
@@ -94,7 +124,14 @@ public:
     ASMVM_INLINE uint32_t GetSize() const { return size; }
     ASMVM_INLINE uint32_t GetLength() const { return size * sizeof(T); }
     ASMVM_INLINE void SetSize(uint32_t elements) { size = elements; }
+    ASMVM_INLINE void SetBufferLen(uint32_t bytes) { size = bytes / sizeof(T); }
+    template <class Other>
+    ASMVM_INLINE void SetAddrWithOffset(LocalTensor<Other>& source, uint32_t offset) {
+        *this = of(reinterpret_cast<T*>(source.start + offset), source.GetLength() / sizeof(T), source.position);
+    }
     ASMVM_INLINE int32_t GetPosition() const { return int32_t(position); }
+    ASMVM_INLINE void SetUserTag(TTagType) { asmvm_not_modelled("a tensor's user tag"); }
+    ASMVM_INLINE TTagType GetUserTag() const { return asmvm_not_modelled("a tensor's user tag"), 0; }
 
     static ASMVM_INLINE LocalTensor of(T* start, uint32_t size, TPosition position) {
         LocalTensor tensor;
@@ -109,13 +146,15 @@ public:
 };
 
 template <class T>
-class GlobalTensor {
+class GlobalTensor : public asmvm::Shaped {
 public:
     using PrimType = T;
 
+    ASMVM_INLINE GlobalTensor() {}
+
     ASMVM_INLINE void SetGlobalBuffer(T* buffer, uint64_t elements = 0) { start = buffer, size = elements; }
     ASMVM_INLINE GlobalTensor operator[](uint64_t offset) const {
-        GlobalTensor rest;
+        GlobalTensor rest = *this;
         rest.SetGlobalBuffer(start + offset, size - offset);
         return rest;
     }
