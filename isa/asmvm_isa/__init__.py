@@ -10,6 +10,7 @@ _MODULES = (
     "scalar",
     "atomics",
     "sync.flags",
+    "sync.local_queues",
     "sync.cross_core",
     "sync.queues",
     "tile.placement",
