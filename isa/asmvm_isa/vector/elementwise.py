@@ -126,7 +126,6 @@ def shift(
 @instructions.family(
     {"VSHLV": arithmetic.SHL, "VSHRV": arithmetic.SHR},
     pipe="V",
-    domain="integer",
     rules=[*_RULES, *_SIGNED_COUNTS],
 )
 @with_extent

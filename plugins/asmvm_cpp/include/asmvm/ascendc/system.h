@@ -2,6 +2,7 @@
 #pragma once
 
 #include <asmvm/ascendc/tensors.h>
+#include <asmvm/ascendc/vectors/parameters.h>
 #include <asmvm/cross_core.h>
 
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
@@ -34,8 +35,8 @@ constexpr int32_t g_coreType = asmvm::ON_CUBE == asmvm::ON_VECTOR ? AscendC::MIX
 
 namespace AscendC {
 
-constexpr uint32_t ONE_BLK_SIZE = 32, ONE_REPEAT_BYTE_SIZE = 256, VECTOR_REG_WIDTH = 256, MAX_REPEAT_TIMES = 255;
-constexpr int32_t BLOCK_CUBE = 16, DEFAULT_C0_SIZE = 32, DEFAULT_BLK_NUM = 8, DEFAULT_BLK_STRIDE = 1, DEFAULT_REPEAT_STRIDE = 8;
+constexpr uint32_t VECTOR_REG_WIDTH = 256;
+constexpr int32_t BLOCK_CUBE = 16, DEFAULT_C0_SIZE = 32;
 constexpr uint32_t TOTAL_UB_SIZE = (asmvm::has_vector_registers ? 248 : 192) * 1024;
 constexpr uint32_t TOTAL_L0C_SIZE = (asmvm::has_vector_registers ? 256 : 128) * 1024;
 

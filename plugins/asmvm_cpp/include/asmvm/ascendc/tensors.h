@@ -75,14 +75,6 @@ ASMVM_INLINE constexpr const char* space_name(AscendC::Hardware memory) {
 template <class T>
 inline constexpr const char* storage_name = type_name<T> ? type_name<T> : "u8";
 
-// The right side of `z = x + y`.
-template <class Function>
-struct Deferred {
-    Function run;
-};
-template <class Function>
-Deferred(Function) -> Deferred<Function>;
-
 struct Shaped {
     ASMVM_INLINE void SetShapeInfo(const AscendC::ShapeInfo& info) { shapeInfo_ = info; }
     ASMVM_INLINE AscendC::ShapeInfo GetShapeInfo() const { return shapeInfo_; }
@@ -103,9 +95,6 @@ public:
     ASMVM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t size)
         : start(static_cast<T*>(asmvm_new_tensor(asmvm::space_name(GetPhyType(position)), asmvm::storage_name<T>, address, size))),
           size(size), position(position) {}
-
-    template <class Function>
-    ASMVM_INLINE void operator=(const asmvm::Deferred<Function>& operation) { operation.run(*this); }
 
     ASMVM_INLINE LocalTensor operator[](uint32_t offset) const {
         LocalTensor rest = *this;
