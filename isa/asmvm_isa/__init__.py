@@ -36,6 +36,7 @@ _MODULES = (
     "vector.mask",
     "vector.scale",
     "vector.elementwise",
+    "vector.nibbles",
     "vector.fused",
     "vector.compare",
     "vector.convert",

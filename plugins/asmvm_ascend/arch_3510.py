@@ -109,7 +109,10 @@ FUSED_VECTOR_OPS = parts.FUSED_VECTOR_OPS | op_table(
         "f16 bf16 f32 i64 u64": "VMADD",
         "f16 f32 i64 u64": "VDIVS VMADDRELU VMLA",
         "i16 u16 i64 u64": "VANDS VORS",
-        "f16 f32": "VABSSUB VPRELU",
+        "f16 bf16 f32": "VTRUNC",
+        "f16 f32": "VABSSUB VEXPSUB VPRELU",
+        "i32 u32": "VMULL",
+        "f32": "VMULSCAST",
     }
 )
 

@@ -90,7 +90,7 @@ FUSED_VECTOR_OPS = op_table(
         "any": "VMOVMASK",
         "f16 f32 i16": "VADDRELU VADDRELUCONV VSUBRELU VSUBRELUCONV",
         "f16 f32": "VCPADD VMADD VMADDRELU VMLA VREDMAX VREDMIN VREDSUM",
-        "f16": "VMULCONV",
+        "f16": "VCAST_FROM_I4 VCAST_TO_I4 VMULCONV",
         "i16": "VDEQ",
         "i32": "VADDDEQRELU",
     }

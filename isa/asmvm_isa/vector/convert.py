@@ -17,7 +17,7 @@ from asmvm.plugin import (
     Work,
     flows,
 )
-from asmvm_isa.conditions import left_out, supported
+from asmvm_isa.conditions import left_out, set_to, supported
 from asmvm_isa.conversion import Switch, kernel_for, mode_rules, require_pair, saturates
 from asmvm_isa.dtypes import F16, F32, I32, U64
 from asmvm_isa.numeric.casts import Converter, converter
@@ -25,7 +25,7 @@ from asmvm_isa.operands import AnyVec, Vec
 from asmvm_isa.traits import Rounding, VectorUnit
 from asmvm_isa.vector.addressing import WIDE_FIELD, Extent, with_extent, within_window
 from asmvm_isa.vector.repeats import lane_by_lane
-from asmvm_isa.vector.rules import mask_rules
+from asmvm_isa.vector.rules import extent_rules, mask_rules
 from asmvm_isa.vector.scale import KeptScale, factor_of
 
 instructions = InstructionSet("Conversion of vectors")
@@ -97,6 +97,21 @@ def bearable_overlap(dst: Tile, src: Tile) -> Literal["exact", "never", "any"]:
         return "exact"
     # From the same start, a narrower result stays behind what is still to be read.
     return "any" if dst.dtype.size < src.dtype.size and dst.offset == src.offset else "never"
+
+
+@instructions.define(
+    "VTRUNC",
+    pipe="V",
+    domain="float",
+    rules=[*extent_rules("dst"), set_to("round", "rint round floor ceil trunc")],
+)
+@with_extent
+def round_to_whole(target: Target, dst: Vec, src: Vec, round_: Rounding = "rint", *, extent: Extent) -> Work:
+    """Round to whole numbers of the same type."""
+    round_in_f32 = converter(F32, F32, round_)
+    return lane_by_lane(
+        lambda values, out: round_in_f32(values.astype(F32.numpy), out), extent.over(dst, src)
+    )
 
 
 _HALF_BLOCK = BLOCK_BYTES // 2

@@ -1,17 +1,33 @@
 """Vector instructions that do two or three steps of arithmetic at once."""
 
+from collections.abc import Sequence
+from typing import Annotated
+
 import numpy as np
 
-from asmvm.plugin import Array, DType, InstructionSet, Rule, Same, Target, Tile, Work, measures, when
+from asmvm.plugin import (
+    Array,
+    DType,
+    Fault,
+    InstructionSet,
+    Rule,
+    Same,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    measures,
+    when,
+)
 from asmvm_isa.conditions import supported
 from asmvm_isa.dtypes import F16, F32
 from asmvm_isa.numeric import arithmetic, casts
-from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, require_accumulable
+from asmvm_isa.numeric.arithmetic import Kernel, Operation, with_constant
+from asmvm_isa.operands import AnyVec, OneElement, Vec, require_accumulable
 from asmvm_isa.traits import VectorUnit
 from asmvm_isa.vector.addressing import Extent, Sweep, with_extent
 from asmvm_isa.vector.convert import bearable_overlap
-from asmvm_isa.vector.repeats import lane_by_lane
+from asmvm_isa.vector.repeats import fed_with, lane_by_lane
 from asmvm_isa.vector.rules import extent_rules
 from asmvm_isa.vector.scale import KeptScale, factor_of
 
@@ -69,7 +85,7 @@ def _narrowing_rules(**results: str) -> list[Rule]:
 
 
 def _narrowed(compute: Kernel, sweep: Sweep, wide: DType) -> Work:
-    dst, a, b = sweep.tiles
+    dst = sweep.tiles[0]
     narrow = casts.converter(wide, dst.dtype, saturate=True)
 
     def kernel(x: Array, y: Array, out: Array) -> None:
@@ -78,7 +94,7 @@ def _narrowed(compute: Kernel, sweep: Sweep, wide: DType) -> Work:
         narrow(result, out)
 
     # Each source that the result meets must bear it.
-    met = [source for place, source in ((1, a), (2, b)) if sweep.region(place).may_meet(sweep.region(0))]
+    met = [sweep.tiles[place] for place in (1, 2) if sweep.region(place).may_meet(sweep.region(0))]
     is_bearable = all(bearable_overlap(dst, source) == "any" for source in met)
     return lane_by_lane(kernel, sweep, overlap="any" if is_bearable else "never")
 
@@ -137,3 +153,70 @@ def add_and_dequantize(
         spoiled = [source for source in dict.fromkeys(work.inputs) if not source.may_meet(work.outputs[0])]
         work.scratch, work.borrows = spoiled, "ub"
     return work
+
+
+@instructions.define(
+    "VEXPSUB",
+    pipe="V",
+    domain="float",
+    rules=[*extent_rules("dst"), supported("dst", "f32"), supported("a", "f16 f32")],
+)
+@with_extent
+def exponential_of_difference(target: Target, dst: AnyVec, a: Vec, b: Vec, *, extent: Extent) -> Work:
+    """`dst = exp(a - b)`, worked out in f32, which is the type of `dst`."""
+    return lane_by_lane(
+        lambda x, y, out: np.exp(x.astype(F32.numpy) - y.astype(F32.numpy), out),
+        extent.over(dst, a, b),
+        overlap=bearable_overlap(dst, a),
+    )
+
+
+_SCALING_RULES = [*extent_rules("a"), *_narrowing_rules(f32="f16")]
+
+
+def _scale_and_narrow(target: Target) -> Kernel:
+    narrow = casts.converter(F32, F16, "round", saturate=target.saturate)
+    return lambda factor, values, out: narrow(values * factor, out)
+
+
+@instructions.define("VMULSCAST", pipe="V", rules=_SCALING_RULES)
+@with_extent
+def scale_and_narrow(target: Target, dst: AnyVec, a: Vec, b: float, *, extent: Extent) -> Work:
+    """VMULS of f32, and then VCAST to f16 with `round=round`."""
+    kernel = with_constant(_scale_and_narrow(target), 0, F32.scalar(b))
+    return lane_by_lane(kernel, extent.over(dst, a), overlap=bearable_overlap(dst, a))
+
+
+@instructions.define("VMULSCAST", pipe="V", rules=_SCALING_RULES)
+@with_extent
+def scale_by_element(target: Target, dst: AnyVec, a: Vec, *, element: OneElement, extent: Extent) -> Work:
+    """The same, where `b` is the first element of `element`."""
+    work = lane_by_lane(_scale_and_narrow(target), extent.over(dst, a), overlap=bearable_overlap(dst, a))
+    return fed_with(work, element)
+
+
+@instructions.define("VMULL", pipe="V", domain="integer", rules=[supported("a", "i32 u32")])
+def long_product(
+    target: Target,
+    low: Vec,
+    high: Annotated[Tile, Takes("ub", written=True)],
+    a: Vec,
+    b: Vec,
+    *,
+    count: int | None = None,
+) -> Work:
+    """The two halves of the 64-bit product `a * b`, for `count` elements, by default all of `low`."""
+    sweep, wide = Extent(count).over(low, high, a, b), np.dtype(f"{a.dtype.numpy.kind}8")
+    lower, upper, *sources = map(sweep.region, range(4))
+    if lower.may_meet(upper):
+        message = f"the two results, `{low.name}` and `{high.name}`, share bytes"
+        raise Fault("alias", message, help="give each a tile of its own", at=high.name)
+
+    def kernel(x: Array, y: Array, low_out: Array, high_out: Array) -> None:
+        product = x.astype(wide) * y.astype(wide)
+        low_out[...], high_out[...] = product, product >> 32
+
+    def flow(undefined: Sequence[Array], _: Sequence[Array]) -> tuple[Array, ...]:
+        return ((undefined[0] != 0) | (undefined[1] != 0),) * 2
+
+    return Work(kernel, sources, [lower, upper], flow, overlap="exact")

@@ -23,6 +23,11 @@ enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
 
+// A byte that holds two signed integers of 4 bits, the first in its low half.
+struct int4b_t {
+    uint8_t pair;
+};
+
 ASMVM_INLINE constexpr Hardware GetPhyType(TPosition position) {
     using P = TPosition;
     return position == P::GM || position == P::CO2                                             ? Hardware::GM
@@ -75,6 +80,10 @@ ASMVM_INLINE constexpr const char* space_name(AscendC::Hardware memory) {
 template <class T>
 inline constexpr const char* storage_name = type_name<T> ? type_name<T> : "u8";
 
+// A tensor's pointer and `size` count whole Ts, but its callers count elements.
+template <class T>
+inline constexpr uint32_t elements_in = std::is_same_v<T, AscendC::int4b_t> ? 2 : 1;
+
 struct Shaped {
     ASMVM_INLINE void SetShapeInfo(const AscendC::ShapeInfo& info) { shapeInfo_ = info; }
     ASMVM_INLINE AscendC::ShapeInfo GetShapeInfo() const { return shapeInfo_; }
@@ -93,11 +102,13 @@ public:
 
     ASMVM_INLINE LocalTensor() {}
     ASMVM_INLINE LocalTensor(TPosition position, uint32_t address, uint32_t size)
-        : start(static_cast<T*>(asmvm_new_tensor(asmvm::space_name(GetPhyType(position)), asmvm::storage_name<T>, address, size))),
-          size(size), position(position) {}
+        : start(static_cast<T*>(asmvm_new_tensor(asmvm::space_name(GetPhyType(position)), asmvm::storage_name<T>, address,
+                                                 size / asmvm::elements_in<T>))),
+          size(size / asmvm::elements_in<T>), position(position) {}
 
     ASMVM_INLINE LocalTensor operator[](uint32_t offset) const {
         LocalTensor rest = *this;
+        offset /= asmvm::elements_in<T>;
         rest.start += offset, rest.size -= offset;
         return rest;
     }
@@ -112,10 +123,10 @@ public:
     ASMVM_INLINE LocalTensor<Other> ReinterpretCast() const {
         return LocalTensor<Other>::of(reinterpret_cast<Other*>(start), size * sizeof(T) / sizeof(Other), position);
     }
-    ASMVM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<uint64_t>(start + offset); }
-    ASMVM_INLINE uint32_t GetSize() const { return size; }
+    ASMVM_INLINE uint64_t GetPhyAddr(uint32_t offset = 0) const { return reinterpret_cast<uint64_t>((*this)[offset].start); }
+    ASMVM_INLINE uint32_t GetSize() const { return size * asmvm::elements_in<T>; }
     ASMVM_INLINE uint32_t GetLength() const { return size * sizeof(T); }
-    ASMVM_INLINE void SetSize(uint32_t elements) { size = elements; }
+    ASMVM_INLINE void SetSize(uint32_t elements) { size = elements / asmvm::elements_in<T>; }
     ASMVM_INLINE void SetBufferLen(uint32_t bytes) { size = bytes / sizeof(T); }
     template <class Other>
     ASMVM_INLINE void SetAddrWithOffset(LocalTensor<Other>& source, uint32_t offset) {
@@ -144,10 +155,11 @@ public:
 
     ASMVM_INLINE GlobalTensor() {}
 
-    ASMVM_INLINE void SetGlobalBuffer(T* buffer, uint64_t elements = 0) { start = buffer, size = elements; }
+    ASMVM_INLINE void SetGlobalBuffer(T* buffer, uint64_t elements = 0) { start = buffer, size = elements / asmvm::elements_in<T>; }
     ASMVM_INLINE GlobalTensor operator[](uint64_t offset) const {
         GlobalTensor rest = *this;
-        rest.SetGlobalBuffer(start + offset, size - offset);
+        offset /= asmvm::elements_in<T>;
+        rest.start += offset, rest.size -= offset;
         return rest;
     }
     ASMVM_INLINE T& operator()(uint64_t index) const { return start[index]; }
@@ -156,11 +168,11 @@ public:
     template <class Other>
     ASMVM_INLINE GlobalTensor<Other> ReinterpretCast() const {
         GlobalTensor<Other> other;
-        other.SetGlobalBuffer(reinterpret_cast<Other*>(start), size * sizeof(T) / sizeof(Other));
+        other.start = reinterpret_cast<Other*>(start), other.size = size * sizeof(T) / sizeof(Other);
         return other;
     }
-    ASMVM_INLINE T* GetPhyAddr(uint64_t offset = 0) const { return start + offset; }
-    ASMVM_INLINE uint64_t GetSize() const { return size; }
+    ASMVM_INLINE T* GetPhyAddr(uint64_t offset = 0) const { return (*this)[offset].start; }
+    ASMVM_INLINE uint64_t GetSize() const { return size * asmvm::elements_in<T>; }
     // L2 changes only the time that a copy takes.
     template <CacheRwMode = CacheRwMode::RW>
     ASMVM_INLINE void SetL2CacheHint(CacheMode) {}

@@ -65,6 +65,7 @@ ASMVM_BINARY(AbsSub, "VABSSUB") ASMVM_BINARY(FusedAbsSub, "VABSSUB")
 ASMVM_BINARY(FusedMulAdd, "VMADD") ASMVM_BINARY(MulAddRelu, "VMADDRELU") ASMVM_BINARY(FusedMulAddRelu, "VMADDRELU")
 ASMVM_MIXED(MulAddDst, "VMLA") ASMVM_MIXED(MulCast, "VMULCONV") ASMVM_MIXED(AddDeqRelu, "VADDDEQRELU")
 ASMVM_MIXED(AddReluCast, "VADDRELUCONV") ASMVM_MIXED(SubReluCast, "VSUBRELUCONV")
+ASMVM_MIXED(ExpSub, "VEXPSUB") ASMVM_MIXED(FusedExpSub, "VEXPSUB")
 #undef ASMVM_MIXED
 #undef ASMVM_BINARY
 #undef ASMVM_TWO_SOURCES
@@ -148,11 +149,28 @@ ASMVM_INLINE void Brcb(const LocalTensor<T>& dst, const LocalTensor<T>& src, uin
     on_vector("VBRCB", at(dst), at(src), option("repeat", repeats), Strides<1>{{p.dstBlkStride}, {p.dstRepStride}});
 }
 
-#define ASMVM_NOT_MODELLED(Name)                    \
-    template <class... Types, class... Operands>    \
-    ASMVM_INLINE void Name(const Operands&...) { asmvm_not_modelled(#Name); }
-ASMVM_NOT_MODELLED(Mull) ASMVM_NOT_MODELLED(MulsCast) ASMVM_NOT_MODELLED(FusedMulsCast)
-ASMVM_NOT_MODELLED(ExpSub) ASMVM_NOT_MODELLED(FusedExpSub)
-#undef ASMVM_NOT_MODELLED
+template <class T>
+ASMVM_INLINE void Mull(const LocalTensor<T>& low, const LocalTensor<T>& high, const LocalTensor<T>& a, const LocalTensor<T>& b,
+                       uint32_t count) {
+    asmvm::counted("VMULL", count, asmvm::at(low), asmvm::at(high), asmvm::at(a), asmvm::at(b));
+}
+
+#define ASMVM_SCALE_AND_NARROW(Name)                                                                                   \
+    template <class = BinaryDefaultType, class = BinaryDefaultType, const BinaryConfig& Config = DEFAULT_BINARY_CONFIG, \
+              class T, class A, class B>                                                                               \
+    ASMVM_INLINE void Name(const LocalTensor<T>& dst, const A& a, const B& b, uint32_t count) {                        \
+        asmvm::with_scalar<Config.scalarTensorIndex>(a, b, [&](auto source, auto factor, auto /* swap */) {            \
+            asmvm::counted("VMULSCAST", count, asmvm::at(dst), source, factor);                                        \
+        });                                                                                                            \
+    }
+ASMVM_SCALE_AND_NARROW(MulsCast) ASMVM_SCALE_AND_NARROW(FusedMulsCast)
+#undef ASMVM_SCALE_AND_NARROW
+
+template <class T, bool SetsMask = true, class... Operands>
+ASMVM_INLINE void VectorPadding(const LocalTensor<T>&, const Operands&...) {
+    asmvm_not_modelled("VectorPadding, which neither 2201 nor 3510 has,");
+}
+template <class T, class... Operands>
+ASMVM_INLINE void BilinearInterpolation(const LocalTensor<T>&, const Operands&...) { asmvm_not_modelled("BilinearInterpolation"); }
 
 }  // namespace AscendC

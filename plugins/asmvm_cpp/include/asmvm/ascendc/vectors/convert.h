@@ -10,6 +10,22 @@ ASMVM_INLINE void with_rounding(AscendC::RoundMode mode, const Use& use) {
     with_word(mode, use, "none", "rint", "floor", "ceil", "round", "trunc", "odd");
 }
 
+// Calls `use` with the mnemonic and operands of Cast.
+template <class T, class U, class Use>
+ASMVM_INLINE void convert(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src, AscendC::RoundMode mode,
+                          const Use& use) {
+    using AscendC::int4b_t;
+    with_rounding(mode, [&](Word word) {
+        if constexpr (std::is_same_v<T, int4b_t> && std::is_same_v<U, half>) {
+            use("VCAST_TO_I4", at(dst.template ReinterpretCast<uint8_t>()), at(src), word);
+        } else if constexpr (std::is_same_v<T, half> && std::is_same_v<U, int4b_t>) {
+            use("VCAST_FROM_I4", at(dst), at(src.template ReinterpretCast<uint8_t>()), word);
+        } else {
+            use("VCAST", at(dst), at(src), word);
+        }
+    });
+}
+
 // The address in UB of the 16 words that SetDeqScale wrote last.
 inline uint32_t scale_table;
 
@@ -28,20 +44,19 @@ namespace AscendC {
 
 template <class T, class U>
 ASMVM_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, uint32_t count) {
-    asmvm::with_rounding(mode, [&](asmvm::Word word) { asmvm::counted("VCAST", count, asmvm::at(dst), asmvm::at(src), word); });
+    asmvm::convert(dst, src, mode, [&](const char* mnemonic, auto... operands) { asmvm::counted(mnemonic, count, operands...); });
 }
 template <class T, class U, bool SetsMask = true, class Mask>
 ASMVM_INLINE void Cast(const LocalTensor<T>& dst, const LocalTensor<U>& src, RoundMode mode, Mask mask, uint8_t repeats,
                        const UnaryRepeatParams& strides) {
-    asmvm::with_rounding(mode, [&](asmvm::Word word) {
-        asmvm::masked<SetsMask>("VCAST", mask, repeats, asmvm::at(dst), asmvm::at(src), word, asmvm::strides(strides));
+    asmvm::convert(dst, src, mode, [&](const char* mnemonic, auto... operands) {
+        asmvm::masked<SetsMask>(mnemonic, mask, repeats, operands..., asmvm::strides(strides));
     });
 }
 
 template <class T, RoundMode Mode>
 ASMVM_INLINE void Truncate(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
-    if constexpr (std::is_same_v<T, float>) Cast(dst, src, Mode, count);
-    else asmvm_not_modelled("Truncate of a type other than float");
+    asmvm::with_rounding(Mode, [&](asmvm::Word word) { asmvm::counted("VTRUNC", count, asmvm::at(dst), asmvm::at(src), word); });
 }
 
 constexpr uint8_t VDEQ_TENSOR_SIZE = 16;
