@@ -37,6 +37,13 @@ def test_add(arch, element, dtype):
 
 
 @pytest.mark.parametrize("arch", ["2201", "3510"])
+def test_add_in_ascend_c(arch):
+    x, y = (normal(7 * 256, seed=seed) for seed in (1, 2))
+    outputs = run("ascendc_add", arch, {"z": np.zeros_like(x), "x": x, "y": y, "tiles": 7})
+    np.testing.assert_array_equal(outputs["z"], x + y)
+
+
+@pytest.mark.parametrize("arch", ["2201", "3510"])
 def test_softmax_with_a_short_last_band(arch):
     x = normal(37, 128)
     expected = np.exp(x.astype(float)) / np.exp(x.astype(float)).sum(axis=1, keepdims=True)
