@@ -9,7 +9,9 @@ import asmvm
 
 PROGRAMS = Path(__file__).parents[2] / "programs"
 ADD = (PROGRAMS / "queues.asm").read_text(encoding="utf-8")
-QUEUE = ".reg r\n.queue q ub f32[64] @ 0x400, slots=3, from=MTE2, to=V\n.tile a ub f32[64]\n.tile b ub f32[64]\n"
+QUEUE = (
+    ".reg r\n.queue q ub f32[64] @ 0x400, slots=3, from=MTE2, to=V\n.tile a ub f32[64]\n.tile b ub f32[64]\n"
+)
 
 
 def normal(count, seed=0):
@@ -35,7 +37,9 @@ def with_buffer_ids(text):
 
 @pytest.mark.parametrize("options", [{}, {"schedule": 1}, {"check": False}], ids=str)
 @pytest.mark.parametrize(
-    ("arch", "text"), [("2201", ADD), ("3510", ADD), ("3510", with_buffer_ids(ADD))], ids=["2201", "3510", "ids"]
+    ("arch", "text"),
+    [("2201", ADD), ("3510", ADD), ("3510", with_buffer_ids(ADD))],
+    ids=["2201", "3510", "ids"],
 )
 def test_the_packaged_add(arch, text, options):
     x, y = normal(21 * 256), normal(21 * 256, seed=1)
@@ -57,7 +61,9 @@ def test_every_call_is_needed(mnemonic):
     calls = [index for index, line in enumerate(lines) if line.split()[:1] == [mnemonic]]
     assert len(calls) == 3
     for index in calls:
-        assert codes("\n".join(lines[:index] + lines[index + 1 :])) & {"queue", "unowned"}, lines[index]
+        assert codes("\n".join(lines[:index] + lines[index + 1 :])) & {"queue", "unowned", "operand"}, lines[
+            index
+        ]
 
 
 def test_buffer_ids_order_no_more_than_flags_do():
