@@ -1,4 +1,4 @@
-"""Queues within a core, and slots with addresses of their own. tests/verdicts/local_queues has the misuses."""
+"""Queues within a core, and slots with their own addresses. The misuses are in tests/verdicts."""
 
 from pathlib import Path
 
