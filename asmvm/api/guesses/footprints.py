@@ -70,7 +70,6 @@ class Footprints:
 
 def _is_open_address(argument: Argument) -> bool:
     """Whether it is an address in a buffer of no set length, and more than a scalar's one element."""
-    is_address = (
-        isinstance(argument, TensorArgument) and argument.is_address and argument.view.buffer.is_guess
-    )
-    return is_address and not argument.is_element
+    if not isinstance(argument, TensorArgument):
+        return False
+    return argument.is_address and argument.view.buffer.is_guess and not argument.is_element
