@@ -48,7 +48,7 @@ def declare_local_queue(d: Declaration, name: str, space: Space) -> Symbol:
     parts += starts or [_storage(d, queue, size, slots).address]
     build = partial(_buffers, queue)
     if all(isinstance(part, Const) for part in parts):
-        build(*map(known, parts))
+        build(*(int(known(part)) for part in parts))
     builder.emit(DeclareQueue(queue, Argument(build, parts)))
     return queue
 

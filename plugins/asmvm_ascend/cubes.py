@@ -1,6 +1,6 @@
 """The cube core's instructions on flat addresses, as each chip has them."""
 
-from asmvm.plugin import OneOf, Rules, Space, measures, op_table, when
+from asmvm.plugin import OneOf, Rule, Space, measures, op_table, when
 from asmvm_isa.conditions import lies_in, of_size, of_type, set_to
 from asmvm_isa.traits import CubeUnit
 
@@ -40,7 +40,7 @@ OPS_OF_3510 = _COMMON_OPS | op_table(
 
 _QUANTISES = set_to("quant", "scalar vector")
 
-RULES_OF_2201: dict[str, Rules] = {
+RULES_OF_2201: dict[str, list[Rule]] = {
     "LOAD3D": when(of_size("src", 1), lies_in("dst", "l0a"), OneOf(measures.value("transpose"), (0,))),
     "MMAD": [OneOf(measures.value("gemv"), (1,), help="for one row in fractals, make `m` 16")],
     "FIXPIPE": [
@@ -51,6 +51,6 @@ RULES_OF_2201: dict[str, Rules] = {
     ],
 }
 
-RULES_OF_3510: dict[str, Rules] = {"LOAD2D_TRANSPOSE": [lies_in("dst", "l0b", help="use `LOAD2D_V2`")]}
+RULES_OF_3510: dict[str, list[Rule]] = {"LOAD2D_TRANSPOSE": [lies_in("dst", "l0b", help="use `LOAD2D_V2`")]}
 
 UNIT_OF_3510 = CubeUnit(hf32_bits=10, needs_load3d_pitch=True, shifts_sums=False)

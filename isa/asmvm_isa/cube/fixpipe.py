@@ -32,6 +32,7 @@ from asmvm.plugin import (
     misalignment,
     when,
 )
+from asmvm_isa.atomic_stores import KeptAtomic, atomically
 from asmvm_isa.conditions import given, left_out, lies_in, of_type, set_to
 from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, distinct, fields, sums
 from asmvm_isa.dtypes import U64
@@ -40,7 +41,6 @@ from asmvm_isa.numeric.quantization import quantizer
 from asmvm_isa.operands import assign, nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import UNIT_FLAG_BYTES, Receiver, check_receivers, sent_to, with_unit_flag
 from asmvm_isa.traits import CubeUnit
-from asmvm_isa.vector.copy_modes import KeptAtomic, atomically
 
 instructions = InstructionSet("Copies out of L0C")
 

@@ -164,9 +164,9 @@ def load3d(
     rows = _Lines(m_start, m, matrix.shape[0], FRACTAL_ROWS, m_count, kept.repeat_stride)
     columns = _Lines(k_start, k, matrix.shape[1], width, k_count, kept.repeat_stride)
     if turns:
-        block = _destination(target, dst, columns.count, rows.count, kept.pitch).transposed()
+        block = _destination(target, dst, columns.total, rows.total, kept.pitch).transposed()
     else:
-        block = _destination(target, dst, rows.count, columns.count, kept.pitch)
+        block = _destination(target, dst, rows.total, columns.total, kept.pitch)
     return _gather(block, src, matrix, rows.numbers(block.shape[0]), columns.numbers(block.shape[1]), kept)
 
 
@@ -181,12 +181,12 @@ class _Lines(NamedTuple):
     stride: int
 
     @property
-    def count(self) -> int:
+    def total(self) -> int:
         return self.repeat * round_up(self.length, self.per_fractal)
 
     def numbers(self, room: int) -> Array:
         """The number of the line that lands in each place, or -1 for none."""
-        block, within = np.divmod(np.arange(room), self.count // self.repeat)
+        block, within = np.divmod(np.arange(room), self.total // self.repeat)
         numbers = self.start + block * self.stride * self.per_fractal + within
         return np.where((block < self.repeat) & (within < self.length) & (numbers < self.limit), numbers, -1)
 

@@ -24,7 +24,7 @@ class Slide(NamedTuple):
         return max(slack // self.stride + 1, 0)
 
     def position(self, window: Array, tap: Array) -> Array:
-        return window * self.stride + tap * self.dilation - self.before
+        return np.asarray(window * self.stride + tap * self.dilation - self.before)
 
 
 class Im2col(NamedTuple):

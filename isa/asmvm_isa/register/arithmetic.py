@@ -111,7 +111,7 @@ def unary(operation: Operation, target: Target, d: Reg, a: Reg, p: Mask) -> Comp
 
 
 def _flushed(values: Array) -> Array:
-    is_tiny = np.abs(values) < ml_dtypes.finfo(values.dtype).smallest_normal
+    is_tiny = np.abs(values) < ml_dtypes.finfo(values.dtype).smallest_normal  # type: ignore[no-untyped-call]
     return np.where(is_tiny, np.copysign(np.zeros_like(values), values), values)
 
 

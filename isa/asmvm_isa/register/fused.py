@@ -120,7 +120,8 @@ def with_carry(
     def kernel(*arrays: Array) -> None:
         first, second, *incoming, active, outgoing, out = arrays
         second = (~second if subtracts else second).view(np.uint32)
-        total = (first.view(np.uint32).astype(np.int64) + second + (incoming or [subtracts])[0]) * active
+        carried = incoming[0] if incoming else subtracts
+        total = (first.view(np.uint32).astype(np.int64) + second + carried) * active
         outgoing[...], out[...] = total >> 32, total
 
     masks = [Lanes(each, d.dtype) for each in (carry_in, p) if each]

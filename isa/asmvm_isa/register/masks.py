@@ -104,7 +104,7 @@ def from_bits(target: Target, p: Mask, s: AnyReg, part: int = 0) -> Compute:
         raise Fault("operand", f"`{s.name}` has no part {part} for a mask of {p.dtype}", help=hint)
 
     def spread(data: Array) -> Array:
-        return np.unpackbits(data[part * size :][:size], bitorder="little").repeat(p.dtype.size) != 0
+        return np.unpackbits(data[part * size :][:size], bitorder="little").repeat(p.dtype.size).view(bool)
 
     return Compute(
         lambda data, out: np.copyto(out, spread(data)),

@@ -19,11 +19,12 @@ from asmvm.plugin import (
     Work,
     move,
 )
+from asmvm_isa.atomic_stores import Atomic, KeptAtomic, atomically
 from asmvm_isa.operands import whole_blocks
 from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, converting_copy, sent_to
 from asmvm_isa.tile.movement.transfer import padded_copy
 from asmvm_isa.traits import CopyUnit
-from asmvm_isa.vector.copy_modes import Atomic, KeptAtomic, KeptLoops, KeptPad, atomically, looped
+from asmvm_isa.vector.copy_modes import KeptLoops, KeptPad, looped
 from asmvm_isa.vector.copy_rules import BIAS_RULES, COPY_PAD_RULES, COPY_RULES
 
 instructions = InstructionSet("Copies")

@@ -54,7 +54,7 @@ def fed_with(work: Work, element: Tile) -> Work:
             return np.array(-1)
         return steps(region) if callable(steps) else np.arange(region.size)
 
-    def spoiling(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+    def spoiling(undefined: Sequence[Array], values: Sequence[Array]) -> Array | tuple[Array, ...]:
         return np.array(True) if undefined[0].any() else flow(undefined[1:], values[1:])
 
     return replace(

@@ -49,6 +49,7 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
     def compiled(kinds: Sequence[str | None]) -> dict[str | None, str]:
         return _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
 
+    ir: dict[str | None, str]
     if marked := cores.mentioned(sources):
         function, modules = _choose(compiled(marked), entry)
         block = cores.asked_by(function.symbol, next(iter(modules.values())))

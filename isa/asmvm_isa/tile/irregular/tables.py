@@ -23,13 +23,13 @@ from asmvm.plugin import (
     measures,
     when,
 )
+from asmvm_isa.atomic_stores import ATOMICS, Atomic
 from asmvm_isa.conditions import constant_shape, laid_out, of_type, set_to, supported
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
 from asmvm_isa.tile.irregular.gather import checked
 from asmvm_isa.tile.irregular.rearrange import rearranged
 from asmvm_isa.tile.routines import IMPLIED, S_TO_V, V_TO_S, in_whole_blocks, spoiling, through_scalar_unit
-from asmvm_isa.vector.copy_modes import ATOMICS, Atomic
 
 instructions = InstructionSet("Tables in global memory")
 

@@ -25,6 +25,7 @@ from asmvm.plugin import (
     measures,
     move,
 )
+from asmvm_isa.atomic_stores import Atomic, KeptAtomic, atomically
 from asmvm_isa.conditions import lies_in
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.operands import AnyVec, round_up, style_of
@@ -39,7 +40,6 @@ from asmvm_isa.tile.cube.fixpipe import (
 )
 from asmvm_isa.tile.movement import transfer_rules
 from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
-from asmvm_isa.vector.copy_modes import Atomic, KeptAtomic, atomically
 
 instructions = InstructionSet("Tile transfers")
 
