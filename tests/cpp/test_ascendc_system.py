@@ -104,6 +104,11 @@ def test_printing_saturation_and_an_assertion(capsys):
     assert capsys.readouterr().out.endswith("n is 4\n")
 
 
+def test_init_output_fills_exactly_its_count():
+    z = load("fills").run({"z": np.zeros(5000, "i4"), "count": 4099}).outputs["z"]
+    assert z.tolist() == [3] * 8 + [7] * 4099 + [0] * 893
+
+
 def polls(omit):
     inputs = {name: np.zeros(32, "i4") for name in ("z", "rows", "events", "counts")}
     return load("polls").run(inputs | {"omit": omit}, blocks=2)

@@ -15,3 +15,4 @@
 #include <asmvm/ascendc/system.h>
 #include <asmvm/ascendc/tiling.h>
 #include <asmvm/ascendc/vectors.h>
+#include <asmvm/ascendc/workspace.h>

@@ -96,8 +96,9 @@ ASMVM_INLINE void SyncAll() {
 }
 
 // These act only where the vendor's tools fuse several kernels into one.
-template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX>
+template <pipe_t = PIPE_MTE3, pipe_t = PIPE_FIX, bool Force = false>
 ASMVM_INLINE void SetNextTaskStart() {}
+template <bool Force = false>
 ASMVM_INLINE void WaitPreTaskEnd() {}
 ASMVM_INLINE void SetSyncBaseAddr(uint64_t) {}
 

@@ -46,6 +46,7 @@ constexpr uint32_t GetRuntimeUBSize() { return GetUBSizeInBytes(); }
 constexpr uint32_t GetVecLen() { return asmvm::has_vector_registers ? VECTOR_REG_WIDTH : 0; }
 ASMVM_INLINE int64_t GetSystemCycle() { return get_sys_cnt(); }
 ASMVM_INLINE int64_t GetProgramCounter() { return 0; }
+ASMVM_INLINE void GetArchVersion(uint32_t&) { asmvm_not_modelled("GetArchVersion"); }
 ASMVM_INLINE void Trap() { trap(); }
 
 enum class EngineType : int32_t { AIC = 1, AIV };
@@ -124,5 +125,19 @@ ASMVM_INLINE void SetCtrlSpr(int64_t value) {
 
 template <int8_t First, int8_t Last>
 ASMVM_INLINE void ResetCtrlSpr() { SetCtrlSpr<First, Last>(asmvm::CONTROL_AT_RESET >> First & 1); }
+
+enum class SaturationMode : uint8_t { FLOAT, FLOAT8, INT, CAST };
+
+template <SaturationMode Mode>
+ASMVM_INLINE void SetSaturationFlag(bool saturates) {
+    if constexpr (Mode == SaturationMode::FLOAT) SetCtrlSpr<asmvm::UNSATURATED_BIT, asmvm::UNSATURATED_BIT>(!saturates);
+    else asmvm_not_modelled("this mode of saturation");
+}
+
+template <SaturationMode Mode>
+ASMVM_INLINE bool GetSaturationFlag() {
+    if constexpr (Mode != SaturationMode::FLOAT) asmvm_not_modelled("this mode of saturation");
+    return !GetCtrlSpr<asmvm::UNSATURATED_BIT, asmvm::UNSATURATED_BIT>();
+}
 
 }  // namespace AscendC
