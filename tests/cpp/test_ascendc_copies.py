@@ -25,10 +25,11 @@ def test_padding_slices_fractals_and_an_atomic_store():
 
 
 def test_five_axes_loops_and_scalar_atomics():
-    found = run("axes", "3510", np.ones(82, np.float32))
+    found = run("axes", "3510", np.ones(98, np.float32))
     np.testing.assert_array_equal(found[:32], X[:32].reshape([2] * 5).T.ravel())
     looped = [[*X[outer + 25 * inner :][:6], 0, 0] for outer in range(3) for inner in range(2)]
-    np.testing.assert_array_equal(found[32:], [*np.ravel(looped), 2.5, 4])
+    counted = np.pad(found[:32].reshape(2, 16)[:, :3], [(0, 0), (0, 5)], constant_values=-1)
+    np.testing.assert_array_equal(found[32:], [*np.ravel(looped), *counted.ravel(), 2.5, 4])
 
 
 def test_made_up_bytes_are_floats_and_as_long_as_the_copies_reach():

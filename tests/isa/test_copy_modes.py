@@ -186,12 +186,14 @@ def test_a_lock_of_atomics_orders_what_it_guards():
         .reg old, sum
         again:
         ATOMIC_CAS old, lock[0], 0, 1
-        JUMP_IF_HELD
+        IF old
+            JMP again
+        ENDIF
         LD_DEV sum, total[0]
         ST_DEV total[0], sum + 2
         DSB
         ATOMIC_EXCH old, lock[0], 0
-    """.replace("JUMP_IF_HELD", "IF old\nJMP again\nENDIF"),
+    """,
         arch="3510",
     )
     result = kernel.run({}, blocks=3)

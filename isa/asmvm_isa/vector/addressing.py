@@ -50,7 +50,8 @@ class Extent(NamedTuple):
                 "and give no mask here",
                 at="mask",
             )
-        return self._replace(mask=None, repeat=1, kept=self.kept._replace(low=count))
+        repeat = 1 if self.repeat is None else self.repeat
+        return self._replace(mask=None, repeat=repeat, kept=self.kept._replace(low=count))
 
     def skipping(self, place: int, operands: int) -> "Extent":
         """Without the strides, if it was given any, of the one of that many operands that ignores them."""

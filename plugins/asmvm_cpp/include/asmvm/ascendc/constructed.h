@@ -11,7 +11,7 @@ struct Constructed : Fields {
     Constructed() = default;
     template <class... Values>
         requires((sizeof...(Values) == Counts) || ...)
-    ASMVM_INLINE Constructed(const Values&... values) : Fields{values...} {}
+    ASMVM_INLINE Constructed(Values... values) : Fields{values...} {}
 };
 
 }  // namespace asmvm

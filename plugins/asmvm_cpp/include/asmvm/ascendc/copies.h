@@ -5,6 +5,7 @@
 
 #include <asmvm/ascendc/copy_params.h>
 #include <asmvm/ascendc/tensors.h>
+#include <asmvm/ascendc/vectors/mask.h>
 
 namespace asmvm::copies {
 
@@ -166,10 +167,12 @@ ASMVM_INLINE void by_axes(const LocalTensor<T>& dst, const GlobalTensor<T>& src,
                 option("pad", params.constantValue), option("pad_mode", Config.isNearestValueMode ? "edge" : "constant"));
 }
 
-template <class T>
-ASMVM_INLINE void masked(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint8_t repeat, const AscendC::CopyRepeatParams& p) {
-    instruction("VCOPY", at(dst), at(src), option("repeat", repeat), option("blk", list(p.dstStride, p.srcStride)),
-                option("rep", list(p.dstRepeatSize, p.srcRepeatSize)));
+template <bool SetsMask, class T, class Mask>
+ASMVM_INLINE void by_lanes(const LocalTensor<T>& dst, const LocalTensor<T>& src, Mask mask, uint8_t repeat,
+                           const AscendC::CopyRepeatParams& p) {
+    static_assert(!has_vector_registers || sizeof(T) == 2 || sizeof(T) == 4, "Copy with a mask takes 16-bit and 32-bit types");
+    masked<SetsMask>("VCOPY", mask, repeat, at(dst), at(src),
+                     Strides<2>{list(p.dstStride, p.srcStride), list(p.dstRepeatSize, p.srcRepeatSize)});
 }
 
 ASMVM_INLINE const char* direction(AscendC::DataCopyMVType type) {
@@ -264,9 +267,10 @@ ASMVM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src
     else to_fractals<SmallStrips>(dst, src, p, "row", p.ndNum, p.srcNdMatrixStride);
 }
 
+// Where it is lacking, a braced list of eight is a Nd2NzParams.
 template <class T, bool SmallStrips = false>
+    requires asmvm::has_vector_registers
 ASMVM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src, const Dn2NzParams& p) {
-    static_assert(asmvm::has_vector_registers || !sizeof(T), "only 3510 copies with Dn2NzParams");
     if (asmvm::ON_CUBE) asmvm::copies::to_fractals<SmallStrips>(dst, src, p, "col", p.dnNum, p.srcDnMatrixStride);
 }
 
@@ -288,22 +292,19 @@ ASMVM_INLINE void DataCopy(const LocalTensor<T>& dst, const GlobalTensor<T>& src
 template <class T, bool SetsMask = true>
 ASMVM_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, const uint64_t mask[], uint8_t repeat,
                        const CopyRepeatParams& p) {
-    if (!asmvm::ON_VECTOR) return;
-    if (SetsMask) set_vector_mask(mask[1], mask[0]);
-    asmvm::copies::masked(dst, src, repeat, p);
+    asmvm::copies::by_lanes<SetsMask>(dst, src, mask, repeat, p);
 }
 
 template <class T, bool SetsMask = true>
 ASMVM_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint64_t mask, uint8_t repeat,
                        const CopyRepeatParams& p) {
-    uint64_t bits[] = {mask >= 64 ? ~0ull : (1ull << mask) - 1, mask >= 128 ? ~0ull : mask > 64 ? (1ull << (mask - 64)) - 1 : 0};
-    Copy<T, SetsMask>(dst, src, bits, repeat, p);
+    asmvm::copies::by_lanes<SetsMask>(dst, src, mask, repeat, p);
 }
 
 template <class T, bool = true>
 ASMVM_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uint32_t count) {
     static_assert(asmvm::has_vector_registers || !sizeof(T), "only 3510 has Copy with a count");
-    if (asmvm::ON_VECTOR) asmvm::instruction("VCOPY", asmvm::at(dst), asmvm::at(src), asmvm::option("count", count));
+    asmvm::on_vector("VCOPY", asmvm::at(dst), asmvm::at(src), asmvm::option("count", count));
 }
 
 // Here such a copy has no cache that could be stale.
@@ -311,11 +312,11 @@ ASMVM_INLINE void NdDmaDci() {}
 
 ASMVM_INLINE void SetLoopModePara(const LoopModeParams& p, DataCopyMVType type) {
     using namespace asmvm;
-    instruction("SET_COPY_LOOPS", copies::direction(type), option("trips", list(p.loop2Size, p.loop1Size)),
-                option("src_strides", list(p.loop2SrcStride, p.loop1SrcStride)),
-                option("dst_strides", list(p.loop2DstStride, p.loop1DstStride)));
+    on_vector("SET_COPY_LOOPS", copies::direction(type), option("trips", list(p.loop2Size, p.loop1Size)),
+              option("src_strides", list(p.loop2SrcStride, p.loop1SrcStride)),
+              option("dst_strides", list(p.loop2DstStride, p.loop1DstStride)));
 }
 
-ASMVM_INLINE void ResetLoopModePara(DataCopyMVType type) { asmvm::instruction("SET_COPY_LOOPS", asmvm::copies::direction(type)); }
+ASMVM_INLINE void ResetLoopModePara(DataCopyMVType type) { asmvm::on_vector("SET_COPY_LOOPS", asmvm::copies::direction(type)); }
 
 }  // namespace AscendC

@@ -1,6 +1,7 @@
 // The structures that describe a copy.
 #pragma once
 
+#include <asmvm/ascendc/constructed.h>
 #include <asmvm/instruction.h>
 
 enum pad_t { PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 };
@@ -26,12 +27,13 @@ struct DataCopyParams {
     union { uint16_t dstStride, dstGap; };
 };
 
-struct DataCopyExtParams {
+struct DataCopyExtFields {
     uint16_t blockCount = 1;
     uint32_t blockLen = 0;
     asmvm::Field<uint32_t, int64_t> srcStride = 0, dstStride = 0;
     uint32_t rsv = 0;
 };
+using DataCopyExtParams = asmvm::Constructed<DataCopyExtFields, 5>;
 
 template <class T>
 struct DataCopyPadExtParams {
@@ -46,25 +48,28 @@ struct DataCopyPadParams {
     uint64_t paddingValue = 0;
 };
 
-struct Nd2NzParams {
+struct Nd2NzFields {
     uint16_t ndNum = 0, nValue = 0;
     asmvm::Field<uint16_t, uint32_t> dValue = 0;
     asmvm::Field<uint16_t, uint64_t> srcNdMatrixStride = 0, srcDValue = 0;
     uint16_t dstNzC0Stride = 0, dstNzNStride = 0;
     asmvm::Field<uint16_t, uint32_t> dstNzMatrixStride = 0;
 };
+using Nd2NzParams = asmvm::Constructed<Nd2NzFields, 8>;
 
-struct Dn2NzParams {
+struct Dn2NzFields {
     uint16_t dnNum = 0, nValue = 0;
     uint32_t dValue = 0;
     uint64_t srcDnMatrixStride = 0, srcDValue = 0;
     uint16_t dstNzC0Stride = 0, dstNzNStride = 0;
     uint32_t dstNzMatrixStride = 0;
 };
+using Dn2NzParams = asmvm::Constructed<Dn2NzFields, 8>;
 
-struct Nz2NdParamsFull {
+struct Nz2NdFieldsFull {
     uint16_t ndNum = 1, nValue = 0, dValue = 0, srcNdMatrixStride = 1, srcNStride = 0, dstDStride = 0, dstNdMatrixStride = 1;
 };
+using Nz2NdParamsFull = asmvm::Constructed<Nz2NdFieldsFull, 7>;
 
 constexpr int32_t K_MAX_DIM = 8;
 struct SliceInfo {
