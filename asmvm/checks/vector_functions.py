@@ -12,11 +12,13 @@ from asmvm.checks import fixes
 from asmvm.checks.checker import Checker, Watcher
 from asmvm.checks.definedness.registers import RegisterTaints
 from asmvm.checks.races.register_order import Accessor, Record, Step, races
+from asmvm.checks.races.register_uses import blocks_on, drop_unused
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
-from asmvm.model.dtypes import BYTE
+from asmvm.model.dtypes import BYTE, Array
+from asmvm.model.layout import BLOCK_BYTES
 from asmvm.model.regions import Region
 from asmvm.model.register_work import AccessKind, Fence
 from asmvm.model.symbols import DeclaredTile
@@ -32,6 +34,9 @@ class Function(State):
         self.checker, self.core, self.pipe = checker, core, pipe
         self.taints = RegisterTaints(checker.contents(core))
         self.trace: list[Step] = []
+        self.blocks = core.block.program.arch.vector_bytes // BLOCK_BYTES
+        self._chosen: dict[int, int] = {}
+        """By position in `trace`: the blocks of its registers that a step takes, unless it takes all."""
         self.accessors: dict[Hashable, Accessor] = {}
         self._footprints: Cache[Hashable, tuple[range, Watcher | None]] = Cache()
 
@@ -39,6 +44,7 @@ class Function(State):
         for accessor in self._active():
             accessor.records.clear()
         self.trace.clear()
+        self._chosen.clear()
         self.taints.restart()
 
     def _active(self) -> list[Accessor]:
@@ -56,7 +62,14 @@ class Function(State):
         key = site, tile, kind, registers, masks
         return self.accessors.setdefault(key, Accessor(*key))
 
+    def choose(self, active: Array) -> None:
+        """The latest step takes only these lanes of its registers."""
+        if (taken := blocks_on(active, self.blocks)) != (1 << self.blocks) - 1:
+            self._chosen[len(self.trace) - 1] = taken
+
     def end(self) -> None:
+        if self._chosen:
+            drop_unused(self.trace, self._chosen, self.blocks)
         hulls: dict[Accessor, range] = {}
         for accessor in self._active():
             starts, covered, trips = zip(*accessor.records, strict=True)

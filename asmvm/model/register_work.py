@@ -54,6 +54,11 @@ class Compute:
     flow: flows.Flow = flows.by_element
     countdown: Advance | None = None
     """The kernel first gets this register's value, which then goes down by the step, to 0 at least."""
+    by_block: bool = False
+    """Whether each block of 32 bytes comes from that block of the inputs alone. The flows `by_element` and
+    `unchanged` imply it. It shows which bytes of a load go unused, and so cannot race."""
+    selector: Lanes | None = None
+    """A mask among the inputs. Where it is off, the others do not matter."""
 
 
 @dataclass(eq=False)
@@ -67,6 +72,8 @@ class Load:
     kernel: Callable[..., object] | None = None
     """Gets the bytes and then the outputs, and may only move bytes or write zeros. `None` copies."""
     advance: Advance | None = None
+    in_order: bool = False
+    """Whether the kernel fills each block of the outputs from the next equal share of the bytes."""
 
 
 @dataclass(eq=False)

@@ -106,7 +106,7 @@ REGISTER_OPS = op_table(
             RMASK RMASK_UPDATE RMASK_AND RMASK_OR RMASK_XOR RMASK_NOT RMASK_PACK RMASK_UNPACK RLOAD RSTORE
             RLOADU RSTOREU RSTOREU_FLUSH RLOAD_MASK RSTORE_MASK mem_bar RSTOREU_MASK RMASK_MOV RMASK_SEL
             RMASK_FROM RMASK_COUNT RMASK_INTLV RMASK_DINTLV RLOAD_BLOCKS RSTORE_BLOCKS RGATHER RGATHER_BLOCKS
-            RSCATTER
+            RSCATTER RMASK_KEPT
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "RCAST RDUP RMOV",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
@@ -135,7 +135,7 @@ REGISTER_OPS = op_table(
 
 REGISTER_NOTE = (
     "The R instructions have the types of the vendor's code. RCAST has the pairs of VCAST, but for "
-    "f32 to f32 and i32 to f16. Register pairs and the complex types are left out."
+    "f32 to f32 and i32 to f16. The complex types are left out."
 )
 
 NOTES = (

@@ -4,7 +4,7 @@
 using namespace AscendC;
 using namespace AscendC::Reg;
 
-constexpr int ROW = 64, ROWS = 20;
+constexpr int ROW = 64, ROWS = 22;
 constexpr auto UPDATE = PostLiteral::POST_MODE_UPDATE;
 constexpr CastTrait NARROW = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_FLOOR};
 constexpr DivSpecificMode EXACT = {MaskMergeMode::ZEROING, false, DivAlgo::PRECISION_0ULP_FTZ_FALSE};
@@ -60,7 +60,7 @@ __simd_vf__ inline void keep_positive(__ubuf__ float* z, __ubuf__ float* x) {
     for (uint16_t i = 0; i < 2; ++i) {
         LoadAlign(value, x + i * ROW);
         Compares<float, CMPMODE::GT>(positive, value, 0, all);
-        Squeeze<float, GatherMaskMode::STORE_REG>(value, value, positive);
+        Squeeze<float, Reg::GatherMaskMode::STORE_REG>(value, value, positive);
         StoreUnAlign(z, value, out);
     }
 #ifndef NO_FLUSH
@@ -86,6 +86,41 @@ __simd_callee__ inline void nested(__ubuf__ float* z, RegTensor<float>& value) {
     if constexpr (Count > 0) nested<Count - 1>(z, value);
     Adds(value, value, 1, all);
     Store(z + Count, value, 1);
+}
+
+constexpr CastTrait MERGED = {RegLayout::UNKNOWN, SatMode::SAT, MaskMergeMode::MERGING, RoundMode::CAST_FLOOR};
+constexpr CastTrait WRAPPED = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
+
+// Rows 15 to 19.
+__simd_vf__ inline void conversions(__ubuf__ int32_t* z, __ubuf__ float* x) {
+    RegTensor<float> value;
+    RegTensor<int32_t> whole;
+    RegTensor<int64_t, RegTraitNumTwo> wide, falling;
+    MaskReg all = CreateMask<uint8_t>(), kept = MoveMask<float>();
+    LoadAlign(value, x);
+    Duplicate(whole, 77);
+    Cast<int32_t, float, MERGED>(whole, value, kept);
+    StoreAlign(z, whole, all);
+    Cast<int64_t, int32_t, WRAPPED>(wide, whole, all);
+    Arange<int64_t, IndexOrder::DECREASE_ORDER>(falling, 5);
+    Add(wide, wide, falling, all);
+    StoreAlign((__ubuf__ int64_t*)(z + ROW), wide, all);
+    Cast<int32_t, int64_t, WRAPPED>(whole, wide, kept);
+    StoreAlign(z + 3 * ROW, whole, all);
+    RegTensor<half> halves;
+    MaskReg thirds = CreateMask<half, MaskPattern::M3>();
+    Arange(halves, 1);
+    Log2(halves, halves, thirds);
+    StoreAlign((__ubuf__ half*)(z + 4 * ROW), halves, all);
+}
+
+__simd_vf__ inline void overflow(__ubuf__ int16_t* z) {
+    RegTensor<int32_t> wide;
+    RegTensor<int16_t> narrow;
+    MaskReg all = CreateMask<int16_t>();
+    Arange(wide, 32760);
+    Cast<int16_t, int32_t, WRAPPED>(narrow, wide, all);
+    StoreAlign(z, narrow, all);
 }
 
 __global__ __vector__ void registers(__gm__ float* z, __gm__ float* x) {
@@ -121,6 +156,14 @@ __global__ __vector__ void registers(__gm__ float* z, __gm__ float* x) {
         LoadAlign<float, LoadDist::DIST_BRC_B32>(second, rows + 13 * ROW + 1);
         StoreAlign(rows + 14 * ROW, second, all);
     }
+    SetVectorMask<float>(0, 0x00FF00FF00FF00FF);
+    conversions((__ubuf__ int32_t*)(rows + 15 * ROW), source);
+    ResetMask();
+    // Rows 20 and 21.
+    overflow((__ubuf__ int16_t*)(rows + 20 * ROW));
+    SetCtrlSpr<60, 60>(0);
+    overflow((__ubuf__ int16_t*)(rows + 21 * ROW));
+    ResetCtrlSpr<60, 60>();
     PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(to, out, ROWS * ROW);
 }

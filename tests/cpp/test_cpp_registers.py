@@ -15,7 +15,7 @@ INDICES = np.random.default_rng(1).integers(0, 128, 64, np.uint32)
 def run(*macros):
     kernel = asmvm.load(KERNEL, arch="3510", defines=dict.fromkeys(macros, 1))
     x = np.concatenate([VALUES, INDICES.view(np.float32)])
-    return kernel.run({"x": x, "z": np.zeros((20, 64), np.float32)})
+    return kernel.run({"x": x, "z": np.zeros((22, 64), np.float32)})
 
 
 def test_values():
@@ -23,6 +23,9 @@ def test_values():
     assert not result.diagnostics
     first, second = VALUES.reshape(2, 64)
     tiny, kept, wide = np.float32(2**-140), VALUES[VALUES > 0], VALUES.view(np.int64)[:50]
+    on = np.arange(64) % 16 < 8
+    merged = np.where(on, np.floor(first), 77).astype(np.int32)
+    widened, overflowing = merged + np.arange(68, 4, -1), np.arange(32760, 32824, dtype=np.int32)
     expected = {
         0: (VALUES * VALUES - VALUES)[:100],
         2: (first < 0).astype(np.uint32),
@@ -36,11 +39,17 @@ def test_values():
         12: np.arange(1, 11, dtype=np.float32) + kept.size,
         13: VALUES[3:67],
         14: np.full(64, VALUES[4]),
+        15: merged,
+        16: widened,
+        18: (widened * on).astype(np.int32),
+        19: (np.log2(np.arange(1, 129)) * (np.arange(128) % 3 == 0)).astype(np.float16),
+        20: np.minimum(overflowing, 32767),
+        21: overflowing,
     }
-    whole = np.zeros(20 * 64, np.uint32)
+    whole = np.zeros(22 * 64, np.uint32)
     for row, values in expected.items():
         whole[64 * row :][: values.nbytes // 4] = values.view(np.uint32)
-    np.testing.assert_array_equal(result.outputs["z"].view(np.uint32), whole.reshape(20, 64))
+    np.testing.assert_array_equal(result.outputs["z"].view(np.uint32), whole.reshape(22, 64))
 
 
 @pytest.mark.parametrize(

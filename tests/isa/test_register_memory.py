@@ -247,3 +247,39 @@ def test_blocks_share_no_registers(schedule):
     """
     result = asmvm.assemble(text, arch="3510").run(blocks=3, schedule=schedule)
     np.testing.assert_array_equal(result.outputs["z"], np.repeat([[1], [2], [3]], 64, axis=1))
+
+
+@pytest.mark.parametrize(
+    ("body", "races"),
+    [
+        ("RSTORE d[0], v, half", False),
+        ("RSTORE d[0], v, all", True),
+        ("RSTORE d[0], v, half; RSTORE d[64], v, all", True),
+        ("RADD w, v, v, half; RSTORE d[0], w, all", False),
+        ("RADD w, v, v, all; RSEL w, w, v, all; RSTORE d[0], w, half", False),
+        ("RADD v, v, v, half, merging; RSTORE d[0], v, all", True),
+        ("RREDUCE w, v, half, sum; RSTORE d[0], w, all", False),
+        ("RREDUCE w, v, all, sum; RSTORE d[0], w, half", True),
+        ("RDUP w, v, half, lane=highest; RSTORE d[0], w, half", True),
+        ("RCMP q, v, 0, all, gt; RREDUCE w, v, q, sum; RSTORE d[0], w, half", True),
+        ("RSTOREU d[0], v, 32; RSTOREU_FLUSH", False),
+        ("RSTOREU d[0], v, 33; RSTOREU_FLUSH", True),
+    ],
+)
+def test_only_the_used_part_of_a_load_races(body, races):
+    text = f""".out z f32[128]
+        .tile a ub f32[64], fill=0
+        .tile d ub f32[128], fill=0
+        .vreg f32 v, w
+        .preg f32 half, all, q
+        .in x f32[32]
+        COPY a[32], x
+        VF
+        RMASK half, h
+        RMASK all
+        RLOAD v, a[0]
+        {body}
+        ENDVF
+        pipe_barrier ALL
+        COPY z, d"""
+    assert bool(racing_lines(text.replace("; ", "\n"), inputs=[np.zeros(32, np.float32)])) == races

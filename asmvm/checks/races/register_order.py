@@ -26,6 +26,10 @@ Clock = tuple[int, ...]
 class Computation:
     reads: tuple[Hashable, ...]
     writes: tuple[Hashable, ...]
+    masks: tuple[Hashable, ...] = ()
+    """Those of `reads` that choose lanes."""
+    merges: bool = False
+    by_block: bool = False
 
 
 @dataclass(eq=False)
@@ -38,6 +42,8 @@ class Accessor(State):
     registers: tuple[Hashable, ...]
     """Accesses that share one of these are ordered, whether they read it or write it."""
     masks: tuple[Hashable, ...]
+    share: int = 0
+    """Of a load: how many bytes of memory fill each block of a register in turn, if they do."""
     records: list[Record] = field(default_factory=list)
 
     @property

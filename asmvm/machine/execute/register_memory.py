@@ -63,6 +63,8 @@ class Mover(RegisterSite):
         outputs, tidy = [self.view(lanes) for lanes in plan.outputs], self.mask_tidier(plan)
         source, into = memory.data, contents_of(self.core, plan.outputs[0].register).bytes.data
         accessor, last = self.accessor(tile, "vector load", registers_of(plan.outputs)), memory.size - size
+        if self.function and accessor and (kernel is None or plan.in_order):
+            accessor.share = size // self.function.blocks
         trace = self.function.trace if self.function else []
         taints = self.function.taints if self.function else None
         registers = taints.registers(*plan.outputs) if taints else ()
@@ -124,6 +126,8 @@ class Mover(RegisterSite):
             if accessor:
                 trace.append(accessor)
                 accessor.records.append((start, covered, trips))
+            if self.function and chosen is not None:
+                self.function.choose(active)
             if taints and chosen is None and tainted.isdisjoint(registers):
                 defined[start : start + size] = all_defined
             elif taints:
@@ -158,6 +162,8 @@ class Mover(RegisterSite):
         self._write(
             Held(moment, tile, base, start, data[:ready]), (plan.stream, *registers_of(plan.inputs)), trips
         )
+        if self.function and plan.kernel is None:
+            self.function.choose(np.arange(self.function.blocks) * BLOCK_BYTES < plan.size)
         if ready < data.size:
             streams[plan.stream] = Held(moment, tile, base, start + ready, data[ready:].copy())
 

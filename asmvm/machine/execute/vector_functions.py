@@ -98,8 +98,15 @@ class Linker(RegisterSite):
         kernel, inputs = plan.kernel, [self.view(lanes) for lanes in plan.inputs]
         arrays = [*inputs, *(self.view(lanes) for lanes in plan.outputs)]
         step = Computation(
-            (*registers_of([*plan.inputs, plan.mask]), *self._scalars()), registers_of(plan.outputs)
+            (*registers_of([*plan.inputs, plan.mask]), *self._scalars()),
+            registers_of(plan.outputs),
+            registers_of([plan.mask, plan.selector]),
+            plan.merging,
+            plan.by_block or plan.flow in (flows.by_element, flows.unchanged),
         )
+        selector = plan.selector or (plan.mask if step.by_block else None)
+        selecting = contents_of(self.core, selector.register) if selector else None
+        selected, width = self.view(selector or plan.outputs[0]), selector.dtype.size if selector else 0
         function = self.function
         registers = function.taints.registers(*plan.inputs, *plan.outputs, plan.mask) if function else ()
         tainted = function.taints.taints.keys() if function else set()
@@ -114,6 +121,8 @@ class Linker(RegisterSite):
         def compute(trips: Trips, *count: int) -> None:
             if function:
                 function.trace.append(step)
+                if selecting and selecting.full_from > width:
+                    function.choose(selected)
                 if scalars or not tainted.isdisjoint(registers):
                     function.taints.compute(plan, self.moment(trips), self.view)
             if mask is None or mask.full_from <= size:

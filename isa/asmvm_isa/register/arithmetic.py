@@ -29,7 +29,7 @@ def mergeable(
 ) -> Compute:
     """`d = {0.formula}` in the lanes that `p` has on. The others are cleared, or kept if `merging`."""
     compute = _masked(operation.kernel(d.dtype, target.saturate), d, [a, b], p, merge)
-    compute.flow = operation.flow
+    compute.flow, compute.by_block = operation.flow, True
     return compute
 
 

@@ -39,4 +39,6 @@ def follow_choice(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
 @instructions.define("RSEL", pipe="V")
 def select(target: Target, d: Reg, a: Reg, b: Reg, q: Mask) -> Compute:
     """Take `a` in the lanes that `q` has on, and `b` in the others."""
-    return Compute(choose, [lanes(a), lanes(b), Lanes(q, d.dtype)], [lanes(d)], flow=follow_choice)
+    return Compute(
+        choose, [lanes(a), lanes(b), Lanes(q, d.dtype)], [lanes(d)], flow=follow_choice, by_block=True
+    )

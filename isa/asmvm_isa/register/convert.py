@@ -94,7 +94,8 @@ def convert(
         spoiled[written] = (((undefined[0] != 0) & values[1]) | (undefined[1] != 0))[read]
         return spoiled
 
-    return Compute(kernel, [lanes(s), Lanes(p, s.dtype)], [lanes(d)], flow=flow)
+    mask = Lanes(p, s.dtype)
+    return Compute(kernel, [lanes(s), mask], [lanes(d)], flow=flow, by_block=True, selector=mask)
 
 
 @instructions.define(

@@ -55,7 +55,7 @@ def exponential(target: Target, d: AnyReg, a: Reg, b: Reg, p: Mask, layout: Layo
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
         return np.asarray((undefined[0] | undefined[1])[read] != 0)
 
-    return Compute(kernel, [lanes(a), lanes(b)], [lanes(d)], Lanes(p, F32), flow=flow)
+    return Compute(kernel, [lanes(a), lanes(b)], [lanes(d)], Lanes(p, F32), flow=flow, by_block=True)
 
 
 @instructions.define("RMULSCAST", pipe="V", domain="float")
@@ -79,7 +79,8 @@ def scale_and_narrow(
         spoiled[written] = _where_on(undefined, values)
         return spoiled
 
-    return Compute(kernel, [lanes(a), Lanes(p, F32)], [lanes(d)], flow=flow)
+    mask = Lanes(p, F32)
+    return Compute(kernel, [lanes(a), mask], [lanes(d)], flow=flow, by_block=True, selector=mask)
 
 
 def _both(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, ...]:

@@ -45,7 +45,8 @@ def _follow_squeeze(undefined: Sequence[Array], values: Sequence[Array]) -> Arra
 @instructions.define("RSQUEEZE", pipe="V")
 def squeeze(target: Target, d: Reg, s: Reg, p: Mask) -> Compute:
     """Move the lanes that `p` has on to the start of `d`, and clear the rest. RMASK_COUNT tells how many."""
-    return Compute(_squeeze, [lanes(s), Lanes(p, d.dtype)], [lanes(d)], flow=_follow_squeeze)
+    mask = Lanes(p, d.dtype)
+    return Compute(_squeeze, [lanes(s), mask], [lanes(d)], flow=_follow_squeeze, selector=mask)
 
 
 def _before(marks: Array) -> Array:

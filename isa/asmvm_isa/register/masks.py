@@ -6,9 +6,11 @@ from typing import Literal
 import numpy as np
 
 from asmvm.plugin import Advance, Array, Compute, Count, Fault, InstructionSet, Lanes, Register, Target, flows
+from asmvm_isa.conditions import supported
 from asmvm_isa.dtypes import U8
 from asmvm_isa.register.compare import choose, follow_choice
 from asmvm_isa.register.operands import AnyReg, Mask, lanes, require_two
+from asmvm_isa.vector.mask import KeptMask
 
 instructions = InstructionSet("Register masks")
 
@@ -17,6 +19,7 @@ Pattern = Literal[
     "h", "q", "m3", "m4",
 ]  # fmt: skip
 Half = Literal["lowest", "highest"]
+_TWO_OR_FOUR_BYTES = supported("p", "f16 bf16 i16 u16 f32 i32 u32")
 
 
 def _positions(target: Target, p: Mask) -> Array:
@@ -40,6 +43,14 @@ def from_pattern(target: Target, p: Mask, pattern: Pattern = "all") -> Compute:
     else:
         chosen = positions < (leading[pattern] if pattern in leading else int(pattern[2:]))
     return Compute(lambda out: np.copyto(out, chosen), [], [lanes(p)])
+
+
+@instructions.define("RMASK_KEPT", pipe="V", rules=[_TWO_OR_FOUR_BYTES])
+def from_kept(target: Target, p: Mask, *, kept: KeptMask) -> Compute:
+    """Give each lane of `p` one bit of the mask that `SET_MASK` keeps, in all its bytes."""
+    bitmap = kept.low % 2**64 | kept.high << 64
+    chosen = np.repeat([bool(bitmap >> lane & 1) for lane in _positions(target, p).tolist()], p.dtype.size)
+    return Compute(lambda out: np.copyto(out, chosen), [], [_bits(p)])
 
 
 def _require_counter(n: Register, refusal: str, remedy: str) -> None:

@@ -116,7 +116,8 @@ def load(target: Target, v: Reg, src: Pointer, dist: LoadDist = "norm", *, post:
     def spread(data: Array, out: Array) -> None:
         out[:] = data.view(element)[picks]
 
-    return Load(src, size, min(size, BLOCK_BYTES), [Lanes(v, lane)], spread, advance)
+    in_order = name not in ("brc", "blk")
+    return Load(src, size, min(size, BLOCK_BYTES), [Lanes(v, lane)], spread, advance, in_order)
 
 
 @instructions.define("RLOAD", pipe="V")
@@ -132,7 +133,9 @@ def load_pair(
         first[:], second[:] = data.view(lane.numpy).reshape(-1, 2).T
 
     outputs = [Lanes(even, lane), Lanes(odd, lane)]
-    return Load(src, 2 * target.arch.vector_bytes, BLOCK_BYTES, outputs, split, _advance(src, post))
+    return Load(
+        src, 2 * target.arch.vector_bytes, BLOCK_BYTES, outputs, split, _advance(src, post), in_order=True
+    )
 
 
 @instructions.define("RLOADU", pipe="V")

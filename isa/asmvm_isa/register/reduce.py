@@ -75,7 +75,8 @@ def _reduce(target: Target, d: AnyReg, s: Reg, p: Mask, op: Reduction, groups: i
         spoiled[: 2 if indexed else groups] = unsure.reshape(groups, width).any(-1)
         return spoiled
 
-    return Compute(kernel, [lanes(s), Lanes(p, s.dtype)], [lanes(d)], flow=flow)
+    mask = Lanes(p, s.dtype)
+    return Compute(kernel, [lanes(s), mask], [lanes(d)], flow=flow, selector=mask)
 
 
 @instructions.define("RREDUCE", pipe="V", rules=[register_units(*_NO_SUM_OF_BYTES)])

@@ -1,7 +1,7 @@
-// Arithmetic, comparisons and conversions, lane by lane.
+// Arithmetic and comparisons, lane by lane.
 #pragma once
 
-#include <asmvm/ascendc/registers/types.h>
+#include <asmvm/ascendc/registers/convert.h>
 #include <asmvm/ascendc/vectors/parameters.h>
 
 #define ASMVM_ALGORITHMS(name) \
@@ -22,14 +22,6 @@ namespace Reg {
 ASMVM_MODE(Exp) ASMVM_MODE(Ln) ASMVM_MODE(Log) ASMVM_MODE(Log2) ASMVM_MODE(Log10)
 ASMVM_MODE(Div, bool precisionMode = false;) ASMVM_MODE(Sqrt, bool precisionMode = false;)
 #undef ASMVM_MODE
-
-struct CastTrait {
-    RegLayout layoutMode = RegLayout::UNKNOWN;
-    SatMode satMode = SatMode::UNKNOWN;
-    MaskMergeMode mrgMode = MaskMergeMode::UNKNOWN;
-    RoundMode roundMode = RoundMode::UNKNOWN;
-};
-inline constexpr CastTrait castTrait;
 
 }  // namespace Reg
 }  // namespace AscendC
@@ -55,16 +47,31 @@ ASMVM_INLINE void by_algorithm(const char* mnemonic, const U& dst, const Operand
     }
 }
 
-template <AscendC::Reg::RegLayout Layout>
-ASMVM_INLINE auto lane_layout() {
-    return only_if<(int(Layout) > 0)>(option("layout", word_for<int(Layout) + 1>("", "zero", "one", "two", "three")));
+// For every other lane of half, which it leaves in the same lanes of `work`.
+template <AscendC::Reg::RegLayout Layout, class U>
+ASMVM_INLINE void logarithm_in_float(Vector<float> work, const U& a, const AscendC::Reg::MaskReg& mask, Mask<uint32_t> all,
+                                     float factor) {
+    instruction("RCAST", work, a, mask, lane_layout<Layout>());
+    instruction("RLN", work, work, all);
+    instruction("RMULS", work, work, factor, all);
+    instruction("RCAST", Vector<half>{work.identity}, work, all, lane_layout<Layout>());
 }
 
-template <AscendC::RoundMode Mode>
-ASMVM_INLINE auto lane_rounding() {
-    constexpr auto mode = word_for<Mode == AscendC::RoundMode::UNKNOWN ? 0 : int(Mode)>(
-        "none", "rint", "floor", "ceil", "round", "trunc", "odd", "hybrid");
-    return only_if<Mode != AscendC::RoundMode::UNKNOWN>(option("round", mode));
+// The natural logarithm times a factor. Of half, it is worked out in float.
+template <auto Mode, class U>
+ASMVM_INLINE void logarithm(const U& dst, const U& a, const AscendC::Reg::MaskReg& mask, float factor) {
+    if constexpr (std::is_same_v<typename U::ActualT, half>) {
+        const Vector<float> even{asmvm_new_register()}, odd{asmvm_new_register()};
+        const Mask<uint32_t> all{asmvm_new_register()};
+        instruction("RMASK", all);
+        logarithm_in_float<AscendC::Reg::RegLayout::ZERO>(even, a, mask, all, factor);
+        logarithm_in_float<AscendC::Reg::RegLayout::ONE>(odd, a, mask, all, factor);
+        using Bits = Vector<uint16_t>;
+        instruction("ROR", Bits{dst.identity}, Bits{even.identity}, Bits{odd.identity}, mask);
+    } else {
+        by_algorithm<Mode>("RLN", dst, a, mask);
+        instruction("RMULS", dst, dst, factor, mask);
+    }
 }
 
 // A pair's result is made in two masks, which are then joined.
@@ -113,13 +120,9 @@ namespace AscendC::Reg {
 #define ASMVM_BY_ALGORITHM(name, mnemonic)                                     \
     template <class T = DefaultType, auto Mode = MaskMergeMode::ZEROING, class U> \
     ASMVM_INLINE void name(U& dst, U& a, MaskReg& mask) { asmvm::by_algorithm<Mode>(mnemonic, dst, a, mask); }
-#define ASMVM_LOGARITHM(name, factor)                                                                    \
-    template <class T = DefaultType, auto Mode = MaskMergeMode::ZEROING, class U>                        \
-    ASMVM_INLINE void name(U& dst, U& a, MaskReg& mask) {                                                \
-        if constexpr (sizeof(typename U::ActualT) == 2) asmvm_not_modelled("`" #name "` of half");       \
-        asmvm::by_algorithm<Mode>("RLN", dst, a, mask);                                                  \
-        asmvm::instruction("RMULS", dst, dst, factor, mask);                                             \
-    }
+#define ASMVM_LOGARITHM(name, factor)                                             \
+    template <class T = DefaultType, auto Mode = MaskMergeMode::ZEROING, class U> \
+    ASMVM_INLINE void name(U& dst, U& a, MaskReg& mask) { asmvm::logarithm<Mode>(dst, a, mask, factor); }
 #define ASMVM_CARRY_OUT(name, mnemonic)                                        \
     template <class T = DefaultType, class U>                                  \
     ASMVM_INLINE void name(MaskReg& carry, U& dst, U& a, U& b, MaskReg& mask) { \
@@ -179,18 +182,6 @@ ASMVM_INLINE void Compare(MaskReg& dst, U& a, U& b, MaskReg& mask) { asmvm::comp
 
 template <class T = DefaultType, class U>
 ASMVM_INLINE void Select(U& dst, U& a, U& b, MaskReg& mask) { asmvm::by_lane("RSEL", dst, a, b, mask); }
-
-// The chip starts by ignoring `satMode`; see RCAST.
-template <class T = DefaultType, class U = DefaultType, const CastTrait& Trait = castTrait, class S, class V>
-ASMVM_INLINE void Cast(S& dst, V& src, MaskReg& mask) {
-    if constexpr (Trait.mrgMode == MaskMergeMode::MERGING) asmvm_not_modelled("a `Cast` that merges");
-    asmvm::instruction("RCAST", dst, src, mask, asmvm::lane_layout<Trait.layoutMode>(), asmvm::lane_rounding<Trait.roundMode>());
-}
-
-template <class T = DefaultType, RoundMode Rounding = RoundMode::CAST_NONE, ASMVM_MERGE, class S>
-ASMVM_INLINE void Truncate(S& dst, S& src, MaskReg& mask) {
-    asmvm::instruction("RTRUNC", dst, src, mask, asmvm::lane_rounding<Rounding>(), asmvm::merging<Mode>());
-}
 
 #undef ASMVM_MERGE
 #undef ASMVM_UNARY

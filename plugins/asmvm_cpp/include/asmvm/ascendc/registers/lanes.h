@@ -9,7 +9,7 @@ using ReduceType = AscendC::ReduceType;
 enum class PairReduce { SUM };
 enum class IndexOrder { INCREASE_ORDER, DECREASE_ORDER };
 enum class GatherMaskMode { NO_STORE_REG, STORE_REG };
-enum class HistogramsBinType { BIN0, BIN1 };
+enum class HistogramsBinType { BIN0, BIN1, BIN2, BIN3, BIN4, BIN5, BIN6, BIN7 };
 enum class HistogramsType { FREQUENCY, ACCUMULATE };
 
 #define ASMVM_MERGE MaskMergeMode Mode = MaskMergeMode::ZEROING
@@ -30,7 +30,15 @@ ASMVM_INLINE void Duplicate(S& dst, S& src, MaskReg& mask) {
 
 template <class T = DefaultType, IndexOrder Order = IndexOrder::INCREASE_ORDER, class U, class S>
 ASMVM_INLINE void Arange(S& dst, U start) {
-    asmvm::instruction("RARANGE", dst, static_cast<typename S::ActualT>(start), asmvm::word_for<Order>("up", "down"));
+    const auto first = static_cast<typename S::ActualT>(start);
+    constexpr auto order = asmvm::word_for<Order>("up", "down");
+    if constexpr (asmvm::is_pair<S>) {
+        constexpr int falls = Order == IndexOrder::DECREASE_ORDER;
+        asmvm::instruction("RARANGE", asmvm::half_of<falls>(dst), first, order);
+        asmvm::instruction("RARANGE", asmvm::half_of<!falls>(dst), first + asmvm::VECTOR_BYTES / 8, order);
+    } else {
+        asmvm::instruction("RARANGE", dst, first, order);
+    }
 }
 
 template <class T = DefaultType, class U = DefaultType, class S, class V>

@@ -26,7 +26,11 @@ ASMVM_INLINE MaskReg UpdateMask(uint32_t& left) {
 }
 
 template <class T>
-ASMVM_INLINE MaskReg MoveMask() { return asmvm_not_modelled("`MoveMask`"), MaskReg(); }
+ASMVM_INLINE MaskReg MoveMask() {
+    MaskReg mask;
+    asmvm::instruction("RMASK_KEPT", asmvm::for_lanes<T>(mask));
+    return mask;
+}
 
 template <class T = DefaultType, int16_t Part, class U>
 ASMVM_INLINE void MaskGenWithRegTensor(MaskReg& dst, U& src) {

@@ -14,6 +14,8 @@ enum class RegLayout { UNKNOWN = -1, ZERO, ONE, TWO, THREE };
 enum class SatMode { UNKNOWN = -1, NO_SAT, SAT };
 enum class MaskMergeMode { UNKNOWN, MERGING, ZEROING };
 enum class HighLowPart { LOWEST, HIGHEST };
+enum class StoreMode { NOSTORED, STORED };
+enum class RoundControl { NO_ROUND, ROUND };
 
 struct DefaultType {};
 struct RegTrait { int REG_NUM = 1; };
@@ -25,12 +27,16 @@ struct RegTensor {
     static constexpr RegTrait trait = Trait;
     static constexpr int REG_NUM = Trait.REG_NUM;
 
-    ASMVM_INLINE RegTensor() : identity(asmvm_new_register()), upper(REG_NUM == 2 ? asmvm_new_register() : 0) {}
+    ASMVM_INLINE RegTensor()
+        : identity(REG_NUM == 1 ? asmvm_new_register() : 0),
+          lower(REG_NUM == 2 ? asmvm_new_register() : 0),
+          upper(REG_NUM == 2 ? asmvm_new_register() : 0) {}
     ASMVM_INLINE RegTensor(const RegTensor& other) : RegTensor() { *this = other; }
     ASMVM_INLINE RegTensor& operator=(const RegTensor& other);
 
-    // A pair has its first lanes in one register, and the rest in another.
-    long long identity, upper;
+    // A pair has its first lanes in one register, and the rest in another. The chip splits it into low and high
+    // words instead, so it has no `identity` by which a cast could read it as one register.
+    long long identity, lower, upper;
 };
 
 struct MaskReg {
@@ -111,7 +117,7 @@ inline constexpr bool is_pair<AscendC::Reg::RegTensor<T, Trait>> = Trait.REG_NUM
 template <int Half, class Operand>
 ASMVM_INLINE auto half_of(const Operand& operand) {
     if constexpr (is_pair<Operand>) {
-        return Vector<typename Operand::ActualT>{Half ? operand.upper : operand.identity};
+        return Vector<typename Operand::ActualT>{Half ? operand.upper : operand.lower};
     } else if constexpr (std::is_same_v<Operand, AscendC::Reg::MaskReg>) {
         Mask<uint64_t> part{asmvm_new_register()};
         instruction("RMASK_UNPACK", part, operand, Word{Half ? "highest" : "lowest"});
