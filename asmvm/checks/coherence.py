@@ -113,7 +113,7 @@ class Coherence(State):
         store, load, element = moment_of(write), moment_of(read), self.history.element_at(byte)
         fault = Fault(
             "stale-cache",
-            f"{load.site.mnemonic} misses a store to {element}, which may still be in the scalar cache",
+            f"{load.site.shown} misses a store to {element}, which may still be in the scalar cache",
             help=fixes.flush(
                 self.program, write, element, f"right after the store on {_line(write, read)}", drain=True
             ),
@@ -126,7 +126,7 @@ class Coherence(State):
         store, load, element = moment_of(write), moment_of(read), self.history.element_at(byte)
         fault = Fault(
             "stale-cache",
-            f"{load.site.mnemonic} reads {element} from a line that may be older than a write to it",
+            f"{load.site.shown} reads {element} from a line that may be older than a write to it",
             help=fixes.flush(self.program, read, element, "just before this load", drain=False),
             label=load.label("reads the cached copy"),
             notes=[*store.notes("this write is missed"), *moment_of(fill).notes("this cached the line")],

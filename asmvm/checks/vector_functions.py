@@ -97,8 +97,8 @@ class Function(State):
         advice = fixes.add_before(spelling, other.site.location, Fence([one.kind], [other.kind]))
         fault = Fault(
             "race",
-            f"{other.site.mnemonic} {'writes' if other.writes else 'reads'} `{other.tile.name}` while "
-            f"{one.site.mnemonic} may still be {'writing' if one.writes else 'reading'} the same bytes",
+            f"{other.site.shown} {'writes' if other.writes else 'reads'} `{other.tile.name}` while "
+            f"{one.site.shown} may still be {'writing' if one.writes else 'reading'} the same bytes",
             help=advice.text,
             fixes=advice.fixes,
             label=second.label(f"a {other.kind}"),

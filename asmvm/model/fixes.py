@@ -66,6 +66,10 @@ class Spelling:
         """The line that allocates, enqueues, dequeues or frees a tile's buffer."""
         return self.role(role, f"{tile}, {queue}" if role in ("allocate", "dequeue") else f"{queue}, {tile}")
 
+    def instruction(self, mnemonic: str, location: Location) -> str:
+        """What a report calls an instruction that comes from there."""
+        return mnemonic
+
     def is_offered(self, role: Role, arch: Architecture) -> bool:
         return True
 

@@ -43,7 +43,7 @@ def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
             _check_alignment(site, values)
             for region in plan.regions:
                 check_within_memory(region, program)
-            plan.faults = [*plan.faults, *overlaps(plan, site.mnemonic)]
+            plan.faults = [*plan.faults, *overlaps(plan, site.shown)]
     else:
         for value in values:
             if isinstance(value, Element):

@@ -46,6 +46,8 @@ class Site:
 
     pc: int
     mnemonic: str
+    shown: str
+    """What reports call it, in the language of its source."""
     location: Location
     surroundings: Surroundings
 

@@ -1,5 +1,6 @@
 """How C++ writes what helps and `sync` propose."""
 
+import re
 from collections.abc import Sequence
 
 from asmvm.plugin import Architecture, DType, Fence, Location, Source, fixes, plans
@@ -161,6 +162,10 @@ class AscendCSpelling(CppSpelling):
         return (
             _ASCEND_C_NAMES[role] if role in _ASCEND_C_NAMES and not operand else super().role(role, operand)
         )
+
+    def instruction(self, mnemonic: str, location: Location) -> str:
+        call = re.match(r"(?:\w+::)*(\w+)\s*(?:<[^()]*>)?\(", location.text)
+        return call[1] if call else mnemonic
 
     def queue_call(self, role: fixes.Role, queue: str, tile: str, dtype: DType) -> str:
         if role in ("allocate", "dequeue"):

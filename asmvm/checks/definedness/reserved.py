@@ -35,7 +35,7 @@ def overwritten(tile: DeclaredTile, routine: Moment, use: Moment) -> Fault:
     space = tile.space
     return Fault(
         "clobbered",
-        f"{routine.site.mnemonic} works in the top {wording.size(space.reserved)} of {space.name.upper()}, "
+        f"{routine.site.shown} works in the top {wording.size(space.reserved)} of {space.name.upper()}, "
         f"so on the chip it may overwrite `{tile.name}`",
         help=f"the vendor's library keeps all from {space.size - space.reserved:#x} on; "
         f"place `{tile.name}` below that",

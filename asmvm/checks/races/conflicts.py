@@ -87,12 +87,12 @@ def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
     same_core = share_core(earlier.access, later.access)
     doubtful = _is_doubtful(core, earlier.access, later.access)
     theirs = "it" if earlier.name == later.name else f"`{earlier.name}`, in the same bytes"
-    other = f"{first.site.mnemonic} on {earlier.pipe}" + ("" if same_core else " of another core")
+    other = f"{first.site.shown} on {earlier.pipe}" + ("" if same_core else " of another core")
     doing = "writing" if earlier.writes else "reading"
     advice = fixes.for_race(core, earlier, later)
     fault = Fault(
         "race",
-        f"{second.site.mnemonic} on {later.pipe} {later.verb} `{later.name}` "
+        f"{second.site.shown} on {later.pipe} {later.verb} `{later.name}` "
         f"while {other} may still be {doing} {theirs}",
         help=advice.text,
         fixes=advice.fixes,

@@ -44,7 +44,7 @@ class Author(NamedTuple):
         return ", ".join(filter(None, [core, *[f"{name} = {value}" for name, value in self.counters]]))
 
     def sentence(self, what: str) -> str:
-        mnemonic = self.moment.site.mnemonic if self.moment else ""
+        mnemonic = self.moment.site.shown if self.moment else ""
         text = _SENTENCES[self.kind].format(what=what, mnemonic=mnemonic)
         return f"{text} ({self.circumstances})" if self.circumstances else text
 

@@ -44,7 +44,7 @@ def link_by_place(at: CoreSite, values: Sequence[Any], link: Callable[[Work], Ac
     @lru_cache(_REMEMBERED_PLACES)
     def linked(*shifts: tuple[object, int]) -> Action:
         placed = _placed(work, buffers, dict(shifts))
-        placed.faults = [*placed.faults, *overlaps(placed, site.mnemonic, Buffer)]
+        placed.faults = [*placed.faults, *overlaps(placed, site.shown, Buffer)]
         return link(placed)
 
     return lambda: linked(*[(symbol, locate(variables)) for symbol, locate in locators])()

@@ -130,7 +130,7 @@ def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
     def linked(data: bytes) -> tuple[list[Fault], Watcher | None, Effect]:
         exact = narrow(np.frombuffer(data, index.dtype.numpy).reshape(index.shape))
         link = _narrowing if exact.narrow else _carried_out
-        return list(overlaps(exact, site.mnemonic)), *link(run, core, pipe, site, exact)
+        return list(overlaps(exact, site.shown)), *link(run, core, pipe, site, exact)
 
     def perform(trips: Trips, shift: int) -> None:
         moment = Moment(site, trips, pipe.agent)

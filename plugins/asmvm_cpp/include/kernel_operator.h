@@ -13,5 +13,6 @@
 #include <asmvm/ascendc/scalars.h>
 #include <asmvm/ascendc/sync.h>
 #include <asmvm/ascendc/system.h>
+#include <asmvm/ascendc/tensor_lists.h>
 #include <asmvm/ascendc/tiling.h>
 #include <asmvm/ascendc/vectors.h>

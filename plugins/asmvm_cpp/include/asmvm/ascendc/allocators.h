@@ -232,6 +232,18 @@ private:
     }
 };
 
+// All of UB that the TPipe has not given out. It is not taken, so the next call gives the same bytes.
+template <class T, TPosition Position>
+ASMVM_INLINE bool PopStackBuffer(LocalTensor<T>& tensor) {
+    static_assert(GetPhyType(Position) == Hardware::UB, "only UB has a stack buffer");
+    // On 2201 the last bytes hold a message to the cube core.
+    constexpr uint32_t end = TOTAL_UB_SIZE - (asmvm::has_vector_registers ? 0 : 128);
+    const uint32_t start = asmvm::PipeState::ends[int(Hardware::UB)];
+    asmvm_assert(start < end, "the TPipe has given out all of UB, so there is no stack buffer");
+    tensor = LocalTensor<T>(Position, start, (end - start) / sizeof(T));
+    return true;
+}
+
 template <Hardware Memory = Hardware::UB>
 class LocalMemAllocator {
 public:

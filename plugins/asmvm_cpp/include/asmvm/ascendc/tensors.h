@@ -45,6 +45,12 @@ ASMVM_INLINE constexpr Hardware GetPhyType(TPosition position) {
 #define K_MAX_SHAPE_DIM 8
 #endif
 
+struct TBuffAddr {
+    uint32_t dataLen, bufferAddr;
+    TBufHandle bufferHandle;
+    uint8_t logicPos;
+};
+
 struct ShapeInfo {
     ShapeInfo() = default;
     ASMVM_INLINE ShapeInfo(uint8_t dim, const uint32_t extents[], uint8_t originalDim, const uint32_t original[],
@@ -131,6 +137,9 @@ public:
     template <class Other>
     ASMVM_INLINE void SetAddrWithOffset(LocalTensor<Other>& source, uint32_t offset) {
         *this = of(reinterpret_cast<T*>(source.start + offset), source.GetLength() / sizeof(T), source.position);
+    }
+    ASMVM_INLINE void SetAddr(const TBuffAddr& address) {
+        *this = LocalTensor(TPosition(address.logicPos), address.bufferAddr, address.dataLen / sizeof(T));
     }
     ASMVM_INLINE int32_t GetPosition() const { return int32_t(position); }
     ASMVM_INLINE void SetUserTag(TTagType) { asmvm_not_modelled("a tensor's user tag"); }
