@@ -45,6 +45,8 @@ def test_every_mnemonic_is_modelled():
         ("Add(z, x, x, 64);", "`VADD`"),
         ("AscendC::Muls(z, x, 2, 64);", "`VMULS`"),
         ("EnQue z", "`EnQue`"),
+        ("Mmad(z, x, x, params);", "`MMAD`"),
+        ("LoadData z, x", "`LOAD2D`"),
         ("Sort32 z, x, x", "`VSORT32`"),
         ("n = GetBlockIdx()", "`BLOCK_IDX`"),
     ],

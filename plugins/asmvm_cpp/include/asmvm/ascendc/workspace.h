@@ -1,4 +1,4 @@
-// Scratch memory: what a TPipe leaves of UB, and the workspace in global memory.
+// Preparing global memory: the workspace, and filling an output.
 #pragma once
 
 #include <asmvm/ascendc/allocators.h>
@@ -14,17 +14,6 @@ constexpr size_t RESERVED_WORKSPACE = 16 * 1024 * 1024;
 // The library keeps the start of a workspace for itself.
 ASMVM_INLINE uint8_t* GetUserWorkspace(uint8_t* workspace) { return workspace + RESERVED_WORKSPACE; }
 ASMVM_INLINE void SetSysWorkspace(uint8_t*) {}
-
-// Nothing is reserved, so a second call gives the same bytes.
-template <class T, TPosition Position>
-ASMVM_INLINE bool PopStackBuffer(LocalTensor<T>& rest) {
-    static_assert(GetPhyType(Position) == Hardware::UB, "PopStackBuffer takes a position in UB");
-    constexpr uint32_t MESSAGE_BYTES = asmvm::has_vector_registers ? 0 : 128, END = TOTAL_UB_SIZE - MESSAGE_BYTES;
-    const uint32_t start = asmvm::PipeState::ends[int(Hardware::UB)];
-    asmvm_assert(start < END, "the TPipe's buffers leave no room in UB");
-    rest = {Position, start, uint32_t((END - start) / sizeof(T))};
-    return true;
-}
 
 // As in the library, nothing waits for its stores.
 template <class T>
