@@ -54,6 +54,7 @@ _MODULES = (
     "cube.windows",
     "cube.mmad",
     "cube.sparse",
+    "cube.microscaling",
     "cube.fixpipe",
     "register.masks",
     "register.memory",

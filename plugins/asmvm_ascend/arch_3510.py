@@ -130,6 +130,7 @@ ARCHITECTURE = Architecture(
         parts.bias(4),
         parts.fb(4),
         parts.SPR,
+        *cubes.MX_SCALES,
     ),
     pipes=parts.PIPES,
     core_kinds=(
@@ -176,6 +177,6 @@ ARCHITECTURE = Architecture(
         "tests set them, though Ascend C drops them.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
-        "The types hif8 and fp4, and the scale buffers of the MX products, are left out.",
+        "The type hif8 is left out. Floats of 4 bits are pairs in a `u8`, which only MMAD_MX computes on.",
     ),
 )

@@ -16,6 +16,7 @@ _SPACES = (
     parts.fb(64),
     parts.SPR,
     dataclasses.replace(cubes.SPARSE, size=256 * parts.KIB),
+    *(dataclasses.replace(space, size=64 * parts.KIB) for space in cubes.MX_SCALES),
 )
 
 ARCHITECTURE = Architecture(

@@ -6,6 +6,8 @@ from asmvm_isa.traits import CubeUnit
 
 SPARSE = Space("sparse", 16 * 1024, alignment=128, core="cube")
 """The indices of sparse factors: two bits for each byte of L0B."""
+MX_SCALES = tuple(Space(name, 4 * 1024, alignment=32, core="cube") for name in ("l0a_mx", "l0b_mx"))
+"""A byte for every 16 of L0A and L0B."""
 
 _COMMON_OPS = op_table(
     {
@@ -35,6 +37,8 @@ OPS_OF_3510 = _COMMON_OPS | op_table(
         "any": "SET_LOAD3D_PITCH",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "LOAD2D_V2 LOAD3D",
         "f16 bf16 f32 i8 f8e4m3 f8e5m2": "MMAD",
+        "u8 f8e4m3 f8e5m2": "MMAD_MX",
+        "u8": "LOAD2D_MX",
     }
 )
 
@@ -51,6 +55,9 @@ RULES_OF_2201: dict[str, list[Rule]] = {
     ],
 }
 
-RULES_OF_3510: dict[str, list[Rule]] = {"LOAD2D_TRANSPOSE": [lies_in("dst", "l0b", help="use `LOAD2D_V2`")]}
+RULES_OF_3510: dict[str, list[Rule]] = {
+    "LOAD2D_TRANSPOSE": [lies_in("dst", "l0b", help="use `LOAD2D_V2`")],
+    "MMAD": [OneOf(measures.value("nibbles"), (0,), help="widen the factors to i8")],
+}
 
 UNIT_OF_3510 = CubeUnit(hf32_bits=10, needs_load3d_pitch=True, shifts_sums=False)

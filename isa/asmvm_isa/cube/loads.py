@@ -20,8 +20,9 @@ from asmvm.plugin import (
     move,
     when,
 )
-from asmvm_isa.conditions import lies_in, of_size
+from asmvm_isa.conditions import lies_in, of_size, of_type
 from asmvm_isa.cube.fractals import FRACTAL_BYTES, axes, distinct, fields, lattice, require_aligned
+from asmvm_isa.cube.nibbles import HAS_NIBBLES, PER_BYTE, move_transposed
 from asmvm_isa.operands import nothing
 
 instructions = InstructionSet("Loads of the cube unit")
@@ -36,6 +37,7 @@ _SOURCES = [
     *when(_TRANSPOSES, lies_in("src", "l1", why="only a load from L1 transposes")),
 ]
 _LINE = [fields(16, "start src_stride dst_gap"), fields(8, "repeat")]
+_NIBBLES = [fields(1, "nibbles"), *when(HAS_NIBBLES, of_type("src", "i8 u8"))]
 
 
 @instructions.define(
@@ -79,7 +81,9 @@ def load2d(
     "LOAD2D_TRANSPOSE",
     pipe="MTE1",
     rules=[
-        fields(17, "start src_stride"),
+        *_NIBBLES,
+        *when(HAS_NIBBLES, lies_in("dst", "l0b")),
+        fields(18, "start src_stride"),
         fields(16, "dst_gap src_fractal_gap dst_fractal_gap"),
         fields(8, "repeat"),
         of_size("src", 1, 2, 4),
@@ -96,28 +100,35 @@ def load2d_transpose(
     dst_gap: int = 0,
     src_fractal_gap: int = 0,
     dst_fractal_gap: int = 0,
+    nibbles: int = 0,
 ) -> Work:
     """Copy `repeat` squares, and transpose each. All the options count fractals of 512 bytes.
 
     A square of a 16-bit type is one fractal. One of an 8-bit type is two, one above the other, and one of
     a 32-bit type is two side by side; `src_fractal_gap` and `dst_fractal_gap` lie between the two.
     The other options are those of `LOAD2D`, and go by the first fractal of each square.
+    With `nibbles=1` a byte is two elements of 4 bits, and a square is four fractals, one above the other.
     """
     if not repeat:
         return nothing()
     require_aligned(dst)
     size = src.dtype.size
     side = max(FRACTAL_ROWS, BLOCK_BYTES // size)
+    shape = side * PER_BYTE if nibbles else side, side
     apart = (src_fractal_gap + 1) * FRACTAL_BYTES
-    rows, columns = axes(size, side, side, apart, apart)
-    source = src.strided([(repeat, src_stride * FRACTAL_BYTES), *columns, *rows], skip=start * FRACTAL_BYTES)
+    rows, columns = axes(size, *shape, apart, apart)
+    square = rows + columns if nibbles else columns + rows
+    source = src.strided([(repeat, src_stride * FRACTAL_BYTES), *square], skip=start * FRACTAL_BYTES)
     apart = (dst_fractal_gap + 1) * FRACTAL_BYTES
-    rows, columns = axes(size, side, side, apart, apart)
+    rows, columns = axes(size, *shape, apart, apart)
     squares = dst.strided([(repeat, (dst_gap + 1) * FRACTAL_BYTES), *rows, *columns])
-    return move(distinct(squares, "`dst_gap` or `dst_fractal_gap`"), source)
+    distinct(squares, "`dst_gap` or `dst_fractal_gap`")
+    if nibbles:
+        return move_transposed(squares.reshaped(repeat, *shape), source.reshaped(repeat, *shape))
+    return move(squares, source)
 
 
-_WHOLE_SQUARES = "a transposed square is two fractals of this type"
+_WHOLE_SQUARES = "a transposed square is several fractals of this type"
 
 
 @instructions.define(
@@ -125,6 +136,7 @@ _WHOLE_SQUARES = "a transposed square is two fractals of this type"
     pipe=BY_PATH,
     rules=[
         *_SOURCES,
+        *_NIBBLES,
         fields(32, "m_start k_start"),
         fields(16, "m_step k_step dst_stride"),
         fields(1, "transpose"),
@@ -133,6 +145,7 @@ _WHOLE_SQUARES = "a transposed square is two fractals of this type"
         *when(lies_in("src", "l1"), fields(8, "m_step k_step")),
         *when((_TRANSPOSES, of_size("src", 1)), MultipleOf(measures.value("m_step"), 2, why=_WHOLE_SQUARES)),
         *when((_TRANSPOSES, of_size("src", 4)), MultipleOf(measures.value("k_step"), 2, why=_WHOLE_SQUARES)),
+        *when((_TRANSPOSES, HAS_NIBBLES), MultipleOf(measures.value("m_step"), 4, why=_WHOLE_SQUARES)),
     ],
 )
 def load2d_v2(
@@ -147,11 +160,13 @@ def load2d_v2(
     m_start: int = 0,
     k_start: int = 0,
     transpose: int = 0,
+    nibbles: int = 0,
 ) -> Work:
     """Copy a block of an `nz` matrix: `m_step` fractals down and `k_step` across, from `m_start`, `k_start`.
 
     A stride is the number of fractals from one column of fractals to the next; a negative `src_stride`
     goes leftwards. `transpose=1` transposes the whole block, and `dst_stride` is then that of the result.
+    With `nibbles=1` a byte is two elements of 4 bits.
     """
     if not (m_step and k_step):
         return nothing()
@@ -160,6 +175,11 @@ def load2d_v2(
     shape = m_step * FRACTAL_ROWS, k_step * BLOCK_BYTES // size
     rows, columns = axes(size, *shape, FRACTAL_BYTES, src_stride * FRACTAL_BYTES)
     skip = (k_start * abs(src_stride) + m_start) * FRACTAL_BYTES
+    if transpose and nibbles:
+        turned = shape[1] * PER_BYTE, shape[0] // PER_BYTE
+        down, across = axes(size, *turned, FRACTAL_BYTES, dst_stride * FRACTAL_BYTES)
+        block = distinct(dst.strided(down + across), "`dst_stride`").reshaped(*turned)
+        return move_transposed(block, lattice(src, rows + columns, skip).reshaped(*shape))
     source = lattice(src, columns + rows if transpose else rows + columns, skip)
     height, width = reversed(shape) if transpose else shape
     rows, columns = axes(size, height, width, FRACTAL_BYTES, dst_stride * FRACTAL_BYTES)

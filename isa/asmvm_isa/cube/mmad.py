@@ -19,8 +19,9 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import given
+from asmvm_isa.conditions import given, of_type
 from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, factor, fields, require_aligned, sums
+from asmvm_isa.cube.nibbles import HAS_NIBBLES, PER_BYTE, unpacked
 from asmvm_isa.dtypes import F32
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import with_unit_flag
@@ -70,7 +71,11 @@ PRODUCT_RULES = [
 ]
 
 
-@instructions.define("MMAD", pipe="M", rules=[*PRODUCT_RULES, fields(1, "gemv k_align")])
+@instructions.define(
+    "MMAD",
+    pipe="M",
+    rules=[*PRODUCT_RULES, fields(1, "gemv k_align nibbles"), *when(HAS_NIBBLES, of_type("a", "i8"))],
+)
 def mmad(
     target: Target,
     c: Accumulator,
@@ -85,6 +90,7 @@ def mmad(
     unit_flag: int = 0,
     gemv: int = 1,
     k_align: int = 0,
+    nibbles: int = 0,
     hf32: KeptHf32,
 ) -> Work:
     """Compute `c = a @ b`, plus `bias` in every row, or plus `c` with `accumulate=1`.
@@ -92,6 +98,7 @@ def mmad(
     Whatever was declared, each matrix is taken to be in the layout of its memory, packed to the fractals
     that `m`, `k` and `n` cover. Whole fractals of `c` are written. With `k_align=1`, a row of f32 in L0A is
     padded to 16 elements and not 8. If `m` is 1, `a` is `k` consecutive elements, unless `gemv=0`.
+    With `nibbles=1`, an `i8` is two signed elements of 4 bits, the first one lowest, and `k` counts those.
 
     Types, the order of sums and the need for a barrier are as for `TMATMUL`. A `unit_flag` of 2 waits until
     its part of L0C is empty, and 3 also marks it full for `FIXPIPE`.
@@ -101,20 +108,24 @@ def mmad(
         return nothing()
     require_aligned(a, b)
     rows = 1 if m == 1 and gemv else round_up(m, FRACTAL_ROWS)
-    left = a.flat(k).reshaped(1, k) if rows == 1 else factor(a, rows, k, bool(k_align))
+    depth = -(-k // PER_BYTE) if nibbles else k
+    left = a.flat(depth).reshaped(1, depth) if rows == 1 else factor(a, rows, depth, bool(k_align))
     multiply = product_kernel(a.dtype, c.dtype, accumulates=bias is not None or bool(accumulate))
     bits = target.arch.trait(CubeUnit).hf32_bits if hf32.is_on and a.dtype is F32 else None
 
+    def elements(arrays: Sequence[Array]) -> list[Array]:
+        return [(unpacked(each) if nibbles else each)[:, :k] for each in arrays[:2]]
+
     def kernel(*arrays: Array) -> None:
-        factors = [each[:, :k] for each in arrays[:2]]
+        factors = elements(arrays)
         if bits:
             factors = [_shortened(each, bits, hf32.ties_away) for each in factors]
         multiply(*factors, *arrays[2:])
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-        return rows_and_columns([*(each[:, :k] for each in undefined[:2]), *undefined[2:]], values)
+        return rows_and_columns([*elements(undefined), *undefined[2:]], values)
 
-    product = Work(kernel, [left, factor(b, round_up(n, FRACTAL_ROWS), k)], [], flow)
+    product = Work(kernel, [left, factor(b, round_up(n, FRACTAL_ROWS), depth)], [], flow)
     return summed_into(product, c, bias, m, n, accumulate, unit_flag)
 
 

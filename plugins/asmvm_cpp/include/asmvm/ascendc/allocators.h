@@ -239,8 +239,8 @@ public:
     template <TPosition Position, class T>
     ASMVM_INLINE LocalTensor<T> Alloc(uint32_t size) {
         static_assert(GetPhyType(Position) == Memory, "the position is not in this allocator's memory");
-        end += size * sizeof(T);
-        return {Position, uint32_t(end - size * sizeof(T)), size};
+        end += size * sizeof(T) / asmvm::elements_in<T>;
+        return {Position, uint32_t(end - size * sizeof(T) / asmvm::elements_in<T>), size};
     }
     template <TPosition Position, class T, uint32_t Size>
     ASMVM_INLINE LocalTensor<T> Alloc() { return Alloc<Position, T>(Size); }

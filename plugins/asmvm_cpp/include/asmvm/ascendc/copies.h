@@ -36,7 +36,7 @@ ASMVM_INLINE bool is_here(const LocalTensor<Dst>& dst, const LocalTensor<Src>& s
 template <class Dst, class Src, class... Options>
 ASMVM_INLINE void runs(const char* mnemonic, const Dst& dst, const Src& src, int64_t bursts, int64_t length, int64_t src_gap,
                        int64_t dst_gap, Options... options) {
-    instruction(mnemonic, at(dst), at(src), option("bursts", bursts), option("len", length), option("src_gap", src_gap),
+    instruction(mnemonic, stored_at(dst), stored_at(src), option("bursts", bursts), option("len", length), option("src_gap", src_gap),
                 option("dst_gap", dst_gap), options...);
 }
 
@@ -80,7 +80,7 @@ ASMVM_INLINE void to_fractals(const LocalTensor<T>& dst, const GlobalTensor<T>& 
     if (SmallStrips) return asmvm_not_modelled("a copy into fractals with enableSmallC0");
     // The chips with vector registers keep this stride in blocks.
     uint32_t apart = p.dstNzMatrixStride - (has_vector_registers ? p.dstNzMatrixStride % (32 / sizeof(T)) : 0);
-    instruction("COPY_ND2NZ", at(dst), at(src), option("rows", p.nValue), option("cols", p.dValue),
+    instruction("COPY_ND2NZ", stored_at(dst), stored_at(src), option("rows", p.nValue), option("cols", p.dValue),
                 option("src_stride", p.srcDValue), option("src_layout", layout), option("strip_stride", p.dstNzC0Stride),
                 option("row_stride", p.dstNzNStride), option("matrices", matrices),
                 option("src_matrix_stride", matrix_stride), option("dst_matrix_stride", apart));
@@ -192,7 +192,7 @@ namespace AscendC {
     template <class T> \
     ASMVM_INLINE void DataCopy(const Dst<T>& dst, const Src<T>& src, uint32_t count) { \
         using namespace asmvm; \
-        if (copies::is_here(dst, src)) instruction("COPY", at(dst), at(src), option("count", count)); \
+        if (copies::is_here(dst, src)) instruction("COPY", stored_at(dst), stored_at(src), option("count", count / (1 + is_fp4<T>))); \
     }
 ASMVM_DATA_COPY(LocalTensor, GlobalTensor, 1)
 ASMVM_DATA_COPY(GlobalTensor, LocalTensor, 1)

@@ -190,7 +190,7 @@ private:
 
     template <class T>
     ASMVM_INLINE LocalTensor<T> in_turn(uint32_t turn) const {
-        return {this->position, this->address + turn % this->count * this->bytes, uint32_t(this->bytes / sizeof(T))};
+        return {this->position, this->address + turn % this->count * this->bytes, uint32_t(this->bytes / sizeof(T) * asmvm::elements_in<T>)};
     }
 
     ASMVM_INLINE int32_t buffers_that_are(const char* phase) const {
@@ -218,7 +218,7 @@ public:
     template <class T>
     ASMVM_INLINE LocalTensor<T> Get() {
         if constexpr (is_here) return this->template receive<T>("ALLOC");
-        else return {Position, this->address, uint32_t(this->bytes / sizeof(T))};
+        else return {Position, this->address, uint32_t(this->bytes / sizeof(T) * asmvm::elements_in<T>)};
     }
     template <class T>
     ASMVM_INLINE LocalTensor<T> Get(uint32_t size) { return GetWithOffset<T>(size, 0); }

@@ -1,6 +1,7 @@
 // LocalTensor and GlobalTensor. Each is a pointer with a length, so data flow tells which memory it is in.
 #pragma once
 
+#include <asmvm/ascendc/narrow_types.h>
 #include <asmvm/core.h>
 #include <asmvm/instruction.h>
 
@@ -22,11 +23,6 @@ enum class Hardware : uint8_t { GM, UB, L1, L0A, L0B, L0C, BIAS, FIXBUF, MAX };
 enum class DataFormat : uint8_t { ND, NZ, NCHW, NC1HWC0, NHWC };
 enum class CacheMode { CACHE_MODE_DISABLE, CACHE_MODE_NORMAL, CACHE_MODE_LAST, CACHE_MODE_PERSISTENT = 4 };
 enum class CacheRwMode { READ = 1, WRITE, RW };
-
-// A byte that holds two signed integers of 4 bits, the first in its low half.
-struct int4b_t {
-    uint8_t pair;
-};
 
 ASMVM_INLINE constexpr Hardware GetPhyType(TPosition position) {
     using P = TPosition;
@@ -80,10 +76,6 @@ ASMVM_INLINE constexpr const char* space_name(AscendC::Hardware memory) {
 template <class T>
 inline constexpr const char* storage_name = type_name<T> ? type_name<T> : "u8";
 
-// A tensor's pointer and `size` count whole Ts, but its callers count elements.
-template <class T>
-inline constexpr uint32_t elements_in = std::is_same_v<T, AscendC::int4b_t> ? 2 : 1;
-
 struct Shaped {
     ASMVM_INLINE void SetShapeInfo(const AscendC::ShapeInfo& info) { shapeInfo_ = info; }
     ASMVM_INLINE AscendC::ShapeInfo GetShapeInfo() const { return shapeInfo_; }
@@ -112,13 +104,13 @@ public:
         rest.start += offset, rest.size -= offset;
         return rest;
     }
-    ASMVM_INLINE T& operator()(uint32_t index) const { return start[index]; }
+    ASMVM_INLINE T& operator()(uint32_t index) const { return asmvm::whole_element(start, index); }
     // `z = x + y`.
     template <class Expression, class = decltype(Expression::assign_to)>
     ASMVM_INLINE void operator=(const Expression& expression) const { expression.assign_to(*this); }
-    ASMVM_INLINE T GetValue(uint32_t index) const { return start[index]; }
+    ASMVM_INLINE T GetValue(uint32_t index) const { return asmvm::whole_element(start, index); }
     template <class Value>
-    ASMVM_INLINE void SetValue(uint32_t index, Value value) const { start[index] = static_cast<T>(value); }
+    ASMVM_INLINE void SetValue(uint32_t index, Value value) const { (*this)(index) = static_cast<T>(value); }
     template <class Other>
     ASMVM_INLINE LocalTensor<Other> ReinterpretCast() const {
         return LocalTensor<Other>::of(reinterpret_cast<Other*>(start), size * sizeof(T) / sizeof(Other), position);
@@ -162,9 +154,9 @@ public:
         rest.start += offset, rest.size -= offset;
         return rest;
     }
-    ASMVM_INLINE T& operator()(uint64_t index) const { return start[index]; }
-    ASMVM_INLINE T GetValue(uint64_t index) const { return start[index]; }
-    ASMVM_INLINE void SetValue(uint64_t index, T value) const { start[index] = value; }
+    ASMVM_INLINE T& operator()(uint64_t index) const { return asmvm::whole_element(start, index); }
+    ASMVM_INLINE T GetValue(uint64_t index) const { return asmvm::whole_element(start, index); }
+    ASMVM_INLINE void SetValue(uint64_t index, T value) const { (*this)(index) = value; }
     template <class Other>
     ASMVM_INLINE GlobalTensor<Other> ReinterpretCast() const {
         GlobalTensor<Other> other;
@@ -189,5 +181,8 @@ template <class T>
 ASMVM_INLINE auto at(const AscendC::LocalTensor<T>& tensor) { return at(tensor.start); }
 template <class T>
 ASMVM_INLINE auto at(const AscendC::GlobalTensor<T>& tensor) { return at(tensor.start); }
+
+template <class Place>
+ASMVM_INLINE auto stored_at(const Place& place) { return as_stored(at(place)); }
 
 }  // namespace asmvm

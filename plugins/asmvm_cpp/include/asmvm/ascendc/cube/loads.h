@@ -138,19 +138,27 @@ namespace asmvm::cube {
 using AscendC::Hardware;
 using AscendC::LocalTensor;
 
+// In a memory that no tensor can be in.
+ASMVM_INLINE auto bytes_of(const char* memory, uint64_t address = 0) {
+    return at(static_cast<uint8_t*>(asmvm_on_chip(memory, address, 0)));
+}
+
+template <class T>
+ASMVM_INLINE auto nibbles() { return only_if<is_nibble<T>>(option("nibbles", 1)); }
+
 template <class Dst, class Src>
 ASMVM_INLINE void load_line(const Dst& dst, const Src& src, const AscendC::LoadData2DParams& p, int64_t start, bool transposes,
                             bool descends = false) {
-    on_cube("LOAD2D", at(dst), at(src), option("start", start), option("repeat", p.repeatTimes),
+    on_cube("LOAD2D", stored_at(dst), stored_at(src), option("start", start), option("repeat", p.repeatTimes),
             option("src_stride", p.srcStride), option("dst_gap", p.dstGap), option("transpose", transposes),
             option("descending", descends));
 }
 
 template <class Dst, class Src>
 ASMVM_INLINE void load_block(const Dst& dst, const Src& src, const AscendC::LoadData2DParamsV2& p, bool transposes) {
-    on_cube("LOAD2D_V2", at(dst), at(src), option("m_start", p.mStartPosition), option("k_start", p.kStartPosition),
+    on_cube("LOAD2D_V2", stored_at(dst), stored_at(src), option("m_start", p.mStartPosition), option("k_start", p.kStartPosition),
             option("m_step", p.mStep), option("k_step", p.kStep), option("src_stride", p.srcStride),
-            option("dst_stride", p.dstStride), option("transpose", transposes));
+            option("dst_stride", p.dstStride), option("transpose", transposes), nibbles<typename Dst::PrimType>());
 }
 
 // What 3510's library makes of the older form, which is not quite what 2201 does with it.
@@ -161,17 +169,20 @@ ASMVM_INLINE AscendC::LoadData2DParamsV2 as_block(const AscendC::LoadData2DParam
 template <class T>
 ASMVM_INLINE void load_squares(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                const AscendC::LoadData2dTransposeParamsV2& p, int64_t unit) {
-    on_cube("LOAD2D_TRANSPOSE", at(dst), at(src), option("start", p.startIndex * unit), option("repeat", p.repeatTimes),
+    on_cube("LOAD2D_TRANSPOSE", stored_at(dst), stored_at(src), option("start", p.startIndex * unit), option("repeat", p.repeatTimes),
             option("src_stride", p.srcStride * unit), option("dst_gap", p.dstGap), option("src_fractal_gap", p.srcFracGap),
-            option("dst_fractal_gap", p.dstFracGap));
+            option("dst_fractal_gap", p.dstFracGap), nibbles<T>());
 }
 
 template <class T, class U>
 ASMVM_INLINE void load_windows(const LocalTensor<T>& dst, const LocalTensor<T>& src, const AscendC::LoadData3DParamsV2<U>& p) {
+    // With whole groups of channels and no transposing, a pair of 4-bit elements moves as its byte does.
+    constexpr uint32_t per = elements_in<T>;
+    if (per > 1 && (p.channelSize % 64 || p.enTranspose)) asmvm_not_modelled("a transposed or partial group of 4-bit channels");
     const auto filter = list(p.filterH + 256 * p.filterSizeH, p.filterW + 256 * p.filterSizeW);
     const auto load = [&](const char* side) __attribute__((always_inline)) {
-        on_cube("LOAD3D", at(dst), at(src), option("channels", p.channelSize), option("m", p.mExtension),
-                option("k", p.kExtension), option("m_start", p.mStartPt), option("k_start", p.kStartPt),
+        on_cube("LOAD3D", stored_at(dst), stored_at(src), option("channels", p.channelSize / per), option("m", p.mExtension),
+                option("k", (p.kExtension + per - 1) / per), option("m_start", p.mStartPt), option("k_start", p.kStartPt / per),
                 option("filter", filter), option("stride", list(p.strideH, p.strideW)),
                 option("dilation", list(p.dilationFilterH, p.dilationFilterW)), option("transpose", p.enTranspose),
                 option("side", side));
@@ -193,7 +204,8 @@ namespace AscendC {
 template <class T>
 ASMVM_INLINE void LoadData(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LoadData2DParams& p) {
     using namespace asmvm::cube;
-    if constexpr (!asmvm::has_vector_registers) load_line(dst, src, p, p.startIndex, p.ifTranspose);
+    // The library ignores `ifTranspose` for int4b_t.
+    if constexpr (!asmvm::has_vector_registers) load_line(dst, src, p, p.startIndex, p.ifTranspose && !asmvm::is_nibble<T>);
     else if (p.ifTranspose && dst.memory() == Hardware::L0B) load_line(dst, src, p, 0, true);
     else load_block(dst, src, as_block(p, 1), p.ifTranspose);
 }
@@ -220,7 +232,7 @@ template <class T>
 ASMVM_INLINE void LoadDataWithTranspose(const LocalTensor<T>& dst, const LocalTensor<T>& src,
                                         const LoadData2dTransposeParams& p) {
     asmvm::cube::load_squares(dst, src, {p.startIndex, p.repeatTimes, p.srcStride, p.dstGap, p.dstFracGap, 0},
-                              sizeof(T) == 2 ? 1 : 2);
+                              sizeof(T) == 2 ? 1 : 2 * asmvm::elements_in<T>);
 }
 
 template <class T>
@@ -240,6 +252,7 @@ ASMVM_INLINE void SetFmatrix(uint16_t height, uint16_t width, const uint8_t marg
 // 3510's library keeps only 16 bits, even of a wider value.
 template <class T>
 ASMVM_INLINE void SetLoadDataPaddingValue(T value) {
+    if (asmvm::is_nibble<T> && asmvm::copies::bits_of(value)) asmvm_not_modelled("padding of 4-bit elements with other than 0");
     const uint32_t bits = asmvm::copies::bits_of(value) * (sizeof(T) == 1 ? 0x101 : 1);
     asmvm::on_cube("SET_LOAD3D_PADDING", asmvm::has_vector_registers ? uint16_t(bits) : bits);
 }
@@ -296,10 +309,19 @@ ASMVM_INLINE void LoadData(const LocalTensor<T>&, const LocalTensor<T>&, const L
     asmvm_not_modelled("LoadData with LoadData3DParamsV1, which neither 2201 nor 3510 has,");
 }
 
-template <class T, class U = T, class Scale>
-ASMVM_INLINE void LoadData(const LocalTensor<U>&, const LocalTensor<T>&, const LocalTensor<Scale>&, const LoadData2DParamsV2&,
-                           const LoadData2DMxParams&) {
-    asmvm_not_modelled("LoadData with MX scales");
+template <class T, class U = T>
+ASMVM_INLINE void LoadData(const LocalTensor<U>& dst, const LocalTensor<T>& src, const LocalTensor<fp8_e8m0_t>& scales,
+                           const LoadData2DParamsV2& p, const LoadData2DMxParams& mx) {
+    using namespace asmvm;
+    cube::load_block(dst, src, p, p.ifTranspose);
+    const auto load = [&](const char* memory) __attribute__((always_inline)) {
+        on_cube("LOAD2D_MX", cube::bytes_of(memory, dst.GetPhyAddr() / 16), stored_at(scales),
+                option("x_start", mx.xStartPosition), option("y_start", mx.yStartPosition), option("x_step", mx.xStep),
+                option("y_step", mx.yStep), option("src_stride", mx.srcStride), option("dst_stride", mx.dstStride));
+    };
+    if (!mx.xStep || !mx.yStep) return;
+    if (dst.memory() == Hardware::L0A) load("l0a_mx");
+    else load("l0b_mx");
 }
 
 }  // namespace AscendC

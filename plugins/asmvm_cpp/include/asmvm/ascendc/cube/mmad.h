@@ -26,43 +26,72 @@ struct MmadParams {
 
 namespace asmvm::cube {
 
-template <class C, class A, class B, class... Start>
-ASMVM_INLINE void multiply(const C& c, const A& a, const B& b, const AscendC::MmadParams& p, Start... start) {
-    on_cube("MMAD", at(c), at(a), at(b), start..., option("m", p.m), option("k", p.k), option("n", p.n),
-            option("unit_flag", p.unitFlag), option("gemv", !p.disableGemv), option("k_align", p.kDirectionAlign));
+template <class T>
+inline constexpr bool implies_scales =
+    is_fp4<T> || std::is_same_v<T, AscendC::mx_fp8_e4m3_t> || std::is_same_v<T, AscendC::mx_fp8_e5m2_t>;
+
+template <class T>
+ASMVM_INLINE auto fp4_format(const char* name) {
+    return only_if<is_fp4<T>>(option(name, Word{std::is_same_v<T, fp4x2_e1m2_t> ? "e1m2" : "e2m1"}));
 }
 
-ASMVM_INLINE auto sparse_indices() { return at(static_cast<uint8_t*>(asmvm_on_chip("sparse", 0, 0))); }
+// `start` is a bias, or the option that says whether to accumulate.
+template <bool HasScales, class C, class A, class B, class Start>
+ASMVM_INLINE void multiply(const C& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const AscendC::MmadParams& p, Start start) {
+    const auto m = option("m", p.m), k = option("k", p.k), n = option("n", p.n);
+    const auto flag = option("unit_flag", p.unitFlag);
+    const auto gemv = option("gemv", !p.disableGemv);
+    static_assert(is_nibble<A> == is_nibble<B>, "a factor of 4 bits needs another");
+    if constexpr (HasScales || implies_scales<A>) {
+        on_cube("MMAD_MX", at(c), stored_at(a), stored_at(b), bytes_of("l0a_mx"), bytes_of("l0b_mx"), start, m, k, n, flag, gemv,
+                fp4_format<A>("a_format"), fp4_format<B>("b_format"));
+    } else if constexpr (is_nibble<A>) {
+        on_cube("MMAD", at(c), stored_at(a), stored_at(b), start, m, k, n, flag, gemv, nibbles<A>());
+    } else {
+        on_cube("MMAD", at(c), at(a), at(b), start, m, k, n, flag, gemv, option("k_align", p.kDirectionAlign));
+    }
+}
+
+// Without a tensor for it, a bias is read from the start of its memory.
+template <bool HasScales, class T, class A, class B>
+ASMVM_INLINE void mmad(const LocalTensor<T>& c, const A& a, const B& b, const AscendC::MmadParams& p) {
+    const bool from_zero = p.cmatrixInitVal && !p.isBias;
+    if (p.cmatrixSource && !from_zero) multiply<HasScales>(c, a, b, p, at(static_cast<T*>(asmvm_on_chip("bias", 0, 0))));
+    else multiply<HasScales>(c, a, b, p, option("accumulate", !from_zero));
+}
+
+// `cmatrixInitVal` overrides the bias, and a bias in L0C stands for what `c` holds.
+template <bool HasScales, class T, class A, class B, class Bias>
+ASMVM_INLINE void mmad(const LocalTensor<T>& c, const A& a, const B& b, const Bias& bias, const AscendC::MmadParams& p) {
+    const bool from_zero = p.cmatrixInitVal && !(has_vector_registers && p.isBias);
+    if (bias.memory() == Hardware::BIAS && !from_zero) multiply<HasScales>(c, a, b, p, at(reinterpret_cast<T*>(bias.start)));
+    else multiply<HasScales>(c, a, b, p, option("accumulate", !from_zero));
+}
 
 }  // namespace asmvm::cube
 
 namespace AscendC {
 
-// Without a tensor for it, a bias is read from the start of its memory.
-template <class T, class A, class B>
-ASMVM_INLINE void Mmad(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& p) {
-    using namespace asmvm;
-    const bool from_zero = p.cmatrixInitVal && !p.isBias;
-    if (p.cmatrixSource && !from_zero) cube::multiply(c, a, b, p, at(static_cast<T*>(asmvm_on_chip("bias", 0, 0))));
-    else cube::multiply(c, a, b, p, option("accumulate", !from_zero));
-}
-
-// `cmatrixInitVal` overrides the bias, and a bias in L0C stands for what `c` holds.
-template <class T, class A, class B, class Bias>
-ASMVM_INLINE void Mmad(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const LocalTensor<Bias>& bias,
-                       const MmadParams& p) {
-    using namespace asmvm;
-    const bool from_zero = p.cmatrixInitVal && !(has_vector_registers && p.isBias);
-    if (bias.memory() == Hardware::BIAS && !from_zero) cube::multiply(c, a, b, p, at(reinterpret_cast<T*>(bias.start)));
-    else cube::multiply(c, a, b, p, option("accumulate", !from_zero));
-}
+#define ASMVM_MMAD(name, has_scales) \
+    template <class T, class A, class B> \
+    ASMVM_INLINE void name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const MmadParams& p) { \
+        asmvm::cube::mmad<has_scales>(c, a, b, p); \
+    } \
+    template <class T, class A, class B, class Bias> \
+    ASMVM_INLINE void name(const LocalTensor<T>& c, const LocalTensor<A>& a, const LocalTensor<B>& b, \
+                           const LocalTensor<Bias>& bias, const MmadParams& p) { \
+        asmvm::cube::mmad<has_scales>(c, a, b, bias, p); \
+    }
+ASMVM_MMAD(Mmad, false)
+ASMVM_MMAD(MmadMx, true)
+#undef ASMVM_MMAD
 
 template <class T = int8_t, class Index = uint8_t>
 ASMVM_INLINE void LoadDataWithSparse(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<Index>& indices,
                                      const LoadData2DParams& p) {
     using namespace asmvm;
     if constexpr (has_vector_registers) asmvm_not_modelled("LoadDataWithSparse, which 3510 lacks,");
-    else on_cube("LOAD2D_SPARSE", at(dst), at(src), cube::sparse_indices(), at(indices), option("start", p.startIndex),
+    else on_cube("LOAD2D_SPARSE", at(dst), at(src), cube::bytes_of("sparse"), at(indices), option("start", p.startIndex),
                  option("repeat", p.repeatTimes));
 }
 
@@ -70,7 +99,7 @@ template <class T = int32_t, class U = int8_t>
 ASMVM_INLINE void MmadWithSparse(const LocalTensor<T>& c, const LocalTensor<U>& a, const LocalTensor<U>& b, const MmadParams& p) {
     using namespace asmvm;
     const auto multiply = [&](auto start) __attribute__((always_inline)) {
-        on_cube("MMAD_SPARSE", at(c), at(a), at(b), cube::sparse_indices(), start, option("m", p.m), option("k", p.k),
+        on_cube("MMAD_SPARSE", at(c), at(a), at(b), cube::bytes_of("sparse"), start, option("m", p.m), option("k", p.k),
                 option("n", p.n), option("unit_flag", p.unitFlag));
     };
     if constexpr (has_vector_registers) asmvm_not_modelled("MmadWithSparse, which 3510 lacks,");
@@ -100,7 +129,7 @@ ASMVM_INLINE void SetMMLayoutTransform(bool) {}
 #define ASMVM_LACKING(name) \
     template <class... Named, class... Operands> \
     ASMVM_INLINE void name(const Operands&...) { asmvm_not_modelled(#name); }
-ASMVM_LACKING(MmadMx) ASMVM_LACKING(BroadCastVecToMM) ASMVM_LACKING(LoadImageToLocal) ASMVM_LACKING(LoadDataUnzip)
+ASMVM_LACKING(BroadCastVecToMM) ASMVM_LACKING(LoadImageToLocal) ASMVM_LACKING(LoadDataUnzip)
 ASMVM_LACKING(LoadUnzipIndex) ASMVM_LACKING(SetFixPipeClipRelu) ASMVM_LACKING(SetFixPipeAddr)
 #undef ASMVM_LACKING
 

@@ -1,0 +1,154 @@
+"""MX products, in which every 32 elements along `k` share a scale that is a power of two."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import numpy as np
+
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    FRACTAL_ROWS,
+    Array,
+    Fault,
+    InstructionSet,
+    MultipleOf,
+    Region,
+    Rules,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    measures,
+    misalignment,
+    move,
+    when,
+)
+from asmvm_isa.conditions import of_type, set_to
+from asmvm_isa.cube.fractals import FRACTAL_BYTES, distinct, factor, fields
+from asmvm_isa.cube.mmad import PRODUCT_RULES, summed_into
+from asmvm_isa.cube.nibbles import PER_BYTE, unpacked
+from asmvm_isa.dtypes import U8
+from asmvm_isa.operands import nothing, round_up
+from asmvm_isa.tile.cube.products import Accumulator, Bias, rows_and_columns
+
+instructions = InstructionSet("Matrix products with MX scales")
+
+Format = Literal["declared", "e2m1", "e1m2"]
+
+_GROUP = 32
+"""Elements that share a scale."""
+_FRACTAL_SCALES = BLOCK_BYTES // FRACTAL_ROWS
+"""In one row of a fractal of scales."""
+_STEP = _GROUP * _FRACTAL_SCALES
+_ADDRESS_RATIO = 16
+_MAGNITUDES = {"e2m1": np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6]), "e1m2": np.arange(8) / 4}
+_FP4 = {name: np.concatenate([values, -values]) for name, values in _MAGNITUDES.items()}
+_E8M0 = np.append(2.0 ** np.arange(-127, 128), np.nan)
+
+
+@instructions.define(
+    "LOAD2D_MX",
+    pipe="MTE1",
+    rules=[fields(16, "x_start y_start src_stride dst_stride"), fields(8, "x_step y_step")],
+)
+def load2d_mx(
+    target: Target,
+    dst: Annotated[Tile, Takes("l0a_mx l0b_mx")],
+    src: Annotated[Tile, Takes("l1")],
+    *,
+    x_step: int,
+    y_step: int,
+    src_stride: int,
+    dst_stride: int,
+    x_start: int = 0,
+    y_start: int = 0,
+) -> Work:
+    """Copy the scales of a factor: `x_step` runs of `y_step` fractals, from fractal `y_start` of run `x_start`.
+
+    A fractal of scales is 32 bytes: two scales for each of 16 rows of `a`, or columns of `b`. A run goes along
+    `k`, and a stride is the number of fractals from the start of one run to that of the next.
+    """
+    if not (x_step and y_step):
+        return nothing()
+    run, skip = (y_step * BLOCK_BYTES, 1), (x_start * src_stride + y_start) * BLOCK_BYTES
+    runs = distinct(dst.strided([(x_step, dst_stride * BLOCK_BYTES), run]), "`dst_stride`")
+    return move(runs, src.strided([(x_step, src_stride * BLOCK_BYTES), run], skip=skip))
+
+
+_RULES: Rules = [
+    *PRODUCT_RULES,
+    fields(1, "gemv"),
+    MultipleOf(measures.value("k"), _STEP, help="pad both factors with zeros"),
+    of_type("c bias", "f32"),
+    *when(set_to("a_format", "declared"), of_type("a b", "f8e4m3 f8e5m2"), set_to("b_format", "declared")),
+    *when(set_to("a_format", "e2m1 e1m2"), of_type("a b", "u8"), set_to("b_format", "e2m1 e1m2")),
+]
+
+
+@instructions.define("MMAD_MX", pipe="M", rules=_RULES)
+def mmad_mx(
+    target: Target,
+    c: Accumulator,
+    a: Annotated[Tile, Takes("l0a", aligned=False)],
+    b: Annotated[Tile, Takes("l0b", typed=False, aligned=False)],
+    a_scales: Annotated[Tile, Takes("l0a_mx", typed=False)],
+    b_scales: Annotated[Tile, Takes("l0b_mx", typed=False)],
+    bias: Bias | None = None,
+    *,
+    m: int,
+    k: int,
+    n: int,
+    a_format: Format = "declared",
+    b_format: Format = "declared",
+    accumulate: int = 0,
+    unit_flag: int = 0,
+    gemv: int = 1,
+) -> Work:
+    """As `MMAD`, but every 32 elements along `k` are first multiplied by `2 ** (scale - 127)`, or by NaN for 255.
+
+    The factors are both floats of 8 bits, or both of 4. Those lie two to a `u8`, the first one lowest, and
+    `a_format` and `b_format` name their kinds. `a_scales` and `b_scales` stand for the whole of their memories:
+    a factor's scales are at a sixteenth of its address, in runs as for `LOAD2D_MX` with no gaps between.
+    """
+    if not (m and k and n):
+        return nothing()
+    if m == 1 and gemv:
+        message = "an MX product of one row of consecutive elements is not modelled"
+        raise Fault("not-modelled", message, help="lay the row out in fractals, and give `gemv=0`", at="m")
+    depth = k if a_format == "declared" else k // PER_BYTE
+    for tile in a, b:
+        unit = FRACTAL_BYTES * (2 if a_format == "declared" else 1)
+        if fault := misalignment(tile.owner, tile.offset, f"this part of `{tile.name}`", unit):
+            raise fault
+    rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
+
+    def kernel(left: Array, right: Array, left_scales: Array, right_scales: Array, *rest: Array) -> None:
+        *starts, out = rest
+        product = _scaled(left, left_scales, a_format) @ _scaled(right, right_scales, b_format).T
+        out[...] = sum(starts, product)
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        left, right, left_scales, right_scales, *starts = undefined
+        return rows_and_columns(
+            [np.hstack([left, left_scales]), np.hstack([right, right_scales]), *starts], values
+        )
+
+    factors = [factor(a, rows, depth), factor(b, columns, depth)]
+    scales = [_scales(a_scales, a, rows, k), _scales(b_scales, b, columns, k)]
+    return summed_into(Work(kernel, factors + scales, [], flow), c, bias, m, n, accumulate, unit_flag)
+
+
+def _scales(memory: Tile, of: Tile, lines: int, k: int) -> Region:
+    run = k // _STEP
+    down = [(lines // FRACTAL_ROWS, run * BLOCK_BYTES), (FRACTAL_ROWS, _FRACTAL_SCALES)]
+    across = [(run, BLOCK_BYTES), (_FRACTAL_SCALES, 1)]
+    return memory.strided(down + across, skip=of.offset // _ADDRESS_RATIO, dtype=U8).reshaped(
+        lines, k // _GROUP
+    )
+
+
+def _scaled(stored: Array, scales: Array, format_: Format) -> Array:
+    """In f64, because one factor may leave the range of f32 though the product does not."""
+    values = stored.astype(np.float64) if format_ == "declared" else _FP4[format_][unpacked(stored)]
+    scaled: Array = values * _E8M0[scales].repeat(_GROUP, axis=1)
+    return scaled
