@@ -5,7 +5,6 @@
 #include <asmvm/ascendc/atomics.h>
 #include <asmvm/ascendc/copies.h>
 #include <asmvm/ascendc/cube.h>
-#include <asmvm/ascendc/irregular.h>
 #include <asmvm/ascendc/polling.h>
 #include <asmvm/ascendc/printing.h>
 #include <asmvm/ascendc/queues.h>

@@ -5,6 +5,8 @@
 
 namespace asmvm {
 
+template <class T> inline constexpr int lanes_of = AscendC::ONE_REPEAT_BYTE_SIZE / sizeof(T);
+
 // The bitmap of the first lanes.
 ASMVM_INLINE void keep_mask(long long lanes) {
     const auto word = [](long long n) { return n >= 64 ? ~0ull : n <= 0 ? 0 : (1ull << n) - 1; };
@@ -70,7 +72,7 @@ ASMVM_INLINE void with_word(Enum choice, const Use& use, Words... words) {
 }
 
 // Where the special registers lie in `spr`.
-constexpr int COMPARE_MASK = 0, SUM_REGISTER = 32, EXTREMUM_REGISTER = 48;
+constexpr int COMPARE_MASK = 0, SUM_REGISTER = 32, EXTREMUM_REGISTER = 48, KEPT_COUNT = 64, MERGE_COUNTS = 96;
 
 template <class T>
 ASMVM_INLINE T* special_register(int offset) { return static_cast<T*>(asmvm_on_chip("spr", offset, 0)); }

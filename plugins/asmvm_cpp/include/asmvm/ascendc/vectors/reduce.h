@@ -1,9 +1,7 @@
 // Reductions of each pair, block or repeat, and of a whole tensor.
 #pragma once
 
-#include <asmvm/ascendc/queues.h>
-#include <asmvm/ascendc/sync.h>
-#include <asmvm/ascendc/vectors/mask.h>
+#include <asmvm/ascendc/vectors/routines.h>
 
 namespace asmvm {
 
@@ -17,12 +15,8 @@ ASMVM_INLINE auto extremum_register() {
     return only_if<!has_vector_registers>(option("best", at(special_register<T>(EXTREMUM_REGISTER))));
 }
 
-template <AscendC::HardEvent Event>
-ASMVM_INLINE void set_and_wait() {
-    const int32_t id = GetTPipePtr()->FetchEventID(Event);
-    AscendC::SetFlag<Event>(id);
-    AscendC::WaitFlag<Event>(id);
-}
+// With vector registers, the library keeps the result of ReduceSum in a variable.
+template <class T> inline T last_sum;
 
 // A routine that ends by letting the scalar unit store its result has these flags around that.
 template <class Store>
@@ -32,8 +26,6 @@ ASMVM_INLINE void on_scalar_unit(const Store& store) {
     set_and_wait<AscendC::HardEvent::S_V>();
     set_and_wait<AscendC::HardEvent::S_MTE3>();
 }
-
-template <class T> inline constexpr int lanes_of = AscendC::ONE_REPEAT_BYTE_SIZE / sizeof(T);
 
 // Leaves the flags and the mask of 2201's routine for an extremum of that many repeats, of which the last has `mask`.
 template <class T, class Mask>
@@ -109,14 +101,14 @@ ASMVM_INLINE void RepeatReduceSum(const LocalTensor<Result>& dst, const LocalTen
 template <class T, bool SetsMask = true>
 ASMVM_INLINE void ReduceSum(const LocalTensor<T>& dst, const LocalTensor<T>& src, const LocalTensor<T>& work, int32_t count) {
     using namespace asmvm;
-    T* const sum = special_register<T>(SUM_REGISTER);
     if constexpr (has_vector_registers) {
         counted("VREDSUM", count, at(dst), at(src), at(work));
         if constexpr (ON_VECTOR && (std::is_same_v<T, float> || std::is_same_v<T, half>)) {
             set_and_wait<HardEvent::V_S>();
-            *sum = dst(0);
+            last_sum<T> = dst(0);
         }
     } else if (count != 0) {
+        T* const sum = special_register<T>(SUM_REGISTER);
         counted<SetsMask>("VREDSUM", count, at(sum), at(src));
         on_scalar_unit([&] { dst(0) = *sum; });
     }
@@ -164,7 +156,8 @@ ASMVM_EXTREMUM(ReduceMax, "VREDMAX") ASMVM_EXTREMUM(ReduceMin, "VREDMIN")
 
 template <class T>
 ASMVM_INLINE T GetReduceRepeatSumSpr() {
-    if constexpr (asmvm::ON_VECTOR) return *asmvm::special_register<T>(asmvm::SUM_REGISTER);
+    if constexpr (asmvm::has_vector_registers) return asmvm::last_sum<T>;
+    else if constexpr (asmvm::ON_VECTOR) return *asmvm::special_register<T>(asmvm::SUM_REGISTER);
     else return T{};
 }
 template <class T>
