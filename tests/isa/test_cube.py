@@ -2,6 +2,7 @@
 
 import re
 
+import ml_dtypes
 import numpy as np
 import pytest
 from numpy.lib.stride_tricks import sliding_window_view
@@ -144,7 +145,8 @@ def test_windows_with_padding_strides_and_dilation(arch):
 def test_windows_repeat_and_wrap_at_the_boundary():
     x = numbers("f2", 48, 16)
     loads = "SET_LOAD3D_MAP 1, 96; SET_LOAD3D_REPEAT 2, stride=4; SET_LOAD3D_BOUNDARY 1536; "
-    loads += "LOAD3D a, x, channels=16, m=16, k=16; LOAD2D b, y"
+    loads += ".tile low l1 f16[48, 16] @ 0, layout=row; COPY low, x_gm, count=768; "
+    loads += "LOAD3D a, low, channels=16, m=16, k=16; LOAD2D b, y"
     assert_array_equal(product("2201", 32, 16, 16, loads, x=x, y=np.eye(16, dtype="f2")), x[:32])
 
 
@@ -167,6 +169,39 @@ def test_a_sparse_product():
     body += "MMAD_SPARSE c, a, b[0, 512], i, m=16, k=64, n=16; FIXPIPE z, c, m=16, n=16, src_stride=16, dst_stride=16"
     result = run("2201", body, "i4", 256, x=fractals(left), y=kept, w=packed)
     assert_array_equal(result.reshape(16, 16), exact(left, right.reshape(16, 64).T))
+
+
+def paired(nibbles):
+    return ((nibbles[:, ::2] & 15) + 16 * (nibbles[:, 1::2] & 15).astype("u1")).astype(nibbles.dtype)
+
+
+def test_a_product_of_4_bit_integers_ignores_an_odd_last_nibble():
+    left, right = np.random.default_rng(0).integers(-8, 8, (2, 64, 64)).astype("i1")
+    loads = "LOAD2D a, x; LOAD2D_TRANSPOSE b, y, nibbles=1"
+    result = product("2201", 16, 63, 64, loads, ", nibbles=1", x=paired(left), y=paired(right))
+    assert_array_equal(result, exact(left[:16, :63], right[:63]))
+
+
+def test_an_mx_product_finds_its_scales_by_its_factors_addresses():
+    random = np.random.default_rng(0)
+    left, right = random.integers(0, 16, (32, 128), "u1"), random.integers(0, 16, (128, 64), "u1")
+    scales = random.integers(126, 129, (96, 4), "u1")
+    scales[3, 1] = 255
+    body = """
+        .tile p l0a_mx u8[4096]; .tile q l0b_mx u8[4096]; .tile far l0a u8[1, 2048] @ 1024, layout=row
+        .tile near l0b u8[1, 4096] @ 0, layout=row
+        LOAD2D_V2 far, x, m_step=2, k_step=2, src_stride=2, dst_stride=2, nibbles=1
+        LOAD2D_V2 near, y, m_step=8, k_step=1, src_stride=8, dst_stride=4, transpose=1, nibbles=1
+        LOAD2D_MX p[64], s, x_step=2, y_step=2, src_stride=2, dst_stride=2
+        LOAD2D_MX q, s, x_start=2, x_step=4, y_step=2, src_stride=2, dst_stride=2
+        MMAD_MX sums, far, near, p, q, m=32, k=128, n=64, a_format=e2m1, b_format=e1m2
+        FIXPIPE z, sums, m=32, n=64, src_stride=32, dst_stride=64
+    """
+    staged = {"x": fractals(paired(left)), "y": paired(right), "s": fractals(scales, "zz", 2)}
+    result = run("3510", ".tile sums l0c f32[32, 64]" + body, "f4", 32 * 64, **staged)
+    weights = scales.view(ml_dtypes.float8_e8m0fnu).astype(float).repeat(32, 1)
+    a, b = left.view(ml_dtypes.float4_e2m1fn).astype(float), np.where(right < 8, 1, -1) * (right % 8) / 4
+    assert_array_equal(result.reshape(32, 64), (a * weights[:32]) @ (b * weights[32:].T))
 
 
 SUMS = numbers("f2", 32, 48)
@@ -245,6 +280,8 @@ TILES = """
 """
 SQUARE = "m=16, k=16, n=16"
 OUT = "m=16, n=16, src_stride=16, dst_stride=16"
+MX = """.tile a8 l0a f8e4m3[1, 4096], layout=row, fill=1; .tile e8 l0b f8e5m2[1, 4096], layout=row, fill=1
+.tile p l0a_mx u8[4096], fill=127; .tile q l0b_mx u8[4096], fill=127; .tile bytes l1 u8[128], layout=row, fill=1"""
 MAP = "SET_LOAD3D_MAP 1, 32"
 
 # A chip, a code, and lines in which `<legal|illegal>` marks the boundary.
@@ -268,6 +305,15 @@ BOUNDARIES = [
     ("3510", "operand", f"{MAP}; <SET_LOAD3D_PITCH 1|NOP>; LOAD3D a, s, channels=32, m=16, k=32"),
     ("2201", "operand", "SET_LOAD3D_BOUNDARY <1024|1023>"),
     ("2201", "uninit", f"{MAP}; LOAD3D a, s, channels=16, m=<16|15>, k=16; MMAD c, a, b, {SQUARE}; FIXPIPE z, c, {OUT}"),
+    ("2201", "operand", "LOAD2D_TRANSPOSE <b8, s8|b, s>, nibbles=1"),
+    ("3510", "operand", "LOAD2D_V2 b8, s8, m_step=<4|2>, k_step=1, src_stride=4, dst_stride=4, transpose=1, nibbles=1"),
+    ("2201", "operand", f"MMAD c, a, b, {SQUARE}, nibbles=<0|1>"),
+    ("3510", "operand", f"{MX}; LOAD2D_MX p, bytes, x_step=2, y_step=2, src_stride=2, dst_stride=<2|1>"),
+    ("3510", "operand", f"{MX}; MMAD_MX c, a8, e8, p, q, m=16, k=<64|32>, n=16"),
+    ("3510", "operand", f"{MX}; MMAD_MX c, a8, e8, p, q, m=16, k=64, n=16, b_format=<declared|e2m1>"),
+    ("3510", "misaligned", f"{MX}; MMAD_MX c, a8[0, <1024|512>], e8, p, q, m=16, k=64, n=16"),
+    ("3510", "not-modelled", f"{MX}; MMAD_MX c, a8, e8, p, q, m=1, k=64, n=16, gemv=<0|1>"),
+    ("3510", "uninit", MX.replace(", fill=127", "<, fill=127|>") + f"; MMAD_MX c, a8, e8, p, q, m=16, k=64, n=16; FIXPIPE z, c, {OUT}"),
     ("2201", "operand", f"MMAD c, a, b, t, {SQUARE}, accumulate=<0|1>"),
     ("2201", "operand", f"MMAD c, a, b, {SQUARE}, gemv=<1|0>"),
     ("2201", "operand", f"MMAD c, a, b, {SQUARE}, unit_flag=<2|1>"),

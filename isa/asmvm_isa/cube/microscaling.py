@@ -63,10 +63,10 @@ def load2d_mx(
     x_start: int = 0,
     y_start: int = 0,
 ) -> Work:
-    """Copy the scales of a factor: `x_step` runs of `y_step` fractals, from fractal `y_start` of run `x_start`.
+    """Copy the scales of a factor: `x_step` runs of `y_step` fractals, from `y_start` in run `x_start`.
 
-    A fractal of scales is 32 bytes: two scales for each of 16 rows of `a`, or columns of `b`. A run goes along
-    `k`, and a stride is the number of fractals from the start of one run to that of the next.
+    A fractal of scales is 32 bytes: two scales for each of 16 rows of `a`, or columns of `b`. A run goes
+    along `k`, and a stride is the number of fractals from the start of one run to that of the next.
     """
     if not (x_step and y_step):
         return nothing()
@@ -104,10 +104,10 @@ def mmad_mx(
     unit_flag: int = 0,
     gemv: int = 1,
 ) -> Work:
-    """As `MMAD`, but every 32 elements along `k` are first multiplied by `2 ** (scale - 127)`, or by NaN for 255.
+    """As `MMAD`, but every 32 elements along `k` are first multiplied by `2 ** (scale - 127)`. 255 is NaN.
 
     The factors are both floats of 8 bits, or both of 4. Those lie two to a `u8`, the first one lowest, and
-    `a_format` and `b_format` name their kinds. `a_scales` and `b_scales` stand for the whole of their memories:
+    `a_format` and `b_format` name their kinds. `a_scales` and `b_scales` stand for their whole memories:
     a factor's scales are at a sixteenth of its address, in runs as for `LOAD2D_MX` with no gaps between.
     """
     if not (m and k and n):

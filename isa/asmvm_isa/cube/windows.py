@@ -245,18 +245,20 @@ def _gather(block: Region, src: Tile, matrix: Im2col, rows: Array, columns: Arra
         offsets = (src.offset + offsets) % kept.boundary - src.offset
     if is_read.all():
         return move(block, _evenly_spaced(src, offsets) or src.picked(offsets))
+    from_source = is_read[~is_void]
     padding = np.array([kept.padding], "<u4").view(src.dtype.numpy)[0]
 
     def kernel(values: Array, out: Array) -> None:
         out[...] = padding
-        out[is_read] = values
+        out[from_source] = values
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-        spoiled: Array = is_void.copy()
-        spoiled[is_read] = undefined[0] != 0
+        spoiled = np.zeros_like(from_source)
+        spoiled[from_source] = undefined[0] != 0
         return spoiled
 
-    return Work(kernel, [src.picked(offsets[is_read])], [block], flow)
+    void = [block.where(is_void)] if is_void.any() else []
+    return Work(kernel, [src.picked(offsets[is_read])], [block.where(~is_void)], flow, scratch=void)
 
 
 def _evenly_spaced(src: Tile, offsets: Array) -> Region | None:
