@@ -195,8 +195,8 @@ def for_stuck_wait(spelling: Spelling, awaited: Awaitable, waiter: Moment) -> He
             return Help(hint, notes=moment.notes("this release has not run"))
     assert isinstance(awaited, FullBits)
     return Help(
-        "the last product into a tile, and the last copy out of it, need `phase=final`; "
-        "the earlier ones need `phase=partial`"
+        "the last product into a tile, and the last copy out of it, need `phase=final` (unit flag 3); "
+        "the earlier ones need `phase=partial` (2)"
     )
 
 

@@ -166,7 +166,8 @@ def test_a_sparse_product():
     np.put_along_axis(right, places, kept.reshape(16, 16, 2), -1)
     packed = ((places - [0, 1]).reshape(-1, 4) @ [1, 4, 16, 64]).astype("u1")
     body = ".tile i sparse u8[16384]; LOAD2D a, x, repeat=2; LOAD2D_SPARSE b[0, 512], y, i, w; "
-    body += "MMAD_SPARSE c, a, b[0, 512], i, m=16, k=64, n=16; FIXPIPE z, c, m=16, n=16, src_stride=16, dst_stride=16"
+    body += "MMAD_SPARSE c, a, b[0, 512], i, m=16, k=64, n=16; "
+    body += "FIXPIPE z, c, m=16, n=16, src_stride=16, dst_stride=16"
     result = run("2201", body, "i4", 256, x=fractals(left), y=kept, w=packed)
     assert_array_equal(result.reshape(16, 16), exact(left, right.reshape(16, 64).T))
 
@@ -223,7 +224,8 @@ SIGNED = 1 << 46
             np.concatenate([SUMS[:, :32], SUMS[:, 32:]], axis=None),
         ),
         (
-            "SET_FIX_MATRICES 3, src_stride=32, dst_stride=512; FIXPIPE z, c, m=32, n=16, src_stride=32, dst_stride=16",
+            "SET_FIX_MATRICES 3, src_stride=32, dst_stride=512; "
+            "FIXPIPE z, c, m=32, n=16, src_stride=32, dst_stride=16",
             "f4",
             fractals(SUMS),
         ),
@@ -281,7 +283,8 @@ TILES = """
 SQUARE = "m=16, k=16, n=16"
 OUT = "m=16, n=16, src_stride=16, dst_stride=16"
 MX = """.tile a8 l0a f8e4m3[1, 4096], layout=row, fill=1; .tile e8 l0b f8e5m2[1, 4096], layout=row, fill=1
-.tile p l0a_mx u8[4096], fill=127; .tile q l0b_mx u8[4096], fill=127; .tile bytes l1 u8[128], layout=row, fill=1"""
+.tile p l0a_mx u8[4096], fill=127; .tile q l0b_mx u8[4096], fill=127
+.tile bytes l1 u8[128], layout=row, fill=1"""
 MAP = "SET_LOAD3D_MAP 1, 32"
 
 # A chip, a code, and lines in which `<legal|illegal>` marks the boundary.
@@ -304,20 +307,24 @@ BOUNDARIES = [
     ("2201", "not-modelled", f"{MAP}; LOAD3D a, s, channels=<16|20>, m=16, k=16"),
     ("3510", "operand", f"{MAP}; <SET_LOAD3D_PITCH 1|NOP>; LOAD3D a, s, channels=32, m=16, k=32"),
     ("2201", "operand", "SET_LOAD3D_BOUNDARY <1024|1023>"),
-    ("2201", "uninit", f"{MAP}; LOAD3D a, s, channels=16, m=<16|15>, k=16; MMAD c, a, b, {SQUARE}; FIXPIPE z, c, {OUT}"),
+    ("2201", "uninit", f"{MAP}; LOAD3D a, s, channels=16, m=<16|15>, k=16; "
+     f"MMAD c, a, b, {SQUARE}; FIXPIPE z, c, {OUT}"),
     ("2201", "operand", "LOAD2D_TRANSPOSE <b8, s8|b, s>, nibbles=1"),
-    ("3510", "operand", "LOAD2D_V2 b8, s8, m_step=<4|2>, k_step=1, src_stride=4, dst_stride=4, transpose=1, nibbles=1"),
+    ("3510", "operand", "LOAD2D_V2 b8, s8, m_step=<4|2>, k_step=1, src_stride=4, dst_stride=4, "
+     "transpose=1, nibbles=1"),
     ("2201", "operand", f"MMAD c, a, b, {SQUARE}, nibbles=<0|1>"),
     ("3510", "operand", f"{MX}; LOAD2D_MX p, bytes, x_step=2, y_step=2, src_stride=2, dst_stride=<2|1>"),
     ("3510", "operand", f"{MX}; MMAD_MX c, a8, e8, p, q, m=16, k=<64|32>, n=16"),
     ("3510", "operand", f"{MX}; MMAD_MX c, a8, e8, p, q, m=16, k=64, n=16, b_format=<declared|e2m1>"),
     ("3510", "misaligned", f"{MX}; MMAD_MX c, a8[0, <1024|512>], e8, p, q, m=16, k=64, n=16"),
     ("3510", "not-modelled", f"{MX}; MMAD_MX c, a8, e8, p, q, m=1, k=64, n=16, gemv=<0|1>"),
-    ("3510", "uninit", MX.replace(", fill=127", "<, fill=127|>") + f"; MMAD_MX c, a8, e8, p, q, m=16, k=64, n=16; FIXPIPE z, c, {OUT}"),
+    ("3510", "uninit", MX.replace(", fill=127", "<, fill=127|>")
+     + f"; MMAD_MX c, a8, e8, p, q, m=16, k=64, n=16; FIXPIPE z, c, {OUT}"),
     ("2201", "operand", f"MMAD c, a, b, t, {SQUARE}, accumulate=<0|1>"),
     ("2201", "operand", f"MMAD c, a, b, {SQUARE}, gemv=<1|0>"),
     ("2201", "operand", f"MMAD c, a, b, {SQUARE}, unit_flag=<2|1>"),
-    ("2201", "deadlock", f"MMAD c, a, b, {SQUARE}, unit_flag=3; <CLEAR_UNIT_FLAGS c|NOP>; MMAD c, a, b, {SQUARE}, unit_flag=2"),
+    ("2201", "deadlock", f"MMAD c, a, b, {SQUARE}, unit_flag=3; <CLEAR_UNIT_FLAGS c|NOP>; "
+     f"MMAD c, a, b, {SQUARE}, unit_flag=2"),
     ("2201", "operand", "FIXPIPE z, c, m=16, n=16, src_stride=16, dst_stride=<16|15>"),
     ("2201", "operand", "FIXPIPE z, c, m=1, n=<16|8>, src_stride=16, dst_stride=16, layout=nz"),
     ("2201", "operand", f"FIXPIPE z, c, {OUT}, layout=<nd|dn>"),
