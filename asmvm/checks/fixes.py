@@ -29,6 +29,7 @@ from asmvm.model.expressions import Const
 from asmvm.model.fixes import CrossFlag, Fix, Role, Spelling
 from asmvm.model.layout import BLOCK_BYTES
 from asmvm.model.plans import ALL_PIPES, Barrier, CacheDrain, CacheFlush, Plan, SetFlag, WaitFlag
+from asmvm.model.symbols import Buffer
 from asmvm.program.sites import Program
 
 _CROSS_IDS_TO_SUGGEST = range(10, -1, -1)
@@ -65,9 +66,13 @@ def for_race(core: Core, earlier: Side, later: Side) -> Help:
     hint = ""
     if any(region.size * region.dtype.size <= BLOCK_BYTES for region in reads):
         hint = f"\nif `{later.name}` is polled on purpose, declare its buffer with `, signal`"
-    elif earlier.writes and later.writes:
+    elif earlier.writes and later.writes and _writes_global_memory(later):
         hint = "\nto accumulate, store with `atomic=add` on every core"
     return Help(found.text + hint, found.fixes)
+
+
+def _writes_global_memory(side: Side) -> bool:
+    return any(isinstance(region.owner, Buffer) for region in use_of(side.access).writes)
 
 
 def _within_core(core: Core, earlier: Side, later: Side) -> Help:

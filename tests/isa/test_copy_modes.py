@@ -75,7 +75,46 @@ def test_a_misuse_is_reported(body, code):
 
 
 def test_2201_does_not_pack_runs():
-    assert codes(f"{UB}COPY_PAD a[0], x[0], count=3, bursts=2, runs=packed", arch="2201")
+    assert codes(f"{UB}COPY_PAD a[0], x[0], count=3, bursts=2, runs=packed", arch="2201") == {"operand"}
+
+
+@pytest.mark.parametrize(
+    ("line", "most"),
+    [
+        ("COPY_ND2NZ m, x[0], rows=0, cols=8, matrices={}", 4095),
+        ("COPY_ND2NZ m, x[0], rows={}, cols=0", 16384),
+        ("COPY_ND2NZ m, x[0], rows=1, cols=8, strip_stride={}", 16384),
+        ("COPY_ND2NZ m, x[0], rows=1, cols=8, row_stride={}", 16384),
+        ("COPY_ND a, x, shape=[1], src_strides=[1], dst_strides=[1], left=[{}]", 255),
+        ("COPY_ND a, x, shape=[1], src_strides=[1], dst_strides=[{}]", 2**20 - 1),
+        ("COPY_ND a, x, shape=[1], src_strides=[{}], dst_strides=[1]", 2**40 - 1),
+        ("SET_COPY_LOOPS load, trips=[{}], src_strides=[0], dst_strides=[0]\nSET_COPY_LOOPS load", 2**21 - 1),
+        ("VCOPY a, b, mask=64, repeat=1, rep=[{}, 8]", 4095),
+    ],
+)
+def test_a_field_has_its_width(line, most):
+    body = ".tile m l1 i32[16, 16]\n" if "ND2NZ" in line else UB
+    assert not run(body + line.format(most)).diagnostics
+    assert codes(body + line.format(most + 1)) == {"operand"}
+
+
+@pytest.mark.parametrize(("first", "is_defined"), [(0, True), (1, False), (2, True)])
+def test_padding_is_defined_around_undefined_data(first, is_defined):
+    body = f"""{UB}.work w i32[8]
+        COPY_ND a, w, shape=[8], src_strides=[1], dst_strides=[1], left=[8], right=[8], pad=4
+        COPY z[0], a[{8 * first}], count=8
+    """
+    if is_defined:
+        assert output(body)[:9].tolist() == [4] * 8 + [7]
+    else:
+        assert codes(body) == {"uninit"}
+
+
+def test_only_global_memory_is_advised_to_accumulate():
+    body = f"{UB}.tile m l1 i32[16, 16]\n.core cube\n.core vector\nCOPY m[0, 0], a, count=64"
+    with pytest.raises(asmvm.KernelError, match="SUBBLOCK_IDX") as caught:
+        run(body, sync="manual")
+    assert "accumulate" not in str(caught.value)
 
 
 def test_the_kept_pad_value_fills_the_margins():
@@ -206,6 +245,10 @@ def test_no_compiler_orders_an_atomic_with_a_copy(sync):
     assert codes(f"{atomic}COPY a, z", sync=sync) == {"race"}
     assert codes(f"{UB}.reg old\nCOPY a, z\nATOMIC_ADD old, z[0], 1", sync=sync) == {"race"}
     assert output(f"{atomic}set_flag S, MTE2, 0\nwait_flag S, MTE2, 0\nCOPY a, z", sync=sync)[0] == 8
+
+
+def test_2201_has_no_scalar_atomics():
+    assert codes(".reg old\nATOMIC_ADD old, z[0], 1", arch="2201") == {"unsupported-op"}
 
 
 def test_an_atomic_passes_by_the_cache():

@@ -307,7 +307,7 @@ ASMVM_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uin
     asmvm::on_vector("VCOPY", asmvm::at(dst), asmvm::at(src), asmvm::option("count", count));
 }
 
-// Here such a copy has no cache that could be stale.
+// The cache that it invalidates is not modelled.
 ASMVM_INLINE void NdDmaDci() {}
 
 ASMVM_INLINE void SetLoopModePara(const LoopModeParams& p, DataCopyMVType type) {
