@@ -15,3 +15,4 @@
 #include <asmvm/ascendc/tensor_lists.h>
 #include <asmvm/ascendc/tiling.h>
 #include <asmvm/ascendc/vectors.h>
+#include <asmvm/ascendc/workspace.h>
