@@ -158,10 +158,12 @@ def bind(
     *,
     blank: bool = False,
     floors: Mapping[str, int] | None = None,
+    members: Mapping[str, Mapping[int, DType]] | None = None,
 ) -> GlobalMemory:
     """`blank` makes every buffer zero, which costs nothing until it is touched.
 
-    `floors` raises the random integers of the buffers that it names.
+    `floors` raises the random integers of the buffers that it names. `members` has the scalars that are
+    read from buffers of bytes, by their offsets, so that those are as small as other random integers.
     """
     variables, floors = list(program.variables), floors or {}
     missing = [each for each in program.parameters if each.name not in given and each.default is None]
@@ -177,6 +179,9 @@ def bind(
         raised = {name: floor for name, floor in floors.items() if name in drawn}
         for name, floor in raised.items():
             drawn[name] += floor
+        for name, types in (members or {}).items():
+            if name in drawn and types:
+                drawn[name] = _with_members(drawn[name], types)
         values = {**given, **drawn}
         arrays = {
             buffer: np.zeros(shape, buffer.dtype.numpy)
@@ -229,6 +234,15 @@ def _random(
         return generator.integers(0, RANDOM_INTEGERS, shape, np.uint8).astype(dtype.numpy)
 
     return {each.name: draw(each.dtype, shapes[each] if isinstance(each, Buffer) else ()) for each in missing}
+
+
+def _with_members(drawn: Array, types: Mapping[int, DType]) -> Array:
+    """Each member takes the value of its first byte."""
+    widened = drawn.copy()
+    for offset, dtype in types.items():
+        if 0 <= offset <= drawn.size - dtype.size:
+            widened[offset : offset + dtype.size].view(dtype.numpy)[0] = drawn[offset]
+    return widened
 
 
 def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Array:

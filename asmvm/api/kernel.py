@@ -148,7 +148,9 @@ def start(
     elif sizes:
         key = tuple(sizes.items())
         program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
-    memory = binding.bind(program, given | guessed.scalars, options.seed, floors=guessed.floors)
+    memory = binding.bind(
+        program, given | guessed.scalars, options.seed, floors=guessed.floors, members=guessed.members
+    )
     memory.forms = forms
     memory.written = {buffer: written[buffer.name] for buffer in memory.arrays if buffer.name in written}
     memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]

@@ -190,3 +190,32 @@ def test_a_copy_from_an_address_sets_the_length_and_gets_a_count_that_it_can_mov
     )
     outputs = kernel.run({}, seed=0).outputs
     assert (outputs["count"][0], outputs["x"].size) == (8, 200 + 1000 + 8)
+
+
+TILED = """
+    .sync auto
+    .const X = 1
+    .const T = 1
+    .inout x i32[X], guess
+    .in tiling u8[T], guess, untyped
+    .out seen i64[2]
+    .view first i64[1] @ tiling[0]
+    .view count i32[1] @ tiling[8]
+    .reg i, n
+    .tile t ub i32[1024]
+    LD i, first[0]
+    LD n, count[0]
+    COPY_PAD t[0], x[i], count=n
+    ST seen[0], i
+    ST seen[1], n
+"""
+
+
+def test_a_length_follows_the_members_of_a_given_struct():
+    tiling = np.array([(70_000, 1000)], [("first", "i8"), ("count", "i4")]).view(np.uint8)
+    assert asmvm.assemble(TILED).run({"tiling": tiling}, seed=0).outputs["x"].size == 71_000
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_members_of_a_made_up_struct_are_small(seed):
+    assert asmvm.assemble(TILED).run({}, seed=seed).outputs["seen"].max() < 8

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 from asmvm import limits
 from asmvm.api.guesses.dependence import Dependence
-from asmvm.api.guesses.survey import Survey, Surveyor, is_whole_buffer
+from asmvm.api.guesses.survey import Load, Survey, Surveyor, is_whole_buffer
 from asmvm.api.inputs import RANDOM_INTEGERS, is_fill, scalar_value
-from asmvm.model.dtypes import Number
+from asmvm.model.dtypes import Array, DType, Number
 from asmvm.model.expressions import Const, Expr
 from asmvm.model.symbols import Buffer, Parameter, View
 from asmvm.program.arguments import TensorArgument
@@ -35,6 +35,8 @@ class Guesses(NamedTuple):
     """By the name of the constant, for those that differ from the program's."""
     floors: dict[str, int]
     """The least random integer of each buffer in which that is not 0."""
+    members: dict[str, dict[int, DType]]
+    """For each buffer of bytes whose length is guessed, the type of the scalar read at each offset."""
 
 
 class _Trial(NamedTuple):
@@ -59,7 +61,7 @@ class _Trial(NamedTuple):
 
 def guess(program: Program, given: Mapping[str, Any], blocks: int) -> Guesses:
     if not any(_is_open(each, given) for each in program.parameters):
-        return Guesses({}, {}, {})
+        return Guesses({}, {}, {}, {})
     return _Search(program, given, blocks).run()
 
 
@@ -94,6 +96,7 @@ class _Search:
         self._views = {each.view for each in tensors}
         self._moving = {each.view for each in tensors if not isinstance(each.position[0], Const)}
         self._given_range = cache(lambda name: (int(given[name].min()), int(given[name].max())))
+        self._given_bytes = cache(lambda name: _bytes_of(given[name]))
 
     def run(self) -> Guesses:
         start = {p: scalar_value(p, self._given.get(p.name, p.default or 0)) for p in self._parameters}
@@ -105,6 +108,7 @@ class _Search:
             {each.name: best.scalars[each] for each in self._guessed},
             self._lengths(best.survey),
             {buffer.name: floor for buffer, floor in best.floors.items()},
+            {each.name: best.survey.loaded.get(each, {}) for each in self._open if each.dtype.size == 1},
         )
 
     def _capacity(self, buffer: Buffer) -> int:
@@ -120,11 +124,24 @@ class _Search:
         data = partial(self._data_range, floors)
         return _Trial(scalars, floors, self._surveyor.survey(scalars, data, is_quick=is_quick))
 
-    def _data_range(self, floors: dict[Buffer, int], buffer: Buffer | None) -> tuple[int, int]:
+    def _data_range(self, floors: dict[Buffer, int], load: Load | None) -> tuple[int, int]:
+        if load and (value := self._given_integer(load)) is not None:
+            return value, value
+        buffer = load.buffer if load else None
         if buffer and buffer.name in self._given and not buffer.dtype.is_float:
             return self._given_range(buffer.name) if self._given[buffer.name].size else (0, 0)
         floor = floors.get(buffer, 0) if buffer else 0
         return floor, floor + RANDOM_INTEGERS - 1
+
+    def _given_integer(self, load: Load) -> int | None:
+        """What a load reads, if the range of the whole array would say little of it."""
+        array, size = self._given.get(load.buffer.name), load.dtype.size
+        if array is None or not array.ndim or load.dtype.is_float:
+            return None
+        is_member = load.is_fixed or size != array.itemsize
+        if not is_member or not 0 <= load.offset <= array.nbytes - size:
+            return None
+        return int(self._given_bytes(load.buffer.name)[load.offset :][:size].view(load.dtype.numpy)[0])
 
     def _with(self, trial: _Trial, parameters: Sequence[Parameter], value: int) -> _Trial:
         changes = {each: min(value, each.dtype.highest) for each in parameters}
@@ -271,6 +288,10 @@ class _Search:
             if length != declared:
                 lengths[str(buffer.size_names[0])] = length
         return lengths
+
+
+def _bytes_of(array: Array) -> Array:
+    return array.astype(array.dtype.newbyteorder("="), copy=False).ravel().view("u1")
 
 
 def _declared_length(buffer: Buffer) -> int:

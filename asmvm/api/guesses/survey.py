@@ -10,11 +10,12 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import product
 from operator import mul
+from typing import NamedTuple
 
 from asmvm.api.guesses.footprints import Footprint, Footprints
 from asmvm.diagnostics.model import Fault
-from asmvm.model.dtypes import Number
-from asmvm.model.expressions import Evaluator, Expr, Variables
+from asmvm.model.dtypes import DType, Number
+from asmvm.model.expressions import Const, Evaluator, Expr, Variables
 from asmvm.model.symbols import Buffer, Parameter, Register, View
 from asmvm.program.arguments import TensorArgument, TileArgument
 from asmvm.program.sites import (
@@ -30,8 +31,18 @@ from asmvm.program.sites import (
     Section,
 )
 
-DataRange = Callable[[Buffer | None], tuple[int, int]]
-"""The least and the greatest integer in a buffer; `None` stands for a tile."""
+
+class Load(NamedTuple):
+    buffer: Buffer
+    offset: int
+    """In bytes."""
+    dtype: DType
+    is_fixed: bool
+    """Whether its place is a constant, as that of a struct's member is."""
+
+
+DataRange = Callable[[Load | None], tuple[int, int]]
+"""The least and the greatest integer that a load may give; `None` stands for one from a tile."""
 
 _STEPS_PER_WALK = 20_000
 _CARRYING_TRIPS = 512
@@ -49,8 +60,8 @@ class Survey:
     """How many bytes of its buffer each view needs."""
     shortfalls: dict[Expr, float] = field(default_factory=dict)
     """For each dimension of a view that a window overruns, the factor that it falls short by."""
-    loaded: set[Buffer] = field(default_factory=set)
-    """The buffers that scalars are read from."""
+    loaded: dict[Buffer, dict[int, DType]] = field(default_factory=dict)
+    """The buffers that scalars are read from, with the type that is read at each offset."""
 
 
 class Surveyor:
@@ -162,10 +173,10 @@ class Surveyor:
     def _issue(self, found: Survey, site: Issue, variables: Variables, data: DataRange, end: int) -> None:
         tensors, tiles, register = self._operands[site.pc]
         if register:
-            source = tensors[0].view.buffer if tensors else None
-            variables[register.variable.index] = register.dtype.narrow(data(source)[end])
-            if source:
-                found.loaded.add(source)
+            load = self._load(tensors[0], variables) if tensors else None
+            variables[register.variable.index] = register.dtype.narrow(data(load)[end])
+            if load:
+                found.loaded.setdefault(load.buffer, {})[load.offset] = load.dtype
         footprint = self._footprints.of(site, variables)
         # An instruction that is left with nothing to do is as good as passed by.
         if not footprint.is_empty:
@@ -177,6 +188,13 @@ class Surveyor:
                 found.faulty.add(site.pc)
         for tile in tiles:
             tile.evaluate(variables)
+
+    def _load(self, tensor: TensorArgument, variables: Variables) -> Load:
+        view, rank = tensor.view, len(tensor.view.shape)
+        offset, *starts = [self._compiled(part)(variables) for part in tensor.position]
+        strides = [self._compiled(part)(variables) for part in tensor.parts[rank : 2 * rank]]
+        is_fixed = all(isinstance(part, Const) for part in tensor.position)
+        return Load(view.buffer, offset + sum(map(mul, starts, strides)), view.dtype, is_fixed)
 
     def _fits(
         self, found: Survey, tensor: TensorArgument, variables: Variables, footprint: Footprint

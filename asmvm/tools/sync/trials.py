@@ -112,11 +112,13 @@ class Draft:
         }
         given = {**scalars, **self.numbers, **{name: n for name, n in trial.sizes if name in names}}
         # A pointer's buffer is as long as this size needs.
-        if lengths := guess(program, given, self.options.blocks or program.blocks).lengths:
+        guessed = guess(program, given, self.options.blocks or program.blocks)
+        if lengths := guessed.lengths:
             program = self._assembled(lengths | {name: n for name, n in trial.sizes if name not in names})
         blank = trial.seed is None or not self.needs_values
         options = replace(self.options, allow=DATA_CODES) if trial.sizes else self.options
-        machine = Machine(program, inputs.bind(program, given, trial.seed or 0, blank=blank), options)
+        memory = inputs.bind(program, given, trial.seed or 0, blank=blank, members=guessed.members)
+        machine = Machine(program, memory, options)
         machine.listen(_Quiet(self.needs_values))
         return machine
 
