@@ -244,7 +244,7 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
     ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _private(_view)),
     ".tile": (
         ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, "
-        "compact, static|dynamic, shares=TILE",
+        "compact, static|dynamic, shares=TILE, queued",
         _private(declare_tile),
     ),
     ".queue": (".queue NAME DIRECTION TYPE[ROWS, COLUMNS], slots=N, split=none|rows|cols", _private(_queue)),

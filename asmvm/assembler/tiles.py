@@ -47,7 +47,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     _, where, typed = d.expect(3, at=True)
     options = d.options(
         ["valid", "pad", "layout", "slots", "fill", "compact", "shares"],
-        flags=["compact", "static", "dynamic"],
+        flags=["compact", "static", "dynamic", "queued"],
     )
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:
@@ -88,6 +88,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid_variables=(),
         compact=compact,
         is_static="static" in options,
+        spans_buffers="queued" in options,
         end_variable=builder.variable(space.size) if is_open else None,
     )
     _check_rules(tile, builder)

@@ -88,9 +88,12 @@ class LocalQueues(State):
         tile = region.owner
         if not isinstance(tile, DeclaredTile):
             return None
+        return self.given_to(tile.leader) or next(iter(self.slots_at(tile, region.offset)), None)
+
+    def slots_at(self, tile: DeclaredTile, address: int) -> list[Slot]:
+        """In the tile's memory. There are several where pools share bytes."""
         rings = [ring for ring in self.rings.values() if ring.queue.space is tile.space]
-        found = filter(None, (ring.slot_at(region.offset) for ring in rings))
-        return self.given_to(tile.leader) or next(found, None)
+        return [slot for ring in rings if (slot := ring.slot_at(address))]
 
     def pending_flags(self) -> set[FlagName]:
         """Those that a queue has set, and will wait for itself."""

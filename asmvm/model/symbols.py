@@ -183,6 +183,8 @@ class DeclaredTile(Symbol):
     """For a tile of open length, the address at which its buffer ends, or else its memory."""
     is_queued: bool = False
     """Whether a queue gives it buffers."""
+    spans_buffers: bool = False
+    """Whether each access through it is meant for the queue's buffer in which that starts."""
 
     noun = "a tile"
 

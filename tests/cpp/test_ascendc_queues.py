@@ -43,6 +43,8 @@ def test_a_buffer_that_is_kept_is_a_warning():
         (7, "race", "DataCopy on MTE3 reads `b` while Adds on V"),
         (7, "race", "b = out.DeQue<float>();"),
         (8, "unowned", "ask for more in the `InitBuffer` of `scratch`"),
+        (9, "unowned", "ask for more in the `InitBuffer` of `scratch`"),
+        (10, "unowned", "ask for more in the `InitBuffer` of `out`"),
     ],
 )
 def test_a_misuse_is_reported_in_ascend_c(misuse, code, words):

@@ -153,6 +153,15 @@ def test_refusals(text, code, words):
     assert (first.code, words in f"{first.message} {first.help}") == (code, True), first
 
 
+@pytest.mark.parametrize(
+    ("window", "expected"),
+    [("0:64", set()), ("0:72", {"unowned"}), ("64:128", {"unowned"}), ("192:256", set())],
+)
+def test_a_tile_over_all_the_buffers_keeps_to_the_one_that_is_held(window, expected):
+    tile = ".tile all ub f32[256] @ 0x400, queued"
+    assert codes(f"{QUEUE}{tile}\nALLOC a, q\nTEXPANDS all[{window}], 0\nFREE q, a") == expected
+
+
 def test_slots_with_addresses_of_their_own():
     x = normal(128)
     text = """

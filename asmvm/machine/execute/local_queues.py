@@ -221,28 +221,36 @@ def _pipes(ring: Ring) -> tuple[str, str]:
 
 def guarded(at: CoreSite, plan: plans.Plan, action: Action) -> Action:
     """Has an action first check that the program holds the buffers that it touches, and stays inside them."""
-    core, site, given_to = at.core, at.site, local_queues_of(at.core).given_to
+    core, site, queues = at.core, at.site, local_queues_of(at.core)
     accesses = [
-        (tile.leader, tile.name, region, region.span[1] if region else 0, writes)
+        (tile, region, region.span[1] if region else 0, writes)
         for tile, region, writes in _accesses(plan)
-        if tile.leader.is_queued
+        if tile.leader.is_queued or tile.spans_buffers
     ]
     if not accesses:
         return action
 
-    def report(name: str, describe: Callable[[], Fault]) -> None:
+    def may_touch(slot: Slot, end: int, writes: bool) -> bool:
+        if slot.phase is Phase.QUEUED:
+            # The pipe that has filled a buffer may go on reading it.
+            return not writes and slot.route is not None and slot.route[0] == site.pipe and end <= slot.end
+        return slot.phase is Phase.HELD and end <= slot.end
+
+    def report(slot: Slot, name: str, region: Region | None, writes: bool) -> None:
+        describe = partial(faults.not_held, core, slot, name)
+        if region and may_touch(slot, 0, writes):
+            describe = partial(faults.past_buffer, core, slot, region)
         at.run.findings.at(core.moment(site), "unowned", describe, name)
 
     def check_first() -> int | None:
-        for tile, name, region, end, writes in accesses:
-            if (slot := given_to(tile)) is None:
-                continue
-            if slot.phase is not Phase.HELD:
-                # The pipe that has filled a buffer may go on reading it.
-                if writes or slot.phase is Phase.FREE or not slot.route or slot.route[0] != site.pipe:
-                    report(name, partial(faults.not_held, core, slot, name))
-            elif region and end > slot.end:
-                report(name, partial(faults.past_buffer, core, slot, region))
+        for tile, region, end, writes in accesses:
+            if slot := queues.given_to(tile.leader):
+                if not may_touch(slot, end, writes):
+                    report(slot, tile.name, region, writes)
+            elif region and tile.spans_buffers:
+                slots = queues.slots_at(tile, region.offset)
+                if slots and not any(may_touch(each, end, writes) for each in slots):
+                    report(slots[-1], tile.name, region, writes)
         return action()
 
     return check_first

@@ -165,7 +165,8 @@ class Tiles:
             core.emit(f'ASSERT {terms.bare(is_aligned)}, "this address is not a multiple of {size} bytes"')
         owners = tuple(each.owner or each.space for each in place.rivals)
         is_apart = not writes and not self._families.inheriting.isdisjoint(owners)
-        form = _Form(owners, space.name, dtype, (space.size // size,), "layout=row", 0, None, is_apart)
+        options = "layout=row" + ", queued" * (bool(owners) and all(map(_is_from_queue, owners)))
+        form = _Form(owners, space.name, dtype, (space.size // size,), options, 0, None, is_apart)
         start = offset.term(size)
         end = count and f":{terms.bare(terms.binary(start, '+', count))}"
         return f"{tile or self._free(form, {}).name}[{terms.bare(start)}{end}]"
@@ -198,3 +199,7 @@ class Tiles:
         if number is None:
             raise terms.not_modelled("a tile whose declared shape is chosen during the run")
         return number
+
+
+def _is_from_queue(member: Member) -> bool:
+    return isinstance(member, Identity) and member.call.callee == "asmvm_end_with_tensor"
