@@ -11,14 +11,14 @@ from asmvm_cpp.lowering.memory.accesses import Accesses
 from asmvm_cpp.lowering.memory.addresses import Addresses
 from asmvm_cpp.lowering.memory.parameters import Buffer
 from asmvm_cpp.lowering.memory.rows import Rows
-from asmvm_cpp.lowering.memory.targets import PointsTo, Target
+from asmvm_cpp.lowering.memory.targets import PointsTo, Target, analyse
 from asmvm_cpp.lowering.memory.tiles import Tiles
 from asmvm_cpp.lowering.state import Lowering
 
 
 def prepare(cores: Sequence[Lowering]) -> None:
     """Declares the parameters, and gives each core their terms and its rules."""
-    builds = [(core, PointsTo(core.function)) for core in cores]
+    builds = [(core, analyse(core.function)) for core in cores]
     declared = parameters.declare(builds)
     for core, points_to in builds:
         addresses, tiles = Addresses(core, points_to), Tiles(core, points_to)

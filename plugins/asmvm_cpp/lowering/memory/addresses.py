@@ -6,7 +6,8 @@ from typing import NamedTuple, TypeVar
 
 from asmvm_cpp.ir.model import Instruction, Value
 from asmvm_cpp.lowering import terms
-from asmvm_cpp.lowering.memory.targets import ANY_UB, TENSORS, Loaded, Offsets, OnChip, PointsTo, Target
+from asmvm_cpp.lowering.memory.offsets import Offsets
+from asmvm_cpp.lowering.memory.targets import ANY_UB, TENSORS, Loaded, OnChip, PointsTo, Target
 from asmvm_cpp.lowering.state import Lowering
 
 _Case = TypeVar("_Case")

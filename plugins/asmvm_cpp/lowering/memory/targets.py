@@ -4,11 +4,12 @@ The analysis ignores the order of instructions, so it may find too many targets 
 """
 
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm_cpp.ir.model import Aggregate, Characters, Constant, Function, Global, Instruction, Value
 from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory.offsets import ANYWHERE, Offsets, Path
 
 COPIES = ("llvm.memcpy", "llvm.memmove", "@memcpy", "@memmove")
 FILLS = ("llvm.memset", "@memset")
@@ -17,33 +18,6 @@ _SAME_ADDRESS = frozenset(["ptrtoint", "inttoptr", "addrspacecast", "bitcast", "
 _ARITHMETIC = frozenset(["add", "and", "or", "xor", "shl", "lshr", "ashr", "mul", "zext", "sext", "trunc"])
 _KEEPING_DIVISORS = frozenset(["phi", "select", "add", "sub", "sext", "zext"])
 _DEEPEST = 4
-
-
-class Offsets(NamedTuple):
-    """The numbers `first + k * step`, for every integer `k`."""
-
-    first: int = 0
-    step: int = 0
-
-    def moved(self, by: int, step: int = 0) -> "Offsets":
-        step = math.gcd(self.step, step)
-        return Offsets((self.first + by) % step if step else self.first + by, step)
-
-    def joined(self, other: "Offsets") -> "Offsets":
-        return self.moved(0, math.gcd(other.step, self.first - other.first))
-
-    def within(self, size: int) -> range:
-        if self.step:
-            return range(self.first % self.step, size, self.step)
-        return range(self.first, self.first + (0 <= self.first < size))
-
-    @property
-    def alignment(self) -> int:
-        """What divides them all."""
-        return math.gcd(self.first, self.step)
-
-
-ANYWHERE = Offsets(0, 1)
 
 
 class Identity(NamedTuple):
@@ -95,10 +69,25 @@ def scalars_of(value: Value, offset: int = 0) -> Iterator[tuple[int, Value]]:
         yield offset, value
 
 
+def analyse(function: Function) -> "PointsTo":
+    """The optimiser forgets which member of an object an index belongs to, so it may reach any.
+
+    Only if that mixes up pointers into different memories, as with a class that has an array of local
+    tensors beside its global ones, is an index taken to stay in the array where it starts.
+    """
+    found = PointsTo(function, Offsets())
+    for load in (each for each in function.instructions() if each.opcode == "load"):
+        if len({each.space if isinstance(each, OnChip) else "" for each in found.places(load)}) > 1:
+            return PointsTo(function, Offsets(paths=frozenset([Path()])))
+    return found
+
+
 class PointsTo:
-    def __init__(self, function: Function) -> None:
+    def __init__(self, function: Function, start: Offsets) -> None:
+        """`start` stands for the first byte of a variable."""
+        self._start = start
         self._found: dict[Value, dict[Target, Offsets]] = {
-            each: {each: Offsets()}
+            each: {each: start if is_local(each) else Offsets()}
             for each in (*function.arguments, *function.globals.values())
             if each.type.kind == "ptr"
         }
@@ -186,9 +175,11 @@ class PointsTo:
     def _step(self, instruction: Instruction) -> Targets:
         opcode, operands = instruction.opcode, instruction.operands
         if opcode == "alloca":
-            return {instruction: Offsets()}
+            return {instruction: self._start}
         if opcode == "getelementptr":
             if base := self.of(operands[0]):
+                if self._start.paths and (shifts := _chosen_shifts(instruction)):
+                    return _union({target: at.moved(by) for target, at in base.items()} for by in shifts)
                 step = math.gcd(*instruction.scales and map(_multiple, operands[1:], instruction.scales))
                 return {target: at.moved(instruction.offset, step) for target, at in base.items()}
             # The optimiser writes some casts of integers as offsets from null.
@@ -230,23 +221,43 @@ class PointsTo:
         found: list[Targets] = []
         for source, offsets in self.places(load.operands[0]).items():
             if source in self._stored:
-                starts = offsets.within(size_of(source))
+                starts = _starts(source, offsets)
                 found += [held for start, held in self._stored[source].items() if start in starts]
             elif load.type.kind == "ptr" and not is_local(source):
                 found.append({Loaded(): ANYWHERE})
         return _union(found)
 
     def _store(self, variable: Target, offsets: Offsets, stored: Targets) -> None:
-        for start in offsets.within(size_of(variable)) if stored and is_local(variable) else ():
+        for start in _starts(variable, offsets) if stored and is_local(variable) else ():
             self._merge(self._stored.setdefault(variable, {}).setdefault(start, {}), stored)
 
     def _copy(self, destination: Value, source: Value, length: Value) -> None:
         for variable, offsets in self.places(source).items():
-            for held_at, held in list(self._stored.get(variable, {}).items()):
-                for start in offsets.within(held_at + 1):
-                    if not isinstance(length, Constant) or held_at - start < length.number:
+            contents = list(self._stored.get(variable, {}).items())
+            for start in _starts(variable, offsets) if contents else ():
+                for held_at, held in contents:
+                    if 0 <= held_at - start < (length.number if isinstance(length, Constant) else math.inf):
                         for other, at in self.places(destination).items():
                             self._store(other, at.moved(held_at - start), held)
+
+
+def _starts(variable: Target, offsets: Offsets) -> Sequence[int]:
+    assert isinstance(variable, Instruction | Global)
+    return offsets.within_members(variable.content, size_of(variable))
+
+
+def _chosen_shifts(address: Instruction) -> list[int]:
+    """The optimiser writes a choice between members as an index that is one of a few constants."""
+    index = address.operands[-1]
+    if (
+        len(address.scales) != 1
+        or not isinstance(index, Instruction)
+        or index.opcode not in ("phi", "select")
+    ):
+        return []
+    choices = index.operands[index.opcode == "select" :]
+    numbers = [int(each.number) for each in choices if isinstance(each, Constant)]
+    return [address.offset + n * address.scales[0] for n in numbers] if len(numbers) == len(choices) else []
 
 
 def _multiple(index: Value, scale: int) -> int:
