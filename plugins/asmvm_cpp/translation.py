@@ -9,7 +9,7 @@ from asmvm_cpp.spelling import AscendCSpelling, CppSpelling
 def translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:
     chip = request.architecture(arch or DEFAULT_ARCH)
     sources = Sources(source, request.include)
-    built = build(sources, entry, chip, request.defines)
+    built = build(sources, entry, chip, request.defines, _with_memories)
     # Imported here, so that the compiler's errors come no later than they must.
     from asmvm_cpp.lowering import Build, lower
 
@@ -24,3 +24,9 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
         spelling=(AscendCSpelling if sources.is_ascend_c else CppSpelling)(chip),
         function=built.entry.name.partition("<")[0].rpartition("::")[2],
     )
+
+
+def _with_memories(ir: str, entry: str) -> str:
+    from asmvm_cpp.lowering.memory.spaces import with_memories
+
+    return with_memories(ir, entry)

@@ -63,3 +63,12 @@ def test_arrays_of_queues_pools_and_the_stack_buffer(arch, top):
     np.testing.assert_array_equal(result.outputs["z"], X)
     used = 256 + 288 + 288 + 256
     assert result.outputs["facts"].tolist() == [1, used, (top - used) // 4, 1, 6]
+
+
+def test_arrays_of_tensors_among_the_members_of_one_object():
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-9, 10, shape).astype("f2") for shape in ((16, 96), (96, 32)))
+    kernel = asmvm.load(SOURCE.with_name("member_arrays.asc"))
+    result = kernel.run({"c": np.zeros((16, 32), "f4"), "a": a, "b": b, "k": 96})
+    assert result.diagnostics == []
+    np.testing.assert_array_equal(result.outputs["c"], a.astype(float) @ b.astype(float))

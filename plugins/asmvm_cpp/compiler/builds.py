@@ -9,7 +9,7 @@ from asmvm_cpp.compiler import cores, entries
 from asmvm_cpp.compiler.index import SYMBOL
 from asmvm_cpp.compiler.modules import compile_module
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.compiler.specialising import specialise
+from asmvm_cpp.compiler.specialising import Folder, specialise
 
 DEFAULT_ARCH = "2201"
 _FAMILIES = {"2201": (220, "C220"), "3510": (310, "C310")}
@@ -45,7 +45,9 @@ def chip_macros(chip: Architecture, kind: str | None) -> dict[str, object]:
     return macros | {f"__DAV_{family}__": 1}
 
 
-def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapping[str, object]) -> Builds:
+def build(
+    sources: Sources, entry: str | None, chip: Architecture, defines: Mapping[str, object], fold: Folder
+) -> Builds:
     def compiled(kinds: Sequence[str | None]) -> dict[str | None, str]:
         return _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
 
@@ -55,7 +57,7 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
         block = cores.asked_by(function.symbol, next(iter(modules.values())))
         if block and marked == cores.mentioned(sources):
             wanted = {kind: module for kind, module in modules.items() if kind in block.kinds}
-            ir = {kind: specialise(module, function.symbol) for kind, module in wanted.items()}
+            ir = {kind: specialise(module, function.symbol, fold) for kind, module in wanted.items()}
             return Builds(function, ir, [], block.vectors)
 
     chosen = set(re.findall(_KIND_MACRO, " ".join(map(str, defines))))
@@ -64,9 +66,9 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
     modules = compiled(kinds)
     if (kinds == [None] and _tells_kinds_apart(sources)) or marked != cores.mentioned(sources):
         # The macro is in a file that only the preprocessor could find.
-        return build(sources, entry, chip, defines)
+        return build(sources, entry, chip, defines, fold)
     function, modules = _choose(modules, entry)
-    ir = {kind: specialise(module, function.symbol) for kind, module in modules.items()}
+    ir = {kind: specialise(module, function.symbol, fold) for kind, module in modules.items()}
     if chosen or len(ir) == 1:
         return Builds(function, ir, [])
 

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from collections.abc import Callable
 
 from asmvm.plugin import Fault, limits, wording
 from asmvm_cpp.compiler import cache, structs, toolchain
@@ -23,14 +24,24 @@ _UNROLLED = 1 << 30
 _ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
 
 
-def specialise(module: str, entry: str) -> str:
-    flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
+Folder = Callable[[str, str], str]
+"""Given optimised IR and its entry, it writes in the constants that the optimiser cannot find."""
+
+
+def specialise(module: str, entry: str, fold: Folder) -> str:
     # Without its initialiser, a variable outside any function would be taken for a constant zero.
     reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
     definition = index_of(module).functions[entry]
     reached = with_boundaries(reached.replace(definition, structs.taken_by_address(definition)))
     users = {each.symbol for each in functions_of(module)}
     text = _with_arrays_unrolled(_inlinable(with_checks(reached, users, index_of(module)), entry))
+    optimised = _optimised(text)
+    folded = fold(optimised, entry)
+    return optimised if folded == optimised else _optimised(folded)
+
+
+def _optimised(text: str) -> str:
+    flags = ["-cc1", *toolchain.TARGET, *_PASSES.split(), "-w", "-emit-llvm", "-o", "-", "-x", "ir", "-"]
 
     def optimise() -> str:
         outcome = toolchain.clang(flags, text)

@@ -69,6 +69,8 @@ ASMVM_BUILTIN long long asmvm_recall(const char* name);
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);
 // The same for the start of a tensor, which gets the name of the variable that it is assigned to.
 ASMVM_BUILTIN void* asmvm_new_tensor(const char* space, const char* type, long long address, long long elements);
+// The `Hardware` that data flow finds such a pointer to lead into, or -1. It is a constant before the lowering starts.
+extern "C" __attribute__((const, nothrow)) int asmvm_memory_of(const volatile void* start);
 // Ends a row whose first operand is left out: such a tensor, which the instruction places.
 ASMVM_BUILTIN void* asmvm_end_with_tensor(const char* space, const char* type);
 // Declares a queue within the core, and gives its number. The pipes may be empty, and the depth is constant. The last

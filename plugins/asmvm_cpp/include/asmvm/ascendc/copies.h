@@ -23,7 +23,11 @@ ASMVM_INLINE bool is_here(const GlobalTensor<Dst>&, const LocalTensor<Src>& src)
 
 template <class Dst, class Src>
 ASMVM_INLINE bool is_here(const LocalTensor<Dst>& dst, const GlobalTensor<Src>&) {
-    if (!ON_CUBE && dst.position == AscendC::TPosition::TSCM) asmvm_not_modelled("a copy that Matmul's server makes into TSCM");
+    if (!ON_CUBE && dst.memory() == Hardware::L1) {
+        const bool is_shared = dst.position == AscendC::TPosition::TSCM;
+        if (!__builtin_constant_p(is_shared)) asmvm_assert(!is_shared, "a copy that Matmul's server makes into TSCM is not modelled");
+        else if (is_shared) asmvm_not_modelled("a copy that Matmul's server makes into TSCM");
+    }
     return is_here(dst);
 }
 

@@ -142,7 +142,12 @@ public:
         tensor.start = start, tensor.size = size, tensor.position = position;
         return tensor;
     }
-    ASMVM_INLINE Hardware memory() const { return GetPhyType(position); }
+    // Calls choose their instructions by this, so it has to be a constant even for an element of an array.
+    ASMVM_INLINE Hardware memory() const {
+        const TPosition place = position;
+        const int found = __builtin_constant_p(place) ? -1 : asmvm_memory_of(start);
+        return found < 0 ? GetPhyType(place) : Hardware(found);
+    }
 
     T* start = nullptr;
     uint32_t size = 0;
