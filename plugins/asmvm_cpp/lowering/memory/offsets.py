@@ -63,7 +63,7 @@ ANYWHERE = Offsets(0, 1)
 
 
 def _indexed_array(content: Type, offset: int, step: int) -> range | None:
-    """The bytes of the outermost array around an offset, if the step fits its elements or an inner array's."""
+    """The bytes of the outermost array around an offset, if the step fits it or an array inside it."""
     start, outermost = 0, None
     while content.members and start <= offset < start + content.size:
         if content.kind == "struct":
