@@ -198,7 +198,7 @@ def codes(lines, arch):
         ("2201", "VCAST_FROM_I4 h, bytes, {}", "none", "rint", "operand"),
         ("3510", "VTRUNC h, h, {}", "round", "odd", "operand"),
         ("3510", "VEXPSUB {}, h, h", "f", "h", "unsupported-dtype"),
-        ("3510", "VMULL i, {}, i, j", "j", "i", "alias"),
+        ("3510", "VMULL i, {}, j, j", "j", "i", "alias"),
         ("2201", "VREDMAX f, f, small, {}", "value", "value_index", "out-of-bounds"),
         ("2201", "VREDSUM small, f, {}", "f", "g", "uninit"),
     ],
@@ -206,3 +206,12 @@ def codes(lines, arch):
 def test_both_sides_of_a_rule(arch, lines, legal, illegal, code):
     assert codes(lines.format(legal), arch) == []
     assert codes(lines.format(illegal), arch) == [code]
+
+
+@pytest.mark.parametrize(("count", "expected"), [(63, ["uninit"]), (64, [])])
+def test_a_byte_is_defined_once_both_of_its_lanes_are(count, expected):
+    lines = f""".tile fresh ub f16[64]
+        .tile packed ub u8[32] @ g
+        VDUP fresh, 1, count={count}
+        VCAST_TO_I4 packed, fresh"""
+    assert codes(lines, "2201") == expected

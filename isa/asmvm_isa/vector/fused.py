@@ -8,7 +8,6 @@ import numpy as np
 from asmvm.plugin import (
     Array,
     DType,
-    Fault,
     InstructionSet,
     Rule,
     Same,
@@ -208,9 +207,6 @@ def long_product(
     """The two halves of the 64-bit product `a * b`, for `count` elements, by default all of `low`."""
     sweep, wide = Extent(count).over(low, high, a, b), np.dtype(f"{a.dtype.numpy.kind}8")
     lower, upper, *sources = map(sweep.region, range(4))
-    if lower.may_meet(upper):
-        message = f"the two results, `{low.name}` and `{high.name}`, share bytes"
-        raise Fault("alias", message, help="give each a tile of its own", at=high.name)
 
     def kernel(x: Array, y: Array, low_out: Array, high_out: Array) -> None:
         product = x.astype(wide) * y.astype(wide)

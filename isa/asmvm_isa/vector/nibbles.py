@@ -72,7 +72,7 @@ def pack(target: Target, dst: AnyVec, src: Vec, round_: Rounding = "rint", *, ex
         kernel,
         [source],
         [result],
-        lambda undefined, _: undefined[0].reshape(-1, 2).any(axis=1),
+        lambda undefined, _: (undefined[0][::2] != 0) | (undefined[0][1::2] != 0),
         overlap=bearable_overlap(dst, src),
     )
 
