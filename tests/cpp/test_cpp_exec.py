@@ -44,6 +44,7 @@ def shifted_twice():
         ("overlap", shifted_twice()),
         ("half-used", np.r_[2.5 * X[:64], X[64:]]),
         ("event", 6.25 * X),
+        ("graph", 2.5**3 * X),
     ],
 )
 def test_values(run, what, expected):
@@ -61,6 +62,7 @@ def test_values(run, what, expected):
         ("half-again", "uninit", "an earlier launch stored undefined data"),
         ("no-wait", "race", "ACL_MEMCPY_DEVICE_TO_HOST"),
         ("two-streams", "race", "scale<true>"),
+        ("graph-unjoined", "race", "ACL_MEMCPY_DEVICE_TO_HOST"),
         ("freed", "out-of-bounds", "aclrtFree(z)"),
         ("past-end", "out-of-bounds", "4 bytes past its allocation"),
     ],

@@ -14,7 +14,7 @@ from asmvm_cpp.host import stubs
 
 Kind = enum.IntEnum(
     "Kind",
-    "ALLOCATE FREE WRITE READ COPY FILL KERNEL POINTER VALUE LAUNCH WAIT FOLLOW CORES CAPACITY",
+    "ALLOCATE FREE WRITE READ COPY FILL KERNEL POINTER VALUE LAUNCH WAIT FOLLOW CORES CAPACITY KEEP",
     start=0,
 )
 _HEAD = struct.Struct("=7Q")
@@ -84,12 +84,14 @@ class _Server:
         self._kernel: tuple[str, str] | None = None
         """The file and entry of the stub that has just been called."""
         self._arguments: list[int | bytes] = []
+        self._kept: dict[int, Launch] = {}
+        """The launches that graphs have captured, numbered from 1."""
 
     def answer(self, reader: BinaryIO) -> bytes:
         kind, a, b, c, line, path_size, size = _HEAD.unpack(_take(reader, _HEAD.size))
         path, data = os.fsdecode(_take(reader, path_size)), _take(reader, size)
         device = self._device
-        if self._kernel and kind not in (Kind.POINTER, Kind.VALUE, Kind.LAUNCH):
+        if self._kernel and kind not in (Kind.POINTER, Kind.VALUE, Kind.LAUNCH, Kind.KEEP):
             hint = "launch it, as in `kernel<<<1, nullptr, stream>>>(...)`"
             raise Fault("input", f"the program calls the kernel `{self._kernel[1]}` as a function", help=hint)
         is_done = True
@@ -112,8 +114,13 @@ class _Server:
                 self._kernel, self._arguments = (self._program.files[a], stubs.symbol(data.decode())), []
             case Kind.POINTER | Kind.VALUE:
                 self._arguments.append(a if kind == Kind.POINTER else data)
+            case Kind.LAUNCH if c in self._kept:
+                device.launch(self._kept[c]._replace(stream=b))
             case Kind.LAUNCH:
-                self._launch(a, b, self._place(path, line))
+                device.launch(self._launch(a, b, self._place(path, line)))
+            case Kind.KEEP:
+                self._kept[len(self._kept) + 1] = self._launch(a, b, self._place(path, line))
+                return _WORD.pack(len(self._kept))
             case Kind.WAIT:
                 device.wait(None, _stream(a))
             case Kind.FOLLOW:
@@ -128,13 +135,13 @@ class _Server:
                 raise Fault("input", "the program wrote to the pipe that connects it to asmvm")
         return _WORD.pack(0 if is_done else _INVALID_PARAMETER)
 
-    def _launch(self, blocks: int, stream: int, place: Location) -> None:
+    def _launch(self, blocks: int, stream: int, place: Location) -> Launch:
         if self._kernel is None:
             raise Fault(
                 "input", f"{place.source.name}:{place.line} launches a function that is not `__global__`"
             )
         kernel, self._kernel = self._kernel, None
-        self._device.launch(Launch(*kernel, self._arguments, blocks, stream, place))
+        return Launch(*kernel, self._arguments, blocks, stream, place)
 
     def _place(self, path: str, line: int) -> Location:
         source = self._read(path)

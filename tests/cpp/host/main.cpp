@@ -34,11 +34,22 @@ int main(int, char** words) {
     if (does("half-again")) launch(z, z, 2, stream);
     if (does("event")) aclrtRecordEvent(event, stream), aclrtStreamWaitEvent(other, event);
     if (does("event") || does("two-streams")) launch(z, z, 2, stream = other);
+    if (does("graph") || does("graph-unjoined")) {
+        aclmdlRI graph;
+        aclmdlRICaptureBegin(stream, ACL_MODEL_RI_CAPTURE_MODE_GLOBAL);
+        aclrtRecordEvent(event, stream), aclrtStreamWaitEvent(other, event);
+        launch(z, z, 2, other);
+        if (does("graph")) aclrtRecordEvent(event, other), aclrtStreamWaitEvent(stream, event);
+        if (aclrtSynchronizeStream(other) == ACL_SUCCESS) return 9;
+        aclmdlRICaptureEnd(stream, &graph);
+        for (int trip = 0; trip < 2; ++trip) aclmdlRIExecuteAsync(graph, stream);
+        aclmdlRIDestroy(graph);
+    }
 
     if (!does("no-wait")) aclrtSynchronizeStream(stream);
     if (does("free-host") && aclrtFree(host) == ACL_SUCCESS) return 9;
     if (does("freed")) aclrtFree(z);
     aclrtMemcpy(host, sizeof host, z + does("past-end"), does("half-used") ? 256 : 512, ACL_MEMCPY_DEVICE_TO_HOST);
-    for (float each : host) std::printf("%g ", each);
+    for (float each : host) std::printf("%.9g ", each);
     return does("fail") * 7;
 }

@@ -12,11 +12,16 @@ typedef uint16_t aclFloat16;
 typedef void* aclrtStream;
 typedef void* aclrtContext;
 typedef void* aclrtEvent;
+typedef void* aclmdlRI;
+
+#define ACL_EVENT_SYNC 0x1u
+#define ACL_EVENT_TIME_LINE 0x8u
 
 static const int ACL_SUCCESS = 0;
 static const int ACL_ERROR_NONE = 0;
 static const int ACL_ERROR_INVALID_PARAM = 100000;
 static const int ACL_ERROR_BAD_ALLOC = 200000;
+static const int ACL_ERROR_FEATURE_UNSUPPORTED = 200006;
 static const int ACL_ERROR_FAILURE = 500000;
 
 typedef enum aclrtMemMallocPolicy {
@@ -32,6 +37,12 @@ typedef enum aclrtMemcpyKind {
     ACL_MEMCPY_DEVICE_TO_DEVICE,
     ACL_MEMCPY_DEFAULT,
 } aclrtMemcpyKind;
+
+typedef enum aclmdlRICaptureMode {
+    ACL_MODEL_RI_CAPTURE_MODE_GLOBAL,
+    ACL_MODEL_RI_CAPTURE_MODE_THREAD_LOCAL,
+    ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
+} aclmdlRICaptureMode;
 
 typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
 typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL } aclrtLastErrLevel;
@@ -57,11 +68,6 @@ inline bool on_device(const void* pointer) { return Word(pointer) >> 40 == 0x12;
 
 // A copy that is not queued on a stream.
 inline void* const at_once = (void*)-1;
-
-inline void* new_handle() {
-    static Word made = 0;
-    return (void*)__atomic_add_fetch(&made, 16, __ATOMIC_RELAXED);
-}
 
 inline aclError allocate(void** pointer, Word size, bool has_spare_bytes, Place place) {
     if (!pointer || !size) return ACL_ERROR_INVALID_PARAM;
@@ -123,8 +129,11 @@ ASMVM_LINKAGE aclError aclrtCreateStream(aclrtStream* stream)
 ASMVM_LINKAGE aclError aclrtCreateEvent(aclrtEvent* event)
     ASMVM_RUNTIME({ return *event = asmvm_host::new_handle(), ACL_SUCCESS; })
 
-ASMVM_LINKAGE aclError aclrtSynchronizeStream(aclrtStream stream)
-    ASMVM_RUNTIME({ return asmvm_host::call(asmvm_host::Wait, {}, uintptr_t(stream)); })
+ASMVM_LINKAGE aclError aclrtCreateEventExWithFlag(aclrtEvent* event, uint32_t) ASMVM_RUNTIME({ return aclrtCreateEvent(event); })
+
+ASMVM_LINKAGE aclError aclrtSynchronizeStream(aclrtStream stream) ASMVM_RUNTIME({
+    return asmvm_host::capturing(stream) ? ACL_ERROR_INVALID_PARAM : asmvm_host::call(asmvm_host::Wait, {}, uintptr_t(stream));
+})
 
 ASMVM_LINKAGE aclError aclrtSynchronizeDevice() ASMVM_RUNTIME({ return aclrtSynchronizeStream(asmvm_host::at_once); })
 
@@ -135,7 +144,7 @@ ASMVM_LINKAGE aclError aclrtDestroyStream(aclrtStream stream) ASMVM_RUNTIME({ re
 
 // An event is a stream that follows another up to a point.
 ASMVM_LINKAGE aclError aclrtRecordEvent(aclrtEvent event, aclrtStream stream)
-    ASMVM_RUNTIME({ return asmvm_host::call(asmvm_host::Follow, {}, uintptr_t(event), uintptr_t(stream)); })
+    ASMVM_RUNTIME({ return asmvm_host::follow(event, stream); })
 
 ASMVM_LINKAGE aclError aclrtStreamWaitEvent(aclrtStream stream, aclrtEvent event)
     ASMVM_RUNTIME({ return aclrtRecordEvent(stream, event); })
@@ -168,10 +177,49 @@ ASMVM_LINKAGE aclError aclrtMemcpy(void* to, size_t room, const void* from, size
 
 ASMVM_LINKAGE aclError aclrtMemcpyAsync(void* to, size_t room, const void* from, size_t size, aclrtMemcpyKind,
                                         aclrtStream stream ASMVM_PLACE)
-    ASMVM_RUNTIME({ return asmvm_host::copy(to, room, from, size, stream, place); })
+    ASMVM_RUNTIME({ return asmvm_host::submit(stream, [=](void* own) { return asmvm_host::copy(to, room, from, size, own, place); }); })
 
 ASMVM_LINKAGE aclError aclrtMemset(void* to, size_t room, int32_t value, size_t size ASMVM_PLACE)
     ASMVM_RUNTIME({ return asmvm_host::fill(to, room, value, size, asmvm_host::at_once, place); })
 
 ASMVM_LINKAGE aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t size, aclrtStream stream ASMVM_PLACE)
-    ASMVM_RUNTIME({ return asmvm_host::fill(to, room, value, size, stream, place); })
+    ASMVM_RUNTIME({ return asmvm_host::submit(stream, [=](void* own) { return asmvm_host::fill(to, room, value, size, own, place); }); })
+
+ASMVM_LINKAGE aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode) ASMVM_RUNTIME({
+    using namespace asmvm_host;
+    if (!stream || capturing(stream)) return ACL_ERROR_INVALID_PARAM;
+    Turn turn;
+    captured[stream] = new Graph{new_handle()};
+    captured[stream]->own[stream] = captured[stream]->origin;
+    return ACL_SUCCESS;
+})
+
+ASMVM_LINKAGE aclError aclmdlRICaptureEnd(aclrtStream stream, aclmdlRI* model) ASMVM_RUNTIME({
+    using namespace asmvm_host;
+    Graph* graph = capturing(stream);
+    if (!model || !graph || graph->own[stream] != graph->origin) return ACL_ERROR_INVALID_PARAM;
+    Turn turn;
+    for (const auto& each : graph->own) captured.erase(each.first);
+    return *model = graph, ACL_SUCCESS;
+})
+
+ASMVM_LINKAGE aclError aclmdlRIExecuteAsync(aclmdlRI model, aclrtStream stream) ASMVM_RUNTIME({
+    using namespace asmvm_host;
+    const Graph* graph = static_cast<Graph*>(model);
+    if (!graph || capturing(stream)) return ACL_ERROR_INVALID_PARAM;
+    follow(graph->origin, stream);
+    for (const auto& step : graph->steps) {
+        if (const aclError error = step()) return error;
+    }
+    return follow(stream, graph->origin);
+})
+
+ASMVM_LINKAGE aclError aclmdlRIDestroy(aclmdlRI model) ASMVM_RUNTIME({
+    delete static_cast<asmvm_host::Graph*>(model);
+    return model ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM;
+})
+
+ASMVM_LINKAGE aclError aclmdlRIDebugJsonPrint(aclmdlRI, const char* path, uint32_t) ASMVM_RUNTIME({
+    fprintf(stderr, "note: the JSON form of a graph is not modelled, so `%s` is not written\n", path);
+    return ACL_ERROR_FEATURE_UNSUPPORTED;
+})

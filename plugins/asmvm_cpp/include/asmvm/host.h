@@ -13,8 +13,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include <functional>
+#include <map>
 #include <type_traits>
 #include <typeinfo>
+#include <vector>
 
 #ifdef __linux__
 #include <sys/prctl.h>
@@ -28,7 +31,7 @@ namespace asmvm_host {
 
 using Word = unsigned long long;
 
-enum Request : Word { Allocate, Free, Write, Read, Copy, Fill, Kernel, Pointer, Value, Launch, Wait, Follow, Cores, Capacity };
+enum Request : Word { Allocate, Free, Write, Read, Copy, Fill, Kernel, Pointer, Value, Launch, Wait, Follow, Cores, Capacity, Keep };
 
 // As a default argument, it is the place of the call.
 struct Place {
@@ -106,6 +109,48 @@ inline Word call(Request request, Place place, Word a = 0, Word b = 0, Word c = 
     return ask(request, place, a, b, c, data, size);
 }
 
+// For a stream, an event or a context.
+inline void* new_handle() {
+    static Word made = 0;
+    return (void*)__atomic_add_fetch(&made, 16, __ATOMIC_RELAXED);
+}
+
+// Work that is captured from streams, to be run later and as often as wanted.
+struct Graph {
+    void* origin;
+    // It runs on streams and events of its own, so that it gains no order from other work on the captured ones.
+    std::map<void*, void*> own;
+    std::vector<std::function<int()>> steps;
+};
+
+// The graph that is capturing each stream or event.
+inline std::map<void*, Graph*> captured;
+
+inline Graph* capturing(void* stream) {
+    Turn turn;
+    const auto found = captured.find(stream);
+    return found == captured.end() ? nullptr : found->second;
+}
+
+// Calls `work` with the stream, now or whenever its graph runs.
+template <class Work>
+int submit(void* stream, Work work) {
+    Graph* graph = capturing(stream);
+    if (!graph) return work(stream);
+    graph->steps.push_back([work, own = graph->own[stream]] { return work(own); });
+    return 0;
+}
+
+// What follows a captured stream or event is captured with it.
+inline int follow(void* waiter, void* leader) {
+    if (Graph* graph = capturing(leader)) {
+        Turn turn;
+        captured[waiter] = graph;
+        waiter = graph->own.try_emplace(waiter, new_handle()).first->second;
+    }
+    return submit(leader, [waiter](void* own) { return call(Follow, {}, Word(waiter), Word(own)); });
+}
+
 template <class T>
 void pass(const T& argument) {
     if constexpr (std::is_pointer_v<T>) {
@@ -128,9 +173,11 @@ void stub(Word file, const std::type_info& local, const Arguments&... arguments)
 // Follows the call of a kernel, for `<<<...>>>`. The second is a size of local memory, or null.
 template <class Local = void*>
 void launch(Place place, long long blocks, Local = {}, void* stream = nullptr) {
-    ask(Launch, place, blocks, Word(stream));
+    const bool is_captured = captured.count(stream);
+    const Word kept = ask(is_captured ? Keep : Launch, place, blocks, Word(stream));
     delete launching;
     launching = nullptr;
+    if (is_captured) submit(stream, [=](void* own) { return call(Launch, place, blocks, Word(own), kept); });
 }
 
 }  // namespace asmvm_host
