@@ -197,10 +197,13 @@ def load(
     saturate: bool | None = None,
     include: Folders = (),
     entry: str | None = None,
+    link: Folders = (),
 ) -> Kernel:
     """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
 
-    The other options are those of `assemble`.
+    `link` names other files of the program, which may define functions that it calls. The other options
+    are those of `assemble`.
     """
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
+    settings = settings._replace(link=folder_names(link))
     return Kernel(*read_program(path, entry, settings, registry.installed()))

@@ -34,6 +34,8 @@ class Settings(NamedTuple):
     """Folders in which to look for included files."""
     is_editable: bool = False
     """Whether instructions typed later may move or reshape any tile, so that nothing may be folded."""
+    link: Sequence[str] = ()
+    """For a front end: the program's other files."""
 
 
 class Reach(enum.IntEnum):

@@ -13,7 +13,7 @@ from asmvm.assembler.files import Includes
 from asmvm.assembler.operands import names_storage, register
 from asmvm.assembler.scalar import printable
 from asmvm.assembler.scope import Scope, Term
-from asmvm.assembler.storage import storage
+from asmvm.assembler.storage import root_symbol, storage
 from asmvm.assembler.values import Resolver
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
@@ -58,6 +58,8 @@ class Prompt:
         term = self._term(text)
         if isinstance(symbol := term.symbol(), VectorRegister | MaskRegister):
             return RegisterArgument(symbol)
+        if isinstance(root := root_symbol(term), VectorRegister | MaskRegister):
+            raise Fault("operand", "a register is shown whole", help=f"write `{root.name}`")
         return printable(self._builder, term)
 
     def target(self, text: str) -> Register | Argument:

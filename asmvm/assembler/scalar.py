@@ -8,9 +8,9 @@ from asmvm.assembler.values import Resolver, converted, operate
 from asmvm.diagnostics.model import Fault
 from asmvm.model import arithmetic
 from asmvm.model.dtypes import DType
-from asmvm.model.expressions import Expr
-from asmvm.model.symbols import Register
-from asmvm.program.arguments import Argument
+from asmvm.model.expressions import Const, Expr
+from asmvm.model.symbols import MaskRegister, Register, VectorRegister
+from asmvm.program.arguments import Argument, SomeLanes
 from asmvm.program.sites import Assert, Assign, Print
 from asmvm.program.templates import Template
 from asmvm.syntax import nodes
@@ -48,10 +48,23 @@ def show_formatted(builder: Builder, text: Term, *terms: Term) -> None:
     builder.emit(Print([printable(builder, term) for term in terms], Template(text.node.text, len(terms))))
 
 
+def _lanes(resolver: Resolver, held: VectorRegister | MaskRegister, brackets: list[list[Term]]) -> Argument:
+    match brackets:
+        case []:
+            return Argument.fixed(SomeLanes(held, slice(None)))
+        case [[index]] if isinstance(bounds := index.node, nodes.Slice) and bounds.stop:
+            start = resolver.number(index.within(bounds.start)) if bounds.start else Const(0)
+            ends = [start, resolver.number(index.within(bounds.stop))]
+            return Argument(lambda first, stop: SomeLanes(held, slice(int(first), int(stop))), ends)
+    raise Fault("operand", "a register takes one range of lanes", help=f"write `{held.name}[0:8]`")
+
+
 def printable(builder: Builder, term: Term) -> Argument:
     """An operand that may be anything with a value: a string, a reference, a number or a type."""
     if isinstance(term.node, nodes.String):
         return Argument.fixed(term.node.text)
+    if isinstance(root := storage.root_symbol(term), VectorRegister | MaskRegister):
+        return _lanes(Resolver(builder), root, storage.unpack(term)[1])
     if names_storage(term):
         return storage.storage(Resolver(builder), term)
     value, symbol = Resolver(builder).value(term), term.symbol()

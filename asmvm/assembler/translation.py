@@ -39,9 +39,12 @@ def translate(
         if front_end is None:
             return source, settings
         arch = settings.arch and registry.architecture(settings.arch).name
+        link = [read_source(each) for each in settings.link]
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
-    request = Request(dict(settings.defines), settings.include, registry.architecture, registry.instructions)
+    request = Request(
+        dict(settings.defines), settings.include, registry.architecture, registry.instructions, link
+    )
     optional = {"request": request} if "request" in inspect.signature(front_end.translate).parameters else {}
     try:
         translation = front_end.translate(source, entry, arch, **optional)

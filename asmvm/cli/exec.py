@@ -133,7 +133,8 @@ class _Session:
         self.device = SimulatedDevice(self._load, self._run, self._report, settings["allow"])
 
     def _load_once(self, file: str, entry: str) -> Kernel:
-        return dataclasses.replace(self._assembly, entry=entry).load(file)
+        others = [each for each in self._files if each != file]
+        return dataclasses.replace(self._assembly, entry=entry).load(file, others)
 
     def _run(self, kernel: Kernel, inputs: dict[str, Any], settings: dict[str, Any]) -> Machine:
         if self.device.launches == self._debugged:

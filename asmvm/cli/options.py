@@ -135,7 +135,7 @@ class Assembly:
     entry: str | None = None
     include: Sequence[str] = ()
 
-    def load(self, file: str) -> Kernel:
+    def load(self, file: str, link: Sequence[str] = ()) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
         is_bare = not os.path.splitext(file)[1] and not os.path.isfile(file)
         programs = examples.packaged() if is_bare else {}
@@ -144,7 +144,7 @@ class Assembly:
             raise Fault("input", f"cannot read `{file}`: no such file or example", help=hint)
         path = programs.get(file, file)
         settings = dataclasses.replace(self, defines=defines_for(str(path), self.defines))
-        return load(path, **dataclasses.asdict(settings))
+        return load(path, **dataclasses.asdict(settings), link=link)
 
 
 assembly = bundle(

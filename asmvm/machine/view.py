@@ -9,10 +9,12 @@ from asmvm import limits
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.render import printable
 from asmvm.hardware.cores import Core
+from asmvm.hardware.registers import contents_of
 from asmvm.machine.run import Run
 from asmvm.model.references import Tensor, Tile
 from asmvm.model.regions import Region
-from asmvm.program.arguments import Argument, TensorArgument
+from asmvm.model.register_work import Lanes
+from asmvm.program.arguments import Argument, SomeLanes, TensorArgument
 from asmvm.program.binding import check_within_memory
 
 
@@ -32,6 +34,9 @@ def located(run: Run, core: Core, argument: Argument) -> tuple[Any, int]:
 
 def value_of(run: Run, core: Core, argument: Argument) -> Any:
     value, shift = located(run, core, argument)
+    if isinstance(value, SomeLanes):
+        held = value.register
+        return contents_of(core, held).view(Lanes(held, held.dtype))[value.lanes].copy()
     if isinstance(value, Region) and math.prod(value.shape) > limits.PRINTED_ELEMENTS:
         message = f"{limits.PRINTED_ELEMENTS:,} elements can be shown at most"
         raise Fault("limit", message, help="name a window of it")

@@ -54,6 +54,8 @@ class Request(NamedTuple):
     """Finds a chip by any of its names, or raises a `Fault`."""
     instructions: Mapping[str, Sequence[Form]]
     """By mnemonic, in lower case."""
+    link: Sequence[Source] = ()
+    """The program's other files, which may define what this one calls."""
 
 
 class FrontEnd(NamedTuple):

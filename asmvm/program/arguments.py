@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -88,6 +88,13 @@ class TileArgument(StorageArgument):
             raise _outside(tile.name, (row, column)[-tile.rank :], tile.capacity[-tile.rank :])
         offset = self.start(address, slot) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
         return Element(tile, tile.dtype, offset)
+
+
+class SomeLanes(NamedTuple):
+    """A part of a register, to be shown."""
+
+    register: VectorRegister | MaskRegister
+    lanes: slice
 
 
 class RegisterArgument(Argument):

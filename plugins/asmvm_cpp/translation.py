@@ -9,7 +9,8 @@ from asmvm_cpp.spelling import AscendCSpelling, CppSpelling
 def translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:
     chip = request.architecture(arch or DEFAULT_ARCH)
     sources = Sources(source, request.include)
-    built = build(sources, entry, chip, request.defines)
+    others = [Sources(each, request.include) for each in request.link]
+    built = build(sources, entry, chip, request.defines, others)
     # Imported here, so that the compiler's errors come no later than they must.
     from asmvm_cpp.lowering import Build, lower
 

@@ -155,6 +155,8 @@ __global__ __vector__ void registers(__gm__ float* z, __gm__ float* x) {
         RegTensor<float> second;
         LoadAlign<float, LoadDist::DIST_BRC_B32>(second, rows + 13 * ROW + 1);
         StoreAlign(rows + 14 * ROW, second, all);
+        asc_dump<float>(value, 1, 3);
+        asc_dump<float>(source, 2, 2);
     }
     SetVectorMask<float>(0, 0x00FF00FF00FF00FF);
     conversions((__ubuf__ int32_t*)(rows + 15 * ROW), source);

@@ -14,7 +14,7 @@ from asmvm.cli import main
 from asmvm_cpp.host import stubs
 
 HERE = Path(__file__).parent / "host"
-PROGRAM = [str(HERE / "main.cpp"), str(HERE / "kernels.cpp")]
+PROGRAM = [str(HERE / "main.cpp"), str(HERE / "kernels.cpp"), str(HERE / "scaling.cpp")]
 X = np.arange(128, dtype=np.float32)
 
 

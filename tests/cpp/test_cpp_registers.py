@@ -18,9 +18,11 @@ def run(*macros):
     return kernel.run({"x": x, "z": np.zeros((22, 64), np.float32)})
 
 
-def test_values():
+def test_values(capsys):
     result = run()
     assert not result.diagnostics
+    dumped = [line.strip("[]").split() for line in capsys.readouterr().out.splitlines()[1::2]]
+    np.testing.assert_allclose(np.array(dumped[0] + dumped[1], float), VALUES[[3, 4, 5, 0, 1]], rtol=1e-5)
     first, second = VALUES.reshape(2, 64)
     tiny, kept, wide = np.float32(2**-140), VALUES[VALUES > 0], VALUES.view(np.int64)[:50]
     on = np.arange(64) % 16 < 8

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from asmvm.plugin import Architecture, Fault, Untranslatable
 from asmvm_cpp.compiler import cores, entries
 from asmvm_cpp.compiler.index import SYMBOL
+from asmvm_cpp.compiler.linking import linked
 from asmvm_cpp.compiler.modules import compile_module
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.compiler.specialising import specialise
@@ -45,7 +46,24 @@ def chip_macros(chip: Architecture, kind: str | None) -> dict[str, object]:
     return macros | {f"__DAV_{family}__": 1}
 
 
-def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapping[str, object]) -> Builds:
+def build(
+    sources: Sources,
+    entry: str | None,
+    chip: Architecture,
+    defines: Mapping[str, object],
+    others: Sequence[Sources] = (),
+) -> Builds:
+    """`others` may define functions that the entry calls."""
+
+    def specialised(kind: str | None, module: str, symbol: str) -> str:
+        def other_module(other: Sources) -> str:
+            if kind is None and _tells_kinds_apart(other):
+                message = f"`{other.main.name}` tells the kinds of core apart, but the kernel names no kind"
+                raise Fault("not-modelled", message, help="mark it `__vector__`, `__cube__` or `__mix__`")
+            return compile_module(other, chip_macros(chip, kind) | dict(defines))
+
+        return specialise(linked(module, symbol, others, other_module), symbol)
+
     def compiled(kinds: Sequence[str | None]) -> dict[str | None, str]:
         return _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
 
@@ -55,7 +73,7 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
         block = cores.asked_by(function.symbol, next(iter(modules.values())))
         if block and marked == cores.mentioned(sources):
             wanted = {kind: module for kind, module in modules.items() if kind in block.kinds}
-            ir = {kind: specialise(module, function.symbol) for kind, module in wanted.items()}
+            ir = {kind: specialised(kind, module, function.symbol) for kind, module in wanted.items()}
             return Builds(function, ir, [], block.vectors)
 
     chosen = set(re.findall(_KIND_MACRO, " ".join(map(str, defines))))
@@ -64,9 +82,9 @@ def build(sources: Sources, entry: str | None, chip: Architecture, defines: Mapp
     modules = compiled(kinds)
     if (kinds == [None] and _tells_kinds_apart(sources)) or marked != cores.mentioned(sources):
         # The macro is in a file that only the preprocessor could find.
-        return build(sources, entry, chip, defines)
+        return build(sources, entry, chip, defines, others)
     function, modules = _choose(modules, entry)
-    ir = {kind: specialise(module, function.symbol) for kind, module in modules.items()}
+    ir = {kind: specialised(kind, module, function.symbol) for kind, module in modules.items()}
     if chosen or len(ir) == 1:
         return Builds(function, ir, [])
 

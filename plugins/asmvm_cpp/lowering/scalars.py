@@ -169,7 +169,7 @@ def _call(core: Lowering, instruction: Instruction) -> None:
         raise terms.not_modelled("a call through a pointer", "call the function by its name")
     if callee.startswith("llvm."):
         raise terms.not_modelled(f"the compiler's built-in `{callee.split('.')[1]}`")
-    hint = "a kernel can call only functions that are defined in its file or its headers, and do not recurse"
+    hint = "a kernel can call only functions that do not recurse, in its own files or those of `asmvm exec`"
     raise terms.not_modelled(f"the call of `{_name_in_source(callee)}`", hint)
 
 

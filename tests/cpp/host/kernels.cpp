@@ -4,6 +4,9 @@ using namespace pto;
 using Row = Tile<TileType::Vec, float, 1, 64>;
 using Span = GlobalTensor<float, Shape<1, 1, 1, 1, 64>, Stride<1, 1, 1, 64, 1>>;
 
+// In scaling.cpp.
+AICORE void multiply(Row& row, float factor);
+
 // Each block scales one row.
 template <bool Guarded>
 __global__ AICORE void scale(__gm__ float* z, __gm__ float* x, float factor, int) {
@@ -13,7 +16,7 @@ __global__ AICORE void scale(__gm__ float* z, __gm__ float* x, float factor, int
     TLOAD(row, from);
     set_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
     wait_flag(PIPE_MTE2, PIPE_V, EVENT_ID0);
-    TMULS(row, row, factor);
+    multiply(row, factor);
     if (Guarded) {
         set_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);
         wait_flag(PIPE_V, PIPE_MTE3, EVENT_ID0);

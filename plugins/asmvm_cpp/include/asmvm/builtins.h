@@ -50,10 +50,14 @@ ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, c
 // Around a vector function. Only the outermost pair counts.
 ASMVM_BUILTIN void asmvm_begin_function();
 ASMVM_BUILTIN void asmvm_end_function();
+// Waits for every pipe, unless it stands in a vector function.
+ASMVM_BUILTIN void asmvm_drain();
 // Gives a register of a vector function its identity, and the name of the variable that is being constructed.
 ASMVM_BUILTIN long long asmvm_new_register();
 // Such a register as an operand, read as this type. A mask's may be empty if the instruction does not ask for it.
 ASMVM_BUILTIN void asmvm_vector(long long identity, const char* type);
+// Narrows it, for PRINT.
+ASMVM_BUILTIN void asmvm_lanes(long long first, long long count);
 ASMVM_BUILTIN void asmvm_mask(long long identity, const char* type);
 // The number of an unaligned store's stream. `is_flush` is constant.
 ASMVM_BUILTIN void asmvm_stream(long long identity, long long is_flush);

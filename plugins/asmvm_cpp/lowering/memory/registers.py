@@ -34,6 +34,7 @@ class Registers:
         return {
             "asmvm_begin_function": self._begin,
             "asmvm_end_function": self._end,
+            "asmvm_drain": self._drain,
             "asmvm_new_register": lambda core, call: core.define(call, str(self._numbers[Identity(call)])),
             "asmvm_move_mask": self._move_mask,
             "asmvm_keep": self._keep,
@@ -52,6 +53,10 @@ class Registers:
         self._depth -= 1
         if self._depth == 0:
             core.emit("ENDVF")
+
+    def _drain(self, core: Lowering, call: Instruction) -> None:
+        if self._depth == 0:
+            core.emit("pipe_barrier ALL")
 
     def _each(self, value: Value) -> list[tuple[str, Identity]]:
         """The registers that a value may stand for, each with the condition under which it does."""

@@ -32,6 +32,7 @@ _PARTS = (
     "source",
     "vector",
     "mask",
+    "lanes",
     "stream",
     "counter",
 )
@@ -91,7 +92,7 @@ class Rows:
             mnemonic, *texts = (text() for _, text in picks)
             operands, option = list(result), ""
             for call, text in zip(row[1:], texts, strict=True):
-                if call.callee == "asmvm_window":
+                if call.callee in ("asmvm_window", "asmvm_lanes"):
                     operands[-1] += text
                 elif call.callee != "asmvm_option":
                     operands.append(option + text)
@@ -121,15 +122,20 @@ class Rows:
             items = [terms.bare(self._core.term(each)) for each in call.operands[1:]]
             choices = [("1", partial(str, f"[{', '.join(items[: self._core.constant(first)])}]"))]
         else:
-            text = self._window(*call.operands) if part == "window" else terms.bare(self._core.term(first))
+            text = (
+                self._window(*call.operands)
+                if part in ("window", "lanes")
+                else terms.bare(self._core.term(first))
+            )
             choices = [("1", partial(str, text))]
         return choices if len(choices) > 1 else [("1", choices[0][1])]
 
     def _window(self, *bounds: Value) -> str:
-        row, column, rows, columns = map(self._core.term, bounds)
+        """From the start along each axis, and then the length along each."""
+        numbers, axes = [*map(self._core.term, bounds)], len(bounds) // 2
         slices = (
             f"{start}:{terms.bare(terms.binary(start, '+', n))}"
-            for start, n in ((row, rows), (column, columns))
+            for start, n in zip(numbers[:axes], numbers[axes:], strict=True)
         )
         return f"[{', '.join(slices)}]"
 

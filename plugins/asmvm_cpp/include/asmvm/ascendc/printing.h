@@ -31,7 +31,7 @@ ASMVM_INLINE void fail(const char* condition) {
 template <class T>
 ASMVM_INLINE void dump(T* start, uint32_t label, uint32_t count) {
     if constexpr (type_name<T> == nullptr) return asmvm_not_modelled("dumping this element type");
-    pipe_barrier(PIPE_ALL);
+    asmvm_drain();
     ::printf("DumpTensor: desc=%u\n", label);
     asmvm_begin("PRINT");
     asmvm_source(start, "", type_name<T>, count);
@@ -45,6 +45,19 @@ ASMVM_INLINE void dump(T* start, uint32_t label, uint32_t count) {
     ASMVM_INLINE void name(T* start, uint32_t label, uint32_t count) { asmvm::dump(start, label, count); }
 ASMVM_DUMP(asc_dump) ASMVM_DUMP(asc_dump_gm) ASMVM_DUMP(asc_dump_ubuf) ASMVM_DUMP(asc_dump_cbuf) ASMVM_DUMP(asc_dump_l1buf)
 #undef ASMVM_DUMP
+
+template <class T, class Register>
+ASMVM_INLINE void asc_dump_reg(Register& lanes, uint32_t label, uint32_t count) {
+    if constexpr (asmvm::type_name<T> == nullptr || Register::REG_NUM != 1) return asmvm_not_modelled("dumping this register");
+    ::printf("DumpTensor: desc=%u\n", label);
+    asmvm_begin("PRINT");
+    asmvm_vector(lanes.identity, asmvm::type_name<T>);
+    asmvm_lanes(0, count);
+    asmvm_end();
+}
+
+template <class T, class Register, int = Register::REG_NUM>
+ASMVM_INLINE void asc_dump(Register& lanes, uint32_t label, uint32_t count) { asc_dump_reg<T>(lanes, label, count); }
 
 namespace AscendC {
 
