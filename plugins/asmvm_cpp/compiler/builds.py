@@ -10,7 +10,7 @@ from asmvm_cpp.compiler.index import SYMBOL
 from asmvm_cpp.compiler.linking import linked
 from asmvm_cpp.compiler.modules import compile_module
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.compiler.specialising import specialise
+from asmvm_cpp.compiler.specialising import Folder, specialise
 
 DEFAULT_ARCH = "2201"
 _FAMILIES = {"2201": (220, "C220"), "3510": (310, "C310")}
@@ -51,6 +51,7 @@ def build(
     entry: str | None,
     chip: Architecture,
     defines: Mapping[str, object],
+    fold: Folder,
     others: Sequence[Sources] = (),
 ) -> Builds:
     """`others` may define functions that the entry calls."""
@@ -62,7 +63,7 @@ def build(
                 raise Fault("not-modelled", message, help="mark it `__vector__`, `__cube__` or `__mix__`")
             return compile_module(other, chip_macros(chip, kind) | dict(defines))
 
-        return specialise(linked(module, symbol, others, other_module), symbol)
+        return specialise(linked(module, symbol, others, other_module), symbol, fold)
 
     def compiled(kinds: Sequence[str | None]) -> dict[str | None, str]:
         return _modules(sources, {kind: chip_macros(chip, kind) | dict(defines) for kind in kinds})
@@ -82,7 +83,7 @@ def build(
     modules = compiled(kinds)
     if (kinds == [None] and _tells_kinds_apart(sources)) or marked != cores.mentioned(sources):
         # The macro is in a file that only the preprocessor could find.
-        return build(sources, entry, chip, defines, others)
+        return build(sources, entry, chip, defines, fold, others)
     function, modules = _choose(modules, entry)
     ir = {kind: specialised(kind, module, function.symbol) for kind, module in modules.items()}
     if chosen or len(ir) == 1:

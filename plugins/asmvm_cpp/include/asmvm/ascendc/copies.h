@@ -23,7 +23,11 @@ ASMVM_INLINE bool is_here(const GlobalTensor<Dst>&, const LocalTensor<Src>& src)
 
 template <class Dst, class Src>
 ASMVM_INLINE bool is_here(const LocalTensor<Dst>& dst, const GlobalTensor<Src>&) {
-    if (!ON_CUBE && dst.position == AscendC::TPosition::TSCM) asmvm_not_modelled("a copy that Matmul's server makes into TSCM");
+    if (!ON_CUBE && dst.memory() == Hardware::L1) {
+        const bool is_shared = dst.position == AscendC::TPosition::TSCM;
+        if (!__builtin_constant_p(is_shared)) asmvm_assert(!is_shared, "a copy that Matmul's server makes into TSCM is not modelled");
+        else if (is_shared) asmvm_not_modelled("a copy that Matmul's server makes into TSCM");
+    }
     return is_here(dst);
 }
 
@@ -307,7 +311,7 @@ ASMVM_INLINE void Copy(const LocalTensor<T>& dst, const LocalTensor<T>& src, uin
     asmvm::on_vector("VCOPY", asmvm::at(dst), asmvm::at(src), asmvm::option("count", count));
 }
 
-// Here such a copy has no cache that could be stale.
+// The cache that it invalidates is not modelled.
 ASMVM_INLINE void NdDmaDci() {}
 
 ASMVM_INLINE void SetLoopModePara(const LoopModeParams& p, DataCopyMVType type) {
