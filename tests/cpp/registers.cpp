@@ -4,7 +4,7 @@
 using namespace AscendC;
 using namespace AscendC::Reg;
 
-constexpr int ROW = 64, ROWS = 22;
+constexpr int ROW = 64, ROWS = 25;
 constexpr auto UPDATE = PostLiteral::POST_MODE_UPDATE;
 constexpr CastTrait NARROW = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_FLOOR};
 constexpr DivSpecificMode EXACT = {MaskMergeMode::ZEROING, false, DivAlgo::PRECISION_0ULP_FTZ_FALSE};
@@ -77,6 +77,14 @@ __simd_vf__ inline void pairs(__ubuf__ int64_t* z, __ubuf__ int64_t* x, uint32_t
     Adds(other, value, 1, live);
     Select(value, other, value, negative);
     StoreAlign(z, value, live);
+}
+
+// Rows 22 to 24: stores of a pair that overlap, and need no barrier.
+__simd_vf__ inline void overlapping(__ubuf__ int64_t* z) {
+    RegTensor<int64_t, RegTraitNumTwo> value;
+    MaskReg all = CreateMask<int64_t, MaskPattern::ALL, RegTraitNumTwo>();
+    Duplicate(value, 9);
+    for (uint16_t i = 0; i < 2; ++i) StoreAlign(z + 32 * i, value, all);
 }
 
 // Row 12: more masks than the chip has, and more streams, one after another.
@@ -164,6 +172,7 @@ __global__ __vector__ void registers(__gm__ float* z, __gm__ float* x) {
     SetCtrlSpr<60, 60>(0);
     overflow((__ubuf__ int16_t*)(rows + 21 * ROW));
     ResetCtrlSpr<60, 60>();
+    overlapping((__ubuf__ int64_t*)(rows + 22 * ROW));
     PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(to, out, ROWS * ROW);
 }

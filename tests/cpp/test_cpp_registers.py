@@ -15,7 +15,7 @@ INDICES = np.random.default_rng(1).integers(0, 128, 64, np.uint32)
 def run(*macros):
     kernel = asmvm.load(KERNEL, arch="3510", defines=dict.fromkeys(macros, 1))
     x = np.concatenate([VALUES, INDICES.view(np.float32)])
-    return kernel.run({"x": x, "z": np.zeros((22, 64), np.float32)})
+    return kernel.run({"x": x, "z": np.zeros((25, 64), np.float32)})
 
 
 def test_values():
@@ -45,11 +45,12 @@ def test_values():
         19: (np.log2(np.arange(1, 129)) * (np.arange(128) % 3 == 0)).astype(np.float16),
         20: np.minimum(overflowing, 32767),
         21: overflowing,
+        22: np.full(96, 9, np.int64),
     }
-    whole = np.zeros(22 * 64, np.uint32)
+    whole = np.zeros(25 * 64, np.uint32)
     for row, values in expected.items():
         whole[64 * row :][: values.nbytes // 4] = values.view(np.uint32)
-    np.testing.assert_array_equal(result.outputs["z"].view(np.uint32), whole.reshape(22, 64))
+    np.testing.assert_array_equal(result.outputs["z"].view(np.uint32), whole.reshape(25, 64))
 
 
 @pytest.mark.parametrize(

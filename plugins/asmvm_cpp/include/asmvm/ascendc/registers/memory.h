@@ -63,6 +63,20 @@ ASMVM_INLINE void load_unaligned(U& dst, AscendC::Reg::UnalignReg& state, T* src
     state.block = block_of(plus_bytes(src, step));
 }
 
+// The chip weaves a pair's low and high words before it stores them, which orders both stores after the last two.
+template <class T, class U, class Dist>
+ASMVM_INLINE void store_aligned(T* dst, U& src, AscendC::Reg::MaskReg& mask, Dist dist) {
+    if constexpr (is_pair<U>) {
+        U woven;
+        const Vector<uint32_t> first{woven.lower}, second{woven.upper};
+        instruction("RDINTLV", first, second, Vector<uint32_t>{src.lower}, Vector<uint32_t>{src.upper});
+        instruction("RINTLV", first, second, first, second);
+        by_lane("RSTORE", at(dst), woven, mask, dist);
+    } else {
+        instruction("RSTORE", at(dst), src, mask, dist);
+    }
+}
+
 template <class T, class U>
 ASMVM_INLINE void store_unaligned(T* dst, U& src, AscendC::Reg::UnalignReg& state, uint32_t count) {
     const Stream<false> stream{state.identity};
@@ -157,7 +171,7 @@ ASMVM_INLINE void LocalMemBar() {
 #define ASMVM_STORES(name)                                                                                             \
     template <class T, StoreDist Dist = StoreDist::DIST_NORM, ASMVM_VECTOR>                                            \
     ASMVM_INLINE void name(T* dst, U& src, MaskReg& mask) {                                                            \
-        asmvm::by_lane("RSTORE", asmvm::at(dst), src, mask, asmvm::distribution<Dist>());                              \
+        asmvm::store_aligned(dst, src, mask, asmvm::distribution<Dist>());                                             \
     }                                                                                                                  \
     template <class T, StoreDist Dist = StoreDist::DIST_NORM, ASMVM_VECTOR>                                            \
     ASMVM_INLINE void name(T* dst, U& src, AddrReg address, MaskReg& mask) {                                           \
