@@ -5,7 +5,6 @@
 #include <asmvm/ascendc/atomics.h>
 #include <asmvm/ascendc/copies.h>
 #include <asmvm/ascendc/cube.h>
-#include <asmvm/ascendc/irregular.h>
 #include <asmvm/ascendc/polling.h>
 #include <asmvm/ascendc/printing.h>
 #include <asmvm/ascendc/queues.h>
@@ -16,3 +15,4 @@
 #include <asmvm/ascendc/tensor_lists.h>
 #include <asmvm/ascendc/tiling.h>
 #include <asmvm/ascendc/vectors.h>
+#include <asmvm/ascendc/workspace.h>
