@@ -59,6 +59,8 @@ class Compute:
     `unchanged` imply it. It shows which bytes of a load go unused, and so cannot race."""
     selector: Lanes | None = None
     """A mask among the inputs. Where it is off, the others do not matter."""
+    only_block: int | None = None
+    """The one block of its input that it reads, if it reads no other."""
 
 
 @dataclass(eq=False)

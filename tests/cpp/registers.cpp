@@ -109,7 +109,7 @@ __simd_vf__ inline void conversions(__ubuf__ int32_t* z, __ubuf__ float* x) {
     Duplicate(whole, 77);
     Cast<int32_t, float, MERGED>(whole, value, kept);
     StoreAlign(z, whole, all);
-    Cast<int64_t, int32_t, WRAPPED>(wide, whole, all);
+    Cast<int64_t, int32_t, layoutZMrgZ>(wide, whole, all);
     Arange<int64_t, IndexOrder::DECREASE_ORDER>(falling, 5);
     Add(wide, wide, falling, all);
     StoreAlign((__ubuf__ int64_t*)(z + ROW), wide, all);

@@ -104,6 +104,7 @@ class Mover(RegisterSite):
         source, into = data.data, memory.data
         mask = contents_of(self.core, plan.mask.register) if plan.mask else None
         lane_size, active = plan.mask.dtype.size if plan.mask else 0, self.view(plan.mask or plan.inputs[0])
+        is_partial = kernel is None and size < self.run.program.arch.vector_bytes
         accessor = self.accessor(tile, "vector store", registers_of(plan.inputs), plan.mask)
         trace = self.function.trace if self.function else []
         taints = self.function.taints if self.function else None
@@ -126,8 +127,8 @@ class Mover(RegisterSite):
             if accessor:
                 trace.append(accessor)
                 accessor.records.append((start, covered, trips))
-            if self.function and chosen is not None:
-                self.function.choose(active)
+            if self.function and (chosen is not None or is_partial):
+                self.function.choose(self._leading(size) if is_partial else active)
             if taints and chosen is None and tainted.isdisjoint(registers):
                 defined[start : start + size] = all_defined
             elif taints:
@@ -139,6 +140,10 @@ class Mover(RegisterSite):
             return None
 
         return store
+
+    def _leading(self, size: int) -> Array:
+        """The blocks of a register that hold its first bytes."""
+        return np.arange(0, self.run.program.arch.vector_bytes, BLOCK_BYTES) < size
 
     def _definedness(self, plan: Load | Store) -> tuple[Set[Symbol], bytearray, bytes]:
         """The tainted registers, the memory's defined bits, and those of a wholly defined access."""
@@ -163,7 +168,7 @@ class Mover(RegisterSite):
             Held(moment, tile, base, start, data[:ready]), (plan.stream, *registers_of(plan.inputs)), trips
         )
         if self.function and plan.kernel is None:
-            self.function.choose(np.arange(self.function.blocks) * BLOCK_BYTES < plan.size)
+            self.function.choose(self._leading(plan.size))
         if ready < data.size:
             streams[plan.stream] = Held(moment, tile, base, start + ready, data[ready:].copy())
 

@@ -108,6 +108,11 @@ class Linker(RegisterSite):
         selecting = contents_of(self.core, selector.register) if selector else None
         selected, width = self.view(selector or plan.outputs[0]), selector.dtype.size if selector else 0
         function = self.function
+        only = (
+            np.arange(function.blocks) == plan.only_block
+            if function and plan.only_block is not None
+            else None
+        )
         registers = function.taints.registers(*plan.inputs, *plan.outputs, plan.mask) if function else ()
         tainted = function.taints.taints.keys() if function else set()
         scalars = function.taints.contents.scalars if function else {}
@@ -123,6 +128,8 @@ class Linker(RegisterSite):
                 function.trace.append(step)
                 if selecting and selecting.full_from > width:
                     function.choose(selected)
+                elif only is not None:
+                    function.choose(only)
                 if scalars or not tainted.isdisjoint(registers):
                     function.taints.compute(plan, self.moment(trips), self.view)
             if mask is None or mask.full_from <= size:

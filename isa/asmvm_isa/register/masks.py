@@ -5,7 +5,19 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Advance, Array, Compute, Count, Fault, InstructionSet, Lanes, Register, Target, flows
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Advance,
+    Array,
+    Compute,
+    Count,
+    Fault,
+    InstructionSet,
+    Lanes,
+    Register,
+    Target,
+    flows,
+)
 from asmvm_isa.conditions import supported
 from asmvm_isa.dtypes import U8
 from asmvm_isa.register.compare import choose, follow_choice
@@ -122,6 +134,7 @@ def from_bits(target: Target, p: Mask, s: AnyReg, part: int = 0) -> Compute:
         [Lanes(s, U8)],
         [_bits(p)],
         flow=lambda undefined, values: spread(undefined[0]),
+        only_block=part * size // BLOCK_BYTES,
     )
 
 

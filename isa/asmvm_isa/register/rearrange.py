@@ -5,7 +5,7 @@ from typing import Literal
 
 import numpy as np
 
-from asmvm.plugin import Array, Compute, Fault, InstructionSet, Lanes, Target, flows, when
+from asmvm.plugin import BLOCK_BYTES, Array, Compute, Fault, InstructionSet, Lanes, Target, flows, when
 from asmvm_isa.conditions import given, of_type, set_to, supported
 from asmvm_isa.libraries import register_units
 from asmvm_isa.numeric import arithmetic
@@ -71,7 +71,9 @@ def broadcast(
     def kernel(source: Array, out: Array) -> None:
         out[...] = source[taken]
 
-    return _into(d, kernel, [lanes(s)], lambda undefined, values: undefined[0][taken], p, merge)
+    compute = _into(d, kernel, [lanes(s)], lambda undefined, values: undefined[0][taken], p, merge)
+    compute.only_block = 0 if lane == "lowest" else target.arch.vector_bytes // BLOCK_BYTES - 1
+    return compute
 
 
 @instructions.define("RMOV", pipe="V", rules=[register_units(*_MASKED_MOVE)])

@@ -15,6 +15,23 @@ inline constexpr CastTrait castTrait;
 
 }  // namespace AscendC::Reg
 
+// Traits of the vendor's library that kernels borrow.
+namespace AscendC {
+
+#define ASMVM_TRAIT(name, saturation, rounding)                                     \
+    inline constexpr Reg::CastTrait name{Reg::RegLayout::ZERO, Reg::SatMode::saturation, \
+                                         Reg::MaskMergeMode::ZEROING, RoundMode::rounding};
+ASMVM_TRAIT(layoutZMrgZ, UNKNOWN, UNKNOWN) ASMVM_TRAIT(layoutZSatSMrgZ, SAT, UNKNOWN)
+ASMVM_TRAIT(layoutZMrgZRndR, UNKNOWN, CAST_RINT) ASMVM_TRAIT(layoutZMrgZRndA, UNKNOWN, CAST_ROUND)
+ASMVM_TRAIT(layoutZMrgZRndC, UNKNOWN, CAST_CEIL) ASMVM_TRAIT(layoutZMrgZRndF, UNKNOWN, CAST_FLOOR)
+ASMVM_TRAIT(layoutZMrgZRndZ, UNKNOWN, CAST_TRUNC)
+ASMVM_TRAIT(layoutZSatSMrgZRndR, SAT, CAST_RINT) ASMVM_TRAIT(layoutZSatSMrgZRndA, SAT, CAST_ROUND)
+ASMVM_TRAIT(LayoutZMrgZRndRSatS, SAT, CAST_RINT) ASMVM_TRAIT(LayoutZMrgZRndASatS, SAT, CAST_ROUND)
+ASMVM_TRAIT(LayoutZMrgZRndRSatNS, NO_SAT, CAST_RINT) ASMVM_TRAIT(LayoutZMrgZRndASatNS, NO_SAT, CAST_ROUND)
+#undef ASMVM_TRAIT
+
+}  // namespace AscendC
+
 namespace asmvm {
 
 template <AscendC::Reg::RegLayout Layout>
