@@ -50,10 +50,14 @@ ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, c
 // Around a vector function. Only the outermost pair counts.
 ASMVM_BUILTIN void asmvm_begin_function();
 ASMVM_BUILTIN void asmvm_end_function();
+// Waits for every pipe, unless it stands in a vector function.
+ASMVM_BUILTIN void asmvm_drain();
 // Gives a register of a vector function its identity, and the name of the variable that is being constructed.
 ASMVM_BUILTIN long long asmvm_new_register();
 // Such a register as an operand, read as this type. A mask's may be empty if the instruction does not ask for it.
 ASMVM_BUILTIN void asmvm_vector(long long identity, const char* type);
+// Narrows it, for PRINT.
+ASMVM_BUILTIN void asmvm_lanes(long long first, long long count);
 ASMVM_BUILTIN void asmvm_mask(long long identity, const char* type);
 // The number of an unaligned store's stream. `is_flush` is constant.
 ASMVM_BUILTIN void asmvm_stream(long long identity, long long is_flush);
@@ -69,6 +73,8 @@ ASMVM_BUILTIN long long asmvm_recall(const char* name);
 ASMVM_BUILTIN void* asmvm_on_chip(const char* space, long long address, long long identity);
 // The same for the start of a tensor, which gets the name of the variable that it is assigned to.
 ASMVM_BUILTIN void* asmvm_new_tensor(const char* space, const char* type, long long address, long long elements);
+// The `Hardware` that data flow finds such a pointer to lead into, or -1. It is a constant before the lowering starts.
+extern "C" __attribute__((const, nothrow)) int asmvm_memory_of(const volatile void* start);
 // Ends a row whose first operand is left out: such a tensor, which the instruction places.
 ASMVM_BUILTIN void* asmvm_end_with_tensor(const char* space, const char* type);
 // Declares a queue within the core, and gives its number. The pipes may be empty, and the depth is constant. The last
