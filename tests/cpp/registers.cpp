@@ -4,7 +4,7 @@
 using namespace AscendC;
 using namespace AscendC::Reg;
 
-constexpr int ROW = 64, ROWS = 22;
+constexpr int ROW = 64, ROWS = 25;
 constexpr auto UPDATE = PostLiteral::POST_MODE_UPDATE;
 constexpr CastTrait NARROW = {RegLayout::ZERO, SatMode::NO_SAT, MaskMergeMode::ZEROING, RoundMode::CAST_FLOOR};
 constexpr DivSpecificMode EXACT = {MaskMergeMode::ZEROING, false, DivAlgo::PRECISION_0ULP_FTZ_FALSE};
@@ -79,6 +79,14 @@ __simd_vf__ inline void pairs(__ubuf__ int64_t* z, __ubuf__ int64_t* x, uint32_t
     StoreAlign(z, value, live);
 }
 
+// Rows 22 to 24: stores of a pair that overlap, and need no barrier.
+__simd_vf__ inline void overlapping(__ubuf__ int64_t* z) {
+    RegTensor<int64_t, RegTraitNumTwo> value;
+    MaskReg all = CreateMask<int64_t, MaskPattern::ALL, RegTraitNumTwo>();
+    Duplicate(value, 9);
+    for (uint16_t i = 0; i < 2; ++i) StoreAlign(z + 32 * i, value, all);
+}
+
 // Row 12: more masks than the chip has, and more streams, one after another.
 template <int Count>
 __simd_callee__ inline void nested(__ubuf__ float* z, RegTensor<float>& value) {
@@ -101,7 +109,7 @@ __simd_vf__ inline void conversions(__ubuf__ int32_t* z, __ubuf__ float* x) {
     Duplicate(whole, 77);
     Cast<int32_t, float, MERGED>(whole, value, kept);
     StoreAlign(z, whole, all);
-    Cast<int64_t, int32_t, WRAPPED>(wide, whole, all);
+    Cast<int64_t, int32_t, layoutZMrgZ>(wide, whole, all);
     Arange<int64_t, IndexOrder::DECREASE_ORDER>(falling, 5);
     Add(wide, wide, falling, all);
     StoreAlign((__ubuf__ int64_t*)(z + ROW), wide, all);
@@ -155,6 +163,8 @@ __global__ __vector__ void registers(__gm__ float* z, __gm__ float* x) {
         RegTensor<float> second;
         LoadAlign<float, LoadDist::DIST_BRC_B32>(second, rows + 13 * ROW + 1);
         StoreAlign(rows + 14 * ROW, second, all);
+        asc_dump<float>(value, 1, 3);
+        asc_dump<float>(source, 2, 2);
     }
     SetVectorMask<float>(0, 0x00FF00FF00FF00FF);
     conversions((__ubuf__ int32_t*)(rows + 15 * ROW), source);
@@ -164,6 +174,7 @@ __global__ __vector__ void registers(__gm__ float* z, __gm__ float* x) {
     SetCtrlSpr<60, 60>(0);
     overflow((__ubuf__ int16_t*)(rows + 21 * ROW));
     ResetCtrlSpr<60, 60>();
+    overlapping((__ubuf__ int64_t*)(rows + 22 * ROW));
     PipeBarrier<PIPE_ALL>();
     AscendC::DataCopy(to, out, ROWS * ROW);
 }
