@@ -12,7 +12,7 @@ from asmvm.checks import fixes
 from asmvm.checks.checker import Checker, Watcher
 from asmvm.checks.definedness.registers import RegisterTaints
 from asmvm.checks.races.register_order import Accessor, Record, Step, races
-from asmvm.checks.races.register_uses import blocks_on, drop_unused
+from asmvm.checks.races.register_uses import Use, blocks_on, partial_uses
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, Trips
@@ -39,6 +39,8 @@ class Function(State):
         """By position in `trace`: the blocks of its registers that a step takes, unless it takes all."""
         self.accessors: dict[Hashable, Accessor] = {}
         self._footprints: Cache[Hashable, tuple[range, Watcher | None]] = Cache()
+        self._uses: Cache[Step, tuple[list[Step], dict[int, int], list[Use]]] = Cache()
+        """By first step, what the last run of a function used. Most runs repeat it."""
 
     def restart(self) -> None:
         for accessor in self._active():
@@ -69,7 +71,7 @@ class Function(State):
 
     def end(self) -> None:
         if self._chosen:
-            drop_unused(self.trace, self._chosen, self.blocks)
+            self._drop_unused()
         hulls: dict[Accessor, range] = {}
         for accessor in self._active():
             starts, covered, trips = zip(*accessor.records, strict=True)
@@ -82,6 +84,16 @@ class Function(State):
             for race in races(self.trace, suspects):
                 self._report(*race)
         self.restart()
+
+    def _drop_unused(self) -> None:
+        key = self.trace[0]
+        trace, chosen, uses = self._uses.get(key) or ([], {}, [])
+        if trace != self.trace or chosen != self._chosen:
+            uses = list(partial_uses(self.trace, self._chosen, self.blocks))
+            self._uses.keep(key, (self.trace.copy(), self._chosen.copy(), uses))
+        for load, index, used in uses:
+            start, covered, trips = load.records[index]
+            load.records[index] = start, covered & used, trips
 
     def _footprint(self, accessor: Accessor) -> tuple[range, Watcher | None]:
         """From the lowest byte that it touched to the highest, and their check against the other pipes."""

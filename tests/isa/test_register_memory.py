@@ -287,3 +287,23 @@ def test_only_the_used_part_of_a_load_races(body, races):
         pipe_barrier ALL
         COPY z, d"""
     assert bool(racing_lines(text.replace("; ", "\n"), inputs=[np.zeros(32, np.float32)])) == races
+
+
+@pytest.mark.parametrize(("last", "races"), [(32, False), (33, True)])
+def test_each_run_of_a_function_has_its_own_uses(last, races):
+    text = f""".in x f32[32]
+        .tile a ub f32[64], fill=0
+        .tile d ub f32[64]
+        .vreg f32 v
+        .preg f32 p
+        .reg u32 n
+        COPY a[32], x
+        FOR i, 0, 3
+        n = 32 + i / 2 * {last - 32}
+        VF
+        RMASK_UPDATE p, n
+        RLOAD v, a[0]
+        RSTORE d[0], v, p
+        ENDVF
+        ENDFOR"""
+    assert bool(racing_lines(text, inputs=[np.zeros(32, np.float32)])) == races

@@ -5,11 +5,14 @@ the excess later. That is no race. Liveness is followed backwards, with a bit fo
 """
 
 from collections import Counter
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 
 from asmvm.checks.races.register_order import Accessor, Computation, Step
 from asmvm.model.dtypes import Array
+
+Use = tuple[Accessor, int, int]
+"""A load, the index of one of its records, and a bit for each byte of that which is used."""
 
 _ALL = -1
 
@@ -25,8 +28,8 @@ def _blocks_on(lanes: bytes, blocks: int) -> int:
     return sum(1 << block for block in range(blocks) if 1 in lanes[block * each : (block + 1) * each])
 
 
-def drop_unused(trace: Sequence[Step], chosen: Mapping[int, int], blocks: int) -> None:
-    """Narrows the records of loads. `chosen` has, by position, the blocks of the steps that take only some.
+def partial_uses(trace: Sequence[Step], chosen: Mapping[int, int], blocks: int) -> Iterator[Use]:
+    """`chosen` has, by position, the blocks of the steps that take only some.
 
     A value that nothing reads is taken to be wanted.
     """
@@ -53,10 +56,9 @@ def drop_unused(trace: Sequence[Step], chosen: Mapping[int, int], blocks: int) -
             if step.writes:
                 need(step.registers, taken)
             elif (wanted := _wanted(needed, step.registers)) != _ALL and step.share:
-                start, covered, trips = step.records[-seen[step]]
                 ones = (1 << step.share) - 1
                 used = sum(ones << block * step.share for block in range(blocks) if wanted >> block & 1)
-                step.records[-seen[step]] = start, covered & used, trips
+                yield step, -seen[step], used
             need(step.masks, _ALL)
 
 

@@ -110,19 +110,23 @@ def unary(operation: Operation, target: Target, d: Reg, a: Reg, p: Mask) -> Comp
     return _masked(operation.kernel(d.dtype, saturate), d, [a], p)
 
 
-def _flushed(values: Array) -> Array:
-    is_tiny = np.abs(values) < ml_dtypes.finfo(values.dtype).smallest_normal  # type: ignore[no-untyped-call]
-    return np.where(is_tiny, np.copysign(np.zeros_like(values), values), values)
-
-
 def _with_subnormals(operation: Operation, target: Target, d: Reg, subnormals: Subnormals) -> Kernel:
     compute = operation.kernel(d.dtype, target.saturate)
+    if subnormals == "keep" or not d.dtype.is_float:
+        return compute
+    smallest = ml_dtypes.finfo(d.dtype.numpy).smallest_normal  # type: ignore[no-untyped-call]
+    least = np.full(lane_count(target, d), smallest, d.dtype.numpy)
+
+    def flushed(values: Array) -> Array:
+        is_tiny = np.abs(values) < least
+        # For one vector, searching the bytes is several times faster than `any`.
+        return np.where(is_tiny, values * 0, values) if 1 in is_tiny.tobytes() else values
 
     def flushing(*arrays: Array) -> None:
-        compute(*map(_flushed, arrays[:-1]), arrays[-1])
-        arrays[-1][...] = _flushed(arrays[-1])
+        compute(*map(flushed, arrays[:-1]), arrays[-1])
+        arrays[-1][...] = flushed(arrays[-1])
 
-    return flushing if subnormals == "flush" and d.dtype.is_float else compute
+    return flushing
 
 
 @instructions.define("RDIV", pipe="V")
