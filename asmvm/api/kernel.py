@@ -148,7 +148,9 @@ def start(
     elif sizes:
         key = tuple(sizes.items())
         program = kernel._resized.get(key) or kernel._resized.keep(key, kernel._assemble(sizes))
-    memory = binding.bind(program, given | guessed.scalars, options.seed, floors=guessed.floors)
+    memory = binding.bind(
+        program, given | guessed.scalars, options.seed, floors=guessed.floors, members=guessed.members
+    )
     memory.forms = forms
     memory.written = {buffer: written[buffer.name] for buffer in memory.arrays if buffer.name in written}
     memory.assumptions[:0] = [f"{name} = {n}, from the size of an input" for name, n in inferred.items()]
@@ -197,10 +199,13 @@ def load(
     saturate: bool | None = None,
     include: Folders = (),
     entry: str | None = None,
+    link: Folders = (),
 ) -> Kernel:
     """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
 
-    The other options are those of `assemble`.
+    `link` names other files of the program, which may define functions that it calls. The other options
+    are those of `assemble`.
     """
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
+    settings = settings._replace(link=folder_names(link))
     return Kernel(*read_program(path, entry, settings, registry.installed()))
