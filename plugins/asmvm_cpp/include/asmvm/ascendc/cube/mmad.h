@@ -126,10 +126,21 @@ ASMVM_INLINE void SetMMRowMajor() {}
 ASMVM_INLINE void SetMMColumnMajor() {}
 ASMVM_INLINE void SetMMLayoutTransform(bool) {}
 
+struct LoadImageToLocalFields {
+    uint16_t horizSize = 0, vertSize = 0, horizStartPos = 0, vertStartPos = 0, srcHorizSize = 0;
+    uint8_t topPadSize = 0, botPadSize = 0;
+    uint16_t leftPadSize = 0, rightPadSize = 0;
+    uint8_t sid = 0;
+};
+using LoadImageToLocalParams = asmvm::Constructed<LoadImageToLocalFields, 9>;
+
+template <class T>
+ASMVM_INLINE void LoadImageToLocal(const LocalTensor<T>&, const LoadImageToLocalParams&) { asmvm_not_modelled("LoadImageToLocal"); }
+
 #define ASMVM_LACKING(name) \
     template <class... Named, class... Operands> \
     ASMVM_INLINE void name(const Operands&...) { asmvm_not_modelled(#name); }
-ASMVM_LACKING(BroadCastVecToMM) ASMVM_LACKING(LoadImageToLocal) ASMVM_LACKING(LoadDataUnzip)
+ASMVM_LACKING(BroadCastVecToMM) ASMVM_LACKING(LoadDataUnzip)
 ASMVM_LACKING(LoadUnzipIndex) ASMVM_LACKING(SetFixPipeClipRelu) ASMVM_LACKING(SetFixPipeAddr)
 #undef ASMVM_LACKING
 
