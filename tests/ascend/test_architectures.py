@@ -47,11 +47,13 @@ def where(installed):
 def test_memories_and_event_ids(installed, name, kib, usable_ub, event_ids):
     chip = installed.architecture(name)
     sizes = dict(zip(("ub", "l1", "l0a", "l0b", "l0c", "bias", "fb"), kib, strict=False))
+    sizes |= {"2201": {"sparse": 16}, "3510": {"l0a_mx": 4, "l0b_mx": 4}}.get(name, {})
     assert {space.name: space.size / 1024 for space in chip.spaces if space.name != "spr"} == sizes
     assert chip.space("ub").size - chip.space("ub").reserved == usable_ub * 1024
     assert (chip.number, chip.event_ids) == (int(name), event_ids)
     for space in chip.spaces:
-        fixed = {"spr": 8, "ub": 32, "l1": 32, "bias": 64, "fb": 128}.get(space.name)
+        fixed = {"spr": 8, "ub": 32, "l1": 32, "bias": 64, "fb": 128, "sparse": 128}.get(space.name)
+        fixed = 32 if space.name.endswith("_mx") else fixed
         for size in (1, 2, 4, 8):
             assert space.alignment_for(size) == (fixed or 512 * ((size + 1) // 2))
 

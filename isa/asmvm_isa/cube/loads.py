@@ -22,7 +22,8 @@ from asmvm.plugin import (
 )
 from asmvm_isa.conditions import lies_in, of_size, of_type
 from asmvm_isa.cube.fractals import FRACTAL_BYTES, axes, distinct, fields, lattice, require_aligned
-from asmvm_isa.cube.nibbles import HAS_NIBBLES, PER_BYTE, move_transposed
+from asmvm_isa.cube.nibbles import HAS_NIBBLES, move_transposed
+from asmvm_isa.numeric.nibbles import PER_BYTE
 from asmvm_isa.operands import nothing
 
 instructions = InstructionSet("Loads of the cube unit")
