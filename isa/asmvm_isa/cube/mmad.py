@@ -21,8 +21,9 @@ from asmvm.plugin import (
 )
 from asmvm_isa.conditions import given, of_type
 from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, factor, fields, require_aligned, sums
-from asmvm_isa.cube.nibbles import HAS_NIBBLES, PER_BYTE, unpacked
+from asmvm_isa.cube.nibbles import HAS_NIBBLES
 from asmvm_isa.dtypes import F32
+from asmvm_isa.numeric.nibbles import PER_BYTE, unpacked
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import with_unit_flag
 from asmvm_isa.tile.cube.products import (
