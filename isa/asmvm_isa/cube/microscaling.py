@@ -26,8 +26,8 @@ from asmvm.plugin import (
 from asmvm_isa.conditions import of_type, set_to
 from asmvm_isa.cube.fractals import FRACTAL_BYTES, distinct, factor, fields
 from asmvm_isa.cube.mmad import PRODUCT_RULES, summed_into
-from asmvm_isa.cube.nibbles import PER_BYTE, unpacked
 from asmvm_isa.dtypes import U8
+from asmvm_isa.numeric.nibbles import PER_BYTE, unpacked
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.tile.cube.products import Accumulator, Bias, rows_and_columns
 

@@ -9,6 +9,7 @@ from asmvm_isa.conditions import set_to, supported
 from asmvm_isa.dtypes import F16, I8
 from asmvm_isa.libraries import vector_units
 from asmvm_isa.numeric.casts import converter
+from asmvm_isa.numeric.nibbles import paired, unpacked
 from asmvm_isa.operands import AnyVec, Vec
 from asmvm_isa.traits import Rounding
 from asmvm_isa.vector.addressing import WIDE_FIELD, Extent, with_extent
@@ -65,8 +66,7 @@ def pack(target: Target, dst: AnyVec, src: Vec, round_: Rounding = "rint", *, ex
     def kernel(values: Array, out: Array) -> None:
         whole = np.empty(values.shape, I8.numpy)
         to_bytes(values, whole)
-        nibbles = whole.clip(_LEAST, _MOST).view(np.uint8) & 0xF
-        out.view(np.uint8)[...] = nibbles[::2] | nibbles[1::2] << 4
+        out.view(I8.numpy)[...] = paired(whole.clip(_LEAST, _MOST))
 
     return Work(
         kernel,
@@ -93,8 +93,7 @@ def unpack(target: Target, dst: Vec, src: AnyVec, round_: Rounding = "none", *, 
     result, source = _regions(extent, dst, src)
 
     def kernel(packed: Array, out: Array) -> None:
-        signed = packed.view(I8.numpy)
-        out[::2], out[1::2] = signed << 4 >> 4, signed >> 4
+        out[...] = unpacked(packed.view(I8.numpy))
 
     return Work(
         kernel, [source], [result], lambda undefined, _: np.repeat(undefined[0] != 0, 2), overlap="never"
