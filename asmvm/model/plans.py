@@ -148,7 +148,7 @@ class ScalarStore:
 class ScalarUpdate:
     """Loads one element of global memory past the cache, and replaces it in the same indivisible step."""
 
-    register: Register
+    register: Register | None
     element: Element
     change: Callable[[Array], Array]
     """From the old value to the new."""

@@ -27,6 +27,13 @@ def update(combine: Update, target: Target, r: Register, place: Global, e: float
     return plans.ScalarUpdate(r, place, lambda old: combine(old, value))
 
 
+@instructions.define("ST_ATOMIC", pipe=SCALAR_PIPE)
+def add_in_memory(target: Target, place: Global, e: float) -> plans.ScalarUpdate:
+    """As ATOMIC_ADD, but it does not give the old value."""
+    value = place.dtype.scalar(e)
+    return plans.ScalarUpdate(None, place, lambda old: old + value)
+
+
 @instructions.define("ATOMIC_CAS", pipe=SCALAR_PIPE)
 def compare_and_swap(target: Target, r: Register, place: Global, expected: int, e: int) -> plans.ScalarUpdate:
     """The same as ATOMIC_EXCH, but it stores only if the element is `expected`."""

@@ -73,6 +73,7 @@ _COPIES = op_table(
         "any": "SET_ATOMIC SET_ATOMIC_TYPE",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "COPY_ND2NZ",
         "f16 bf16 f32 i16 u16 i32 u32": "VCOPY",
+        "f16 bf16 f32 i8 i16 i32": "ST_ATOMIC",
         "f16": "COPY_BIAS",
     }
 )

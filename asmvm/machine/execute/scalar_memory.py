@@ -96,12 +96,15 @@ def update(at: CoreSite, plan: ScalarUpdate) -> Action:
     def issue() -> None:
         [(place, _)] = _pieces(run, core, element, cached=False)
         if run.checker:
-            is_first = checks.follow_load(run.checker, core, site, element, register.variable.index)
+            is_first = register and checks.follow_load(
+                run.checker, core, site, element, register.variable.index
+            )
             checks.update(run.checker, core, site, element)
             if is_first:
                 run.unlink()
         old = place.view(element.dtype.numpy)
-        core.variables[register.variable.index] = register.dtype.narrow(old.item())
+        if register:
+            core.variables[register.variable.index] = register.dtype.narrow(old.item())
         run.memory.overwrite(place, plan.change(old).reshape(1).view(np.uint8))
         core.part(Polling, Polling).loaded(run, core, site, element, None)
 

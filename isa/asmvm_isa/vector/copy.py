@@ -8,6 +8,7 @@ from asmvm.plugin import (
     BLOCK_BYTES,
     BY_PATH,
     Array,
+    DType,
     Fault,
     InstructionSet,
     Reference,
@@ -20,6 +21,7 @@ from asmvm.plugin import (
     move,
 )
 from asmvm_isa.atomic_stores import Atomic, KeptAtomic, atomically
+from asmvm_isa.dtypes import U8
 from asmvm_isa.operands import whole_blocks
 from asmvm_isa.tile.cube.fixpipe import Receiver, check_receivers, converting_copy, sent_to
 from asmvm_isa.tile.movement.transfer import padded_copy
@@ -60,7 +62,8 @@ def copy(
     A chip fills L0A and L0B 512 bytes at a time, and most fill BIAS 64 and FB 128; a run there is a multiple
     of that. Between UB and global memory, the address in global memory is a multiple of the element size.
 
-    With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
+    With `atomic`, each element is combined with the one already in global memory, as by TSTORE. Under
+    `SET_ATOMIC`, bytes (`u8`) are combined as elements of the mode's type.
     Where cube and vector cores are apart, a copy from L1 into UB lands in the vector core that `to` names.
     """
     check_receivers(target, dst, src, to)
@@ -79,9 +82,18 @@ def copy(
             "write `count=n` in elements, or `bursts=n, len=l, src_gap=g, dst_gap=g` in 32-byte blocks",
         )
     work = looped(target, work, dst, src, kept_loops)
-    return (
-        atomically(target, work, kept_atomic.unless(atomic)) if isinstance(dst, Tensor) else sent_to(work, to)
-    )
+    if isinstance(dst, Tile):
+        return sent_to(work, to)
+    mode = kept_atomic.unless(atomic)
+    if mode.operation != "none" and mode.dtype and dst.dtype is U8 and not work.is_empty:
+        work = move(_regrouped(dst, work.outputs[0], mode.dtype), _regrouped(src, work.inputs[0], mode.dtype))
+    return atomically(target, work, mode)
+
+
+def _regrouped(end: Reference, runs: Region, dtype: DType) -> Region:
+    """The same runs of bytes, as elements of another type."""
+    *outer, (length, _) = runs.dims
+    return end.strided([*outer, (length // dtype.size, dtype.size)], dtype=dtype)
 
 
 @instructions.define("COPY_BIAS", pipe="MTE1", rules=BIAS_RULES)

@@ -43,7 +43,7 @@ ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, lo
 // An address in global or on-chip memory: one element, or where an instruction starts.
 ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
 // Consecutive elements that an intrinsic writes or reads through a pointer into the memory `space`, which may be "gm",
-// or "" for any.
+// or "" for any. With a constant `count` of -1, the other operands say how much is covered.
 ASMVM_BUILTIN void asmvm_destination(const volatile void* start, const char* space, const char* type, long long count);
 ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, const char* type, long long count);
 

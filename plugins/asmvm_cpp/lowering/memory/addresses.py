@@ -91,13 +91,19 @@ class Addresses:
         base = Sum().plus(core.term(instruction.operands[0]))
         core.define(instruction, self._indexed(base, instruction).term())
 
-    def cases(self, pointer: Value) -> list[tuple[str, Place]]:
-        """The places that a pointer may mean, each with the condition under which it does."""
+    def cases(self, pointer: Value, space: str = "") -> list[tuple[str, Place]]:
+        """The places that a pointer may mean, each with the condition under which it does.
+
+        Some intrinsics take addresses in two memories packed into one pointer; `space` then tells which.
+        """
         targets, total = self._points_to.places(pointer) or {ANY_UB: Offsets(0, 1)}, self._sum(pointer)
         if any(isinstance(target, Loaded) for target in targets):
             hint = "pass each buffer as a parameter of its own"
             raise terms.not_modelled("following a pointer that is kept in global or on-chip memory", hint)
         on_chip = [target for target in targets if isinstance(target, OnChip)]
+        if named := [target for target in on_chip if target.space == space]:
+            targets = {each: at for each, at in targets.items() if each in named or each not in on_chip}
+            on_chip = named
         if len({target.space for target in on_chip}) > 1:
             raise terms.not_modelled("a pointer that may lead into either of two on-chip memories")
         cases = []

@@ -106,8 +106,9 @@ class Rows:
         part, first = call.callee.removeprefix("asmvm_"), call.operands[0]
         if part in ("tensor", "element", "destination", "source"):
             write = {"tensor": self._tensor, "element": self._element}.get(part, self._run)
+            space = self._points_to.text(call.operands[1]) if write == self._run else ""
             choices: _Choices = [
-                (when, partial(write, call, at)) for when, at in self._addresses.cases(first)
+                (when, partial(write, call, at)) for when, at in self._addresses.cases(first, space)
             ]
         elif part in ("begin", "option", "word"):
             texts = self._points_to.texts(first).items()
@@ -145,8 +146,11 @@ class Rows:
     def _run(self, call: Instruction, place: Place) -> str:
         space, dtype = map(self._points_to.text, call.operands[1:3])
         count = self._core.term(call.operands[3])
+        count = "" if terms.known(count) == -1 else count
         space = space or (place.target.space if isinstance(place.target, OnChip) else "gm")
         if space == "gm" and place.target in self._buffers:
+            if not count:
+                return self._accesses.element(place, dtype, keeps_sign=True)
             return self._buffers[place.target].view(self._core, place, dtype, [count])
         if space != "gm" and place.target == ANY_UB:
             # An integer that was cast to a pointer is an address in whichever memory the intrinsic takes.

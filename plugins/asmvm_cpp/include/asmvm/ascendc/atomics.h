@@ -17,9 +17,6 @@ ASMVM_INLINE T scalar_atomic(const char* mnemonic, T* address, Values... values)
     }
 }
 
-// Only the intrinsic st_atomic obeys it, and no call of Ascend C issues that.
-inline int64_t store_atomic_config;
-
 }  // namespace asmvm
 
 namespace AscendC {
@@ -48,9 +45,9 @@ enum class AtomicDtype { ATOMIC_NONE, ATOMIC_F32, ATOMIC_F16, ATOMIC_S16, ATOMIC
 enum class AtomicOp { ATOMIC_SUM };
 
 template <AtomicDtype Type, AtomicOp Operation>
-ASMVM_INLINE void SetStoreAtomicConfig() { asmvm::store_atomic_config = int(Type) | int(Operation) << 3; }
+ASMVM_INLINE void SetStoreAtomicConfig() { set_st_atomic_cfg(atomic_type_t(Type), atomic_op_t(Operation)); }
 ASMVM_INLINE void GetStoreAtomicConfig(uint16_t& type, uint16_t& operation) {
-    type = asmvm::store_atomic_config & 7, operation = asmvm::store_atomic_config >> 3;
+    type = get_st_atomic_cfg() & 7, operation = get_st_atomic_cfg() >> 3;
 }
 
 }  // namespace AscendC

@@ -2,9 +2,7 @@
 #pragma once
 
 #include <asmvm/ascendc/constructed.h>
-#include <asmvm/instruction.h>
-
-enum pad_t { PAD_NONE, PAD_MODE1, PAD_MODE2, PAD_MODE3, PAD_MODE4, PAD_MODE5, PAD_MODE6, PAD_MODE7, PAD_MODE8 };
+#include <asmvm/intrinsics/copies.h>
 
 namespace asmvm {
 

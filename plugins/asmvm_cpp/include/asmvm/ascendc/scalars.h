@@ -63,12 +63,11 @@ constexpr uint32_t AlignUp(uint32_t value, uint32_t unit) { return Ceil(value, u
 constexpr int32_t CeilDivision(int32_t value, int32_t divisor) { return divisor ? (value + divisor - 1) / divisor : 0; }
 
 template <int Bit>
-ASMVM_INLINE int64_t GetBitCount(uint64_t bits) { return __builtin_popcountll(Bit ? bits : ~bits); }
-// The position of the lowest such bit, or -1.
+ASMVM_INLINE int64_t GetBitCount(uint64_t bits) { return Bit ? bcnt1(bits) : bcnt0(bits); }
 template <int Bit>
-ASMVM_INLINE int64_t GetSFFValue(uint64_t bits) { return __builtin_ffsll(Bit ? bits : ~bits) - 1; }
-ASMVM_INLINE int64_t CountLeadingZero(uint64_t bits) { return bits ? __builtin_clzll(bits) : 64; }
-ASMVM_INLINE int64_t CountBitsCntSameAsSignBit(int64_t bits) { return bits == 0 || bits == -1 ? -1 : __builtin_clrsbll(bits); }
+ASMVM_INLINE int64_t GetSFFValue(uint64_t bits) { return Bit ? sff1(bits) : sff0(bits); }
+ASMVM_INLINE int64_t CountLeadingZero(uint64_t bits) { return clz(bits); }
+ASMVM_INLINE int64_t CountBitsCntSameAsSignBit(int64_t bits) { return sflbits(bits); }
 template <int Bit>
 ASMVM_INLINE int64_t ScalarGetCountOfValue(uint64_t bits) { return GetBitCount<Bit>(bits); }
 template <int Bit>

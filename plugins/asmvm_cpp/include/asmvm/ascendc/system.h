@@ -3,7 +3,7 @@
 
 #include <asmvm/ascendc/tensors.h>
 #include <asmvm/ascendc/vectors/parameters.h>
-#include <asmvm/cross_core.h>
+#include <asmvm/intrinsics.h>
 
 #define ASCEND_IS_AIC constexpr(g_coreType == AscendC::AIC)
 #define ASCEND_IS_AIV constexpr(g_coreType == AscendC::AIV)
@@ -83,30 +83,12 @@ ASMVM_INLINE T ReadGmByPassDCache(T* address) { return ld_dev(address, 0); }
 template <class T>
 ASMVM_INLINE void WriteGmByPassDCache(T* address, T value) { st_dev(value, address, 0); }
 
-// Loading the line early is what a later stale read would show.
 template <class Offset>
 ASMVM_INLINE void DataCachePreload(const GlobalTensor<uint64_t>& tensor, Offset bytes) {
-    reinterpret_cast<const volatile uint8_t*>(tensor.GetPhyAddr())[bytes];
+    dc_preload(tensor.GetPhyAddr(), bytes);
 }
 ASMVM_INLINE void ICachePreLoad(int64_t) {}
 ASMVM_INLINE int64_t GetICachePreloadStatus() { return get_icache_prl_st(); }
-
-}  // namespace AscendC
-
-namespace asmvm {
-
-// Bits of the register CTRL: that floats overflow to infinity, and that no instruction has a saturation of its own.
-constexpr int UNSATURATED_BIT = 48, GLOBAL_SATURATION_BIT = 60;
-constexpr uint64_t CONTROL_AT_RESET = 1ULL << GLOBAL_SATURATION_BIT;
-
-ASMVM_INLINE uint64_t& control_register() {
-    static uint64_t bits = CONTROL_AT_RESET | 1ULL << UNSATURATED_BIT;
-    return bits;
-}
-
-}  // namespace asmvm
-
-namespace AscendC {
 
 template <int8_t First, int8_t Last>
 ASMVM_INLINE int64_t GetCtrlSpr() {

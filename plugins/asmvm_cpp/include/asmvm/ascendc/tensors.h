@@ -2,7 +2,7 @@
 #pragma once
 
 #include <asmvm/ascendc/narrow_types.h>
-#include <asmvm/core.h>
+#include <asmvm/intrinsics.h>
 #include <asmvm/instruction.h>
 
 #ifndef GM_ADDR

@@ -100,19 +100,6 @@ namespace asmvm::cube {
 using AscendC::CO2Layout;
 using AscendC::LocalTensor;
 
-template <class T, class Sum>
-struct Modes {
-    static constexpr bool from_float = std::is_same_v<Sum, float>;
-    static constexpr bool to_half = std::is_same_v<T, half>, to_bfloat = std::is_same_v<T, bfloat16_t>;
-    static constexpr QuantMode_t plain = from_float && to_half ? F322F16 : from_float && to_bfloat ? F322BF16 : NoQuant;
-    static constexpr QuantMode_t scalar = to_half                 ? (from_float ? QF322F16_PRE : DEQF16)
-                                          : to_bfloat             ? (from_float ? QF322BF16_PRE : QS322BF16_PRE)
-                                          : std::is_integral_v<T> ? (from_float ? QF322B8_PRE : REQ8)
-                                          : sizeof(T) == 1        ? QF322FP8_PRE
-                                                                  : QF322F32_PRE;
-    static constexpr QuantMode_t vector = QuantMode_t(scalar + 1);
-};
-
 // The operands of FIXPIPE, whichever struct they came in.
 struct Drain {
     int64_t m, n, src_stride, dst_stride;
@@ -142,7 +129,7 @@ ASMVM_INLINE void deliver(T* dst, Sum* src, const Drain& d, More... more) {
 
 template <CO2Layout Format, class T, class Sum>
 ASMVM_INLINE void drain(T* dst, Sum* src, const Drain& d) {
-    using Mode = Modes<T, Sum>;
+    using Mode = QuantModes<T, Sum>;
     asmvm_assert(d.mode == Mode::plain || d.mode == Mode::scalar || d.mode == Mode::vector,
                  "quantPre must be a mode from the source's type to the destination's");
     if (d.mode == Mode::vector) deliver<Format>(dst, src, d, at(fixpipe_buffer()), option("quant", "vector"));
@@ -175,8 +162,8 @@ ASMVM_INLINE Drain prepare(const AscendC::FixpipeParamsArch3510<Format>& p, bool
 template <const AscendC::FixpipeConfig& Config, class T, class Sum, class Params>
 ASMVM_INLINE void fixpipe(T* dst, Sum* src, const Params& p, bool has_barrier) {
     const Drain d = prepare<Config.format, T>(p, Config.isToUB);
-    asmvm_assert(d.mode != Modes<T, Sum>::vector, "a vector mode of quantPre needs the Fixpipe that takes cbufWorkspace");
-    if (d.mode == Modes<T, Sum>::scalar) AscendC::SetFixpipePreQuantFlag(p.deqScalar);
+    asmvm_assert(d.mode != QuantModes<T, Sum>::vector, "a vector mode of quantPre needs the Fixpipe that takes cbufWorkspace");
+    if (d.mode == QuantModes<T, Sum>::scalar) AscendC::SetFixpipePreQuantFlag(p.deqScalar);
     if (has_barrier) on_cube("pipe_barrier", "FIX");
     drain<Config.format>(dst, src, d);
 }
@@ -186,11 +173,11 @@ template <const AscendC::FixpipeConfig& Config, class T, class Sum, class Params
 ASMVM_INLINE void fixpipe_by_table(T* dst, Sum* src, uint64_t* words, const Params& p) {
     constexpr int64_t most = has_vector_registers ? 512 : 256;
     const Drain whole = prepare<Config.format, T>(p, Config.isToUB);
-    asmvm_assert(whole.mode == Modes<T, Sum>::vector, "the Fixpipe that takes cbufWorkspace needs a vector mode of quantPre");
+    asmvm_assert(whole.mode == QuantModes<T, Sum>::vector, "the Fixpipe that takes cbufWorkspace needs a vector mode of quantPre");
     on_cube("SET_FIX_TABLE", 0);
     for (int64_t done = 0; done < whole.n; done += most) {
         Drain part = whole;
-        part.n = whole.n - done < most ? whole.n - done : most, part.mode = Modes<T, Sum>::vector;
+        part.n = whole.n - done < most ? whole.n - done : most, part.mode = QuantModes<T, Sum>::vector;
         const int64_t skipped = Config.format == CO2Layout::ROW_MAJOR      ? done
                                 : Config.format == CO2Layout::COLUMN_MAJOR ? done * whole.dst_stride
                                                                            : done / (sizeof(T) == 1 ? 32 : 16) * whole.dst_stride;
