@@ -200,12 +200,15 @@ def load(
     include: Folders = (),
     entry: str | None = None,
     link: Folders = (),
+    library: str | os.PathLike[str] | None = None,
 ) -> Kernel:
     """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
 
-    `link` names other files of the program, which may define functions that it calls. The other options
-    are those of `assemble`.
+    `link` names other files of the program, which may define functions that it calls. `library` is a
+    checkout of the vendor's library, for C++ to run through. The other options are those of `assemble`.
     """
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
-    settings = settings._replace(link=folder_names(link))
+    settings = settings._replace(
+        link=folder_names(link), library=None if library is None else os.fspath(library)
+    )
     return Kernel(*read_program(path, entry, settings, registry.installed()))

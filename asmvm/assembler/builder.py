@@ -36,6 +36,8 @@ class Settings(NamedTuple):
     """Whether instructions typed later may move or reshape any tile, so that nothing may be folded."""
     link: Sequence[str] = ()
     """For a front end: the program's other files."""
+    library: str | None = None
+    """For a front end: the folder of a vendor's library to run through."""
 
 
 class Reach(enum.IntEnum):

@@ -36,6 +36,8 @@ def translate(
         if front_end is None and entry is not None:
             hint = f"leave it out; it picks a function of a {wording.listing(registry.front_ends, 'or')} file"
             raise Fault("input", "assembly has no entry to choose", help=hint)
+        if front_end is None and settings.library is not None:
+            raise no_library("assembly")
         if front_end is None:
             return source, settings
         arch = settings.arch and registry.architecture(settings.arch).name
@@ -43,11 +45,18 @@ def translate(
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
     request = Request(
-        dict(settings.defines), settings.include, registry.architecture, registry.instructions, link
+        dict(settings.defines),
+        settings.include,
+        registry.architecture,
+        registry.instructions,
+        link,
+        settings.library,
     )
     optional = {"request": request} if "request" in inspect.signature(front_end.translate).parameters else {}
     try:
         translation = front_end.translate(source, entry, arch, **optional)
+        if settings.library is not None and translation.library is None:
+            raise no_library(f"`{source.name}`")
     except Fault as fault:
         found = [fault.located(Location(source))]
     except Untranslatable as refusal:
@@ -56,3 +65,7 @@ def translate(
         left = {name: value for name, value in settings.defines.items() if name not in translation.defines}
         return Translated(source, translation, entry, request.defines), settings._replace(defines=left)
     raise (BadCall if any(each.code == "input" for each in found) else KernelError)(found)
+
+
+def no_library(what: str) -> Fault:
+    return Fault("input", f"{what} does not run through a library", help="leave it out; it is for C++")

@@ -26,6 +26,7 @@ from asmvm.program.results import BadCall, KernelError
 @options.saturate
 @options.entry
 @options.include
+@options.library
 @options.blocks
 @options.inputs
 @click.option(
@@ -52,6 +53,7 @@ def command(
     saturate: bool | None,
     entry: str | None,
     include: Sequence[str],
+    library: str | None,
     schedule_count: int | None,
     strict: bool,
     as_json: bool,
@@ -67,7 +69,7 @@ def command(
         message = f"`--schedules` may be {limits.SCHEDULES:,} at most"
         raise Fault("limit", message, help="give fewer, since each is a whole run")
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include) for arch in chosen]
+    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include, library) for arch in chosen]
     launch = options.Launch(no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 import click
 
 from asmvm.assembler.files import read_source
+from asmvm.assembler.translation import no_library
 from asmvm.cli import options, run, terminal
 from asmvm.cli.outcome import Status
 from asmvm.diagnostics.model import Fault
@@ -97,6 +98,8 @@ def _scratchpad(assembly: options.Assembly, launch: options.Launch, judging: run
     settings = dict(vars(assembly))
     if settings.pop("entry") is not None:
         raise Fault("input", "`--entry` picks a function of a file", help="name a .cpp or .pto file too")
+    if settings.pop("library") is not None:
+        raise no_library("a scratchpad")
     settings["defines"] = options.defines_for("", assembly.defines)
     return Scratchpad(**settings, **launch.settings())
 

@@ -41,6 +41,7 @@ class _Command(click.Command):
 @click.option("--arch", metavar="NAME", help="The chip; `asmvm archs` lists the choices.")
 @options.defines
 @options.include
+@options.library
 @options.sync
 @options.saturate
 @click.option("--schedule", type=int, metavar="N", help="Run in an unkind order, so that races show.")
@@ -56,6 +57,7 @@ def command(
     arch: str | None,
     defines: dict[str, str],
     include: Sequence[str],
+    library: str | None,
     sync: str | None,
     saturate: bool | None,
     debug: int | None,
@@ -74,11 +76,11 @@ def command(
     chip = registry.installed().architecture(arch)
     host = _host_for(files, include)
     defines = options.defines_for(files[0], defines)
-    assembly = options.Assembly(chip.name, defines, sync, saturate, None, include)
+    assembly = options.Assembly(chip.name, defines, sync, saturate, None, include, library)
     session = _Session(files, assembly, settings, debug)
     try:
         with _ending_on_signals():
-            status = host.run(HostProgram(files, arguments, chip, defines, include), session.device)
+            status = host.run(HostProgram(files, arguments, chip, defines, include, library), session.device)
     except (Untranslatable, KernelError) as refusal:
         terminal.show_diagnostics(refusal.diagnostics)
         return Status.BAD_CALL if any(each.code == "input" for each in refusal.diagnostics) else Status.FAULT

@@ -25,6 +25,7 @@ from asmvm.program.results import BadCall, KernelError
     "-D", "defines", metavar="NAME=VALUE", help="Define a name for the file's own language.", may_be_bare=True
 )
 @options.include
+@options.library
 def command(file: str, output: str | None, entry: str | None, **settings: Any) -> Status:
     """Write a C++ or .pto kernel as assembly, which runs to the same bits.
 

@@ -104,6 +104,9 @@ defines = assignments(
 include = click.option(
     "-I", "include", metavar="FOLDER", multiple=True, help="Look for included files here too."
 )
+library = click.option(
+    "--library", metavar="FOLDER", help="Run C++ through this checkout of pto-isa or asc-devkit."
+)
 sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False), help="Override .sync.")
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
 entry = click.option("--entry", metavar="FUNCTION", help="Of a .cpp or .pto file, the function to take.")
@@ -134,6 +137,7 @@ class Assembly:
     saturate: bool | None = None
     entry: str | None = None
     include: Sequence[str] = ()
+    library: str | None = None
 
     def load(self, file: str, link: Sequence[str] = ()) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
@@ -156,6 +160,7 @@ assembly = bundle(
     saturate,
     entry,
     include,
+    library,
 )
 
 

@@ -43,6 +43,8 @@ class Translation(NamedTuple):
     """The name of the function that was translated, for a breakpoint."""
     records: Mapping[str, Any] = {}
     """For each buffer that holds a struct, its structured numpy type, by which a dict is laid out."""
+    library: str | None = None
+    """The folder of `Request.library`, if it took that."""
 
 
 class Request(NamedTuple):
@@ -56,6 +58,8 @@ class Request(NamedTuple):
     """By mnemonic, in lower case."""
     link: Sequence[Source] = ()
     """The program's other files, which may define what this one calls."""
+    library: str | None = None
+    """The folder of a library to run through, in place of the front end's own model of it."""
 
 
 class FrontEnd(NamedTuple):

@@ -49,6 +49,7 @@ class HostProgram(NamedTuple):
     arch: Architecture
     defines: Mapping[str, object]
     include: Sequence[str]
+    library: str | None = None
 
 
 class Host(NamedTuple):

@@ -2,14 +2,16 @@
 
 from asmvm.plugin import Request, Source, Translation
 from asmvm_cpp.compiler.builds import DEFAULT_ARCH, build
+from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.spelling import AscendCSpelling, CppSpelling
 
 
 def translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:
     chip = request.architecture(arch or DEFAULT_ARCH)
-    sources = Sources(source, request.include)
-    others = [Sources(each, request.include) for each in request.link]
+    library = None if request.library is None else Library(request.library, chip)
+    sources = Sources(source, request.include, library)
+    others = [Sources(each, request.include, library) for each in request.link]
     built = build(sources, entry, chip, request.defines, _with_memories, others)
     # Imported here, so that the compiler's errors come no later than they must.
     from asmvm_cpp.lowering import Build, lower
@@ -21,6 +23,7 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     return translation._replace(
         notes=[*built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],
+        library=library and library.root,
         defines=list(request.defines),
         spelling=(AscendCSpelling if sources.is_ascend_c else CppSpelling)(chip),
         function=built.entry.name.partition("<")[0].rpartition("::")[2],

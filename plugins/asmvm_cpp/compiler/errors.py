@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from asmvm.plugin import Diagnostic, Fault, Location, Untranslatable, wording
 from asmvm_cpp.compiler import headers
-from asmvm_cpp.compiler.sources import Sources, is_users
+from asmvm_cpp.compiler.sources import Sources
 
 _MESSAGE = re.compile(r"^(?:(.+?):(\d+):(\d+): )?(?:fatal )?(error|note): (.*)$", re.MULTILINE)
 _UNDECLARED = re.compile(
@@ -39,10 +39,7 @@ class _Message(NamedTuple):
     line: int
     column: int
     text: str
-
-    @property
-    def is_users(self) -> bool:
-        return bool(self.path) and is_users(self.path)
+    is_users: bool = False
 
 
 def refusal(messages: str, sources: Sources) -> Untranslatable:
@@ -51,7 +48,9 @@ def refusal(messages: str, sources: Sources) -> Untranslatable:
     for path, line, column, severity, text in _MESSAGE.findall(messages):
         if severity == "error" or not errors:
             errors.append([])
-        errors[-1].append(_Message(path, int(line or 0), int(column or 0), text))
+        errors[-1].append(
+            _Message(path, int(line or 0), int(column or 0), text, bool(path) and sources.is_users(path))
+        )
     errors = [each for each in errors if not each[0].text.startswith("too many errors")]
     errors = errors or [[_Message("", 0, 0, f"the compiler failed: {messages.strip()[:200]}")]]
     found: dict[object, Diagnostic] = {}

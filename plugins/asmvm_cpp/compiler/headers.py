@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from asmvm_cpp.compiler import cache, rewriting, toolchain
+from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.sources import Sources
 
 _DEFINE = re.compile(r"#\s*define\s+(\w+)")
@@ -55,8 +56,10 @@ def _conditions() -> str:
     return " ".join(re.findall(r"# *(?:el)?if(?:\\\n|.)*", "".join(_texts().values())))
 
 
-def depend_on(macro: str) -> bool:
-    """Whether our headers, or the standard ones, may test it."""
+def depend_on(macro: str, library: Library | None) -> bool:
+    """Whether our headers, the library's or the standard ones may test it."""
+    if library and library.depends_on(macro):
+        return True
     return macro.startswith("_") or macro == "NDEBUG" or bool(re.search(rf"\b{macro}\b", _conditions()))
 
 
@@ -65,17 +68,26 @@ def preamble(sources: Sources) -> str:
     implied = [name for name, use in _IMPLIED.items() if sources.mention(use)]
     # Ascend C usually follows a header with code of the host's, and is too slow to read after every edit.
     library = ["kernel_operator.h"] * sources.is_ascend_c
-    names = dict.fromkeys(["asmvm/prelude.h", *implied, *library, *_leading_includes(sources)])
+    names = dict.fromkeys(
+        [
+            "asmvm/prelude.h",
+            *["asmvm/library.h"] * bool(sources.library),
+            *implied,
+            *library,
+            *_leading_includes(sources),
+        ]
+    )
     return "".join(f"#if __has_include(<{name}>)\n#include <{name}>\n#endif\n" for name in names)
 
 
-def precompiled(text: str, flags: Sequence[str]) -> Path | None:
+def precompiled(text: str, flags: Sequence[str], library: Library | None) -> Path | None:
     """A preamble in precompiled form, or None if that cannot be made or kept."""
-    key = cache.key(digest(), *flags, text)
+    key = cache.key(digest(), library.digest if library else "", *flags, text)
     if not cache.find(key):
-        with contextlib.suppress(OSError), cache.writing(key) as path:
+        texts = library.rewritten if library else {}
+        with contextlib.suppress(OSError), cache.writing(key) as path, toolchain.remapped(texts) as copies:
             more = ["-emit-pch", "-fpch-instantiate-templates", "-fno-temp-file", "-o", str(path)]
-            if not toolchain.clang([*flags, *more, "-x", "c++-header", "-"], text).succeeded:
+            if not toolchain.clang([*flags, *more, *copies, "-x", "c++-header", "-"], text).succeeded:
                 path.unlink(missing_ok=True)
     return cache.find(key)
 
@@ -93,7 +105,9 @@ def _leading_includes(sources: Sources) -> Iterator[str]:
             elif found not in opened:
                 opened.add(found)
                 pending += _directives(sources.files[found].text, found)
-        elif line != "#pragma once" and (not (defined := _DEFINE.match(line)) or depend_on(defined[1])):
+        elif line != "#pragma once" and (
+            not (defined := _DEFINE.match(line)) or depend_on(defined[1], sources.library)
+        ):
             return
 
 

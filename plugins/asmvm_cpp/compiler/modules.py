@@ -9,7 +9,7 @@ from pathlib import Path
 
 from asmvm.plugin import Fault
 from asmvm_cpp.compiler import cache, errors, headers, toolchain
-from asmvm_cpp.compiler.sources import Sources, absolute, is_users
+from asmvm_cpp.compiler.sources import Sources, absolute
 
 _LANGUAGE = (
     "-std=gnu++20 -fgnuc-version=4.2.1 -fcxx-exceptions -fexceptions -fignore-exceptions -fno-builtin "
@@ -39,18 +39,27 @@ def _spelled(macros: Mapping[str, object]) -> dict[str, str]:
 
 def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
     values = _spelled(macros)
-    early = {name: value for name, value in values.items() if headers.depend_on(name)}
+    early = {name: value for name, value in values.items() if headers.depend_on(name, sources.library)}
     # The other macros are defined after the preamble, so that `-D T=half` cannot spoil a template in it.
     late = "".join(f"#define {name} {value}\n" for name, value in values.items() if name not in early)
     common = ["-cc1", *toolchain.TARGET, *f"{_LANGUAGE} {_CODE} {_MESSAGES}".split()]
-    common += [*toolchain.system_flags(), f"-I{toolchain.HEADERS}", *macro_flags(early)]
+    library = sources.library
+    common += [
+        *toolchain.system_flags(),
+        *(library.flags if library else []),
+        f"-I{toolchain.HEADERS}",
+        *macro_flags(early),
+    ]
     flags = [*common, *(f"-I{folder}" for folder in sources.folders)]
     preamble, texts = headers.preamble(sources), sources.rewritten()
-    key = cache.key(headers.digest(), preamble, late, json.dumps([flags, texts]))
+    key = cache.key(
+        headers.digest(), library.digest if library else "", preamble, late, json.dumps([flags, texts])
+    )
     if (module := cache.load(key)) is not None:
         return module
     outcome = None
-    if precompiled := headers.precompiled(preamble, common):
+    texts |= library.rewritten if library else {}
+    if precompiled := headers.precompiled(preamble, common, library):
         # Its key vouches for it; clang's own check would refuse it when a header has merely been touched.
         more = ["-fno-validate-pch", "-include-pch", str(precompiled)]
         with contextlib.suppress(toolchain.Crash):
@@ -62,7 +71,7 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
     if outcome is None:
         outcome, opened = _compile(preamble + late, texts, flags)
     # The key must cover every file, so it is found only once these have been added.
-    if unforeseen := [path for path in opened if is_users(path) and path not in sources.files]:
+    if unforeseen := [path for path in opened if sources.is_users(path) and path not in sources.files]:
         sources.add(unforeseen)
         return compile_module(sources, macros)
     if not outcome.succeeded:
@@ -79,7 +88,7 @@ def _compile(
 
     Clang reads copies, so a file that is saved meanwhile cannot be cached under its old content.
     """
-    with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
+    with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch, toolchain.remapped(texts) as copies:
         listing = Path(scratch, "included")
         forced = Path(scratch, "head")
         forced.write_text(f'#line 1 "<command line>"\n{head}', "utf-8", "replace")
@@ -93,14 +102,6 @@ def _compile(
             "-o",
             "-",
         ]
-        for number, (path, text) in enumerate(texts.items()):
-            if ";" in path:
-                raise Fault(
-                    "input", f"the compiler cannot read `{path}`", help="take the `;` out of the path"
-                )
-            copy = Path(scratch, str(number))
-            copy.write_text(text, "utf-8", "replace")
-            arguments += ["-remap-file", f"{path};{copy}"]
-        outcome = toolchain.clang([*arguments, "-x", "c++", next(iter(texts))])
+        outcome = toolchain.clang([*arguments, *copies, "-x", "c++", next(iter(texts))])
         lines = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
     return outcome, [absolute(re.sub(r"\\(.)", r"\1", line)) for line in lines if scratch not in line]

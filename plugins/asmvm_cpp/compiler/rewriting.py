@@ -13,7 +13,7 @@ _LAUNCH = re.compile(r"<<<((?:(?!<<<)[^;])*?)>>>(?=[\s\\]*\()")
 _CONDITION = re.compile(r"^[ \t]*#[ \t]*(?:if|endif).*", re.MULTILINE)
 _ASSEMBLY = re.compile(
     r"""\b(?:asm|__asm__)(?:[ \t]+(?:volatile|__volatile__))?[ \t]*\([ \t]*"
-    (?: nop(?:\\n)?"
+    (?: (?:nop(?:\\n)?)?" (?:[ \t]*:[ \t]*:[ \t]*:[ \t]*"memory")?
       | MOV[ ]+%0,[ ]*(?P<register>SYS_CNT|PC)(?:\\n)?"
         [ \t]*:[ \t]*"[+=]l"[ \t]*\((?P<variable>\w+)\) )
     [ \t]*\)""",
@@ -53,7 +53,7 @@ def rewrite(text: str) -> str:
 
 
 def _without_assembly(text: str) -> str:
-    """Writes in C++ the inline assembly with which kernels time themselves."""
+    """Writes in C++ the inline assembly with which kernels time themselves or hold back the optimiser."""
     if not _ASSEMBLY.search(text):
         return text
     code = code_of(text)

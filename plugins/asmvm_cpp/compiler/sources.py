@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 
 from asmvm.plugin import Fault, Source, limits, wording
 from asmvm_cpp.compiler import rewriting, toolchain
+from asmvm_cpp.compiler.libraries import DEBUG_PREFIX, Library
 
 _INCLUDE = re.compile(r'(?:#[ \t]*include(?:_next)?|__has_include[ \t]*\()[ \t]*([<"])([^">\n]+)[">]')
 _ASCEND_C = re.compile(r"(?:basic_api/)?kernel_(?:operator|basic_intf)\w*\.h")
@@ -15,13 +16,15 @@ _ASCEND_C = re.compile(r"(?:basic_api/)?kernel_(?:operator|basic_intf)\w*\.h")
 class Sources:
     """The main file and all that it may include, whatever its conditions say, by absolute path."""
 
-    def __init__(self, main: Source, include: Sequence[str]) -> None:
-        self.main = main
+    def __init__(self, main: Source, include: Sequence[str], library: Library | None = None) -> None:
+        self.main, self.library = main, library
         self.path = absolute(main.name)
         self.folders = [absolute(os.path.join(folder, "")) for folder in include]
         self.files = {self.path: main}
         self.is_ascend_c = False
         """Whether any of them includes that library."""
+        self.includes_library = False
+        """Whether any of them includes a file of `library`."""
         self._others: dict[str, Source] = {}
         self._follow(self.path)
 
@@ -34,10 +37,14 @@ class Sources:
 
     def read(self, path: str) -> Source:
         """Any file that the compiler names; one that cannot be read is empty."""
-        path = absolute(path)
+        path = absolute(path.removeprefix(DEBUG_PREFIX))
         if path not in self.files and path not in self._others:
             self._others[path] = Source(self._shown(path), _text_of(path))
         return self.files.get(path) or self._others[path]
+
+    def is_users(self, path: str) -> bool:
+        """For a path in the compiler's messages, where nothing marks the library's."""
+        return is_users(path) and not (self.library and self.library.holds(path))
 
     def rewritten(self) -> dict[str, str]:
         """What the compiler is to see of each file."""
@@ -52,7 +59,8 @@ class Sources:
         for path in pending:
             for bracket, name in _INCLUDE.findall(self.files[path].text):
                 found = self.find(name, path if bracket == '"' else None)
-                if found and found not in self.files and is_users(found):
+                self.includes_library |= bool(found and self.library and self.library.holds(found))
+                if found and found not in self.files and self.is_users(found):
                     self.files[found] = self.read(found)
                     pending.append(found)
                 elif found not in self.files and _ASCEND_C.fullmatch(name):
@@ -62,7 +70,13 @@ class Sources:
 
     def find(self, name: str, beside: str | None) -> str | None:
         """As clang does. Our headers come before the user's folders, which may well hold the vendor's."""
-        folders = [*([os.path.dirname(beside)] if beside else []), str(toolchain.HEADERS), *self.folders]
+        first = self.library.folders if self.library else []
+        folders = [
+            *([os.path.dirname(beside)] if beside else []),
+            *first,
+            str(toolchain.HEADERS),
+            *self.folders,
+        ]
         paths = (os.path.join(folder, name) for folder in folders)
         return next((absolute(path) for path in paths if os.path.isfile(path)), None)
 
@@ -79,9 +93,9 @@ def absolute(path: str) -> str:
 
 @functools.cache
 def is_users(path: str) -> bool:
-    """Whether a file is neither one of our headers nor one of the compiler's."""
+    """Whether a file in debug information is neither one of our headers, a library's nor the compiler's."""
     ours = (os.path.join(folder, "") for folder in (toolchain.HEADERS, toolchain.zig().parent))
-    return not path.startswith(("<", *ours))
+    return not path.startswith(("<", DEBUG_PREFIX, *ours))
 
 
 def _text_of(path: str) -> str:

@@ -6,7 +6,8 @@ import importlib.util
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,6 +70,21 @@ def system_flags() -> list[str]:
     folders = [f"-isystem{zig().parent / 'lib' / folder}" for folder in _SYSTEM_HEADERS]
     settings = [f"-D_LIBCPP_{setting}" for setting in _LIBRARY_SETTINGS.split()]
     return ["-nostdsysteminc", "-nobuiltininc", "-D_GNU_SOURCE", *folders, *settings]
+
+
+@contextlib.contextmanager
+def remapped(texts: Mapping[str, str]) -> Iterator[list[str]]:
+    """Arguments with which `clang -cc1` reads each of these texts in place of its file."""
+    with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
+        arguments = []
+        for number, (path, text) in enumerate(texts.items()):
+            if ";" in path:
+                hint = "take the `;` out of the path"
+                raise Fault("input", f"the compiler cannot read `{path}`", help=hint)
+            copy = Path(scratch, str(number))
+            copy.write_text(text, "utf-8", "replace")
+            arguments += ["-remap-file", f"{path};{copy}"]
+        yield arguments
 
 
 def clang(arguments: Sequence[str], text: str = "") -> Outcome:

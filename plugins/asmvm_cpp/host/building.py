@@ -13,6 +13,8 @@ from pathlib import Path
 
 from asmvm.plugin import Fault, HostProgram, Location, Untranslatable
 from asmvm_cpp.compiler import cache, errors, toolchain
+from asmvm_cpp.compiler.builds import chip_macros
+from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.modules import macro_flags
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.host import selection, stubs
@@ -37,14 +39,15 @@ def _system_compiler() -> str | None:
 
 def build(program: HostProgram, units: Sequence[Sources], scratch: Path) -> Path:
     """The executable, in `scratch` if the cache cannot keep it."""
-    builder = _Builder(program, scratch)
+    builder = _Builder(program, units[0].library, scratch)
     objects = [builder.compile(sources, number) for number, sources in enumerate(units)]
     return builder.link(objects, units[0])
 
 
 class _Builder:
-    def __init__(self, program: HostProgram, scratch: Path) -> None:
-        self._flags = [*_FLAGS.split(), f"-I{toolchain.HEADERS}"]
+    def __init__(self, program: HostProgram, library: Library | None, scratch: Path) -> None:
+        self._flags = [*_FLAGS.split(), *(library.flags if library else []), f"-I{toolchain.HEADERS}"]
+        self._chip = program.arch
         self._macros = macro_flags({"__NPU_ARCH__": program.arch.name, **program.defines})
         self._arguments, self._scratch = program.arguments, scratch
         system = _system_compiler()
@@ -101,10 +104,16 @@ class _Builder:
 
     def _compile(self, sources: Sources, number: int, before: list[str], after: list[str]) -> Path:
         folders = [f"-I{folder}" for folder in sources.folders]
-        outcome = self._clang([*before, *self._macros, *folders, "-E", "-x", "c++", sources.path])
+        library = sources.library if sources.includes_library else None
+        with toolchain.remapped(library.rewritten if library else {}) as copies:
+            more = [word for each in copies for word in ("-Xclang", each)]
+            more += ["-include", str(self._as_for_device(library))] if library else []
+            outcome = self._clang([*before, *more, *self._macros, *folders, "-E", "-x", "c++", sources.path])
         if not outcome.succeeded:
             raise errors.refusal(outcome.messages, sources)
-        text = stubs.rewrite(selection.prune(outcome.output, self._arguments), number)
+        # The scratch folder's name would spoil the key.
+        text = outcome.output.replace(str(self._scratch), "<scratch>")
+        text = stubs.rewrite(selection.prune(text, self._arguments), number)
         if selection.has_cases(text) and not re.search(r"\bint\s+main\s*\(", text):
             text += _GTEST_MAIN
         key = cache.key(self._identity, *self._flags, *after, text)
@@ -112,6 +121,18 @@ class _Builder:
         if isinstance(made, str):
             raise errors.refusal(made, sources)
         return made
+
+    def _as_for_device(self, library: Library) -> Path:
+        """A header that reads the library with the device's macros, without which it declares too little."""
+        macros = chip_macros(self._chip, None)
+        lines = [
+            *(f'#pragma push_macro("{name}")\n#define {name} {value}' for name, value in macros.items()),
+            *(f"#include <{name}>" for name in ("asmvm/library.h", library.layout.header)),
+            *(f'#pragma pop_macro("{name}")' for name in macros),
+        ]
+        path = self._scratch / "library.h"
+        path.write_text("\n".join([*lines, ""]), "utf-8")
+        return path
 
     def link(self, objects: Sequence[Path], first: Sources) -> Path:
         key = cache.key("program", *(each.name.partition(".")[0] for each in objects))

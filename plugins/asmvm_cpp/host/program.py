@@ -7,6 +7,7 @@ from pathlib import Path
 
 from asmvm.plugin import Device, Fault, HostProgram, Source
 from asmvm_cpp.compiler.builds import chip_macros
+from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.host import building, requests
 
@@ -17,8 +18,11 @@ def run(program: HostProgram, device: Device) -> int:
             "not-modelled", "host programs run only on Linux and macOS", help="use `asmvm run`, or WSL"
         )
     chip_macros(program.arch, None)  # It refuses a chip that the headers do not know.
+    library = None if program.library is None else Library(program.library, program.arch)
     texts = [Path(file).read_text("utf-8", "replace") for file in program.files]
-    units = [Sources(Source(*each), program.include) for each in zip(program.files, texts, strict=True)]
+    units = [
+        Sources(Source(*each), program.include, library) for each in zip(program.files, texts, strict=True)
+    ]
     mains = {unit.path: unit.main for unit in units}
     with contextlib.ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="asmvm-")))

@@ -1,0 +1,137 @@
+"""A checkout of a vendor's library, which is compiled in place of our headers."""
+
+import functools
+import json
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from asmvm.plugin import Architecture, Fault, wording
+from asmvm_cpp.compiler import cache, rewriting
+
+DEBUG_PREFIX = "/<library>"
+"""In debug information, it stands before the path of each of the library's files."""
+_CHIPS = ("2201",)
+"""Those whose intrinsics are modelled."""
+_CONDITION = re.compile(r"# *(?:el)?if(?:\\\n|.)*")
+_HEADER_SUFFIXES = (".h", ".hpp", ".inl", ".inc", ".cppm")
+
+
+class Layout(NamedTuple):
+    """What every checkout of one library looks like."""
+
+    name: str
+    header: str
+    """What a kernel includes, below `include`."""
+    owned: Sequence[str]
+    """The folders of its own files. A kernel among its tests or examples is the user's."""
+    searched: Sequence[str]
+    """The include path."""
+    edits: Sequence[tuple[str, str]]
+    """Patterns and their replacements, for what its own compiler knows and clang does not.
+
+    They change only the copy that clang reads, and keep everything on its line."""
+
+
+_LAYOUTS = (
+    Layout(
+        "pto-isa",
+        "pto/pto-inst.hpp",
+        owned=["include"],
+        searched=["include"],
+        edits=[
+            # With `__gm__` defined away, this would specialise nothing.
+            (r"struct remove_gm<__gm__ T>", "struct remove_gm<asmvm::InGlobalMemory<T>>"),
+            # A tile's pointer carries the tile's identity, for the names in reports and for `clobbered`.
+            (
+                r"(void assignData\(TileDType data\)) \{ data_ = data; \}",
+                r"\1 { data_ = asmvm::placed<int(Loc)>(data, asmvm_identity); } "
+                r"long long asmvm_identity = asmvm_new_tile();",
+            ),
+        ],
+    ),
+)
+
+
+class Library:
+    def __init__(self, folder: str, chip: Architecture) -> None:
+        self.layout, self.root = _recognised(folder)
+        if chip.name not in _CHIPS:
+            message = f"running through the vendor's library is not modelled on {chip.name}"
+            raise Fault("not-modelled", message, help="leave out `--library`, and asmvm's headers are used")
+        self.folders = [os.path.normpath(os.path.join(self.root, each)) for each in self.layout.searched]
+        self._owned = tuple(os.path.join(self.root, each, "") for each in self.layout.owned)
+
+    def holds(self, path: str) -> bool:
+        return os.path.normpath(path).startswith(self._owned)
+
+    @property
+    def flags(self) -> list[str]:
+        """They come before the folder of our headers."""
+        prefixes = (f"-fdebug-prefix-map={each}={DEBUG_PREFIX}{each}" for each in self._owned)
+        return ["-DASMVM_LIBRARY", *(f"-I{each}" for each in self.folders), *prefixes]
+
+    @functools.cached_property
+    def digest(self) -> str:
+        """Changes with any of its files. Reading them all would take longer than a cached run."""
+        states = (f"{path} {at.st_size} {at.st_mtime_ns} {at.st_ctime_ns}" for path, at in self._files())
+        return cache.key(repr(self.layout), Path(rewriting.__file__).read_bytes(), *states)
+
+    @property
+    def rewritten(self) -> dict[str, str]:
+        """What the compiler is to see of the files that it cannot read as they are."""
+        return self._survey[0]
+
+    def depends_on(self, macro: str) -> bool:
+        return macro in self._survey[1]
+
+    @functools.cached_property
+    def _survey(self) -> tuple[dict[str, str], list[str]]:
+        rewritten, tested = json.loads(cache.remembered(cache.key("library", self.digest), self._read))
+        return rewritten, tested
+
+    def _read(self) -> str:
+        rewritten, tested = {}, set()
+        for path, _ in self._files():
+            try:
+                original = Path(path).read_text("utf-8", "replace")
+            except OSError as error:
+                raise Fault("input", f"cannot read `{path}`: {error.strerror}") from None
+            text = rewriting.rewrite(original)
+            for pattern, replacement in self.layout.edits:
+                text = re.sub(pattern, replacement, text)
+            if text != original:
+                rewritten[path] = text
+            tested |= set(re.findall(r"\w+", " ".join(_CONDITION.findall(text))))
+        return json.dumps([rewritten, sorted(tested)])
+
+    def _files(self) -> Iterator[tuple[str, os.stat_result]]:
+        for top, folders, names in (each for owned in self._owned for each in os.walk(owned)):
+            folders.sort()
+            for path in (os.path.join(top, name) for name in sorted(names)):
+                if path.endswith(_HEADER_SUFFIXES) and os.path.isfile(path):
+                    yield path, os.stat(path)
+
+
+def is_librarys(path: str) -> bool:
+    """Whether a path in debug information is that of one of a library's files."""
+    return path.startswith(DEBUG_PREFIX)
+
+
+def _recognised(folder: str) -> tuple[Layout, str]:
+    """The library and the top of its checkout, which may be named by its `include` folder."""
+    if not os.path.isdir(folder):
+        raise Fault("input", f"there is no folder `{folder}` to take the library from", help="check the path")
+    given = os.path.realpath(folder)
+    if "=" in given:
+        raise Fault("input", f"the compiler cannot use `{given}`", help="take the `=` out of the path")
+    for root in (given, *[os.path.dirname(given)] * (os.path.basename(given) == "include")):
+        for layout in _LAYOUTS:
+            if os.path.isfile(os.path.join(root, "include", layout.header)):
+                return layout, root
+    names = wording.listing((each.name for each in _LAYOUTS), "or")
+    headers = wording.listing((f"`include/{each.header}`" for each in _LAYOUTS), "or")
+    hint = f"give the folder that has {headers}; your own headers go with `-I`"
+    raise Fault("input", f"`{folder}` is no checkout of {names}", help=hint)

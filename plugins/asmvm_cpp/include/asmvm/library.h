@@ -1,0 +1,32 @@
+// What a vendor's library expects of its compiler, beyond the prelude. It is forced into a build with --library.
+#pragma once
+
+#include <asmvm/core.h>
+#include <asmvm/cross_core.h>
+#include <asmvm/intrinsics.h>
+#include <asmvm/quant_modes.h>
+#include <stdio.h>
+
+namespace cce {
+using ::printf;
+}
+
+// What compiler/libraries.py writes into the library's text.
+namespace asmvm {
+
+template <class T>
+struct InGlobalMemory;
+
+// The pointer that a tile is given. `Where` is its TileType.
+template <int Where, class Pointer>
+ASMVM_INLINE Pointer placed(Pointer address, long long identity) {
+    constexpr const char* spaces[] = {"ub", "l1", "l0a", "l0b", "l0c", "bias", "fb"};
+    if constexpr (std::is_pointer_v<Pointer> && Where < std::extent_v<decltype(spaces)>) {
+        constexpr const char* space = spaces[Where];
+        return static_cast<Pointer>(asmvm_on_chip(space, reinterpret_cast<long long>(address), identity));
+    } else {
+        return address;
+    }
+}
+
+}  // namespace asmvm
