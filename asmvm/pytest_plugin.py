@@ -26,6 +26,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         metavar="NAME",
         help="run .asm files, and tests that take `asmvm_arch`, on this architecture; repeat it, or say all",
     )
+    group.addoption("--asmvm-library", metavar="FOLDER", help="the value of the fixture `asmvm_library`")
     parser.addini("asmvm_files", "patterns of .asm files to collect, with or without marks", type="args")
 
 
@@ -54,6 +55,13 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
 def asmvm_arch(request: pytest.FixtureRequest) -> str | None:
     """Each architecture of --asmvm-arch or the `asmvm_archs` marker; else None, for the program's own."""
     return getattr(request, "param", None)
+
+
+@pytest.fixture(scope="session")
+def asmvm_library(pytestconfig: pytest.Config) -> Path | None:
+    """The folder of --asmvm-library, to load C++ with as `library=`; else None, for asmvm's headers."""
+    folder: str | None = pytestconfig.getoption("asmvm_library")
+    return None if folder is None else pytestconfig.invocation_params.dir / folder
 
 
 class KernelFile(pytest.File):

@@ -1,8 +1,9 @@
 """Assertions for the tests of kernels. They need no particular test runner."""
 
+import functools
 import os
 import warnings
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from asmvm import limits
 from asmvm.api import compare
 from asmvm.api.inputs import as_numpy
-from asmvm.api.kernel import load
+from asmvm.api.kernel import Kernel, load
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.warning import KernelWarning
@@ -44,6 +45,7 @@ def assert_verdict(
     arch: str | None = None,
     defines: Mapping[str, object] | None = None,
     max_steps: int = limits.DEFAULT_STEPS,
+    library: str | os.PathLike[str] | None = None,
 ) -> None:
     """Run a file on random inputs, and hold it to the `;! code` marks in it.
 
@@ -53,7 +55,8 @@ def assert_verdict(
     __tracebackhide__ = True
     name = os.fspath(path)
     marks, _, has_fix = expectations(Path(path))
-    found = _diagnose(name, arch, defines or {}, max_steps)
+    loading = functools.partial(load, name, arch=arch, library=library)
+    found = _diagnose(loading, defines or {}, max_steps)
     places = [(place, each.code) for each in found for place in (each.place, *each.notes)]
     pointed_at = {Mark(place.line, code) for place, code in places if place.file == name}
     expected_codes = {mark.code for mark in marks}
@@ -64,7 +67,7 @@ def assert_verdict(
         if each.code not in expected_codes
     ]
     if not complaints and has_fix:
-        found = _diagnose(name, arch, {**(defines or {}), "FIXED": 1}, max_steps)
+        found = _diagnose(loading, {**(defines or {}), "FIXED": 1}, max_steps)
         complaints = [f"{name}: with FIXED=1 it should be clean"] if found else []
     if complaints:
         raise AssertionError("\n\n".join(["\n".join(complaints), *map(str, found)]))
@@ -89,11 +92,13 @@ def _places(got: Array, expected: Array, within: compare.Tolerance) -> list[str]
     return [*lines, f"  and {more:,} more"] if more > 0 else lines
 
 
-def _diagnose(name: str, arch: str | None, defines: Mapping[str, object], max_steps: int) -> list[Diagnostic]:
+def _diagnose(
+    loading: Callable[..., Kernel], defines: Mapping[str, object], max_steps: int
+) -> list[Diagnostic]:
     try:
         # The marks judge the warnings, so Python need not show them too.
         with warnings.catch_warnings(action="ignore", category=KernelWarning):
-            return load(name, arch=arch, defines=defines).run(seed=0, max_steps=max_steps).diagnostics
+            return loading(defines=defines).run(seed=0, max_steps=max_steps).diagnostics
     except KernelError as error:
         return error.diagnostics
 

@@ -29,13 +29,13 @@ def assign(builder: Builder, target: Term, *terms: Term, operator: str = "") -> 
     builder.emit(Assign([assigned.variable.index], [converted(value, assigned.dtype)]))
 
 
-def require(builder: Builder, condition: Term, reason: Term | None = None) -> None:
+def require(builder: Builder, condition: Term, reason: Term | None = None, *, stops: bool = True) -> None:
     if reason and not isinstance(reason.node, nodes.String):
         raise Fault("operand", "the reason must be a string", help='write `ASSERT e, "why"`')
     resolver = Resolver(builder)
     test = resolver.number(condition)
     text = reason.node.text if reason and isinstance(reason.node, nodes.String) else ""
-    builder.emit(Assert(test, text, list(dict.fromkeys(resolver.mentioned))))
+    builder.emit(Assert(test, text, list(dict.fromkeys(resolver.mentioned)), stops=stops))
 
 
 def show(builder: Builder, *terms: Term) -> None:

@@ -22,6 +22,7 @@ _ASSEMBLE: dict[str, Callable[..., None]] = {
     **{f"END{word}": partial(Control.close, opener=word) for word in BLOCKS},
     "MOV": _plain(scalar.assign),
     "ASSERT": _plain(scalar.require),
+    "DEBUG_ASSERT": _plain(partial(scalar.require, stops=False)),
     "PRINT": _plain(scalar.show),
     "PRINTF": _plain(scalar.show_formatted),
     "JMP": Control.jump,

@@ -70,6 +70,7 @@ def caveats_as_json(result: Result) -> dict[str, Any]:
         "lines_not_run": result.lines_not_run,
         "loops_not_repeated": result.loops_not_repeated,
         "flushed_at_end": result.flushed_at_end,
+        "library": result.library,
     }
 
 

@@ -10,6 +10,7 @@ from asmvm.machine.run import Run
 from asmvm.machine.view import formatted, value_of
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Variables
+from asmvm.model.rules import DEBUG_ASSERT
 from asmvm.model.work import Action
 from asmvm.program.sites import (
     Assert,
@@ -49,7 +50,7 @@ def link(run: Run, core: Core, site: Site) -> Action:
         case DeclareQueue():
             return local_queues.declare(core, site)
         case Assert():
-            return _assert(core.variables, site)
+            return _assert(run, core, site)
     assert isinstance(site, Print)
     return lambda: _print(run, core, site)
 
@@ -139,18 +140,24 @@ def _repeat_loop(variables: Variables, loop: EnterLoop) -> Action:
     return repeat
 
 
-def _assert(variables: Variables, site: Assert) -> Action:
-    holds = site.condition.compile()
+def _assert(run: Run, core: Core, site: Assert) -> Action:
+    holds, variables = site.condition.compile(), core.variables
+
+    def failure() -> Fault:
+        values = ", ".join(f"{each.name} = {variables[each.variable.index]}" for each in site.registers)
+        notes, reason = [Note(values)] if values else [], f": {site.reason}" if site.reason else ""
+        if site.stops:
+            hint = "mend what leads here, or the condition"
+            return Fault("assert", f"assertion failed{reason}", help=hint, notes=notes)
+        hint = "a release build goes on; mend the operands, or waive it"
+        message = f"a debug build would stop here{reason}"
+        return Fault(DEBUG_ASSERT, message, help=hint, notes=notes, severity="warning")
 
     def check() -> None:
         if not holds(variables):
-            values = ", ".join(f"{each.name} = {variables[each.variable.index]}" for each in site.registers)
-            raise Fault(
-                "assert",
-                f"assertion failed: {site.reason}" if site.reason else "assertion failed",
-                help="mend what leads here, or the condition",
-                notes=[Note(values)] if values else [],
-            )
+            if site.stops:
+                raise failure()
+            run.findings.at(core.moment(site), DEBUG_ASSERT, failure)
 
     return check
 

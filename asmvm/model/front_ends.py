@@ -44,7 +44,7 @@ class Translation(NamedTuple):
     records: Mapping[str, Any] = {}
     """For each buffer that holds a struct, its structured numpy type, by which a dict is laid out."""
     library: str | None = None
-    """The folder of `Request.library`, if it took that."""
+    """The folder of `Request.library`, or empty if the file has no use for it. None refuses the request."""
 
 
 class Request(NamedTuple):
@@ -90,6 +90,7 @@ class Translated(Source):
         "entry",
         "files",
         "function",
+        "library",
         "names",
         "original",
         "origins",
@@ -114,6 +115,7 @@ class Translated(Source):
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling, self.function = translation.spelling, translation.function
+        self.library = translation.library or None
         self.records = dict(translation.records)
         self.entry, self.defines = entry, dict(defines)
         """What it was asked for, so that an edited original can be translated alike."""

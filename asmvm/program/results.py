@@ -29,6 +29,8 @@ class Result:
     """The lines of the loops that were reached, but never came round to a second trip."""
     flushed_at_end: list[str] = field(default_factory=list)
     """The outputs that got some of their stores only from the flush of the scalar cache at the end."""
+    library: str | None = None
+    """The folder of the vendor's library, if the kernel ran through it."""
 
 
 class KernelError(Exception):

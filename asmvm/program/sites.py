@@ -115,7 +115,11 @@ class RepeatLoop(Site):
 
 
 class Assert(Site):
-    def __init__(self, condition: Expr, reason: str, registers: Sequence[Register | Parameter]) -> None:
+    def __init__(
+        self, condition: Expr, reason: str, registers: Sequence[Register | Parameter], *, stops: bool
+    ) -> None:
+        self.stops = stops
+        """Otherwise its failure is the warning `debug-assert`."""
         self.condition = condition
         self.reason = reason
         self.registers = registers

@@ -33,6 +33,7 @@ STATEMENTS = {
         for word, op in ARITHMETIC.items()
     },
     "ASSERT": Builtin('e[, "why"]', "Stop the run if `e` is zero.", is_keyword=False),
+    "DEBUG_ASSERT": Builtin('e[, "why"]', "Warn if `e` is zero, and go on.", is_keyword=False),
     "PRINT": Builtin(
         "operand, ...", "Print strings, numbers and references. It orders nothing.", is_keyword=False
     ),

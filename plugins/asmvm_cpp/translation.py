@@ -20,14 +20,22 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     builds = {kind: Build(ir, symbol) for kind, ir in built.ir.items()}
     settings = [".sync ascendc"] * sources.is_ascend_c
     translation = lower(builds, chip, sources.read, settings, built.vector_cores)
+    uses_library = any(each.includes_library for each in (sources, *others))
+    level = [_level(library, is_used=uses_library)] if library else []
     return translation._replace(
-        notes=[*built.notes, *translation.notes],
+        notes=[*level, *built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],
-        library=library and library.root,
+        library=library and library.root * uses_library,
         defines=list(request.defines),
         spelling=(AscendCSpelling if sources.is_ascend_c else CppSpelling)(chip),
         function=built.entry.name.partition("<")[0].rpartition("::")[2],
     )
+
+
+def _level(library: Library, *, is_used: bool) -> str:
+    if is_used:
+        return f"the library {library.layout.name} in {library.root}, in place of asmvm's headers"
+    return f"asmvm's headers, since the kernel includes nothing of the library {library.layout.name}"
 
 
 def _with_memories(ir: str, entry: str) -> str:

@@ -116,6 +116,7 @@ def test_the_summary_says_it_all(tmp_path, command):
         "lines_not_run": [[4, 6]],
         "loops_not_repeated": [2],
         "flushed_at_end": ["z"],
+        "library": None,
     }
     assert expected.items() <= report.get("verdicts", [report])[0].items()
 

@@ -44,6 +44,12 @@ _LAYOUTS = (
         edits=[
             # With `__gm__` defined away, this would specialise nothing.
             (r"struct remove_gm<__gm__ T>", "struct remove_gm<asmvm::InGlobalMemory<T>>"),
+            # It declares a built-in again, with another type.
+            (r"(?m)^uint32_t get_block_idx\(\);", ""),
+            (
+                r"(#define PTO_ASSERT\(condition, message\)) \(\(void\)0\)",
+                r"\1 asmvm_debug_assert(static_cast<bool>(condition), message)",
+            ),
             # A tile's pointer carries the tile's identity, for the names in reports and for `clobbered`.
             (
                 r"(void assignData\(TileDType data\)) \{ data_ = data; \}",

@@ -88,6 +88,8 @@ extern "C" __attribute__((const, nothrow)) int asmvm_cores(int cubes, int vector
 // Whether the 16-bit float results of later instructions saturate.
 ASMVM_BUILTIN void asmvm_saturate(bool on);
 ASMVM_BUILTIN void asmvm_assert(bool holds, const char* reason);
+// If it does not hold, the run warns and goes on.
+ASMVM_BUILTIN void asmvm_debug_assert(bool holds, const char* reason);
 // An error at this line, if the entry reaches it.
 ASMVM_BUILTIN void asmvm_not_modelled(const char* what);
 // Stands before the call of a kernel in a host function, for `kernel<<<blocks, ...>>>`.

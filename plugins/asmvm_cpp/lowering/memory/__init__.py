@@ -44,7 +44,8 @@ def prepare(cores: Sequence[Lowering]) -> None:
             "asmvm_alias": lambda core, call: None,
             "asmvm_on_chip": lambda core, call: core.define(call, core.term(call.operands[1])),
             "asmvm_core_value": partial(_core_value, points_to),
-            "asmvm_assert": partial(_require, points_to),
+            "asmvm_assert": partial(_require, "ASSERT", points_to),
+            "asmvm_debug_assert": partial(_require, "DEBUG_ASSERT", points_to),
             "@printf": partial(printing.lower_printf, points_to),
             "@__assert_fail": partial(printing.lower_failed_assertion, points_to),
             "asmvm_not_modelled": partial(_refuse, points_to),
@@ -70,11 +71,11 @@ def _core_value(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
     core.define(call, points_to.text(call.operands[0]))
 
 
-def _require(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
+def _require(statement: str, points_to: PointsTo, core: Lowering, call: Instruction) -> None:
     holds, reason = call.operands
     if core.constant(holds) != 1:
         text = printing.quoted(points_to.text(reason))
-        core.emit(f"ASSERT {terms.bare(core.term(holds))}, {text}")
+        core.emit(f"{statement} {terms.bare(core.term(holds))}, {text}")
 
 
 def _refuse(points_to: PointsTo, core: Lowering, call: Instruction) -> None:
