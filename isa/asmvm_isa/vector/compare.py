@@ -6,7 +6,7 @@ from typing import Annotated
 
 import numpy as np
 
-from asmvm.plugin import Array, Fault, InstructionSet, Region, Takes, Target, Tile, Work, misalignment, move
+from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, Region, Takes, Target, Tile, Work, misalignment, move
 from asmvm_isa.conditions import lies_in, of_type
 from asmvm_isa.conversion import Switch
 from asmvm_isa.dtypes import U8
@@ -15,6 +15,7 @@ from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, Kernel, swapped, with_constant
 from asmvm_isa.operands import AnyVec, OneElement, Vec
 from asmvm_isa.steps import REPEAT_BYTES
+from asmvm_isa.tile.irregular.gather import reachable
 from asmvm_isa.traits import VectorRoutines, VectorUnit
 from asmvm_isa.vector.addressing import NARROW_FIELD, WIDE_FIELD, Extent, Sweep, with_extent, within_window
 from asmvm_isa.vector.repeats import buffered, fed_with, lane_by_lane
@@ -209,14 +210,14 @@ def _require_mode(target: Target, mode: int, fitting: tuple[int, ...]) -> None:
         )
 
 
-def _bits_of_lanes(tile: Tile, sweep: Sweep, mode: int) -> tuple[Region, bits.Packer]:
+def _bits_of_lanes(tile: Tile, sweep: Sweep, mode: int, first_byte: int) -> tuple[Region, bits.Packer]:
     """The bytes that the running lanes consult, and how to get each lane's bit from them."""
-    if sweep.is_unmasked and mode != _REUSED_BITS:
+    if sweep.is_unmasked and mode != _REUSED_BITS and not first_byte:
         return _first_bits(tile, sweep.count), partial(bits.unpack, count=sweep.count)
     byte, bit = np.divmod(sweep.positions % sweep.lanes if mode == _REUSED_BITS else sweep.positions, 8)
     needed, index = np.unique(byte, return_inverse=True)
     places = 8 * index + bit
-    return within_window(tile, tile.picked(needed, U8)), lambda packed: bits.unpack(packed)[places]
+    return within_window(tile, tile.picked(first_byte + needed, U8)), lambda packed: bits.unpack(packed)[places]
 
 
 def _last_input_first(kernel: Kernel) -> Kernel:
@@ -229,13 +230,13 @@ def _select(
     b: Tile | float | None,
     sweep: Sweep,
     mode: int,
-    extent: Extent,
     swap: Switch | None = None,
+    first_byte: int = 0,
 ) -> Work:
     """With no `b`, the kernel takes that before its other inputs."""
     # The tiles' bounds are checked first, since they limit the count.
     work = lane_by_lane(np.copyto, sweep)
-    consulted, unpacked = _bits_of_lanes(mask, sweep, mode)
+    consulted, unpacked = _bits_of_lanes(mask, sweep, mode, first_byte)
     kernel, flow = bits.selecting(unpacked, swapped=swap == "on")
     if b is None:
         kernel = _last_input_first(kernel)
@@ -247,15 +248,19 @@ def _select(
         work.overlap = lambda region: (
             np.array(sweep.count) if region is consulted else sweep.blocks_in_order(region)
         )
-    if not (target.arch.trait(VectorUnit).uses_registers or b is None or mask.space == "spr"):
-        # The routine loads a register with the bits, their address or the number, and then runs a barrier.
+    return replace(work, kernel=kernel, inputs=[consulted, *work.inputs], flow=flow)
+
+
+def _as_routine(target: Target, work: Work, mode: int, extent: Extent) -> Work:
+    """The routine loads a register with the bits, their address or the number, and then runs a barrier."""
+    if not target.arch.trait(VectorUnit).uses_registers:
         closing = target.arch.trait(VectorRoutines).select_modes_with_barrier
         work.barrier_after = extent.is_counted and mode in closing
         if mode == _REUSED_BITS:
-            work.read_early = [consulted]
+            work.read_early = [work.inputs[0]]
         else:
             work.barrier_before, work.borrows = True, "ub"
-    return replace(work, kernel=kernel, inputs=[consulted, *work.inputs], flow=flow)
+    return work
 
 
 @instructions.define("VSEL", pipe="V", rules=_SELECT_RULES)
@@ -279,7 +284,38 @@ def select(
         is_reused = bits.space == "spr" or (lacks_default and sweep.repeats <= 1)
         mode = _REUSED_BITS if is_reused else _FRESH_BITS
     _require_mode(target, mode, (_REUSED_BITS,) if bits.space == "spr" else (_REUSED_BITS, _FRESH_BITS))
-    return _select(target, bits, b, sweep, mode, extent)
+    work = _select(target, bits, b, sweep, mode)
+    return work if bits.space == "spr" else _as_routine(target, work, mode, extent)
+
+
+@instructions.define("VSEL", pipe="V", rules=[*_SELECT_RULES, of_type("offset", "u32")])
+@with_extent
+def select_at_offset(
+    target: Target, dst: Vec, bits: AnyVec, a: Vec, b: Vec, *, offset: _MaskBytes, extent: Extent
+) -> Work:
+    """Mode 2 with no barrier. The bits start as many bytes into `bits` as the first element of `offset` says.
+
+    A chip takes that from the compare mask register. It must be a multiple of 32.
+    """
+    _require_mode(target, _FRESH_BITS, (_FRESH_BITS,))
+    sweep, start = extent.skipping(1, 4).over(dst, a, b), offset.flat(1)
+
+    def narrow(values: Array) -> Work:
+        first = int(values[0])
+        if fault := misalignment(bits.owner, bits.offset + first, "the address of the bits", BLOCK_BYTES):
+            raise fault
+        work = _select(target, bits, b, sweep, _FRESH_BITS, first_byte=first)
+        kernel, flow = work.kernel, work.flow
+        assert kernel
+        return replace(
+            work,
+            kernel=lambda _, *arrays: kernel(*arrays),
+            inputs=[start, *work.inputs],
+            flow=lambda undefined, values: flow(undefined[1:], values[1:]),
+        )
+
+    inputs = [start, reachable(bits), *sweep.sources()]
+    return Work(None, inputs, [sweep.destination()], overlap="any", narrow=narrow)
 
 
 @instructions.define("VSEL", pipe="V", rules=[*_SELECT_RULES, SWAP_RULES])
@@ -300,7 +336,8 @@ def select_scalar(
     With `swap=on`, `a` and `b` change places.
     """
     _require_mode(target, mode, (_FRESH_BITS_WITH_SCALAR,))
-    return _select(target, bits, b, extent.skipping(1, 3).over(dst, a), mode, extent, swap)
+    work = _select(target, bits, b, extent.skipping(1, 3).over(dst, a), mode, swap)
+    return _as_routine(target, work, mode, extent)
 
 
 @instructions.define(
@@ -324,4 +361,4 @@ def select_element(
     """
     _require_mode(target, mode, (_FRESH_BITS_WITH_SCALAR,))
     sweep = extent.skipping(1, 3).over(dst, a)
-    return fed_with(_select(target, bits, None, sweep, mode, extent, swap), element)
+    return fed_with(_select(target, bits, None, sweep, mode, swap), element)

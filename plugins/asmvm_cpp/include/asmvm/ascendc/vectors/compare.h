@@ -15,9 +15,6 @@ template <bool SetsMask> inline constexpr bool compares_under_mask = SetsMask &&
 // There, a select sets the mask whatever it is told.
 template <bool SetsMask> inline constexpr bool selects_under_mask = SetsMask || !has_vector_registers;
 
-template <class T = uint8_t>
-ASMVM_INLINE auto compare_mask() { return at(special_register<T>(COMPARE_MASK)); }
-
 // Calls `use` with the sources of a select. In mode 1, either may be the scalar.
 template <int ScalarPlace, class A, class B, class Use>
 ASMVM_INLINE void select_from(const A& a, const B& b, AscendC::SELMODE mode, const Use& use) {
@@ -111,13 +108,16 @@ ASMVM_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, 
     });
 }
 
-// These two obey the kept mask, and take the bits or the scalar from the compare mask.
+// These two obey the kept mask, and take the bits, their address or the scalar from the compare mask.
 template <class T, SELMODE Mode>
 ASMVM_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<T>& a, const LocalTensor<T>& b, uint8_t repeats,
                          const BinaryRepeatParams& p) {
     using namespace asmvm;
-    if constexpr (Mode != SELMODE::VSEL_CMPMASK_SPR) asmvm_not_modelled("Select by bits whose address is in the compare mask");
-    else on_vector("VSEL", at(dst), compare_mask(), at(a), at(b), option("mode", Mode), option("repeat", repeats), strides(p));
+    const auto select = [&](auto bits, auto choice) {
+        on_vector("VSEL", at(dst), bits, at(a), at(b), choice, option("repeat", repeats), strides(p));
+    };
+    if constexpr (Mode == SELMODE::VSEL_TENSOR_TENSOR_MODE) select(at_ub<uint8_t>(0), option("offset", compare_mask<uint32_t>()));
+    else select(compare_mask(), option("mode", Mode));
 }
 template <class T, class U>
 ASMVM_INLINE void Select(const LocalTensor<T>& dst, const LocalTensor<U>& bits, const LocalTensor<T>& a, uint8_t repeats,

@@ -104,16 +104,7 @@ ASMVM_INLINE void GatherMask(const LocalTensor<T>& dst, const LocalTensor<T>& sr
                              uint32_t mask, const GatherMaskParams& params, uint64_t& kept) {
     using namespace asmvm;
     uint32_t count = is_counted ? mask : 256 / sizeof(T);
-    switch (pattern) {
-        case 1: compress(dst, src, Word{"P0101"}, count, params); break;
-        case 2: compress(dst, src, Word{"P1010"}, count, params); break;
-        case 3: compress(dst, src, Word{"P0001"}, count, params); break;
-        case 4: compress(dst, src, Word{"P0010"}, count, params); break;
-        case 5: compress(dst, src, Word{"P0100"}, count, params); break;
-        case 6: compress(dst, src, Word{"P1000"}, count, params); break;
-        case 7: compress(dst, src, Word{"P1111"}, count, params); break;
-        default: asmvm_assert(false, "the pattern of GatherMask must be 1 to 7");
-    }
+    with_pattern(pattern, [&](Word word) { compress(dst, src, word, count, params); });
     kept = finish_compressing(mask);
 }
 

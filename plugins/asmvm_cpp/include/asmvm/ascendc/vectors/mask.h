@@ -2,6 +2,7 @@
 #pragma once
 
 #include <asmvm/ascendc/vectors/parameters.h>
+#include <asmvm/vector_operands.h>
 
 namespace asmvm {
 
@@ -43,39 +44,12 @@ ASMVM_INLINE void counted(const char* mnemonic, long long count, const Operands&
     if constexpr (SetsMask && !has_vector_registers) on_vector("RESET_MASK");
 }
 
-// The options `blk` and `rep`.
-template <int Operands>
-struct Strides {
-    List<Operands> blk, rep;
-};
-
-template <int Operands>
-struct Writer<Strides<Operands>> {
-    static ASMVM_INLINE void write(const Strides<Operands>& strides) {
-        put(option("blk", strides.blk));
-        put(option("rep", strides.rep));
-    }
-};
-
 ASMVM_INLINE Strides<2> strides(const AscendC::UnaryRepeatParams& p) {
     return {list(p.dstBlkStride, p.srcBlkStride), list(p.dstRepStride, p.srcRepStride)};
 }
 ASMVM_INLINE Strides<3> strides(const AscendC::BinaryRepeatParams& p) {
     return {list(p.dstBlkStride, p.src0BlkStride, p.src1BlkStride), list(p.dstRepStride, p.src0RepStride, p.src1RepStride)};
 }
-
-// Calls `use` with the word that an enumerator stands for. A word must be constant, so each has a branch of its own.
-template <class Enum, class Use, class... Words>
-ASMVM_INLINE void with_word(Enum choice, const Use& use, Words... words) {
-    int number = 0;
-    if (!((number++ == int(choice) && (use(Word{words}), true)) || ...)) asmvm_not_modelled("this mode of the call");
-}
-
-// Where the special registers lie in `spr`.
-constexpr int COMPARE_MASK = 0, SUM_REGISTER = 32, EXTREMUM_REGISTER = 48, KEPT_COUNT = 64, MERGE_COUNTS = 96;
-
-template <class T>
-ASMVM_INLINE T* special_register(int offset) { return static_cast<T*>(asmvm_on_chip("spr", offset, 0)); }
 
 }  // namespace asmvm
 

@@ -5,10 +5,6 @@
 
 namespace asmvm {
 
-ASMVM_INLINE Strides<2> reduction_strides(int32_t dst_rep, int32_t blk, int32_t rep) {
-    return {list(1, blk), list(dst_rep, rep)};
-}
-
 // Only a unit without vector registers keeps the extremum that it found last.
 template <class T>
 ASMVM_INLINE auto extremum_register() {

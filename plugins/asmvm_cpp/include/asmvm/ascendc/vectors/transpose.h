@@ -38,7 +38,7 @@ namespace asmvm {
 // Address lists may lead anywhere, so they count from the start of UB.
 template <class T>
 ASMVM_INLINE void transpose_listed(const AscendC::TransDataTo5HDParams& params) {
-    auto start = at(static_cast<T*>(asmvm_on_chip("ub", 0, 0)));
+    auto start = at_ub<T>(0);
     on_vector("VTRANSPOSE_BLOCKS", start, start, option("va", list(0, 2)), option("repeat", params.repeatTimes),
           option("rep", list(params.dstRepStride, params.srcRepStride)), option("dst_high", params.dstHighHalf),
           option("src_high", params.srcHighHalf));
