@@ -6,7 +6,19 @@ from typing import Annotated
 
 import numpy as np
 
-from asmvm.plugin import BLOCK_BYTES, Array, Fault, InstructionSet, Region, Takes, Target, Tile, Work, misalignment, move
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    Array,
+    Fault,
+    InstructionSet,
+    Region,
+    Takes,
+    Target,
+    Tile,
+    Work,
+    misalignment,
+    move,
+)
 from asmvm_isa.conditions import lies_in, of_type
 from asmvm_isa.conversion import Switch
 from asmvm_isa.dtypes import U8
@@ -217,7 +229,9 @@ def _bits_of_lanes(tile: Tile, sweep: Sweep, mode: int, first_byte: int) -> tupl
     byte, bit = np.divmod(sweep.positions % sweep.lanes if mode == _REUSED_BITS else sweep.positions, 8)
     needed, index = np.unique(byte, return_inverse=True)
     places = 8 * index + bit
-    return within_window(tile, tile.picked(first_byte + needed, U8)), lambda packed: bits.unpack(packed)[places]
+    return within_window(tile, tile.picked(first_byte + needed, U8)), lambda packed: bits.unpack(packed)[
+        places
+    ]
 
 
 def _last_input_first(kernel: Kernel) -> Kernel:

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <asmvm/builtins.h>
+#include <asmvm/intrinsics/vector.h>
 
 namespace asmvm {
 
@@ -99,5 +100,5 @@ ASMVM_INLINE void create_cbuf_matrix(T* dst, int64_t repeats, Value value) {
     ASMVM_INLINE void name(const Operands&...) { asmvm_not_modelled("the intrinsic " #name); }
 ASMVM_INTRINSIC(copy_gm_to_cbuf) ASMVM_INTRINSIC(copy_gm_to_cbuf_align_v2)
 ASMVM_INTRINSIC(load_cbuf_to_ca_mx) ASMVM_INTRINSIC(load_cbuf_to_cb_mx) ASMVM_INTRINSIC(mad_mx)
-ASMVM_INTRINSIC(copy_matrix_cc_to_gm) ASMVM_INTRINSIC(set_nd_para) ASMVM_INTRINSIC(vector_dup)
+ASMVM_INTRINSIC(copy_matrix_cc_to_gm) ASMVM_INTRINSIC(set_nd_para)
 #undef ASMVM_INTRINSIC
