@@ -43,7 +43,7 @@ def assemble_program(source: Source, settings: Settings, registry: Registry, inc
         is_callers = any(d.code == "input" or (d.code == "name" and not d.line) for d in found)
         raise (BadCall if is_callers else KernelError)(found)
     if isinstance(source, Translated):
-        program.source, program.records = source.original, source.records
+        program.source, program.records, program.library = source.original, source.records, source.library
     return program
 
 

@@ -30,7 +30,6 @@ from asmvm.machine.options import RunOptions
 from asmvm.machine.polling import GiveWay, after_the_pollers, publishes_a_signal
 from asmvm.machine.run import Run
 from asmvm.machine.scheduler import Pause
-from asmvm.model.front_ends import Translated
 from asmvm.model.work import Action
 from asmvm.program.results import Result
 from asmvm.program.sites import EnterLoop, Program, Site
@@ -375,5 +374,5 @@ class Machine(Run):
             self.coverage.lines_not_run(),
             self.coverage.loops_not_repeated(),
             flushed,
-            program.source.library if isinstance(program.source, Translated) else None,
+            program.library,
         )

@@ -212,6 +212,8 @@ class Program:
     records: Mapping[str, Any] = field(default_factory=dict)
     """The structured numpy type of each buffer that a front end knows to hold a struct."""
     assumptions: list[str] = field(default_factory=list)
+    library: str | None = None
+    """The folder of the library that a front end ran it through."""
 
     def fills(self, space: Space) -> list[tuple[slice, Any]]:
         """The bytes of each tile that starts out filled, and the value of its elements."""

@@ -11,6 +11,12 @@ namespace cce {
 using ::printf;
 }
 
+// Two types, so that std::min or a kernel's own template is the better match.
+template <class A, class B>
+ASMVM_INLINE constexpr std::common_type_t<A, B> min(A a, B b) { return a < b ? a : b; }
+template <class A, class B>
+ASMVM_INLINE constexpr std::common_type_t<A, B> max(A a, B b) { return a > b ? a : b; }
+
 // What compiler/libraries.py writes into the library's text.
 namespace asmvm {
 
