@@ -43,6 +43,8 @@ class Translation(NamedTuple):
     """The name of the function that was translated, for a breakpoint."""
     records: Mapping[str, Any] = {}
     """For each buffer that holds a struct, its structured numpy type, by which a dict is laid out."""
+    library: str | None = None
+    """The folder of `Request.library`, or empty if the file has no use for it. None refuses the request."""
 
 
 class Request(NamedTuple):
@@ -56,6 +58,8 @@ class Request(NamedTuple):
     """By mnemonic, in lower case."""
     link: Sequence[Source] = ()
     """The program's other files, which may define what this one calls."""
+    library: str | None = None
+    """The folder of a library to run through, in place of the front end's own model of it."""
 
 
 class FrontEnd(NamedTuple):
@@ -86,6 +90,7 @@ class Translated(Source):
         "entry",
         "files",
         "function",
+        "library",
         "names",
         "original",
         "origins",
@@ -110,6 +115,7 @@ class Translated(Source):
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling, self.function = translation.spelling, translation.function
+        self.library = translation.library or None
         self.records = dict(translation.records)
         self.entry, self.defines = entry, dict(defines)
         """What it was asked for, so that an edited original can be translated alike."""

@@ -10,3 +10,4 @@
 #include <asmvm/intrinsics/fixpipe.h>
 #include <asmvm/intrinsics/mad.h>
 #include <asmvm/intrinsics/scalars.h>
+#include <asmvm/intrinsics/vector.h>
