@@ -37,6 +37,9 @@ ASMVM_COPY(copy_ubuf_to_cbuf, "ub", "l1")
 ASMVM_COPY(copy_gm_to_cbuf, "gm", "l1")
 ASMVM_COPY(copy_cbuf_to_gm, "l1", "gm")
 #undef ASMVM_COPY
+namespace __cce_scalar {
+using ::copy_ubuf_to_ubuf;
+}
 
 ASMVM_INLINE void copy_gm_to_cbuf(void* dst, const void* src, uint8_t sid, uint16_t bursts, uint16_t length, uint16_t src_gap,
                                   uint16_t dst_gap, pad_t mode) {

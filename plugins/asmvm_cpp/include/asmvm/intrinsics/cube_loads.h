@@ -4,6 +4,9 @@
 #include <asmvm/intrinsics/arguments.h>
 
 enum addr_cal_mode_t { inc, dec };
+namespace __cce_scalar {
+using ::addr_cal_mode_t;
+}
 
 namespace asmvm {
 
