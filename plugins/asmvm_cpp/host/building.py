@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from asmvm.plugin import Fault, HostProgram, Location, Untranslatable
-from asmvm_cpp.compiler import cache, errors, toolchain
+from asmvm_cpp.compiler import cache, errors, headers, toolchain
 from asmvm_cpp.compiler.builds import chip_macros
 from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.modules import macro_flags
@@ -48,7 +48,7 @@ class _Builder:
     def __init__(self, program: HostProgram, library: Library | None, scratch: Path) -> None:
         self._flags = [*_FLAGS.split(), *(library.flags if library else []), f"-I{toolchain.HEADERS}"]
         self._chip = program.arch
-        self._macros = macro_flags({"__NPU_ARCH__": program.arch.name, **program.defines})
+        self._macros = {"__NPU_ARCH__": program.arch.name, **program.defines}
         self._arguments, self._scratch = program.arguments, scratch
         system = _system_compiler()
         self._identity = toolchain.identity() + (f" {system} {os.stat(system).st_mtime_ns}" if system else "")
@@ -79,36 +79,54 @@ class _Builder:
                 shutil.copy(path, partial)
         return kept or cache.find(key) or path
 
-    @functools.cached_property
-    def _precompiled(self) -> tuple[Path, Path] | None:
+    def _precompiled(self, library: Library | None, copies: Sequence[str]) -> tuple[Path, Path] | None:
         """The common headers, and a file of the macros that they define, whose guards keep them out."""
         if not _system_compiler():
             return None
-        names = (_FORCED[1], *_COMMON)
-        text = "".join(f"#include <{name}>\n" for name in names)
-        ours = [path.read_bytes() for name in names if (path := toolchain.HEADERS / name).exists()]
-        key = cache.key(self._identity, *self._flags, text, *ours)
-        header = self._made(key, ["-fpch-instantiate-templates", "-x", "c++-header", "-"], text)
-        macros = self._made(cache.key(key, "macros"), ["-E", "-dM", "-x", "c++", "-"], text)
+        text = self._opening(library) if library else f"#include <{_FORCED[1]}>\n"
+        text += "".join(f"#include <{name}>\n" for name in _COMMON)
+        tested = {name: value for name, value in self._macros.items() if library and library.depends_on(name)}
+        flags = macro_flags({**tested, "__NPU_ARCH__": self._chip.name} if library else {})
+        key = cache.key(
+            self._identity, *self._flags, *flags, text, headers.digest(), library.digest if library else ""
+        )
+        flags += copies
+        header = self._made(key, [*flags, "-fpch-instantiate-templates", "-x", "c++-header", "-"], text)
+        macros = self._made(cache.key(key, "macros"), [*flags, "-E", "-dM", "-x", "c++", "-"], text)
         return (header, macros) if isinstance(header, Path) and isinstance(macros, Path) else None
 
+    def _opening(self, library: Library | None) -> str:
+        """What is read before a file's first line."""
+        lines = [f"#include <{name}>" for name in _FORCED]
+        if library:
+            # Without the device's macros a library declares too little for the functions that kernels call.
+            macros = chip_macros(self._chip, None)
+            lines += [f'#pragma push_macro("{name}")\n#define {name} {macros[name]}' for name in macros]
+            lines += [f"#include <{name}>" for name in ("asmvm/library.h", library.layout.header)]
+            lines += [f'#pragma pop_macro("{name}")' for name in macros]
+        return "\n".join([*lines, ""])
+
     def compile(self, sources: Sources, number: int) -> Path:
-        forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
-        if self._precompiled:
-            header, macros = self._precompiled
-            after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
-            # A name of the program's may clash with a header that it never asked for.
-            with contextlib.suppress(Untranslatable, toolchain.Crash):
-                return self._compile(sources, number, ["-include", str(macros), *forced], after)
-        return self._compile(sources, number, forced, [])
+        library = sources.library if sources.includes_library else None
+        opening = self._scratch / "opening.h"
+        opening.write_text(self._opening(library), "utf-8")
+        forced = ["-include", str(opening)]
+        with toolchain.remapped(library.rewritten if library else {}) as arguments:
+            copies = [word for each in arguments for word in ("-Xclang", each)]
+            if precompiled := self._precompiled(library, copies):
+                header, macros = precompiled
+                before = [*copies, "-include", str(macros), *forced * (not library)]
+                after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
+                # A name of the program's may clash with a header that it never asked for.
+                with contextlib.suppress(Untranslatable, toolchain.Crash):
+                    return self._compile(sources, number, before, after)
+            return self._compile(sources, number, [*copies, *forced], [])
 
     def _compile(self, sources: Sources, number: int, before: list[str], after: list[str]) -> Path:
         folders = [f"-I{folder}" for folder in sources.folders]
-        library = sources.library if sources.includes_library else None
-        with toolchain.remapped(library.rewritten if library else {}) as copies:
-            more = [word for each in copies for word in ("-Xclang", each)]
-            more += ["-include", str(self._as_for_device(library))] if library else []
-            outcome = self._clang([*before, *more, *self._macros, *folders, "-E", "-x", "c++", sources.path])
+        outcome = self._clang(
+            [*before, *macro_flags(self._macros), *folders, "-E", "-x", "c++", sources.path]
+        )
         if not outcome.succeeded:
             raise errors.refusal(outcome.messages, sources)
         # The scratch folder's name would spoil the key.
@@ -121,18 +139,6 @@ class _Builder:
         if isinstance(made, str):
             raise errors.refusal(made, sources)
         return made
-
-    def _as_for_device(self, library: Library) -> Path:
-        """A header that reads the library with the device's macros, without which it declares too little."""
-        macros = chip_macros(self._chip, None)
-        lines = [
-            *(f'#pragma push_macro("{name}")\n#define {name} {value}' for name, value in macros.items()),
-            *(f"#include <{name}>" for name in ("asmvm/library.h", library.layout.header)),
-            *(f'#pragma pop_macro("{name}")' for name in macros),
-        ]
-        path = self._scratch / "library.h"
-        path.write_text("\n".join([*lines, ""]), "utf-8")
-        return path
 
     def link(self, objects: Sequence[Path], first: Sources) -> Path:
         key = cache.key("program", *(each.name.partition(".")[0] for each in objects))
