@@ -374,4 +374,5 @@ class Machine(Run):
             self.coverage.lines_not_run(),
             self.coverage.loops_not_repeated(),
             flushed,
+            program.library,
         )
