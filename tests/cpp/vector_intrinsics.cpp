@@ -84,7 +84,8 @@ AICORE inline void selections(Rows& y, __ubuf__ float* a, __ubuf__ float* b) {
     vsel(chosen, a, bits, BINARY, 1);
     held[0] = 0;
     vreducev2(y.next<uint32_t>(), (__ubuf__ uint32_t*)a, (__ubuf__ uint32_t*)bits, 1, 1, 0, 8, 0);
-    *y.next<int>() = get_rsvd_cnt();
+    auto* count = y.next<int>();
+    *count = get_rsvd_cnt();
     vreducev2(y.next(), a, a, 2, 1, 2, 8, 0);
 }
 
@@ -118,7 +119,8 @@ AICORE inline void rearrangements(Rows& y, __ubuf__ float* a) {
     vbitsort(runs, a, numbers, 2);
     __ubuf__ float* lists[4] = {runs, runs + 64};
     vmrgsort4(y.next(), lists, 20 << 16 | 12, 0b0011 << 8 | 1);
-    *y.next<int64_t>() = get_vms4_sr();
+    auto* counts = y.next<int64_t>();
+    *counts = get_vms4_sr();
 }
 
 __global__ AICORE void every(__gm__ float* y, __gm__ float* x) {
