@@ -81,6 +81,8 @@ def conversions():
     yield "vconv_f162s4f", nibbles[::2] & 15 | nibbles[1::2] << 4
     yield "vconv_s42f16", nibbles.astype(np.float16)
     yield "vconv_f162s16z", shorts
+    yield "vconv_f162u8z", relu(shorts).astype(np.uint8)
+    yield "vconv_f162u8z, wrapping", shorts.astype(np.uint8)
     yield "table of scales", 1 << 46 | 0x40000000 | np.arange(16) << 37
     doubled = 2 * shorts.reshape(8, 16)
     yield "vconv_deqs162b8l, vconv_vdeqs162b8h", np.hstack([doubled, doubled + np.arange(16)]).astype(np.int8)

@@ -1,6 +1,7 @@
 // Intrinsics that convert, and the scale that some of them apply. A name gives the types, and its last letter the rounding.
 #pragma once
 
+#include <asmvm/intrinsics/control.h>
 #include <asmvm/intrinsics/vector_strides.h>
 
 namespace asmvm {
@@ -10,10 +11,13 @@ constexpr const char* SCALE_TABLE = "scale_table";
 
 template <class To, class From, class... Options>
 ASMVM_INLINE void convert_lanes(To* dst, const From* src, Word rounding, const Options&... options) {
+    const bool wraps = control_register() >> WRAPPING_CAST_BIT & 1;
     if constexpr (std::is_void_v<To>) {
         instruction("VCAST_TO_I4", at(static_cast<uint8_t*>(dst)), at(src), rounding, options...);
     } else if constexpr (std::is_void_v<From>) {
         instruction("VCAST_FROM_I4", at(dst), at(static_cast<const uint8_t*>(src)), rounding, options...);
+    } else if (std::is_integral_v<To> && wraps) {
+        instruction("VCAST", at(dst), at(src), rounding, option("sat", Word{"off"}), options...);
     } else {
         instruction("VCAST", at(dst), at(src), rounding, options...);
     }
