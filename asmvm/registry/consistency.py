@@ -106,7 +106,9 @@ def misfits(arch: Architecture, forms: Sequence[Form]) -> Iterator[str]:
             yield f"a rule of {form.mnemonic} names the unknown operand `{name}`"
         for operand in form.operands:
             spaces = operand.takes.spaces.split()
-            if spaces and not any(name == GM or arch.space(name) for name in spaces):
+            # A chip may lack the memory of an operand that can be left out.
+            is_needed = spaces and operand.default is not None
+            if is_needed and not any(name == GM or arch.space(name) for name in spaces):
                 yield f"operand `{operand.name}` of {form.mnemonic} lies in the unknown space `{spaces[0]}`"
 
 

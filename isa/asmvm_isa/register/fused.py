@@ -88,7 +88,7 @@ def _both(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, .
 
 
 def _require_words(target: Target, d: Reg) -> None:
-    if d.dtype.size != 4:
+    if d.dtype.size != 4 or d.dtype.is_float:
         message = f"{target.mnemonic} takes 32-bit integers, not {d.dtype}"
         raise Fault("unsupported-dtype", message, help="use i32 or u32", at=d.name)
 
