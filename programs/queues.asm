@@ -1,4 +1,4 @@
-; z = x + y through double-buffered queues, as Ascend C writes it. The queues set and wait for every flag.
+; Add two vectors through double-buffered queues, as Ascend C does. The queues set and wait for every flag.
 .const N = 4096
 .const TILE = 256
 .in    x f32[N]

@@ -82,13 +82,13 @@ def wrong_queue(core: Core, ring: Ring, name: str, home: Slot | None) -> Fault:
 def out_of_turn(core: Core, slot: Slot, name: str, action: Role) -> Fault:
     """For an enqueue or a free of a buffer that is not held."""
     done = "enqueued" if action == "enqueue" else "freed"
-    if slot.phase is Phase.FREE:
+    if slot.phase is Phase.AVAILABLE:
         when = "twice" if done == "freed" else "after it has been freed"
         hint = f"keep only one {_name(core, 'free buffer')} for each {_name(core, 'allocate')}, at its end"
     else:
         when = "twice" if done == "enqueued" else "while it is still enqueued"
         hint = f"take it out with {_name(core, 'dequeue')} first"
-    notes = _notes(core, slot, "freed here" if slot.phase is Phase.FREE else "enqueued here")
+    notes = _notes(core, slot, "freed here" if slot.phase is Phase.AVAILABLE else "enqueued here")
     return Fault("queue", f"`{name}` is {done} {when}", help=hint, at=name, notes=notes)
 
 
@@ -113,7 +113,7 @@ def no_event_left(core: Core, source: str, destination: str) -> Fault:
 
 def not_held(core: Core, slot: Slot, name: str) -> Fault:
     queue = slot.ring.queue.name
-    if slot.phase is Phase.FREE:
+    if slot.phase is Phase.AVAILABLE:
         message = f"`{name}` is used after it has been freed"
         hint = f"move the {_name(core, 'free buffer')} after its last use"
         notes = _notes(core, slot, f"from here on, `{queue}` may hand it out again")
@@ -140,7 +140,7 @@ def leftovers(core: Core, queues: LocalQueues) -> Iterator[tuple[Moment, Fault]]
     """A buffer that is kept harms nothing on a chip, but its flag would reach the next kernel."""
     for slot in queues.slots():
         moment, name = slot.changed(core), slot.ring.queue.name
-        if moment is None or slot.phase is Phase.FREE:
+        if moment is None or slot.phase is Phase.AVAILABLE:
             continue
         message = f"this buffer of `{name}` is still {slot.phase.value} when the kernel ends"
         hint = f"add a {_name(core, 'free buffer')} after its last use"

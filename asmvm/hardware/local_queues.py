@@ -15,7 +15,7 @@ from asmvm.support.state import State
 
 
 class Phase(enum.Enum):
-    FREE = "free"
+    AVAILABLE = "free"
     HELD = "held"
     QUEUED = "enqueued"
 
@@ -27,7 +27,7 @@ class Slot(State):
         self.ring, self.address, self.end = ring, address, address + ring.size
         self.lock = lock
         """The buffer id that hands it over, if flags do not."""
-        self.phase = Phase.FREE if ring.queue.pipes else Phase.HELD
+        self.phase = Phase.AVAILABLE if ring.queue.pipes else Phase.HELD
         self.since: tuple[Site, Trips] | None = None
         """What last changed its phase."""
         self.route: tuple[str, str] | None = None

@@ -40,7 +40,8 @@ def test_a_fault_fails_the_run_which_goes_on_and_can_be_waived(code):
 
 def test_only_what_the_sources_dispute_is_a_warning():
     codes = {code for code, entry in catalog.entries().items() if entry.severity == "warning"}
-    assert codes == {"missing-dsb", "debug-assert"}
+    # The manual pairs AllocTensor with FreeTensor, yet its layernorm and softmaxflashv3 examples keep one.
+    assert codes == {"missing-dsb", "debug-assert", "leak"}
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ import asmvm
 from asmvm.plugin import Source, built_in
 from asmvm_cpp.compiler import builds, cache, toolchain
 from asmvm_cpp.compiler.sources import Sources
+from asmvm_cpp.lowering.memory.spaces import with_memories
 
 PTO = "#include <pto/pto-inst.hpp>\nusing namespace pto;\n"
 
@@ -146,7 +147,7 @@ def guarded(cube, vector):
 )
 def test_which_kinds_of_core_run_a_kernel(body, defines, kinds):
     sources = Sources(Source("k.cpp", kernel(body)), [])
-    assert list(builds.build(sources, None, built_in("2201"), defines).ir) == kinds
+    assert list(builds.build(sources, None, built_in("2201"), defines, with_memories).ir) == kinds
 
 
 def test_an_error_in_one_build_names_it(write):
@@ -186,7 +187,8 @@ def test_standard_headers_that_the_vendors_bring_need_no_include(write):
 
 def test_an_array_of_objects_is_constructed_without_a_loop():
     text = kernel("struct S { S() : n(3) {} int n; } all[4];\n*out = all[1].n + all[2].n;")
-    [ir] = builds.build(Sources(Source("k.cpp", text), []), None, built_in("2201"), {}).ir.values()
+    sources = Sources(Source("k.cpp", text), [])
+    [ir] = builds.build(sources, None, built_in("2201"), {}, with_memories).ir.values()
     assert "store i32 6" in ir and "br i1" not in ir
 
 

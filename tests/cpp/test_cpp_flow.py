@@ -96,7 +96,7 @@ def test_what_is_not_lowered_is_refused_at_its_line(load):
         load("""int elsewhere(int);
             __global__ void k(long* z) {
                 z[0] = elsewhere(3);
-                asm volatile("nop");
+                asm volatile("wfi");
                 z[1] = __int128(z[2]) * z[3] >> 70;
                 __atomic_fetch_add(z, 1, __ATOMIC_SEQ_CST);
             }""")

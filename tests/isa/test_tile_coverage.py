@@ -111,6 +111,9 @@ def cases_of(mnemonic, name, modes, style):
         return []  # tests/test_rules_elementwise.py has these, and the bits of floats.
     if is_float(name) and word.removesuffix("S") in ("AND", "OR", "XOR"):
         return []
+    if style == "register" and word == "DIV" and name in ("i64", "u64"):
+        # The routines of pto-isa's Int64Div.hpp select 0 where the divisor is 0.
+        return [case("a, b", (RULES[word](x, y) if y else 0 for x, y in zip(a, b, strict=True)))]
     if word in UNARY:
         return [case("a", map(UNARY[word], a), UNARY[word] in INEXACT)]
     if word in ("LRELU", "AXPY") or (word.endswith("S") and word[:-1] in RULES):

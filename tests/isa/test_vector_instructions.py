@@ -6,7 +6,9 @@ The cases come from the registry, so an instruction that has no reference here f
 import functools
 import importlib
 import math
+import re
 from fractions import Fraction
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -34,6 +36,19 @@ pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
 REDUCTIONS = {form.mnemonic for form in importlib.import_module("asmvm_isa.vector.reduce").instructions}
 """They have a test module of their own."""
+ELSEWHERE = {
+    "test_vector_kept_and_fused.py": """
+        VCAST_TO_I4 VCAST_FROM_I4 VADDRELU VSUBRELU VMLA VMADD VMADDRELU VADDRELUCONV VSUBRELUCONV VMULCONV
+        VREDSUM VREDMAX VREDMIN VDEQ VADDDEQRELU VABSSUB VPRELU VEXPSUB VTRUNC VMULSCAST VMULL VMOVMASK
+        VSHLV VSHRV""",
+    "test_vector_irregular.py": """
+        VGATHER VGATHERB VSCATTER VCOMPRESS VTRANSPOSE VTRANSPOSE_4D VTRANSPOSE_BLOCKS VSORT32 VMRGSORT
+        VINTLV VDINTLV VCI""",
+    "test_copy_modes.py": "VCOPY",
+}
+"""The modules that hold the references of other instructions."""
+NOT_HERE = {*REDUCTIONS, "VCAST", *" ".join(ELSEWHERE.values()).split()}
+WITH_SCALAR = ("ADDS", "SUBS", "MULS", "DIVS", "MAXS", "MINS", "ANDS", "ORS", "SHL", "SHR", "LRELU", "AXPY")
 SCALAR, REPEATS = 2, 2
 STRIDES = [(2, 16), (1, 9), (3, 0)]
 """Of blocks and of repeats, for the destination and each source."""
@@ -141,7 +156,7 @@ def arithmetic(mnemonic, name):
         operands, sources, rule = "a", [flipped], lambda _, x: x
     elif word in UNARY:
         operands, sources, rule = "a", [a], lambda _, x: UNARY[word](x)
-    elif word in ("ADDS", "MULS", "MAXS", "MINS", "SHL", "SHR", "LRELU", "AXPY"):
+    elif word in WITH_SCALAR:
         operands, sources, rule = f"a, {SCALAR}", [a], lambda _, x: BINARY[word.removesuffix("S")](x, scalar)
     else:
         assert word in BINARY, f"{mnemonic} has no reference"
@@ -159,7 +174,7 @@ def arithmetic(mnemonic, name):
 
 @pytest.mark.parametrize(
     ("arch", "name", "mnemonics"),
-    every_offer(lambda mnemonic: mnemonic[0] == "V" and mnemonic not in {*REDUCTIONS, "VCAST"}),
+    every_offer(lambda mnemonic: mnemonic[0] == "V" and mnemonic not in NOT_HERE),
 )
 def test_lane_by_lane(arch, name, mnemonics):
     a, b = samples(name)
@@ -172,6 +187,12 @@ def test_lane_by_lane(arch, name, mnemonics):
     if arch in ("3510", "5102", "3003", "3113") and a.itemsize in (1, 8):
         cases = [case for case in cases if "mask=" not in case.line]
     assert_cases(arch, {"a": (name, a), "b": (name, b), "bits": ("u8", BITS)}, cases)
+
+
+@pytest.mark.parametrize("module", ELSEWHERE)
+def test_what_is_left_to_another_module_is_there(module):
+    text = Path(__file__).with_name(module).read_text(encoding="utf-8").replace("\\n", " ")
+    assert set(ELSEWHERE[module].split()) <= set(re.findall(r"\w+", text))
 
 
 def converted(value, source, result, in_memory):

@@ -215,3 +215,25 @@ def test_a_byte_is_defined_once_both_of_its_lanes_are(count, expected):
         VDUP fresh, 1, count={count}
         VCAST_TO_I4 packed, fresh"""
     assert codes(lines, "2201") == expected
+
+
+@pytest.mark.parametrize("kind", ["i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8"])
+def test_shifts_by_a_count_for_each_lane(kind):
+    values = np.random.default_rng(0).integers(0, 256, 256 * int(kind[1]), "u1").view(kind)
+    counts = (np.arange(256) % (8 * values.itemsize)).astype(f"i{kind[1]}")
+    found = run("VSHLV x, a, b\nVSHRV y, a, b", x=values, y=values, a=values, b=counts)
+    assert_array_equal(found["x"], values << counts.view(kind))
+    assert_array_equal(found["y"], values >> counts.view(kind))
+
+
+@CHIPS
+def test_the_compare_mask_register_holds_16_bytes(arch):
+    source = np.arange(1, 33, dtype="u1")
+    found = run(".tile m spr u8[16]\nVMOVMASK m, a\nVMOVMASK z, m", arch, z=0 * source, a=source)
+    assert_array_equal(found["z"], np.where(source <= 16, source, 0))
+
+
+@pytest.mark.parametrize("mnemonic", ["RADDC", "RSUBC"])
+def test_a_carry_is_only_of_integers(mnemonic):
+    with pytest.raises(asmvm.KernelError, match="takes 32-bit integers"):
+        asmvm.assemble(f".vreg f32 a\n.preg f32 p\nVF\n{mnemonic} p, a, a, a, p\nENDVF", arch="cpu")

@@ -53,7 +53,7 @@ def parameters(function):
     signature = inspect.signature(function)
     bare = [each.replace(annotation=each.empty) for each in signature.parameters.values()]
     text = str(inspect.Signature([each for each in bare if each.name != "self"]))
-    return re.sub(r"<function (\w+) at \w+>", r"\1", text)
+    return re.sub(r"<function (?:\S+\.)?(\S+) at \w+>", r"\1", text)
 
 
 def members(kind):
@@ -128,6 +128,7 @@ def surface():
 
 def test_the_surface_is_as_pinned():
     pinned = (Path(__file__).parent / "public_surface.txt").read_text(encoding="utf-8")
+    assert " at 0x" not in pinned, "an address differs from run to run"
     assert surface().splitlines() == pinned.splitlines(), __doc__
 
 

@@ -33,7 +33,7 @@ def declare(core: Core, site: DeclareQueue) -> Action:
         # What was freed in the same bytes is still waited for.
         for old, new in zip(earlier.slots if earlier else (), ring.slots, strict=False):
             new.own_events = old.own_events
-            if old.phase is Phase.FREE:
+            if old.phase is Phase.AVAILABLE:
                 new.flag = old.flag
         queues.rings[number] = ring
 
@@ -88,7 +88,7 @@ class _Linker:
             return self._give(plan.tile, ring.slots[0])
         for _ in ring.slots:
             slot, ring.cursor = ring.slots[ring.cursor], (ring.cursor + 1) % len(ring.slots)
-            if slot.phase is Phase.FREE:
+            if slot.phase is Phase.AVAILABLE:
                 self._give(plan.tile, slot)
                 return self._receive(slot, ring.queue.pipes[0])
         raise faults.no_buffer_left(self.core, ring)
@@ -116,7 +116,7 @@ class _Linker:
     def free(self, plan: plans.FreeBuffer) -> None:
         ring = self.ring(plan.queue)
         producer, consumer = _pipes(ring)
-        self._send(self._held(ring, plan.tile, "free buffer"), Phase.FREE, (consumer, producer))
+        self._send(self._held(ring, plan.tile, "free buffer"), Phase.AVAILABLE, (consumer, producer))
 
     def count(self, plan: plans.CountBuffers) -> None:
         self._set(plan.register, sum(slot.phase.value == plan.phase for slot in self.ring(plan.queue).slots))
@@ -124,7 +124,7 @@ class _Linker:
     def drain(self, rings: Sequence[Ring]) -> None:
         for ring in rings:
             for slot in ring.slots:
-                if slot.phase is Phase.FREE:
+                if slot.phase is Phase.AVAILABLE:
                     self._wait(slot)
 
     def reset(self, pool: int) -> None:

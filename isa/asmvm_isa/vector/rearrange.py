@@ -23,10 +23,9 @@ from asmvm.plugin import (
     Work,
     measures,
     move,
-    when,
 )
 from asmvm_isa.conditions import of_size
-from asmvm_isa.libraries import memory_units
+from asmvm_isa.libraries import memory_units, vector_units
 from asmvm_isa.operands import AnyVec, Vec, nothing, scratch_bytes
 from asmvm_isa.steps import MOST_REPEATS
 from asmvm_isa.tile.irregular.rearrange import Result, rearranged, unweave, weave
@@ -48,7 +47,7 @@ _HALVES = measures.value("dst_high src_high")
 _BLOCK_RULES: Rules = [
     of_size("dst", 1, 2, 4, code="unsupported-dtype"),
     OneOf(_HALVES, (0, 1)),
-    *when(
+    vector_units.when(
         of_size("dst", 2, 4),
         OneOf(_HALVES, (0,), code=DEBUG_ASSERT, why="only bytes are taken by half blocks"),
     ),
