@@ -15,16 +15,33 @@ from asmvm.model.instructions import Kind
 from asmvm.model.register_work import Compute
 from asmvm.model.symbols import MaskRegister
 from asmvm.model.work import Work
-from asmvm.program.binding import bind
+from asmvm.program.binding import bind, changes_of
 from asmvm.program.sites import Issue
 
 INSTALLED = registry.installed()
 DATA = {Kind.TILE, Kind.TENSOR, Kind.STORAGE, Kind.VECTOR, Kind.MASK}
 TYPES = [("f32", "f32"), ("i16", "i16"), ("u16", "u32"), ("u32", "u16"), ("f16", "f32"), ("f32", "f16")]
 """Of the destination, and of the other operands."""
+OWN_TYPES = {
+    "VCAST_TO_I4": ("u8", "f16"),
+    "VCAST_FROM_I4": ("f16", "u8"),
+    "VMULCONV": ("i8", "f16"),
+    "VADDDEQRELU": ("f16", "i32"),
+    "VDEQ": ("i8", "i16"),
+    "RHISTOGRAM": ("u16", "u8"),
+    "MMAD_MX": ("f32", "f8e4m3"),
+    "MMAD_SPARSE": ("i32", "i8"),
+    "LOAD2D_SPARSE": ("i8", "i8"),
+    "LOAD2D_MX": ("u8", "u8"),
+    **dict.fromkeys(["VMULL", "RMULL", "RADDC", "RSUBC"], ("u32", "u32")),
+}
+"""For an instruction that takes none of `TYPES`."""
 NARROW = {"TROWEXPAND": "[:, 0:8]", "VBRCB": "[0:1, :]"}
 """The part of the last source that a broadcast spreads."""
 SPACES = {prefix: {"a": "l0a", "b": "l0b", "c": "l0c", "start": "l0c"} for prefix in ("TMATMUL", "TGEMV")}
+SPACES["VMOVMASK"] = {"dst": "spr"}
+SET_UP = {"LOAD3D": "SET_LOAD3D_MAP 4, 8", "VDEQ": "SET_DEQ_SCALE word=0x3F000000"}
+SET_UP["VADDDEQRELU"] = "SET_DEQ_SCALE 0.5"
 DECLARATIONS = {
     "TROWARG": {"dst": "u32[16, 8]", "indices": "u32[16, 8]"},
     "TCOLARG": {"dst": "u32[1, 64]", "indices": "u32[1, 64]"},
@@ -47,13 +64,19 @@ DECLARATIONS = {
     "MGATHER": {"idx": "u32[16, 64]"},
     "MSCATTER": {"idx": "u32[16, 64]"},
     "TEXTRACT": dict.fromkeys(["first", "second"], "f32[8, 16], layout=nz"),
+    "VMOVMASK": {"dst": "u8[1, 32]", "src": "u8[1, 32]"},
+    "LOAD2D_SPARSE": {"dst": "i8[16, 64] @ 0", "dst_indices": "u8[16, 1024]", "src_indices": "u8[16, 64]"},
+    "MMAD_SPARSE": {"b": "i8[16, 64] @ 0", "indices": "u8[16, 1024]", "bias": "i32[1, 64]"},
+    "MMAD_MX": {"a_scales": "u8[64, 64]", "b_scales": "u8[64, 64]", "bias": "f32[1, 64]"}
+    | dict.fromkeys("ab", "f8e4m3[16, 64] @ 0"),
+    "VDEQ": {"dst": "i8[16, 128]"},
     "TQUANT": {"dst": "u8[16, 64]"},
     "TDEQUANT": {"src": "i16[16, 64]"},
     "TMATMUL_BIAS": {"bias": "f32[1, 64]"},
     "TGEMV_BIAS": {"bias": "f32[1, 64]"},
 }
 """The operands that need a type or a shape of their own."""
-MOST_SPOILED = {"TMRGSORT": 256, "VMRGSORT": 256, "THISTOGRAM": 256}
+MOST_SPOILED = {"TMRGSORT": 256, "VMRGSORT": 256, "THISTOGRAM": 256, "RHISTOGRAM": 128}
 """The length of a line of the result, where it is not 64."""
 EXTENTS = ["", ", count=70", ", mask=[0x5A5A5A5A5A5A, 0], repeat=2"]
 VARIANTS = {
@@ -71,6 +94,11 @@ VARIANTS = {
     ],
     "COPY_ND2NZ": [", rows=5, cols=16", ", rows=5, cols=11, src_layout=col"],
     "COPY_PAD": [", count=13, left=1, pad=0"],
+    "LOAD2D_V2": [", m_step=1, k_step=2, src_stride=1, dst_stride=1"],
+    "LOAD2D_MX": [", x_step=2, y_step=2, src_stride=2, dst_stride=2"],
+    "LOAD3D": [", channels=8, m=16, k=8", ", channels=8, m=16, k=32, filter=[2, 2]"],
+    **{mnemonic: [", m=16, k=64, n=16"] for mnemonic in ("MMAD", "MMAD_SPARSE", "MMAD_MX")},
+    "FIXPIPE": [", m=16, n=16, src_stride=16, dst_stride=16" + each for each in ("", ", relu=1")],
     "VADD": [*EXTENTS, ", repeat=3, rep=[8, 0, 8]"],
 }
 
@@ -82,7 +110,8 @@ def by_prefix(table, form, default):
 def program_for(form, types, word, options):
     """One use of a form, with an operand of its own for each that it requires."""
     head, operands = [], []
-    required = [each for each in form.operands if not each.option_only]
+    required = [each for each in form.operands if not each.option_only or each.name == "element"]
+    required = [each for each in required if (form.mnemonic, each.name) != ("FIXPIPE", "table")]
     sources = [each for each in required if each.kind in DATA and each.name != "tmp"]
     for place, operand in enumerate(required):
         name, dtype = f"x{place}", types[place > 0]
@@ -106,25 +135,31 @@ def program_for(form, types, word, options):
             continue
         else:
             name = "64" if operand.name == "block_len" else "2"
-        operands.append(name)
+        operands.append(f"{operand.name}={name}" if operand.option_only else name)
     line = f"{form.mnemonic} {', '.join(operands)}{options}"
+    head.append(SET_UP.get(form.mnemonic, ""))
     return "\n".join([*head, f"VF\n{line}\nENDVF" if form.uses_registers else line])
 
 
 def plans_of(form, arch, refusals):
-    """Its plans, with indices fixed where they choose the footprint; `refusals` gathers error codes."""
+    """Its plans, with indices fixed where they choose the footprint; `refusals` gathers the errors."""
     has_extent = any(operand.name == "mask" and operand.option_only for operand in form.operands)
     words = max([len(operand.words) for operand in form.operands if not operand.option_only] + [1])
     variants = VARIANTS.get(form.mnemonic, EXTENTS if has_extent else [""])
     for word, options in itertools.product(range(min(words, 4)), variants):
-        for types in TYPES:
+        for types in [OWN_TYPES[form.mnemonic]] if form.mnemonic in OWN_TYPES else TYPES:
             try:
                 program = asmvm.assemble(program_for(form, types, word, options), arch=arch)._program
             except asmvm.KernelError as error:
-                refusals.update(each.code for each in error.diagnostics)
+                refusals.update((each.code, each.message) for each in error.diagnostics)
                 continue
-            site = next(site for site in program.sites if isinstance(site, Issue))
-            plan = bind(site, program.variables, program)[0]
+            sites = (site for site in program.sites if isinstance(site, Issue))
+            site, variables = next(sites), list(program.variables)
+            if form.mnemonic in SET_UP:
+                for index, value in changes_of(site, bind(site, variables, program)[0], program).items():
+                    variables[index] = value
+                site = next(sites)
+            plan = bind(site, variables, program)[0]
             while getattr(plan, "narrow", None):
                 indices = blank(plan.inputs[0], plan)
                 distinct = indices.size if form.mnemonic == "VSCATTER" else 32
@@ -167,7 +202,8 @@ def assert_sound(plan, rng, most_spoiled):
             np.broadcast_to(mark if mark.dtype == old.dtype else (mark != 0) * ~old.dtype.type(0), old.shape)
             for mark, old in zip(marks, before, strict=True)
         ]
-        if count == 1:
+        # An operand of one element is a scalar, which every lane uses.
+        if count == 1 and mask.size > 1:
             assert all(np.count_nonzero(mark) <= max(mark.shape) for mark in marks)
             assert sum(map(np.count_nonzero, marks)) <= most_spoiled
         for _ in range(4):
@@ -195,7 +231,7 @@ def test_flow_covers_all_that_undefined_data_can_change(form):
     )
     refusals = set()
     plans = [plan for arch in archs for plan in plans_of(form, arch, refusals)]
-    assert plans or "not-modelled" in refusals, program_for(form, TYPES[0], 0, "")
+    assert plans or "not-modelled" in dict(refusals), refusals
     for plan in plans:
         assert isinstance(plan, Work | Compute)
         assert_sound(plan, np.random.default_rng(0), MOST_SPOILED.get(form.mnemonic, 64))
