@@ -113,7 +113,8 @@ class Builder:
 
     def emit(self, site: AnySite) -> AnySite:
         site.pc, site.mnemonic = self.next_pc, self.mnemonic
-        site.shown = self.program.spelling.instruction(self.mnemonic, self.location)
+        routine, spelling = self.surroundings.routine, self.program.spelling
+        site.shown = routine.name if routine else spelling.instruction(self.mnemonic, self.location)
         site.location, site.surroundings = self.location, self.surroundings
         self.program.sites.append(site)
         self.reaches.append(self.reach)

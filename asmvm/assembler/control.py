@@ -149,9 +149,10 @@ class Control:
         first_variable = builder.variable(changing=True).index
         builder.variable(changing=True)
         self.blocks[-1].loop = builder.emit(EnterLoop(counter, first_variable, *bounds))
-        builder.surroundings = builder.surroundings._replace(
-            counters=(*builder.surroundings.counters, counter)
-        )
+        # A routine's own counters would mean nothing in a report to its caller.
+        if not builder.surroundings.routine:
+            counters = (*builder.surroundings.counters, counter)
+            builder.surroundings = builder.surroundings._replace(counters=counters)
         values = [bound.value for bound in bounds if isinstance(bound, Const)]
         if len(values) < 3:
             self._reach(reach, Reach.MAYBE)

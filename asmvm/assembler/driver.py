@@ -11,6 +11,7 @@ from asmvm.assembler.control import Control
 from asmvm.assembler.declarations import DECLARATIONS
 from asmvm.assembler.expansion import Expansion
 from asmvm.assembler.files import Includes, too_much_text
+from asmvm.assembler.routines import Routines
 from asmvm.assembler.scope import LOST, AlreadyReported, Macro, Misspelt, Scope, Term, repeated
 from asmvm.assembler.settings import Directives, Waivers, sole_operand
 from asmvm.assembler.statements import assemble_builtin
@@ -42,6 +43,7 @@ class Driver:
         self.find_include = find_include
         self.control = Control(builder)
         self.directives = Directives(builder)
+        self.routines = Routines(self.control)
         self.macros = builder.globals.macros
         self._expansion = Expansion(builder, self.macros)
         self._including = [builder.program.source]
@@ -52,6 +54,7 @@ class Driver:
     def run_all(self, statements: Iterable[Statement], scope: Scope) -> None:
         self.run(statements, scope)
         self.control.close_all()
+        self.routines.close_all()
 
     def run(self, statements: Iterable[Statement], scope: Scope) -> None:
         """Assemble a file or a macro's body. A statement that fails is reported and skipped."""
@@ -71,6 +74,8 @@ class Driver:
                 if line := statement.translated:
                     if (calls := (*outer_calls, *line.calls)) != builder.surroundings.calls:
                         builder.surroundings = builder.surroundings._replace(calls=calls)
+                    if line.library is not builder.surroundings.library:
+                        builder.surroundings = builder.surroundings._replace(library=line.library)
                     if line.variables and builder.settings.is_editable:
                         builder.scope = _with_variables(scope, line.variables)
                 if statement.label and active:
@@ -161,6 +166,8 @@ class Driver:
             declarations.declare(self.builder, scope, statement)
         elif word in self.directives.table:
             self.directives.table[word](statement, scope)
+        elif word in Routines.WORDS:
+            self.routines.obey(word, statement, scope)
         elif word == ".core":
             if self.control.blocks:
                 opener = self.control.blocks[-1].opener
@@ -169,7 +176,7 @@ class Driver:
         elif word == ".include":
             self._include(sole_operand(statement, scope, '"file.inc"'), scope)
         else:
-            known = [*DECLARATIONS, *self.directives.table, *_CONDITIONALS, *Waivers.WORDS]
+            known = [*DECLARATIONS, *self.directives.table, *_CONDITIONALS, *Waivers.WORDS, *Routines.WORDS]
             known += [".core", ".include", ".macro"]
             message = (
                 "this `.endm` has no `.macro`"

@@ -51,7 +51,7 @@ class Findings(Report):
         site = moment.site
         self.add(
             code,
-            (site.pc, key),
+            (site.culprit, key),
             lambda: describe().located(site.location, moment.context()),
             site.surroundings.allowed,
         )
@@ -60,10 +60,13 @@ class Findings(Report):
         self, moment: Moment, other: Moment, code: str, describe: Callable[[], Fault], key: Hashable = None
     ) -> None:
         """Report a fault of two instructions once, whichever comes first. Either may waive it."""
+        # Within a call, only one operand overwriting another is the caller's doing.
+        if code != "clobbered" and moment.shares_call(other):
+            return
         site = moment.site
         self.add(
             code,
-            (frozenset((site.pc, other.site.pc)), key),
+            (frozenset((site.culprit, other.site.culprit)), key),
             lambda: describe().located(site.location, site.surroundings.call_notes()),
             site.surroundings.allowed | other.site.surroundings.allowed,
             (moment, other),

@@ -10,11 +10,15 @@ from asmvm.model.expressions import Variables
 from asmvm.program.sites import Site
 
 Trips = Any
-"""The values of the enclosing loops' counters: nothing, one integer, or a tuple. None if unknown."""
+"""The values of the enclosing loops' counters: nothing, one integer, or a tuple. None if unknown.
+
+Within a routine, the number of its call comes last."""
 
 
 def trips_reader(site: Site) -> Callable[[Variables], Trips]:
     indices = [counter.variable.index for counter in site.surroundings.counters]
+    if routine := site.surroundings.routine:
+        indices.append(routine.call_number)
     return itemgetter(*indices) if indices else lambda variables: ()
 
 
@@ -25,10 +29,22 @@ class Moment(NamedTuple):
 
     @property
     def counters(self) -> list[tuple[str, int]]:
-        if self.trips is None:
-            return []
-        values = self.trips if isinstance(self.trips, tuple) else (self.trips,)
-        return [(counter.name, n) for counter, n in zip(self.site.surroundings.counters, values, strict=True)]
+        pairs = zip(self.site.surroundings.counters, self._values, strict=False)
+        return [(counter.name, n) for counter, n in pairs]
+
+    @property
+    def _values(self) -> tuple[int, ...]:
+        return () if self.trips is None else self.trips if isinstance(self.trips, tuple) else (self.trips,)
+
+    def shares_call(self, other: "Moment") -> bool:
+        """Whether both are the work of one call of a routine."""
+        routine = self.site.surroundings.routine
+        return (
+            routine is not None
+            and routine is other.site.surroundings.routine
+            and self._values[-1:] == other._values[-1:]
+            and self.agent.core_key == other.agent.core_key
+        )
 
     @property
     def circumstances(self) -> str:

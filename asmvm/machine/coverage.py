@@ -90,7 +90,8 @@ class Coverage(Listener, State):
         """The lines of the loops that were reached but never made a second trip."""
 
         def lines(loops: Iterable[_Loop]) -> set[int]:
-            return {line for loop in loops for line in self._own_lines(loop.head)[-1:]}
+            heads = [loop.head for loop in loops if not loop.head.surroundings.routine]
+            return {line for head in heads for line in self._own_lines(head)[-1:]}
 
         reached = [loop for loop in self._closed_by.values() if loop.head.pc in self.issued]
         return sorted(lines(reached) - lines(self.repeated))

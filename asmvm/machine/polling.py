@@ -49,6 +49,10 @@ class Polling(State):
         """`hit` is the cached line that served the load."""
         if self.digest:
             self._note(core, site, region, hit)
+        if self.mark:
+            # That a loop has made more calls is no progress.
+            for index in run.program.call_numbers:
+                self.mark[1][index] = core.variables[index]
         if (
             self.mark
             and self.mark[0] == site.pc

@@ -23,6 +23,8 @@ class Line(NamedTuple):
 
     One whose value is lost is empty. Where several functions of the chain have one name, each is also
     given as `name@N`, after N calls. For an array of tiles, `name[K]` is the address of each."""
+    library: CallChain = ()
+    """If `origin` is a call of a library: each function there, outermost first, and the place within it."""
 
 
 class Translation(NamedTuple):
@@ -109,8 +111,9 @@ class Translated(Source):
         self.original: Source = with_helps(original)
         self.origins: list[Line] = []
         """For each line of the text."""
-        for text, origin, calls, variables in lines:
-            line = Line(text, moved(origin), tuple((name, moved(at)) for name, at in calls), dict(variables))
+        for text, origin, calls, variables, library in lines:
+            chain = tuple((name, moved(at)) for name, at in calls)
+            line = Line(text, moved(origin), chain, dict(variables), library)
             self.origins += [line] * len(Source("", text).lines)
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling, self.function = translation.spelling, translation.function

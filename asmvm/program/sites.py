@@ -1,5 +1,6 @@
 """An assembled program: a list of sites, each of which issues as one step."""
 
+import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -26,6 +27,17 @@ CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
 """The names of the first variables."""
 
 
+@dataclass(frozen=True, eq=False)
+class Routine:
+    """The `.routine` blocks of one name: a place where a library is called."""
+
+    name: str
+    location: Location
+    """Of the first block."""
+    call_number: int
+    """The variable whose value tells one call from the next."""
+
+
 class Surroundings(NamedTuple):
     """What encloses a statement in the text."""
 
@@ -34,11 +46,26 @@ class Surroundings(NamedTuple):
     allowed: frozenset[str] = frozenset()
     section: str | None = None
     in_vector_function: bool = False
+    routine: Routine | None = None
+    library: CallChain = ()
+    """As in `Line.library`."""
 
     def call_notes(self) -> list[Note]:
-        return [
+        callers = (
             Note.at(place.narrowed(name), f"in this call of `{name}`") for name, place in reversed(self.calls)
-        ]
+        )
+        return [*self._library_notes(), *callers]
+
+    def _library_notes(self) -> list[Note]:
+        """Only the innermost frame shows its line, or the library would crowd out the program."""
+        if not self.library:
+            return []
+        *outer, (innermost, place) = self.library
+        notes = [Note.at(place, f"in the library, `{self.library[0][0]}` comes down to this")]
+        if outer:
+            steps = (f"{name} ({os.path.basename(at.source.name)}:{at.line})" for name, at in outer)
+            notes.append(Note(f"the library's calls are {' -> '.join([*steps, innermost])}"))
+        return notes
 
 
 class Site:
@@ -50,6 +77,11 @@ class Site:
     """What reports call it, in the language of its source."""
     location: Location
     surroundings: Surroundings
+
+    @property
+    def culprit(self) -> Routine | int:
+        """Equal for the sites that a report counts as one."""
+        return self.surroundings.routine or self.pc
 
     def fold(self, fixed: Mapping[int, Number]) -> None:
         """Simplify, given the variables that nothing ever changes."""
@@ -208,6 +240,8 @@ class Program:
     records: Mapping[str, Any] = field(default_factory=dict)
     """The structured numpy type of each buffer that a front end knows to hold a struct."""
     assumptions: list[str] = field(default_factory=list)
+    call_numbers: set[int] = field(default_factory=set)
+    """The variables that number the calls of routines."""
 
     def fills(self, space: Space) -> list[tuple[slice, Any]]:
         """The bytes of each tile that starts out filled, and the value of its elements."""

@@ -1,6 +1,6 @@
 """Reports two conflicting accesses that nothing orders, unless the vendor's compiler would order them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 
 from asmvm.checks import fixes
 from asmvm.checks.findings import Findings
@@ -16,7 +16,7 @@ class Races(State):
         self.findings = findings
         self.latest_in_memory: tuple[Callable[[Access, int], None], Access] | None = None
         """The latest access to global memory, after its check. A steady loop repeats that."""
-        self.counted: dict[tuple[int, int, bool], Access] = {}
+        self.counted: dict[Hashable, Access] = {}
         """For each pair of instructions, the latest access that was counted; it may race in many cells."""
 
     def conflict(
@@ -24,12 +24,14 @@ class Races(State):
     ) -> None:
         """`later` is running on `core`. `describe` gives the two sides and the bytes that they share."""
         first, second = moment_of(earlier), moment_of(later)
-        if _compiler_orders(core, earlier, later) or self.findings.listener.raced(earlier, later):
+        if _compiler_orders(core, earlier, later) or second.shares_call(first):
+            return
+        if self.findings.listener.raced(earlier, later):
             return
         # Kept apart, or a warning would stand for a later error of the same two instructions.
         is_doubtful = _is_doubtful(core, earlier, later)
-        pair = first.site.pc, second.site.pc, is_doubtful
-        if self.counted.get(pair) is later:
+        pair = first.site.culprit, second.site.culprit, is_doubtful
+        if (counted := self.counted.get(pair)) and (counted is later or second.shares_call(moment_of(counted))):
             return
         self.counted[pair] = later
         was_overtaken = (

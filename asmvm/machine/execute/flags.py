@@ -37,6 +37,8 @@ def link_set(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
 def _report_double_set(at: CoreSite, plan: SetFlag, flag: Flag, by_routine: bool) -> None:
     earlier = flag.latest_set
     assert earlier
+    if earlier.shares_call(at.core.moment(at.site)):
+        return
     wait = WaitFlag(plan.source, plan.destination, plan.event)
     again = f"by the routine behind {at.site.mnemonic}, " * by_routine
     at.run.findings.at(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asmvm.checks.checker import Watcher
+from asmvm.checks.routines import is_internal
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
@@ -127,17 +128,17 @@ def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
     memory = run.memory_of(core, index)
 
     @lru_cache(_REMEMBERED_INDICES)
-    def linked(data: bytes) -> tuple[list[Fault], Watcher | None, Effect]:
+    def linked(data: bytes) -> tuple[Work, list[Fault], Watcher | None, Effect]:
         exact = narrow(np.frombuffer(data, index.dtype.numpy).reshape(index.shape))
         link = _narrowing if exact.narrow else _carried_out
-        return list(overlaps(exact, site.shown)), *link(run, core, pipe, site, exact)
+        return exact, list(overlaps(exact, site.shown)), *link(run, core, pipe, site, exact)
 
     def perform(trips: Trips, shift: int) -> None:
         moment = Moment(site, trips, pipe.agent)
         if run.checker and (trail := run.checker.contents(core).read(index, moment)):
             run.findings.at(moment, "uninit", partial(trail.fault, f"`{index.name}` holds undefined indices"))
-        faults, watch, effect = linked(index.read(memory).tobytes())
-        report_all(run, moment, faults)
+        exact, faults, watch, effect = linked(index.read(memory).tobytes())
+        _report_unless_internal(run, core, exact, moment, faults)
         if watch:
             watch(trips, shift)
         effect(shift)
@@ -148,6 +149,10 @@ def _narrowing(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
 def report_all(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
     for fault in faults:
         run.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
+
+
+def _report_unless_internal(run: Run, core: Core, work: Work, moment: Moment, faults: Sequence[Fault]) -> None:
+    report_all(run, moment, [fault for fault in faults if not is_internal(fault, core, work, moment)])
 
 
 def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
@@ -165,7 +170,7 @@ def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
 
     def perform(trips: Trips, shift: int) -> None:
         if work.faults:
-            report_all(run, Moment(site, trips, pipe.agent), work.faults)
+            _report_unless_internal(run, core, work, Moment(site, trips, pipe.agent), work.faults)
         if watch:
             watch(trips, shift)
         effect(shift)

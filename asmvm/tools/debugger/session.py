@@ -118,7 +118,19 @@ class Debugger:
     # Moving
 
     def step(self, n: int = 1) -> Stop:
-        """Issue `n` instructions, on whichever cores have their turn. To enter a function counts as one."""
+        """Issue `n` instructions, on whichever cores have their turn. To enter a function counts as one,
+        and so does a whole routine."""
+        if self._machine.program.call_numbers:
+            return self._repeat(self._step_over_routine, n)
+        return self._issue(n)
+
+    def _step_over_routine(self) -> Stop:
+        around = self._site.surroundings if self._site else None
+        if not (around and around.routine) or self._calls != around.calls:
+            return self._issue(1)
+        return self._leave(len(self._core.calls), lambda site: site.surroundings.routine is not around.routine)
+
+    def _issue(self, n: int) -> Stop:
         if _count(n) and self._site and self._calls != self._site.surroundings.calls:
             self._depth, n = len(self._calls) + 1, n - 1
             if not n:

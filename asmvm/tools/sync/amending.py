@@ -87,7 +87,9 @@ class _Gaps:
             return None
         frames = self._frames(anchor)
         if later and earlier and self._frames(earlier) == frames:
-            return None  # It falls within one statement, or one macro.
+            # It falls within one statement, or one macro. What a part of a call needs goes before all of it.
+            is_in_call = later.word == ".routine" and frames[-1].source is self._source.original
+            return (frames[-1], False) if is_in_call else None
         neighbour = (later and earlier) or parent
         shared = shared_depth(frames[:-1], self._frames(neighbour or anchor)[:-1])
         choices = [frames[-1]] * (is_innermost and later is not None) + [frames[shared]]

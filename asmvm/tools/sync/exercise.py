@@ -30,7 +30,9 @@ class Gap(NamedTuple):
 
 
 def place_of(site: Site) -> Place:
-    locations = (*(call for _, call in site.surroundings.calls), site.location)
+    # Which of its branches a routine takes is its own affair.
+    own = site.surroundings.routine or site
+    locations = (*(call for _, call in site.surroundings.calls), own.location)
     return tuple((location.source.name, location.line) for location in locations)
 
 

@@ -16,6 +16,7 @@ _CLOSERS = {
     ".if": ".endif",
     "vf": "endvf",
     ".macro": ".endm",
+    ".routine": ".endroutine",
 }
 _NEXT_ARM = ("elif", "else", ".elif", ".else")
 _LOOP_EXITS = ("break", "continue")
@@ -93,7 +94,7 @@ class Outline:
                     self.macros[statement.rest.replace("(", " ").split()[0]] = node
 
     def path(self, site: Site) -> Path:
-        """It ends at a VF and passes over other files, since no flag can go into those."""
+        """It ends at a VF or a routine, and passes over other files, since no flag can go into those."""
         path: list[Node] = []
         for place in (*(call for _, call in site.surroundings.calls), site.location):
             node = self.at_line.get(place.line) if place.source.name == self.source.name else None
@@ -102,8 +103,8 @@ class Outline:
                 chain.append(node)
                 node = node.parent
             path += reversed(chain)
-        cut = next((depth + 1 for depth, node in enumerate(path) if node.word == "vf"), len(path))
-        return tuple(path[:cut])
+        ends = (depth + 1 for depth, node in enumerate(path) if node.word in ("vf", ".routine"))
+        return tuple(path[: next(ends, len(path))])
 
     def may_be_left(self, nodes: list[Node], *, within_loop: bool = False, depth: int = 0) -> bool:
         """Whether control can enter or leave this stretch other than at its ends."""

@@ -128,6 +128,7 @@ class Recorder(Listener):
         is_own_line = bool(path) and site.location.source.name == self.outline.source.name
         ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
         is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
+        is_test = is_test and not site.surroundings.routine
         ordering = ordering_plan(site)
         is_flag, is_work = isinstance(ordering, FlagPlan), isinstance(site, Issue) and not ordering
         moving = [

@@ -8,6 +8,7 @@ from asmvm.plugin import Fault, limits, wording
 from asmvm_cpp.compiler import cache, structs, toolchain
 from asmvm_cpp.compiler.entries import functions_of
 from asmvm_cpp.compiler.index import SYMBOL, index_of
+from asmvm_cpp.compiler.libraries import DEBUG_PREFIX
 from asmvm_cpp.compiler.undefined import with_checks
 from asmvm_cpp.compiler.vector_functions import with_boundaries
 
@@ -19,6 +20,7 @@ _HEAD = re.compile(rf"^define {_LINKAGE}([^@\n]*){SYMBOL}(\(.*?) (#\d+)(.*)$", r
 _COMDAT = re.compile(r", comdat(?:\([^)]*\))?(?=, align)")
 _PLACEMENT = re.compile(r' comdat(?:\([^)]*\))?| section "asmvm_kernel"')
 _ARRAY_CONSTRUCTION = re.compile(r"^  br i1 %arrayctor\.done.*", re.MULTILINE)
+_UNROLL_HINT = re.compile(r'!"llvm\.loop\.unroll\.(?:enable"|full"|count", i32 \d+)')
 _UNROLLED = 1 << 30
 """A number for metadata that no module reaches."""
 _ATTRIBUTES = re.compile(r"^attributes #.*$", re.MULTILINE)
@@ -33,6 +35,9 @@ def specialise(module: str, entry: str, fold: Folder) -> str:
     reached = index_of(module).reached_from([f"@{entry}", "@llvm.global_ctors"])
     definition = index_of(module).functions[entry]
     reached = with_boundaries(reached.replace(definition, structs.taken_by_address(definition)))
+    if DEBUG_PREFIX in reached:
+        # The copies of a call in an unrolled loop would look like one call.
+        reached = _UNROLL_HINT.sub('!"llvm.loop.unroll.disable"', reached)
     users = {each.symbol for each in functions_of(module)}
     text = _with_arrays_unrolled(_inlinable(with_checks(reached, users, index_of(module)), entry))
     optimised = _optimised(text)

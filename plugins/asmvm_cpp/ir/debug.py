@@ -91,6 +91,11 @@ class DebugInfo:
             self._nodes[reference] = Node(self, self._texts[reference])
         return self._nodes[reference]
 
+    def paths(self) -> list[str]:
+        """Of all the files that it mentions."""
+        files = (Node(self, text) for text in self._texts.values() if text.startswith("!DIFile("))
+        return [os.path.join(file.text("directory"), file.text("filename")) for file in files]
+
     def frames(self, place: Node | None) -> tuple[Frame, ...]:
         """The inlined calls that lead to a `DILocation`, outermost first, and last the place itself."""
         if place is None or place.kind != "DILocation":

@@ -10,10 +10,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+from asmvm_cpp.compiler.libraries import is_librarys
 from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.graph import Graph, Loop
 from asmvm_cpp.ir.model import Block, Instruction, Value
-from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering import routines, terms
 from asmvm_cpp.lowering.counting import Count, count_of, incoming
 from asmvm_cpp.lowering.listing import Origin
 from asmvm_cpp.lowering.state import Lowering
@@ -111,8 +112,17 @@ class _Writer:
             else:
                 if loop is None:
                     self._label(block)
+                    if self._is_jumped_back_to(block):
+                        routines.count_calls(self.core)
                 left += reversed(self.after[block])
                 left += self._block(block, left[-1])
+
+    def _is_jumped_back_to(self, block: Block) -> bool:
+        """By the user's code, in a cycle that has several ways in and so is no `Loop`."""
+        core, rank = self.core, self.graph.rank
+        sources = (each for each in self._ways_in(block) if rank[each] >= rank[block])
+        origins = (core.origins.of(core.debug.node(each.terminator.location)) for each in sources)
+        return any(not (origin and origin.routine) for origin in origins)
 
     def _label(self, place: Block | Loop) -> None:
         self.core.emit(lambda: f"{self.labels[place]}:" if place in self.labels else "")
@@ -251,10 +261,10 @@ class _Writer:
 
     def _loop(self, loop: Loop, follow: Block) -> None:
         core, latch = self.core, loop.latches[0]
-        origin, is_written_by_user = self._origin(loop)
+        origin, is_written_out = self._origin(loop)
         count = None
         with core.at(origin):
-            count = self._count(loop, is_written_by_user=is_written_by_user)
+            count = self._count(loop, is_written_out=is_written_out)
             for phi in loop.header.phis:
                 if phi in self.starts and not (count and phi is count.phi):
                     core.assign(self._register(phi), self.starts[phi])
@@ -271,6 +281,8 @@ class _Writer:
             if current.is_counted:
                 with core.at(origin):
                     self._keep_phis(loop)
+            if routines.repeats_calls(core, loop, origin.routine):
+                routines.count_calls(core)
             self.sequence([loop.header], loop.header, loop)
             self._label(loop)
         self.open.pop()
@@ -281,13 +293,13 @@ class _Writer:
                     self._copy(latch, exit_)
                 self._jump(exit_, follow)
 
-    def _count(self, loop: Loop, *, is_written_by_user: bool) -> Count | None:
+    def _count(self, loop: Loop, *, is_written_out: bool) -> Count | None:
         graph = self.graph
         if any(graph.rank[each] > graph.rank[loop.header] for each in self._ways_in(loop.header)):
             return None
         starts = {phi: self.starts.get(phi) or self._start(loop, phi) for phi in loop.header.phis}
         count = count_of(self.core, loop, starts, has_own_latch=graph.innermost[loop.latches[0]] is loop)
-        return count if count and (is_written_by_user or count.phi in self.core.variable_names) else None
+        return count if count and (is_written_out or count.phi in self.core.variable_names) else None
 
     def _start(self, loop: Loop, phi: Instruction) -> str:
         """A constant if every way in gives the same, and otherwise the register that they assign."""
@@ -296,16 +308,24 @@ class _Writer:
         return only if not values and terms.known(only) is not None else self._register(phi)
 
     def _origin(self, loop: Loop) -> tuple[Origin, bool]:
-        core, branch = self.core, loop.latches[0].terminator
+        """Also says whether it is a loop in the text of the user or of a library."""
+        origins = [self._origin_at(latch.terminator) for latch in loop.latches]
+        (origin, is_written_out), *others = origins
+        # The optimiser may have joined a loop of the library with the user's around it.
+        if any(other.routine is not origin.routine for other, _ in others):
+            origin = origin._replace(routine=None)
+        return origin, is_written_out
+
+    def _origin_at(self, branch: Instruction) -> tuple[Origin, bool]:
+        core = self.core
         properties = core.debug.node(branch.loop)
         marks = (
             each for each in (properties.items() if properties else []) if each and each.kind == "DILocation"
         )
         place = next(marks, None) or core.debug.node(branch.location)
         frames = core.debug.frames(place)
-        return core.origins.of(place) or core.origin, bool(
-            properties and frames and is_users(frames[-1].path)
-        )
+        origin = core.origins.of(place) or core.origin._replace(routine=None)
+        return origin, bool(properties and frames and (is_users(frames[-1].path) or is_librarys(frames[-1].path)))
 
     def _heading(self, count: Count) -> str:
         core = self.core

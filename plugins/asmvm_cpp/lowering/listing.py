@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from asmvm.plugin import Location
+from asmvm_cpp.ir.debug import Node
 
 Text = str | Callable[[], str]
 """A line, or what writes it once the whole kernel is known. An empty one is left out."""
@@ -19,6 +20,10 @@ _TAKEN = re.compile(
 class Origin(NamedTuple):
     location: Location
     calls: tuple[tuple[str, Location], ...] = ()
+    library: tuple[tuple[str, Location], ...] = ()
+    """As in `Line.library`."""
+    routine: Node | None = None
+    """The user's call of the library, as the place that its code was inlined at."""
 
 
 class Names:

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Callable
+from functools import cached_property
 
 from asmvm.plugin import Location, Source
+from asmvm_cpp.compiler.libraries import is_librarys
 from asmvm_cpp.compiler.sources import is_users
 from asmvm_cpp.ir.debug import DebugInfo, Frame, Node
 from asmvm_cpp.lowering.listing import Origin
@@ -16,6 +18,11 @@ class Origins:
         self._debug, self._read = debug, read
         self._frames: dict[Node | None, list[Frame]] = {}
         self._known: dict[Node | None, Origin | None] = {}
+        self._library_frames: dict[Frame, tuple[str, Location]] = {}
+
+    @cached_property
+    def has_library(self) -> bool:
+        return any(map(is_librarys, self._debug.paths()))
 
     def frames(self, place: Node | None) -> list[Frame]:
         """Those in the user's files, outermost first."""
@@ -27,7 +34,7 @@ class Origins:
         """Nothing if the optimiser has merged the place with another."""
         if place not in self._known:
             frames = self.frames(place)
-            self._known[place] = self._origin(frames) if frames and frames[-1].line else None
+            self._known[place] = self._origin(frames, place) if frames and frames[-1].line else None
         return self._known[place]
 
     def declaration(self, node: Node) -> Origin:
@@ -35,10 +42,21 @@ class Origins:
         start = self._location(node.path, node.number("line"), 0)
         return Origin(start.narrowed(node.text("name").partition("<")[0]))
 
-    def _origin(self, frames: list[Frame]) -> Origin:
+    def _origin(self, frames: list[Frame], place: Node | None) -> Origin:
         *sites, last = (self._location(frame.path, frame.line, frame.column) for frame in frames)
         names = (_function_name(frame.function) for frame in frames[1:])
-        return Origin(last, tuple(zip(names, sites, strict=True)))
+        every = self._debug.frames(place)
+        called = every[every.index(frames[-1]) + 1 :]
+        library = tuple(self._in_library(frame) for frame in called if is_librarys(frame.path))
+        routine = frames[-1].place if library else None
+        return Origin(last, tuple(zip(names, sites, strict=True)), library, routine)
+
+    def _in_library(self, frame: Frame) -> tuple[str, Location]:
+        if frame not in self._library_frames:
+            line = frame.line or frame.function.number("line")
+            location = self._location(frame.path, line, frame.column)
+            self._library_frames[frame] = _function_name(frame.function), location
+        return self._library_frames[frame]
 
     def _location(self, path: str, line: int, column: int) -> Location:
         source = self._read(path)

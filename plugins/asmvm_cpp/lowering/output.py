@@ -7,6 +7,7 @@ from itertools import islice
 
 from asmvm.plugin import Line
 from asmvm_cpp.lowering.listing import Entry
+from asmvm_cpp.lowering.routines import with_routines
 from asmvm_cpp.lowering.state import Lowering, Program
 
 _WORD = re.compile(r"\b[A-Za-z_]\w*")
@@ -17,7 +18,7 @@ _REGISTERS_A_LINE = 8
 def lines(program: Program, cores: Sequence[Lowering], vector_cores: int) -> list[Line]:
     start = cores[0].start
     # The code goes first, as writing a line late may add a declaration.
-    codes = [list(core.code.entries()) for core in cores]
+    codes = [with_routines(core, core.code.entries()) for core in cores]
     bodies = [[*core.prologue.entries(), *code] for core, code in zip(cores, codes, strict=True)]
     entries = [Entry(f".arch {program.arch.name}", start), *program.declarations.entries()]
     read = _words_read([*entries, *(entry for body in bodies for entry in body)])
@@ -32,8 +33,10 @@ def lines(program: Program, cores: Sequence[Lowering], vector_cores: int) -> lis
     return [
         Line(
             _INDENT * entry.depth + str(entry.text),
-            *entry.origin,
+            entry.origin.location,
+            entry.origin.calls,
             {name: "" if operand in lost else operand for name, operand in entry.variables.items()},
+            entry.origin.library,
         )
         for entry in entries
     ]

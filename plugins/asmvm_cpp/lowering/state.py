@@ -53,6 +53,8 @@ class Lowering:
         self.variables: Mapping[str, str] = {}
         self.registers: dict[str, str] = {}
         """The type of each."""
+        self.call_counter = ""
+        """The register that numbers the calls of a library, once something needs it."""
         self._doubles: set[str] = set()
         self.terms: dict[Value, str] = {}
         """Arguments and globals are entered before the code is lowered."""
