@@ -41,7 +41,9 @@ class Routines:
             message = "`.routine` must be followed by a name and a register"
             raise Fault("syntax", message, help="write `.routine NAME, r`")
         number = register(terms[1]).variable.index
-        routine = self._known.setdefault((name, number), Routine(builder.shown(name), builder.location, number))
+        routine = self._known.setdefault(
+            (name, number), Routine(builder.shown(name), builder.location, number)
+        )
         builder.program.call_numbers.add(number)
         builder.surroundings = builder.surroundings._replace(routine=routine)
 

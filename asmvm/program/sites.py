@@ -147,7 +147,11 @@ class RepeatLoop(Site):
 
 
 class Assert(Site):
-    def __init__(self, condition: Expr, reason: str, registers: Sequence[Register | Parameter]) -> None:
+    def __init__(
+        self, condition: Expr, reason: str, registers: Sequence[Register | Parameter], *, stops: bool
+    ) -> None:
+        self.stops = stops
+        """Otherwise its failure is the warning `debug-assert`."""
         self.condition = condition
         self.reason = reason
         self.registers = registers
@@ -242,6 +246,8 @@ class Program:
     assumptions: list[str] = field(default_factory=list)
     call_numbers: set[int] = field(default_factory=set)
     """The variables that number the calls of routines."""
+    library: str | None = None
+    """The folder of the library that a front end ran it through."""
 
     def fills(self, space: Space) -> list[tuple[slice, Any]]:
         """The bytes of each tile that starts out filled, and the value of its elements."""

@@ -31,7 +31,9 @@ class Races(State):
         # Kept apart, or a warning would stand for a later error of the same two instructions.
         is_doubtful = _is_doubtful(core, earlier, later)
         pair = first.site.culprit, second.site.culprit, is_doubtful
-        if (counted := self.counted.get(pair)) and (counted is later or second.shares_call(moment_of(counted))):
+        if (counted := self.counted.get(pair)) and (
+            counted is later or second.shares_call(moment_of(counted))
+        ):
             return
         self.counted[pair] = later
         was_overtaken = (

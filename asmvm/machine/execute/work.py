@@ -151,7 +151,9 @@ def report_all(run: Run, moment: Moment, faults: Sequence[Fault]) -> None:
         run.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
 
 
-def _report_unless_internal(run: Run, core: Core, work: Work, moment: Moment, faults: Sequence[Fault]) -> None:
+def _report_unless_internal(
+    run: Run, core: Core, work: Work, moment: Moment, faults: Sequence[Fault]
+) -> None:
     report_all(run, moment, [fault for fault in faults if not is_internal(fault, core, work, moment)])
 
 

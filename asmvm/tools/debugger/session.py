@@ -128,7 +128,9 @@ class Debugger:
         around = self._site.surroundings if self._site else None
         if not (around and around.routine) or self._calls != around.calls:
             return self._issue(1)
-        return self._leave(len(self._core.calls), lambda site: site.surroundings.routine is not around.routine)
+        return self._leave(
+            len(self._core.calls), lambda site: site.surroundings.routine is not around.routine
+        )
 
     def _issue(self, n: int) -> Stop:
         if _count(n) and self._site and self._calls != self._site.surroundings.calls:

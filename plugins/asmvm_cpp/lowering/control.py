@@ -325,7 +325,9 @@ class _Writer:
         place = next(marks, None) or core.debug.node(branch.location)
         frames = core.debug.frames(place)
         origin = core.origins.of(place) or core.origin._replace(routine=None)
-        return origin, bool(properties and frames and (is_users(frames[-1].path) or is_librarys(frames[-1].path)))
+        return origin, bool(
+            properties and frames and (is_users(frames[-1].path) or is_librarys(frames[-1].path))
+        )
 
     def _heading(self, count: Count) -> str:
         core = self.core
