@@ -76,7 +76,8 @@ def _writes_global_memory(side: Side) -> bool:
 
 
 def _within_core(core: Core, earlier: Side, later: Side) -> Help:
-    source, destination, here = earlier.pipe, later.pipe, later.moment.site.location
+    source, destination, site = earlier.pipe, later.pipe, later.moment.site
+    here = (site.surroundings.routine or site).location
     arch, spelling = core.block.program.arch, core.block.program.spelling
     if source == destination:
         return add_before(spelling, here, Barrier(source))
