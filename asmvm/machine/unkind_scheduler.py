@@ -68,6 +68,11 @@ class UnkindScheduler(Scheduler):
         whim = self._below(1 << 20)
         if pipes and whim < _WHIM * (1 << 20):
             pipes.insert(0, pipes[whim % len(pipes)])
+        if any(map(_is_in_routine, pipes)):
+            # No check would report a call that overtakes itself, so it does that only if nothing else can move.
+            ahead = [pipe for pipe in pipes if _is_ahead_in_call(pipe, pipes)]
+            ahead.sort(key=lambda pipe: pipe.queue[0].serial)
+            pipes = [*(pipe for pipe in pipes if pipe not in ahead), *ahead]
         for pipe in pipes:
             if whim % 8 and self._may_overtake(pipe):
                 pipe.queue[0], pipe.queue[1] = pipe.queue[1], pipe.queue[0]
@@ -92,6 +97,8 @@ class UnkindScheduler(Scheduler):
             return False
         if program.sync == "ascendc" and (pipe.name, pipe.name) in program.arch.compiler_edges:
             return False
+        if _share_call(pipe.queue[0], pipe.queue[1]):
+            return False
         return all(
             work
             and not (
@@ -103,3 +110,19 @@ class UnkindScheduler(Scheduler):
             )
             for work in (pipe.queue[0].work, pipe.queue[1].work)
         )
+
+
+def _is_in_routine(pipe: Pipe) -> bool:
+    moment = pipe.queue[0].moment
+    return bool(moment and moment.site.surroundings.routine)
+
+
+def _share_call(a: Task, b: Task) -> bool:
+    return bool(a.moment and b.moment and a.moment.shares_call(b.moment))
+
+
+def _is_ahead_in_call(pipe: Pipe, pipes: list[Pipe]) -> bool:
+    """Whether work that its call issued before the pipe's next has yet to run."""
+    first = pipe.queue[0]
+    earlier = (task for each in pipes for task in each.queue if task.work and task.serial < first.serial)
+    return bool(first.work) and any(_share_call(task, first) for task in earlier)

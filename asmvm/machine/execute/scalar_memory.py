@@ -82,7 +82,7 @@ def store(at: CoreSite, plan: ScalarStore) -> Action:
             elif isinstance(element.owner, Buffer):
                 run.memory.overwrite(piece, data)
             else:
-                if not site.surroundings.in_vector_function:
+                if not (site.surroundings.in_vector_function or site.surroundings.routine):
                     run.scheduler.note_store(core, element.owner.space, element.offset, data.size)
                 piece[...] = data
             data = data[piece.size :]
@@ -112,20 +112,25 @@ def update(at: CoreSite, plan: ScalarUpdate) -> Action:
 
 
 def _in_order(at: CoreSite, element: Element, access: Callable[[], None], *, writes: bool) -> None:
-    """Under `.sync ascendc`, the compiler's flag stalls issue until conflicting work has left its queue."""
+    """Under `.sync ascendc`, the compiler's flag stalls issue until conflicting work has left its queue.
+
+    So does the work of the same call of a routine, against which nothing is reported.
+    """
     core = at.core
     if at.site.surroundings.in_vector_function and isinstance(element.owner, DeclaredTile):
         linker = register_linker(at.run, core, at.site)
         return linker.scalar_access(element.owner, element.offset, element.dtype.size, writes, access)
-    if core.block.program.sync != "ascendc":
+    may_follow_call = at.site.surroundings.routine and any(pipe.queue for pipe in core.pipes.values())
+    if core.block.program.sync != "ascendc" and not may_follow_call:
         return access()
 
     def attempt() -> bool:
         for pipe in core.pipes.values():
-            if (pipe.name, core.scalar.name) in compiler_edges(core) and any(
-                task.work and task.work.may_conflict(element, writes) for task in pipe.queue
-            ):
-                return False
+            has_flag = (pipe.name, core.scalar.name) in compiler_edges(core)
+            for task in pipe.queue if has_flag or may_follow_call else ():
+                follows = has_flag or (task.moment and task.moment.shares_call(core.moment(at.site)))
+                if follows and task.work and task.work.may_conflict(element, writes):
+                    return False
         access()
         return True
 

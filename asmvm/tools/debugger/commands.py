@@ -64,7 +64,7 @@ def unknown(word: str) -> Fault:
 
 @_command(MOVING, "step [N]", "s si", _COUNT)
 def _step(console: Console, count: str | None) -> None:
-    """Issue one instruction, or N."""
+    """Issue one instruction, or N. A library call is one."""
     console.stopped(console.debugger.step(int(count or 1)))
 
 

@@ -160,7 +160,7 @@ class Recorder(Listener):
                 # What queued up behind the wait would be taken for the work of a later event.
                 task = Task(None, lambda: not _awaits_another_core(core))
                 self.machine.scheduler.submit(core, core.scalar, task)
-            if target or is_test:
+            if (target or is_test) and not site.surroundings.routine:
                 self.coverage.add((site.location.source.name, site.location.line, bool(target)))
             return target
 

@@ -46,7 +46,7 @@ def choose(draft: Draft) -> tuple[list[Trial], list[Trial]]:
         for site in draft.program.sites
         if isinstance(site, Jump)
         and site.mnemonic in ("IF", "ELIF")
-        and not site.surroundings.in_vector_function
+        and not (site.surroundings.in_vector_function or site.surroundings.routine)
     ]
     is_one_sided = any((*test, taken) not in covered for test in tests for taken in (False, True))
     tosses = range(_COINS if is_one_sided or (tests and draft.program.can_poll) else 0)
