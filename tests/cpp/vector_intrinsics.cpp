@@ -57,10 +57,9 @@ AICORE inline void conversions(Rows& y, __ubuf__ float* a, __ubuf__ float* b) {
     auto* shorts = y.next<int16_t>();
     vconv_f162s16z(shorts, halves, UNARY);
     vconv_f162u8z(y.next<uint8_t>(), halves, 1, 1, 1, 4, 8);
-    const int64_t modes = get_ctrl();
-    set_ctrl(modes | 1ull << 59);
+    set_ctrl(sbitset1(get_ctrl(), 59));
     vconv_f162u8z(y.next<uint8_t>(), halves, 1, 1, 1, 4, 8);
-    set_ctrl(modes);
+    set_ctrl(sbitset0(get_ctrl(), 59));
 
     constexpr uint64_t twice_signed = 1ull << 46 | 0x40000000;
     auto* table = y.next<uint64_t>();

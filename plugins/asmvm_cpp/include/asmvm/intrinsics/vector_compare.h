@@ -33,8 +33,9 @@ ASMVM_INLINE void get_cmpmask(void* dst) {
 }
 
 // The register holds the bits in mode 0, and their address in mode 2. In mode 1 it holds the scalar, and `b` the bits.
-template <class T>
-ASMVM_INLINE void vsel(T* dst, const T* a, const void* b, ASMVM_BINARY_PARAMETERS, uint8_t mode = 0) {
+template <class T, class Mode = int>
+ASMVM_INLINE void vsel(T* dst, const T* a, const void* b, ASMVM_BINARY_PARAMETERS, Mode chosen = {}) {
+    const uint8_t mode = static_cast<uint8_t>(chosen);
     const auto second = at(static_cast<const T*>(b));
     if (mode == 0) {
         instruction("VSEL", at(dst), compare_mask(), at(a), second, ASMVM_BINARY_OPTIONS);
