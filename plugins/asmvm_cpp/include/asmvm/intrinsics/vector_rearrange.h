@@ -19,9 +19,10 @@ ASMVM_INLINE void vgatherb(T* dst, const uint32_t* offsets, uint32_t table, uint
 }
 
 // Pattern 0 chooses by `bits`.
-template <class T, class Bits>
-ASMVM_INLINE void vreducev2(T* dst, const T* src, const Bits* bits, uint16_t repeat, uint8_t blk, uint8_t pattern, uint16_t rep,
+template <class T, class Bits, class Pattern>
+ASMVM_INLINE void vreducev2(T* dst, const T* src, const Bits* bits, uint16_t repeat, uint8_t blk, Pattern chosen, uint16_t rep,
                             uint8_t bits_rep) {
+    const uint8_t pattern = static_cast<uint8_t>(chosen);
     const auto compress = [&](auto choice, auto... more) {
         instruction("VCOMPRESS", at(dst), at(src), choice, option("total", at(special_register<uint64_t>(KEPT_COUNT))),
                     option("repeat", repeat), option("blk", blk), option("rep", rep), more...);
