@@ -80,5 +80,5 @@ def test_padding_atomics_and_bits():
 
 
 def test_an_atomic_store_needs_its_type_set():
-    with pytest.raises(asmvm.AsmError, match="needs set_st_atomic_cfg"):
+    with pytest.raises(asmvm.KernelError, match="needs set_st_atomic_cfg"):
         outputs_on_2201("unconfigured", counts=np.zeros(1, np.int32))

@@ -7,6 +7,10 @@
 #include <asmvm/quant_modes.h>
 #include <stdio.h>
 
+namespace AscendC {
+using __cce_scalar::dec;
+}
+
 namespace cce {
 using ::printf;
 }

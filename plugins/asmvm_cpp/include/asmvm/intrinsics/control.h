@@ -30,6 +30,9 @@ ASMVM_INLINE void set_ctrl(uint64_t bits) {
     if (bit_field(changed, HF32_BIT, 1)) on_cube("SET_HF32", bit_field(bits, HF32_BIT, 1) ? Word{"on"} : Word{"off"});
     if (bit_field(changed, HF32_TIES_AWAY_BIT, 1))
         on_cube("SET_HF32_ROUNDING", bit_field(bits, HF32_TIES_AWAY_BIT, 1) ? Word{"round"} : Word{"rint"});
-    if (bit_field(changed, UNSATURATED_BIT, 1)) asmvm_saturate(!bit_field(bits, UNSATURATED_BIT, 1));
+    // Saturation is settled before the run. Unless the caller has just set or cleared the bit, it comes from get_ctrl.
+    const bool saturates = !bit_field(bits, UNSATURATED_BIT, 1);
+    if (__builtin_constant_p(saturates)) asmvm_saturate(saturates);
+    else asmvm_assert(!bit_field(changed, UNSATURATED_BIT, 1), "a saturation mode that is chosen during the run is not modelled");
     control_register() = bits;
 }

@@ -3,10 +3,11 @@
 
 #include <asmvm/intrinsics/arguments.h>
 
-enum addr_cal_mode_t { inc, dec };
 namespace __cce_scalar {
-using ::addr_cal_mode_t;
+enum addr_cal_mode_t { inc, dec };
 }
+// A global `dec` would clash with std::dec in a program's host code.
+using __cce_scalar::addr_cal_mode_t, __cce_scalar::inc;
 
 namespace asmvm {
 
