@@ -128,6 +128,7 @@ class Recorder(Listener):
         is_own_line = bool(path) and site.location.source.name == self.outline.source.name
         ends_trip = is_own_line and path[-1].is_loop and site.location.line == path[-1].last_line
         is_test = isinstance(site, Jump) and site.condition is not None and site.mnemonic in ("IF", "ELIF")
+        is_test = is_test and not site.surroundings.routine
         ordering = ordering_plan(site)
         is_flag, is_work = isinstance(ordering, FlagPlan), isinstance(site, Issue) and not ordering
         moving = [
@@ -159,7 +160,7 @@ class Recorder(Listener):
                 # What queued up behind the wait would be taken for the work of a later event.
                 task = Task(None, lambda: not _awaits_another_core(core))
                 self.machine.scheduler.submit(core, core.scalar, task)
-            if target or is_test:
+            if (target or is_test) and not site.surroundings.routine:
                 self.coverage.add((site.location.source.name, site.location.line, bool(target)))
             return target
 
