@@ -1,5 +1,7 @@
 """What the checks are told of one core's scalar loads, stores and cache instructions."""
 
+from collections.abc import Sequence
+
 from asmvm.checks.checker import Checker, refreshed
 from asmvm.checks.coherence import LineHistory, Unflushed
 from asmvm.checks.definedness.scalars import ScalarTaints
@@ -10,6 +12,7 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.data_cache import Line
 from asmvm.hardware.moments import trips_reader
 from asmvm.model.references import Element
+from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
 from asmvm.program.sites import Issue
@@ -98,6 +101,12 @@ def store(checker: Checker, core: Core, site: Issue, element: Element, line: Lin
             history.release(core, stripe, access)
     else:
         OnChipCheck(checker.races, core, use, site).watcher(core.scalar)((), access=access)
+    core.scalar.tick()
+
+
+def store_of_routine(checker: Checker, core: Core, site: Issue, regions: Sequence[Region]) -> None:
+    use = Use(site, (), regions)
+    OnChipCheck(checker.races, core, use, site).watcher(core.scalar)((), access=_access(core, use))
     core.scalar.tick()
 
 

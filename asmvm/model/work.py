@@ -111,6 +111,8 @@ class Work:
     flags_after: Sequence[FlagName] = ()
     early_before_flags: bool = False
     """Whether `read_early` and `written_early` come even before `flags_before` and `barrier_before`."""
+    scalar_stores: Sequence[Region] = ()
+    """Parts of its outputs that the scalar unit stores, just before the last of `flags_after`."""
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead, which may narrow in its turn. This one's regions then only

@@ -82,7 +82,7 @@ def test_two_tiles_are_row_major_and_alike(dtype, mnemonic):
         ("TFMOD b, a, b", "f32", ALIAS, CLEAN),
         ("TREM a, a, b, tmp", "f32", ALIAS, CLEAN),
         ("TREM a, a, b, tmp", "i32", ALIAS, CLEAN),
-        ("TREM d, a, b, tmp[:, 0:66]", "f32", CLEAN, CLEAN),
+        ("TREM d, a, b, tmp[:, 0:66]", "f32", ["out-of-bounds"], CLEAN),
         ("TREM d, a, b, tmp[:, 0:65]", "f32", OPERAND, CLEAN),
         ("TREM b, a, b, tmp", "i32", ALIAS, CLEAN),
         ("TREM d, a, a, tmp", "i32", ALIAS, CLEAN),

@@ -195,7 +195,10 @@ def test_dequantization(arch, name, mnemonic):
 def test_dequantized_relu(arch, name, mnemonic):
     a, b = whole_numbers(name, -200_000, 200_000)
     line = declare(name) + "TADDDEQRELU {d}, a, b, 0.25, {d}_tmp"
-    assert_cases(arch, tiles(name, a=a, b=b), [case(line, "f16", ((a + b) / 4).clip(0, 65504))])
+    expected = ((a + b) / 4).clip(0, 65504)
+    if arch == "2201":
+        expected[(a + b) / 4 >= 65520] = np.inf
+    assert_cases(arch, tiles(name, a=a, b=b), [case(line, "f16", expected)])
 
 
 def codes(lines, arch, sync="auto"):

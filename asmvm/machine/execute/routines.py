@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 
+from asmvm.checks.scalar import store_of_routine
 from asmvm.hardware.pipes import always
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.flags import link_set, link_wait
@@ -27,6 +28,9 @@ def between_flags(at: CoreSite, work: Work, issue_work: Action) -> Action:
     if at.run.program.sync == "auto":
         return issue_work
     steps = [*_handovers(at, work.flags_before), issue_work, *_handovers(at, work.flags_after)]
+    if work.scalar_stores and (checker := at.run.checker):
+        last_set = len(steps) - 2
+        steps.insert(last_set, partial(store_of_routine, checker, at.core, at.site, work.scalar_stores))
     if work.early_before_flags:
         steps.insert(0, _early_accesses(at, work))
     progress = at.core.part(_Progress, _Progress)

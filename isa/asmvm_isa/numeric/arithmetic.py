@@ -125,6 +125,15 @@ def _float_power(a: Array, b: Array, out: Array) -> None:
     out[...] = np.power(a.astype(np.float64) + 0.0, b.astype(np.float64))
 
 
+def _power_by_logarithm(a: Array, b: Array, out: Array) -> None:
+    """`exp(b * ln(a))`, mended where that is undefined or has lost the sign."""
+    is_whole = np.isfinite(b) & (b == np.trunc(b))
+    power = np.exp(np.log(np.where(is_whole, np.abs(a), a)) * b)
+    power = np.where(is_whole & (a < 0) & (np.fmod(b, 2) != 0), -power, power)
+    power = np.where(a == 0, np.where(b > 0, 0, np.inf), power)
+    out[...] = np.where((b == 0) | (a == -1) & np.isinf(b), 1, power)
+
+
 def _integer_power(a: Array, b: Array, out: Array) -> None:
     """A negative power is truncated, which leaves 0 unless the base is 1 or -1."""
     negative = b < 0
@@ -179,6 +188,7 @@ MAX = Operation("max(a, b)", _extremum(np.maximum, np.bitwise_and))
 MIN = Operation("min(a, b)", _extremum(np.minimum, np.bitwise_or))
 LEAKY_RELU = Operation("a > 0 ? a : a * b", _always(_leaky_relu), "float")
 POW = Operation("a ** b", lambda dtype: _float_power if dtype.is_float else _integer_power)
+POW_BY_LOGARITHM = Operation("a ** b", _always(_power_by_logarithm), "float")
 ABS_SUB = Operation("abs(a - b)", _absolute_difference)
 ADD_RELU = _then_relu(ADD)
 SUB_RELU = _then_relu(SUB)

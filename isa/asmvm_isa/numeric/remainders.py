@@ -7,12 +7,16 @@ from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.arithmetic import Kernel
 
 
-def through_quotient(dtype: DType, to_whole: np.ufunc, *, corrects_sign: bool) -> Kernel:
-    """`a - to_whole(a / b) * b` for floats. A 16-bit result is rounded toward zero."""
+def through_quotient(dtype: DType, to_whole: np.ufunc, *, corrects_sign: bool, in_memory: bool) -> Kernel:
+    """`a - to_whole(a / b) * b` for floats. A 16-bit result is rounded toward zero.
+
+    A unit that works `in_memory` never rounds to -0.
+    """
 
     def kernel(a: Array, b: Array, out: Array) -> None:
         x, y = a.astype(np.float32), b.astype(np.float32)
-        rest = x - to_whole(x / y) * y
+        quotient = to_whole(x / y)
+        rest = x - (quotient + 0 if in_memory else quotient) * y
         if rest.dtype != out.dtype:
             rest = casts.round_to(rest.astype(np.float64), dtype, "trunc")
         out[...] = _with_sign_of(rest, b) if corrects_sign else rest

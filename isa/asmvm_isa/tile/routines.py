@@ -1,10 +1,12 @@
 """What the vendor's routines do besides their work: scratch, flags, and the bytes beyond their result."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from asmvm.plugin import BLOCK_BYTES, Fault, Region, Target, Tile, Work
+from asmvm_isa.dtypes import U8
 from asmvm_isa.operands import round_up
 
 V_TO_S = ("V", "S", 0)
@@ -18,12 +20,18 @@ the routine runs on another pipe than the one that its instruction is counted on
 
 def through_scalar_unit(work: Work, *, ends_there: bool = True) -> Work:
     """The work of a routine that hands over from V to S and back."""
+    work = replace(work, barrier_before=True, flags_before=[V_TO_S, ("S", "V", IMPLIED)])
+    return finished_on_scalar_unit(work) if ends_there else replace(work, flags_after=[S_TO_V])
+
+
+def finished_on_scalar_unit(work: Work, stores: Sequence[Region] | None = None) -> Work:
+    """The work of a routine that ends with S storing its outputs, or these parts, and a flag back to V."""
+    # The work is booked to V, so S must await it to have done it.
     return replace(
         work,
-        barrier_before=True,
-        barrier_after=ends_there,
-        flags_before=[V_TO_S, ("S", "V", IMPLIED)],
-        flags_after=[S_TO_V],
+        barrier_after=True,
+        flags_after=THROUGH_SCALAR_UNIT,
+        scalar_stores=work.outputs if stores is None else stores,
     )
 
 
@@ -65,6 +73,21 @@ def flat_scratch(target: Target, tmp: Tile, size: int) -> Region:
     if size > tmp.capacity_bytes:
         raise _too_small(target, tmp, f"{size:,} bytes", f"{tmp.capacity_bytes:,}", f"[{count}]")
     return tmp.flat(count)
+
+
+def overrunning_scratch(target: Target, tmp: Tile, size: int) -> tuple[list[Region], list[Fault]]:
+    """For a routine that writes more than the vendor asks for, which is harmless if nothing follows."""
+    if size <= tmp.capacity_bytes or tmp.offset + size > tmp.owner.space.size:
+        return [flat_scratch(target, tmp, size)], []
+    warning = Fault(
+        "out-of-bounds",
+        f"{target.mnemonic} on {target.arch.name} writes {size:,} bytes of scratch, "
+        f"which is {size - tmp.capacity_bytes:,} past the end of `{tmp.name}`",
+        help=f"give `{tmp.name}` at least {size // tmp.dtype.size} elements",
+        at=tmp.name,
+        severity="warning",
+    )
+    return [Region(tmp.owner, U8, (size,), tmp.offset, ((size, 1),))], [warning]
 
 
 def row_scratch(target: Target, tmp: Tile, rows: int, row_bytes: int) -> Region:

@@ -8,7 +8,6 @@ import numpy as np
 from asmvm.plugin import (
     DEBUG_ASSERT,
     Array,
-    Fault,
     InstructionSet,
     OneOf,
     Region,
@@ -25,13 +24,19 @@ from asmvm.plugin import (
     when,
 )
 from asmvm_isa.conditions import of_size, of_type
-from asmvm_isa.dtypes import F16, F32, I16, U8
+from asmvm_isa.dtypes import F16, F32, I16
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, whole_blocks, works_in_memory
 from asmvm_isa.steps import by_strips
 from asmvm_isa.tile.axis.reduce_rules import LONG_ROW_SCRATCH, column_results, row_results
-from asmvm_isa.tile.routines import THROUGH_SCALAR_UNIT, flat_scratch, lanes_of, row_scratch
+from asmvm_isa.tile.routines import (
+    finished_on_scalar_unit,
+    flat_scratch,
+    lanes_of,
+    overrunning_scratch,
+    row_scratch,
+)
 
 instructions = InstructionSet("Tile reductions to an index")
 
@@ -150,7 +155,7 @@ def _search_rows(extremum: Extremum, target: Target, results: list[Tile], src: T
         work.barrier_after = True
         is_strided = any(tile.owner.capacity[1] > 1 for tile in results)
         if src.columns > lanes_of(target, src) or (with_values and is_strided):
-            work.flags_after = THROUGH_SCALAR_UNIT
+            return finished_on_scalar_unit(work)
     return work
 
 
@@ -165,24 +170,9 @@ def _search_columns(extremum: Extremum, target: Target, results: list[Tile], src
         # A row counter, the best so far, and its row if no result can hold it.
         parts = 3 if src.dtype.size == I16.size and len(results) == 1 else 2
         part = min(whole_blocks(src.columns * src.dtype.size), target.arch.vector_bytes)
-        work.scratch, work.faults = _overrunning_scratch(target, tmp, parts * part)
+        work.scratch, work.faults = overrunning_scratch(target, tmp, parts * part)
         work.overlap, work.barrier_after = "never", True
     return work
-
-
-def _overrunning_scratch(target: Target, tmp: Tile, size: int) -> tuple[list[Region], list[Fault]]:
-    """The vendor's manual asks for less than its routine writes, which is harmless if nothing follows."""
-    if size <= tmp.capacity_bytes or tmp.offset + size > tmp.owner.space.size:
-        return [flat_scratch(target, tmp, size)], []
-    warning = Fault(
-        "out-of-bounds",
-        f"{target.mnemonic} on {target.arch.name} writes {size:,} bytes of scratch, "
-        f"which is {size - tmp.capacity_bytes:,} past the end of `{tmp.name}`",
-        help=f"give `{tmp.name}` at least {size // tmp.dtype.size} elements",
-        at=tmp.name,
-        severity="warning",
-    )
-    return [Region(tmp.owner, U8, (size,), tmp.offset, ((size, 1),))], [warning]
 
 
 def _first_winners(extremum: Extremum, target: Target, src: Tile, axis: int = 0) -> Callable[..., None]:

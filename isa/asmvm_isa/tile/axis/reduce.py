@@ -26,8 +26,9 @@ from asmvm_isa.operands import AnyVec, Vec, nothing, style_of
 from asmvm_isa.steps import by_repeats, by_strips
 from asmvm_isa.tile.axis import reduce_rules
 from asmvm_isa.tile.routines import (
-    THROUGH_SCALAR_UNIT,
+    IMPLIED,
     copied_columns,
+    finished_on_scalar_unit,
     flat_scratch,
     has_full_width,
     lanes_of,
@@ -142,9 +143,7 @@ def trowprod(target: Target, dst: Vec, src: Vec, tmp: AnyVec) -> Work:
     if _is_empty(dst, src):
         return nothing()
     work = Work(_row_product(target, src), [src], [dst.shaped(src.rows, 1)], flows.by_row, overlap="never")
-    if style_of(target) == "memory":
-        _finish_on_scalar_unit(target, work, tmp)
-    return work
+    return _row_by_row(target, work, dst, tmp) if style_of(target) == "memory" else work
 
 
 @instructions.define("TCOLPROD", pipe="V", rules=reduce_rules.OF_COLUMNS)
@@ -232,19 +231,21 @@ def _row_work(
     work = Work(kernel, [src], [dst.shaped(src.rows, 1)], flows.by_row, overlap="never")
     if style_of(target) != "memory":
         return work
-    if src.dtype.is_float:
-        work.scratch = _row_scratch(target, dst, src, tmp, scratch_vectors)
-        work.barrier_after = True
-    else:
-        _finish_on_scalar_unit(target, work, tmp)
+    if not src.dtype.is_float:
+        return _row_by_row(target, work, dst, tmp)
+    work.scratch = _row_scratch(target, dst, src, tmp, scratch_vectors)
+    work.barrier_after = True
     return work
 
 
-def _finish_on_scalar_unit(target: Target, work: Work, tmp: Tile) -> None:
+def _row_by_row(target: Target, work: Work, dst: Tile, tmp: Tile) -> Work:
     """V gathers each row in one block of `tmp`, whose lanes S then combines."""
-    work.scratch = [flat_scratch(target, tmp, BLOCK_BYTES)]
-    work.barrier_before = work.barrier_after = True
-    work.flags_after = THROUGH_SCALAR_UNIT
+    rows = work.outputs[0].size
+    work.scratch = work.written_early = [flat_scratch(target, tmp, BLOCK_BYTES)]
+    # The next row's flags order each store but the last, and whatever S stored before the routine.
+    work = finished_on_scalar_unit(work, [dst.shaped(rows, 1).window(rows - 1, 0, 1, 1)])
+    work.flags_after = [("S", "V", IMPLIED)] * (rows > 1) + [*work.flags_after]
+    return work
 
 
 def _row_scratch(target: Target, dst: Tile, src: Tile, tmp: Tile, vectors: int) -> list[Region]:

@@ -223,7 +223,9 @@ def _remainder(
     if dst.dtype.is_float and not is_exact:
         corrects_sign = floors and (style == "memory" or isinstance(b, Tile))
         to_whole = np.floor if floors else np.trunc
-        kernel = remainders.through_quotient(dst.dtype, to_whole, corrects_sign=corrects_sign)
+        kernel = remainders.through_quotient(
+            dst.dtype, to_whole, corrects_sign=corrects_sign, in_memory=style == "memory"
+        )
         operation = Operation(operation.formula, lambda dtype: kernel)
     routine = routines.floored_remainder if floors else routines.truncated_remainder
     return _apply(_Member(operation, routine=routine), target, dst, a, b, tmp=tmp)
@@ -251,7 +253,8 @@ def remainder(
     """`dst = a - floor(a / b) * b`, element by element, rounded as `TFMOD` is.
 
     2201 works in `tmp`, and not in place. It converts i32 sources to f32 where they lie, which rounds `a`
-    beyond 2**24 and leaves `b` undefined. For i64, 3510 truncates the quotient, as `TFMOD` does.
+    beyond 2**24 and leaves `b` undefined. It writes a declared row of `tmp` and then 256 bytes, or for i32
+    a valid row; passing the end of `tmp` is a warning. For i64, 3510 truncates the quotient, as `TFMOD` does.
     """
     return _remainder(target, dst, a, b, tmp, precision, floors=True)
 
@@ -264,7 +267,9 @@ def scalar_remainder(
     return _remainder(target, dst, a, b, tmp, precision, floors=True)
 
 
-_POWER = _Member(arithmetic.POW, routine=routines.power)
+def _power(target: Target, dst: Tile) -> _Member:
+    by_logarithm = works_in_memory(target) and dst.dtype.is_float
+    return _Member(arithmetic.POW_BY_LOGARITHM if by_logarithm else arithmetic.POW, routine=routines.power)
 
 
 @instructions.define("TPOW", pipe="V", rules=[*rules.BINARY, *rules.POWER])
@@ -273,11 +278,11 @@ def power(
 ) -> Work:
     """Raise each element of `a` to the power in `b`.
 
-    Floats are as accurate as their type allows with either `precision`; the chips' last bits differ.
-    Integers wrap, and a negative power of one is 0 unless it is 1 or -1. For floats 2201 works in
-    `tmp`, and not in place. There it ends on S, with flags 0 from V and back.
+    Integers wrap, and a negative power of one is 0 unless it is 1 or -1. For floats 2201 takes
+    `exp(b * ln(a))`, rounding each step, in `tmp` and not in place; it ends on S, with flags 0 from V and
+    back. Elsewhere they are as accurate as their type allows, and a chip's last bits differ.
     """
-    return _apply(_POWER, target, dst, a, b, tmp=tmp)
+    return _apply(_power(target, dst), target, dst, a, b, tmp=tmp)
 
 
 @instructions.define("TPOWS", pipe="V", rules=[*rules.UNARY, *rules.POWER])
@@ -285,13 +290,12 @@ def scalar_power(
     target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
     """`TPOW` for a number `b`. 2201 can do this in place, unless `b` is odd."""
-    return _apply(_POWER, target, dst, a, b, tmp=tmp)
+    return _apply(_power(target, dst), target, dst, a, b, tmp=tmp)
 
 
 @instructions.family(
     {
         "TABS": _Member(arithmetic.ABS, rules.UNARY),
-        "TNEG": _Member(arithmetic.NEG, rules.SCALAR_BY_COLUMNS),
         "TNOT": _Member(arithmetic.NOT, rules.UNARY),
         "TRELU": _Member(arithmetic.RELU, rules.UNARY),
     },
@@ -300,6 +304,14 @@ def scalar_power(
 def unary(member: _Member, target: Target, dst: Vec, a: Vec) -> Work:
     """`dst = {0.formula}`, element by element."""
     return _apply(member, target, dst, a)
+
+
+@instructions.define("TNEG", pipe="V", rules=rules.SCALAR_BY_COLUMNS)
+def negate(target: Target, dst: Vec, a: Vec) -> Work:
+    """`dst = -a`, element by element. 2201 multiplies by -1."""
+    if works_in_memory(target):
+        return _apply(_Member(arithmetic.MUL), target, dst, a, -1)
+    return _apply(_Member(arithmetic.NEG), target, dst, a)
 
 
 @instructions.family(

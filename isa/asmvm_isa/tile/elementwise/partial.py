@@ -173,6 +173,11 @@ def _copy_as_in_memory(
         if (end := min(end, result.capacity[1])) > columns:
             padding.append(result.window(first_row, columns, rows - first_row, end - columns))
     work.scratch = padding
+    if 0 < shared[1] < columns:
+        # A barrier follows the copy, and only then is the narrower source read.
+        narrower = [tile.shaped(*shared).geometry() for tile in part]
+        work.read_early = [each for each in work.inputs if each.geometry() not in narrower]
+        work.written_early = [*work.outputs, *padding]
 
 
 def _full_source_and_shared_shape(

@@ -89,11 +89,11 @@ def relu_and_narrow(operation: Operation, target: Target, dst: AnyVec, a: Vec, b
 def add_and_dequantize(target: Target, dst: AnyVec, a: Vec, b: Vec, scale: float, tmp: AnyVec) -> Work:
     """`dst = max((a + b) * scale, 0)`: the sum in i32, the product in f32, and the result in f16.
 
-    The result stops at the largest finite value. 2201 works in `tmp`, `a` and `b`, leaves all three
-    undefined, and ends in a barrier on V.
+    The result stops at the largest finite value, but on 2201 only in a run that saturates. 2201 works in
+    `tmp`, `a` and `b`, leaves all three undefined, and ends in a barrier on V.
     """
     factor, relu = F32.scalar(scale), arithmetic.RELU.kernel(F32)
-    narrow = casts.converter(F32, F16, saturate=True)
+    narrow = casts.converter(F32, F16, saturate=target.saturate or not works_in_memory(target))
 
     def kernel(x: Array, y: Array, out: Array) -> None:
         scaled = (x + y).astype(F32.numpy) * factor

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Array, Fault, Region, Target, Tile, Work, flows
 from asmvm_isa.numeric import remainders
 from asmvm_isa.operands import rows_of_bits, scratch_bytes
+from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.tile.elementwise.rules import remainder_scratch_words
-from asmvm_isa.tile.routines import THROUGH_SCALAR_UNIT, V_TO_S
+from asmvm_isa.tile.routines import finished_on_scalar_unit, overrunning_scratch, through_scalar_unit
 
 
 class Call(NamedTuple):
@@ -29,12 +30,7 @@ Routine = Callable[[Work, Call], Work]
 
 def on_scalar_unit(work: Work, call: Call) -> Work:
     """A loop of scalar loads and stores, between a flag from V and one back."""
-    return _finished_on_scalar_unit(replace(work, barrier_before=True, flags_before=[V_TO_S]))
-
-
-def _finished_on_scalar_unit(work: Work) -> Work:
-    # The work is booked to V, so S must await it to have done it.
-    return replace(work, barrier_after=True, flags_after=THROUGH_SCALAR_UNIT)
+    return through_scalar_unit(work)
 
 
 def spreads_scalar_first(work: Work, call: Call) -> Work:
@@ -64,7 +60,13 @@ def floored_remainder(work: Work, call: Call) -> Work:
     )
     scratch = [scratch_bytes(call.tmp, words * call.dst.dtype.size)] if call.tmp else []
     is_float = call.dst.dtype.is_float
-    work = replace(work, scratch=scratch, overlap="never", barrier_after=True)
+    faults: list[Fault] = []
+    if call.tmp and has_divisor_tile:
+        # Where the sign bits go, it first spreads their address: over a repeat, or for integers over a row.
+        spread = REPEAT_BYTES if is_float else call.dst.columns * call.dst.dtype.size
+        reach = max(words * call.dst.dtype.size, call.dst.owner.capacity[1] * call.dst.dtype.size + spread)
+        scratch, faults = overrunning_scratch(call.target, call.tmp, reach)
+    work = replace(work, scratch=scratch, faults=faults, overlap="never", barrier_after=True)
     work.read_early = [] if is_float and not has_divisor_tile else work.inputs
     # The first step divides into `tmp` or spreads the number there, and converts integers where they lie.
     work.written_early = [
@@ -133,7 +135,7 @@ def power(work: Work, call: Call) -> Work:
     scratch = _like_result(work, call)
     needs_sources = call.scalar is None or call.scalar % 2 == 1
     return replace(
-        _finished_on_scalar_unit(work),
+        finished_on_scalar_unit(work),
         scratch=scratch,
         read_early=work.inputs[:1],
         written_early=scratch,

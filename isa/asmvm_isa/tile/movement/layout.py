@@ -30,7 +30,13 @@ from asmvm_isa.conditions import laid_out, several_rows
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.tile.movement.transfer import pad_value, padded_copy
-from asmvm_isa.tile.routines import flat_scratch, in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.tile.routines import (
+    flat_scratch,
+    in_whole_blocks,
+    overrunning_scratch,
+    spoiling,
+    through_scalar_unit,
+)
 
 instructions = InstructionSet("Tile layout")
 
@@ -83,7 +89,8 @@ def ttrans(target: Target, dst: AnyVec, src: Vec, tmp: AnyVec) -> Work:
 
     On 2201 the result passes through `tmp` if the rows of `dst` are a multiple of 16 elements long,
     or 32 for one-byte types. Only then may `dst` overlap `src`, and the rest of each row's last
-    32-byte block is left undefined. Otherwise `tmp` is not touched.
+    32-byte block is left undefined; `tmp` gets a row for each column of the source's whole blocks.
+    Otherwise S transposes, between flags 0 from V and back, and `tmp` is not touched.
     """
     rows, columns = common_shape(dst)[::-1] if src.is_address else common_shape(src)
     if not (rows and columns and dst.size):
@@ -95,8 +102,11 @@ def ttrans(target: Target, dst: AnyVec, src: Vec, tmp: AnyVec) -> Work:
     band = BLOCK_BYTES if src.dtype.size == 1 else FRACTAL_ROWS
     if dst.layout != "row" or dst.owner.capacity[1] % band:
         return through_scalar_unit(work)
-    staged = flat_scratch(target, tmp, columns * (round_up(rows, band)) * src.dtype.size)
-    work = replace(work, scratch=[staged], overlap="any", read_early=work.inputs, written_early=[staged])
+    row_bytes = round_up(rows, band) * src.dtype.size
+    flat_scratch(target, tmp, columns * row_bytes)  # A `tmp` that cannot hold the result is an error.
+    staged_rows = round_up(columns, BLOCK_BYTES // src.dtype.size)
+    work.scratch, work.faults = overrunning_scratch(target, tmp, staged_rows * row_bytes)
+    work = replace(work, overlap="any", read_early=work.inputs, written_early=work.scratch)
     return spoiling(work, dst, range(columns), range(rows, in_whole_blocks(dst, rows)))
 
 
