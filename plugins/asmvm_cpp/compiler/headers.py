@@ -85,7 +85,7 @@ def precompiled(text: str, flags: Sequence[str], library: Library | None) -> Pat
     key = cache.key(digest(), library.digest if library else "", *flags, text)
     if not cache.find(key):
         texts = library.rewritten if library else {}
-        with contextlib.suppress(OSError), cache.writing(key) as path, toolchain.remapped(texts) as copies:
+        with contextlib.suppress(OSError), cache.writing(key) as path, toolchain.overlaid(texts) as copies:
             more = ["-emit-pch", "-fpch-instantiate-templates", "-fno-temp-file", "-o", str(path)]
             if not toolchain.clang([*flags, *more, *copies, "-x", "c++-header", "-"], text).succeeded:
                 path.unlink(missing_ok=True)

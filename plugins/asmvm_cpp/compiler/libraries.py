@@ -83,7 +83,7 @@ class Library:
     def digest(self) -> str:
         """Changes with any of its files. Reading them all would take longer than a cached run."""
         states = (f"{path} {at.st_size} {at.st_mtime_ns} {at.st_ctime_ns}" for path, at in self._files())
-        return cache.key(repr(self.layout), Path(rewriting.__file__).read_bytes(), *states)
+        return cache.key(DEBUG_PREFIX, repr(self.layout), Path(rewriting.__file__).read_bytes(), *states)
 
     @property
     def rewritten(self) -> dict[str, str]:

@@ -58,18 +58,18 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
     if (module := cache.load(key)) is not None:
         return module
     outcome = None
-    texts |= library.rewritten if library else {}
+    adjusted = library.rewritten if library else {}
     if precompiled := headers.precompiled(preamble, common, library):
         # Its key vouches for it; clang's own check would refuse it when a header has merely been touched.
         more = ["-fno-validate-pch", "-include-pch", str(precompiled)]
         with contextlib.suppress(toolchain.Crash):
-            outcome, opened = _compile(late, texts, [*flags, *more])
+            outcome, opened = _compile(late, texts, adjusted, [*flags, *more])
         if outcome is None or _UNUSABLE.search(outcome.messages):
             outcome = None
             with contextlib.suppress(OSError):
                 precompiled.unlink()
     if outcome is None:
-        outcome, opened = _compile(preamble + late, texts, flags)
+        outcome, opened = _compile(preamble + late, texts, adjusted, flags)
     # The key must cover every file, so it is found only once these have been added.
     if unforeseen := [path for path in opened if sources.is_users(path) and path not in sources.files]:
         sources.add(unforeseen)
@@ -82,13 +82,17 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
 
 
 def _compile(
-    head: str, texts: Mapping[str, str], flags: Sequence[str]
+    head: str, texts: Mapping[str, str], adjusted: Mapping[str, str], flags: Sequence[str]
 ) -> tuple[toolchain.Outcome, list[str]]:
-    """Compiles `head` and the first of `texts`, and lists the files that it included.
+    """Compiles `head` and the first of `texts`, and lists the files that it included. `adjusted` are a library's.
 
     Clang reads copies, so a file that is saved meanwhile cannot be cached under its old content.
     """
-    with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch, toolchain.remapped(texts) as copies:
+    with (
+        tempfile.TemporaryDirectory(prefix="asmvm-") as scratch,
+        toolchain.remapped(texts) as copies,
+        toolchain.overlaid(adjusted) as overlay,
+    ):
         listing = Path(scratch, "included")
         forced = Path(scratch, "head")
         forced.write_text(f'#line 1 "<command line>"\n{head}', "utf-8", "replace")
@@ -102,6 +106,6 @@ def _compile(
             "-o",
             "-",
         ]
-        outcome = toolchain.clang([*arguments, *copies, "-x", "c++", next(iter(texts))])
+        outcome = toolchain.clang([*arguments, *copies, *overlay, "-x", "c++", next(iter(texts))])
         lines = listing.read_text("utf-8", "surrogateescape").splitlines() if listing.exists() else []
     return outcome, [absolute(re.sub(r"\\(.)", r"\1", line)) for line in lines if scratch not in line]

@@ -3,6 +3,7 @@
 import contextlib
 import functools
 import importlib.util
+import json
 import os
 import subprocess
 import sys
@@ -85,6 +86,22 @@ def remapped(texts: Mapping[str, str]) -> Iterator[list[str]]:
             copy.write_text(text, "utf-8", "replace")
             arguments += ["-remap-file", f"{path};{copy}"]
         yield arguments
+
+
+@contextlib.contextmanager
+def overlaid(texts: Mapping[str, str]) -> Iterator[list[str]]:
+    """As `remapped`, for files that a precompiled header may hold: clang refuses to remap those."""
+    with tempfile.TemporaryDirectory(prefix="asmvm-") as scratch:
+        files = []
+        for number, (path, text) in enumerate(texts.items()):
+            copy = Path(scratch, str(number))
+            copy.write_text(text, "utf-8", "replace")
+            os.utime(copy, (1, 1))  # The precompiled header knows an earlier copy.
+            files.append({"type": "file", "name": path, "external-contents": str(copy)})
+        overlay = Path(scratch, "overlay.json")
+        listing = {"version": 0, "use-external-names": False, "roots": files}
+        overlay.write_text(json.dumps(listing, ensure_ascii=False), "utf-8", "surrogateescape")
+        yield ["-ivfsoverlay", str(overlay)] if files else []
 
 
 def clang(arguments: Sequence[str], text: str = "") -> Outcome:

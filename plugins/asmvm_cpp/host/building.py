@@ -111,21 +111,22 @@ class _Builder:
         opening = self._scratch / "opening.h"
         opening.write_text(self._opening(library), "utf-8")
         forced = ["-include", str(opening)]
-        with toolchain.remapped(library.rewritten if library else {}) as arguments:
-            copies = [word for each in arguments for word in ("-Xclang", each)]
+        with toolchain.overlaid(library.rewritten if library else {}) as copies:
             if precompiled := self._precompiled(library, copies):
                 header, macros = precompiled
-                before = [*copies, "-include", str(macros), *forced * (not library)]
+                before = ["-include", str(macros), *forced * (not library)]
                 after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
                 # A name of the program's may clash with a header that it never asked for.
                 with contextlib.suppress(Untranslatable, toolchain.Crash):
-                    return self._compile(sources, number, before, after)
-            return self._compile(sources, number, [*copies, *forced], [])
+                    return self._compile(sources, number, copies, before, after)
+            return self._compile(sources, number, copies, forced, [])
 
-    def _compile(self, sources: Sources, number: int, before: list[str], after: list[str]) -> Path:
+    def _compile(
+        self, sources: Sources, number: int, copies: list[str], before: list[str], after: list[str]
+    ) -> Path:
         folders = [f"-I{folder}" for folder in sources.folders]
         outcome = self._clang(
-            [*before, *macro_flags(self._macros), *folders, "-E", "-x", "c++", sources.path]
+            [*copies, *before, *macro_flags(self._macros), *folders, "-E", "-x", "c++", sources.path]
         )
         if not outcome.succeeded:
             raise errors.refusal(outcome.messages, sources)
@@ -135,7 +136,7 @@ class _Builder:
         if selection.has_cases(text) and not re.search(r"\bint\s+main\s*\(", text):
             text += _GTEST_MAIN
         key = cache.key(self._identity, *self._flags, *after, text)
-        made = self._made(key, [*after, "-c", "-x", "c++", "-"], text)
+        made = self._made(key, [*copies, *after, "-c", "-x", "c++", "-"], text)
         if isinstance(made, str):
             raise errors.refusal(made, sources)
         return made
