@@ -2,6 +2,7 @@
 
 import re
 
+import numpy as np
 import pytest
 
 import asmvm
@@ -149,3 +150,34 @@ def test_a_direct_push_reads_a_dynamic_accumulator_at_the_pitch_of_its_valid_row
         TPOP x, ring
         TFREE ring"""
     assert codes(text, "3510") == expected
+
+
+def stored(line, result, tile=None, **values):
+    """What `line` leaves in `d` on 2201, from one-row tiles with these values."""
+    arrays = {name: np.array([row], np.float32) for name, row in values.items()}
+    head = "".join(f".in {name}_ f32[1, 8]\n.tile {name} ub f32[1, 8]\n" for name in arrays)
+    loads = "".join(f"TLOAD {name}, {name}_\n" for name in arrays)
+    head += f".out z {result}\n.tile d ub {tile or result}\n.tile t ub f32[1, 8]\n"
+    text = f"{head}{loads}{line}\nTSTORE z, d"
+    kernel = asmvm.assemble(text, arch="2201", sync="auto")
+    return kernel.run({f"{name}_": array for name, array in arrays.items()}).outputs["z"][0]
+
+
+def test_a_power_is_rounded_after_each_step():
+    a, b = np.float32([[1.7, 3, 9.5, 0.3, 7, 11, 2.5, 5], [40, 30, 21, 17, 9, 13, 33, 25]])
+    expected = np.exp(np.log(a) * b)
+    assert (expected != a**b).any()
+    assert (stored("TPOW d, a, b, t", "f32[1, 8]", a=a, b=b) == expected).all()
+
+
+def test_a_remainder_keeps_a_negative_zero():
+    assert np.signbit(stored("TFMODS d, a, 3", "f32[1, 8]", a=[-0.0] * 8)).all()
+
+
+def test_negation_keeps_the_sign_of_a_nan():
+    assert not np.signbit(stored("TNEG d, a", "f32[1, 8]", a=[np.nan] * 8)).any()
+
+
+def test_the_spare_bits_of_a_mask_compare_the_next_columns():
+    line = "TSETVALID a, 1, 5\nTCMPS d, a, 0, mode=gt"
+    assert stored(line, "u8[1, 1]", "u8[1, 32], valid=[1, 1]", a=[1, 0, 0, 0, 1, 0, 1, 1]) == 0b1101_0001

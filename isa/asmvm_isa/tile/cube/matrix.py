@@ -20,7 +20,7 @@ from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import nothing, style_of
 from asmvm_isa.tile.cube.fixpipe import Phase, with_unit_flag
 from asmvm_isa.tile.cube.fractal_rules import in_layout_of_memory
-from asmvm_isa.tile.cube.packing import is_compact, packed, pitch_clash, require_packed
+from asmvm_isa.tile.cube.packing import is_compact, packed, pitch_clash, require_packed, whole_fractals
 from asmvm_isa.tile.cube.products import (
     Accumulator,
     Bias,
@@ -67,7 +67,8 @@ def tmatmul(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase =
     flag, which takes the place of the flags between M and FIX: `final` marks the last product.
 
     A chip takes each tile to be packed to the fractals that the product covers. A tile that is declared
-    larger than that, in the direction of its pitch, needs `compact=normal`.
+    larger than that, in the direction of its pitch, needs `compact=normal`. 2201 leaves the rest of those
+    fractals of `c` undefined, unless it accumulates.
     """
     return _product(target, c, None, a, b, phase)
 
@@ -152,7 +153,16 @@ def _product(
         barrier_before=ordered,
         barrier_after=ordered,
     )
+    if style_of(target) == "memory" and (start is None or start.space == "bias"):
+        work.scratch = _rest_of_fractals(result, is_vector=is_vector)
     return with_unit_flag(work, work.outputs[0], phase, reads=False)
+
+
+def _rest_of_fractals(result: Tile, *, is_vector: bool) -> list[Region]:
+    """The cube unit writes whole fractals, or in its vector mode their first row."""
+    (m, n), (height, width) = result.shape, whole_fractals(result).shape
+    rest = [result.window(0, n, m, width - n), result.window(m, 0, 0 if is_vector else height - m, width)]
+    return [part for part in rest if part.size]
 
 
 def _vector(target: Target, a: Tile, k: int) -> Tile:

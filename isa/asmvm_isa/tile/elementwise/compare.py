@@ -1,5 +1,6 @@
 """Comparing tiles into packed bits, and selecting by them."""
 
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -22,7 +23,7 @@ from asmvm_isa.conditions import alike, of_size, of_type, same_valid_shape, set_
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.numeric import bits
 from asmvm_isa.numeric.arithmetic import COMPARISONS, Comparison, with_constant
-from asmvm_isa.operands import AnyVec, Vec, rows_of_bits, scratch_bytes, style_of, works_in_memory
+from asmvm_isa.operands import AnyVec, Vec, round_up, rows_of_bits, scratch_bytes, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.tile.elementwise.rules import row_major, row_major_and_alike
 from asmvm_isa.tile.routines import S_TO_V, V_TO_S
@@ -59,13 +60,19 @@ def _compare(
         (lambda x, y: test(x.view(np.float16), y.view(np.float16))) if as_f16 else test,
         packed if pads_with_zeros else bits.pack,
     )
-    inputs: list[Region] = [a.shaped(*shape)]
+    inputs: list[Region] = [a.shaped(*_compared_shape(target, shape, a))]
     if isinstance(b, Region):
         inputs.append(b)
     else:
         kernel = with_constant(kernel, 1, a.dtype.scalar(b))
     output = rows_of_bits(mask, shape[0], 8 * stored) if pads_with_zeros else result
-    work = Work(kernel, inputs, [output], flow, overlap="never")
+    is_valid = np.arange(inputs[0].shape[1]) < shape[1]
+
+    def valid_flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array | tuple[Array, ...]:
+        # Whole bytes of a mask are stored, so its spare bits must not count as undefined data.
+        return flow([each * is_valid for each in undefined], values)
+
+    work = Work(kernel, inputs, [output], valid_flow, overlap="never")
     if mask.offset in (each.offset for each in inputs):
         # Like a narrowing cast, it writes only over what it has read.
         work.overlap = "any"
@@ -75,6 +82,11 @@ def _compare(
         # Such a routine makes `ne` by inverting `eq`, after a barrier.
         work.read_early, work.written_early = inputs, [output]
     return work
+
+
+def _compared_shape(target: Target, shape: tuple[int, int], a: Tile) -> tuple[int, int]:
+    """A `memory` routine has no mask, so the columns after the valid ones fill up the last byte."""
+    return (shape[0], min(round_up(shape[1], 8), a.capacity[1])) if works_in_memory(target) else shape
 
 
 def _mask_bytes_stored(target: Target, mode: Comparison, mask: Tile, a: Tile, shape: tuple[int, int]) -> int:
@@ -106,10 +118,11 @@ def _mask_bytes_stored(target: Target, mode: Comparison, mask: Tile, a: Tile, sh
 def compare_tiles(target: Target, mask: AnyVec, a: Vec, b: Vec, mode: Comparison = "eq") -> Work:
     """Compare over the valid region of `a`. Column k gives bit k % 8 of byte k / 8 in that row of `mask`.
 
-    A chip writes on to the end of a repeat: 3510 with zeros, and 2201 with undefined bits.
+    A chip writes on to the end of a repeat: 3510 with zeros, and 2201 with undefined bits. There the
+    spare bits of the last byte compare the columns that follow the valid ones.
     """
     shape = common_shape(a, b)
-    return _compare(target, mode, mask, a, b.shaped(*shape), shape)
+    return _compare(target, mode, mask, a, b.shaped(*_compared_shape(target, shape, a)), shape)
 
 
 @instructions.define("TCMPS", pipe="V", rules=_WITH_SCALAR)

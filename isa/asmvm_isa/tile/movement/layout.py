@@ -31,6 +31,7 @@ from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, round_up, style_of, works_in_memory
 from asmvm_isa.tile.movement.transfer import pad_value, padded_copy
 from asmvm_isa.tile.routines import (
+    V_TO_S,
     flat_scratch,
     in_whole_blocks,
     overrunning_scratch,
@@ -116,7 +117,8 @@ def tfillpad(target: Target, dst: AnyVec, src: Vec) -> Work:
 
     A row is filled to its declared end; `cpu` also fills the rows below. The two may be one tile, or
     share an address. On 2201, if both have the same `pad=`, the rest of each row's last 32-byte block
-    is taken to be padded already, as `TLOAD` leaves it, and is copied.
+    is taken to be padded already, as `TLOAD` leaves it, and is copied. Otherwise S pads it for one-byte
+    types, after flag 0 from V.
     """
     rows, columns = _kept_shape(target, dst, src)
     if not dst.size:
@@ -126,11 +128,11 @@ def tfillpad(target: Target, dst: AnyVec, src: Vec) -> Work:
     kept = src.shaped(rows, columns).viewed_as(dst.dtype)
     copy, margins = dst.shaped(rows, columns), _margins(target, dst, rows, columns)
     work = padded_copy(copy, kept, margins, pad_value(dst))
-    if works_in_memory(target):
-        # Its barrier follows the copy and the padding of the first row.
-        first_margin = _around(dst, 1, columns, 1, _room(dst)[1])
-        work.read_early, work.written_early = work.inputs, [copy, *first_margin]
-    return work
+    if not works_in_memory(target):
+        return work
+    # It first copies whole rows, as they are declared.
+    work.read_early = work.inputs
+    return _padding_in_steps(work, dst, src, [dst.shaped(rows, min(_room(src)[1], _room(dst)[1]))])
 
 
 @instructions.define("TFILLPAD", pipe="MTE2", rules=[tile_routines(laid_out("dst", "nz"))])
@@ -175,7 +177,22 @@ def tfillpad_expand(target: Target, dst: AnyVec, src: Vec) -> Work:
 def tfillpad_inplace(target: Target, dst: AnyVec, src: Vec) -> Work:
     """Fill what `TFILLPAD` would, and copy nothing. The two are meant to share an address."""
     margins = _margins(target, dst, *_kept_shape(target, dst, src)) if dst.size else []
-    return _fill(margins, pad_value(dst))
+    work = _fill(margins, pad_value(dst))
+    if not (works_in_memory(target) and src.size and margins):
+        return work
+    return _padding_in_steps(work, dst, src, [])
+
+
+def _padding_in_steps(work: Work, dst: Tile, src: Tile, copied: list[Tile]) -> Work:
+    """A barrier follows the padding of each row's last block, or else that of the first row."""
+    (rows, columns), width = common_shape(src), _room(dst)[1]
+    block_end = min(in_whole_blocks(dst, columns), width)
+    if dst.pad == src.pad:
+        return replace(work, written_early=[*copied, *_around(dst, 1, block_end, 1, width)])
+    if dst.dtype.size == 1:
+        # S pads the blocks of bytes, once V is done.
+        return replace(work, written_early=copied, flags_before=[V_TO_S], early_before_flags=bool(copied))
+    return replace(work, written_early=[*copied, *_around(dst, rows, columns, rows, block_end)])
 
 
 def _kept_shape(target: Target, dst: Tile, src: Tile) -> tuple[int, int]:
