@@ -51,13 +51,14 @@ RULES_OF_2201: dict[str, list[Rule]] = {
         set_to("layout", "nd nz"),
         *when(lies_in("dst", "l1"), set_to("layout", "nz"), of_size("dst", 1, 2)),
         *when((_QUANTISES, of_type("src", "f32")), of_type("dst", "i8 u8")),
-        *when((_QUANTISES, of_type("src", "i32")), of_type("dst", "i8 u8 f16")),
+        *when((_QUANTISES, of_type("src", "i32")), of_type("dst", "i8 u8 i16 f16")),
     ],
 }
 
 RULES_OF_3510: dict[str, list[Rule]] = {
     "LOAD2D_TRANSPOSE": [lies_in("dst", "l0b", help="use `LOAD2D_V2`")],
     "MMAD": [OneOf(measures.value("nibbles"), (0,), help="widen the factors to i8")],
+    "FIXPIPE": when((_QUANTISES, of_type("src", "i32")), of_type("dst", "i8 u8 f16 bf16")),
 }
 
 UNIT_OF_3510 = CubeUnit(hf32_bits=10, needs_load3d_pitch=True, shifts_sums=False)

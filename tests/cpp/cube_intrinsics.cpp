@@ -57,6 +57,20 @@ __global__ AICORE void shortened(__gm__ float* y, __gm__ float* x) {
     copy_matrix_cc_to_gm(y, start, 0, 16, 16, 16, 16, 0, NoQuant, 0, false, true);
 }
 
+// Every sum is 32 * 100 * 100.
+__global__ AICORE void shifted(__gm__ int16_t* y) {
+    auto* factor = on_chip<int8_t>(0);
+    create_ca_matrix(factor, 1 | 1 << 16, 0x64646464);
+    create_cb_matrix(factor, 1 | 1 << 16, 0x64646464);
+    settle();
+    mad(on_chip<int32_t>(0), factor, factor, 16, 32, 16, 0, false, false, true);
+    settle();
+    for (uint64_t shift = 3; shift < 5; ++shift) {
+        set_quant_pre((shift - 1) << 32);
+        copy_matrix_cc_to_gm(y + (shift - 3) * 256, on_chip<int32_t>(0), 0, 16, 16, 16, 16, 0, SHIFTS322S16, 0, false, false);
+    }
+}
+
 __global__ AICORE void padded(__gm__ float* y, __gm__ float* x, __gm__ int32_t* counts) {
     auto *rows = on_chip<float>(0), *moved = on_chip<float>(0x100);
     set_mov_pad_val(0x40e00000);

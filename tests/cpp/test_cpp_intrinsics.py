@@ -69,6 +69,11 @@ def test_a_bit_of_ctrl_shortens_the_factors():
     np.testing.assert_array_equal(y, np.repeat([8, 8 + 2**-13], 256))
 
 
+def test_sums_are_shifted_and_clamped_to_16_bits():
+    y = outputs_on_2201("shifted", y=np.zeros(512, np.int16))["y"]
+    np.testing.assert_array_equal(y, np.repeat([32_767, 20_000], 256))
+
+
 def test_padding_atomics_and_bits():
     counts = np.full(32, 100, np.int32)
     counts[16] = 0b101100

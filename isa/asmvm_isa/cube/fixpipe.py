@@ -69,7 +69,7 @@ def set_quant(target: Target, word: int, *, kept: Kept) -> SetControl:
 
     Bits 13 to 31 are the top of an f32, the scale. For a result of 8 bits, bits 37 to 45 are a signed offset,
     and bit 46 says that the result is signed. On 2201, bit 36 first shifts an integer sum right, by one more
-    than bits 32 to 35 say, and clamps it to i16.
+    than bits 32 to 35 say, and clamps it to i16. A result of i16 is always shifted so, and not scaled.
     """
     return SetControl(kept._replace(word=word % 2**64))
 
@@ -112,7 +112,7 @@ _RULES: Rules = [
     *when(
         (set_to("quant", "scalar vector"), of_type("src", "f32")), of_type("dst", "i8 u8 f16 bf16 f32 f8e4m3")
     ),
-    *when((set_to("quant", "scalar vector"), of_type("src", "i32")), of_type("dst", "i8 u8 f16 bf16")),
+    *when((set_to("quant", "scalar vector"), of_type("src", "i32")), of_type("dst", "i8 u8 i16 f16 bf16")),
     *when((set_to("layout", "nz"), _is("channel_split", 0)), MultipleOf(measures.value("n"), FRACTAL_ROWS)),
     *when(
         _is("channel_split", 1),

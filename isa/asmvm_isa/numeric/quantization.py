@@ -14,7 +14,7 @@ from collections.abc import Callable
 import numpy as np
 
 from asmvm.plugin import Array, DType
-from asmvm_isa.dtypes import F32
+from asmvm_isa.dtypes import F32, I16
 from asmvm_isa.numeric import casts
 
 _SCALE_BITS = 0xFFFFE000
@@ -29,7 +29,11 @@ def quantizer(source: DType, result: DType, *, shifts: bool) -> Callable[[Array,
             return (words.view(np.int64) >> first & (1 << bits) - 1).astype(np.int32)
 
         if shifts and not source.is_float:
-            sums = np.where(field(36, 1), np.clip(sums >> field(32, 4) + 1, -(2**15), 2**15 - 1), sums)
+            shifted = np.clip(sums >> field(32, 4) + 1, -(2**15), 2**15 - 1)
+            if result is I16:
+                out[...] = shifted
+                return
+            sums = np.where(field(36, 1), shifted, sums)
         scaled = sums.astype(np.float32) * (words & _SCALE_BITS).astype(np.uint32).view(np.float32)
         if narrow:
             narrow(scaled, out)

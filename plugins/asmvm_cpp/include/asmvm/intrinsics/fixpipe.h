@@ -12,7 +12,9 @@ ASMVM_INLINE void copy_sums(const char* space, T* dst, const Sum* src, uint16_t 
                             uint16_t src_stride, uint8_t unit_flag, uint64_t mode, uint8_t relu, bool splits_channels,
                             bool is_row_major) {
     using Mode = QuantModes<T, Sum>;
-    asmvm_assert(mode == Mode::plain || mode == Mode::scalar || mode == Mode::vector,
+    constexpr bool shifts = std::is_same_v<T, int16_t>;
+    const bool by_word = mode == (shifts ? SHIFTS322S16 : Mode::scalar), by_table = mode == (shifts ? VSHIFTS322S16 : Mode::vector);
+    asmvm_assert(mode == Mode::plain || by_word || by_table,
                  "the QuantMode_t must be a mode from the source's type to the destination's");
     asmvm_assert(relu < 2, "a ReLU other than the plain one is not modelled");
     const int64_t stride = dst_stride * (is_row_major ? 1 : BLOCK_BYTES / sizeof(T));
@@ -22,8 +24,8 @@ ASMVM_INLINE void copy_sums(const char* space, T* dst, const Sum* src, uint16_t 
                     option("relu", relu), option("quant", quant), option("channel_split", splits_channels),
                     option("unit_flag", unit_flag));
     };
-    if (mode == Mode::vector) copy(out_of<uint64_t>("fb", nullptr), "vector");
-    else copy(Nothing{}, mode == Mode::scalar ? "scalar" : "none");
+    if (by_table) copy(out_of<uint64_t>("fb", nullptr), "vector");
+    else copy(Nothing{}, by_word ? "scalar" : "none");
 }
 
 }  // namespace asmvm
