@@ -1,5 +1,5 @@
 // The kernel of test_cpp_vector_intrinsics.py. Each step writes the next row of `y`, of 256 bytes.
-#include <pto/pto-inst.hpp>
+// It needs no header.
 
 constexpr int ROWS = 96;
 

@@ -208,6 +208,23 @@ def test_both_sides_of_a_rule(arch, lines, legal, illegal, code):
     assert codes(lines.format(illegal), arch) == [code]
 
 
+def _selected_at(offset):
+    tiles = {"d": ZEROS, "a": A, "b": B, "bits": np.arange(64, dtype="u1"), "at": np.full(8, offset, "u4")}
+    return run("VSEL d, bits, a, b, offset=at", "2201", **tiles)["d"]
+
+
+@pytest.mark.parametrize("offset", [0, 32])
+def test_a_select_finds_its_bits_at_an_offset(offset):
+    bits = np.unpackbits(np.arange(offset, offset + 32, dtype="u1"), bitorder="little")
+    assert_array_equal(_selected_at(offset), np.where(bits, A, B))
+
+
+@pytest.mark.parametrize(("offset", "code"), [(8, "misaligned"), (64, "out-of-bounds")])
+def test_the_offset_of_a_select_starts_a_block_of_its_bits(offset, code):
+    with pytest.raises(asmvm.KernelError, match=code):
+        _selected_at(offset)
+
+
 @pytest.mark.parametrize(("count", "expected"), [(63, ["uninit"]), (64, [])])
 def test_a_byte_is_defined_once_both_of_its_lanes_are(count, expected):
     lines = f""".tile fresh ub f16[64]

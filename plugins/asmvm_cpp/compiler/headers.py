@@ -72,6 +72,7 @@ def preamble(sources: Sources) -> str:
         [
             "asmvm/prelude.h",
             *["asmvm/library.h"] * bool(sources.library),
+            *["asmvm/intrinsics.h"] * sources.has_only_intrinsics,
             *implied,
             *library,
             *_leading_includes(sources),

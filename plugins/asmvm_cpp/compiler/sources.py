@@ -25,8 +25,15 @@ class Sources:
         """Whether any of them includes that library."""
         self.includes_library = False
         """Whether any of them includes a file of `library`."""
+        self._includes_pto = False
         self._others: dict[str, Source] = {}
         self._follow(self.path)
+
+    @property
+    def has_only_intrinsics(self) -> bool:
+        """Whether there is code for a core, but no library's header to bring the intrinsics in."""
+        has_library = self.is_ascend_c or self._includes_pto or self.includes_library
+        return not has_library and self.mention(r"\b(?:__global__|__aicore__|aicore|AICORE)\b")
 
     def add(self, paths: Iterable[str]) -> None:
         """Takes in files that only the preprocessor could find, as through `#include MACRO`."""
@@ -60,6 +67,7 @@ class Sources:
             for bracket, name in _INCLUDE.findall(self.files[path].text):
                 found = self.find(name, path if bracket == '"' else None)
                 self.includes_library |= bool(found and self.library and self.library.holds(found))
+                self._includes_pto |= name.startswith("pto/")
                 if found and found not in self.files and self.is_users(found):
                     self.files[found] = self.read(found)
                     pending.append(found)

@@ -109,7 +109,8 @@ class _Builder:
     def compile(self, sources: Sources, number: int) -> Path:
         library = sources.library if sources.includes_library else None
         opening = self._scratch / "opening.h"
-        opening.write_text(self._opening(library), "utf-8")
+        intrinsics = "#include <asmvm/intrinsics.h>\n" * sources.has_only_intrinsics
+        opening.write_text(self._opening(library) + intrinsics, "utf-8")
         forced = ["-include", str(opening)]
         with toolchain.remapped(library.rewritten if library else {}) as arguments:
             copies = [word for each in arguments for word in ("-Xclang", each)]

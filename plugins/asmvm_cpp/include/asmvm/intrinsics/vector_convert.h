@@ -9,6 +9,8 @@ namespace asmvm {
 // The scale register also serves as the address of a table, in blocks.
 constexpr const char* SCALE_TABLE = "scale_table";
 
+ASMVM_INLINE auto scale_table() { return option("table", at_ub<uint64_t>(32 * asmvm_recall(SCALE_TABLE))); }
+
 template <class To, class From, class... Options>
 ASMVM_INLINE void convert_lanes(To* dst, const From* src, Word rounding, const Options&... options) {
     const bool wraps = control_register() >> WRAPPING_CAST_BIT & 1;
@@ -86,8 +88,7 @@ ASMVM_INLINE void set_deqscale(Scale scale) {
     }                                                                                                                  \
     template <class T>                                                                                                 \
     ASMVM_INLINE void vconv_vdeqs162b8##letter(T* dst, const int16_t* src, ASMVM_UNARY_PARAMETERS) {                   \
-        const auto table = option("table", at_ub<uint64_t>(32 * asmvm_recall(SCALE_TABLE)));                           \
-        instruction("VDEQ", at(dst), at(src), table, option("half", Word{part}), ASMVM_UNARY_OPTIONS);                 \
+        instruction("VDEQ", at(dst), at(src), scale_table(), option("half", Word{part}), ASMVM_UNARY_OPTIONS);         \
     }
 ASMVM_DEQUANTIZE(l, "low") ASMVM_DEQUANTIZE(h, "high")
 #undef ASMVM_DEQUANTIZE

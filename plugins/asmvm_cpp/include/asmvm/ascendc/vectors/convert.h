@@ -26,16 +26,13 @@ ASMVM_INLINE void convert(const AscendC::LocalTensor<T>& dst, const AscendC::Loc
     });
 }
 
-// The address in UB of the 16 words that SetDeqScale wrote last.
-inline uint32_t scale_table;
-
 // Calls `use` with the mnemonic and operands of CastDequant.
 template <bool ByLane, bool ToHighHalf, class T, class U, class Use>
 ASMVM_INLINE void dequantize(const AscendC::LocalTensor<T>& dst, const AscendC::LocalTensor<U>& src, const Use& use) {
     const auto part = option("half", Word{ToHighHalf ? "high" : "low"});
     if constexpr (sizeof(U) == sizeof(int32_t)) use("VCAST", at(dst), at(src));
     else if constexpr (!ByLane) use("VDEQ", at(dst), at(src), part);
-    else use("VDEQ", at(dst), at(src), option("table", at(static_cast<uint64_t*>(asmvm_on_chip("ub", scale_table, 0)))), part);
+    else use("VDEQ", at(dst), at(src), scale_table(), part);
 }
 
 }  // namespace asmvm
@@ -88,7 +85,7 @@ ASMVM_INLINE void SetDeqScale(const LocalTensor<T>& table, const VdeqInfo& info)
         for (int i = 0; i < VDEQ_TENSOR_SIZE; ++i) {
             table.SetValue(i, MakeDeqScaleConfig(info.vdeqScale[i], info.vdeqOffset[i], info.vdeqSignMode[i]));
         }
-        asmvm::scale_table = uint32_t(uint64_t(table.GetPhyAddr()));
+        asmvm_keep(asmvm::SCALE_TABLE, uint64_t(table.GetPhyAddr()) / 32);
     }
 }
 
