@@ -187,11 +187,13 @@ def results(plan, inputs):
     return [as_bits(output) for output in outputs]
 
 
-def assert_sound(plan, rng, most_spoiled):
+def assert_sound(plan, rng, mnemonic):
     """Whatever changes with the undefined bits is marked, and one bad element spoils no more than a line."""
     inputs = [blank(operand, plan) for operand in plan.inputs]
     for array in inputs:
         array[...] = rng.integers(0, 2 if array.dtype == bool else 100, array.shape)
+    if mnemonic == "MMAD_SPARSE":
+        inputs[2] &= 0b10_01_10_01  # No index may be 3, which spoils its column.
     before = results(plan, inputs)
     for spoiled, count in itertools.product(range(len(inputs)), (1, 9)):
         undefined = [np.zeros_like(as_bits(array)) for array in inputs]
@@ -205,7 +207,7 @@ def assert_sound(plan, rng, most_spoiled):
         # An operand of one element is a scalar, which every lane uses.
         if count == 1 and mask.size > 1:
             assert all(np.count_nonzero(mark) <= max(mark.shape) for mark in marks)
-            assert sum(map(np.count_nonzero, marks)) <= most_spoiled
+            assert sum(map(np.count_nonzero, marks)) <= MOST_SPOILED.get(mnemonic, 64)
         for _ in range(4):
             changed = [array.copy() for array in inputs]
             largest = 1 if inputs[spoiled].dtype == bool else np.iinfo(mask.dtype).max
@@ -234,7 +236,7 @@ def test_flow_covers_all_that_undefined_data_can_change(form):
     assert plans or "not-modelled" in dict(refusals), refusals
     for plan in plans:
         assert isinstance(plan, Work | Compute)
-        assert_sound(plan, np.random.default_rng(0), MOST_SPOILED.get(form.mnemonic, 64))
+        assert_sound(plan, np.random.default_rng(0), form.mnemonic)
 
 
 def error_of(text):

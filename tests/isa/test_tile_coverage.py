@@ -111,9 +111,12 @@ def cases_of(mnemonic, name, modes, style):
         return []  # tests/test_rules_elementwise.py has these, and the bits of floats.
     if is_float(name) and word.removesuffix("S") in ("AND", "OR", "XOR"):
         return []
-    if style == "register" and word == "DIV" and name in ("i64", "u64"):
+    if style == "register" and word in ("DIV", "RECIP") and name in ("i64", "u64"):
         # The routines of pto-isa's Int64Div.hpp select 0 where the divisor is 0.
-        return [case("a, b", (RULES[word](x, y) if y else 0 for x, y in zip(a, b, strict=True)))]
+        operands, pairs = ("a, b", zip(a, b, strict=True)) if word == "DIV" else ("a", ((1, x) for x in a))
+        return [case(operands, (RULES["DIV"](x, y) if y else 0 for x, y in pairs))]
+    if style == "register" and name == "i64":
+        word = word.replace("REM", "FMOD")  # Its remainder keeps the sign of the dividend.
     if word in UNARY:
         return [case("a", map(UNARY[word], a), UNARY[word] in INEXACT)]
     if word in ("LRELU", "AXPY") or (word.endswith("S") and word[:-1] in RULES):

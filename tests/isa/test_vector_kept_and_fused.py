@@ -229,7 +229,7 @@ def test_shifts_by_a_count_for_each_lane(kind):
 @CHIPS
 def test_the_compare_mask_register_holds_16_bytes(arch):
     source = np.arange(1, 33, dtype="u1")
-    found = run(".tile m spr u8[16]\nVMOVMASK m, a\nVMOVMASK z, m", arch, z=0 * source, a=source)
+    found = run(".tile m spr u8[32]\nVMOVMASK m, a\nVMOVMASK z, m", arch, z=0 * source, a=source)
     assert_array_equal(found["z"], np.where(source <= 16, source, 0))
 
 
