@@ -72,7 +72,7 @@ class Checker(State):
     ) -> Watcher:
         """Without `has_flow`, the caller follows the data itself. One that `rewrites` changes no bit."""
         reads = [each for each in work.inputs if each not in work.read_early]
-        use = Use(site, reads, (*work.outputs, *work.scratch))
+        use = Use(site, reads, work.outputs if work.is_scratch_early else (*work.outputs, *work.scratch))
         is_split = work.early_before_flags and core.block.program.sync != "auto"
         is_early = not is_split and (work.read_early or work.written_early)
         early = self.early_watcher(core, pipe, site, work) if is_early else None

@@ -99,6 +99,8 @@ class Work:
     """Inputs that its routine reads first, before a barrier that covers all its other accesses."""
     written_early: Sequence[Region] = ()
     """Parts of its outputs or scratch that it also writes before that barrier."""
+    is_scratch_early: bool = False
+    """Whether it is done with its scratch by then, which `written_early` must list."""
     atomic: bool = False
     """Whether its update of global memory is indivisible."""
     mirrored: bool = False

@@ -18,6 +18,7 @@ TILES = {
     "q": "i8[16, 64]",
     "column": "f32[16, 1], layout=col",
     "line": "f32[1, 64]",
+    "counts": "i32[1, 64]",
     "block": "f32[16, 8]",
     "five": "f32[16, 8], valid=[16, 5]",
     "part": "f32[16, 64], valid=[16, 40]",
@@ -64,6 +65,7 @@ def after_reading(tile, line, between=""):
         ("TADDDEQRELU h, i, j, 1, k", "k"),
         ("TROWEXPANDADD d, a, column, t", "t"),
         ("TCOLEXPANDEXPDIF d, a, line", "d"),
+        ("TCI counts, 0, t", "t"),
     ],
 )
 def test_a_write_before_the_inner_barrier_races_with_an_earlier_read(line, written):
@@ -181,3 +183,20 @@ def test_negation_keeps_the_sign_of_a_nan():
 def test_the_spare_bits_of_a_mask_compare_the_next_columns():
     line = "TSETVALID a, 1, 5\nTCMPS d, a, 0, mode=gt"
     assert stored(line, "u8[1, 1]", "u8[1, 32], valid=[1, 1]", a=[1, 0, 0, 0, 1, 0, 1, 1]) == 0b1101_0001
+
+
+@pytest.mark.parametrize("line", ["TANDS s, u, 3", "TORS s, u, 3", "TXORS s, u, 3, v"])
+@pytest.mark.parametrize(("kind", "expected"), [("static", ["operand"]), ("dynamic", [])])
+def test_a_routine_that_starts_with_a_fill_has_its_rule(line, kind, expected):
+    head = "".join(f".tile {name}_ ub i16[4, 32], valid=[4, 20], {kind}, fill=1\n" for name in "suv")
+    assert codes(head + re.sub(r"\b([suv])\b", r"\1_", line)) == expected
+
+
+def test_a_scalar_remainder_repeats_its_first_corrections():
+    a = np.ones((1, 72), np.int32)
+    a[0, 0] = 2**25  # Its quotient rounds up to a whole number, which leaves -1.
+    text = ".in x i32[1, 72]\n.out z i32[1, 72]\n" + "".join(f".tile {n} ub i32[1, 72]\n" for n in "adt")
+    kernel = asmvm.assemble(f"{text}TLOAD a, x\nTREMS d, a, 3, t\nTSTORE z, d", arch="2201", sync="auto")
+    expected = a % 3
+    expected[0, 64] += 3
+    assert (kernel.run({"x": a}).outputs["z"] == expected).all()

@@ -6,6 +6,8 @@ from asmvm.plugin import Array, DType
 from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.arithmetic import Kernel
 
+_F32_LANES = 64
+
 
 def through_quotient(dtype: DType, to_whole: np.ufunc, *, corrects_sign: bool, in_memory: bool) -> Kernel:
     """`a - to_whole(a / b) * b` for floats. A 16-bit result is rounded toward zero.
@@ -19,7 +21,7 @@ def through_quotient(dtype: DType, to_whole: np.ufunc, *, corrects_sign: bool, i
         rest = x - (quotient + 0 if in_memory else quotient) * y
         if rest.dtype != out.dtype:
             rest = casts.round_to(rest.astype(np.float64), dtype, "trunc")
-        out[...] = _with_sign_of(rest, b) if corrects_sign else rest
+        out[...] = _with_sign_of(rest, b, in_memory) if corrects_sign else rest
 
     return kernel
 
@@ -28,7 +30,7 @@ def integer_through_quotient(a: Array, b: Array, out: Array) -> None:
     """The floored remainder of i32 values, exact only while f32 holds them."""
     x, y = a.astype(np.float32), b.astype(np.float32)
     rest = _to_i32(x) - _to_i32(np.floor(x / y)) * _to_i32(y)
-    out[...] = _to_i32(_with_sign_of(rest.astype(np.float32), y))
+    out[...] = _to_i32(_with_sign_of(rest.astype(np.float32), y, in_memory=True))
 
 
 def through_f32(values: Array) -> Array:
@@ -36,8 +38,12 @@ def through_f32(values: Array) -> Array:
     return _to_i32(values.astype(np.float32))
 
 
-def _with_sign_of(rest: Array, divisor: Array) -> Array:
-    return np.where(rest * divisor < 0, rest + divisor, rest)
+def _with_sign_of(rest: Array, divisor: Array, in_memory: bool) -> Array:
+    is_wrong = rest * divisor < 0
+    if in_memory and divisor.ndim == 0:
+        # The routine for a number selects in the mode that uses one mask for every repeat.
+        is_wrong = is_wrong[..., np.arange(rest.shape[-1]) % _F32_LANES]
+    return np.where(is_wrong, rest + divisor, rest)
 
 
 def _to_i32(values: Array) -> Array:

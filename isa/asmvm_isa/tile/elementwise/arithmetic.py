@@ -144,8 +144,8 @@ def tile_with_tile_in_steps(
         "TMULS": _Member(arithmetic.MUL, rules.SCALAR_BY_COLUMNS),
         "TMAXS": _Member(arithmetic.MAX, rules.SCALAR_BY_COLUMNS),
         "TMINS": _Member(arithmetic.MIN, rules.with_scalar("dst a", may_skip=True, checks_rows=False)),
-        "TANDS": _Member(arithmetic.AND, rules.UNARY, routines.spreads_scalar_first),
-        "TORS": _Member(arithmetic.OR, rules.UNARY, routines.spreads_scalar_first),
+        "TANDS": _Member(arithmetic.AND, rules.SPREAD_SCALAR, routines.spreads_scalar_first),
+        "TORS": _Member(arithmetic.OR, rules.SPREAD_SCALAR, routines.spreads_scalar_first),
         "TSHLS": _Member(arithmetic.SHL, rules.SCALAR),
         "TSHRS": _Member(arithmetic.SHR, rules.SCALAR),
         "TLRELU": _Member(arithmetic.LEAKY_RELU, rules.SCALAR),
@@ -165,7 +165,7 @@ def subtract_scalar(target: Target, dst: Vec, a: Vec, b: float) -> Work:
     return _apply(_Member(arithmetic.SUB), target, dst, a, b)
 
 
-@instructions.define("TXORS", pipe="V", domain="integer", rules=[*rules.UNARY, rules.XOR_SCRATCH])
+@instructions.define("TXORS", pipe="V", domain="integer", rules=[*rules.SPREAD_SCALAR, rules.XOR_SCRATCH])
 def scalar_exclusive_or(target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None) -> Work:
     """`dst = a ^ b` for a number `b`. 2201 works in `tmp`, and not in place."""
     return _apply(_Member(arithmetic.XOR, routine=routines.exclusive_or), target, dst, a, b, tmp=tmp)
@@ -263,7 +263,11 @@ def remainder(
 def scalar_remainder(
     target: Target, dst: Vec, a: Vec, b: float, tmp: AnyVec | None = None, *, precision: Precision = "default"
 ) -> Work:
-    """`TREM` for a number `b`."""
+    """`TREM` for a number `b`.
+
+    Where rounding leaves a remainder with the wrong sign, `b` is added. 2201 decides that for the first 64
+    columns, and repeats those decisions along the row.
+    """
     return _remainder(target, dst, a, b, tmp, precision, floors=True)
 
 

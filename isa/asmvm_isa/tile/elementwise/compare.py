@@ -80,7 +80,7 @@ def _compare(
         work.scratch = [mask.window(0, result.shape[1], shape[0], stored - result.shape[1])]
     if works_in_memory(target) and mode == "ne":
         # Such a routine makes `ne` by inverting `eq`, after a barrier.
-        work.read_early, work.written_early = inputs, [output]
+        work.read_early, work.written_early = inputs, [output, *work.scratch]
     return work
 
 
@@ -156,9 +156,9 @@ def _select(target: Target, dst: Tile, mask: Tile, a: Tile, b: Tile | float, tmp
         return work
     work.inputs = [rows_of_bits(mask, *shape), *work.inputs]
     if works_in_memory(target):
-        work.barrier_before = True
         if tmp is not None:
             work.scratch = _select_scratch(tmp, work, holds_scalar=not isinstance(b, Tile))
+        work.written_early, work.is_scratch_early, work.barrier_before = work.scratch, True, not work.scratch
         if not isinstance(b, Tile):
             work.flags_before = [S_TO_V]
     return work

@@ -174,9 +174,9 @@ def _copy_as_in_memory(
             padding.append(result.window(first_row, columns, rows - first_row, end - columns))
     work.scratch = padding
     if 0 < shared[1] < columns:
-        # A barrier follows the copy, and only then is the narrower source read.
-        narrower = [tile.shaped(*shared).geometry() for tile in part]
-        work.read_early = [each for each in work.inputs if each.geometry() not in narrower]
+        # A barrier follows the copy, and only then is the narrower source read, or else its indices.
+        narrower = part[-1].shaped(*shared).geometry()
+        work.read_early = [each for each in work.inputs if each.geometry() != narrower]
         work.written_early = [*work.outputs, *padding]
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from asmvm.plugin import BLOCK_BYTES, DEBUG_ASSERT, Array, Fault, Region, Target, Tile, Work, flows
 from asmvm_isa.numeric import remainders
-from asmvm_isa.operands import rows_of_bits, scratch_bytes
+from asmvm_isa.operands import round_up, rows_of_bits, scratch_bytes
 from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.tile.elementwise.rules import remainder_scratch_words
 from asmvm_isa.tile.routines import finished_on_scalar_unit, overrunning_scratch, through_scalar_unit
@@ -111,10 +111,18 @@ def exclusive_or(work: Work, call: Call) -> Work:
 def parametric_relu(work: Work, call: Call) -> Work:
     """The product goes to `dst` before `a` is compared; `tmp` holds that mask and one row more."""
     rows, columns = work.outputs[0].shape
+    scratch = []
+    if call.tmp:
+        # The compare stores the bits of whole repeats.
+        room = 8 * (call.tmp.columns if call.tmp.is_window else call.tmp.capacity[1])
+        stored = min(round_up(columns, REPEAT_BYTES // call.dst.dtype.size), room)
+        scratch = [rows_of_bits(call.tmp, rows + 1, max(stored, columns))]
+    a, b = work.inputs
     return replace(
         work,
-        scratch=[rows_of_bits(call.tmp, rows + 1, columns)] if call.tmp else [],
-        read_early=work.inputs,
+        scratch=scratch,
+        # Another region than the input, because the last select reads `a` again.
+        read_early=[a.reshaped(*a.shape), b],
         written_early=work.outputs,
         overlap="never" if _is_in_place(work) else "exact",
     )

@@ -111,14 +111,14 @@ POWER = [
         *when(of_type("dst", "bf16"), set_to("precision", "high_precision", code="unsupported-dtype")),
     ),
 ]
-FILL = [
-    register_routines.when(of_size("dst", 8), laid_out("dst", "row")),
-    memory_routines.when(
-        (OneOf(_declared_kind("dst"), "static"), laid_out("dst", "row"), several_rows("dst")),
-        all_columns_valid(
-            "dst",
-            why="the routine fills one unbroken run of that many elements, not the valid region",
-            help="make the valid shape of `{dst}` dynamic, or fill a window of it",
-        ),
+_FILLED_AS_ONE_RUN = memory_routines.when(
+    (OneOf(_declared_kind("dst"), "static"), laid_out("dst", "row"), several_rows("dst")),
+    all_columns_valid(
+        "dst",
+        why="the routine fills one unbroken run of that many elements, not the valid region",
+        help="make the valid shape of `{dst}` dynamic, or fill a window of it",
     ),
-]
+)
+FILL = [register_routines.when(of_size("dst", 8), laid_out("dst", "row")), _FILLED_AS_ONE_RUN]
+SPREAD_SCALAR = [*UNARY, _FILLED_AS_ONE_RUN]
+"""For a routine that starts by filling `dst` with the number."""

@@ -65,7 +65,7 @@ def tci_vector(target: Target, dst: Vec, start: float, tmp: AnyVec, *, descendin
     work = tci(target, dst, start, descending=descending)
     if works_in_memory(target):
         work.scratch = [flat_scratch(target, tmp, _SEQUENCE_SCRATCH_BYTES[dst.dtype.size])]
-        work.barrier_before, work.barrier_after = True, not descending
+        work.written_early, work.is_scratch_early, work.barrier_after = work.scratch, True, not descending
     return work
 
 
