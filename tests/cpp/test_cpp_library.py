@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import uuid
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ import pytest
 
 import asmvm
 from asmvm.cli import main
+from asmvm_cpp.compiler import toolchain
 
 LIBRARY = Path(__file__).resolve().parent / "library"
 KERNELS = LIBRARY / "kernels.cpp"
@@ -65,6 +67,34 @@ def test_a_debug_assert_is_a_warning_and_the_run_goes_on(kernel):
         result = run(kernel, blocks=2)
     assert [(each.code, each.line) for each in result.diagnostics] == [("debug-assert", line_of("Load("))]
     assert (result.outputs["z"][:8] == X[8:16]).all()
+
+
+def test_a_tile_needs_an_address():
+    kernel = asmvm.load(KERNELS, library=LIBRARY, entry="unplaced", defines={"UNPLACED": 1})
+    with pytest.raises(asmvm.KernelError, match="`nowhere` is used before it has an address"):
+        kernel.run({"x": X})
+
+
+def test_the_precompiled_header_serves_after_an_edit(kernel, monkeypatch):
+    outcomes, clang = [], toolchain.clang
+
+    def recorded(arguments, text=""):
+        outcome = clang(arguments, text)
+        outcomes.append(("-include-pch" in arguments, outcome.succeeded))
+        return outcome
+
+    monkeypatch.setattr(toolchain, "clang", recorded)
+    # A new macro makes a new module, whatever the cache holds.
+    asmvm.load(KERNELS, library=LIBRARY, defines={"EDITED": uuid.uuid4().hex})
+    assert (True, True) in outcomes
+    assert all(succeeded for _, succeeded in outcomes)
+
+
+def test_a_header_that_the_checkout_lacks_is_no_limit_of_ours(tmp_path):
+    path = tmp_path / "k.cpp"
+    path.write_text("#include <pto/pto-inst.hpp>\n#include <pto/absent.hpp>\n")
+    found = refusal(path, library=LIBRARY)
+    assert (found.code, found.line) == ("name", 2)
 
 
 def test_a_static_assert_is_blamed_on_the_users_call():

@@ -28,7 +28,7 @@ _OTHER_LIBRARIES = {
     "SIMT API": r"simt_api/|Simt$|__simt_|(?:thread|block)Idx$",
 }
 """The parts of Ascend C that are not modelled, by how their headers and chief names start."""
-_ONLY_BASIC = "of Ascend C, asmvm has the basic API and the register API"
+_ONLY_BASIC = "of Ascend C, asmvm has the basic API and the register API; `--library` runs the advanced API"
 _ASSERTION = re.compile(r"static assertion failed(?: due to requirement '(.*?)')?(?:: (.*))?")
 _ABSENT = "if it is the vendor's, asmvm does not model it; otherwise declare it"
 _MOST_NOTES = 4
@@ -79,6 +79,8 @@ def _diagnostic(error: _Message, notes: list[_Message], sources: Sources) -> Dia
 
 def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
     text = _quoted(error.text)
+    if sources.includes_library and (fault := _absent_from_library(error, text, sources)):
+        return fault
     if header := _VENDORS_HEADER.match(error.text):
         if fault := _other_library(header[1]):
             return fault
@@ -105,6 +107,17 @@ def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:
         hint = "check the operands; if the vendor's library takes them, asmvm's headers lack that form"
         return Fault("operand", text, help=hint)
     return Fault("syntax", text)
+
+
+def _absent_from_library(error: _Message, text: str, sources: Sources) -> Fault | None:
+    """What the checkout should declare and does not is no limit of asmvm's, as a missing intrinsic is."""
+    assert sources.library
+    undeclared = _UNDECLARED.match(error.text)
+    is_member = undeclared and re.match(r"(?:pto|AscendC)\b", undeclared[2] or "")
+    if error.is_users and (is_member or re.match(r"'pto/.*' file not found", error.text)):
+        hint = f"check the name, and that the kernel is for the version in {sources.library.root}"
+        return Fault("name", text, help=hint)
+    return None
 
 
 def _other_library(name: str) -> Fault | None:

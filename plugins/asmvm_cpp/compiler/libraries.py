@@ -56,6 +56,11 @@ _LAYOUTS = (
                 r"\1 { data_ = asmvm::placed<int(Loc)>(data, asmvm_identity); } "
                 r"long long asmvm_identity = asmvm_new_tile();",
             ),
+            # Left undefined, it would let the optimiser hide a missing TASSIGN.
+            (
+                r"(?s)(asmvm_new_tile\(\);.*?\bTileDType data_);",
+                r"\1 = asmvm::unplaced<int(Loc), TileDType>(asmvm_identity);",
+            ),
         ],
     ),
 )

@@ -18,6 +18,13 @@ __global__ AICORE void rest(__gm__ float* z, __gm__ float* x, int blocks, int ha
     StoreRest(z, values, blocks);
 }
 
+#ifdef UNPLACED
+__global__ AICORE void unplaced(__gm__ float* x) {
+    Row<32> nowhere;
+    Load(nowhere, x);
+}
+#endif
+
 #ifdef ASMVM_HOST
 #include <acl/acl.h>
 

@@ -39,4 +39,10 @@ ASMVM_INLINE Pointer placed(Pointer address, long long identity) {
     }
 }
 
+// What a tile holds until then. The lowering knows this address.
+template <int Where, class Pointer>
+ASMVM_INLINE Pointer unplaced(long long identity) {
+    return placed<Where>(reinterpret_cast<Pointer>(uint64_t{1} << 30), identity);
+}
+
 }  // namespace asmvm

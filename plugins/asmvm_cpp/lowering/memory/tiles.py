@@ -13,12 +13,15 @@ from asmvm.plugin import Fault
 from asmvm_cpp.ir.debug import Node
 from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Value
 from asmvm_cpp.lowering import terms
-from asmvm_cpp.lowering.memory.addresses import Place
+from asmvm_cpp.lowering.memory.addresses import Place, Sum
 from asmvm_cpp.lowering.memory.families import Families, Member, name_of, variable_name
 from asmvm_cpp.lowering.memory.parameters import bytes_of
 from asmvm_cpp.lowering.memory.targets import Identity, OnChip, PointsTo
 from asmvm_cpp.lowering.memory.tensors import Tensors
 from asmvm_cpp.lowering.state import Lowering
+
+_UNPLACED = 1 << 30
+"""Where a library's tile points until it is given an address; see `include/asmvm/library.h`."""
 
 
 class _Form(NamedTuple):
@@ -160,6 +163,10 @@ class Tiles:
         if space is None:
             raise terms.not_modelled(f"the memory `{place.target.space}` on {core.arch.name}")
         tile, offset = self.tensors.locate(place, dtype) or ("", place.offset)
+        if abs(offset.constant - _UNPLACED) < space.size:
+            name = name_of(core, tuple(each.owner or each.space for each in place.rivals))
+            core.emit(f'ASSERT 0, "`{name}` is used before it has an address; call TASSIGN first"')
+            offset = Sum()
         if not (offset.is_multiple(size) if tile else place.is_aligned(size)):
             is_aligned = terms.binary(terms.binary(offset.term(), "%", size), "==", 0)
             core.emit(f'ASSERT {terms.bare(is_aligned)}, "this address is not a multiple of {size} bytes"')
