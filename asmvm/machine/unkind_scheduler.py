@@ -69,7 +69,7 @@ class UnkindScheduler(Scheduler):
         if pipes and whim < _WHIM * (1 << 20):
             pipes.insert(0, pipes[whim % len(pipes)])
         if any(map(_is_in_routine, pipes)):
-            # No check would report a call that overtakes itself, so it does that only if nothing else can move.
+            # No check would report a call that overtakes itself, so that is the last resort.
             ahead = [pipe for pipe in pipes if _is_ahead_in_call(pipe, pipes)]
             ahead.sort(key=lambda pipe: pipe.queue[0].serial)
             pipes = [*(pipe for pipe in pipes if pipe not in ahead), *ahead]
