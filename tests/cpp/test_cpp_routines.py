@@ -58,6 +58,16 @@ def test_a_call_raises_no_alarm_against_itself(repeated, form):
     assert repeated.run({"form": form}).diagnostics == []
 
 
+def test_tiles_made_in_a_loop_are_clobbered_only_by_the_callers_overlap():
+    kernel = asmvm.load(KERNELS, entry="fresh", library=LIBRARY)
+    result = kernel.run(INPUTS | {"scratch_address": 0x100})
+    np.testing.assert_array_equal(result.outputs["z"], (X**3).reshape(3, 64)[:, 8:].ravel())
+    fault = faults(kernel, INPUTS | {"scratch_address": 0x20})[0]
+    assert fault.code == "alias"
+    found = faults(kernel, INPUTS | {"scratch_address": 0})
+    assert "`base` is read after `scratch` has overwritten it" in [each.message for each in found]
+
+
 def test_sync_adds_lines_between_the_calls(powers):
     synced = asmvm.sync(powers)
     assert (synced.remaining, synced.gaps) == ([], [])

@@ -37,6 +37,10 @@ def in_buffer(buffer: Buffer, shape: tuple[int, ...], offsets: Array) -> Window:
 
 def in_tile(tile: DeclaredTile, offsets: Array) -> Window | None:
     """Of the elements at these byte offsets from the tile's start; None if some are not the tile's."""
+    if tile.size == tile.space.size:
+        # It stands for a pointer, so its indices would count from the start of the memory.
+        first, end = int(offsets.min()), int(offsets.max()) + tile.dtype.size
+        return Window(f"`{tile.name}` ({tile.space.name.upper()} {first:#x} to {end:#x})", is_full=True)
     (rows, columns), layout = tile.capacity, tile.layout
     starts = layout.rows.offsets(0, rows)[:, None] + layout.columns.offsets(0, columns)
     wanted = np.unique(offsets - offsets % tile.dtype.size)

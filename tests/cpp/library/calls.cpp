@@ -18,6 +18,21 @@ __global__ AICORE void powers(__gm__ float* z, __gm__ float* x, int rows) {
     }
 }
 
+__global__ AICORE void fresh(__gm__ float* z, __gm__ float* x, int rows, int scratch_address) {
+    for (int row = 0; row < rows; ++row) {
+        Row<64> base;
+        Row<128> scratch;
+        Place(base, 0x0);
+        Place(scratch, scratch_address);
+        Load(base, x + 64 * row);
+        pipe_barrier(PIPE_ALL);
+        Power(base, base, scratch, 3);
+        pipe_barrier(PIPE_ALL);
+        StoreRest(z + 56 * row, base);
+        pipe_barrier(PIPE_ALL);
+    }
+}
+
 __global__ AICORE void repeated(int form) {
     Row<64> base, result;
     Row<128> scratch;

@@ -22,24 +22,26 @@ Member = Identity | str
 """A tile, or the name of a memory for what no tile accounts for."""
 
 _MOST_TOLD_APART = 4
+_POINTERS = ("asmvm_element", "asmvm_destination", "asmvm_source")
 
 
 class Families:
     def __init__(self, core: Lowering, points_to: PointsTo) -> None:
-        self._points_to = points_to
+        self._core, self._points_to = core, points_to
         self._parents: dict[Member, Member] = {}
         graph = Graph(core.function)
         instructions = [each for block in graph.order for each in block.instructions]
         self.identities = [Identity(each) for each in instructions if each.callee == "asmvm_new_tile"]
         self.told_apart = {each for each in instructions if self._may_choose_among_overlapping(each)}
         """The operands for which it matters which tile they are. Otherwise the candidates are one family."""
+        builtins = [each for each in instructions if each.callee.startswith("asmvm_")]
+        self.destinations = {call for before, call in pairwise(builtins) if before.callee == "asmvm_begin"}
+        """The first operands of instructions."""
         for instruction in instructions:
             self._join(self._related(instruction))
         self.first_uses: dict[Identity, Instruction] = {}
-        self.destinations: set[Instruction] = set()
-        """The first operands of instructions."""
         in_loops = {each for each in self.identities if each.call.block in graph.innermost}
-        self.inheriting = in_loops - self._written_first(instructions)
+        self.inheriting = in_loops - self._written_first(builtins)
         """The tiles that a loop constructs anew, and reads before it writes them.
 
         Such a tile takes over whatever its bytes hold, so what the last trip wrote there is no concern.
@@ -83,6 +85,11 @@ class Families:
             return [*found.identities(operands[0]), *found.owners(operands[6])]
         is_store = instruction.opcode == "store"
         is_intrinsic = instruction.callee == "asmvm_destination" and found.text(operands[1]) != "gm"
+        # A library's scratch at a bare address is meant for no tile.
+        is_users = instruction.callee == "asmvm_element" and not self._core.origin_of(instruction).routine
+        if is_users and instruction in self.destinations and not found.owners(operands[0]):
+            is_on_chip = all(isinstance(each, OnChip) for each in found.places(operands[0]))
+            return [ANY_UB.space, *self.identities] * is_on_chip
         if not (is_store or is_intrinsic or calls(instruction, COPIES + FILLS)):
             return []
         on_chip = [each for each in found.places(operands[is_store]) or [ANY_UB] if isinstance(each, OnChip)]
@@ -92,15 +99,19 @@ class Families:
         is_bare = any(each.owner is None for each in on_chip)
         return [*(each.owner or each.space for each in on_chip), *self.identities * is_bare]
 
-    def _written_first(self, instructions: list[Instruction]) -> set[Identity]:
+    def _written_first(self, builtins: list[Instruction]) -> set[Identity]:
         found, destination = set(), None
-        for before, call in pairwise(each for each in instructions if each.callee.startswith("asmvm_")):
-            if before.callee == "asmvm_begin":
-                self.destinations.add(destination := call)
-            if call.callee != "asmvm_tile":
-                continue
-            for identity in self._points_to.identities(call.operands[0]):
-                first = self.first_uses.setdefault(identity, call)
+        firsts: dict[Identity, Instruction] = {}
+        for call in builtins:
+            destination = call if call in self.destinations else destination
+            if call.callee == "asmvm_tile":
+                used = self._points_to.identities(call.operands[0])
+                for identity in used:
+                    self.first_uses.setdefault(identity, call)
+            else:
+                used = self._points_to.owners(call.operands[0]) if call.callee in _POINTERS else []
+            for identity in used:
+                first = firsts.setdefault(identity, call)
                 if first is call is destination:
                     found.add(identity)
                 elif first is destination:

@@ -141,7 +141,8 @@ class Rows:
         return f"[{', '.join(slices)}]"
 
     def _element(self, call: Instruction, place: Place) -> str:
-        return self._accesses.element(place, self._points_to.text(call.operands[1]), keeps_sign=True)
+        dtype, writes = self._points_to.text(call.operands[1]), self._tiles.is_destination(call)
+        return self._accesses.element(place, dtype, writes=writes, keeps_sign=True)
 
     def _run(self, call: Instruction, place: Place) -> str:
         space, dtype = map(self._points_to.text, call.operands[1:3])

@@ -56,6 +56,9 @@ class Tiles:
     def lower_construction(self, core: Lowering, call: Instruction) -> None:
         core.define(call, str(self._number(Identity(call))))
 
+    def is_destination(self, call: Instruction) -> bool:
+        return call in self._families.destinations
+
     def start_row(self) -> None:
         self._in_row.clear()
 
