@@ -48,7 +48,7 @@ _LAYOUTS = (
             (r"(?m)^uint32_t get_block_idx\(\);", ""),
             (
                 r"(#define PTO_ASSERT\(condition, message\)) \(\(void\)0\)",
-                r"\1 asmvm_debug_assert(static_cast<bool>(condition), message)",
+                r"\1 ASMVM_DEBUG_ASSERT(condition, message)",
             ),
             # A tile's pointer carries the tile's identity, for the names in reports and for `clobbered`.
             (

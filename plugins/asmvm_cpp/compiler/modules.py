@@ -84,8 +84,9 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
 def _compile(
     head: str, texts: Mapping[str, str], adjusted: Mapping[str, str], flags: Sequence[str]
 ) -> tuple[toolchain.Outcome, list[str]]:
-    """Compiles `head` and the first of `texts`, and lists the files that it included. `adjusted` are a library's.
+    """Compiles `head` and the first of `texts`, and lists the files that it included.
 
+    `adjusted` are a library's texts.
     Clang reads copies, so a file that is saved meanwhile cannot be cached under its old content.
     """
     with (

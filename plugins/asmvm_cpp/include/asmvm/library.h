@@ -22,6 +22,13 @@ template <class A, class B>
 ASMVM_INLINE constexpr std::common_type_t<A, B> max(A a, B b) { return a > b ? a : b; }
 
 // What compiler/libraries.py writes into the library's text.
+
+// A release build never compiles the condition, so one that is ill-formed must not refuse the kernel.
+#define ASMVM_DEBUG_ASSERT(condition, message)                                                                      \
+    do {                                                                                                            \
+        if constexpr (requires { static_cast<bool>(condition); }) asmvm_debug_assert(static_cast<bool>(condition), message); \
+    } while (0)
+
 namespace asmvm {
 
 template <class T>

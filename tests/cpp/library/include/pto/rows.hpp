@@ -28,6 +28,7 @@ AICORE void Place(Row<Length>& row, uintptr_t address) {
 template <int Length>
 AICORE void Load(Row<Length>& row, __gm__ float* from, int blocks = Length / 8) {
     PTO_ASSERT(blocks == row.BLOCKS, "the row is loaded in part");
+    PTO_ASSERT(row.absent(), "a release build never compiles this");
     copy_gm_to_ubuf(row.data_, from, 0, 1, blocks, 0, 0);
 }
 
