@@ -6,7 +6,7 @@
 #include <asmvm/ascendc/copies.h>
 #include <asmvm/ascendc/cube.h>
 #include <asmvm/ascendc/polling.h>
-#include <asmvm/ascendc/printing.h>
+#include <asmvm/ascendc/dumps.h>
 #include <asmvm/ascendc/queues.h>
 #include <asmvm/ascendc/registers.h>
 #include <asmvm/ascendc/scalars.h>

@@ -1,6 +1,7 @@
 // The kinds of core, a core's place in the launch, its cache and its control register.
 #pragma once
 
+#include <asmvm/ascendc/task_type.h>
 #include <asmvm/ascendc/tensors.h>
 #include <asmvm/ascendc/vectors/parameters.h>
 #include <asmvm/cross_core.h>
@@ -14,16 +15,6 @@ enum KernelMetaType : uint8_t {
     KERNEL_TYPE_AIV_ONLY, KERNEL_TYPE_AIC_ONLY, KERNEL_TYPE_MIX_AIV_1_0, KERNEL_TYPE_MIX_AIC_1_0, KERNEL_TYPE_MIX_AIC_1_1,
     KERNEL_TYPE_MIX_AIC_1_2
 };
-
-namespace asmvm {
-
-constexpr int CUBES_OF_TASK[] = {0, 1, 0, 1, 1, 1}, VECTORS_OF_TASK[] = {1, 0, 1, 0, 1, 2};
-
-}  // namespace asmvm
-
-#define KERNEL_TASK_TYPE_DEFAULT(type)                                          \
-    asmvm_cores(std::integral_constant<int, asmvm::CUBES_OF_TASK[type]>::value, \
-                std::integral_constant<int, asmvm::VECTORS_OF_TASK[type]>::value)
 
 namespace AscendC {
 

@@ -1,3 +1,3 @@
 #pragma once
 
-#include <asmvm/ascendc/printing.h>
+#include <asmvm/ascendc/dumps.h>

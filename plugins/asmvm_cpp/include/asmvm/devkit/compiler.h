@@ -1,0 +1,28 @@
+// What asc-devkit expects of the vendor's compiler, beyond the intrinsics. It is read before the library.
+#pragma once
+
+#include <asmvm/ascendc/task_type.h>
+#include <asmvm/core.h>
+#include <asmvm/cross_core.h>
+#include <asmvm/intrinsics.h>
+
+#define __NPU_DEVICE__ 1
+#define __PLUGIN__KERNEL_TASK_TYPE_DEFAULT_DEFINED__
+
+// They guide the compiler's own flags, for which the sync mode `ascendc` stands.
+#define __in_pipe__(...)
+#define __out_pipe__(...)
+#define __inout_pipe__(...)
+#define __sync_alias__
+#define __sync_noalias__
+#define __check_sync_alias__
+#define __sync_all_stub(...)
+#define __ib_set_stub(...)
+#define __ib_wait_stub(...)
+
+// The library declares the API of 3510's registers on every chip.
+struct vector_bool;
+struct vector_align;
+struct vector_address;
+
+#include "printing.h"
