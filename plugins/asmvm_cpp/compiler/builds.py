@@ -107,6 +107,8 @@ def build(
 
 
 def _tells_kinds_apart(sources: Sources) -> bool:
+    if sources.library and sources.is_ascend_c:
+        return True  # Each of that library's functions does.
     return sources.mention(_KIND_TEST) or (sources.is_ascend_c and all(map(sources.mention, _POSITIONS)))
 
 

@@ -68,10 +68,12 @@ def preamble(sources: Sources) -> str:
     implied = [name for name, use in _IMPLIED.items() if sources.mention(use)]
     # Ascend C usually follows a header with code of the host's, and is too slow to read after every edit.
     library = ["kernel_operator.h"] * sources.is_ascend_c
+    if sources.library and sources.is_ascend_c and "tiling/tiling_api.h" in sources.main.text:
+        library.append("tiling/tiling_api.h")
     names = dict.fromkeys(
         [
             "asmvm/prelude.h",
-            *["asmvm/library.h"] * bool(sources.library),
+            *([sources.library.layout.prelude] if sources.library else []),
             *implied,
             *library,
             *_leading_includes(sources),

@@ -9,13 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from asmvm.plugin import Architecture, Fault, wording
-from asmvm_cpp.compiler import cache, rewriting
+from asmvm_cpp.compiler import cache, rewriting, tilings, toolchain
 
 DEBUG_PREFIX = "/<library>"
 """In debug information, it stands before the path of each of the library's files."""
 _CHIPS = ("2201",)
 """Those whose intrinsics are modelled."""
 _CONDITION = re.compile(r"# *(?:el)?if(?:\\\n|.)*")
+_DEVKIT = toolchain.HEADERS / "asmvm" / "devkit"
+_KERNEL_TILING = _DEVKIT / "toolkit" / "kernel_tiling" / "kernel_tiling.h"
 _HEADER_SUFFIXES = (".h", ".hpp", ".inl", ".inc", ".cppm")
 
 
@@ -33,6 +35,12 @@ class Layout(NamedTuple):
     """Patterns and their replacements, for what its own compiler knows and clang does not.
 
     They change only the copy that clang reads, and keep everything on its line."""
+    prelude: str = "asmvm/library.h"
+    """Our header that is read before it."""
+    host_sources: Sequence[str] = ()
+    """Patterns for the sources of its host functions."""
+    toolkit: Path | None = None
+    """Ours, in place of an installed toolkit: headers in `toolkit`, and host functions in `runtime.cpp`."""
 
 
 _LAYOUTS = (
@@ -52,6 +60,16 @@ _LAYOUTS = (
             ),
         ],
     ),
+    Layout(
+        "asc-devkit",
+        "kernel_operator.h",
+        owned=["include", "impl"],
+        searched=[".", "include", "include/basic_api", "include/adv_api", "include/utils", "impl/basic_api"],
+        edits=[],
+        prelude="asmvm/devkit/compiler.h",
+        host_sources=["impl/adv_api/tiling/*/*.cpp"],
+        toolkit=_DEVKIT,
+    ),
 )
 
 
@@ -62,6 +80,7 @@ class Library:
             message = f"running through the vendor's library is not modelled on {chip.name}"
             raise Fault("not-modelled", message, help="leave out `--library`, and asmvm's headers are used")
         self.folders = [os.path.normpath(os.path.join(self.root, each)) for each in self.layout.searched]
+        self.folders += [str(self.layout.toolkit / "toolkit")] if self.layout.toolkit else []
         self._owned = tuple(os.path.join(self.root, each, "") for each in self.layout.owned)
 
     def holds(self, path: str) -> bool:
@@ -71,13 +90,24 @@ class Library:
     def flags(self) -> list[str]:
         """They come before the folder of our headers."""
         prefixes = (f"-fdebug-prefix-map={each}={DEBUG_PREFIX}{each}" for each in self._owned)
-        return ["-DASMVM_LIBRARY", *(f"-I{each}" for each in self.folders), *prefixes]
+        # The vendor's compiler is an older clang, which let this pass.
+        lenience = "-Wno-missing-template-arg-list-after-template-kw"
+        return ["-DASMVM_LIBRARY", lenience, *(f"-I{each}" for each in self.folders), *prefixes]
 
     @functools.cached_property
     def digest(self) -> str:
         """Changes with any of its files. Reading them all would take longer than a cached run."""
         states = (f"{path} {at.st_size} {at.st_mtime_ns} {at.st_ctime_ns}" for path, at in self._files())
-        return cache.key(repr(self.layout), Path(rewriting.__file__).read_bytes(), *states)
+        code = (Path(str(each.__file__)).read_bytes() for each in (rewriting, tilings))
+        return cache.key(repr(self.layout), *code, *states)
+
+    def host_sources(self) -> dict[str, str]:
+        """By path, the texts that may define a function that its headers declare for the host."""
+        paths = [
+            path for pattern in self.layout.host_sources for path in sorted(Path(self.root).glob(pattern))
+        ]
+        paths += [self.layout.toolkit / "runtime.cpp"] if self.layout.toolkit else []
+        return {str(path): _text_of(str(path)) for path in paths}
 
     @property
     def rewritten(self) -> dict[str, str]:
@@ -93,18 +123,19 @@ class Library:
         return rewritten, tested
 
     def _read(self) -> str:
-        rewritten, tested = {}, set()
+        rewritten, tested, tiling_headers = {}, set(), []
         for path, _ in self._files():
-            try:
-                original = Path(path).read_text("utf-8", "replace")
-            except OSError as error:
-                raise Fault("input", f"cannot read `{path}`: {error.strerror}") from None
+            original = _text_of(path)
+            if path.endswith("tilingdata.h"):
+                tiling_headers.append(original)
             text = rewriting.rewrite(original)
             for pattern, replacement in self.layout.edits:
                 text = re.sub(pattern, replacement, text)
             if text != original:
                 rewritten[path] = text
             tested |= set(re.findall(r"\w+", " ".join(_CONDITION.findall(text))))
+        if self.layout.toolkit:
+            rewritten[str(_KERNEL_TILING)] = tilings.kernel_header(tiling_headers)
         return json.dumps([rewritten, sorted(tested)])
 
     def _files(self) -> Iterator[tuple[str, os.stat_result]]:
@@ -113,6 +144,13 @@ class Library:
             for path in (os.path.join(top, name) for name in sorted(names)):
                 if path.endswith(_HEADER_SUFFIXES) and os.path.isfile(path):
                     yield path, os.stat(path)
+
+
+def _text_of(path: str) -> str:
+    try:
+        return Path(path).read_text("utf-8", "replace")
+    except OSError as error:
+        raise Fault("input", f"cannot read `{path}`: {error.strerror}") from None
 
 
 def is_librarys(path: str) -> bool:

@@ -12,12 +12,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from asmvm.plugin import Fault, HostProgram, Location, Untranslatable
-from asmvm_cpp.compiler import cache, errors, toolchain
+from asmvm_cpp.compiler import cache, errors, headers, toolchain
 from asmvm_cpp.compiler.builds import chip_macros
 from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.modules import macro_flags
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.host import selection, stubs
+from asmvm_cpp.host import archives, selection, stubs
 
 _FLAGS = (
     "-std=gnu++20 -O0 -fPIE -ffunction-sections -fdata-sections -ffp-contract=off -fno-strict-aliasing "
@@ -127,7 +127,7 @@ class _Builder:
         macros = chip_macros(self._chip, None)
         lines = [
             *(f'#pragma push_macro("{name}")\n#define {name} {value}' for name, value in macros.items()),
-            *(f"#include <{name}>" for name in ("asmvm/library.h", library.layout.header)),
+            *(f"#include <{name}>" for name in (library.layout.prelude, library.layout.header)),
             *(f'#pragma pop_macro("{name}")' for name in macros),
         ]
         path = self._scratch / "library.h"
@@ -135,7 +135,11 @@ class _Builder:
         return path
 
     def link(self, objects: Sequence[Path], first: Sources) -> Path:
-        key = cache.key("program", *(each.name.partition(".")[0] for each in objects))
+        archive = first.library.host_sources() if first.library and first.includes_library else {}
+        parts = [*(each.name.partition(".")[0] for each in objects), *archive.values()]
+        key = cache.key(
+            "program", *parts, *([first.library.digest, headers.digest()] if first.library else [])
+        )
         if kept := cache.find(key):
             return kept
         # A linker goes by the ending of a name.
@@ -152,9 +156,27 @@ class _Builder:
                 "linking with zig, whose first link builds the C++ library and takes minutes", file=sys.stderr
             )
             command = [str(toolchain.zig()), "c++", "-w", "-Wl,--gc-sections"]
-        made = self._made(key, [*command, *names], link=True)
+        while isinstance(made := self._made(key, [*command, *names], link=True), str):
+            needed = archives.defining(_undefined(made), archive)
+            if not needed:
+                raise Untranslatable(_link_fault(made).located(Location(first.main)))
+            for path in needed:
+                del archive[path]
+                built = self._library_object(path, first)
+                names.append(str(shutil.copy(built, self._scratch / f"{len(names)}.o")))
+        return made
+
+    def _library_object(self, path: str, first: Sources) -> Path:
+        """One of the library's own sources, which sees nothing of the device or of the user's macros."""
+        assert first.library
+        key = cache.key(self._identity, *self._flags, first.library.digest, headers.digest(), path)
+        key = cache.key(key, Path(path).read_bytes())
+        forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
+        with toolchain.remapped(first.library.rewritten) as copies:
+            more = [word for each in copies for word in ("-Xclang", each)]
+            made = self._made(key, [*more, *forced * headers.is_ours(path), "-c", path])
         if isinstance(made, str):
-            raise Untranslatable(_link_fault(made).located(Location(first.main)))
+            raise errors.refusal(made, first)
         return made
 
 
@@ -169,10 +191,13 @@ def _run(command: Sequence[str]) -> toolchain.Outcome:
     return toolchain.Outcome(done.returncode == 0, done.stdout, done.stderr)
 
 
+def _undefined(messages: str) -> list[str]:
+    found = re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.MULTILINE)
+    return list(dict.fromkeys(found))
+
+
 def _link_fault(messages: str) -> Fault:
-    missing = list(
-        dict.fromkeys(re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.M))
-    )
+    missing = _undefined(messages)
     if "main" in missing:
         hint = "add the file with `main` or the gtest cases; a kernel alone goes to `asmvm run`"
         return Fault("name", "the program has no `main`", help=hint)

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <asmvm/ascendc/task_type.h>
-#include <asmvm/core.h>
-#include <asmvm/cross_core.h>
-#include <asmvm/intrinsics.h>
+#include <asmvm/library.h>
+#include <math.h>
 
 #define __NPU_DEVICE__ 1
 #define __PLUGIN__KERNEL_TASK_TYPE_DEFAULT_DEFINED__
@@ -24,5 +23,15 @@
 struct vector_bool;
 struct vector_align;
 struct vector_address;
+
+namespace asmvm {
+
+// The part of a workspace that the library keeps for itself. A kernel that is given none has none.
+inline uint8_t* system_workspace;
+
+}  // namespace asmvm
+
+ASMVM_INLINE uint8_t* __get_kfc_workspace_addr() { return asmvm::system_workspace; }
+ASMVM_INLINE void __set_kfc_workspace_addr(uint8_t* start) { asmvm::system_workspace = start; }
 
 #include "printing.h"

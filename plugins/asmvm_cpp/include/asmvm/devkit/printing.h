@@ -13,6 +13,9 @@
 #define INCLUDE_UTILS_DEBUG_ASC_DUMP_H
 #define INCLUDE_UTILS_DEBUG_ASC_PRINTF_H
 
+// These speak only to a profiler.
+ASMVM_INLINE void asc_prof_start() {}
+ASMVM_INLINE void asc_prof_stop() {}
 #define TRACE_START_IMPL(...)
 #define TRACE_STOP_IMPL(...)
 
