@@ -43,7 +43,7 @@ ASMVM_BUILTIN void asmvm_tensor(const volatile void* start, const char* type, lo
 // An address in global or on-chip memory: one element, or where an instruction starts.
 ASMVM_BUILTIN void asmvm_element(const volatile void* address, const char* type);
 // Consecutive elements that an intrinsic writes or reads through a pointer into the memory `space`, which may be "gm",
-// or "" for any.
+// or "" for any. With a constant `count` of -1, the other operands say how much is covered.
 ASMVM_BUILTIN void asmvm_destination(const volatile void* start, const char* space, const char* type, long long count);
 ASMVM_BUILTIN void asmvm_source(const volatile void* start, const char* space, const char* type, long long count);
 
@@ -88,6 +88,8 @@ extern "C" __attribute__((const, nothrow)) int asmvm_cores(int cubes, int vector
 // Whether the 16-bit float results of later instructions saturate.
 ASMVM_BUILTIN void asmvm_saturate(bool on);
 ASMVM_BUILTIN void asmvm_assert(bool holds, const char* reason);
+// If it does not hold, the run warns and goes on.
+ASMVM_BUILTIN void asmvm_debug_assert(bool holds, const char* reason);
 // An error at this line, if the entry reaches it.
 ASMVM_BUILTIN void asmvm_not_modelled(const char* what);
 // Stands before the call of a kernel in a host function, for `kernel<<<blocks, ...>>>`.
