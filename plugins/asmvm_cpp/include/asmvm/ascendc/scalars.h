@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include <asmvm/intrinsics/scalars.h>
 #include <asmvm/ascendc/vectors.h>
 
 namespace AscendC {
@@ -80,21 +81,15 @@ ASMVM_INLINE To Cast(From value) {
     static_assert(std::is_same_v<From, float>, "the scalar Cast takes a float");
     if constexpr (std::is_same_v<To, half>) {
         static_assert(Mode == R::CAST_ODD, "a scalar is cast to half with CAST_ODD");
-        const half nearest = value;
-        if (nearest == value || value != value) return nearest;
-        const bool is_beyond = Std::abs(float(nearest)) > Std::abs(value);
-        return __builtin_bit_cast(half, uint16_t((__builtin_bit_cast(uint16_t, nearest) - is_beyond) | 1));
+        return conv_f322f16o(value);
     } else {
         static_assert(std::is_same_v<To, int32_t>, "a scalar is cast to half or int32_t");
         static_assert(Mode == R::CAST_RINT || Mode == R::CAST_ROUND || Mode == R::CAST_FLOOR || Mode == R::CAST_CEIL,
                       "a scalar is cast to int32_t with CAST_RINT, CAST_ROUND, CAST_FLOOR or CAST_CEIL");
-        if (!(Std::abs(value) < 0x1p31f)) return value != value ? 0 : value > 0 ? INT32_MAX : INT32_MIN;
-        const int32_t whole = value;
-        const float rest = value - whole, size = Std::abs(rest);
-        const bool goes_out = Mode == R::CAST_FLOOR  ? rest < 0
-                              : Mode == R::CAST_CEIL ? rest > 0
-                                                     : size > 0.5f || (size == 0.5f && (Mode == R::CAST_ROUND || whole % 2));
-        return whole + goes_out * (rest < 0 ? -1 : 1);
+        return Mode == R::CAST_FLOOR   ? conv_f322s32f(value)
+               : Mode == R::CAST_CEIL  ? conv_f322s32c(value)
+               : Mode == R::CAST_ROUND ? conv_f322s32a(value)
+                                       : conv_f322s32r(value);
     }
 }
 template <class From, class To, RoundMode Mode>

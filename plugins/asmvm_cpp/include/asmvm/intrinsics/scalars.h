@@ -15,6 +15,31 @@ ASMVM_INLINE int64_t clz(uint64_t bits) { return bits ? __builtin_clzll(bits) : 
 // How many bits after the sign equal it, or -1 if all do.
 ASMVM_INLINE int64_t sflbits(int64_t bits) { return bits == 0 || bits == -1 ? -1 : __builtin_clrsbll(bits); }
 
+namespace asmvm {
+
+// `mode` is the last letter of the intrinsic: floor, ceil, or to the nearest with ties away from zero or to even.
+ASMVM_INLINE int32_t rounded_to_int32(float value, char mode) {
+    if (!(__builtin_fabsf(value) < 0x1p31f)) return value != value ? 0 : value > 0 ? INT32_MAX : INT32_MIN;
+    const int32_t whole = value;
+    const float rest = value - whole, size = __builtin_fabsf(rest);
+    const bool goes_out = mode == 'f' ? rest < 0 : mode == 'c' ? rest > 0 : size > 0.5f || (size == 0.5f && (mode == 'a' || whole % 2));
+    return whole + goes_out * (rest < 0 ? -1 : 1);
+}
+
+}  // namespace asmvm
+
+ASMVM_INLINE int32_t conv_f322s32f(float value) { return asmvm::rounded_to_int32(value, 'f'); }
+ASMVM_INLINE int32_t conv_f322s32c(float value) { return asmvm::rounded_to_int32(value, 'c'); }
+ASMVM_INLINE int32_t conv_f322s32a(float value) { return asmvm::rounded_to_int32(value, 'a'); }
+ASMVM_INLINE int32_t conv_f322s32r(float value) { return asmvm::rounded_to_int32(value, 'r'); }
+// An inexact result is the odd one of its two neighbours.
+ASMVM_INLINE half conv_f322f16o(float value) {
+    const half nearest = value;
+    if (nearest == value || value != value) return nearest;
+    const bool is_beyond = __builtin_fabsf(nearest) > __builtin_fabsf(value);
+    return __builtin_bit_cast(half, uint16_t((__builtin_bit_cast(uint16_t, nearest) - is_beyond) | 1));
+}
+
 ASMVM_INLINE constexpr uint64_t get_imm(uint64_t value) { return value; }
 ASMVM_INLINE constexpr uint64_t get_imm(uint16_t low, uint16_t second, uint16_t third = 0, uint16_t high = 0) {
     return low | uint64_t(second) << 16 | uint64_t(third) << 32 | uint64_t(high) << 48;
