@@ -71,7 +71,12 @@ _LAYOUTS = (
         "kernel_operator.h",
         owned=["include", "impl"],
         searched=[".", "include", "include/basic_api", "include/adv_api", "include/utils", "impl/basic_api"],
-        edits=[],
+        edits=[
+            (
+                r"(?m)^(#define ASCENDC_DEBUG_(?:ASSERT|WARNING))\(\.\.\.\)$",
+                r"\1(condition, ...) asmvm_debug_assert(static_cast<bool>(condition), #condition)",
+            ),
+        ],
         prelude="asmvm/devkit/compiler.h",
         host_sources=["impl/adv_api/tiling/*/*.cpp"],
         toolkit=_DEVKIT,

@@ -21,6 +21,7 @@ _ASSEMBLY = re.compile(
 )
 _REGISTERS = {"SYS_CNT": "get_sys_cnt()", "PC": "0"}
 """Code has no address here, and a kernel asks for it only to `preload` it."""
+_WORKSPACE = re.compile(r"\b__kfc_workspace__\b[\w\s*]*?\b(\w+)\s*(?:,[^;{}()#]*)?\)\s*\{")
 _BLANKS = " \t\n\\"
 
 
@@ -35,7 +36,7 @@ def without_comments(text: str) -> str:
 
 def rewrite(text: str) -> str:
     """Drops `[aicore]`, and writes `k<<<n, ...>>>(a)` as `ASMVM_LAUNCH(n, ...), k(a)`."""
-    text = _without_assembly(text)
+    text = _with_workspace(_without_assembly(text))
     if "<<<" not in text and not _PLACES.search(text):
         return text
     # A file that is also built for a processor may have `#ifndef` and `#endif` around `<<<...>>>` alone.
@@ -65,6 +66,15 @@ def _without_assembly(text: str) -> str:
         return plain.ljust(len(found[0]))
 
     return _ASSEMBLY.sub(replacement, text)
+
+
+def _with_workspace(text: str) -> str:
+    """Hands the parameter that is marked `__kfc_workspace__` to the library, where the body starts."""
+    if "__kfc_workspace__" not in text:
+        return text
+    for found in reversed([*_WORKSPACE.finditer(code_of(text))]):
+        text = f"{text[: found.end()]}ASMVM_WORKSPACE({found[1]});{text[found.end() :]}"
+    return text
 
 
 def _blank(text: str) -> str:

@@ -25,6 +25,10 @@
 // What `kernel<<<blocks, ...>>>(...)` is rewritten to call first.
 #define ASMVM_LAUNCH(...) asmvm::launch(__VA_ARGS__)
 
+// What a kernel with such a parameter is rewritten to start with. Only the vendor's library has a use for it.
+#define __kfc_workspace__
+#define ASMVM_WORKSPACE(parameter)
+
 #define AICORE
 #define __aicore__
 #define __host__

@@ -33,5 +33,7 @@ inline uint8_t* system_workspace;
 
 ASMVM_INLINE uint8_t* __get_kfc_workspace_addr() { return asmvm::system_workspace; }
 ASMVM_INLINE void __set_kfc_workspace_addr(uint8_t* start) { asmvm::system_workspace = start; }
+#undef ASMVM_WORKSPACE
+#define ASMVM_WORKSPACE(parameter) __set_kfc_workspace_addr((uint8_t*)(parameter))
 
 #include "printing.h"

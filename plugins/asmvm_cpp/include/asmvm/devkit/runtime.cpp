@@ -7,14 +7,16 @@
 
 namespace AscendC {
 
+static void Record(int32_t /* module */, int32_t /* level */, const char* format, ...) {
+    va_list values;
+    va_start(values, format);
+    vfprintf(stderr, format, values);
+    va_end(values);
+}
+
 UnifiedLog::LoggingSingleton::LoggingSingleton() {
     CheckLogLevel = [](int32_t, int32_t level) -> int32_t { return level == DLOG_ERROR; };
-    DlogRecord = +[](int32_t, int32_t, const char* format, ...) {
-        va_list values;
-        va_start(values, format);
-        vfprintf(stderr, format, values);
-        va_end(values);
-    };
+    DlogRecord = Record;
 }
 UnifiedLog::LoggingSingleton* UnifiedLog::LoggingSingleton::getInstance() { return new LoggingSingleton; }
 UnifiedLog::LoggingSingleton* logInstance = UnifiedLog::LoggingSingleton::getInstance();
