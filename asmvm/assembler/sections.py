@@ -83,7 +83,9 @@ def _choose_kinds(builder: Builder) -> None:
     for site, reach in zip(program.sites, builder.reaches, strict=True):
         section = site.surroundings.section
         # Before the first section, a subroutine may hold what only its callers can run.
-        if isinstance(site, Issue) and (section or reach is Reach.ALWAYS):
+        # A library chooses by values of the run, among cases for both kinds of core.
+        is_sure = reach is Reach.ALWAYS or (section and not site.surroundings.routine)
+        if isinstance(site, Issue) and is_sure:
             for kind in [section] if section else named:
                 with builder.reporting(site.location, site.surroundings):
                     site.require_core(kind)

@@ -77,9 +77,13 @@ def analyse(function: Function) -> "PointsTo":
     """
     found = PointsTo(function, Offsets())
     for load in (each for each in function.instructions() if each.opcode == "load"):
-        if len({each.space if isinstance(each, OnChip) else "" for each in found.places(load)}) > 1:
+        if len(set(map(_memory_of, found.places(load)))) > 1:
             return PointsTo(function, Offsets(paths=frozenset([Path()])))
     return found
+
+
+def _memory_of(target: Target) -> str:
+    return target.space if isinstance(target, OnChip) else "variables" if is_local(target) else "gm"
 
 
 class PointsTo:
