@@ -76,6 +76,8 @@ _LAYOUTS = (
                 r"(?m)^(#define ASCENDC_DEBUG_(?:ASSERT|WARNING))\(\.\.\.\)$",
                 r"\1(condition, ...) asmvm_debug_assert(static_cast<bool>(condition), #condition)",
             ),
+            # Written out, the loops that fill a TPipe's tables leave most places in them constant.
+            (r"for \(int32_t i = 0; [^;]*; i\+\+, (?:buf|evt|ptr)\+\+\)", r'_Pragma("clang loop unroll(full)") \g<0>'),
         ],
         prelude="asmvm/devkit/compiler.h",
         host_sources=["impl/adv_api/tiling/*/*.cpp"],
