@@ -1,0 +1,5 @@
+namespace AscendC {
+
+int Doubled(int number) { return 2 * number; }
+
+}  // namespace AscendC

@@ -1,0 +1,1 @@
+#error "no program needs this file, though it calls GetFillTiling(shape, tiling)"
