@@ -112,7 +112,7 @@ class Library:
         """Changes with any of its files. Reading them all would take longer than a cached run."""
         states = (f"{path} {at.st_size} {at.st_mtime_ns} {at.st_ctime_ns}" for path, at in self._files())
         code = (Path(str(each.__file__)).read_bytes() for each in (rewriting, tilings))
-        return cache.key(repr(self.layout), *code, *states)
+        return cache.key(DEBUG_PREFIX, repr(self.layout), *code, *states)
 
     def host_sources(self) -> dict[str, str]:
         """By path, the texts that may define a function that its headers declare for the host."""
