@@ -180,8 +180,7 @@ class _Builder:
         key = cache.key(key, Path(path).read_bytes())
         forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
         with toolchain.overlaid(first.library.rewritten) as copies:
-            more = [word for each in copies for word in ("-Xclang", each)]
-            made = self._made(key, [*more, *forced * headers.is_ours(path), "-c", path])
+            made = self._made(key, [*copies, *forced * headers.is_ours(path), "-c", path])
         if isinstance(made, str):
             raise errors.refusal(made, first)
         return made
