@@ -37,6 +37,8 @@ class Layout(NamedTuple):
     They change only the copy that clang reads, and keep everything on its line."""
     prelude: str = "asmvm/library.h"
     """Our header that is read before it."""
+    slow: Sequence[str] = ()
+    """Further headers that take long to read, and that no macro of a kernel's changes."""
     host_sources: Sequence[str] = ()
     """Patterns for the sources of its host functions."""
     toolkit: Path | None = None
@@ -77,9 +79,13 @@ _LAYOUTS = (
                 r"\1(condition, ...) asmvm_debug_assert(static_cast<bool>(condition), #condition)",
             ),
             # Written out, the loops that fill a TPipe's tables leave most places in them constant.
-            (r"for \(int32_t i = 0; [^;]*; i\+\+, (?:buf|evt|ptr)\+\+\)", r'_Pragma("clang loop unroll(full)") \g<0>'),
+            (
+                r"for \(int32_t i = 0; [^;]*; i\+\+, (?:buf|evt|ptr)\+\+\)",
+                r'_Pragma("clang loop unroll(full)") \g<0>',
+            ),
         ],
         prelude="asmvm/devkit/compiler.h",
+        slow=["tiling/tiling_api.h"],
         host_sources=["impl/adv_api/tiling/*/*.cpp"],
         toolkit=_DEVKIT,
     ),

@@ -79,12 +79,14 @@ class _Builder:
                 shutil.copy(path, partial)
         return kept or cache.find(key) or path
 
-    def _precompiled(self, library: Library | None, copies: Sequence[str]) -> tuple[Path, Path] | None:
+    def _precompiled(
+        self, library: Library | None, copies: Sequence[str], slow: Sequence[str]
+    ) -> tuple[Path, Path] | None:
         """The common headers, and a file of the macros that they define, whose guards keep them out."""
         if not _system_compiler():
             return None
         text = self._opening(library) if library else f"#include <{_FORCED[1]}>\n"
-        text += "".join(f"#include <{name}>\n" for name in _COMMON)
+        text += "".join(f"#include <{name}>\n" for name in (*_COMMON, *slow))
         tested = {name: value for name, value in self._macros.items() if library and library.depends_on(name)}
         flags = macro_flags({**tested, "__NPU_ARCH__": self._chip.name} if library else {})
         key = cache.key(
@@ -109,10 +111,11 @@ class _Builder:
     def compile(self, sources: Sources, number: int) -> Path:
         library = sources.library if sources.includes_library else None
         opening = self._scratch / "opening.h"
-        opening.write_text(self._opening(library), "utf-8")
+        intrinsics = "#include <asmvm/intrinsics.h>\n" * sources.has_only_intrinsics
+        opening.write_text(self._opening(library) + intrinsics, "utf-8")
         forced = ["-include", str(opening)]
         with toolchain.overlaid(library.rewritten if library else {}) as copies:
-            if precompiled := self._precompiled(library, copies):
+            if precompiled := self._precompiled(library, copies, sources.slow_headers if library else []):
                 header, macros = precompiled
                 before = ["-include", str(macros), *forced * (not library)]
                 after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
