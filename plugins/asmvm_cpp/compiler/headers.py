@@ -71,10 +71,11 @@ def preamble(sources: Sources) -> str:
     names = dict.fromkeys(
         [
             "asmvm/prelude.h",
-            *["asmvm/library.h"] * bool(sources.library),
+            *([sources.library.layout.prelude] if sources.library else []),
             *["asmvm/intrinsics.h"] * sources.has_only_intrinsics,
             *implied,
             *library,
+            *sources.slow_headers,
             *_leading_includes(sources),
         ]
     )

@@ -26,6 +26,8 @@ class Sources:
         self.includes_library = False
         """Whether any of them includes a file of `library`."""
         self._includes_pto = False
+        self.slow_headers: list[str] = []
+        """Those of the library's that they include, and that are precompiled wherever the line stands."""
         self._others: dict[str, Source] = {}
         self._follow(self.path)
 
@@ -68,6 +70,8 @@ class Sources:
                 found = self.find(name, path if bracket == '"' else None)
                 self.includes_library |= bool(found and self.library and self.library.holds(found))
                 self._includes_pto |= name.startswith("pto/")
+                if self.library and name in self.library.layout.slow and name not in self.slow_headers:
+                    self.slow_headers.append(name)
                 if found and found not in self.files and self.is_users(found):
                     self.files[found] = self.read(found)
                     pending.append(found)

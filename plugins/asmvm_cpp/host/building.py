@@ -17,7 +17,7 @@ from asmvm_cpp.compiler.builds import chip_macros
 from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.modules import macro_flags
 from asmvm_cpp.compiler.sources import Sources
-from asmvm_cpp.host import selection, stubs
+from asmvm_cpp.host import archives, selection, stubs
 
 _FLAGS = (
     "-std=gnu++20 -O0 -fPIE -ffunction-sections -fdata-sections -ffp-contract=off -fno-strict-aliasing "
@@ -79,12 +79,14 @@ class _Builder:
                 shutil.copy(path, partial)
         return kept or cache.find(key) or path
 
-    def _precompiled(self, library: Library | None, copies: Sequence[str]) -> tuple[Path, Path] | None:
+    def _precompiled(
+        self, library: Library | None, copies: Sequence[str], slow: Sequence[str]
+    ) -> tuple[Path, Path] | None:
         """The common headers, and a file of the macros that they define, whose guards keep them out."""
         if not _system_compiler():
             return None
         text = self._opening(library) if library else f"#include <{_FORCED[1]}>\n"
-        text += "".join(f"#include <{name}>\n" for name in _COMMON)
+        text += "".join(f"#include <{name}>\n" for name in (*_COMMON, *slow))
         tested = {name: value for name, value in self._macros.items() if library and library.depends_on(name)}
         flags = macro_flags({**tested, "__NPU_ARCH__": self._chip.name} if library else {})
         key = cache.key(
@@ -102,7 +104,7 @@ class _Builder:
             # Without the device's macros a library declares too little for the functions that kernels call.
             macros = chip_macros(self._chip, None)
             lines += [f'#pragma push_macro("{name}")\n#define {name} {macros[name]}' for name in macros]
-            lines += [f"#include <{name}>" for name in ("asmvm/library.h", library.layout.header)]
+            lines += [f"#include <{name}>" for name in (library.layout.prelude, library.layout.header)]
             lines += [f'#pragma pop_macro("{name}")' for name in macros]
         return "\n".join([*lines, ""])
 
@@ -113,7 +115,7 @@ class _Builder:
         opening.write_text(self._opening(library) + intrinsics, "utf-8")
         forced = ["-include", str(opening)]
         with toolchain.overlaid(library.rewritten if library else {}) as copies:
-            if precompiled := self._precompiled(library, copies):
+            if precompiled := self._precompiled(library, copies, sources.slow_headers if library else []):
                 header, macros = precompiled
                 before = ["-include", str(macros), *forced * (not library)]
                 after = ["-Xclang", "-fno-validate-pch", "-include-pch", str(header)]
@@ -143,7 +145,11 @@ class _Builder:
         return made
 
     def link(self, objects: Sequence[Path], first: Sources) -> Path:
-        key = cache.key("program", *(each.name.partition(".")[0] for each in objects))
+        archive = first.library.host_sources() if first.library and first.includes_library else {}
+        parts = [*(each.name.partition(".")[0] for each in objects), *archive.values()]
+        key = cache.key(
+            "program", *parts, *([first.library.digest, headers.digest()] if first.library else [])
+        )
         if kept := cache.find(key):
             return kept
         # A linker goes by the ending of a name.
@@ -160,9 +166,26 @@ class _Builder:
                 "linking with zig, whose first link builds the C++ library and takes minutes", file=sys.stderr
             )
             command = [str(toolchain.zig()), "c++", "-w", "-Wl,--gc-sections"]
-        made = self._made(key, [*command, *names], link=True)
+        while isinstance(made := self._made(key, [*command, *names], link=True), str):
+            needed = archives.defining(_undefined(made), archive)
+            if not needed:
+                raise Untranslatable(_link_fault(made).located(Location(first.main)))
+            for path in needed:
+                del archive[path]
+                built = self._library_object(path, first)
+                names.append(str(shutil.copy(built, self._scratch / f"{len(names)}.o")))
+        return made
+
+    def _library_object(self, path: str, first: Sources) -> Path:
+        """One of the library's own sources, which sees nothing of the device or of the user's macros."""
+        assert first.library
+        key = cache.key(self._identity, *self._flags, first.library.digest, headers.digest(), path)
+        key = cache.key(key, Path(path).read_bytes())
+        forced = [word for name in _FORCED for word in ("-include", str(toolchain.HEADERS / name))]
+        with toolchain.overlaid(first.library.rewritten) as copies:
+            made = self._made(key, [*copies, *forced * headers.is_ours(path), "-c", path])
         if isinstance(made, str):
-            raise Untranslatable(_link_fault(made).located(Location(first.main)))
+            raise errors.refusal(made, first)
         return made
 
 
@@ -177,10 +200,13 @@ def _run(command: Sequence[str]) -> toolchain.Outcome:
     return toolchain.Outcome(done.returncode == 0, done.stdout, done.stderr)
 
 
+def _undefined(messages: str) -> list[str]:
+    found = re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.MULTILINE)
+    return list(dict.fromkeys(found))
+
+
 def _link_fault(messages: str) -> Fault:
-    missing = list(
-        dict.fromkeys(re.findall(r"undefined (?:reference to [`']|symbol: )(.*?)'?$", messages, re.M))
-    )
+    missing = _undefined(messages)
     if "main" in missing:
         hint = "add the file with `main` or the gtest cases; a kernel alone goes to `asmvm run`"
         return Fault("name", "the program has no `main`", help=hint)
