@@ -22,6 +22,13 @@ template <class A, class B>
 ASMVM_INLINE constexpr std::common_type_t<A, B> max(A a, B b) { return a > b ? a : b; }
 
 // What compiler/libraries.py writes into the library's text.
+
+// A release build never compiles the condition, so one that is ill-formed must not refuse the kernel.
+#define ASMVM_DEBUG_ASSERT(condition, message)                                                                      \
+    do {                                                                                                            \
+        if constexpr (requires { static_cast<bool>(condition); }) asmvm_debug_assert(static_cast<bool>(condition), message); \
+    } while (0)
+
 namespace asmvm {
 
 template <class T>
@@ -37,6 +44,12 @@ ASMVM_INLINE Pointer placed(Pointer address, long long identity) {
     } else {
         return address;
     }
+}
+
+// What a tile holds until then. The lowering knows this address.
+template <int Where, class Pointer>
+ASMVM_INLINE Pointer unplaced(long long identity) {
+    return placed<Where>(reinterpret_cast<Pointer>(uint64_t{1} << 30), identity);
 }
 
 }  // namespace asmvm
