@@ -97,6 +97,15 @@ def test_a_header_that_the_checkout_lacks_is_no_limit_of_ours(tmp_path):
     assert (found.code, found.line) == ("name", 2)
 
 
+def test_both_vector_cores_may_push_the_same_bits():
+    kernel = asmvm.load(LIBRARY / "push.cpp", library=LIBRARY)
+    inputs = {"z": np.zeros(16, np.float32), "x": X, "apart": 0, "again": 0}
+    assert (kernel.run(inputs).outputs["z"][:8] == X[:8]).all()
+    for fault in ({"apart": 8}, {"again": 1}):
+        with pytest.raises(asmvm.KernelError, match="race"):
+            kernel.run(inputs | fault)
+
+
 def test_a_static_assert_is_blamed_on_the_users_call():
     found = refusal(library=LIBRARY, defines={"LENGTH": 12})
     assert (found.code, found.message, found.line) == ("operand", "a row is whole blocks", line_of("Place("))

@@ -1,5 +1,6 @@
 """Copying flat storage between memories, in whole blocks or to the byte."""
 
+from dataclasses import replace
 from typing import Annotated, Literal
 
 import numpy as np
@@ -131,6 +132,7 @@ def copy_pad(
     fill: int = 0,
     runs: Literal["aligned", "packed"] = "aligned",
     atomic: Atomic = "none",
+    cores: Literal["one", "both"] = "one",
     kept_atomic: KeptAtomic,
     kept_loops: KeptLoops,
     kept_pad: KeptPad,
@@ -153,7 +155,12 @@ def copy_pad(
     only the last has filler.
 
     With `atomic`, each element is combined with the one already in global memory, as by TSTORE.
+    `cores=both` is as for TSTORE too.
     """
+    if cores == "both" and (
+        src.space != "ub" or kept_atomic.unless(atomic).operation != "none" or not isinstance(dst, Tensor)
+    ):
+        raise Fault("operand", "`cores=both` is for a store from UB that is not atomic", at="cores")
     unit, size = target.arch.trait(CopyUnit), dst.dtype.size
     length, is_packed = _run_length(dst, src, count, len_, bursts), runs == "packed"
     if is_packed and (left or right or (src_gap if isinstance(dst, Tensor) else dst_gap)):
@@ -166,7 +173,8 @@ def copy_pad(
                 "operand", "nothing is padded in global memory", help="drop `left`, `right` and `pad`"
             )
         store = move(_data(dst, bursts, length, _step(unit, dst, length, "dst_gap", dst_gap)), source)
-        return atomically(target, looped(target, store, dst, src, kept_loops), kept_atomic.unless(atomic))
+        store = replace(looped(target, store, dst, src, kept_loops), mirrored=cores == "both")
+        return atomically(target, store, kept_atomic.unless(atomic))
     start = _in_range("left", left, BLOCK_BYTES // size) * size
     end = start + length
     padded = whole_blocks(end + _in_range("right", right, BLOCK_BYTES // size) * size)

@@ -60,6 +60,12 @@ _LAYOUTS = (
                 r"(#define PTO_ASSERT\(condition, message\)) \(\(void\)0\)",
                 r"\1 ASMVM_DEBUG_ASSERT(condition, message)",
             ),
+            # A push with no split is meant to be made by both vector cores, into the same bytes.
+            (
+                r"(?s)(void pushVec2GMFiFo\((?:(?!\bvoid\b).)*?)(TSTORE_IMPL\(globalData, tile\);)",
+                r"\1if constexpr (Split == TileSplitAxis::TILE_NO_SPLIT) "
+                r"asmvm::asmvm_mirrored([&] { \2 }); else \2",
+            ),
             # A tile's pointer carries the tile's identity, for the names in reports and for `clobbered`.
             (
                 r"(void assignData\(TileDType data\)) \{ data_ = data; \}",

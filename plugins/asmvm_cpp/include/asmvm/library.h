@@ -52,4 +52,8 @@ ASMVM_INLINE Pointer unplaced(long long identity) {
     return placed<Where>(reinterpret_cast<Pointer>(uint64_t{1} << 30), identity);
 }
 
+// Both vector cores make this store, and race only if their bits differ. The lowering knows the function by its name.
+template <class Store>
+ASMVM_INLINE void asmvm_mirrored(Store store) { store(); }
+
 }  // namespace asmvm

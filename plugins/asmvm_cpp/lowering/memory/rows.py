@@ -97,7 +97,12 @@ class Rows:
                 elif call.callee != "asmvm_option":
                     operands.append(option + text)
                 option = f"{text}=" if call.callee == "asmvm_option" else ""
+            operands += ["cores=both"] * (mnemonic == "COPY_PAD" and self._is_mirrored(end))
             core.emit(f"{mnemonic} {', '.join(operands)}".rstrip())
+
+    def _is_mirrored(self, call: Instruction) -> bool:
+        frames = self._core.debug.frames(self._core.debug.node(call.location))
+        return any(frame.function.text("name").startswith("asmvm_mirrored<") for frame in frames)
 
     def _result_type(self, end: Instruction) -> str:
         return self._points_to.text(end.operands[0])

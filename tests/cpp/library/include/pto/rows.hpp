@@ -39,4 +39,16 @@ AICORE void StoreRest(__gm__ float* to, Row<Length>& row, int blocks = Length / 
     copy_ubuf_to_gm(to, row.data_ + 8 * TINY_STEP, 0, 1, blocks - TINY_STEP, 0, 0);
 }
 
+enum class TileSplitAxis { TILE_NO_SPLIT, TILE_UP_DOWN };
+
+template <int Length>
+AICORE void TSTORE_IMPL(__gm__ float* to, Row<Length>& row) {
+    copy_ubuf_to_gm_align_b32(to, row.data_, 0, 1, 4 * Length, 0, 0, 0, 0);
+}
+
+template <TileSplitAxis Split, int Length>
+AICORE void pushVec2GMFiFo(__gm__ float* globalData, Row<Length>& tile) {
+    TSTORE_IMPL(globalData, tile);
+}
+
 }  // namespace tiny
