@@ -82,4 +82,4 @@ def test_the_debugger_steps_over_a_call(powers):
     debugger.until(line_of("Power("))
     debugger.step()
     assert debugger.where().line == line_of("StoreRest(")
-    np.testing.assert_array_equal(debugger.value("result[64:128]"), X[:64] ** 6)
+    np.testing.assert_array_equal(debugger.value("result"), [X[:64] ** 6])

@@ -22,6 +22,12 @@ def place_at(site: Site, depth: int) -> Location:
     return calls[depth][1] if depth < len(calls) else site.location
 
 
+def library_call(site: Site) -> tuple[CallChain, Location] | None:
+    """The call of a library that the site is in. Its arithmetic may precede its routine."""
+    around = site.surroundings
+    return (around.calls, (around.routine or site).location) if around.routine or around.library else None
+
+
 def shared_calls(site: Site, calls: CallChain) -> int:
     own = site.surroundings.calls
     return max(depth for depth in range(len(calls) + 1) if own[:depth] == calls[:depth])

@@ -125,12 +125,10 @@ class Debugger:
         return self._issue(n)
 
     def _step_over_routine(self) -> Stop:
-        around = self._site.surroundings if self._site else None
-        if not (around and around.routine) or self._calls != around.calls:
+        call = self._site and frames.library_call(self._site)
+        if not (self._site and call) or self._calls != self._site.surroundings.calls:
             return self._issue(1)
-        return self._leave(
-            len(self._core.calls), lambda site: site.surroundings.routine is not around.routine
-        )
+        return self._leave(len(self._core.calls), lambda site: frames.library_call(site) != call)
 
     def _issue(self, n: int) -> Stop:
         if _count(n) and self._site and self._calls != self._site.surroundings.calls:

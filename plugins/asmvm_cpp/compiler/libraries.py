@@ -60,6 +60,8 @@ _LAYOUTS = (
                 r"(#define PTO_ASSERT\(condition, message\)) \(\(void\)0\)",
                 r"\1 ASMVM_DEBUG_ASSERT(condition, message)",
             ),
+            # Some of those asserts name a function without calling it, and would not compile.
+            (r"(\* GetTimesByMask<\w+>),", r"\1(),"),
             # A tile's pointer carries the tile's identity, for the names in reports and for `clobbered`.
             (
                 r"(void assignData\(TileDType data\)) \{ data_ = data; \}",

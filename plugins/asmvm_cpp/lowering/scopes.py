@@ -28,8 +28,8 @@ def in_scope(
         for variable in _visible(frame):
             name, found = variable.text("name"), operand(variable, frame)
             if not found and depth:
-                found = _argument(variable, calls[depth - 1], levels[-1])
-            if found or is_number(variable):
+                found = _argument(variable, calls[depth - 1], levels[-1]) or found
+            if found is not None or is_number(variable):
                 own[name] = found or ""
             if _is_array(variable):
                 places = (found and addresses(variable, frame)) or [""]

@@ -5,6 +5,7 @@ use gets a `.tile` that has those values, and all that stand for one object, or 
 are one family.
 """
 
+from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -16,7 +17,8 @@ from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Place, Sum
 from asmvm_cpp.lowering.memory.families import Families, Member, name_of, variable_name
 from asmvm_cpp.lowering.memory.parameters import bytes_of
-from asmvm_cpp.lowering.memory.targets import Identity, OnChip, PointsTo
+from asmvm_cpp.lowering.memory.records import element_type
+from asmvm_cpp.lowering.memory.targets import ANY_UB, Identity, OnChip, PointsTo
 from asmvm_cpp.lowering.memory.tensors import Tensors
 from asmvm_cpp.lowering.state import Lowering
 
@@ -101,6 +103,10 @@ class Tiles:
         kind = (written := variable.child("type")) and written.unqualified()
         is_array = bool(kind and kind.text("tag") == "DW_TAG_array_type")
         first = self._families.first_uses.get(identity)
+        if kind and not first and self._core.origins.has_library:
+            # Its name in the assembly stands for the whole memory, which is not what the user means.
+            form = self._library_form(identity, kind)
+            return self._free(form, {}).name if form else ""
         if identity not in self._latest and first:
             address, *valid = (isinstance(each, Constant) for each in first.operands[6:])
             # The debugger gives a tile of an array its address itself.
@@ -109,6 +115,40 @@ class Tiles:
                     *self._form(first, (identity,), is_early=not address)
                 ).name
         return self._latest.get(identity)
+
+    def _library_form(self, identity: Identity, kind: Node) -> _Form | None:
+        """Of a library's tile, from its template arguments, if it has one address in UB and no boxes."""
+        space, placements = self._core.arch.space(ANY_UB.space), self._placements[identity]
+        if not space or any(self._points_to.text(call.operands[0]) != space.name for call in placements):
+            return None
+        addresses = (call.operands[1] for call in placements)
+        # Until it is placed, its address lies beyond the memory.
+        starts = {at.number if isinstance(at, Constant) else -1 for at in addresses}
+        starts = {start for start in starts if start < space.size}
+        arguments = {each.text("name"): each for each in kind.children("templateParams") if each}
+        element = arguments["Element_"].child("type") if "Element_" in arguments else None
+        dtype = element_type(element and element.unqualified())
+        rows, columns, is_by_columns, has_boxes = (
+            int(arguments[name].text("value").rpartition(" ")[2]) if name in arguments else 0
+            for name in ("Rows_", "Cols_", "BFractal_", "SFractal_")
+        )
+        if not (dtype and rows and columns and len(starts) == 1) or has_boxes:
+            return None
+        start, size = int(starts.pop()), bytes_of(dtype)
+        if start not in range(0, space.size - rows * columns * size + 1, space.alignment_for(size)):
+            return None
+        options = f"layout={'col' if is_by_columns else 'row'}"
+        return _Form((identity,), space.name, dtype, (rows, columns), options, start, None, is_apart=True)
+
+    @cached_property
+    def _placements(self) -> dict[Identity, list[Instruction]]:
+        found = defaultdict(list)
+        for call in self._core.function.instructions():
+            for identity in (
+                self._points_to.identities(call.operands[2]) if call.callee == "asmvm_on_chip" else ()
+            ):
+                found[identity].append(call)
+        return found
 
     @cached_property
     def _by_variable(self) -> dict[tuple[str, Node, Node | None], Identity]:

@@ -11,7 +11,7 @@ namespace tiny {
 template <typename T> struct remove_gm { using type = T; };
 template <typename T> struct remove_gm<__gm__ T> { using type = T; };
 
-template <int Length>
+template <int Length, class Element_ = float, int Rows_ = 1, int Cols_ = Length>
 struct Row {
     static constexpr int Loc = 0, BLOCKS = Length / 8;
     using TileDType = __ubuf__ float*;
