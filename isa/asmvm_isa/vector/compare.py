@@ -117,6 +117,9 @@ def compare_repeats(
     sweep = extent.skipping(0, len(tiles) + 1).over(*tiles, most_blk=most_blk)
     if target.arch.trait(VectorUnit).uses_registers or dst.space == "spr":
         return _compare(target, mode, dst, b, sweep)
+    if extent.kept.is_count and not extent.is_counted:
+        # The vendor's TREMS compares rows of 16 elements in counter mode, and its test passes on a chip.
+        return _compare(target, mode, dst, b, sweep)
     compared = sweep.count - sweep.count % sweep.lanes
     work = _compare(target, mode, dst, b, replace(sweep, count=compared, mask=None))
     if compared < sweep.count:
@@ -139,8 +142,8 @@ def compare(target: Target, dst: Bits, a: Vec, b: Vec, mode: Comparison = "eq", 
 
     It writes the bits of whole repeats, one after another, whatever the strides of `dst`. A chip
     with vector registers writes 0 for a lane that is masked off or past `count`. The others ignore
-    the mask and drop a partial repeat, which is the error `truncated`. Whether `ne` holds for a NaN
-    depends on the chip.
+    the mask and drop a partial repeat, which is the error `truncated`, except in counter mode.
+    Whether `ne` holds for a NaN depends on the chip.
 
     A `dst` in `spr` is the compare mask register: it takes 128 bits from one repeat, under the mask.
     """
