@@ -18,6 +18,8 @@ public:
     void GetCoreMemSize(const CoreMemType& memory, uint64_t& bytes ASMVM_PLACE) const ASMVM_RUNTIME({
         const char* names[] = {"l0a", "l0b", "l0c", "l1", "l2", "ub", "hbm", "fb", "bias"};
         bytes = asmvm_host::call(asmvm_host::Capacity, place, 0, 0, 0, names[int(memory)], strlen(names[int(memory)]));
+        // The library keeps the end of these for its messages between cores.
+        if (__NPU_ARCH__ == 2201 && (memory == CoreMemType::UB || memory == CoreMemType::L1)) bytes -= 256;
     })
 };
 
