@@ -25,7 +25,7 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     return translation._replace(
         notes=[*level, *built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],
-        library=library and library.root * uses_library,
+        library=library.root * uses_library if library else None,
         defines=list(request.defines),
         spelling=(AscendCSpelling if sources.is_ascend_c else CppSpelling)(chip),
         function=built.entry.name.partition("<")[0].rpartition("::")[2],
