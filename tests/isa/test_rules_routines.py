@@ -66,6 +66,7 @@ def after_reading(tile, line, between=""):
         ("TROWEXPANDADD d, a, column, t", "t"),
         ("TCOLEXPANDEXPDIF d, a, line", "d"),
         ("TCI counts, 0, t", "t"),
+        ("TSCATTER square, block, pattern=P0101", "square"),
     ],
 )
 def test_a_write_before_the_inner_barrier_races_with_an_earlier_read(line, written):

@@ -18,10 +18,10 @@ IMPLIED = -1
 the routine runs on another pipe than the one that its instruction is counted on."""
 
 
-def through_scalar_unit(work: Work, *, ends_there: bool = True) -> Work:
+def through_scalar_unit(work: Work) -> Work:
     """The work of a routine that hands over from V to S and back."""
     work = replace(work, barrier_before=True, flags_before=[V_TO_S, ("S", "V", IMPLIED)])
-    return finished_on_scalar_unit(work) if ends_there else replace(work, flags_after=[S_TO_V])
+    return finished_on_scalar_unit(work)
 
 
 def finished_on_scalar_unit(work: Work, stores: Sequence[Region] | None = None) -> Work:

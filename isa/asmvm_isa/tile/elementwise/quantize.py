@@ -194,7 +194,7 @@ def quantize(
     work = Work(kernel, [source, *parameters], [dst.shaped(*shape)], flows.by_element, overlap=steps)
     if works_in_memory(target):
         blocks, whole = _quantization_scratch(target, source, tmp)
-        work.scratch = [whole, *_worked_in(work, source)]
+        work.scratch = [whole, *_worked_in(work, source, *_staged_halves(source))]
         work.read_early, work.written_early, work.barrier_after = parameters[:1], [blocks], True
     return work
 
@@ -272,6 +272,14 @@ def _quantization_scratch(target: Target, source: Tile, tmp: Tile | None) -> tup
     integers = (source.rows - 1) * pitch + source.columns
     whole = flat_scratch(target, tmp, max(blocks * BLOCK_BYTES, integers * I32.size))
     return flat_scratch(target, tmp, blocks * BLOCK_BYTES), whole
+
+
+def _staged_halves(source: Tile) -> list[Region]:
+    """What the routine overwrites outside the valid region when it keeps f16 rows at the source's address."""
+    pitch, rows = source.owner.capacity[1], np.arange(source.rows)[:, None]
+    staged = rows * (round_up(pitch, BLOCK_BYTES // F16.size) // 2) + np.arange(-(-source.columns // 2))
+    rest = np.setdiff1d(staged, rows * pitch + np.arange(source.columns))
+    return [source.picked(rest * F32.size)] if rest.size else []
 
 
 def _rest_of_vectors(result: Tile, lanes: int) -> Region:

@@ -32,7 +32,7 @@ from asmvm_isa.libraries import memory_routines, register_routines, tile_routine
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile.irregular.rearrange import rearranged
-from asmvm_isa.tile.routines import spoiling, through_scalar_unit
+from asmvm_isa.tile.routines import S_TO_V, V_TO_S, spoiling, through_scalar_unit
 
 Pattern = Literal["P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"]
 FIRST_AND_STEP = {
@@ -172,7 +172,14 @@ def tscatter_pattern(
     if not src.size:
         return nothing()
     work = rearranged(spread, [src], [whole])
-    return through_scalar_unit(work, ends_there=axis == "row") if works_in_memory(target) else work
+    if not works_in_memory(target):
+        return work
+    # V clears `dst` before the flag to S, and goes on to copy whole rows itself.
+    work.written_early, work.early_before_flags = [whole], True
+    if axis == "row":
+        return through_scalar_unit(work)
+    work.flags_before, work.flags_after = [V_TO_S], [S_TO_V]
+    return work
 
 
 def _lanes(pattern: str, axis: str) -> tuple[slice, ...]:
