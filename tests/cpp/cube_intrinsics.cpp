@@ -71,6 +71,22 @@ __global__ AICORE void shifted(__gm__ int16_t* y) {
     }
 }
 
+// Each factor is one value throughout. The indices, all 0, keep two of every four elements of `left`.
+__global__ AICORE void compressed(__gm__ int32_t* y) {
+    auto *left = on_chip<int8_t>(0), *nibbles = on_chip<int8_t>(0), *kept = on_chip<int8_t>(0x200);
+    create_cbuf_matrix(on_chip<uint32_t>(0), 1 | 64 << 16, 0x22222222);
+    create_cbuf_matrix(on_chip<uint32_t>(0x1000), 1 | 4 << 16, 0);
+    create_ca_matrix(left, 1 | 2 << 16, 0x11111111);
+    settle();
+    load_cbuf_to_cb_s4((void*)nibbles, on_chip<void>(0), 0, 1, 1, 0, 0, false, inc);
+    load_cbuf_to_cb_sp(kept, on_chip<int8_t>(0x200 | 0x1000ULL << 32), 0, 1);
+    settle();
+    mad_s4(on_chip<int32_t>(0), left, nibbles, 16, 64, 16, 0, false, false, true);
+    mad_sp(on_chip<int32_t>(0x400), left, kept, 16, 64, 16, 0, false, true);
+    settle();
+    copy_matrix_cc_to_gm(y, on_chip<int32_t>(0), 0, 32, 16, 32, 16, 0, NoQuant, 0, false, false);
+}
+
 __global__ AICORE void padded(__gm__ float* y, __gm__ float* x, __gm__ int32_t* counts) {
     auto *rows = on_chip<float>(0), *moved = on_chip<float>(0x100);
     set_mov_pad_val(0x40e00000);

@@ -74,6 +74,11 @@ def test_sums_are_shifted_and_clamped_to_16_bits():
     np.testing.assert_array_equal(y, np.repeat([32_767, 20_000], 256))
 
 
+def test_products_of_nibbles_and_of_a_sparse_factor():
+    y = outputs_on_2201("compressed", y=np.zeros(512, np.int32))["y"]
+    np.testing.assert_array_equal(y, np.repeat([64 * 1 * 2, 32 * 0x11 * 0x22], 256))
+
+
 def test_padding_atomics_and_bits():
     counts = np.full(32, 100, np.int32)
     counts[16] = 0b101100
