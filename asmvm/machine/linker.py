@@ -3,6 +3,7 @@
 from asmvm import limits
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Core
+from asmvm.machine import endless_loops
 from asmvm.machine.execute import local_queues
 from asmvm.machine.execute.dispatch import link_issue
 from asmvm.machine.execute.work import register_linker
@@ -35,8 +36,10 @@ def link(run: Run, core: Core, site: Site) -> Action:
             return link_issue(run, core, site)
         case Assign():
             return _assign(core.variables, site)
+        case Jump(is_call=True):
+            return _call(core, site)
         case Jump():
-            return _call(core, site) if site.is_call else _jump(core.variables, site)
+            return endless_loops.watched(core, site, _jump(core.variables, site), _scalar)
         case Section():
             return lambda: None if core.kind == site.kind else site.end
         case VectorBoundary():
@@ -53,6 +56,13 @@ def link(run: Run, core: Core, site: Site) -> Action:
             return _assert(run, core, site)
     assert isinstance(site, Print)
     return lambda: _print(run, core, site)
+
+
+def _scalar(variables: Variables, site: Site) -> Action:
+    """For looking ahead, where an assertion reports nothing."""
+    if isinstance(site, Assign):
+        return _assign(variables, site)
+    return _jump(variables, site) if isinstance(site, Jump) else lambda: None
 
 
 def _assign(variables: Variables, site: Assign) -> Action:
