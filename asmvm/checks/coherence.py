@@ -54,7 +54,7 @@ class Unflushed(State):
         """The stamp of S at the latest barrier over all pipes."""
 
 
-def _is_own_cached_store(write: Access, other: Access) -> bool:
+def is_own_cached_store(write: Access, other: Access) -> bool:
     publication = use_of(write).publication
     return bool(publication and publication.is_cached and agent_of(write) == agent_of(other))
 
@@ -76,7 +76,7 @@ class Coherence(State):
         """Whether the ordering promises that a cached line holds a write."""
         arrives_before = self.history.arrives_before
         return (
-            _is_own_cached_store(write, line.fill)
+            is_own_cached_store(write, line.fill)
             or arrives_before(write, line.fill)
             or any(
                 arrival_of(write) == arrival_of(seen) or arrives_before(write, seen)
@@ -98,7 +98,7 @@ class Coherence(State):
             if any(later is not write and precedes(write, later) for later in covering):
                 continue
             publication = use_of(write).publication
-            if line and _is_own_cached_store(write, access):
+            if line and is_own_cached_store(write, access):
                 continue
             is_visible = self._is_in_line(write, line) if line else history.arrives_before(write, access)
             if is_visible:

@@ -3,9 +3,11 @@
 from collections.abc import Sequence
 
 from asmvm.checks.checker import Checker, refreshed
-from asmvm.checks.coherence import LineHistory, Unflushed
+from asmvm.checks.coherence import LineHistory, Unflushed, is_own_cached_store
+from asmvm.checks.definedness.memory import ALL_BITS
 from asmvm.checks.definedness.scalars import ScalarTaints
-from asmvm.checks.races.accesses import Access, Publication, Use, stamp_of
+from asmvm.checks.races.accesses import Access, Publication, Use, agent_of, precedes, stamp_of
+from asmvm.checks.races.cells import Holding
 from asmvm.checks.races.on_chip import OnChipCheck
 from asmvm.checks.races.stripes import Stripe, first_shared
 from asmvm.hardware.cores import Core
@@ -13,9 +15,11 @@ from asmvm.hardware.data_cache import Line
 from asmvm.hardware.moments import trips_reader
 from asmvm.model.references import Element
 from asmvm.model.regions import Region
-from asmvm.model.symbols import Buffer
+from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Work
 from asmvm.program.sites import Issue
+
+_DEFINED = Holding.DEFINED
 
 
 def _access(core: Core, use: Use) -> Access:
@@ -43,7 +47,7 @@ def follow_load(checker: Checker, core: Core, site: Issue, element: Element, var
     return bool(trail) and is_first
 
 
-def follow_store(checker: Checker, core: Core, site: Issue, element: Element) -> None:
+def _follow_store(checker: Checker, core: Core, site: Issue, element: Element) -> None:
     contents = checker.contents(core)
     if contents.scalars or not isinstance(element.owner, Buffer):
         contents.follow(Work(None, [], [element]), core.moment(site), 0)
@@ -61,7 +65,7 @@ def _history(checker: Checker, core: Core, line: Line, access: Access) -> LineHi
     return history
 
 
-def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
+def _load(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
     use = Use(site, [element], ())
     access, stripe = _access(core, use), _stripe(element)
     if not isinstance(element.owner, Buffer):
@@ -85,7 +89,7 @@ def load(checker: Checker, core: Core, site: Issue, element: Element, line: Line
     core.count_load(stamp_of(access))
 
 
-def store(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
+def _store(checker: Checker, core: Core, site: Issue, element: Element, line: Line | None) -> None:
     use = Use(site, (), [element])
     access, stripe = _access(core, use), _stripe(element)
     if isinstance(element.owner, Buffer):
@@ -102,6 +106,99 @@ def store(checker: Checker, core: Core, site: Issue, element: Element, line: Lin
     else:
         OnChipCheck(checker.races, core, use, site).watcher(core.scalar)((), access=access)
     core.scalar.tick()
+
+
+class ScalarChecks:
+    """Checks the loads or the stores of one instruction on one core.
+
+    Nearly every access is plain: it meets defined data of its own, and follows all that it meets. With
+    `has_shortcuts`, such an access is only recorded. Any other is judged in full.
+    """
+
+    def __init__(self, checker: Checker, core: Core, site: Issue, has_shortcuts: bool) -> None:
+        self.checker, self.core, self.site = checker, core, site
+        self.contents, self.trips_of = checker.contents(core), trips_reader(site)
+        self.is_ordered_here = not site.surroundings.in_vector_function
+        """A vector function keeps the order of its own accesses."""
+        self.has_shortcuts = has_shortcuts and self.is_ordered_here
+
+    def load(self, element: Element, lines: Sequence[Line], variable: int) -> bool:
+        """`lines` hold the element, if it is cached. True if it is this core's first undefined one."""
+        core, owner = self.core, element.owner
+        if self.has_shortcuts:
+            scalar, mask = core.scalar, core.load_mask
+            known, trips = scalar.known, self.trips_of(core.variables)
+            stamp = (known & mask) + core.load_unit
+            access = stamp, mask, known, Use(self.site, (element,), ()), trips, scalar.agent, scalar.far
+            if (
+                self._plain_buffer_load(owner, _stripe(element), lines, access)
+                if isinstance(owner, Buffer)
+                else self._plain_tile_load(owner, element, access)
+            ):
+                core.count_load(stamp)
+                if ScalarTaints in core.parts:
+                    taints_of(self.checker, core).set(variable, None)
+                return False
+        for line in (lines or [None]) if self.is_ordered_here else ():
+            _load(self.checker, core, self.site, element, line)
+        return follow_load(self.checker, core, self.site, element, variable)
+
+    def _plain_tile_load(self, tile: DeclaredTile, element: Element, access: Access) -> bool:
+        cell = self.contents.shadow.cell_of(tile.space, element.offset, element.dtype.size)
+        if not cell or cell.holding is not _DEFINED or cell.trail:
+            return False
+        if cell.displaced and tile.family in cell.displaced:
+            return False
+        if cell.write and not precedes(cell.write, access):
+            return False
+        cell.reads[self.site] = access
+        return True
+
+    def _plain_buffer_load(
+        self, buffer: Buffer, stripe: Stripe, lines: Sequence[Line], access: Access
+    ) -> bool:
+        history = self.checker.histories.get(buffer)
+        if not history:
+            return True
+        if buffer.signal or len(lines) != 1 or not lines[0].history or history.atomics.end:
+            return False
+        for _, _, write, _ in history.writes.meeting(stripe):
+            if not is_own_cached_store(write, access):
+                return False
+        start, size = stripe[:2]
+        is_given = self.checker.memory.starts_defined(buffer)
+        if not is_given and history.defined_bits()[start : start + size].tolist().count(ALL_BITS) < size:
+            return False
+        history.reads.put(stripe, (self.site, agent_of(access)), access)
+        return True
+
+    def store(self, element: Element, lines: Sequence[Line]) -> None:
+        tile = element.owner
+        if self.has_shortcuts and isinstance(tile, DeclaredTile) and self._plain_tile_store(tile, element):
+            return
+        _follow_store(self.checker, self.core, self.site, element)
+        for line in (lines or [None]) if self.is_ordered_here else ():
+            _store(self.checker, self.core, self.site, element, line)
+
+    def _plain_tile_store(self, tile: DeclaredTile, element: Element) -> bool:
+        contents, scalar = self.contents, self.core.scalar
+        cell = contents.shadow.cell_of(tile.space, element.offset, element.dtype.size)
+        if not cell or cell.trail or contents.scalars:
+            return False
+        known, mask = scalar.known, scalar.mask
+        use, trips = Use(self.site, (), (element,)), self.trips_of(self.core.variables)
+        access = (known & mask) + scalar.unit, mask, known, use, trips, scalar.agent, scalar.far
+        if cell.write and not precedes(cell.write, access):
+            return False
+        for read in cell.reads.values():
+            if not precedes(read, access):
+                return False
+        if cell.holding is not _DEFINED or cell.owner is not tile or cell.sharers:
+            contents.fill(element)
+        cell.reads.clear()
+        cell.write = access
+        scalar.tick()
+        return True
 
 
 def store_of_routine(checker: Checker, core: Core, site: Issue, regions: Sequence[Region]) -> None:

@@ -170,6 +170,8 @@ class Form:
         doc: str,
         symbol: str | None = None,
         rules: Rules = (),
+        *,
+        forwards: bool = False,
     ) -> None:
         self.mnemonic = mnemonic
         self.symbol = symbol
@@ -181,6 +183,8 @@ class Form:
         """The types for which it means anything; it matters on a chip that offers everything."""
         self.doc = doc
         self.rules = rules
+        self.forwards = forwards
+        """Whether it puts its element and its number in a scalar load or store without looking at them."""
         self._rules_in_force: dict[Architecture, RulesInForce] = {}
 
     @cached_property
@@ -295,12 +299,18 @@ class InstructionSet:
         pipe: str | None = None,
         domain: Domain = None,
         rules: Rules = (),
+        forwards: bool = False,
     ) -> Callable[[Binder], Binder]:
-        """Define one instruction; the function's docstring is its reference entry."""
+        """Define one instruction; the function's docstring is its reference entry.
+
+        With `forwards`, it promises to put its element and its number in a `ScalarLoad` or a
+        `ScalarStore` without looking at them. One call then serves for all their values.
+        """
 
         def register(bind: Binder) -> Binder:
+            doc = bind.__doc__ or ""
             self._forms.append(
-                Form(mnemonic, self.title, bind, pipe, domain, bind.__doc__ or "", rules=rules)
+                Form(mnemonic, self.title, bind, pipe, domain, doc, rules=rules, forwards=forwards)
             )
             return bind
 

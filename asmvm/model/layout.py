@@ -21,6 +21,11 @@ class Axis(NamedTuple):
     inner: int
     outer: int
 
+    @property
+    def is_even(self) -> bool:
+        """Whether all neighbours are `inner` bytes apart."""
+        return self.outer == self.period * self.inner
+
     def offset(self, position: int) -> int:
         return position // self.period * self.outer + position % self.period * self.inner
 

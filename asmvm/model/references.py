@@ -211,8 +211,11 @@ class Tensor(Reference):
 class Element(Region):
     """One element of a tile or of global memory. Its offset counts from the start of its memory."""
 
+    # One is made for every scalar access, so what they all share is not set each time.
+    shape, size, picks, reach, alignment = (1,), 1, None, None, 1
+
     def __init__(self, owner: DeclaredTile | Buffer, dtype: DType, offset: int) -> None:
-        super().__init__(owner, dtype, (1,), offset, ((1, dtype.size),))
+        self.owner, self.dtype, self.offset, self.dims = owner, dtype, offset, ((1, dtype.size),)
 
 
 def common_shape(*tiles: Tile) -> tuple[int, int]:

@@ -89,6 +89,36 @@ class TileArgument(StorageArgument):
         offset = self.start(address, slot) + tile.layout.rows.offset(row) + tile.layout.columns.offset(column)
         return Element(tile, tile.dtype, offset)
 
+    def element_locator(self, size: int) -> Callable[[Variables], int | None]:
+        """Finds the offset of its element in a memory of `size` bytes; `None` if it is out of bounds."""
+        tile, last = self.tile, size - self.dtype.size
+        (rows, columns), slots, slot_stride = tile.capacity, tile.slots, tile.slot_stride
+        address_of, slot_of, row_of, column_of = [part.compile() for part in self.parts[:4]]
+        down, across = tile.layout.rows, tile.layout.columns
+
+        def locate(variables: Variables) -> int | None:
+            address, slot = address_of(variables), slot_of(variables)
+            row, column = row_of(variables), column_of(variables)
+            if not (address >= 0 and 0 <= slot < slots and 0 <= row < rows and 0 <= column < columns):
+                return None
+            offset: int = address + slot * slot_stride + down.offset(row) + across.offset(column)
+            return offset if offset <= last else None
+
+        fixed = [part.value for part in self.parts[:3] if isinstance(part, Const)]
+        if len(fixed) < 3 or not across.is_even:
+            return locate
+        address, slot, row = map(int, fixed)
+        if not (address >= 0 and 0 <= slot < slots and 0 <= row < rows):
+            return locate
+        origin, stride = address + slot * slot_stride + down.offset(row), across.inner
+        end = min(columns, (last - origin) // stride + 1)
+
+        def locate_in_row(variables: Variables) -> int | None:
+            column: int = column_of(variables)
+            return origin + column * stride if 0 <= column < end else None
+
+        return locate_in_row
+
 
 class SomeLanes(NamedTuple):
     """A part of a register, to be shown."""
@@ -127,8 +157,7 @@ class AddressArgument(StorageArgument):
 
 
 def _along(axis: Axis, position: Expr) -> Expr:
-    is_even = axis.outer == axis.period * axis.inner
-    return binary("*", position, Const(axis.inner)) if is_even else apply(axis.offset, position)
+    return binary("*", position, Const(axis.inner)) if axis.is_even else apply(axis.offset, position)
 
 
 def require_slot(tile: DeclaredTile, slot: int) -> None:
@@ -193,6 +222,24 @@ class TensorArgument(StorageArgument):
         if not 0 <= offset <= size - self.dtype.size:
             raise self._past_buffer(offset, offset + self.dtype.size, size)
         return Element(buffer, self.dtype, offset)
+
+    def element_locator(self, size: int) -> Callable[[Variables], int | None]:
+        """Finds the offset of its element in a buffer of `size` bytes; `None` if it is out of bounds."""
+        rank, last = len(self.view.shape), size - self.dtype.size
+        parts = [part.compile() for part in self.parts]
+        base, indices = parts[2 * rank], parts[2 * rank + 1 : 3 * rank + 1]
+        axes = list(zip(indices, parts[:rank], parts[rank : 2 * rank], strict=True))
+
+        def locate(variables: Variables) -> int | None:
+            offset: int = base(variables)
+            for index_of, extent_of, stride_of in axes:
+                index = index_of(variables)
+                if not 0 <= index < extent_of(variables):
+                    return None
+                offset += index * stride_of(variables)
+            return offset if 0 <= offset <= last else None
+
+        return locate
 
     def locator(self, tensor: Tensor, region: Region, size: int) -> Callable[[Variables], int]:
         """Finds the byte at which the operand starts, and checks that `region` fits from there."""

@@ -102,7 +102,7 @@ class _GuardedForm(Form):
             plan = Form.__call__(self, target, values)
         except Exception as error:  # A plugin's code may raise anything.
             self._reraise("definition", error)
-        # A scalar access is bound at every issue and holds no function, so the first vouches for the rest.
+        # A scalar access may be bound at each issue and has no function, so the first vouches for the rest.
         if type(plan) is not self._scalar_type:
             plan = self._checked(plan, target)
             self._scalar_type = type(plan) if isinstance(plan, ScalarPlan) else None

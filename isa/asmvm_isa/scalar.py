@@ -13,25 +13,25 @@ Addressed = Annotated[Element, Takes("gm", typed=False, written=False)]
 Level = Literal["ALL", "OUT", "CACHELINE_ALL", "CACHELINE_OUT"]
 
 
-@instructions.define("LD", pipe=SCALAR_PIPE)
+@instructions.define("LD", pipe=SCALAR_PIPE, forwards=True)
 def load(target: Target, r: Register, src: Readable) -> plans.ScalarLoad:
     """Load one element, from global memory through the data cache. Everything issued later follows it."""
     return plans.ScalarLoad(r, src)
 
 
-@instructions.define("ST", pipe=SCALAR_PIPE)
+@instructions.define("ST", pipe=SCALAR_PIPE, forwards=True)
 def store(target: Target, dst: Reachable, e: float) -> plans.ScalarStore:
     """Store one element, to global memory into the data cache. Another pipe needs a flag from S."""
     return plans.ScalarStore(dst, e)
 
 
-@instructions.define("LD_DEV", pipe=SCALAR_PIPE)
+@instructions.define("LD_DEV", pipe=SCALAR_PIPE, forwards=True)
 def load_past_cache(target: Target, r: Register, src: Global) -> plans.ScalarLoad:
     """Load one element from global memory itself, whatever the data cache holds."""
     return plans.ScalarLoad(r, src, cached=False)
 
 
-@instructions.define("ST_DEV", pipe=SCALAR_PIPE)
+@instructions.define("ST_DEV", pipe=SCALAR_PIPE, forwards=True)
 def store_past_cache(target: Target, dst: Global, e: float) -> plans.ScalarStore:
     """Store one element to global memory itself. Put a `DSB` between it and the signal that announces it."""
     return plans.ScalarStore(dst, e, cached=False)

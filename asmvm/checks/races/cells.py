@@ -105,6 +105,19 @@ class Shadow(State):
     def cell_at(self, space: Space, address: int) -> Cell:
         return self.cells[space.name, int(self._labels_of(space)[address])]
 
+    def cell_of(self, space: Space, start: int, size: int) -> Cell | None:
+        """As `cover`, for a few adjacent bytes; `None` if they lie in several cells."""
+        place = self._labels_of(space)[start : start + size]
+        labels = place.tolist()
+        if labels.count(labels[0]) < size:
+            return None
+        cell = self.cells[space.name, labels[0]]
+        if cell.size > size:
+            cell.size -= size
+            cell = self._new_cell(space, size, cell)
+            place.fill(cell.label)
+        return cell
+
     def addresses(self, cell: Cell) -> Array:
         return np.flatnonzero(self.labels[cell.space.name] == cell.label)
 

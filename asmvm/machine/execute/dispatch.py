@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any
 
 from asmvm.hardware.cores import Core
-from asmvm.machine.execute import flags, local_queues, locks, scalar_memory
+from asmvm.machine.execute import flags, local_queues, locks, moving_elements, scalar_memory
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.work import assignment, link_work, register_linker, report_all, varying_parts
 from asmvm.machine.run import Run
@@ -31,7 +31,10 @@ def link_issue(run: Run, core: Core, site: Issue) -> Action:
         return action_for(None)
     if any(operand.kind is Kind.ELEMENT for operand in site.form.operands):
         # An element is seldom named twice in the same way, so a cache would only churn.
-        return lambda: _action(at, *bind_now())()
+        def rebind() -> int | None:
+            return _action(at, *bind_now())()
+
+        return moving_elements.link(at, rebind) if run.options.uses_fast_paths else rebind
     key_of = compile_all(varying)
     actions: dict[Any, Action] = {}
 
@@ -62,12 +65,11 @@ def _action(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
 
 
 def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
-    # Scalar accesses come first, since they are linked at every issue.
     match plan:
         case plans.ScalarLoad():
-            return scalar_memory.load(at, plan)
+            return partial(scalar_memory.loader(at, plan), plan.element)
         case plans.ScalarStore():
-            return scalar_memory.store(at, plan)
+            return partial(scalar_memory.storer(at, plan), plan.element, plan.value)
         case plans.ScalarUpdate():
             return scalar_memory.update(at, plan)
         case Work():

@@ -221,14 +221,30 @@ def _pipes(ring: Ring) -> tuple[str, str]:
 
 def guarded(at: CoreSite, plan: plans.Plan, action: Action) -> Action:
     """Has an action first check that the program holds the buffers that it touches, and stays inside them."""
-    core, site, queues = at.core, at.site, local_queues_of(at.core)
     accesses = [
         (tile, region, region.span[1] if region else 0, writes)
         for tile, region, writes in _accesses(plan)
-        if tile.leader.is_queued or tile.spans_buffers
+        if is_guarded(tile)
     ]
     if not accesses:
         return action
+    check = ownership_check(at)
+
+    def check_first() -> int | None:
+        for access in accesses:
+            check(*access)
+        return action()
+
+    return check_first
+
+
+def is_guarded(tile: DeclaredTile) -> bool:
+    return tile.leader.is_queued or tile.spans_buffers
+
+
+def ownership_check(at: CoreSite) -> Callable[[DeclaredTile, Region | None, int, bool], None]:
+    """It is given a tile, the bytes if they are known, where they end, and whether they are written."""
+    core, site, queues = at.core, at.site, local_queues_of(at.core)
 
     def may_touch(slot: Slot, end: int, writes: bool) -> bool:
         if slot.phase is Phase.QUEUED:
@@ -242,18 +258,16 @@ def guarded(at: CoreSite, plan: plans.Plan, action: Action) -> Action:
             describe = partial(faults.past_buffer, core, slot, region)
         at.run.findings.at(core.moment(site), "unowned", describe, name)
 
-    def check_first() -> int | None:
-        for tile, region, end, writes in accesses:
-            if slot := queues.given_to(tile.leader):
-                if not may_touch(slot, end, writes):
-                    report(slot, tile.name, region, writes)
-            elif region and tile.spans_buffers:
-                slots = queues.slots_at(tile, region.offset)
-                if slots and not any(may_touch(each, end, writes) for each in slots):
-                    report(slots[-1], tile.name, region, writes)
-        return action()
+    def check(tile: DeclaredTile, region: Region | None, end: int, writes: bool) -> None:
+        if slot := queues.given_to(tile.leader):
+            if not may_touch(slot, end, writes):
+                report(slot, tile.name, region, writes)
+        elif region and tile.spans_buffers:
+            slots = queues.slots_at(tile, region.offset)
+            if slots and not any(may_touch(each, end, writes) for each in slots):
+                report(slots[-1], tile.name, region, writes)
 
-    return check_first
+    return check
 
 
 def _accesses(plan: plans.Plan) -> list[tuple[DeclaredTile, Region | None, bool]]:

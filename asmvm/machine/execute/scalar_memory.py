@@ -1,6 +1,8 @@
 """Scalar loads and stores, and the instructions of the data cache."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +14,7 @@ from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.work import register_linker
 from asmvm.machine.polling import Polling
 from asmvm.machine.run import Run
-from asmvm.model.dtypes import Array
+from asmvm.model.dtypes import I64, Array, Number
 from asmvm.model.plans import ScalarLoad, ScalarStore, ScalarUpdate
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer, DeclaredTile
@@ -23,78 +25,110 @@ def cache_of(core: Core) -> DataCache:
     return core.part(DataCache, lambda: DataCache(core.block.program.arch.cache_line_bytes))
 
 
-def _pieces(run: Run, core: Core, element: Element, cached: bool) -> list[tuple[Array, Line | None]]:
-    """Where an element's bytes are, filling the lines that it needs. It may straddle two."""
-    buffer, start, size = element.owner, element.offset, element.dtype.size
-    # What nothing writes is never stale, so it needs no copy.
-    if not (cached and isinstance(buffer, Buffer) and buffer.role != "in"):
-        return [(run.memory_of(core, element)[start : start + size], None)]
-    cache = cache_of(core)
-    pieces: list[tuple[Array, Line | None]] = []
-    for first in cache.starts(start, size):
+def _is_cached(plan: ScalarLoad | ScalarStore) -> bool:
+    """What nothing writes is never stale, so it needs no copy."""
+    return plan.cached and isinstance(plan.element.owner, Buffer) and plan.element.owner.role != "in"
+
+
+def _pieces(run: Run, cache: DataCache, element: Element) -> list[tuple[Array, Line]]:
+    """Where an element's bytes are in the cache, filling the lines that it needs. It may straddle two."""
+    buffer, start, end = element.owner, element.offset, element.offset + element.dtype.size
+    assert isinstance(buffer, Buffer)
+    pieces = []
+    for first in range(start - start % cache.line_bytes, end, cache.line_bytes):
         line = cache.lines.get((buffer, first))
         if line is None:
             home = run.memory.bytes_of(buffer)[first : first + cache.line_bytes]
             line = cache.lines[buffer, first] = Line(buffer, first, home)
-        pieces.append((line.data[max(0, start - first) : start + size - first], line))
+        pieces.append((line.data[start - first if start > first else 0 : end - first], line))
     return pieces
 
 
-def load(at: CoreSite, plan: ScalarLoad) -> Action:
-    run, core, site, register, element = at.run, at.core, at.site, plan.register, plan.element
-    lines = cache_of(core).lines
+def _at_every_byte(memory: Array, dtype: np.dtype[Any]) -> Array:
+    """The element that starts at each byte."""
+    return np.ndarray((memory.size - dtype.itemsize + 1,), dtype, memory, 0, (1,))
+
+
+def _checks_of(at: CoreSite) -> checks.ScalarChecks | None:
+    run = at.run
+    return run.checker and checks.ScalarChecks(run.checker, at.core, at.site, run.options.uses_fast_paths)
+
+
+def loader(at: CoreSite, plan: ScalarLoad) -> Callable[[Element], None]:
+    """Carries out the plan on its own element, or on any other of the same operand."""
+    run, core, site, dtype = at.run, at.core, at.site, plan.element.dtype.numpy
+    variables, register, narrow = core.variables, plan.register.variable.index, plan.register.dtype.narrow
+    cache, checked, polling = cache_of(core), _checks_of(at), core.part(Polling, Polling)
+    read = _at_every_byte(run.memory_of(core, plan.element), dtype).item
     hit: Line | None = None
 
-    def access() -> None:
-        nonlocal hit
-        lines_before = len(lines)
-        pieces = _pieces(run, core, element, plan.cached)
-        hit = pieces[0][1] if len(lines) == lines_before else None
-        if run.checker and not site.surroundings.in_vector_function:
-            for _, line in pieces:
-                checks.load(run.checker, core, site, element, line)
-        if run.checker and checks.follow_load(run.checker, core, site, element, register.variable.index):
+    def from_memory(element: Element) -> None:
+        if checked and checked.load(element, (), register):
             run.unlink()
-        data = pieces[0][0] if len(pieces) == 1 else np.concatenate([piece for piece, _ in pieces])
-        value = data.view(element.dtype.numpy).item()
-        core.variables[register.variable.index] = register.dtype.narrow(value)
+        variables[register] = narrow(read(element.offset))
 
-    def issue() -> None:
-        _in_order(at, element, access, writes=False)
-        core.part(Polling, Polling).loaded(run, core, site, element, hit)
+    def from_cache(element: Element) -> None:
+        nonlocal hit
+        lines_before = len(cache.lines)
+        places, lines = zip(*_pieces(run, cache, element), strict=True)
+        hit = lines[0] if len(cache.lines) == lines_before else None
+        if checked and checked.load(element, lines, register):
+            run.unlink()
+        data = places[0] if len(places) == 1 else np.concatenate(places)
+        variables[register] = narrow(data.view(dtype).item())
+
+    access = _in_order(at, plan.element, from_cache if _is_cached(plan) else from_memory, writes=False)
+
+    def issue(element: Element) -> None:
+        access(element)
+        polling.loaded(run, core, site, element, hit)
 
     return issue
 
 
-def store(at: CoreSite, plan: ScalarStore) -> Action:
-    run, core, site, element = at.run, at.core, at.site, plan.element
+def storer(at: CoreSite, plan: ScalarStore) -> Callable[[Element, Number], None]:
+    """Carries out the plan with its own element and value, or with any others of the same operands."""
+    run, core, around, owner = at.run, at.core, at.site.surroundings, plan.element.owner
+    narrow, size = plan.element.dtype.narrow, plan.element.dtype.size
+    # A u64 is held as the i64 with the same bits.
+    dtype = I64.numpy if plan.element.dtype.numpy == np.uint64 else plan.element.dtype.numpy
+    cache, checked, memory = cache_of(core), _checks_of(at), run.memory_of(core, plan.element)
+    elements, staged = _at_every_byte(memory, dtype), np.empty(1, dtype)
+    data = staged.view(np.uint8)
+    may_be_late = not (around.in_vector_function or around.routine)
 
-    def access() -> None:
-        data = element.dtype.scalar(plan.value).reshape(1).view(np.uint8)
-        if run.checker:
-            checks.follow_store(run.checker, core, site, element)
-        for piece, line in _pieces(run, core, element, plan.cached):
-            if run.checker and not site.surroundings.in_vector_function:
-                checks.store(run.checker, core, site, element, line)
-            if line:
-                line.is_dirty = True
-                piece[...] = data[: piece.size]
-            elif isinstance(element.owner, Buffer):
-                run.memory.overwrite(piece, data)
-            else:
-                if not (site.surroundings.in_vector_function or site.surroundings.routine):
-                    run.scheduler.note_store(core, element.owner.space, element.offset, data.size)
-                piece[...] = data
-            data = data[piece.size :]
+    def to_tile(element: Element, value: Number) -> None:
+        if checked:
+            checked.store(element, ())
+        if may_be_late and isinstance(owner, DeclaredTile):
+            run.scheduler.note_store(core, owner.space, element.offset, size)
+        elements[element.offset] = narrow(value)
 
-    return lambda: _in_order(at, element, access, writes=True)
+    def to_memory(element: Element, value: Number) -> None:
+        if checked:
+            checked.store(element, ())
+        staged[0] = narrow(value)
+        run.memory.overwrite(memory[element.offset : element.offset + size], data)
+
+    def to_cache(element: Element, value: Number) -> None:
+        places, lines = zip(*_pieces(run, cache, element), strict=True)
+        if checked:
+            checked.store(element, lines)
+        staged[0] = narrow(value)
+        done = 0
+        for place, line in zip(places, lines, strict=True):
+            place[...], line.is_dirty = data[done : done + place.size], True
+            done += place.size
+
+    access = to_cache if _is_cached(plan) else to_memory if isinstance(owner, Buffer) else to_tile
+    return _in_order(at, plan.element, access, writes=True)
 
 
 def update(at: CoreSite, plan: ScalarUpdate) -> Action:
     run, core, site, register, element = at.run, at.core, at.site, plan.register, plan.element
 
     def issue() -> None:
-        [(place, _)] = _pieces(run, core, element, cached=False)
+        place = run.memory_of(core, element)[element.offset : element.offset + element.dtype.size]
         if run.checker:
             is_first = register and checks.follow_load(
                 run.checker, core, site, element, register.variable.index
@@ -111,30 +145,42 @@ def update(at: CoreSite, plan: ScalarUpdate) -> Action:
     return issue
 
 
-def _in_order(at: CoreSite, element: Element, access: Callable[[], None], *, writes: bool) -> None:
+def _in_order(
+    at: CoreSite, like: Element, access: Callable[..., None], *, writes: bool
+) -> Callable[..., None]:
     """Under `.sync ascendc`, the compiler's flag stalls issue until conflicting work has left its queue.
 
     So does the work of the same call of a routine, against which nothing is reported.
     """
-    core = at.core
-    if at.site.surroundings.in_vector_function and isinstance(element.owner, DeclaredTile):
+    core, around, tile = at.core, at.site.surroundings, like.owner
+    if around.in_vector_function and isinstance(tile, DeclaredTile):
         linker = register_linker(at.run, core, at.site)
-        return linker.scalar_access(element.owner, element.offset, element.dtype.size, writes, access)
-    may_follow_call = at.site.surroundings.routine and any(pipe.queue for pipe in core.pipes.values())
-    if core.block.program.sync != "ascendc" and not may_follow_call:
-        return access()
+        return lambda element, *value: linker.scalar_access(
+            tile, element.offset, element.dtype.size, writes, partial(access, element, *value)
+        )
+    has_flags = core.block.program.sync == "ascendc"
+    if not (has_flags or around.routine):
+        return access
+    pipes, edges = list(core.pipes.values()), compiler_edges(core)
+    flagged = [pipe for pipe in pipes if (pipe.name, core.scalar.name) in edges]
 
-    def attempt() -> bool:
-        for pipe in core.pipes.values():
-            has_flag = (pipe.name, core.scalar.name) in compiler_edges(core)
-            for task in pipe.queue if has_flag or may_follow_call else ():
-                follows = has_flag or (task.moment and task.moment.shares_call(core.moment(at.site)))
+    def attempt(may_follow_call: bool, element: Element, *value: Number) -> bool:
+        for pipe in pipes if may_follow_call else flagged:
+            for task in pipe.queue:
+                follows = pipe in flagged or (task.moment and task.moment.shares_call(core.moment(at.site)))
                 if follows and task.work and task.work.may_conflict(element, writes):
                     return False
-        access()
+        access(element, *value)
         return True
 
-    return at.submit(core.scalar, attempt)
+    def issue(*operands: Any) -> None:
+        may_follow_call = bool(around.routine and any(pipe.queue for pipe in pipes))
+        if has_flags or may_follow_call:
+            at.submit(core.scalar, partial(attempt, may_follow_call, *operands))
+        else:
+            access(*operands)
+
+    return issue
 
 
 def _write_home(run: Run, line: Line) -> None:
