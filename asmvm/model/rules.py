@@ -63,7 +63,11 @@ class _OnEach(Rule):
     def __init__(self, subjects: Measures, limits: Sequence[int | Measures | None], remarks: Remarks) -> None:
         self._subjects = subjects
         self._limits = [limit[0] if isinstance(limit, tuple) else limit for limit in limits]
-        super().__init__((*subjects, *(each for each in self._limits if isinstance(each, Measure))), remarks)
+        self._measured_limits = [each for each in self._limits if isinstance(each, Measure)]
+        super().__init__((*subjects, *self._measured_limits), remarks)
+
+    def _limits_for(self, operands: Operands) -> list[Any]:
+        return [each.value(operands) if isinstance(each, Measure) else each for each in self._limits]
 
     def _passes(self, value: Any, *limits: Any) -> bool:
         raise NotImplementedError
@@ -73,17 +77,23 @@ class _OnEach(Rule):
 
     def holds(self, operands: Operands) -> bool:
         """A condition often fails, so this spares the wording of a breach."""
-        if any(each.value(operands) is None for each in self.measures):
-            return False
-        limits = [each.value(operands) if isinstance(each, Measure) else each for each in self._limits]
-        return all(self._passes(subject.value(operands), *limits) for subject in self._subjects)
+        limits = self._limits
+        if self._measured_limits:
+            if any(each.value(operands) is None for each in self.measures):
+                return False
+            limits = self._limits_for(operands)
+        for subject in self._subjects:
+            value = subject.value(operands)
+            if value is None or not self._passes(value, *limits):
+                return False
+        return True
 
     def breach(self, operands: Operands) -> Breach | None:
-        limits = [each.value(operands) if isinstance(each, Measure) else each for each in self._limits]
+        limits = self._limits_for(operands) if self._measured_limits else self._limits
         for subject in self._subjects:
             value = subject.value(operands)
             if value is not None and not self._passes(value, *limits):
-                sources = [each.phrase(operands) for each in self._limits if isinstance(each, Measure)]
+                sources = [each.phrase(operands) for each in self._measured_limits]
                 wanted = self._needed(*[None if each is None else _shown(each) for each in limits])
                 return Breach(subject, _shown(value), ", ".join([wanted, *sources]), wanted)
         return None
