@@ -5,6 +5,7 @@ from functools import partial
 
 from asmvm.checks.coherence import Coherence
 from asmvm.checks.definedness.memory import Contents
+from asmvm.checks.definedness.transfer import Transfer, transfer_of
 from asmvm.checks.definedness.unwritten import unwritten
 from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import Access, Use
@@ -76,13 +77,6 @@ class Checker(State):
         is_split = work.early_before_flags and core.block.program.sync != "auto"
         is_early = not is_split and (work.read_early or work.written_early)
         early = self.early_watcher(core, pipe, site, work) if is_early else None
-        contents = self.contents(core)
-
-        def follow(trips: Trips, shift: int) -> bool:
-            is_settled = contents.follow(work, Moment(site, trips, pipe.agent), shift)
-            if not is_settled:
-                self.latest_unsettled = object()
-            return is_settled
 
         def barrier_first(trips: Trips) -> None:
             pipe.known = pipe.known & pipe.others | pipe.stamp
@@ -91,11 +85,22 @@ class Checker(State):
 
         return OnChipCheck(self.races, core, use, use).watcher(
             pipe,
-            follow=follow if has_flow else None,
+            follow=self._follower(core, pipe, site, work) if has_flow else None,
             prelude=barrier_first if work.barrier_before else early,
             in_memory=self._in_global_memory(core, use, work.atomic, rewrites),
             barrier_after=work.barrier_after or pipe.in_order,
         )
+
+    def _follower(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Transfer:
+        transfer = transfer_of(self.contents(core), pipe, site, work)
+
+        def follow(trips: Trips, shift: int) -> bool:
+            is_settled = transfer(trips, shift)
+            if not is_settled:
+                self.latest_unsettled = object()
+            return is_settled
+
+        return follow
 
     def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         """For a copy from a memory of `core` into one of `receiver`."""

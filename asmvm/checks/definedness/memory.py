@@ -11,7 +11,7 @@ import numpy as np
 
 from asmvm.checks.definedness import windows
 from asmvm.checks.definedness.provenance import Trail
-from asmvm.checks.definedness.reserved import Borrowed, overwritten, parts_in_reserve
+from asmvm.checks.definedness.reserved import Borrowed, overwritten, reserve_of
 from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import moment_of
 from asmvm.checks.races.cells import Cell, Holding, Shadow, is_on_chip, space_of
@@ -28,6 +28,7 @@ from asmvm.model.references import Tile
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer, DeclaredTile, Queue
 from asmvm.model.work import Work
+from asmvm.program.sites import Site
 from asmvm.support.state import State
 
 ALL_BITS = 0xFF
@@ -132,7 +133,7 @@ class Contents(State):
 
     def _borrow(self, work: Work, space: str, moment: Moment) -> bool:
         """Mark what tiles hold in the reserved top, and say whether any tile lies there."""
-        parts = list(parts_in_reserve(self.core, space))
+        parts = reserve_of(self.core, space).parts()
         for part in parts:
             assert isinstance(part.owner, DeclaredTile)
             if any(each.owner is part.owner and each.may_meet(part) for each in work.outputs):
@@ -151,12 +152,15 @@ class Contents(State):
         fault = Fault("race", message, help=slot.hint, at=tile.name, notes=[slot.origin])
         self.findings.between(moment, slot.steps[0], fault.code, lambda: fault)
 
-    def _check_written(self, region: Region, moment: Moment) -> None:
+    def freed_cells(self, region: Region) -> list[Cell]:
         """A popped tile goes on naming its slot. Another tile may take its bytes, which slots do not need."""
-        if isinstance(tile := region.owner, DeclaredTile) and region.size:
-            for cell in self.cells(region):
-                if isinstance(cell.trail, FreedSlot) and cell.owner is tile:
-                    self._report_freed(tile, moment, cell.trail)
+        cells = self.cells(region) if is_on_chip(region) else []
+        return [cell for cell in cells if isinstance(cell.trail, FreedSlot) and cell.owner is region.owner]
+
+    def _check_written(self, region: Region, moment: Moment) -> None:
+        for cell in self.freed_cells(region):
+            assert cell.owner and isinstance(cell.trail, FreedSlot)
+            self._report_freed(cell.owner, moment, cell.trail)
 
     def free_slot(self, region: Region, free: Moment, queue: Queue) -> None:
         origin = Note.at(free.site.location, f"from here on, a push to `{queue.name}` may overwrite it")
@@ -314,7 +318,7 @@ class Contents(State):
             self._check_written(region, moment)
         scalar = self.scalars.pop((moment.site, moment.trips), None)
         trail = scalar or next(filter(None, trails), None)
-        if not scalar and _copies_onto_itself(work):
+        if not scalar and copies_onto_itself(work):
             self._share(work.outputs[0])
         elif trail:
             flowed = [np.array(True)] * len(work.outputs) if scalar else self.flow(work, shift)
@@ -324,7 +328,7 @@ class Contents(State):
             for region in filter(is_on_chip, work.outputs):
                 self.fill(region)
         for region in filter(is_on_chip, work.scratch):
-            self.fill(region, _scratch_trail(region, work, moment))
+            self.fill(region, scratch_trail(region, work, moment.site))
         may_vary = any(
             isinstance(r.owner, Buffer) and not self.memory.starts_defined(r.owner) for r in work.inputs
         )
@@ -351,7 +355,7 @@ def outputs_of(
     return [np.asarray(each) for each in (flowed if isinstance(flowed, tuple) else (flowed,) * count)]
 
 
-def _copies_onto_itself(work: Work) -> bool:
+def copies_onto_itself(work: Work) -> bool:
     if work.kernel is not None or len(work.inputs) != 1 or len(work.outputs) != 1:
         return False
     (source,), (result,) = work.inputs, work.outputs
@@ -359,8 +363,8 @@ def _copies_onto_itself(work: Work) -> bool:
     return is_in_one_memory and source.geometry() == result.geometry()
 
 
-def _scratch_trail(region: Region, work: Work, moment: Moment) -> Trail:
-    origin = Note.at(moment.site.location, f"this leaves part of `{region.name}` undefined")
+def scratch_trail(region: Region, work: Work, site: Site) -> Trail:
+    origin = Note.at(site.location, f"this leaves part of `{region.name}` undefined")
     if any(output.owner is region.owner for output in work.outputs):
         return Trail(origin, "give that instruction a value to pad with, or leave that part out from then on")
     return Trail(origin, f"keep nothing in `{region.name}` across that instruction, or write it again first")

@@ -50,6 +50,12 @@ class BufferHistory(State):
                 self._define(stripe)
         return self._defined
 
+    def is_defined(self, stripe: Stripe, shift: int) -> bool:
+        start, length, stride, runs = stripe
+        bits = np.ndarray((runs, length), np.uint8, self.defined_bits(), start + shift, (stride, 1))
+        # A search for one byte starts up several times faster than a reduction.
+        return 0 not in bits.tobytes()
+
     def _define(self, stripe: Stripe) -> None:
         start, length, stride, runs = stripe
         np.ndarray((runs, length), np.uint8, self._defined, start, (stride, 1)).fill(0xFF)

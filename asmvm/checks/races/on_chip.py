@@ -47,8 +47,6 @@ class OnChipCheck:
 
     def _refresh(self) -> None:
         shadow = self.shadow
-        if self.version is shadow.version:
-            return
         # Looking up one operand may split the cells of another.
         while self.version is not shadow.version:
             self.version = shadow.version
@@ -80,7 +78,8 @@ class OnChipCheck:
             nonlocal settled_at
             if settled_at is not shadow.contents_version:
                 settled_at = (not follow or follow(trips, shift)) and shadow.contents_version
-                self._refresh()
+                if self.version is not shadow.version:
+                    self._refresh()
             if prelude:
                 prelude(trips)
                 if self.version is not shadow.version:
