@@ -29,6 +29,7 @@ def assemble_program(source: Source, settings: Settings, registry: Registry, inc
     with suppress(Stopped), collecting_seldom():
         _require_statement(builder, source)
         Driver(builder, includes).run_all(lines.statements(source), builder.globals)
+        builder.globals.repeats.sites.clear()
         finish(builder)
     if builder.report.failed:
         # One of these may be the cause of the others.

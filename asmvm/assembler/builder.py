@@ -2,8 +2,7 @@
 
 import enum
 import math
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple, NoReturn, TypeVar
 
 from asmvm.assembler.scope import AlreadyReported, Scope
@@ -15,7 +14,8 @@ from asmvm.model.controls import ControlRegister
 from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Variable
 from asmvm.model.front_ends import Translated
-from asmvm.model.symbols import Constant, Parameter
+from asmvm.model.symbols import Constant, DeclaredTile, Parameter
+from asmvm.program.arguments import StorageArgument
 from asmvm.program.sites import CORE_VALUES, ControlVariables, Program, Section, Site, Surroundings
 from asmvm.registry import Registry
 
@@ -69,6 +69,8 @@ class Builder:
         self.sections: list[Section] = []
         self.terms = 0
         """How much of the current statement has been resolved."""
+        self.whole_tiles: dict[DeclaredTile, StorageArgument] = {}
+        """One argument serves every operand that is only the tile's name."""
         self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []
         own_names = program.scopes[0] if program.sites else Scope(self._builtins())
         assert isinstance(own_names, Scope) and own_names.parent
@@ -133,6 +135,7 @@ class Builder:
         for location, surroundings, check in self.later:
             with self.reporting(location, surroundings):
                 check()
+        self.later.clear()
 
     def add(self, fault: Fault, location: Location, surroundings: Surroundings) -> None:
         for each in (fault, *fault.others):
@@ -144,11 +147,21 @@ class Builder:
         self.add(Fault("limit", message, help=hint), self.location, self.surroundings)
         raise Stopped
 
-    @contextmanager
-    def reporting(self, location: Location, surroundings: Surroundings) -> Iterator[None]:
-        try:
-            yield
-        except Fault as fault:
-            self.add(fault, location, surroundings)
-        except AlreadyReported:
-            pass
+    def reporting(self, location: Location, surroundings: Surroundings) -> "_Reporting":
+        """A context that reports a fault at that place, and goes on."""
+        return _Reporting(self, location, surroundings)
+
+
+class _Reporting:
+    """Entered for every site and tile, for which `contextmanager` is too slow."""
+
+    def __init__(self, builder: Builder, location: Location, surroundings: Surroundings) -> None:
+        self._builder, self._location, self._surroundings = builder, location, surroundings
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if isinstance(error, Fault):
+            self._builder.add(error, self._location, self._surroundings)
+        return isinstance(error, (Fault, AlreadyReported))

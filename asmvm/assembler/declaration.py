@@ -10,7 +10,7 @@ from asmvm.assembler.values import Resolver, known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import Const, Expr, Variable
+from asmvm.model.expressions import Const, Expr, Variable, constants
 from asmvm.model.overflow import overflows, range_hint
 from asmvm.model.symbols import Symbol
 from asmvm.program.sites import Assign
@@ -71,8 +71,8 @@ class Declaration:
 
     def dtype(self, term: Term) -> DType:
         types = self.builder.registry.types
-        words = [(each.word or "").lower() for each in (term, *self.terms)]
-        if words[0] not in types and not term.symbol() and any(word in types for word in words):
+        is_unknown = (term.word or "").lower() not in types and not term.symbol()
+        if is_unknown and any((each.word or "").lower() in types for each in self.terms):
             raise Fault(
                 "syntax", "the type and the name are in the wrong order", help=f"write `{self.usage}`"
             )
@@ -115,9 +115,9 @@ class Declaration:
 
     def held(self, values: Sequence[Expr], check: Callable[..., object]) -> list[Variable]:
         """Slots that take these values when control passes here, or from the start if they are constant."""
-        if all(isinstance(value, Const) for value in values):
-            check(*map(known, values))
-            return [self.builder.variable(known(value)) for value in values]
+        if (numbers := constants(values)) is not None:
+            check(*numbers)
+            return [self.builder.variable(number) for number in numbers]
         variables = [
             self.builder.variable(known(value) if isinstance(value, Const) else 0) for value in values
         ]
@@ -132,5 +132,6 @@ def reserve(builder: Builder, term: Term) -> bool:
     """Take the name of a declaration that failed, unless it is a type's, written in the wrong place."""
     if term.word is None or term.word.lower() in builder.registry.types:
         return False
-    term.scope.symbols.setdefault(term.word, Broken(term.word, builder.location))
+    if term.word not in term.scope.symbols:
+        term.scope.declare(term.word, Broken(term.word, builder.location))
     return True

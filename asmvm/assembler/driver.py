@@ -188,16 +188,27 @@ class Driver:
 
     def _instruction(self, statement: Statement, scope: Scope) -> None:
         builder = self.builder
-        word = scope.term(nodes.Name(statement.word)).word or statement.word
+        word = statement.word
+        if word in scope.arguments:
+            word = scope.arguments[word].word or word
+        # Reading its comment may have counted terms already.
+        context = builder.terms, builder.surroundings.in_vector_function, builder.program.saturate
+        text = scope, word, statement.rest, context
         if macro := self.macros.get(word):
             positional, options = operands.split_options(statement.operands(), scope)
             self._expand(macro, positional, options, is_indirect=word != statement.word)
+        elif earlier := scope.repeats.sites.get(text):
+            site, builder.terms = earlier
+            builder.mnemonic = site.mnemonic
+            builder.emit(site.repeated())
         elif word.upper() in STATEMENTS:
             builder.mnemonic = word.upper()
             assemble_builtin(self.control, word.upper(), lambda: _plain_operands(statement, scope))
         elif builder.registry.spelling(word):
             forms = instructions.available_forms(builder, word)
-            instructions.issue(builder, forms, *operands.split_options(statement.operands(), scope))
+            site = instructions.issue(builder, forms, *operands.split_options(statement.operands(), scope))
+            if scope is builder.globals:  # Any other serves a single call of a macro.
+                scope.repeats.sites.keep(text, (site, builder.terms))
         elif statement.rest.lstrip().startswith("[") and "=" in statement.rest:
             self._assign_to_part(statement, scope)
         else:

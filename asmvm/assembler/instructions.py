@@ -1,7 +1,7 @@
 """Matches a statement to a plugin's definition, and makes every check that needs no value."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import lru_cache, partial
 
 from asmvm.assembler import storage, vector_functions
 from asmvm.assembler.builder import Builder
@@ -9,7 +9,7 @@ from asmvm.assembler.operands import match_form, mentions_storage, resolve
 from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
-from asmvm.model.architecture import GM
+from asmvm.model.architecture import GM, Architecture
 from asmvm.model.instructions import BY_PATH, Form, Kind, Operand, Target
 from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.program.arguments import Argument, RegisterArgument, StorageArgument, TensorArgument
@@ -101,7 +101,7 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
     site = Issue(form, target, arguments, pipe)
     named = [arg.build() for op, arg in pairs if op.kind is Kind.PIPE and arg.build() not in op.words]
     home = [place.space for place in (places[1::-1] if form.pipe == BY_PATH else places) if place.space != GM]
-    site.kinds = _core_kinds(builder, [*filter(None, [pipe, *named])], home[0] if home else None)
+    site.kinds = _core_kinds(builder.arch, tuple(filter(None, [pipe, *named])), home[0] if home else None)
     vector_functions.check_place(builder, site)
     _note_changes(builder, form, terms)
     builder.mnemonic = form.mnemonic
@@ -150,9 +150,10 @@ def _path(builder: Builder, source: StorageArgument, destination: StorageArgumen
     raise Fault("operand", message, help=hint, at=source.name)
 
 
-def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> frozenset[str] | None:
-    kinds = builder.arch.core_kinds
-    space = builder.arch.space(space_name) if space_name else None
+@lru_cache(maxsize=1024)
+def _core_kinds(arch: Architecture, pipes: tuple[str, ...], space_name: str | None) -> frozenset[str] | None:
+    kinds = arch.core_kinds
+    space = arch.space(space_name) if space_name else None
     able = frozenset(
         kind.name
         for kind in kinds
@@ -162,7 +163,7 @@ def _core_kinds(builder: Builder, pipes: list[str], space_name: str | None) -> f
         able = frozenset(kind.name for kind in kinds if set(pipes) <= {*kind.pipes, *kind.idle_pipes})
     if kinds and not able:
         needs = [*pipes, space.name.upper()] if space else pipes
-        message = f"no core of {builder.arch.name} has {wording.listing(needs)} together"
+        message = f"no core of {arch.name} has {wording.listing(needs)} together"
         hint = "; ".join(f"a {kind.name} core has {wording.listing(kind.pipes)}" for kind in kinds)
         raise Fault("operand", message, help=hint)
     return None if len(able) == len(kinds) else able

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
+from asmvm.assembler.repeats import Repeats
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.diagnostics.source import Location
@@ -17,6 +18,7 @@ from asmvm.syntax.nodes import Name, Node
 
 _NAMES_COMPARED = 30
 """A suggestion is sought among this many of the names that are most alike at first sight."""
+_EVENT_ID = re.compile(r"(?i)(?:\w+::)?EVENT_ID([0-9]{1,3})")
 LOST = Name("<lost>")
 """What a front end's variable stands for where its value is not known."""
 
@@ -49,13 +51,8 @@ class Term(NamedTuple):
     node: Node
     scope: "Scope"
 
-    def substituted(self) -> "Term":
-        """What it stands for, if it is a macro's parameter."""
-        node, scope = self
-        return scope.arguments.get(node.text, self) if isinstance(node, Name) else self
-
     def within(self, node: Node) -> "Term":
-        return Term(node, self.scope).substituted()
+        return self.scope.term(node)
 
     @property
     def word(self) -> str | None:
@@ -84,17 +81,22 @@ class Scope(Namespace):
         super().__init__(parent)
         self.arguments: dict[str, Term] = {**(parent.arguments if parent else {}), **(arguments or {})}
         self.macros: dict[str, Macro] = parent.macros if parent else {}
+        self.repeats: Repeats = parent.repeats if parent else Repeats()
 
     def term(self, node: Node) -> Term:
-        return Term(node, self).substituted()
+        """What an operand that is written here stands for."""
+        if self.arguments and isinstance(node, Name) and node.text in self.arguments:
+            return self.arguments[node.text]
+        return Term(node, self)
 
     def find(self, name: str) -> Symbol | None:
         symbol = self.symbols.get(name)
         if symbol is None and self.parent:
+            self.repeats.note_absent(name)
             return self.parent.find(name)
         if isinstance(symbol, Broken):
             raise AlreadyReported
-        if symbol is None and (event := re.fullmatch(r"(?i)(?:\w+::)?EVENT_ID([0-9]{1,3})", name)):
+        if symbol is None and (event := _EVENT_ID.fullmatch(name)):
             return Constant(name, next(iter(self.symbols.values())).location, int(event[1]))
         return symbol
 
@@ -115,6 +117,7 @@ class Scope(Namespace):
         if earlier := self.symbols.get(name):
             raise repeated(symbol.name, earlier.location)
         self.symbols[name] = symbol
+        self.repeats.note_declared(name)
 
 
 def nearest(name: str, names: Iterable[str]) -> str:

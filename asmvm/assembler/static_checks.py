@@ -1,11 +1,11 @@
 """Reports at assembly the faults that a run would be sure to meet."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Hashable, Sequence
 
 from asmvm.assembler.builder import Builder, Reach
 from asmvm.diagnostics.model import Fault
-from asmvm.model.expressions import Apply, Choice, Const, Expr, Variables
+from asmvm.model.expressions import Apply, Choice, Const, Expr, Variables, constants
 from asmvm.model.references import Tensor
 from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Rebind, Work
@@ -22,8 +22,10 @@ def check_sites(builder: Builder) -> None:
         return
     checker = _StaticChecker(builder)
     for site, reach in zip(program.sites, builder.reaches, strict=True):
-        site.fold(fixed)
         with builder.reporting(site.location, site.surroundings):
+            if isinstance(site, Issue) and checker.reuse(site, reach):
+                continue
+            site.fold(fixed)
             if reach is Reach.ALWAYS:
                 for expression in _expressions(site):
                     if expression.operands:
@@ -51,11 +53,33 @@ class _StaticChecker:
         self.open_sizes = {name for each in inputs for name in each.size_names if name}
         """The constants that an array may yet set."""
         self.open_sizes -= builder.settings.defines.keys()
+        self._passed: dict[Hashable, Issue] = {}
+        """The sites with constant operands in which nothing was found."""
+        self._tiles: dict[Argument, object] = {}
+        """The value of each constant argument that names a tile."""
+
+    def reuse(self, site: Issue, reach: Reach) -> bool:
+        """Give a repeated line the plan of its first copy, if that leaves nothing to check."""
+        first = self._passed.get(_identity(site, reach))
+        if first:
+            site.plans.update(first.plans)
+        return first is not None
 
     def check_instruction(self, site: Issue, reach: Reach) -> None:
-        is_constant = _are_constant(part for argument in site.arguments for part in argument.parts)
+        values: list[object] = []
+        known = [constants(argument.parts) for argument in site.arguments]
+        is_constant = None not in known
         try:
-            values = [self._value(argument) for argument in site.arguments]
+            for position, (argument, parts) in enumerate(zip(site.arguments, known, strict=True)):
+                if parts is None:
+                    values.append(self._sampled(argument))
+                # Two operands of one instruction are told apart by identity.
+                elif type(argument) is TileArgument and site.arguments.index(argument) == position:
+                    if argument not in self._tiles:
+                        self._tiles[argument] = argument.build(*parts)
+                    values.append(self._tiles[argument])
+                else:
+                    values.append(argument.build(*parts))
             plan = plan_for(site, values, self.program)
         except Fault as fault:
             # A guard that keeps an access in bounds is common; one that avoids a wrong shape is not.
@@ -70,8 +94,10 @@ class _StaticChecker:
             self.sample[plan.tile.address_variable.index] = plan.address
         elif isinstance(plan, Work) and reach is Reach.ALWAYS and not plan.is_empty:
             self._check_global_bounds(site, plan, values)
+        if is_constant and not isinstance(plan, Rebind):
+            self._passed[_identity(site, reach)] = site
 
-    def _value(self, argument: Argument) -> object:
+    def _sampled(self, argument: Argument) -> object:
         """Unlike `Argument.evaluate`, this keeps no compiled expressions, which most sites never need."""
         parts = [p.value if isinstance(p, Const) else p.compile()(self.sample) for p in argument.parts]
         return argument.build(*parts)
@@ -84,7 +110,7 @@ class _StaticChecker:
         extents = (
             each.parts[2:] if isinstance(each, TileArgument) else each.parts for each in site.arguments
         )
-        if not _are_constant(part for parts in extents for part in parts):
+        if not all(map(_are_constant, extents)):
             return
         for argument, tensor in zip(site.arguments, values, strict=True):
             if not (isinstance(argument, TensorArgument) and isinstance(tensor, Tensor)):
@@ -113,22 +139,28 @@ class _StaticChecker:
         return False
 
 
-def _are_constant(expressions: Iterable[Expr]) -> bool:
-    return all(isinstance(expression, Const) for expression in expressions)
+def _identity(site: Issue, reach: Reach) -> Hashable:
+    """Equal only for the copies of one line, which share their list of arguments."""
+    return id(site.arguments), site.shown, reach
 
 
-def _expressions(site: Site) -> Iterator[Expr]:
+def _are_constant(expressions: Sequence[Expr]) -> bool:
+    return constants(expressions) is not None
+
+
+def _expressions(site: Site) -> Sequence[Expr]:
     if isinstance(site, WithArguments):
+        found: list[Expr] = []
         for argument in site.arguments:
-            yield from argument.parts
+            found += argument.parts
             if isinstance(argument, TensorArgument):
-                yield from argument.position
-    elif isinstance(site, Assign):
-        yield from site.values
-    elif isinstance(site, EnterLoop):
-        yield from (site.start, site.stop, site.step)
-    elif isinstance(site, Jump | Assert) and site.condition:
-        yield site.condition
+                found += argument.position
+        return found
+    if isinstance(site, Assign):
+        return site.values
+    if isinstance(site, EnterLoop):
+        return site.start, site.stop, site.step
+    return [site.condition] if isinstance(site, Jump | Assert) and site.condition else []
 
 
 def _check_operators(expression: Expr) -> None:

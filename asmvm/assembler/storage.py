@@ -49,6 +49,18 @@ def storage(resolver: Resolver, term: Term, *, element: bool = False) -> Storage
         raise Fault(
             "operand", f"expected a tile or a buffer{found}", help="name a declared one", at=root.word
         )
+    builder = resolver.builder
+    # An editable program folds the arguments of only some sites, so they cannot be shared.
+    if isinstance(symbol, DeclaredTile) and not (brackets or element or builder.settings.is_editable):
+        if symbol not in builder.whole_tiles:
+            builder.whole_tiles[symbol] = _part(resolver, symbol, [], element=False)
+        return builder.whole_tiles[symbol]
+    return _part(resolver, symbol, brackets, element=element)
+
+
+def _part(
+    resolver: Resolver, symbol: DeclaredTile | Buffer | View, brackets: list[list[Term]], *, element: bool
+) -> StorageArgument:
     slot: Expr = ZERO
     if isinstance(symbol, DeclaredTile) and (symbol.slots > 1 or len(brackets) == 2):
         slot = _copy_index(resolver, symbol, brackets.pop(0) if brackets else [])

@@ -28,8 +28,9 @@ _COMPACT_MODES = ("normal", "row_plus_one", "row_aligned_padding")
 
 def _space(d: Declaration, term: Term) -> Space:
     arch, word = d.builder.arch, (term.word or "").lower()
-    others = [chip.name for chip in d.builder.registry.architectures.values() if chip.space(word)]
-    if others and not arch.space(word):
+    if space := arch.space(word):
+        return space
+    if others := [chip.name for chip in d.builder.registry.architectures.values() if chip.space(word)]:
         message = f"{arch.name} has no {word.upper()}"
         raise Fault("operand", message, help=f"{wording.listing(others)} have one", at=term.word)
     name = keyword(term, [space.name for space in arch.spaces], f"a memory of {arch.name}")

@@ -35,6 +35,8 @@ _VENDOR_SPELLING = re.compile(
 def keyword(term: Term, choices: Collection[str], what: str) -> str:
     """One of `choices`, in any case, or as the vendor spells it."""
     word = term.word or ""
+    if word in choices:
+        return word
     vendor = _VENDOR_SPELLING.fullmatch(word)
     for spelling in (word.rpartition("::")[2].lower(), vendor and vendor[1].lower()):
         for choice in choices:

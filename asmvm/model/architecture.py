@@ -133,7 +133,10 @@ class Architecture:
     """What was chosen where the sources disagree or are silent."""
 
     def space(self, name: str) -> Space | None:
-        return next((space for space in self.spaces if space.name == name), None)
+        for space in self.spaces:
+            if space.name == name:
+                return space
+        return None
 
     def trait(self, kind: type[Trait]) -> Trait:
         """The chip's object of that class, or the class's defaults."""

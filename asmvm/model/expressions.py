@@ -5,7 +5,6 @@ loop bounds, the addresses and valid shapes of tiles, and the geometry of views.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from operator import itemgetter
 from typing import Any
 
@@ -54,8 +53,7 @@ class Variable(Expr):
     __slots__ = ("index",)
 
     def __init__(self, index: int, is_float: bool = False) -> None:
-        super().__init__(is_float)
-        self.index = index
+        self.is_float, self.operands, self.index = is_float, (), index
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
         return Const(fixed[self.index]) if self.index in fixed else self
@@ -113,12 +111,18 @@ class Choice(Expr):
 ZERO, ONE = Const(0), Const(1)
 
 
+def constants(expressions: Sequence[Expr]) -> list[Number] | None:
+    """Their values, if all are constant."""
+    values = [each.value for each in expressions if type(each) is Const]
+    return values if len(values) == len(expressions) else None
+
+
 def apply(function: Callable[..., Any], *operands: Expr, is_float: bool = False) -> Expr:
-    values = [operand.value for operand in operands if isinstance(operand, Const)]
-    if len(values) == len(operands):
-        # A division by zero is a fault only if it is ever evaluated.
-        with suppress(Fault):
+    if (values := constants(operands)) is not None:
+        try:
             return Const(function(*values))
+        except Fault:
+            pass  # A division by zero is a fault only if it is ever evaluated.
     return Apply(function, is_float, operands)
 
 

@@ -1,5 +1,6 @@
 """Where in a tile's bytes each element lies."""
 
+import functools
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,7 @@ class Layout(NamedTuple):
     size: int
 
 
+@functools.lru_cache(maxsize=1024)
 def lay_out(name: str, rows: int, columns: int, element: int, fractal_columns: int | None) -> Layout:
     """A fractal layout is padded to whole fractals; of a single row, it is just that row."""
     if name in ("row", "col") or rows == 1:

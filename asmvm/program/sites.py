@@ -194,6 +194,12 @@ class Issue(WithArguments):
         self.plans: Cache[Any, tuple[Plan, list[Any]]] = Cache()
         """The plan and the operands for each state of the variables that it has met."""
 
+    def repeated(self) -> "Issue":
+        """The same instruction for another place. The two share their arguments."""
+        site = Issue(self.form, self.target, self.arguments, self.pipe)
+        site.kinds = self.kinds
+        return site
+
     def require_core(self, kind: str | None) -> None:
         if self.kinds is not None and kind not in self.kinds:
             needed = min(self.kinds)

@@ -75,8 +75,10 @@ def statements(source: Source) -> Iterator[Statement]:
         if not first:
             index += 1
             continue
-        end = _end_of_statement(code, index)
-        text = "\n".join(code[index:end]).rstrip()
+        end, text = index + 1, first
+        if "(" in first or "[" in first:
+            end = _end_of_statement(code, index)
+            text = "\n".join(code[index:end]).rstrip()
         if isinstance(source, Translated):
             yield split(text, source.origins[index].origin)._replace(translated=source.origins[index])
         else:
@@ -115,7 +117,8 @@ def _end_of_statement(code: list[str], start: int) -> int:
 def split(text: str, location: Location, comment: str = "") -> Statement:
     head = _HEAD.match(text)
     assert head, "every part of the pattern is optional"
-    word, rest = head["word"] or "", text[head.end() :]
+    label, word, operator = head.groups()
+    word, rest = word or "", text[head.end() :]
     problem: Fault | None = None
     if len(text) > limits.STATEMENT_CHARACTERS:
         problem = Fault(
@@ -133,4 +136,4 @@ def split(text: str, location: Location, comment: str = "") -> Statement:
         problem = stray_character(rest[0], 0)
         if not problem.help or rest[0] in "\"'":
             problem.help = "a line starts with a mnemonic, a directive, a label or a register"
-    return Statement(location, head["label"], word, head["operator"], rest, comment, problem)
+    return Statement(location, label, word, operator, rest, comment, problem)
