@@ -10,6 +10,7 @@ import numpy as np
 
 from asmvm import limits, registry
 from asmvm.api import records
+from asmvm.api.periodic import PERIOD_BYTES, periodic
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import Location
@@ -175,23 +176,24 @@ def bind(
         message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
         raise _refusal(program, message, "use smaller buffers", "limit")
     try:
-        drawn = _random([] if blank else missing, shapes, seed)
-        raised = {name: floor for name, floor in floors.items() if name in drawn}
-        for name, floor in raised.items():
-            drawn[name] += floor
+        drawn = _random([] if blank else missing, shapes, seed, floors)
         for name, types in (members or {}).items():
-            if name in drawn and types:
-                drawn[name] = _with_members(drawn[name], types)
+            if name in drawn:
+                _widen_members(drawn[name], types)
         values = {**given, **drawn}
         arrays = {
             buffer: np.zeros(shape, buffer.dtype.numpy)
             if blank
-            else _contents(buffer, shape, values.get(buffer.name))
+            else _contents(buffer, shape, values.get(buffer.name), is_callers=buffer.name in given)
             for buffer, shape in shapes.items()
         }
     except MemoryError:
         message = "the buffers do not fit this computer's memory"
         raise _refusal(program, message, "use smaller buffers", "limit") from None
+    except OSError as error:
+        message = f"there is no room for the random inputs: {error.strerror}"
+        hint = "use smaller buffers, or set TMPDIR to a folder that can take a file of 2 MiB"
+        raise _refusal(program, message, hint, "limit") from None
     for buffer, shape in shapes.items():
         for dimension, size in zip(buffer.shape, shape, strict=True):
             if isinstance(dimension, Variable):
@@ -203,7 +205,8 @@ def bind(
     assumptions = [f"random values in {names} (seed {seed})"] if missing else []
     assumptions += [
         f"{name} holds {floor} to {floor + RANDOM_INTEGERS - 1}, since the kernel faults on smaller values"
-        for name, floor in raised.items()
+        for name, floor in floors.items()
+        if name in drawn
     ]
     return GlobalMemory(arrays, variables, assumptions)
 
@@ -222,30 +225,39 @@ def _shape(buffer: Buffer, array: Array | None) -> tuple[int, ...]:
 
 
 def _random(
-    missing: Sequence[Buffer | Parameter], shapes: Mapping[Buffer, tuple[int, ...]], seed: int | None
+    missing: Sequence[Buffer | Parameter],
+    shapes: Mapping[Buffer, tuple[int, ...]],
+    seed: int | None,
+    floors: Mapping[str, int],
 ) -> dict[str, Array]:
+    """A model's weights may take gigabytes, of which a kernel reads a few rows, so long arrays repeat."""
     if not missing:
         return {}
     generator = np.random.default_rng(seed)
 
-    def draw(dtype: DType, shape: tuple[int, ...]) -> Array:
+    def draw(symbol: Buffer | Parameter) -> Array:
+        dtype, shape = symbol.dtype, shapes[symbol] if isinstance(symbol, Buffer) else ()
+        size = math.prod(shape)
+        count = min(size, PERIOD_BYTES // dtype.size)
         if dtype.is_float:
-            return generator.standard_normal(shape, np.float32).astype(dtype.numpy, copy=False)
-        return generator.integers(0, RANDOM_INTEGERS, shape, np.uint8).astype(dtype.numpy)
+            values = generator.standard_normal(count, np.float32).astype(dtype.numpy, copy=False)
+        else:
+            values = generator.integers(0, RANDOM_INTEGERS, count, np.uint8).astype(dtype.numpy)
+        if symbol.name in floors:
+            values += floors[symbol.name]
+        return (values if count == size else periodic(values, size)).reshape(shape)
 
-    return {each.name: draw(each.dtype, shapes[each] if isinstance(each, Buffer) else ()) for each in missing}
+    return {each.name: draw(each) for each in missing}
 
 
-def _with_members(drawn: Array, types: Mapping[int, DType]) -> Array:
+def _widen_members(drawn: Array, types: Mapping[int, DType]) -> None:
     """Each member takes the value of its first byte."""
-    widened = drawn.copy()
-    for offset, dtype in types.items():
-        if 0 <= offset <= drawn.size - dtype.size:
-            widened[offset : offset + dtype.size].view(dtype.numpy)[0] = drawn[offset]
-    return widened
+    firsts = {at: drawn[at] for at, dtype in types.items() if 0 <= at <= drawn.size - dtype.size}
+    for offset, first in firsts.items():
+        drawn[offset : offset + types[offset].size].view(types[offset].numpy)[0] = first
 
 
-def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Array:
+def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None, *, is_callers: bool) -> Array:
     dtype = buffer.dtype
     if array is not None and is_fill(buffer, array):
         array = np.broadcast_to(array, shape)
@@ -254,7 +266,7 @@ def _contents(buffer: Buffer, shape: tuple[int, ...], array: Array | None) -> Ar
         contents.flags.writeable = False
         return contents
     if array is not None:
-        return np.array(array, dtype.numpy, order="C")
+        return np.array(array, dtype.numpy, order="C") if is_callers else array
     if buffer.default is None:
         return np.full(math.prod(shape) * dtype.size, UNDEFINED_BYTE, "u1").view(dtype.numpy).reshape(shape)
     value = dtype.scalar(buffer.default)

@@ -3,7 +3,7 @@
 import re
 
 from asmvm.plugin import Fault, Location, Source, Untranslatable
-from asmvm_pto.parser import without_comments
+from asmvm_pto.lexer import without_comments
 
 _OBSOLETE = "is an obsolete spelling, which asmvm does not read"
 _REFUSED = (
