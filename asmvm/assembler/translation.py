@@ -11,6 +11,7 @@ from asmvm.diagnostics.source import Location, Source
 from asmvm.model.front_ends import Request, Translated, Untranslatable
 from asmvm.program.results import BadCall, KernelError
 from asmvm.registry import Registry
+from asmvm.support.collector import collecting_seldom
 
 
 def read_program(
@@ -54,7 +55,8 @@ def translate(
     )
     optional = {"request": request} if "request" in inspect.signature(front_end.translate).parameters else {}
     try:
-        translation = front_end.translate(source, entry, arch, **optional)
+        with collecting_seldom():
+            translation = front_end.translate(source, entry, arch, **optional)
         if settings.library is not None and translation.library is None:
             raise no_library(f"`{source.name}`")
     except Fault as fault:

@@ -1,6 +1,6 @@
 """The state of a translation, and what every kind of operation needs of it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -100,11 +100,11 @@ class Frame:
     def __init__(self, function: Function) -> None:
         self.function = function
         self.meanings: dict[str, Meaning | None] = {}
-        self.users: dict[str, Counter[str]] = {}
+        self.users: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """For each value, the names of the operations that mention it."""
         for op in operations_of(function):
             for value in mentions(op):
-                self.users.setdefault(value, Counter())[op.name] += 1
+                self.users[value][op.name] += 1
 
 
 @dataclass
@@ -194,7 +194,7 @@ class Lowering:
         self.frame.meanings[name] = meaning
 
     def users(self, name: str) -> Counter[str]:
-        return self.frame.users.get(name, Counter())
+        return self.frame.users[name]
 
     def held(self, value: Scalar, name: str, longest: int = 0) -> Scalar:
         """The value in a register, unless it is short enough to repeat."""

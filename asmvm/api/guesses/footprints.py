@@ -20,6 +20,9 @@ class Footprint(NamedTuple):
     is_faulty: bool = False
 
 
+_NONE = Footprint()
+
+
 class Footprints:
     def __init__(self, program: Program) -> None:
         self._program = program
@@ -36,7 +39,7 @@ class Footprints:
     def of(self, site: Issue, variables: Variables) -> Footprint:
         """It also sets the control registers on which later footprints depend."""
         if site.pc not in self._parts:
-            return Footprint()
+            return _NONE
         try:
             parts = [tuple(part(variables) for part in argument) for argument in self._parts[site.pc]]
         except Fault:

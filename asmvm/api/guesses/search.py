@@ -85,6 +85,8 @@ class _Search:
         ]
         self._capacities = {buffer: self._capacity(buffer) for buffer in program.buffers}
         self._surveyor = Surveyor(program, blocks, self._capacities)
+        self._surveys: dict[tuple[object, ...], tuple[Survey, int]] = {}
+        """Each with the steps that it took. Later rounds come back to many of the same values."""
         self._loops = [site for site in program.sites if isinstance(site, EnterLoop)]
         tensors = [
             argument
@@ -121,8 +123,15 @@ class _Search:
     def _try(
         self, scalars: dict[Parameter, Number], floors: dict[Buffer, int], *, is_quick: bool = False
     ) -> _Trial:
-        data = partial(self._data_range, floors)
-        return _Trial(scalars, floors, self._surveyor.survey(scalars, data, is_quick=is_quick))
+        key = tuple(scalars.values()), tuple(floors.items()), is_quick
+        if key in self._surveys:
+            # It counts again, so that what is remembered has no say in where the search ends.
+            self._surveyor.steps += self._surveys[key][1]
+        else:
+            before = self._surveyor.steps
+            survey = self._surveyor.survey(scalars, partial(self._data_range, floors), is_quick=is_quick)
+            self._surveys[key] = survey, self._surveyor.steps - before
+        return _Trial(scalars, floors, self._surveys[key][0])
 
     def _data_range(self, floors: dict[Buffer, int], load: Load | None) -> tuple[int, int]:
         if load and (value := self._given_integer(load)) is not None:

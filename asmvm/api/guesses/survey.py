@@ -7,7 +7,7 @@ which steers the guesses; only a run gives a verdict.
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from itertools import product
 from operator import mul
 from typing import NamedTuple
@@ -47,6 +47,7 @@ DataRange = Callable[[Load | None], tuple[int, int]]
 _STEPS_PER_WALK = 20_000
 _CARRYING_TRIPS = 512
 """A loop that carries a value from trip to trip is taken in full up to this many."""
+_REMEMBERED_ACCESSES = 4096
 
 
 @dataclass
@@ -71,6 +72,11 @@ class Surveyor:
         self.steps = 0
         """Of all surveys so far."""
         self._compiled: Callable[[Expr], Evaluator] = cache(lambda expression: expression.compile())
+        self._evaluators: Callable[[TensorArgument], list[Evaluator]] = cache(
+            lambda tensor: [self._compiled(part) for part in (*tensor.position, *tensor.parts)]
+        )
+        # A trial changes one or two scalars, so most accesses are as they were in the trial before.
+        self._demand = lru_cache(_REMEMBERED_ACCESSES)(_demand)
         self._operands = {site.pc: _operands(site) for site in program.sites if isinstance(site, Issue)}
         self._footprints = Footprints(program)
         writes = [
@@ -125,7 +131,7 @@ class Surveyor:
         while pc < len(sites) and self.steps < last_step:
             site, pc = sites[pc], pc + 1
             self.steps += 1
-            if not isinstance(site, Assert | Issue):
+            if not isinstance(site, (Assert, Issue)):
                 found.reached.add(site.pc)
             try:
                 if isinstance(site, Issue):
@@ -139,7 +145,7 @@ class Surveyor:
                 elif isinstance(site, Jump) and (not site.condition or compiled(site.condition)(variables)):
                     returns += [pc] * site.is_call
                     pc = site.target
-                elif isinstance(site, EnterLoop | RepeatLoop):
+                elif isinstance(site, (EnterLoop, RepeatLoop)):
                     loop = site.loop if isinstance(site, RepeatLoop) else site
                     if loop is site:
                         counters[loop.pc] = self._sample(found, loop, variables)
@@ -191,31 +197,49 @@ class Surveyor:
 
     def _load(self, tensor: TensorArgument, variables: Variables) -> Load:
         view, rank = tensor.view, len(tensor.view.shape)
-        offset, *starts = [self._compiled(part)(variables) for part in tensor.position]
-        strides = [self._compiled(part)(variables) for part in tensor.parts[rank : 2 * rank]]
+        evaluators, split = self._evaluators(tensor), len(tensor.position)
+        offset, *starts = [each(variables) for each in evaluators[:split]]
+        strides = [each(variables) for each in evaluators[split + rank : split + 2 * rank]]
         is_fixed = all(isinstance(part, Const) for part in tensor.position)
         return Load(view.buffer, offset + sum(map(mul, starts, strides)), view.dtype, is_fixed)
 
     def _fits(
         self, found: Survey, tensor: TensorArgument, variables: Variables, footprint: Footprint
     ) -> bool:
-        view, rank = tensor.view, len(tensor.view.shape)
-        offset, *starts = [self._compiled(part)(variables) for part in tensor.position]
-        parts = [self._compiled(part)(variables) for part in tensor.parts]
-        shape, strides = parts[:rank], parts[rank : 2 * rank]
-        extents = [1] * rank if tensor.is_address else parts[2 * rank :]
-        stops = [start + extent for start, extent in zip(starts, extents, strict=True)]
-        if is_whole_buffer(view) and view.buffer.is_guess:
-            shape = stops
-        needed = offset + sum(map(mul, shape, strides)) - sum(strides) + view.dtype.size
-        needed = max(needed, offset + sum(map(mul, starts, strides)) + footprint.ends.get(view.buffer, 0))
-        fits: bool = min(offset, *starts, *extents) >= 0 and needed <= self._capacities[view.buffer]
+        view, values = tensor.view, tuple([each(variables) for each in self._evaluators(tensor)])
+        needed, is_inside, shortfalls = self._demand(tensor, values, footprint.ends.get(view.buffer, 0))
         found.ends[view] = max(found.ends.get(view, 0), needed)
-        for dimension, size, stop in zip(view.shape, shape, stops, strict=True):
-            if stop > size:
-                found.shortfalls[dimension] = max(found.shortfalls.get(dimension, 0), stop / max(size, 1))
-                fits = False
-        return fits
+        for dimension, factor in shortfalls:
+            found.shortfalls[dimension] = max(found.shortfalls.get(dimension, 0), factor)
+        return is_inside and needed <= self._capacities[view.buffer]
+
+
+class _Demand(NamedTuple):
+    """What one access asks of its view."""
+
+    needed: int
+    """Bytes of the buffer."""
+    is_inside: bool
+    shortfalls: list[tuple[Expr, float]]
+
+
+def _demand(tensor: TensorArgument, values: tuple[int, ...], reach: int) -> _Demand:
+    """`values` are those of its position and then of its parts. `reach` is the end of its footprint."""
+    view, rank, split = tensor.view, len(tensor.view.shape), len(tensor.position)
+    (offset, *starts), parts = values[:split], values[split:]
+    shape, strides = parts[:rank], parts[rank : 2 * rank]
+    extents = (1,) * rank if tensor.is_address else parts[2 * rank :]
+    stops = tuple([start + extent for start, extent in zip(starts, extents, strict=True)])
+    if is_whole_buffer(view) and view.buffer.is_guess:
+        shape = stops
+    needed = offset + sum(map(mul, shape, strides)) - sum(strides) + view.dtype.size
+    needed = max(needed, offset + sum(map(mul, starts, strides)) + reach)
+    shortfalls = [
+        (dimension, stop / max(size, 1))
+        for dimension, size, stop in zip(view.shape, shape, stops, strict=True)
+        if stop > size
+    ]
+    return _Demand(needed, min(offset, *starts, *extents) >= 0 and not shortfalls, shortfalls)
 
 
 def is_whole_buffer(view: View) -> bool:
