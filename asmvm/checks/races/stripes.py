@@ -154,9 +154,13 @@ class StripeIndex(State, Generic[Entry]):
         last = start + stride * (runs - 1) + length - 1
         if self.pages.find(1, start >> _PAGE_BITS, (last >> _PAGE_BITS) + 1) < 0:
             return []
-        self._file()
+        if self.unfiled:
+            self._file()
         found = []
         for grid, squares in self.grids.items():
+            if not stride and not grid[0]:
+                found += _runs_meeting(squares, grid[2], start, last + 1)
+                continue
             rows, columns = _reach(stripe, *grid)
             if len(rows) * len(columns) <= len(squares):
                 near = [squares[square] for square in itertools.product(rows, columns) if square in squares]
@@ -167,6 +171,21 @@ class StripeIndex(State, Generic[Entry]):
                     if (byte := first_shared(stripe, other)) is not None:
                         found.append((other, key, entry, byte))
         return found
+
+
+def _runs_meeting(
+    squares: dict[Square, dict[tuple[Stripe, Hashable], Entry]], width: int, start: int, end: int
+) -> list[tuple[Stripe, Hashable, Entry, int]]:
+    """`meeting` where all are single runs, as scalar accesses are: a search in one dimension."""
+    columns = range(start + 1 - (1 << width) >> width, (end - 1 >> width) + 1)
+    found = []
+    for column in columns if len(columns) <= len(squares) else [at for _, at in squares if at in columns]:
+        if entries := squares.get((0, column)):
+            for name in entries:
+                first, length, _, _ = other = name[0]
+                if first < end and start < first + length:
+                    found.append((other, name[1], entries[name], first if first > start else start))
+    return found
 
 
 def _reach(stripe: Stripe, stride: int, height: int, width: int) -> tuple[range, range | set[int]]:

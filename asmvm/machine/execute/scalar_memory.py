@@ -30,18 +30,18 @@ def _is_cached(plan: ScalarLoad | ScalarStore) -> bool:
     return plan.cached and isinstance(plan.element.owner, Buffer) and plan.element.owner.role != "in"
 
 
-def _pieces(run: Run, cache: DataCache, element: Element) -> list[tuple[Array, Line]]:
-    """Where an element's bytes are in the cache, filling the lines that it needs. It may straddle two."""
-    buffer, start, end = element.owner, element.offset, element.offset + element.dtype.size
+def _lines_of(run: Run, cache: DataCache, element: Element) -> list[Line]:
+    """The cached lines that hold an element, filled if need be. It may straddle two."""
+    buffer = element.owner
     assert isinstance(buffer, Buffer)
-    pieces = []
-    for first in range(start - start % cache.line_bytes, end, cache.line_bytes):
+    lines = []
+    for first in cache.starts(element.offset, element.dtype.size):
         line = cache.lines.get((buffer, first))
         if line is None:
             home = run.memory.bytes_of(buffer)[first : first + cache.line_bytes]
             line = cache.lines[buffer, first] = Line(buffer, first, home)
-        pieces.append((line.data[start - first if start > first else 0 : end - first], line))
-    return pieces
+        lines.append(line)
+    return lines
 
 
 def _at_every_byte(memory: Array, dtype: np.dtype[Any]) -> Array:
@@ -63,19 +63,19 @@ def loader(at: CoreSite, plan: ScalarLoad) -> Callable[[Element], None]:
     hit: Line | None = None
 
     def from_memory(element: Element) -> None:
-        if checked and checked.load(element, (), register):
+        if checked and checked.load(element, checks.UNCACHED, register):
             run.unlink()
         variables[register] = narrow(read(element.offset))
 
     def from_cache(element: Element) -> None:
         nonlocal hit
         lines_before = len(cache.lines)
-        places, lines = zip(*_pieces(run, cache, element), strict=True)
+        lines = _lines_of(run, cache, element)
         hit = lines[0] if len(cache.lines) == lines_before else None
         if checked and checked.load(element, lines, register):
             run.unlink()
-        data = places[0] if len(places) == 1 else np.concatenate(places)
-        variables[register] = narrow(data.view(dtype).item())
+        data = lines[0].data if len(lines) == 1 else np.concatenate([line.data for line in lines])
+        variables[register] = narrow(np.frombuffer(data, dtype, 1, element.offset - lines[0].start).item())
 
     access = _in_order(at, plan.element, from_cache if _is_cached(plan) else from_memory, writes=False)
 
@@ -99,26 +99,30 @@ def storer(at: CoreSite, plan: ScalarStore) -> Callable[[Element, Number], None]
 
     def to_tile(element: Element, value: Number) -> None:
         if checked:
-            checked.store(element, ())
+            checked.store(element, checks.UNCACHED)
         if may_be_late and isinstance(owner, DeclaredTile):
             run.scheduler.note_store(core, owner.space, element.offset, size)
         elements[element.offset] = narrow(value)
 
     def to_memory(element: Element, value: Number) -> None:
         if checked:
-            checked.store(element, ())
+            checked.store(element, checks.UNCACHED)
         staged[0] = narrow(value)
         run.memory.overwrite(memory[element.offset : element.offset + size], data)
 
     def to_cache(element: Element, value: Number) -> None:
-        places, lines = zip(*_pieces(run, cache, element), strict=True)
+        lines = _lines_of(run, cache, element)
         if checked:
             checked.store(element, lines)
         staged[0] = narrow(value)
-        done = 0
-        for place, line in zip(places, lines, strict=True):
-            place[...], line.is_dirty = data[done : done + place.size], True
-            done += place.size
+        start = element.offset - lines[0].start
+        for line in lines:
+            line.is_dirty = True
+        if len(lines) == 1:
+            lines[0].data[start : start + size] = data
+            return
+        for byte, part in enumerate(data, start):
+            lines[byte // cache.line_bytes].data[byte % cache.line_bytes] = part
 
     access = to_cache if _is_cached(plan) else to_memory if isinstance(owner, Buffer) else to_tile
     return _in_order(at, plan.element, access, writes=True)
