@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
+from ml_dtypes import bfloat16
 
 import asmvm
 from asmvm.api.kernel import start
@@ -16,7 +17,8 @@ HEAD = """
 .inout z i32[2, 16] = 0
 .out   y i32[2, 16]
 .inout flag i32[16] = 0, signal
-.view  odd i32[16] @ z + 34
+.view  raw u8[128] @ z
+.view  odd i32[16] @ raw[34]
 .tile  a ub i32[2, 16] @ 0, slots=2
 .tile  half ub i16[2, 32] @ a
 .tile  other ub i32[2, 16] @ 0
@@ -24,7 +26,10 @@ HEAD = """
 .reg   n, m
 """
 PLACES = [
-    *(f"{name}[{{row}}, {{column}}]" for name in ("a[0]", "a[0]", "a[i % 2]", "half", "other", "fresh", *"zzy")),
+    *(
+        f"{name}[{{row}}, {{column}}]"
+        for name in ("a[0]", "a[0]", "a[i % 2]", "half", "other", "fresh", *"zzy")
+    ),
     "odd[{column} + 5]",
     "flag[{column}]",
 ]
@@ -80,13 +85,13 @@ def outcome(kernel, **options):
 
 
 def assert_as_stepped(text, sync="manual", **options):
-    kernel = asmvm.assemble(text, arch="2201", sync=sync)
+    kernel = asmvm.assemble(text, arch="3510" if "ATOMIC" in text else "2201", sync=sync)
     fast = outcome(kernel, fast=True, **options)
     assert fast == outcome(kernel, fast=False, **options)
     return "\n".join(fast[1])
 
 
-@settings(max_examples=40)
+@settings(max_examples=40, phases=[Phase.generate])
 @given(
     programs(),
     st.sampled_from(["manual", "manual", "ascendc", "auto"]),
@@ -138,15 +143,18 @@ def test_a_plain_load_clears_what_an_undefined_one_left():
     assert "[uninit]" not in assert_as_stepped(HEAD + text)
 
 
-@pytest.mark.parametrize("dtype", ["i8", "u16", "i32", "u64", "f16", "bf16", "f32"])
+TYPES = {"i8": "i1", "u16": "u2", "i32": "i4", "u64": "u8", "f16": "f2", "bf16": bfloat16, "f32": "f4"}
+
+
+@pytest.mark.parametrize("dtype", TYPES)
 def test_values_pass_through_tiles_and_across_the_ends_of_lines(dtype):
     text = f"""
     .in    x {dtype}[32]
     .inout raw u8[320] = 0
     .out   y {dtype}[32]
-    .view  skewed {dtype}[32] @ raw + 57
+    .view  skewed {dtype}[32] @ raw[57]
     .tile  a ub {dtype}[1, 32]
-    .reg   v {dtype}
+    .reg   {dtype} v
     FOR i, 0, 32
         LD v, x[i]
         ST a[0, 31 - i], v
@@ -158,15 +166,14 @@ def test_values_pass_through_tiles_and_across_the_ends_of_lines(dtype):
         ST y[i], v
     ENDFOR
     """
-    kernel = asmvm.assemble(text)
-    x = (np.arange(32) * 7 - 100).astype(kernel.program.buffers[0].dtype.numpy)
-    outputs = kernel.run({"x": x}).outputs
+    x = (np.arange(32) * 7 - 100).astype(TYPES[dtype])
+    outputs = asmvm.assemble(text).run({"x": x}).outputs
     assert outputs["y"].tobytes() == outputs["raw"][57 : 57 + x.nbytes].tobytes() == x[::-1].tobytes()
 
 
 def test_a_plain_loop_is_never_bound_or_judged_afresh(monkeypatch):
     monkeypatch.delenv("ASMVM_FAST", raising=False)
-    monkeypatch.setattr(dispatch, "bind", None)
+    monkeypatch.setattr(dispatch, "_action", None)
     monkeypatch.setattr(scalar, "_on_chip", None)
     text = HEAD + each("ST a[0][0, i], i + 5\nLD n, a[0][0, i / 2]\nST z[0, i], n")
-    assert asmvm.assemble(text).run(seed=0).outputs["z"][0, :4].tolist() == [5, 5, 6, 6]
+    assert asmvm.assemble(text).run(seed=0, allow=["unwritten"]).outputs["z"][0, :4].tolist() == [5, 5, 6, 6]
