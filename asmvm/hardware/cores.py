@@ -123,11 +123,11 @@ class Core(Parts):
 
     def learn(self, pipe: Pipe, token: Token) -> None:
         """A pipe has waited for something. What S waits for precedes everything that is issued later."""
-        pipe.learn(token)
-        if pipe is self.scalar:
-            for other in self.pipes.values():
-                if other is not pipe:
-                    other.learn_in_turn(token)
+        for each in self.pipes.values() if pipe is self.scalar else (pipe,):
+            if each.queue and each is not pipe:
+                each.learn_in_turn(token)
+            else:
+                each.learn(token)
 
     def count_load(self, stamp: int) -> None:
         """A scalar load precedes everything that is issued later."""

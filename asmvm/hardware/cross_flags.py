@@ -6,7 +6,7 @@ from functools import reduce
 from types import MappingProxyType
 from typing import NamedTuple
 
-from asmvm.hardware.clocks import NO_BLOCKS, Token
+from asmvm.hardware.clocks import NO_BLOCKS, Far, Token
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Semaphore
@@ -85,9 +85,14 @@ def joined(arrivals: Sequence[Arrival]) -> dict[int, Token]:
     """For each block that took part, a token that covers them all. They share one far clock."""
     clocks = arrivals[0].core.block.clocks
     nears: dict[int, int] = {}
-    for _, moment, (near, _) in arrivals:
-        nears[moment.agent.block] = clocks.join(nears.get(moment.agent.block, 0), near)
-    far = reduce(clocks.merge, {id(each.token[1]): each.token[1] for each in arrivals}.values(), NO_BLOCKS)
+    fars: dict[int, Far] = {}
+    for _, moment, (near, far) in arrivals:
+        block = moment.agent.block
+        nears[block] = clocks.join(nears[block], near) if block in nears else near
+        fars[id(far)] = far
+    far = reduce(clocks.merge, fars.values(), NO_BLOCKS)
+    if len(nears) == 1 and block not in far:
+        return {block: (nears[block], far)}
     if len(nears) > 1:
         far = clocks.merge(far, MappingProxyType(nears))
     return {block: (clocks.join(near, far.get(block, 0)), far) for block, near in nears.items()}

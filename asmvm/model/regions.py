@@ -48,7 +48,7 @@ class Region:
     @property
     def is_plain(self) -> bool:
         """Whether `view` has the region's own shape."""
-        return self.picks is None and tuple(extent for extent, _ in self.dims) == self.shape
+        return self.picks is None and tuple([extent for extent, _ in self.dims]) == self.shape
 
     @property
     def span(self) -> tuple[int, int]:
@@ -57,7 +57,10 @@ class Region:
             return self.offset, self.offset
         if self.picks is not None:
             return self.offset + int(self.picks.min()), self.offset + int(self.picks.max()) + self.dtype.size
-        return self.offset, self.offset + self.dtype.size + sum((n - 1) * stride for n, stride in self.dims)
+        end = self.offset + self.dtype.size
+        for extent, stride in self.dims:
+            end += (extent - 1) * stride
+        return self.offset, end
 
     def may_meet(self, other: "Region") -> bool:
         """False if the two surely share no byte."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, NoReturn
 
 from asmvm.diagnostics.model import Fault
@@ -13,6 +14,8 @@ from asmvm.model.symbols import DeclaredTile
 
 Action = Callable[[], int | None]
 """One issue. It returns where control goes next, or `None` for the following instruction."""
+
+_size_of = attrgetter("size")
 
 
 class Handshake(NamedTuple):
@@ -131,7 +134,7 @@ class Work:
     @property
     def is_empty(self) -> bool:
         """Whether it has nothing to write, and so does nothing."""
-        return not any(region.size for region in self.outputs or self.scratch)
+        return not any(map(_size_of, self.outputs or self.scratch))
 
     def may_conflict(self, other: Region, writes: bool) -> bool:
         """Whether an access to `other` can conflict with it, judged by where the regions start and end."""

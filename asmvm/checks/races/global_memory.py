@@ -83,7 +83,7 @@ class BufferHistory(State):
         start = stripe[0]
         if start < self.writes.end or start < self.reads.end or start < self.atomics.end:
             for index in (self.writes, self.reads, self.atomics):
-                for other, key, earlier, byte in index.meeting(stripe):
+                for other, key, earlier, byte in index.meeting(stripe) if start < index.end else ():
                     if not precedes(earlier, access):
                         self._conflict(core, index, earlier, access, True, byte)
                     if covers(stripe, other):

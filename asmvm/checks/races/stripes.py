@@ -4,7 +4,8 @@ Its size follows the number of accesses, not the size of the buffer.
 """
 
 import itertools
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
+from functools import lru_cache
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -21,6 +22,8 @@ Entry = TypeVar("Entry")
 
 _LEAST_WIDTH_BITS = 4
 _PAGE_BITS = 11
+_REMEMBERED_STRIPES = 256
+"""Cores that trade tiles through global memory come back to the same few stripes."""
 
 
 def stripes_of(region: Region) -> list[Stripe]:
@@ -61,6 +64,9 @@ def first_shared(a: Stripe, b: Stripe) -> int | None:
     if a[3] > b[3]:
         a, b = b, a
     start, length, stride, runs = a
+    if not (stride or b[2]):
+        first = start if start > b[0] else b[0]
+        return first if first < start + length and first < b[0] + b[1] else None
     if stride:
         skipped = max(0, (b[0] - start - length) // stride + 1)
         start, runs = start + skipped * stride, runs - skipped
@@ -75,6 +81,8 @@ def first_shared(a: Stripe, b: Stripe) -> int | None:
 
 def covers(outer: Stripe, inner: Stripe) -> bool:
     """Whether one is plainly within the other. It may say no where that is hard to see."""
+    if outer == inner:
+        return True
     start, length, stride, _ = outer
     if inner[0] < start or end_of(inner) > end_of(outer):
         return False
@@ -94,12 +102,6 @@ class StripeIndex(State, Generic[Entry]):
         """No entry has a byte from here on."""
         self.pages = bytearray()
         """0 for each page that no entry has ever spanned."""
-
-    def _square(self, stripe: Stripe) -> tuple[Grid, Square]:
-        start, length, stride, runs = stripe
-        height, width = (runs - 1).bit_length(), max((length - 1).bit_length(), _LEAST_WIDTH_BITS)
-        row, column = divmod(start, stride) if stride else (0, start)
-        return (stride, height, width), (row >> height, column >> width)
 
     def put(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
         """File an entry, in place of the one with the same stripe and key."""
@@ -128,12 +130,12 @@ class StripeIndex(State, Generic[Entry]):
 
     def _file(self) -> None:
         for name, entry in self.unfiled.items():
-            grid, square = self._square(name[0])
+            grid, square = _square(name[0])
             self.grids.setdefault(grid, {}).setdefault(square, {})[name] = entry
         self.unfiled.clear()
 
     def remove(self, stripe: Stripe, key: Hashable) -> None:
-        grid, square = self._square(stripe)
+        grid, square = _square(stripe)
         entries = self.grids[grid][square]
         del entries[stripe, key]
         if not entries:
@@ -154,24 +156,37 @@ class StripeIndex(State, Generic[Entry]):
         last = start + stride * (runs - 1) + length - 1
         if self.pages.find(1, start >> _PAGE_BITS, (last >> _PAGE_BITS) + 1) < 0:
             return []
-        self._file()
+        if self.unfiled:
+            self._file()
         found = []
         for grid, squares in self.grids.items():
-            rows, columns = _reach(stripe, *grid)
+            if not squares:
+                continue
+            rows, columns = _reach(stripe, grid)
+            near: Iterable[Square]
             if len(rows) * len(columns) <= len(squares):
-                near = [squares[square] for square in itertools.product(rows, columns) if square in squares]
+                near = filter(squares.__contains__, itertools.product(rows, columns))
             else:
-                near = [each for (row, column), each in squares.items() if row in rows and column in columns]
-            for entries in near:
-                for (other, key), entry in entries.items():
+                near = [square for square in squares if square[1] in columns and square[0] in rows]
+            for square in near:
+                for (other, key), entry in squares[square].items():
                     if (byte := first_shared(stripe, other)) is not None:
                         found.append((other, key, entry, byte))
         return found
 
 
-def _reach(stripe: Stripe, stride: int, height: int, width: int) -> tuple[range, range | set[int]]:
+@lru_cache(_REMEMBERED_STRIPES)
+def _square(stripe: Stripe) -> tuple[Grid, Square]:
+    start, length, stride, runs = stripe
+    height, width = (runs - 1).bit_length(), max((length - 1).bit_length(), _LEAST_WIDTH_BITS)
+    row, column = divmod(start, stride) if stride else (0, start)
+    return (stride, height, width), (row >> height, column >> width)
+
+
+@lru_cache(_REMEMBERED_STRIPES)
+def _reach(stripe: Stripe, grid: Grid) -> tuple[range, range | set[int]]:
     """The squares of a grid in which a stripe that meets this one can start."""
-    start, length, own_stride, _ = stripe
+    (start, length, own_stride, _), (stride, height, width) = stripe, grid
     last, widest = end_of(stripe) - 1, (1 << width) - 1
     if not stride:
         return range(1), range(start - widest >> width, (last >> width) + 1)

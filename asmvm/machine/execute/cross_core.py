@@ -8,7 +8,7 @@ from typing import TypeVar
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.cross_flags import Arrival, Counter, Meeting, counter_of, joined
-from asmvm.hardware.moments import Moment
+from asmvm.hardware.moments import Moment, trips_reader
 from asmvm.hardware.pipes import Pipe, always
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.model.plans import Channel, CoreBarrier, CrossCorePlan, Rendezvous, SignalCores, WaitCores
@@ -34,9 +34,20 @@ def _own(core: Core, entries: Sequence[_Entry | Fault]) -> _Entry:
 
 
 def _signal(at: CoreSite, plan: SignalCores) -> Action:
-    pipe = at.core.pipe_for_work(plan.pipe)
-    arrive = _arriving(at, pipe, _own(at.core, plan.rendezvous), plan.most_credits, mode=plan.mode)
-    return lambda: at.submit(pipe, always(arrive, at.core.moment(at.site, pipe)))
+    core, site, scheduler = at.core, at.site, at.run.scheduler
+    pipe, trips_of = core.pipe_for_work(plan.pipe), trips_reader(site)
+    arrive = _arriving(at, pipe, _own(core, plan.rendezvous), plan.most_credits, mode=plan.mode)
+
+    def issue() -> None:
+        moment = Moment(site, trips_of(core.variables), pipe.agent)
+        # An unkind schedule numbers the tasks of S, though it does not hold them.
+        if pipe.busy or pipe is core.scalar:
+            at.submit(pipe, always(arrive, moment))
+        else:
+            arrive(moment)
+            scheduler.settle()
+
+    return issue
 
 
 def _arriving(
@@ -56,21 +67,23 @@ def _arriving(
         (Meeting, rendezvous), lambda: Meeting(blocks, senders, names)
     )
 
+    nearby = [block.cores[position] for position in receivers or senders]
+
     def arrive(moment: Moment) -> None:
         run.memory.version += 1
-        listeners = [block.cores[position] for position in receivers or senders]
-        for listener in listeners:
-            counter_of(listener, channel).meeting = meeting
+        listeners = _counters(nearby, channel)
+        for _, counter in listeners:
+            counter.meeting = meeting
         if arrivals := meeting.arrive(Arrival(core, moment, pipe.token())):
             tokens = joined(arrivals)
             if on_round:
                 on_round(arrivals)
             if receivers is None:
-                listeners = [each.core for each in arrivals if _is_running(each)]
+                listeners = _counters([each.core for each in arrivals if _is_running(each)], channel)
                 if run.checker and len(listeners) < len(arrivals):
                     _report_unclaimed(at, channel, next(filterfalse(_is_running, arrivals)).moment)
-            for listener in listeners:
-                counter, token = counter_of(listener, channel), tokens[listener.block.index]
+            for listener, counter in listeners:
+                token = tokens[listener.block.index]
                 if run.checker and counter.credits >= most_credits:
                     _check_room(at, counter, token[0], moment, most_credits)
                 counter.credits, counter.latest_set = counter.credits + 1, moment
@@ -79,6 +92,10 @@ def _arriving(
                 counter.post(token)
 
     return arrive
+
+
+def _counters(cores: Sequence[Core], channel: Channel) -> list[tuple[Core, Counter]]:
+    return [(core, counter_of(core, channel)) for core in cores]
 
 
 def _is_running(arrival: Arrival) -> bool:

@@ -37,7 +37,7 @@ def effect_of(work: Work, memory_of: MemoryOf) -> Effect:
     for position, region in enumerate((*work.inputs, *work.outputs)):
         is_exposed = position < len(work.inputs) and _is_overwritten_in_part(region, work)
         if region.size == 0 or (region.is_plain and not _slides(region) and not is_exposed):
-            arrays.append(region.read(memory_of(region)))
+            arrays.append((region.view if region.size else region.read)(memory_of(region)))
             continue
         arrays.append(_staging(position, region.shape, region.dtype.numpy))
         staged, staged_bytes = _dense(region), arrays[-1].reshape(-1).view(np.uint8)

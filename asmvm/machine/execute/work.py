@@ -81,13 +81,12 @@ def assignment(variables: Variables, values: Mapping[int, Any]) -> Action:
 
 def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Locator | None:
     """Finds where the instruction's one operand in global memory starts, and checks its bounds."""
-    tensors = [
-        pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
-    ]
     regions = [region for region in work.regions if isinstance(region.owner, Buffer) and region.size]
     if not regions:
         return None
-    ((argument, tensor),) = tensors
+    ((argument, tensor),) = [
+        pair for pair in zip(site.arguments, values, strict=True) if isinstance(pair[0], TensorArgument)
+    ]
     assert isinstance(argument, TensorArgument)
     size = run.memory.arrays[tensor.owner].nbytes
     first, *others = [argument.locator(tensor, region, size) for region in dict.fromkeys(regions)]

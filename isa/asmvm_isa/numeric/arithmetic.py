@@ -73,7 +73,7 @@ def _extremum(pick: np.ufunc, merge_signs: np.ufunc) -> Callable[[DType], Kernel
     def build(dtype: DType) -> Kernel:
         def kernel(a: Array, b: Array, out: Array) -> None:
             tied = a == b
-            merged = merge_signs(a.view(dtype.bits), b.view(dtype.bits)) if tied.any() else None
+            merged = merge_signs(a.view(dtype.bits), b.view(dtype.bits)) if np.count_nonzero(tied) else None
             pick(a, b, out=out)
             if merged is not None:
                 np.copyto(out.view(dtype.bits), merged, where=tied)

@@ -85,9 +85,12 @@ def widen(source: Array, out: Array) -> None:
     """Convert f16 to f32."""
     if out.size < _WORTHWHILE:
         out[...] = source
-    else:
+    elif out.flags.c_contiguous:
         # No index can wrap, but that mode spares the check.
-        _every_value().take(source.view(np.uint16), out=out, mode="wrap")
+        _every_value().take(source.view(np.uint16), None, out, "wrap")
+    else:
+        # `take` would copy such an output twice, in and out.
+        out[...] = _every_value().take(source.view(np.uint16), None, None, "wrap")
 
 
 @cache
