@@ -5,7 +5,7 @@ from functools import partial
 
 from asmvm.checks.coherence import Coherence
 from asmvm.checks.definedness.memory import Contents
-from asmvm.checks.definedness.transfer import Transfer, transfer_of
+from asmvm.checks.definedness.transfer import transfer_of
 from asmvm.checks.definedness.unwritten import unwritten
 from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import Access, Use
@@ -22,7 +22,7 @@ from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
 from asmvm.program.arguments import TileArgument
 from asmvm.program.sites import Issue, Program
-from asmvm.support.state import State
+from asmvm.support.state import Cache, State
 
 Watcher = Callable[[Trips, int], None]
 """Called just before a work takes effect, with its trips and the start of its operand in GM."""
@@ -45,13 +45,10 @@ class Checker(State):
         self.coherence = {
             buffer: Coherence(program, findings, history) for buffer, history in self.histories.items()
         }
-        self.latest_unsettled = object()
-        """Another object whenever a work is judged that might be judged otherwise on other values."""
+        self.uses: Cache[tuple[Core, Issue, Work, bool], Use] = Cache()
+        """What the records of each work in a loop are kept under; with `True`, those of its early part."""
+        self._has_loops = bool(program.jumps_back)
         self._may_be_cached = program.can_poll
-
-    @property
-    def latest_in_memory(self) -> tuple[Callable[[Access, int], None], Access] | None:
-        return self.races.latest_in_memory
 
     def contents(self, core: Core) -> Contents:
         return core.part(Contents, lambda: Contents(core, self.findings, self.memory, self.histories))
@@ -74,6 +71,8 @@ class Checker(State):
         """Without `has_flow`, the caller follows the data itself. One that `rewrites` changes no bit."""
         reads = [each for each in work.inputs if each not in work.read_early]
         use = Use(site, reads, work.outputs if work.is_scratch_early else (*work.outputs, *work.scratch))
+        if self._has_loops:
+            self.uses.keep((core, site, work, False), use)
         is_split = work.early_before_flags and core.block.program.sync != "auto"
         is_early = not is_split and (work.read_early or work.written_early)
         early = self.early_watcher(core, pipe, site, work) if is_early else None
@@ -85,22 +84,11 @@ class Checker(State):
 
         return OnChipCheck(self.races, core, use, use).watcher(
             pipe,
-            follow=self._follower(core, pipe, site, work) if has_flow else None,
+            follow=transfer_of(self.contents(core), pipe, site, work) if has_flow else None,
             prelude=barrier_first if work.barrier_before else early,
             in_memory=self._in_global_memory(core, use, work.atomic, rewrites),
             barrier_after=work.barrier_after or pipe.in_order,
         )
-
-    def _follower(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Transfer:
-        transfer = transfer_of(self.contents(core), pipe, site, work)
-
-        def follow(trips: Trips, shift: int) -> bool:
-            is_settled = transfer(trips, shift)
-            if not is_settled:
-                self.latest_unsettled = object()
-            return is_settled
-
-        return follow
 
     def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         """For a copy from a memory of `core` into one of `receiver`."""
@@ -128,20 +116,29 @@ class Checker(State):
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
         """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
         use = Use(site, work.read_early, work.written_early)
+        if self._has_loops:
+            self.uses.keep((core, site, work, True), use)
         return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
+
+    def global_regions(self, use: Use, atomic: bool) -> list[tuple[Buffer, Region, bool]]:
+        """What it touches in buffers that can be written, and whether it writes there."""
+        # An atomic update stands for its own read, but not for a read of another operand.
+        updated = [(region.owner, region.geometry()) for region in use.writes if atomic]
+        reads = [each for each in use.reads if not atomic or (each.owner, each.geometry()) not in updated]
+        return [
+            (region.owner, region, writes)
+            for regions, writes in ((reads, False), (use.writes, True))
+            for region in regions
+            if isinstance(region.owner, Buffer) and region.owner in self.histories
+        ]
 
     def _in_global_memory(
         self, core: Core, use: Use, atomic: bool, rewrites: bool
     ) -> Callable[[Access, int], None] | None:
-        # An atomic update stands for its own read, but not for a read of another operand.
-        updated = [(region.owner, region.geometry()) for region in use.writes if atomic]
-        reads = [each for each in use.reads if not atomic or (each.owner, each.geometry()) not in updated]
         parts = [
             (record, stripe)
-            for regions, writes in ((reads, False), (use.writes, True))
-            for region in regions
-            if isinstance(region.owner, Buffer) and region.owner in self.histories
-            for record in self._recorders(region.owner, writes, atomic and writes, rewrites)
+            for buffer, region, writes in self.global_regions(use, atomic)
+            for record in self._recorders(buffer, writes, atomic and writes, rewrites)
             for stripe in stripes_of(region)
         ]
 

@@ -3,10 +3,12 @@
 import enum
 from collections import deque
 from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
 
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.model.expressions import Variables
+from asmvm.model.plans import Plan
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile, LocalQueue
 from asmvm.model.work import FlagName
@@ -69,6 +71,8 @@ class LocalQueues(State):
         """The slot that each tile was last given."""
         self.events: set[FlagName] = set()
         """The event ids that are taken."""
+        self.handovers: list[Plan] | None = None
+        """While an instruction is recorded: the flags, barriers and buffer ids that it uses."""
 
     def restart(self) -> None:
         self.rings.clear()
@@ -99,14 +103,45 @@ class LocalQueues(State):
         """Those that a queue has set, and will wait for itself."""
         return {slot.flag for slot in self.slots() if slot.flag}
 
-    def outline(self) -> list[object]:
-        """Equal for two states from which the same instructions do the same."""
-        return [
-            [(ring, ring.cursor, *ring.enqueued) for ring in self.rings.values()],
-            [(slot.phase, slot.route, slot.flag) for slot in self.slots()],
-            dict(self.given),
-            set(self.events),
+    def state(self) -> "QueueState":
+        positions = {slot: position for position, slot in enumerate(self.slots())}
+        rings = [
+            (number, ring.queue, ring.size, ring.pool, *[(slot.address, slot.lock) for slot in ring.slots])
+            for number, ring in self.rings.items()
         ]
+        return QueueState(
+            tuple(rings),
+            tuple(
+                [(ring.cursor, *map(positions.__getitem__, ring.enqueued)) for ring in self.rings.values()]
+            ),
+            tuple([(slot.phase, slot.route, slot.flag, *slot.own_events.items()) for slot in positions]),
+            tuple([(tile, positions.get(slot, slot)) for tile, slot in self.given.items()]),
+            frozenset(self.events),
+        )
+
+    def restore(self, state: "QueueState") -> None:
+        """Take on a state of the same rings."""
+        slots = list(self.slots())
+        for ring, (ring.cursor, *enqueued) in zip(self.rings.values(), state.orders, strict=True):
+            ring.enqueued = deque([slots[number] for number in enqueued])
+        for slot, (slot.phase, slot.route, slot.flag, *own_events) in zip(slots, state.slots, strict=True):
+            slot.own_events = dict(own_events)
+        for tile, given in state.given:
+            self.given[tile] = slots[given] if isinstance(given, int) else given
+        self.events.clear()
+        self.events.update(state.events)
+
+
+class QueueState(NamedTuple):
+    """Equal for two states, of any blocks, from which the same instructions do the same."""
+
+    rings: tuple[object, ...]
+    orders: tuple[tuple[int, ...], ...]
+    """Each ring's cursor, and the slots that are enqueued in it."""
+    slots: tuple[tuple[Any, ...], ...]
+    given: tuple[tuple[DeclaredTile, int | Slot], ...]
+    """Slots go by their position, unless their queue has been declared again since."""
+    events: frozenset[FlagName]
 
 
 def local_queues_of(core: Core) -> LocalQueues:

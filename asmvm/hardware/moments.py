@@ -15,10 +15,15 @@ Trips = Any
 Within a routine, the number of its call comes last."""
 
 
-def trips_reader(site: Site) -> Callable[[Variables], Trips]:
+def trips_variables(site: Site) -> tuple[int, ...]:
     indices = [counter.variable.index for counter in site.surroundings.counters]
     if routine := site.surroundings.routine:
         indices.append(routine.call_number)
+    return tuple(indices)
+
+
+def trips_reader(site: Site) -> Callable[[Variables], Trips]:
+    indices = trips_variables(site)
     return itemgetter(*indices) if indices else lambda variables: ()
 
 

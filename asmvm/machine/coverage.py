@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import NamedTuple
 
 from asmvm.hardware.cores import Core
-from asmvm.machine.events import Interrupt, Listener
+from asmvm.machine.events import Guard, Interrupt, Listener
 from asmvm.model.work import Action
 from asmvm.program.sites import Jump, Program, RepeatLoop, Section, Site
 from asmvm.support.state import State
@@ -20,7 +20,7 @@ class _Loop(NamedTuple):
 
 
 class Coverage(Listener, State):
-    """A site is watched only until it has nothing more to tell, so steady loops pay nothing."""
+    """A site is watched only until it has nothing more to tell, so long loops pay nothing."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
@@ -34,6 +34,9 @@ class Coverage(Listener, State):
     @property
     def sees_every_step(self) -> bool:
         return False
+
+    def guard(self, core: Core, site: Site) -> Guard | None:
+        return partial(self._follows_trips, site) if self._follows_trips(site) else None
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
         if site.pc in self.issued and not self._follows_trips(site):

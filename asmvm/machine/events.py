@@ -26,7 +26,7 @@ class Listener:
 
     @property
     def sees_every_step(self) -> bool:
-        """If not, the steady trips of a long loop bypass `action` and `effect`, and only `guard` is asked."""
+        """If not, a stretch that is replayed bypasses `action`, and may bypass `effect`; `guard` is asked."""
         return True
 
     def guard(self, core: Core, site: Site) -> Guard | None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from asmvm.machine.coverage import Coverage
 from asmvm.machine.events import Interrupt, Listener
 from asmvm.machine.execute import scalar_memory
 from asmvm.machine.execute.work import register_linker
-from asmvm.machine.fast import steady_loops
+from asmvm.machine.fast.stretches import Stretches
 from asmvm.machine.linker import link
 from asmvm.machine.options import RunOptions
 from asmvm.machine.polling import GiveWay, after_the_pollers, publishes_a_signal
@@ -32,15 +32,18 @@ from asmvm.machine.run import Run
 from asmvm.machine.scheduler import Pause
 from asmvm.model.work import Action
 from asmvm.program.results import Result
-from asmvm.program.sites import EnterLoop, Program, Site
+from asmvm.program.sites import Program, Site
+
+if TYPE_CHECKING:
+    from asmvm.machine.fast.replay import Replayer
 
 
 class _Unlinked(Exception):
     """Control has reached a site that has no closure yet, or the end of the program."""
 
 
-class _LongLoop(Exception):
-    """A loop has been entered that may be worth the fast path."""
+class _Replay(Exception):
+    """The instruction in hand starts a stretch that may be replayed, and has not been issued."""
 
 
 def _unlinked() -> NoReturn:
@@ -83,8 +86,9 @@ class Machine(Run):
         self.listeners.all.append(self.coverage)
         self._turn = 0
         self._started = 0
-        self._long_loops = dict.fromkeys(steady_loops.plain_loops(program) if options.uses_fast_paths else ())
-        """Those in which the fast path has not failed yet."""
+        self._stretches = Stretches(program) if options.uses_fast_paths else None
+        self._replayers: dict[Core, Replayer] = {}
+        self._may_replay = False
         self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
         self._leftovers: list[tuple[Moment, Fault]] = []
@@ -115,8 +119,7 @@ class Machine(Run):
                     if self.steps >= self.options.max_steps:
                         self._stop(self._step_limit(), core.moment(self.program.sites[core.pc]))
                     budget = min(self._turn, min(goal, self.options.max_steps) - self.steps)
-                    if not self._skip_steady_trips(core, budget):
-                        self._issue(core, budget)
+                    self._issue(core, budget)
         except TaskFailed as failure:
             with suppress(Stopped):
                 self._stop(failure.fault, failure.moment)
@@ -130,6 +133,7 @@ class Machine(Run):
         After an exception the machine must be restored; `core.pc` is then the site that failed.
         """
         before, limit = (core.pc, self.steps, self._turn), self.steps + self.options.max_steps
+        self._may_replay = False
         core.pc, numbered = sites[0].pc, sites[:1] * sites[0].pc + sites
         core.code += [_unlinked] * (len(numbered) + 1 - len(core.code))
         while core.pc < len(numbered):
@@ -151,6 +155,7 @@ class Machine(Run):
         self.unlink()
 
     def unlink(self) -> None:
+        self._replayers.clear()
         for core in self.cores():
             core.code[:] = [_unlinked] * len(core.code)
 
@@ -159,6 +164,8 @@ class Machine(Run):
         for core in self.cores():
             core.code.clear()
             core.parts.clear()
+        self._replayers.clear()
+        self.linked_works.clear()
         self.memory.arrays.clear()
         self.checker = None
 
@@ -184,43 +191,29 @@ class Machine(Run):
         hint = "if no loop is endless, raise the limit with `--max-steps` or `max_steps=`"
         return Fault("step-limit", f"the run passed {self.options.max_steps:,} instructions", help=hint)
 
-    def _skip_steady_trips(self, core: Core, budget: int) -> bool:
-        """If the core is in a long loop, take it through the steady trips. True if it has moved."""
-        if (
-            budget < steady_loops.LEAST_STEPS
-            or any(listener.sees_every_step for listener in self.listeners.all)
-            or any(taints.trails for taints in core.parts_of(ScalarTaints))
-            or any(pipe.busy for pipe in core.pipes.values())
-        ):
-            return False
-        loops = [loop for loop in self._long_loops if loop.pc < core.pc < loop.exit]
-        loop = next(
-            (loop for loop in loops if steady_loops.is_worth_trying(loop, core.variables, budget)), None
-        )
-        if loop is None:
-            return False
-        end = self.steps + budget
-
-        def issue_one() -> bool:
-            self._issue(core, 1)
-            return self.steps < end and self._turn > 0 and not self._is_interrupted
-
-        period = steady_loops.PeriodSearch(self, core, loop, issue_one).find_period()
-        try:
-            if period:
-                period.repeat(end - self.steps)
-        finally:
-            steps = period.issued if period else 0
-            self.steps, self._turn = self.steps + steps, self._turn - steps
-        if steps < steady_loops.LEAST_STEPS // 2 and not self._is_interrupted:
-            del self._long_loops[loop]
-        return True
-
     def _issue(self, core: Core, budget: int) -> None:
+        end, self._may_replay = self.steps + budget, budget > 1
         try:
-            self._issue_from(self.program.sites, core, budget)
+            try:
+                return self._issue_from(self.program.sites, core, budget)
+            except _Replay:
+                pass
+            self._replay(core, end)
         except Fault as fault:
             self._stop(fault, core.moment(self.program.sites[core.pc]))
+
+    def _replay(self, core: Core, end: int) -> None:
+        def issue_one() -> bool:
+            self._issue_from(self.program.sites, core, 1)
+            return self.steps < end and self._turn > 0 and not self._is_interrupted
+
+        self._may_replay, replayer = False, self._replayers[core]
+        try:
+            replayer.replay(end - self.steps)
+        finally:
+            self.steps, self._turn = self.steps + replayer.issued, self._turn - replayer.issued
+        if self.steps < end and core.pc in replayer.heads and not self._is_interrupted:
+            replayer.record(issue_one)
 
     def _issue_from(self, sites: list[Site], core: Core, budget: int) -> None:
         code, pc, issued = core.code, core.pc, 0
@@ -235,8 +228,9 @@ class Machine(Run):
                         code[pc] = self._link(core, sites[pc])
         except Interrupt:
             issued, self._is_interrupted = issued - 1, True
-        except _LongLoop:
-            pc += 1
+        except _Replay:
+            issued -= 1
+            raise
         except GiveWay:
             issued, self._turn = issued - 1, 0
             while self._start_block():
@@ -254,8 +248,6 @@ class Machine(Run):
         except Fault as fault:
             # It is the instruction that fails, so that it counts as a step and a breakpoint comes first.
             action = partial(_fail, fault)
-        if isinstance(site, EnterLoop) and site in self._long_loops:
-            action = partial(self._entering, core, site, action)
         if taints := core.find(ScalarTaints):
             action = partial(_following_taints, taints, site, action)
         if site.pc >= len(self.program.sites):
@@ -264,16 +256,32 @@ class Machine(Run):
             if listener is self.coverage and publishes_a_signal(site):
                 # Outside the tools, which must not see an issue that is put off.
                 action = partial(after_the_pollers, core, action)
+            if listener is self.coverage and self._stretches and site.pc in self._stretches.heads:
+                action = self._offering(core, self._stretches, site.pc, action)
             action = listener.action(core, site, action)
         return action
 
-    def _entering(self, core: Core, loop: EnterLoop, enter: Action) -> int | None:
-        target = enter()
-        if loop in self._long_loops and steady_loops.is_worth_trying(
-            loop, core.variables, steady_loops.LEAST_STEPS
-        ):
-            raise _LongLoop
-        return target
+    def _offering(self, core: Core, stretches: Stretches, pc: int, action: Action) -> Action:
+        """Has the first site of a stretch leave the step loop when a replay is worth trying."""
+        head = stretches.heads_of(core)[pc]
+
+        def offer() -> int | None:
+            if head.pause:
+                head.pause -= 1
+            elif self._may_replay and head.is_warm(core.variables) and self._replayer(core).is_ready(head):
+                raise _Replay
+            return action()
+
+        return offer
+
+    def _replayer(self, core: Core) -> "Replayer":
+        # Most runs have no loop that is long enough, and start sooner without this module.
+        from asmvm.machine.fast.replay import Replayer
+
+        if core not in self._replayers:
+            assert self._stretches
+            self._replayers[core] = Replayer(self, core, self._stretches)
+        return self._replayers[core]
 
     def _next_core(self) -> Core | None:
         while not self.finished:

@@ -5,13 +5,17 @@ from asmvm.checks.findings import Findings
 from asmvm.hardware.cores import Core, Parts
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.machine.events import Listeners
+from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.options import RunOptions
 from asmvm.machine.scheduler import Scheduler
 from asmvm.machine.unkind_scheduler import UnkindScheduler
 from asmvm.model.dtypes import Array
+from asmvm.model.expressions import Evaluator
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
-from asmvm.program.sites import Program
+from asmvm.model.work import Work
+from asmvm.program.sites import Program, Site
+from asmvm.support.state import Cache
 
 
 class Run(Parts):
@@ -27,6 +31,8 @@ class Run(Parts):
         seed = options.schedule
         self.scheduler = Scheduler(memory) if seed is None else UnkindScheduler(memory, seed)
         self.checker = Checker(program, memory, self.findings) if options.check else None
+        self.linked_works: Cache[tuple[Core, Site, Work], tuple[Evaluator | None, Effect]] = Cache()
+        """For a replay: what locates a work's operand in global memory, and what gives it effect."""
         self.keeps_clocks = options.check or seed is not None
         """Whether flags must carry what they order."""
 

@@ -301,7 +301,7 @@ class PrintOperand:
 
 
 LocalPlan = Nothing | SetFlag | WaitFlag | Barrier
-"""These touch only their own core's flags and clocks, so a steady loop can leave them out."""
+"""These touch only their own core's flags and clocks, so a replay can sum them up."""
 CrossCorePlan = SignalCores | WaitCores | CoreBarrier
 ScalarPlan = ScalarLoad | ScalarStore | CacheFlush | CacheDrain
 QueuePlan = QueuePush | QueuePop | QueueFree

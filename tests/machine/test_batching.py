@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 import asmvm
 from asmvm.api.kernel import start
-from asmvm.machine.fast import batching, steady_loops
+from asmvm.machine.fast import batching
 
 TRIPS, ROWS = 45, 16
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i32": np.int32}
@@ -27,13 +27,6 @@ FLOATS_ONLY = [
     "TPOW {0}, {1}, {2}",
     "TPOWS {0}, {1}, 0.5",
 ]
-
-
-@pytest.fixture(autouse=True, scope="module")
-def fast_path_in_short_loops():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(steady_loops, "LEAST_STEPS", 20)
-        yield
 
 
 @pytest.fixture

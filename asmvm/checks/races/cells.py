@@ -68,6 +68,7 @@ class Shadow(State):
         """For each space, the cell of each byte."""
         self.cells: dict[tuple[str, int], Cell] = {}
         self.next_label = 1
+        self.merges = 0
         self.version = object()
         """Another object whenever cells are split or merged."""
         self.contents_version = object()
@@ -144,6 +145,7 @@ class Shadow(State):
 
     def merge(self, region: Region, cells: list[Cell]) -> None:
         """Make one cell of those that a write has just given one history."""
+        self.merges += 1
         merged = self._new_cell(cells[0].space, sum(cell.size for cell in cells), cells[0])
         for cell in cells:
             del self.cells[cell.key]

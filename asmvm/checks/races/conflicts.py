@@ -14,8 +14,6 @@ from asmvm.support.state import State
 class Races(State):
     def __init__(self, findings: Findings) -> None:
         self.findings = findings
-        self.latest_in_memory: tuple[Callable[[Access, int], None], Access] | None = None
-        """The latest access to global memory, after its check. A steady loop repeats that."""
         self.counted: dict[Hashable, Access] = {}
         """For each pair of instructions, the latest access that was counted; it may race in many cells."""
 

@@ -19,7 +19,7 @@ from asmvm.hardware.pipes import Pipe
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
 
-_MOST_CELLS = 48
+MOST_CELLS = 48
 """A write to more cells than this merges them. Merging fewer would only have them split again."""
 
 
@@ -56,7 +56,7 @@ class OnChipCheck:
         self.written[:] = written
         # Whatever conflicts with a read conflicts with a write of the same bytes too.
         self.read[:] = {cell: None for each in self.reading for cell in each.cells if cell not in written}
-        self.crowded = next((each for each in self.writing if len(each.cells) > _MOST_CELLS), None)
+        self.crowded = next((each for each in self.writing if len(each.cells) > MOST_CELLS), None)
 
     def watcher(
         self,
@@ -108,7 +108,6 @@ class OnChipCheck:
                 shadow.merge(self.crowded.region, self.crowded.cells)
             if in_memory:
                 in_memory(access, shift)
-                self.races.latest_in_memory = in_memory, access
             if barrier_after:
                 pipe.known = pipe.known & others | pipe.stamp
 

@@ -209,6 +209,8 @@ class _Linker:
             self._do(flags.link_wait, plans.WaitFlag(*flag))
 
     def _do(self, link: Callable[..., Action], plan: plans.Plan) -> None:
+        if self.queues.handovers is not None:
+            self.queues.handovers.append(plan)
         self._linked(link, plan)()
 
 

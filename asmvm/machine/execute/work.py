@@ -114,7 +114,6 @@ def _mirroring(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tup
 
     def watch(trips: Trips, shift: int) -> None:
         is_there = source.read(here).tobytes() == destination.read(there, shift=shift).tobytes()
-        checker.latest_unsettled = object()
         (rewrite if is_there else write)(trips, shift)
 
     return watch, effect
@@ -168,6 +167,8 @@ def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
         watch, effect = remote_copies.carried_out(run, core, pipe, site, work)
     else:
         watch, effect = _carried_out(run, core, pipe, site, work)
+        if run.program.jumps_back:
+            run.linked_works.keep((core, site, work), (locate, effect))
 
     def perform(trips: Trips, shift: int) -> None:
         if work.faults:

@@ -1,1 +1,1 @@
-"""Shortcuts through long loops. They change no bit and no diagnostic, and can be switched off."""
+"""Shortcuts through loops. They change no bit and no diagnostic, and can be switched off."""

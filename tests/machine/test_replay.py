@@ -1,4 +1,4 @@
-"""The fast path through a long loop must leave exactly what stepping does."""
+"""A replay must leave exactly what stepping does."""
 
 import random
 from collections import Counter
@@ -13,7 +13,7 @@ from asmvm.api.kernel import start
 from asmvm.checks.races.cells import Shadow
 from asmvm.diagnostics.model import Fault
 from asmvm.machine.execute import numpy_calls, work
-from asmvm.machine.fast import steady_loops
+from asmvm.machine.fast.replay import Replayer
 
 TRIPS = 60
 HEAD = f"""
@@ -70,19 +70,19 @@ def outcome(kernel, fast, check):
     )
 
 
-@pytest.fixture(autouse=True, scope="module")
-def fast_path_in_short_loops():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(steady_loops, "LEAST_STEPS", 20)
-        yield
-
-
 @pytest.fixture
-def periods(monkeypatch):
-    """Those that the fast path has repeated."""
-    seen, repeat = [], steady_loops.Period.repeat
-    monkeypatch.setattr(steady_loops.Period, "repeat", lambda *given: seen.append(given[0]) or repeat(*given))
-    return seen
+def replayed(monkeypatch):
+    """How many instructions each run of replays has issued."""
+    counts, replay = [], Replayer.replay
+
+    def counted(replayer, budget):
+        try:
+            replay(replayer, budget)
+        finally:
+            counts.append(replayer.issued)
+
+    monkeypatch.setattr(Replayer, "replay", counted)
+    return counts
 
 
 @given(
@@ -115,38 +115,33 @@ def test_nor_does_it_among_scalar_accesses(body, before, after, sync):
     assert verdict(kernel, {}, True, lambda: 10**6) == verdict(kernel, {}, False, lambda: 10**6)
 
 
-def storing_loop(before, target="z", head=SCALAR_HEAD):
-    loop = f"FOR i, 0, {TRIPS}\nTSTORE {target}[i, 0], b\npipe_barrier ALL\nENDFOR"
-    return asmvm.assemble(f"{head}{before}\n{loop}", arch="3510")
+def storing_loop(before):
+    loop = f"FOR i, 0, {TRIPS}\nTSTORE z[i, 0], b\npipe_barrier ALL\nENDFOR"
+    return asmvm.assemble(f"{SCALAR_HEAD}{before}\n{loop}", arch="3510")
 
 
 @pytest.mark.parametrize(
     ("before", "is_fast"), [("LD n, tiling[0]", True), ("ST status[0], 1", True), ("LD n, z[50, 0]", False)]
 )
-def test_a_scalar_access_slows_only_the_loops_that_share_its_buffer(periods, before, is_fast):
+def test_a_scalar_access_slows_only_the_loops_that_share_its_buffer(replayed, before, is_fast):
     storing_loop(before).run(seed=0)
-    assert any(period.issued for period in periods) == is_fast
+    assert any(replayed) == is_fast
 
 
-def test_a_loop_whose_first_stores_change_nothing_could_not_wake_a_poller_and_is_stepped(periods):
-    storing_loop("LD n, tiling[0]", "twos", f"{SCALAR_HEAD}.inout twos f32[{TRIPS}, 8] = 2\n").run(seed=0)
-    assert not periods
-
-
-def test_the_fast_path_can_be_switched_off(periods, monkeypatch):
+def test_the_fast_path_can_be_switched_off(replayed, monkeypatch):
     storing_loop("").run(seed=0, fast=False)
     monkeypatch.setenv("ASMVM_FAST", "0")
     storing_loop("").run(seed=0)
-    assert not periods
+    assert not replayed
     monkeypatch.delenv("ASMVM_FAST")
     storing_loop("").run(seed=0)
-    assert periods
+    assert replayed
 
 
-def test_a_double_buffered_loop_takes_the_fast_path(periods):
+def test_a_double_buffered_loop_takes_the_fast_path(replayed):
     x = np.arange(64 * 64 * 100 - 64, dtype=np.float32).reshape(-1, 64)
     result = asmvm.load(asmvm.diagnostics.source.packaged_programs() / "add.asm").run([x, x])
-    assert sum(period.issued for period in periods) > 0.8 * result.steps
+    assert sum(replayed) > 0.8 * result.steps
     assert not result.diagnostics
     np.testing.assert_array_equal(result.outputs["z"], x + x)
 
@@ -211,18 +206,18 @@ def verdict(kernel, options, fast, slice_length):
     }
 
 
-def test_fast_sliced_and_stepped_runs_agree_on_loops_with_undefined_data(periods):
+def test_fast_sliced_and_stepped_runs_agree_on_loops_with_undefined_data(replayed):
     loops, seen = 50, Counter()
     for seed in range(loops):
         rng = random.Random(seed)
         kernel, options = generated_loop(rng)
         stepped = verdict(kernel, options, False, lambda: 10**6)
-        assert not periods
+        assert not replayed
         assert verdict(kernel, options, True, lambda: 10**6) == stepped, seed
-        seen["fast"] += any(period.issued for period in periods)
+        seen["fast"] += any(replayed)
         assert verdict(kernel, options, True, lambda: rng.randint(1, 400)) == stepped, seed  # noqa: B023
         seen.update({*stepped["waived"], *(code for code, _, _ in stepped["diagnostics"])})
-        periods.clear()
+        replayed.clear()
     assert seen["fast"] >= loops // 3, seen
     assert min(seen["uninit"], seen["clobbered"]) >= 3, seen
 
@@ -238,7 +233,7 @@ def test_undefined_data_that_one_late_trip_selects_is_reported():
 
 
 @pytest.mark.parametrize("sync", ["auto", "manual"])
-def test_a_kernel_that_fails_on_a_late_trip_stops_where_stepping_does(monkeypatch, periods, sync):
+def test_a_kernel_that_fails_on_a_late_trip_stops_where_stepping_does(monkeypatch, replayed, sync):
     def failing_in_row_50(work, memory_of):
         effect = numpy_calls.effect_of(work, memory_of)
 
@@ -249,12 +244,11 @@ def test_a_kernel_that_fails_on_a_late_trip_stops_where_stepping_does(monkeypatc
 
         return carry_out
 
-    for module in (steady_loops, work):
-        monkeypatch.setattr(module, "effect_of", failing_in_row_50)
+    monkeypatch.setattr(work, "effect_of", failing_in_row_50)
     body = ["r += i", "TSTORE z[i, 0], a", "TADDS a, a, 1", "r += 1"]
     lines = ["TEXPANDS a, 0", f"FOR i, 0, {TRIPS}", *body, "ENDFOR"]
     kernel = asmvm.assemble(DATA + "\npipe_barrier ALL\n".join(lines), arch="3510", sync=sync)
     fast = verdict(kernel, {}, True, lambda: 10**6)
     assert [code for code, _, _ in fast["diagnostics"]] == ["operand"]
-    assert periods[-1].done
+    assert replayed[-1]
     assert fast == verdict(kernel, {}, False, lambda: 10**6)
