@@ -21,7 +21,7 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     settings = [".sync ascendc"] * sources.is_ascend_c
     translation = lower(builds, chip, sources.read, settings, built.vector_cores)
     uses_library = any(each.includes_library for each in (sources, *others))
-    level = [_level(library, is_used=uses_library)] if library else []
+    level = _level(library, is_used=uses_library) if library else []
     return translation._replace(
         notes=[*level, *built.notes, *translation.notes],
         files=[*translation.files, *(each.name for each in sources.files.values() if each is not source)],
@@ -32,10 +32,13 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     )
 
 
-def _level(library: Library, *, is_used: bool) -> str:
-    if is_used:
-        return f"the library {library.layout.name} in {library.root}, in place of asmvm's headers"
-    return f"asmvm's headers, since the kernel includes nothing of the library {library.layout.name}"
+def _level(library: Library, *, is_used: bool) -> list[str]:
+    name = library.layout.name
+    if not is_used:
+        return [f"asmvm's headers, since the kernel includes nothing of the library {name}"]
+    cause = f"since asmvm does not recognise that part of this version of {name}"
+    losses = (f"{loss}, {cause}" for loss in library.losses)
+    return [f"the library {name} in {library.root}, in place of asmvm's headers", *losses]
 
 
 def _with_memories(ir: str, entry: str) -> str:

@@ -2,8 +2,10 @@
 
 from pathlib import Path
 
+import numpy as np
 import pytest
 
+import asmvm
 from asmvm.cli import main
 from asmvm_cpp.host.archives import defining
 
@@ -37,6 +39,15 @@ def test_a_case_for_the_other_core_is_an_error_once_it_is_reached(run):
     status, text = run(8, is_cube=1)
     assert status == 1
     assert "needs a cube core" in text
+
+
+def test_a_report_names_the_tensors_which_may_share_bytes():
+    with pytest.raises(asmvm.KernelError) as raised:
+        asmvm.load(LIBRARY / "tensors.asc", library=LIBRARY).run({"z": np.zeros(8, np.float32)})
+    [race] = raised.value.diagnostics
+    assert race.message.startswith(
+        "Store on MTE3 reads `again` while Clear on V may still be writing `zeros`"
+    )
 
 
 @pytest.mark.parametrize(

@@ -123,6 +123,17 @@ def test_the_cache_follows_the_checkout(tmp_path):
     assert run(asmvm.load(KERNELS, library=copy / "include")).outputs["z"][0] == 16
 
 
+def test_a_check_that_does_not_fit_the_version_is_named(kernel, tmp_path):
+    copy = shutil.copytree(LIBRARY, tmp_path / "checkout")
+    for header in copy.rglob("*.hpp"):
+        header.write_text(header.read_text().replace("{ data_ = data; }", "{ this->data_ = data; }"))
+    assumed = "\n".join(run(asmvm.load(KERNELS, library=copy)).assumptions)
+    assert "no names of tiles" in assumed
+    assert "no check for a missing TASSIGN" in assumed
+    assert "PTO_ASSERT" not in assumed
+    assert not any("does not recognise" in each for each in run(kernel).assumptions)
+
+
 def test_a_kernel_that_includes_none_of_it_says_so(tmp_path):
     path = tmp_path / "plain.cpp"
     path.write_text("__global__ void k() { pipe_barrier(PIPE_ALL); }")

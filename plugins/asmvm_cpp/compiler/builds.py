@@ -22,7 +22,9 @@ _POSITIONS = (r"\b(?:[AB][12]|CO1|L1|L0[ABC])\b", r"\b(?:VEC(?:IN|OUT|CALC)|LCM|
 """How Ascend C names the memories of a cube core, and of a vector core."""
 _ANY_EFFECT = r"\b(?:store|call|atomicrmw) "
 _OPERAND_IN_MEMORY = r"@asmvm_(?:element|source|destination|tensor|tile)\("
-_WITHOUT_EFFECT = re.compile(r"\n *#dbg_.*|\n.*@(?:asmvm_launch|asmvm_new_tile|llvm\.lifetime).*|[!#]\d+")
+_WITHOUT_EFFECT = re.compile(
+    r"\n *#dbg_.*|\n.*@(?:asmvm_launch|asmvm_new_(?:tile|name)|llvm\.lifetime).*|[!#]\d+"
+)
 
 
 class Builds(NamedTuple):

@@ -18,7 +18,17 @@ _CHIPS = ("2201",)
 _CONDITION = re.compile(r"# *(?:el)?if(?:\\\n|.)*")
 _DEVKIT = toolchain.HEADERS / "asmvm" / "devkit"
 _KERNEL_TILING = _DEVKIT / "toolkit" / "kernel_tiling" / "kernel_tiling.h"
+_NO_TENSOR_NAMES = "no names of tensors in reports"
 _HEADER_SUFFIXES = (".h", ".hpp", ".inl", ".inc", ".cppm")
+
+
+class Edit(NamedTuple):
+    """A change to the copy of a library that clang reads. It keeps everything on its line."""
+
+    pattern: str
+    replacement: str
+    loss: str = ""
+    """What a run lacks if no file matches. Empty if only speed is lost, or the compiler would say so."""
 
 
 class Layout(NamedTuple):
@@ -31,10 +41,8 @@ class Layout(NamedTuple):
     """The folders of its own files. A kernel among its tests or examples is the user's."""
     searched: Sequence[str]
     """The include path."""
-    edits: Sequence[tuple[str, str]]
-    """Patterns and their replacements, for what its own compiler knows and clang does not.
-
-    They change only the copy that clang reads, and keep everything on its line."""
+    edits: Sequence[Edit]
+    """For what its own compiler knows and clang does not, and for what the checks need to know."""
     prelude: str = "asmvm/library.h"
     """Our header that is read before it."""
     slow: Sequence[str] = ()
@@ -53,29 +61,33 @@ _LAYOUTS = (
         searched=["include"],
         edits=[
             # With `__gm__` defined away, this would specialise nothing.
-            (r"struct remove_gm<__gm__ T>", "struct remove_gm<asmvm::InGlobalMemory<T>>"),
+            Edit(r"struct remove_gm<__gm__ T>", "struct remove_gm<asmvm::InGlobalMemory<T>>"),
             # It declares a built-in again, with another type.
-            (r"(?m)^uint32_t get_block_idx\(\);", ""),
-            (
+            Edit(r"(?m)^uint32_t get_block_idx\(\);", ""),
+            Edit(
                 r"(#define PTO_ASSERT\(condition, message\)) \(\(void\)0\)",
                 r"\1 ASMVM_DEBUG_ASSERT(condition, message)",
+                loss="no `debug-assert` from PTO_ASSERT",
             ),
             # A push with no split is meant to be made by both vector cores, into the same bytes.
-            (
+            Edit(
                 r"(?s)(void pushVec2GMFiFo\((?:(?!\bvoid\b).)*?)(TSTORE_IMPL\(globalData, tile\);)",
                 r"\1if constexpr (Split == TileSplitAxis::TILE_NO_SPLIT) "
                 r"asmvm::asmvm_mirrored([&] { \2 }); else \2",
+                loss="no exemption from `race` for a push that both vector cores make",
             ),
             # A tile's pointer carries the tile's identity, for the names in reports and for `clobbered`.
-            (
+            Edit(
                 r"(void assignData\(TileDType data\)) \{ data_ = data; \}",
                 r"\1 { data_ = asmvm::placed<int(Loc)>(data, asmvm_identity); } "
                 r"long long asmvm_identity = asmvm_new_tile();",
+                loss="no names of tiles in reports, and no `clobbered`",
             ),
             # Left undefined, it would let the optimiser hide a missing TASSIGN.
-            (
+            Edit(
                 r"(?s)(asmvm_new_tile\(\);.*?\bTileDType data_);",
                 r"\1 = asmvm::unplaced<int(Loc), TileDType>(asmvm_identity);",
+                loss="no check for a missing TASSIGN",
             ),
         ],
     ),
@@ -85,12 +97,28 @@ _LAYOUTS = (
         owned=["include", "impl"],
         searched=[".", "include", "include/basic_api", "include/adv_api", "include/utils", "impl/basic_api"],
         edits=[
-            (
+            Edit(
                 r"(?m)^(#define ASCENDC_DEBUG_(?:ASSERT|WARNING))\(\.\.\.\)$",
                 r"\1(condition, ...) asmvm_debug_assert(static_cast<bool>(condition), #condition)",
+                loss="no `debug-assert` from ASCENDC_DEBUG_ASSERT",
+            ),
+            # A tensor's address carries the name of its variable, for reports.
+            Edit(
+                r"(?m)^ *TBuffAddr address_;",
+                r"\g<0> long long asmvm_name = asmvm_new_name();",
+                loss=_NO_TENSOR_NAMES,
+            ),
+            Edit(
+                r"return (this->address_\.bufferAddr \+ offset[^;]*);",
+                r"return asmvm::named(*this, \1);",
+                loss=_NO_TENSOR_NAMES,
+            ),
+            Edit(
+                r"output\.address_\.bufferAddr = this->address_\.bufferAddr;",
+                r"\g<0> asmvm::name_after(output, *this);",
             ),
             # Written out, the loops that fill a TPipe's tables leave most places in them constant.
-            (
+            Edit(
                 r"for \(int32_t i = 0; [^;]*; i\+\+, (?:buf|evt|ptr)\+\+\)",
                 r'_Pragma("clang loop unroll(full)") \g<0>',
             ),
@@ -147,26 +175,35 @@ class Library:
     def depends_on(self, macro: str) -> bool:
         return macro in self._survey[1]
 
+    @property
+    def losses(self) -> list[str]:
+        """What a run lacks because this version's text is not what an edit expects."""
+        return self._survey[2]
+
     @functools.cached_property
-    def _survey(self) -> tuple[dict[str, str], list[str]]:
-        rewritten, tested = json.loads(cache.remembered(cache.key("library", self.digest), self._read))
-        return rewritten, tested
+    def _survey(self) -> tuple[dict[str, str], list[str], list[str]]:
+        text = cache.remembered(cache.key("library", self.digest), self._read)
+        rewritten, tested, losses = json.loads(text)
+        return rewritten, tested, losses
 
     def _read(self) -> str:
         rewritten, tested, tiling_headers = {}, set(), []
+        matches = dict.fromkeys(self.layout.edits, 0)
         for path, _ in self._files():
             original = _text_of(path)
             if path.endswith("tilingdata.h"):
                 tiling_headers.append(original)
             text = rewriting.rewrite(original)
-            for pattern, replacement in self.layout.edits:
-                text = re.sub(pattern, replacement, text)
+            for edit in self.layout.edits:
+                text, count = re.subn(edit.pattern, edit.replacement, text)
+                matches[edit] += count
             if text != original:
                 rewritten[path] = text
             tested |= set(re.findall(r"\w+", " ".join(_CONDITION.findall(text))))
         if self.layout.toolkit:
             rewritten[str(_KERNEL_TILING)] = tilings.kernel_header(tiling_headers)
-        return json.dumps([rewritten, sorted(tested)])
+        losses = dict.fromkeys(edit.loss for edit, count in matches.items() if edit.loss and not count)
+        return json.dumps([rewritten, sorted(tested), list(losses)])
 
     def _files(self) -> Iterator[tuple[str, os.stat_result]]:
         for top, folders, names in (each for owned in self._owned for each in os.walk(owned)):

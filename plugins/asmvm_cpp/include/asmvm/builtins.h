@@ -26,6 +26,8 @@ ASMVM_BUILTIN void asmvm_word(const char* word);
 
 // Gives a tile its identity, and the name of the variable that is being constructed.
 ASMVM_BUILTIN long long asmvm_new_tile();
+// The same for a library's tensor, of which only the name matters: any tensor may take over another's bytes.
+ASMVM_BUILTIN long long asmvm_new_name();
 // Makes `alias` a tile that shares the bytes of `parent` on purpose.
 ASMVM_BUILTIN void asmvm_alias(long long alias, long long parent);
 // A tile's valid region. `options` is the rest of its declaration, such as "layout=col, pad=zero, dynamic".

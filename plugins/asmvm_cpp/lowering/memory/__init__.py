@@ -39,6 +39,7 @@ def prepare(cores: Sequence[Lowering]) -> None:
             "getelementptr": addresses.lower_offset,
             **dict.fromkeys(("ptrtoint", "inttoptr", "addrspacecast"), _cast),
             "asmvm_new_tile": tiles.lower_construction,
+            "asmvm_new_name": lambda core, call: core.define(call, "0"),
             "asmvm_new_tensor": tiles.tensors.lower_construction,
             "asmvm_new_queue": tiles.tensors.lower_queue,
             "asmvm_alias": lambda core, call: None,

@@ -92,7 +92,8 @@ class Families:
             return [ANY_UB.space, *self.identities] * is_on_chip
         if not (is_store or is_intrinsic or calls(instruction, COPIES + FILLS)):
             return []
-        on_chip = [each for each in found.places(operands[is_store]) or [ANY_UB] if isinstance(each, OnChip)]
+        places = found.places(operands[is_store]) or [ANY_UB]
+        on_chip = [each.unnamed for each in places if isinstance(each, OnChip)]
         if is_intrinsic:
             on_chip = [each._replace(space=found.text(operands[1])) for each in on_chip]
         # A store to a bare address may be meant for any tile.

@@ -158,9 +158,10 @@ class Rows:
             if not count:
                 return self._accesses.element(place, dtype, keeps_sign=True)
             return self._buffers[place.target].view(self._core, place, dtype, [count])
-        if space != "gm" and place.target == ANY_UB:
+        if space != "gm" and isinstance(place.target, OnChip) and place.target.unnamed == ANY_UB:
             # An integer that was cast to a pointer is an address in whichever memory the intrinsic takes.
-            place = place._replace(target=OnChip(space), rivals=(OnChip(space),))
+            named = [OnChip(space, each.owner) for each in place.rivals if each != each.unnamed]
+            place = place._replace(target=OnChip(space), rivals=tuple(named or [OnChip(space)]))
         if not isinstance(place.target, OnChip) or place.target.space != space:
             role = call.callee.removeprefix("asmvm_")
             hint = "check the order of the pointers: the destination comes first"

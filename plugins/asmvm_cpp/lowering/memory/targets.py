@@ -21,14 +21,23 @@ _DEEPEST = 4
 
 
 class Identity(NamedTuple):
-    """What one call of `asmvm_new_tile` or `asmvm_new_register` constructs."""
+    """What one call of `asmvm_new_tile`, `asmvm_new_name` or `asmvm_new_register` constructs."""
 
     call: Instruction
+
+    @property
+    def is_only_name(self) -> bool:
+        return self.call.callee == "asmvm_new_name"
 
 
 class OnChip(NamedTuple):
     space: str
     owner: Identity | None = None
+
+    @property
+    def unnamed(self) -> "OnChip":
+        """Without an owner that gives it only a name."""
+        return OnChip(self.space) if self.owner and self.owner.is_only_name else self
 
 
 class Loaded(NamedTuple):
@@ -203,7 +212,7 @@ class PointsTo:
         return {target: ANYWHERE for each in operands for target in self.of(each)}
 
     def _call(self, call: Instruction) -> Targets:
-        if call.callee in ("asmvm_new_tile", "asmvm_new_register"):
+        if call.callee in ("asmvm_new_tile", "asmvm_new_name", "asmvm_new_register"):
             return {Identity(call): Offsets()}
         if call.callee in TENSORS:
             spaces = [_text(*each) or "" for each in self.of(call.operands[0]).items()]

@@ -236,7 +236,9 @@ class Tiles:
         parts = [f".tile {name} {form.space} {form.dtype}{list(form.shape)}"]
         parts[0] += "" if form.address is None else f" @ {form.address:#x}"
         parts += [f"valid={list(form.valid)}"] if form.valid and form.valid != form.shape else []
-        parts += [form.options.strip(", "), "" if form.is_apart else self._sharing(form.owners[0], name)]
+        owner = form.owners[0]
+        member = form.space if isinstance(owner, Identity) and owner.is_only_name else owner
+        parts += [form.options.strip(", "), "" if form.is_apart else self._sharing(member, name)]
         self._core.emit(", ".join(filter(None, parts)), self._core.prologue)
         return name
 

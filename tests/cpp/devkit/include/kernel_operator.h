@@ -2,6 +2,7 @@
 
 #include "impl/basic_api/kernel_event.h"
 #include "kernel_tiling/kernel_tiling.h"
+#include "tensors.h"
 
 namespace AscendC {
 

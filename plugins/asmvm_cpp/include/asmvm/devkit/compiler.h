@@ -29,6 +29,18 @@ namespace asmvm {
 // The part of a workspace that the library keeps for itself. A kernel that is given none has none.
 inline uint8_t* system_workspace;
 
+// An address that reports call by its tensor's name. Like any bare address, it is in UB unless an intrinsic says otherwise.
+template <class Tensor>
+ASMVM_INLINE uint64_t named(const Tensor& tensor, uint64_t address) {
+    if constexpr (requires { tensor.asmvm_name; }) return reinterpret_cast<uint64_t>(asmvm_on_chip("ub", address, tensor.asmvm_name));
+    else return address;
+}
+
+template <class View, class Tensor>
+ASMVM_INLINE void name_after(View& view, const Tensor& tensor) {
+    if constexpr (requires { tensor.asmvm_name; }) view.asmvm_name = tensor.asmvm_name;
+}
+
 }  // namespace asmvm
 
 ASMVM_INLINE uint8_t* __get_kfc_workspace_addr() { return asmvm::system_workspace; }
