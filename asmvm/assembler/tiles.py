@@ -1,5 +1,6 @@
 """The `.tile` directive."""
 
+from collections.abc import Container
 from functools import partial
 
 from asmvm import limits
@@ -47,7 +48,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     _, where, typed = d.expect(3, at=True)
     options = d.options(
         ["valid", "pad", "layout", "slots", "fill", "compact", "shares"],
-        flags=["compact", "static", "dynamic", "queued"],
+        flags=["compact", "static", "dynamic", "dynamic_rows", "queued"],
     )
     space, (dtype, dimensions) = _space(d, where), d.typed_shape(typed)
     if len(dimensions) > 2:
@@ -100,7 +101,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid * slots, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
     tile.valid_variables = tuple(zip(variables[::2], variables[1::2], strict=True))
-    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, is_dynamic="dynamic" in options))
+    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, options))
     if starts:
         _place_slots(d, tile, starts)
     elif d.head.at is not None:
@@ -111,8 +112,10 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     return tile
 
 
-def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile, *, is_dynamic: bool) -> None:
+def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile, options: Container[str]) -> None:
     rows, columns = (variable.index for variable in tile.valid_variables[0])
+    is_dynamic = "dynamic" in options or "dynamic_rows" in options
+    tile.has_dynamic_columns = "dynamic_rows" not in options and (is_dynamic or columns in builder.changing)
     if not is_dynamic and builder.changing.isdisjoint((rows, columns)):
         tile.fixed_valid_shape = int(builder.program.variables[rows]), int(builder.program.variables[columns])
     elif tile.is_static:

@@ -83,13 +83,14 @@ class Checker(State):
             if early:
                 early(trips)
 
-        return OnChipCheck(self.races, core, use, use).watcher(
+        watch = OnChipCheck(self.races, core, use, use).watcher(
             pipe,
             follow=self._follower(core, pipe, site, work) if has_flow else None,
             prelude=barrier_first if work.barrier_before else early,
             in_memory=self._in_global_memory(core, use, work.atomic, rewrites),
             barrier_after=work.barrier_after or pipe.in_order,
         )
+        return _after_stores(core, pipe, watch) if work.scalar_part == "late" else watch
 
     def _follower(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Transfer:
         transfer = transfer_of(self.contents(core), pipe, site, work)
@@ -128,7 +129,8 @@ class Checker(State):
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
         """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
         use = Use(site, work.read_early, work.written_early)
-        return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
+        watch = OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
+        return _after_stores(core, pipe, watch) if work.scalar_part == "early" else watch
 
     def _in_global_memory(
         self, core: Core, use: Use, atomic: bool, rewrites: bool
@@ -165,6 +167,19 @@ class Checker(State):
             yield lambda core, stripe, access: coherence.write(core, stripe, refreshed(core, access))
         if buffer.signal:
             yield partial(history.release, atomic=atomic) if writes else history.acquire_from
+
+
+def _after_stores(core: Core, pipe: Pipe, watch: Callable[..., None]) -> Callable[..., None]:
+    """Accesses that S makes in a pipe's name follow S's stores. The pipe's later work does not."""
+    scalar = core.scalar
+
+    def as_scalar_unit(*arguments: object) -> None:
+        stores = pipe.known & scalar.mask
+        pipe.known = pipe.known & scalar.others | scalar.stamp
+        watch(*arguments)
+        pipe.known = pipe.known & scalar.others | stores
+
+    return watch if pipe is scalar else as_scalar_unit
 
 
 def _names(core: Core, region: Region) -> bool:

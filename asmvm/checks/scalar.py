@@ -202,7 +202,7 @@ class ScalarChecks:
 
 
 def store_of_routine(checker: Checker, core: Core, site: Issue, regions: Sequence[Region]) -> None:
-    use = Use(site, (), regions)
+    use = Use(site, (), regions, pipe=core.scalar.name)
     OnChipCheck(checker.races, core, use, site).watcher(core.scalar)((), access=_access(core, use))
     core.scalar.tick()
 

@@ -173,6 +173,8 @@ class DeclaredTile(Symbol):
     """Whether the program says that its valid shape is part of its type."""
     fixed_valid_shape: tuple[int, int] | None = None
     """Its valid shape, unless that is `dynamic` or set during the run; known once all is assembled."""
+    has_dynamic_columns: bool = False
+    """Whether a compiler cannot know how many of its columns are valid; known at the same time."""
     follows: "DeclaredTile | None" = None
     """The tile named after its `@`."""
     alias_of: "DeclaredTile | None" = None

@@ -69,7 +69,8 @@ Steps = Callable[[Region], Array]
 that touches each element, in any shape that broadcasts. A step reads before it writes."""
 
 FlagName = tuple[str, str, int]
-"""The pipe that sets a flag, the pipe that waits for it, and its event id."""
+"""The pipe that sets a flag, the pipe that waits for it, and its event id. A negative id stands for an order
+that holds without a flag; one to S does not pass S's own stores on to the other pipes."""
 
 
 @dataclass(eq=False)
@@ -113,8 +114,11 @@ class Work:
     flags_after: Sequence[FlagName] = ()
     early_before_flags: bool = False
     """Whether `read_early` and `written_early` come even before `flags_before` and `barrier_before`."""
+    scalar_part: Literal["early", "late"] | None = None
+    """Which of its accesses S makes, if no flag from S comes first. Only those follow an earlier `ST`."""
     scalar_stores: Sequence[Region] = ()
-    """Parts of its outputs that the scalar unit stores, just before the last of `flags_after`."""
+    """Parts of its outputs that the scalar unit stores, just before the last of `flags_after` if that
+    is from S, and else after it."""
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead, which may narrow in its turn. This one's regions then only

@@ -57,7 +57,16 @@ def format_of(lowering: Lowering, kind: types.Tile) -> Format:
     layout = space.layout if space.name in _FIXED_LAYOUTS else _LAYOUTS[kind.blayout, kind.slayout]
     if (dtype := dtype_of(kind.dtype)) == "i1":
         raise not_modelled("tiles of `i1`")
-    return Format(space.name, dtype, *kind.shape, layout, kind.pad, kind.compact, None in kind.valid)
+    return Format(
+        space.name,
+        dtype,
+        *kind.shape,
+        layout,
+        kind.pad,
+        kind.compact,
+        None in kind.valid,
+        kind.valid[-1] is None,
+    )
 
 
 def valid_shape(
@@ -91,6 +100,8 @@ def declare_tile(
 
     def declaration() -> str:
         text = f".tile {storage.name} {shape}{placement.clause(storage)}{tail}"
+        if form.is_dynamic and not form.has_dynamic_columns:
+            return f"{text}, dynamic_rows"
         return text + kind if is_constant and not storage.is_reshaped else text
 
     lowering.emit(lambda: f".tile {storage.anchor} {shape} @ 0{tail}" if storage.anchor else "")

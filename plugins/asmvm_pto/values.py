@@ -71,6 +71,7 @@ class Format(NamedTuple):
     pad: str | None = None
     compact: str | None = None
     is_dynamic: bool = False
+    has_dynamic_columns: bool = False
 
     @property
     def shape(self) -> tuple[int, int]:

@@ -34,6 +34,8 @@ class Use:
     publication: Publication | None = None
     is_hidden: bool = False
     """Whether the vendor's compiler overlooks it when it adds flags."""
+    pipe: str | None = None
+    """The pipe that makes these accesses, if that is not the instruction's own."""
 
 
 Access = tuple[int, int, int, Use, Trips, Agent, Far]
@@ -52,7 +54,8 @@ def moment_of(access: Access) -> Moment:
 
 def pipe_of(access: Access) -> str:
     """The instruction's own pipe, which under `.sync auto` is not the agent that ran it."""
-    return use_of(access).site.pipe or agent_of(access).pipe
+    use = use_of(access)
+    return use.pipe or use.site.pipe or agent_of(access).pipe
 
 
 def share_core(a: Access, b: Access) -> bool:

@@ -58,6 +58,9 @@ def link_wait(at: CoreSite, plan: WaitFlag) -> Action:
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.destination]
     tokens = flag.tokens
     learn = (lambda token: core.learn(pipe, token)) if pipe is core.scalar else pipe.learn
+    if pipe is core.scalar and plan.event < 0:
+        # No flag is involved: S has done the work itself, which completes none of its earlier stores.
+        learn = lambda token: core.learn(pipe, (token[0] & pipe.others, token[1]))  # noqa: E731
 
     def attempt() -> bool:
         if token := flag.take(pipe):

@@ -29,8 +29,8 @@ def between_flags(at: CoreSite, work: Work, issue_work: Action) -> Action:
         return issue_work
     steps = [*_handovers(at, work.flags_before), issue_work, *_handovers(at, work.flags_after)]
     if work.scalar_stores and (checker := at.run.checker):
-        last_set = len(steps) - 2
-        steps.insert(last_set, partial(store_of_routine, checker, at.core, at.site, work.scalar_stores))
+        position = len(steps) - 2 * (work.flags_after[-1][0] == at.core.scalar.name)
+        steps.insert(position, partial(store_of_routine, checker, at.core, at.site, work.scalar_stores))
     if work.early_before_flags:
         steps.insert(0, _early_accesses(at, work))
     progress = at.core.part(_Progress, _Progress)

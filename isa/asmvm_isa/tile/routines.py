@@ -16,12 +16,14 @@ THROUGH_SCALAR_UNIT = (V_TO_S, S_TO_V)
 IMPLIED = -1
 """An event id that no program can name. It stands for an order that holds without any flag, because
 the routine runs on another pipe than the one that its instruction is counted on."""
+AFTER_SCALAR_STORES = ("S", "V", IMPLIED)
+S_KNOWS_THE_END = ("V", "S", IMPLIED)
 
 
 def through_scalar_unit(work: Work) -> Work:
     """The work of a routine that hands over from V to S and back."""
-    work = replace(work, barrier_before=True, flags_before=[V_TO_S, ("S", "V", IMPLIED)])
-    return finished_on_scalar_unit(work)
+    work = replace(work, barrier_before=True, flags_before=[V_TO_S, AFTER_SCALAR_STORES])
+    return replace(finished_on_scalar_unit(work), flags_after=[S_KNOWS_THE_END, S_TO_V])
 
 
 def finished_on_scalar_unit(work: Work, stores: Sequence[Region] | None = None) -> Work:

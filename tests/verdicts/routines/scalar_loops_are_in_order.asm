@@ -2,11 +2,12 @@
 .in   x i32[8, 8]
 .tile a ub i32[8, 8], fill=1
 .tile b ub i32[8, 8], fill=1
+.tile c ub i32[8, 8], fill=1
 .tile d ub i32[8, 8]
 .tile e ub i32[8, 8]
 .tile t ub i32[8, 8]
-    ST     a[0, 0], 2
-    TSHL   d, a, a
+    ST     c[0, 0], 2
+    TSHL   d, a, c
     TLOAD  a, x
     TTRANS e, b, t
     TLOAD  b, x

@@ -41,6 +41,12 @@ _VECTOR_SEQUENCE = memory_routines(
             why="the routine counts up and then negates, which gives `-start - k`",
             help="leave `{tmp}` out, or count down from 0 and add the start with TADDS",
         ),
+        of_type(
+            "dst",
+            "i16 i32",
+            why="the routine negates with TMULS, which does not compile for an unsigned type",
+            help="leave `{tmp}` out, or give `{dst}` a signed type",
+        ),
     ),
 )
 

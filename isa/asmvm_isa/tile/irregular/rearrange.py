@@ -28,7 +28,7 @@ from asmvm_isa.conditions import alike, laid_out, of_type, same_valid_shape
 from asmvm_isa.libraries import register_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
-from asmvm_isa.tile.routines import IMPLIED, V_TO_S, in_whole_blocks, spoiling
+from asmvm_isa.tile.routines import S_KNOWS_THE_END, V_TO_S, in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile rearrangement")
 
@@ -90,7 +90,8 @@ def tconcat(target: Target, dst: Vec, src0: Vec, src1: Vec) -> Work:
     """In each valid row of `dst`, put the valid columns of `src0` and then those of `src1`.
 
     2201 copies whole 32-byte blocks, which may leave the rest of the last one undefined. If `src0` ends
-    within a block, S copies `src1`, after flags 0 from V and from MTE2.
+    within a block, S copies `src1`, after flags 0 from V and from MTE2. No flag follows, so another pipe
+    needs one from S to see that part.
     """
     rows, left, right = common_shape(dst)[0], common_shape(src0)[1], common_shape(src1)[1]
     if not dst.size:
@@ -113,9 +114,9 @@ def tconcat(target: Target, dst: Vec, src0: Vec, src1: Vec) -> Work:
     if left * dst.dtype.size % BLOCK_BYTES:
         # The scalar unit copies `src1`, once V and MTE2 are done.
         work.read_early, work.written_early = [first], [dst.shaped(rows, in_whole_blocks(dst, left))]
-        work.flags_before = [V_TO_S, ("MTE2", "S", 0), ("S", "V", IMPLIED)]
-        # No flag follows, and the vendor's test has none from S, so the stores count as complete.
-        work.flags_after, work.early_before_flags, copied = [("V", "S", IMPLIED)], True, left
+        work.flags_before = [V_TO_S, ("MTE2", "S", 0)]
+        work.flags_after, work.early_before_flags, copied = [S_KNOWS_THE_END], True, left
+        work.scalar_part, work.scalar_stores = "late", [dst.window(0, left, rows, right)] if right else []
     return spoiling(work, dst, range(rows), range(left + right, in_whole_blocks(dst, copied)))
 
 

@@ -29,7 +29,16 @@ from asmvm_isa.libraries import memory_routines, register_routines, tile_routine
 from asmvm_isa.operands import AnyVec, Vec, is_one_element, style_of, works_in_memory
 from asmvm_isa.tile.irregular.gather import checked
 from asmvm_isa.tile.irregular.rearrange import rearranged
-from asmvm_isa.tile.routines import IMPLIED, S_TO_V, V_TO_S, in_whole_blocks, spoiling, through_scalar_unit
+from asmvm_isa.tile.routines import (
+    AFTER_SCALAR_STORES,
+    IMPLIED,
+    S_KNOWS_THE_END,
+    S_TO_V,
+    V_TO_S,
+    in_whole_blocks,
+    spoiling,
+    through_scalar_unit,
+)
 
 instructions = InstructionSet("Tables in global memory")
 
@@ -38,8 +47,10 @@ Coalesce = Literal["row", "elem"]
 _Flags = Sequence[tuple[str, str, int]]
 _MTE2_TO_S, _MTE3_TO_S = ((pipe, "S", 0) for pipe in ("MTE2", "MTE3"))
 _S_TO_MTE2, _S_TO_MTE3 = (("S", pipe, 0) for pipe in ("MTE2", "MTE3"))
-_S_KNOWS_THE_END = ("V", "S", IMPLIED)
-_ELEMENT_FLAGS = [V_TO_S, _MTE2_TO_S, _MTE3_TO_S], [_S_KNOWS_THE_END, S_TO_V, _S_TO_MTE2, _S_TO_MTE3]
+_ELEMENT_FLAGS = (
+    [V_TO_S, _MTE2_TO_S, _MTE3_TO_S, AFTER_SCALAR_STORES],
+    [S_KNOWS_THE_END, S_TO_V, _S_TO_MTE2, _S_TO_MTE3],
+)
 _ROW_GATHER_FLAGS = (
     [V_TO_S, _MTE3_TO_S],
     [_S_TO_MTE2, ("MTE2", "V", 0), ("MTE2", "MTE3", 0), ("V", "MTE3", IMPLIED), S_TO_V, _S_TO_MTE3],
@@ -47,8 +58,12 @@ _ROW_GATHER_FLAGS = (
 
 
 def _row_scatter_flags(is_atomic: bool) -> tuple[_Flags, _Flags]:
-    after = [_S_KNOWS_THE_END, _MTE3_TO_S, *[S_TO_V, _S_TO_MTE2] * is_atomic]
-    return [V_TO_S, _MTE2_TO_S, _S_TO_MTE3], [*after, ("MTE3", "V", 0), ("MTE3", "MTE2", 0)]
+    after = [S_KNOWS_THE_END, _MTE3_TO_S, *[S_TO_V, _S_TO_MTE2] * is_atomic]
+    return [V_TO_S, _MTE2_TO_S, _S_TO_MTE3, AFTER_SCALAR_STORES], [
+        *after,
+        ("MTE3", "V", 0),
+        ("MTE3", "MTE2", 0),
+    ]
 
 
 _BY_ROW, _BY_ELEMENT = (set_to("coalesce", word) for word in ("row", "elem"))
@@ -148,6 +163,8 @@ def mgather(
         work = rearranged(place, [lookup.index, table.picked(offsets)], [dst])
         if lookup.by_row and works_in_memory(target):
             work = spoiling(work, dst, range(dst.rows), range(dst.columns, in_whole_blocks(dst, dst.columns)))
+            # S reads the indices, but MTE2 copies the rows, and no flag from S comes first.
+            work = replace(work, read_early=[lookup.index], scalar_part="early")
         return lookup.ordered(work)
 
     reach = Work(None, [lookup.index, table], [dst], overlap="any", narrow=narrow)
@@ -229,7 +246,6 @@ class _Lookup:
         if self.style != "memory":
             return work
         before, after = row_flags if self.by_row else _ELEMENT_FLAGS
-        before = [*before, ("S", "V", IMPLIED)]
         return replace(work, barrier_before=True, barrier_after=True, flags_before=before, flags_after=after)
 
 

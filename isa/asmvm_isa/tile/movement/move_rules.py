@@ -17,7 +17,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import height, laid_out, lies_in, set_to, several_rows, supported, width
+from asmvm_isa.conditions import height, laid_out, lies_in, of_size, set_to, several_rows, supported, width
 from asmvm_isa.libraries import Library, memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import holds_sums
 from asmvm_isa.tile.cube.fractal_rules import block
@@ -39,6 +39,18 @@ _valid_bytes = measures.Property(
     "size in bytes of the valid region",
     lambda tile: None if tile.is_address else tile.size * tile.dtype.size,
     "give `{name}` a valid region of {wanted} bytes",
+    is_declared=False,
+)
+_valid_columns_kind = measures.Property(
+    "number of valid columns",
+    lambda tile: (
+        None
+        if tile.is_window or tile.is_address
+        else "variable"
+        if tile.owner.has_dynamic_columns
+        else "constant"
+    ),
+    "give `{name}` constant valid columns; if only its valid rows vary, declare it `dynamic_rows`",
     is_declared=False,
 )
 _register_type_lists = Library(lambda arch: from_l1.type_lists.is_on(arch) and register_routines.is_on(arch))
@@ -114,6 +126,14 @@ def _part_within_ub(part: str, whole: str) -> Rules:
             _WITHIN_UB,
             MultipleOf(measures.row_bytes("src dst"), BLOCK_BYTES),
             *when(is_many, MultipleOf(measures.valid_row_bytes(part), 2), *when(by_rows, on_a_block)),
+            *when(
+                of_size(part, 1),
+                OneOf(
+                    _valid_columns_kind(part),
+                    "constant",
+                    why="the routine asserts at compile time that a valid row has an even number of bytes",
+                ),
+            ),
             *when(
                 by_fractals,
                 no_taller,

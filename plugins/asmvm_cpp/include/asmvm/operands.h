@@ -17,14 +17,14 @@ template <class... Tiles>
 using if_tiles = std::enable_if_t<(pto::is_tile_data_v<Tiles> && ...), int>;
 
 // Every declaration of a tile, by layout, pad, compact mode and whether the valid shape is dynamic.
-#define ASMVM_VALID(text) {text ", static", text ", dynamic"}
+#define ASMVM_VALID(text) {text ", static", text ", dynamic_rows", text ", dynamic"}
 #define ASMVM_COMPACT(text)                                                                         \
     {ASMVM_VALID(text), ASMVM_VALID(text ", compact"), ASMVM_VALID(text ", compact=row_plus_one"), \
      ASMVM_VALID(text ", compact=row_aligned_padding")}
 #define ASMVM_PAD(text) \
     {ASMVM_COMPACT(text), ASMVM_COMPACT(text ", pad=zero"), \
      ASMVM_COMPACT(text ", pad=max"), ASMVM_COMPACT(text ", pad=min")}
-constexpr const char* TILE_OPTIONS[2][3][4][4][2] = {
+constexpr const char* TILE_OPTIONS[2][3][4][4][3] = {
     {ASMVM_PAD("layout=row"), ASMVM_PAD("layout=zz"), ASMVM_PAD("layout=zn")},
     {ASMVM_PAD("layout=col"), ASMVM_PAD("layout=nz"), ASMVM_PAD("layout=nn")}};
 #undef ASMVM_PAD
@@ -35,7 +35,7 @@ template <class T>
 inline constexpr const char* tile_options =
     TILE_OPTIONS[int(T::BFractal)][int(T::SFractal)]
                 [pto::isCustomPadValue(pto::PadValue(T::PadVal)) ? 0 : int(T::PadVal)]
-                [int(T::Compact)][T::ValidRow == pto::DYNAMIC || T::ValidCol == pto::DYNAMIC];
+                [int(T::Compact)][T::ValidCol == pto::DYNAMIC ? 2 : T::ValidRow == pto::DYNAMIC];
 
 // The bytes of a tile, declared as the Tile type `As`, with a valid shape of its own.
 template <class As>
