@@ -142,6 +142,13 @@ def test_f32_to_f32_gives_whole_numbers(mode):
     assert convert(values, F32, F32, mode).tolist() == [whole(Fraction(v), mode) for v in values.tolist()]
 
 
+def test_f16_widens_into_padded_rows():
+    values = np.arange(0x7C00, dtype=np.uint16).view(np.float16).reshape(-1, 62)
+    padded = np.full((len(values), 64), -1, np.float32)
+    converter(F16, F32)(values, padded[:, :62])
+    assert np.array_equal(padded, np.pad(values.astype(np.float32), [(0, 0), (0, 2)], constant_values=-1))
+
+
 def test_every_finite_f16_widens_exactly():
     values = samples(F16)[np.isfinite(samples(F16))]
     assert_same_floats(convert(values, F16, F32), values)
