@@ -142,6 +142,19 @@ def test_f32_to_f32_gives_whole_numbers(mode):
     assert convert(values, F32, F32, mode).tolist() == [whole(Fraction(v), mode) for v in values.tolist()]
 
 
+@pytest.mark.parametrize("extra", [0.0, 65536.0, -np.inf, np.nan])
+def test_many_f32_round_to_f16_as_numpy_rounds_them(extra):
+    """At every f16 and every tie between two, and one step to each side. `extra` may be out of range."""
+    exact = np.r_[np.arange(0x7C00, dtype=np.uint16).view(np.float16), 65536].astype(np.float32)
+    points = np.r_[exact[:-1], (exact[:-1] + exact[1:]) / 2]
+    values = np.r_[points, np.nextafter(points, 0), np.nextafter(points, np.inf)]
+    values = np.r_[values, -values, np.float32(extra)]
+    result = np.empty(values.shape, np.float16)
+    with np.errstate(all="ignore"):
+        converter(F32, F16)(values, result)
+        assert result.tobytes() == values.astype(np.float16).tobytes()
+
+
 def test_f16_widens_into_padded_rows():
     values = np.arange(0x7C00, dtype=np.uint16).view(np.float16).reshape(-1, 62)
     padded = np.full((len(values), 64), -1, np.float32)

@@ -132,7 +132,9 @@ def _to_float(source: DType, destination: DType, mode: Rounding) -> Converter:
             return half.widen
         if source.size < F32.size or (source.size == F32.size and mode == "rint"):
             return _assign
-    return _assign if source is F32 and destination in (F16, BF16) and mode == "rint" else to_nearby
+    if source is F32 and destination in (F16, BF16) and mode == "rint":
+        return half.narrow if destination is F16 else _assign
+    return to_nearby
 
 
 def _float_to_integer(destination: DType, mode: Rounding, clamp: bool) -> Converter:

@@ -5,6 +5,7 @@ The bits of a finite f16, shifted into f32 position with no change of exponent, 
 twice is the same as rounding once.
 """
 
+import math
 from collections.abc import Callable
 from functools import cache, lru_cache
 from threading import get_ident
@@ -18,6 +19,7 @@ _WORTHWHILE = 2048
 
 # Arrays, because a ufunc converts a Python number anew at each call.
 _SHIFT = np.array(13, np.uint32)
+_MANTISSA = np.array(23, np.uint32)
 _ONE = np.array(1, np.uint32)
 _JUST_UNDER_HALF = np.array(0xFFF, np.uint32)
 _SIGN_AND_MAGNITUDE = np.array(0x8FFF_FFFF, np.uint32)
@@ -26,6 +28,8 @@ _SIGN_GAP = np.array((1 << 18) - (1 << 15), np.uint32)
 _SIGN = 1 << 31
 _MAY_OVERFLOW = 0x7800 << 13
 """32768: two smaller magnitudes have a finite sum."""
+_LEAST_EXPONENT, _GREATEST_EXPONENT = 127 - 14, 127 + 15
+"""Of the normal f16 values, as an f32 stores them."""
 
 
 class _Workspace:
@@ -96,3 +100,27 @@ def widen(source: Array, out: Array) -> None:
 @cache
 def _every_value() -> Array:
     return np.arange(1 << 16, dtype=np.uint16).view(np.float16).astype(np.float32)
+
+
+def narrow(source: Array, out: Array) -> None:
+    """Convert f32 to f16, to nearest. numpy's own cast is slowest of all where results are subnormal."""
+    if source.size >= _WORTHWHILE:
+        sums = _rounding_addends().take(np.right_shift(source.view(np.uint32), _MANTISSA), None, None, "wrap")
+        np.add(sums, source, sums)
+        # `argmax` stops at a NaN.
+        if not math.isnan(sums.item(sums.argmax())):
+            out.view(np.uint16)[...] = sums.view(np.uint32)
+            return
+    out[...] = source
+
+
+@cache
+def _rounding_addends() -> Array:
+    """For each sign and exponent, an f32 whose last place is the f16's, so that adding it does the rounding.
+
+    Its low bits are those that the rounded digits lack to be that f16. Beyond the range of f16 it is NaN.
+    """
+    sign, exponent = np.divmod(np.arange(512, dtype=np.uint32), 256)
+    exponent = np.maximum(exponent, _LEAST_EXPONENT)
+    bits = sign << 31 | (exponent + 13) << 23 | sign << 15 | (exponent - _LEAST_EXPONENT) << 10
+    return np.where(exponent <= _GREATEST_EXPONENT, bits.view(np.float32), np.float32("nan"))
