@@ -145,7 +145,7 @@ def test_f32_to_f32_gives_whole_numbers(mode):
 @pytest.mark.parametrize("extra", [0.0, 65536.0, -np.inf, np.nan])
 def test_many_f32_round_to_f16_as_numpy_rounds_them(extra):
     """At every f16 and every tie between two, and one step to each side. `extra` may be out of range."""
-    exact = np.r_[np.arange(0x7C00, dtype=np.uint16).view(np.float16), 65536].astype(np.float32)
+    exact = np.arange(0x7C01, dtype=np.uint16).view(np.float16).astype(np.float32).clip(max=65536)
     points = np.r_[exact[:-1], (exact[:-1] + exact[1:]) / 2]
     values = np.r_[points, np.nextafter(points, 0), np.nextafter(points, np.inf)]
     values = np.r_[values, -values, np.float32(extra)]
