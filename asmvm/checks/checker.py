@@ -82,13 +82,14 @@ class Checker(State):
             if early:
                 early(trips)
 
-        return OnChipCheck(self.races, core, use, use).watcher(
+        watch = OnChipCheck(self.races, core, use, use).watcher(
             pipe,
             follow=transfer_of(self.contents(core), pipe, site, work) if has_flow else None,
             prelude=barrier_first if work.barrier_before else early,
             in_memory=self._in_global_memory(core, use, work.atomic, rewrites),
             barrier_after=work.barrier_after or pipe.in_order,
         )
+        return _after_stores(core, pipe, watch) if work.scalar_part == "late" else watch
 
     def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         """For a copy from a memory of `core` into one of `receiver`."""
@@ -118,7 +119,8 @@ class Checker(State):
         use = Use(site, work.read_early, work.written_early)
         if self._has_loops:
             self.uses.keep((core, site, work, True), use)
-        return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
+        watch = OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
+        return _after_stores(core, pipe, watch) if work.scalar_part == "early" else watch
 
     def global_regions(self, use: Use, atomic: bool) -> list[tuple[Buffer, Region, bool]]:
         """What it touches in buffers that can be written, and whether it writes there."""
@@ -162,6 +164,19 @@ class Checker(State):
             yield lambda core, stripe, access: coherence.write(core, stripe, refreshed(core, access))
         if buffer.signal:
             yield partial(history.release, atomic=atomic) if writes else history.acquire_from
+
+
+def _after_stores(core: Core, pipe: Pipe, watch: Callable[..., None]) -> Callable[..., None]:
+    """Accesses that S makes in a pipe's name follow S's stores. The pipe's later work does not."""
+    scalar = core.scalar
+
+    def as_scalar_unit(*arguments: object) -> None:
+        stores = pipe.known & scalar.mask
+        pipe.known = pipe.known & scalar.others | scalar.stamp
+        watch(*arguments)
+        pipe.known = pipe.known & scalar.others | stores
+
+    return watch if pipe is scalar else as_scalar_unit
 
 
 def _names(core: Core, region: Region) -> bool:
