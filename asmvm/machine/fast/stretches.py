@@ -192,7 +192,9 @@ class Stretches:
             return None
         if work.is_empty:
             return Step(site, core.pc, plans.Nothing())
-        if work.scalar_stores or work.early_before_flags or is_remote(core, work):
+        if work.scalar_part or work.scalar_stores or work.early_before_flags or is_remote(core, work):
+            return None
+        if any(event < 0 for _, _, event in (*work.flags_before, *work.flags_after)):
             return None
         if any(region.owner in self._shared_buffers for region in work.regions):
             return None
