@@ -1,10 +1,12 @@
 """Checks a vector function when it ends. To the other pipes, the whole function is one instruction.
 
 While it runs, its instructions only log themselves. Most functions are then cleared by where their accesses
-lie, and their order is never worked out. Only one race is shown for each pair of instructions.
+lie, and their order is never worked out. Nor is it for one that repeats a run which had no race. Only one
+race is shown for each pair of instructions.
 """
 
 from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -27,6 +29,18 @@ from asmvm.program.sites import Issue
 from asmvm.support.state import Cache, State
 
 
+@dataclass
+class _Path:
+    """The steps that a run of a function took, and what follows from them alone. Most runs repeat one."""
+
+    trace: list[Step]
+    chosen: dict[int, int]
+    accessors: list[Accessor]
+    uses: list[Use]
+    race_free: Cache[tuple[Watcher, ...], bool] = field(default_factory=Cache)
+    """By the watchers of a run, each of which stands for one accessor's accesses, in order."""
+
+
 class Function(State):
     """The vector function that a core's pipe is running."""
 
@@ -39,11 +53,14 @@ class Function(State):
         """By position in `trace`: the blocks of its registers that a step takes, unless it takes all."""
         self.accessors: dict[Hashable, Accessor] = {}
         self._footprints: Cache[Hashable, tuple[range, Watcher | None]] = Cache()
-        self._uses: Cache[Step, tuple[list[Step], dict[int, int], list[Use]]] = Cache()
-        """By first step, what the last run of a function used. Most runs repeat it."""
+        self._paths: Cache[tuple[Step, int], _Path] = Cache()
+        """The latest, by first step and length."""
 
     def restart(self) -> None:
-        for accessor in self._active():
+        self._reset(self._active())
+
+    def _reset(self, active: Sequence[Accessor]) -> None:
+        for accessor in active:
             accessor.records.clear()
         self.trace.clear()
         self._chosen.clear()
@@ -70,30 +87,37 @@ class Function(State):
             self._chosen[len(self.trace) - 1] = taken
 
     def end(self) -> None:
-        if self._chosen:
-            self._drop_unused()
+        if not self.trace:
+            return self.restart()
+        path = self._path()
+        for load, index, used in path.uses:
+            start, covered, trips = load.records[index]
+            load.records[index] = start, covered & used, trips
         hulls: dict[Accessor, range] = {}
-        for accessor in self._active():
+        watchers = []
+        for accessor in path.accessors:
             starts, covered, trips = zip(*accessor.records, strict=True)
             key = accessor, starts, covered
             hull, watch = self._footprints.get(key) or self._footprints.keep(key, self._footprint(accessor))
             if watch:
                 hulls[accessor] = hull
+                watchers.append(watch)
                 watch(trips[0], 0)
-        if self.core.block.program.sync != "auto" and (suspects := _suspects(hulls)):
-            for race in races(self.trace, suspects):
+        if self.core.block.program.sync != "auto" and not path.race_free.get(tuple(watchers)):
+            found = list(races(self.trace, suspects)) if (suspects := _suspects(hulls)) else []
+            path.race_free.keep(tuple(watchers), not found)
+            for race in found:
                 self._report(*race)
-        self.restart()
+        return self._reset(path.accessors)
 
-    def _drop_unused(self) -> None:
-        key = self.trace[0]
-        trace, chosen, uses = self._uses.get(key) or ([], {}, [])
-        if trace != self.trace or chosen != self._chosen:
-            uses = list(partial_uses(self.trace, self._chosen, self.blocks))
-            self._uses.keep(key, (self.trace.copy(), self._chosen.copy(), uses))
-        for load, index, used in uses:
-            start, covered, trips = load.records[index]
-            load.records[index] = start, covered & used, trips
+    def _path(self) -> _Path:
+        trace, chosen = self.trace, self._chosen
+        key = trace[0], len(trace)
+        path = self._paths.get(key)
+        if path and path.trace == trace and path.chosen == chosen:
+            return path
+        uses = list(partial_uses(trace, chosen, self.blocks)) if chosen else []
+        return self._paths.keep(key, _Path(trace.copy(), chosen.copy(), self._active(), uses))
 
     def _footprint(self, accessor: Accessor) -> tuple[range, Watcher | None]:
         """From the lowest byte that it touched to the highest, and their check against the other pipes."""
@@ -162,4 +186,11 @@ def _region(tile: DeclaredTile, ascending: Sequence[tuple[int, int]]) -> Region:
         every |= covered << start - low
     packed = np.frombuffer(every.to_bytes(-(-every.bit_length() // 8), "little"), np.uint8)
     picks = np.flatnonzero(np.unpackbits(packed, bitorder="little"))
+    # The rows of a tile are the usual case, and strides are far cheaper to look up than picks.
+    gaps = np.flatnonzero(np.diff(picks) > 1)
+    width = int(gaps[0]) + 1 if gaps.size else picks.size
+    if picks.size % width == 0:
+        rows, stride = picks.size // width, int(picks[width % picks.size] - picks[0])
+        if np.array_equal(picks.reshape(rows, width), picks[:width] + stride * np.arange(rows)[:, None]):
+            return Region(tile, BYTE, picks.shape, low + int(picks[0]), ((rows, stride), (width, 1)))
     return Region(tile, BYTE, picks.shape, low, picks=picks)

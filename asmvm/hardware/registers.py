@@ -1,5 +1,6 @@
 """A core's vector and mask registers."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -32,8 +33,12 @@ class RegisterState(State):
         return data.view(bool)[:: lanes.dtype.size] if self.is_mask else data.view(lanes.dtype.numpy)
 
     def note_mask(self) -> None:
-        bits = self.bytes.tobytes()
-        self.full_from = next((size for size in (1, 2, 4, 8) if 0 not in bits[::size]), _SOME_OFF)
+        self.full_from = _full_from(self.bytes.tobytes())
+
+
+@lru_cache(maxsize=256)
+def _full_from(bits: bytes) -> int:
+    return next((size for size in (1, 2, 4, 8) if 0 not in bits[::size]), _SOME_OFF)
 
 
 def contents_of(core: Core, register: VectorRegister | MaskRegister) -> RegisterState:

@@ -78,6 +78,8 @@ class Apply(Expr):
     def compile(self) -> Evaluator:
         function = self.function
         match self.operands:
+            case [Variable(index=index)]:
+                return lambda variables: function(variables[index])
             case Variable(index=index), Const(value=value):
                 return lambda variables: function(variables[index], value)
             case Const(value=value), Variable(index=index):

@@ -24,9 +24,10 @@ class Trail(NamedTuple):
         return cls(Note.at(symbol.location.narrowed(symbol.name), f"nothing has written {what}"), hint)
 
     def through(self, moment: Moment) -> "Trail":
-        if any(step.site is moment.site for step in self.steps):
-            return self
-        return self._replace(steps=(*self.steps[: _MOST_STEPS - 1], moment))
+        for step in self.steps:
+            if step.site is moment.site:
+                return self
+        return type(self)(self.origin, self.hint, (*self.steps[: _MOST_STEPS - 1], moment))
 
     def fault(self, message: str, *, may_be_padding: bool = False) -> Fault:
         notes = [

@@ -1,22 +1,26 @@
 """Undefined data in vector and mask registers. A register is undefined until its function writes it."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from asmvm.checks.definedness.memory import ALL_BITS, Contents, defined_bits, outputs_of
+from asmvm.checks.definedness.memory import ALL_BITS, Contents, defined_bits, defined_bytes, outputs_of
 from asmvm.checks.definedness.provenance import Trail
 from asmvm.checks.races.cells import Holding
 from asmvm.hardware.moments import Moment
+from asmvm.model import flows
 from asmvm.model.architecture import Space
 from asmvm.model.dtypes import Array
-from asmvm.model.flows import Flow
 from asmvm.model.register_work import Compute, Lanes, Load, Scattered, Store
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Symbol
-from asmvm.support.state import State
+from asmvm.support.state import Cache, State
 
-Taint = tuple[Array, Trail]
-"""A register's undefined bits, which are never changed, and where they came from."""
+Taint = tuple[bytes, Trail]
+"""A register's undefined bits, of which there are some, and where they came from."""
+Outcome = list[bytes | None]
+"""The undefined bits of each output, if it has any."""
+
+_IGNORE_VALUES = (flows.by_element, flows.by_bit, flows.unchanged)
 
 
 class RegisterTaints(State):
@@ -27,6 +31,10 @@ class RegisterTaints(State):
         self.taints: dict[Symbol, Taint] = {}
         self.stored: dict[DeclaredTile, Trail] = {}
         """For each tile that this function has stored undefined data to."""
+        # The last vector of every row has the same lanes undefined, so the same few cases recur.
+        self._computed: Cache[Hashable, Outcome] = Cache()
+        self._loads: Cache[tuple[Load, bytes], tuple[int, Outcome]] = Cache()
+        self._never_written: Cache[DeclaredTile, Trail] = Cache()
 
     def restart(self) -> None:
         self.taints.update(self.unwritten)
@@ -39,68 +47,101 @@ class RegisterTaints(State):
             if register not in self.unwritten:
                 hint = "write the register first; it keeps no value from one VF to the next"
                 trail = Trail.never_written(register, f"`{register.name}` in this VF", hint)
-                bits = np.full(self.size, ALL_BITS, np.uint8)
+                bits = bytes([ALL_BITS]) * self.size
                 self.unwritten[register] = self.taints[register] = bits, trail
         return registers
 
-    def _undefined(self, lanes: Lanes) -> Array:
+    def _bits(self, lanes: Lanes) -> bytes:
         taint = self.taints.get(lanes.register)
-        return _as_lanes(taint[0] if taint else np.zeros(self.size, np.uint8), lanes)
+        return taint[0] if taint else bytes(self.size)
+
+    def _array(self, lanes: Lanes) -> Array:
+        return np.frombuffer(self._bits(lanes), np.uint8)
+
+    def _undefined(self, lanes: Lanes) -> Array:
+        return _as_lanes(self._array(lanes), lanes)
 
     def _trail(self, operands: Sequence[Lanes | None]) -> Trail | None:
-        tainted = [lanes for lanes in operands if lanes and self._undefined(lanes).any()]
-        return self.taints[tainted[0].register][1] if tainted else None
+        for lanes in operands:
+            if lanes and (taint := self.taints.get(lanes.register)):
+                # A mask that is read through a wide type may skip all its undefined bits.
+                is_mask = isinstance(lanes.register, MaskRegister)
+                if not is_mask or any(taint[0][:: lanes.dtype.size]):
+                    return taint[1]
+        return None
 
-    def _set(self, lanes: Lanes, undefined: Array, trail: Trail | None) -> None:
-        if trail is None or not undefined.any():
-            self.taints.pop(lanes.register, None)
-            return
+    def _packed(self, lanes: Lanes, undefined: Array) -> bytes | None:
+        if not undefined.any():
+            return None
         bits = np.zeros(self.size, np.uint8)
         view = _as_lanes(bits, lanes)
         view[...] = (
             undefined if undefined.dtype == view.dtype else np.where(undefined, ~np.zeros_like(view), 0)
         )
-        self.taints[lanes.register] = bits, trail
+        return bits.tobytes()
 
-    def compute(self, plan: Compute, moment: Moment, view: Callable[[Lanes], Array]) -> None:
-        """Called before the kernel, whose outputs may be its inputs."""
+    def _set(self, lanes: Lanes, bits: bytes | None, trail: Trail | None) -> None:
+        if bits and trail:
+            self.taints[lanes.register] = bits, trail
+        else:
+            self.taints.pop(lanes.register, None)
+
+    def compute(self, plan: Compute, moment: Moment, inputs: Sequence[Array], active: Array) -> None:
+        """Called before the kernel, whose outputs may be its inputs. `active` is the mask, if it has one."""
         scalar = self.contents.scalars.pop((moment.site, moment.trips), None)
-        trail = scalar or self._trail(plan.inputs)
-        flowed = [np.array(bool(scalar))] * len(plan.outputs)
-        if trail and not scalar:
-            undefined = [self._undefined(lanes) for lanes in plan.inputs]
-            flowed = outputs_of(plan.flow, undefined, [view(lanes) for lanes in plan.inputs], len(flowed))
+        read = [*plan.inputs, plan.mask, plan.outputs[0] if plan.merging and plan.mask else None]
+        trail = scalar or self._trail(read)
+        if not trail:
+            outcome: Outcome = [None] * len(plan.outputs)
+        elif scalar or plan.flow not in _IGNORE_VALUES:
+            outcome = self._flow(plan, inputs, active, bool(scalar))
+        else:
+            key = plan, plan.mask and active.tobytes(), *[self._bits(lanes) for lanes in read if lanes]
+            outcome = self._computed.get(key) or self._computed.keep(key, self._flow(plan, inputs, active))
+        for lanes, bits in zip(plan.outputs, outcome, strict=True):
+            self._set(lanes, bits, trail.through(moment) if bits and trail else None)
+
+    def _flow(self, plan: Compute, inputs: Sequence[Array], active: Array, spoiled: bool = False) -> Outcome:
+        flowed = [np.array(spoiled)] * len(plan.outputs)
+        if not spoiled and self._trail(plan.inputs):
+            flowed = outputs_of(plan.flow, [*map(self._undefined, plan.inputs)], inputs, len(flowed))
         if plan.mask:
-            kept = plan.outputs[0] if plan.merging else None
-            elsewhere = self._undefined(kept) != 0 if kept else False
-            flowed = [
-                np.where(view(plan.mask), flowed[0] != 0, elsewhere) | (self._undefined(plan.mask) != 0)
-            ]
-            trail = trail or self._trail([plan.mask, kept])
-        for lanes, undefined_lanes in zip(plan.outputs, flowed, strict=True):
-            self._set(lanes, undefined_lanes, trail and trail.through(moment))
+            elsewhere = self._undefined(plan.outputs[0]) != 0 if plan.merging else False
+            flowed = [np.where(active, flowed[0] != 0, elsewhere) | (self._undefined(plan.mask) != 0)]
+        return [self._packed(*pair) for pair in zip(plan.outputs, flowed, strict=True)]
 
     def load(self, plan: Load, moment: Moment, start: int) -> None:
-        tile, contents = plan.at.tile, self.contents
-        undefined = ~defined_bits(contents.core, tile.space)[start : start + plan.size]
-        trail = (
-            self._loaded(tile, start + int(np.argmax(undefined != 0)), moment) if undefined.any() else None
-        )
+        tile = plan.at.tile
+        key = plan, bytes(defined_bytes(self.contents.core, tile.space)[start : start + plan.size])
+        first, outcome = self._loads.get(key) or self._loads.keep(key, self._spread(*key))
+        trail = self._loaded(tile, start + first, moment) if any(outcome) else None
+        for lanes, bits in zip(plan.outputs, outcome, strict=True):
+            self._set(lanes, bits, trail)
+
+    def _spread(self, plan: Load, defined: bytes) -> tuple[int, Outcome]:
+        """The first undefined byte that a load reads, and where it puts them all."""
+        undefined = ~np.frombuffer(defined, np.uint8)
         results = [np.zeros(self.size, np.uint8) for _ in plan.outputs]
         if plan.kernel:
             plan.kernel(undefined, *map(_as_values, results, plan.outputs))
         else:
             results[0][:] = undefined
-        for lanes, bits in zip(plan.outputs, results, strict=True):
-            self._set(lanes, _as_lanes(bits, lanes), trail)
+        pairs = zip(plan.outputs, results, strict=True)
+        outcome = [self._packed(lanes, _as_lanes(bits, lanes)) for lanes, bits in pairs]
+        return int(np.argmax(undefined != 0)), outcome if undefined.any() else [None] * len(outcome)
 
     def _loaded(self, tile: DeclaredTile, address: int, moment: Moment) -> Trail:
-        hint = "mask off the lanes past the data, or write that part of the tile first"
-        never = Trail.never_written(tile, f"this part of `{tile.name}`, or what lies past it", hint)
         cell = self.contents.shadow.cell_at(tile.space, address)
-        return (self.stored.get(tile) or cell.trail or never).through(moment)
+        trail = self.stored.get(tile) or cell.trail or self._never_written.get(tile)
+        if not trail:
+            hint = "mask off the lanes past the data, or write that part of the tile first"
+            what = f"this part of `{tile.name}`, or what lies past it"
+            trail = self._never_written.keep(tile, Trail.never_written(tile, what, hint))
+        return trail.through(moment)
 
-    def doubt(self, inputs: Sequence[Lanes], flow: Flow, view: Callable[[Lanes], Array]) -> Trail | None:
+    def doubt(
+        self, inputs: Sequence[Lanes], flow: flows.Flow, view: Callable[[Lanes], Array]
+    ) -> Trail | None:
         """Why a result of these inputs is undefined, if any of it is."""
         trail = self._trail(inputs)
         matters = trail and np.any(flow([*map(self._undefined, inputs)], [*map(view, inputs)]))
@@ -112,24 +153,22 @@ class RegisterTaints(State):
         bits[moved] = ~defined_bits(self.contents.core, tile.space)[addresses]
         undefined = addresses[bits[moved] != 0]
         trail = self._loaded(tile, int(undefined[0]), moment) if undefined.size else None
-        self._set(plan.data, _as_lanes(bits, plan.data), trail)
+        self._set(plan.data, self._packed(plan.data, _as_lanes(bits, plan.data)), trail)
 
     def scatter(self, plan: Scattered, moment: Moment, moved: Array, addresses: Array) -> None:
-        defined, taint = (
+        defined, undefined = (
             defined_bits(self.contents.core, plan.at.tile.space),
-            self.taints.get(plan.data.register),
+            self._array(plan.data)[moved],
         )
         defined[addresses] = ALL_BITS
-        if taint and taint[0][moved].any():
-            np.bitwise_and.at(defined, addresses, ~taint[0][moved])
-            self.stored[plan.at.tile] = taint[1].through(moment)
+        if undefined.any():
+            np.bitwise_and.at(defined, addresses, ~undefined)
+            self.stored[plan.at.tile] = self.taints[plan.data.register][1].through(moment)
 
     def store(self, plan: Store, moment: Moment, start: int, chosen: Array | None) -> None:
         """`chosen` marks the bytes that the mask lets through."""
         tile = plan.at.tile
-        inputs = [
-            self.taints.get(lanes.register, (np.zeros(self.size, np.uint8),))[0] for lanes in plan.inputs
-        ]
+        inputs = [self._array(lanes) for lanes in plan.inputs]
         undefined = np.zeros(plan.size, np.uint8)
         if plan.kernel:
             plan.kernel(*map(_as_values, inputs, plan.inputs), undefined)

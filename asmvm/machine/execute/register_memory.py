@@ -1,6 +1,7 @@
 """Links the loads and stores of vector registers."""
 
 from collections.abc import Callable, Hashable, Set
+from functools import lru_cache
 
 import numpy as np
 
@@ -119,8 +120,7 @@ class Mover(RegisterSite):
                 return taints.store(plan, self.moment(trips), start, None) if taints else None
             chosen, covered = None, whole
             if mask and mask.full_from > lane_size:
-                chosen = active.repeat(size // active.size)
-                covered = int.from_bytes(np.packbits(chosen, bitorder="little").data, "little")
+                chosen, covered = _bytes_on(active.tobytes(), size)
             reach = covered.bit_length()
             if reach and start + reach > base + tile_bytes:
                 raise outside(tile, start - base, reach)
@@ -129,12 +129,13 @@ class Mover(RegisterSite):
                 accessor.records.append((start, covered, trips))
             if self.function and (chosen is not None or is_partial):
                 self.function.choose(self._leading(size) if is_partial else active)
-            if taints and chosen is None and tainted.isdisjoint(registers):
-                defined[start : start + size] = all_defined
+            is_prefix = not covered & (covered + 1)
+            if taints and is_prefix and tainted.isdisjoint(registers):
+                defined[start : start + reach] = all_defined[:reach]
             elif taints:
                 taints.store(plan, self.moment(trips), start, chosen)
-            if chosen is None:
-                into[start : start + size] = source
+            if chosen is None or is_prefix:
+                into[start : start + reach] = source[:reach]
             else:
                 np.copyto(memory[start : start + reach], data[:reach], where=chosen[:reach])
             return None
@@ -180,6 +181,13 @@ class Mover(RegisterSite):
         """A stream counts among the registers, since the bytes pass through it."""
         self.log(self.accessor(held.tile, "vector store", registers), held.start, held.data.size, trips)
         self.core.memory(held.tile.space)[held.start : held.start + held.data.size] = held.data
+
+
+@lru_cache(maxsize=256)
+def _bytes_on(lanes: bytes, size: int) -> tuple[Array, int]:
+    """Which of `size` bytes a mask's lanes let through: as booleans, and with a bit for each."""
+    chosen = np.frombuffer(lanes, bool).repeat(size // len(lanes))
+    return chosen, int.from_bytes(np.packbits(chosen, bitorder="little").data, "little")
 
 
 def outside(tile: DeclaredTile, offset: int, size: int) -> Fault:

@@ -7,16 +7,18 @@ import numpy as np
 from asmvm.checks.races.register_order import Computation
 from asmvm.hardware.moments import Trips, trips_reader
 from asmvm.hardware.pipes import Task
-from asmvm.hardware.registers import Streams, contents_of
+from asmvm.hardware.registers import RegisterState, Streams, contents_of
 from asmvm.machine.execute.register_gathers import Gatherer
 from asmvm.machine.execute.register_memory import Mover
 from asmvm.machine.execute.register_sites import RegisterSite, registers_of
 from asmvm.model import flows
+from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Const
 from asmvm.model.register_work import Compute, Count, Fence, Flush, Load, RegisterWork, Scattered, Store
 from asmvm.model.symbols import DeclaredTile
-from asmvm.model.work import Action, Work
+from asmvm.model.work import Action, Work, unguarded
 from asmvm.program.sites import Issue
+from asmvm.support.state import Cache
 
 _SCALAR_UNIT = "the scalar unit"
 """Stands for all scalar registers in a dependence."""
@@ -25,6 +27,24 @@ _SCALAR_UNIT = "the scalar unit"
 class _UnknownFootprint(Work):
     def may_conflict(self, other: object, writes: bool) -> bool:
         return True
+
+
+def _memoized(
+    kernel: Callable[..., object], tidy: Callable[[], None], mask: RegisterState
+) -> Callable[..., None]:
+    """For a kernel that makes a mask from a count alone. Every row counts down alike."""
+    made: Cache[int, tuple[bytes, int]] = Cache()
+    into = mask.bytes.data
+
+    def make(count: int, out: Array) -> None:
+        if known := made.get(count):
+            into[:], mask.full_from = known
+        else:
+            kernel(count, out)
+            tidy()
+            made.keep(count, (into.tobytes(), mask.full_from))
+
+    return make
 
 
 class Linker(RegisterSite):
@@ -88,15 +108,16 @@ class Linker(RegisterSite):
         def count_down() -> None:
             left = variables[index]
             variables[index] = left - step if left > step else 0
-            self.submit(compute, trips_of(variables), left) if pipe.busy else compute(
-                trips_of(variables), left
-            )
+            if pipe.busy:
+                self.submit(compute, trips_of(variables), (left,))
+            else:
+                compute(trips_of(variables), (left,))
 
         return count_down
 
     def _computer(self, plan: Compute) -> Callable[..., None]:
-        kernel, inputs = plan.kernel, [self.view(lanes) for lanes in plan.inputs]
-        arrays = [*inputs, *(self.view(lanes) for lanes in plan.outputs)]
+        (kernel, reraise), inputs = unguarded(plan.kernel), [self.view(lanes) for lanes in plan.inputs]
+        arrays = (*inputs, *(self.view(lanes) for lanes in plan.outputs))
         step = Computation(
             (*registers_of([*plan.inputs, plan.mask]), *self._scalars()),
             registers_of(plan.outputs),
@@ -117,13 +138,16 @@ class Linker(RegisterSite):
         tainted = function.taints.taints.keys() if function else set()
         scalars = function.taints.contents.scalars if function else {}
         tidy = self.mask_tidier(plan)
+        if tidy and plan.countdown and len(arrays) == 1 and not plan.mask:
+            kernel, tidy = _memoized(kernel, tidy, contents_of(self.core, plan.outputs[0].register)), None
         mask = contents_of(self.core, plan.mask.register) if plan.mask else None
         size = plan.mask.dtype.size if plan.mask else 0
         active, result = self.view(plan.mask or plan.outputs[0]), np.empty_like(arrays[-1])
         bits = f"u{result.itemsize}"
-        kept = arrays[-1].view(bits) if plan.merging else np.zeros(result.shape, bits)
+        output_bits, result_bits = arrays[-1].view(bits), result.view(bits)
+        kept = output_bits if plan.merging else np.zeros(result.shape, bits)
 
-        def compute(trips: Trips, *count: int) -> None:
+        def compute(trips: Trips, count: tuple[int, ...] = ()) -> None:
             if function:
                 function.trace.append(step)
                 if selecting and selecting.full_from > width:
@@ -131,12 +155,15 @@ class Linker(RegisterSite):
                 elif only is not None:
                     function.choose(only)
                 if scalars or not tainted.isdisjoint(registers):
-                    function.taints.compute(plan, self.moment(trips), self.view)
-            if mask is None or mask.full_from <= size:
-                kernel(*count, *arrays) if count else kernel(*arrays)
-            else:
-                kernel(*count, *inputs, result)
-                arrays[-1].view(bits)[...] = np.where(active, result.view(bits), kept)
+                    function.taints.compute(plan, self.moment(trips), inputs, active)
+            try:
+                if mask is None or mask.full_from <= size:
+                    kernel(*(count + arrays))
+                else:
+                    kernel(*count, *inputs, result)
+                    output_bits[...] = np.where(active, result_bits, kept)
+            except Exception as error:  # A plugin's code may raise anything.
+                reraise(error)
             if tidy:
                 tidy()
 

@@ -159,7 +159,7 @@ def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Readi
         if not users:
             seen = seen._replace(undefined=np.ones(seen.values.shape, bool))
         elif taint := users[0].taints.get(register):
-            seen = seen._replace(undefined=taint[0].view(dtype.bits) != 0)
+            seen = seen._replace(undefined=np.frombuffer(taint[0], dtype.bits) != 0)
     title = f"{register.noun} of {seen.values.size} {dtype} lanes"
     return seen._replace(name=register.name, title=title, dtype=None if contents.is_mask else dtype)
 

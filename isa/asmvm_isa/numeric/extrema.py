@@ -43,7 +43,7 @@ class Extremum:
         """Where in each row the result is first found."""
         best = self.pick.reduce(source, -1, keepdims=True)
         wins = (source == best) | (source != source)
-        if source.dtype.kind not in "iu":
+        if source.dtype.kind not in "iu" and np.count_nonzero(best) < best.size:
             negative = np.signbit(source)
             wins &= (best != 0) | (negative == self.merge_signs.reduce(negative, -1, keepdims=True))
         return np.asarray(wins.argmax(-1))
