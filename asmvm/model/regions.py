@@ -2,6 +2,7 @@
 
 import copy
 import math
+from functools import lru_cache
 from operator import itemgetter
 from typing import Any, Self
 
@@ -105,16 +106,10 @@ class Region:
 
     def each_byte(self, table: Array) -> tuple[Array, Any]:
         """An array and an index into it that select each of its bytes once, in a table of bytes."""
-        axes = [(self.dtype.size, 1)]
-        distinct, covered = self.picks is None, self.dtype.size
-        for extent, stride in sorted([dim for dim in self.dims if dim[0] > 1], key=itemgetter(1)):
-            distinct = distinct and stride >= covered
-            covered += (extent - 1) * stride
-            inner, step = axes[0]
-            axes[:1] = [(extent * inner, step)] if stride == inner * step else [(extent, stride), axes[0]]
-        if not distinct:
+        axes = _byte_axes(self.dims, self.dtype.size, table.itemsize) if self.picks is None else None
+        if axes is None:
             return table, (np.unique(self.element_offsets())[:, None] + np.arange(self.dtype.size)).ravel()
-        shape, strides = zip(*[(extent, stride * table.itemsize) for extent, stride in axes], strict=True)
+        shape, strides = axes
         return np.ndarray(shape, table.dtype, table, self.offset * table.itemsize, strides), ...
 
     def geometry(self) -> tuple[Any, ...]:
@@ -151,6 +146,19 @@ class Region:
             return self._changed(shape=(columns, rows), dims=self.dims[split:] + self.dims[:split])
         picks = (self.element_offsets() - self.offset).reshape(rows, columns).T.ravel()
         return self._changed(shape=(columns, rows), dims=(), picks=picks)
+
+
+@lru_cache(256)
+def _byte_axes(dims: tuple[Dim, ...], size: int, unit: int) -> tuple[tuple[int, ...], tuple[int, ...]] | None:
+    """A shape and strides for `each_byte`, in a table of `unit`-byte items. None if elements may overlap."""
+    axes, covered = [(size, 1)], size
+    for extent, stride in sorted([dim for dim in dims if dim[0] > 1], key=itemgetter(1)):
+        if stride < covered:
+            return None
+        covered += (extent - 1) * stride
+        inner, step = axes[0]
+        axes[:1] = [(extent * inner, step)] if stride == inner * step else [(extent, stride), axes[0]]
+    return tuple([extent for extent, _ in axes]), tuple([stride * unit for _, stride in axes])
 
 
 def dense_dims(shape: tuple[int, ...], element: int) -> tuple[Dim, ...]:

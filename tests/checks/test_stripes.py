@@ -29,6 +29,21 @@ def test_the_index_finds_exactly_the_stripes_that_share_a_byte(filed, query):
     assert found == sorted((s, min(shared)) for s in filed if (shared := bytes_of(s) & bytes_of(query)))
 
 
+@given(stripes())
+def test_a_repeated_search_sees_what_has_come_and_gone(stripe):
+    index = StripeIndex()
+
+    def keys():
+        return {key for _, key, _, _ in index.meeting(stripe)}
+
+    index.put(stripe, "first", "entry")
+    assert keys() == keys() == {"first"}
+    index.put(stripe, "second", "entry")
+    assert keys() == {"first", "second"}
+    index.remove(stripe, "first")
+    assert keys() == {"second"}
+
+
 @given(stripes(), stripes())
 def test_two_stripes(a, b):
     assert first_shared(a, b) == min(bytes_of(a) & bytes_of(b), default=None)

@@ -102,11 +102,13 @@ class StripeIndex(State, Generic[Entry]):
         """No entry has a byte from here on."""
         self.pages = bytearray()
         """0 for each page that no entry has ever spanned."""
+        self._latest: tuple[Stripe, list[tuple[Stripe, Hashable, Entry, int]]] | None = None
+        """The last search, until an entry comes or goes. An access is often judged first and kept later."""
 
     def put(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
         """File an entry, in place of the one with the same stripe and key."""
         start, length, stride, runs = stripe
-        end = start + stride * (runs - 1) + length
+        end, self._latest = start + stride * (runs - 1) + length, None
         if start >= self.end:
             self.ascending.append((stripe, key, entry))
         else:
@@ -138,6 +140,7 @@ class StripeIndex(State, Generic[Entry]):
         grid, square = _square(stripe)
         entries = self.grids[grid][square]
         del entries[stripe, key]
+        self._latest = None
         if not entries:
             del self.grids[grid][square]
 
@@ -151,6 +154,8 @@ class StripeIndex(State, Generic[Entry]):
         start, length, stride, runs = stripe
         if start >= self.end:
             return []
+        if self._latest and self._latest[0] == stripe:
+            return self._latest[1]
         if self.ascending:
             self._admit()
         last = start + stride * (runs - 1) + length - 1
@@ -175,6 +180,7 @@ class StripeIndex(State, Generic[Entry]):
                 for (other, key), entry in squares[square].items():
                     if (byte := first_shared(stripe, other)) is not None:
                         found.append((other, key, entry, byte))
+        self._latest = stripe, found
         return found
 
 
