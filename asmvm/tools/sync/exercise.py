@@ -36,11 +36,10 @@ def place_of(site: Site) -> Place:
     return tuple((location.source.name, location.line) for location in locations)
 
 
-def work_sites(program: Program) -> list[Issue]:
+def work_sites(program: Program, start: int = 0, stop: int | None = None) -> list[Issue]:
     """The instructions that flags and barriers are there to order."""
-    return [
-        site for site in program.sites if isinstance(site, Issue) and site.pipe and not ordering_plan(site)
-    ]
+    sites = program.sites[start:stop]
+    return [site for site in sites if isinstance(site, Issue) and site.pipe and not ordering_plan(site)]
 
 
 def tile_operands(site: Issue) -> Iterator[tuple[int, TileArgument]]:
@@ -119,13 +118,15 @@ class Exercise:
         sites = [site for site in work_sites(program) if not site.surroundings.in_vector_function]
         loops = self.short_loops(work_sites(program))
         reasons = {loop.statement.location: _TRIPS[self.trips[loop]] for loop in loops}
+        counted = set[Site](sites)
         for site in program.sites:
             if isinstance(site, EnterLoop) and site.location.source.name != self.outline.source.name:
-                body = [each for each in sites if site.pc < each.pc < site.exit]
+                body = [each for each in program.sites[site.pc : site.exit] if each in counted]
                 if body and all(self.runs[place_of(each)] < 2 for each in body):
                     reasons[site.location] = _TRIPS[1]
+        short = set(loops)
         for site in sites:
-            if set(loops).isdisjoint(self.outline.path(site)):
+            if short.isdisjoint(self.outline.path(site)):
                 if not self.has_run(site):
                     reasons[site.location] = "never ran"
                 elif (tiles := self.unlapped(site)) and self._may_repeat(site):

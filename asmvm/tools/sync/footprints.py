@@ -1,6 +1,8 @@
 """Finds the pairs of instructions that may share bytes on a size, or with data, that was not tried."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from asmvm.model.expressions import Apply, Const, Expr, Variable
@@ -39,14 +41,20 @@ def unseen_conflicts(program: Program, exercise: Exercise) -> list[list[int]]:
     loaded = derived_variables(program, _loaded_variables(program))
     chosen = loaded | derived_variables(program, parameter_variables(program.parameters))
     footprints = [list(_footprints(site, exercise, chosen, loaded)) for site in sites]
-    return [
-        [
-            position
-            for position, theirs in enumerate(footprints)
-            if any(one.may_meet_unseen(other) for one in ours for other in theirs)
-        ]
-        for ours in footprints
-    ]
+    # Alike footprints are compared once, and two known ones never.
+    users: dict[Hashable, dict[_Footprint, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for position, ours in enumerate(footprints):
+        for each in ours:
+            users[each.memory][each].append(position)
+    rivals: list[set[int]] = [set() for _ in sites]
+    for alike in users.values():
+        writing = [each for each in alike if each.writes]
+        for one in (each for each in alike if not each.is_known):
+            for other in filter(one.may_meet_unseen, alike if one.writes else writing):
+                for a, b in product(alike[one], alike[other]):
+                    rivals[a].add(b)
+                    rivals[b].add(a)
+    return [sorted(each) for each in rivals]
 
 
 def parameter_variables(symbols: Iterable[object]) -> set[int]:

@@ -1,6 +1,6 @@
 """Tells whether a leaner program still orders what the race check alone cannot vouch for."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -45,9 +45,11 @@ class _Order(Recorder):
 
     def _passing(self, core: Core, site: Site, action: Action) -> int | None:
         target = action()
-        for position in self._rare if target else ():
+        first = bisect_right(self._rare, site.pc, key=lambda position: self._sites[position].pc)
+        last = bisect_left(self._rare, target or 0, key=lambda position: self._sites[position].pc)
+        for position in self._rare[first:last]:
             skipped = self._sites[position]
-            if site.pc < skipped.pc < (target or 0) and skipped.pipe in core.pipes:
+            if skipped.pipe in core.pipes:
                 self._note(core, position)
                 pipe = core.pipes[skipped.pipe]
                 pipe.stamp += pipe.unit

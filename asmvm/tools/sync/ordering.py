@@ -75,10 +75,17 @@ def _some_plan(site: Issue) -> Plan | None:
     return None
 
 
+def plan_at(site: Issue, variables: Variables) -> Plan:
+    """The plan that a flag or a barrier is about to carry out."""
+    if len(site.plans) == 1 and all(isinstance(p, Const) for each in site.arguments for p in each.parts):
+        return next(iter(site.plans.values()))[0]
+    return site.form(site.target, [argument.evaluate(variables) for argument in site.arguments])
+
+
 def flag_use(site: Site, variables: Variables) -> tuple[FlagName, bool] | None:
     """The flag that a site is about to use, and whether it waits for it."""
     assert isinstance(site, Issue)
-    plan = site.form(site.target, [argument.evaluate(variables) for argument in site.arguments])
+    plan = plan_at(site, variables)
     if not isinstance(plan, FlagPlan):
         return None
     return (plan.source, plan.destination, plan.event), isinstance(plan, WaitFlag)

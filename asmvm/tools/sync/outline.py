@@ -1,7 +1,10 @@
 """The nesting of a program's own text, and where each site stands in it."""
 
 import re
+from collections.abc import Hashable
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import accumulate, pairwise
 
 from asmvm.diagnostics.source import Source
 from asmvm.program.sites import Site
@@ -38,7 +41,7 @@ class Node:
     last_line: int
     arms: list[list["Node"]] = field(default_factory=list, repr=False)
 
-    @property
+    @cached_property
     def word(self) -> str:
         return "" if self.statement.operator else self.statement.word.lower()
 
@@ -46,7 +49,7 @@ class Node:
     def line(self) -> int:
         return self.statement.location.line
 
-    @property
+    @cached_property
     def is_loop(self) -> bool:
         return self.word in ("for", "while")
 
@@ -73,6 +76,9 @@ class Outline:
         self.source = source
         self.at_line: dict[int, Node] = {}
         self.macros: dict[str, Node] = {}
+        self._paths: dict[Hashable, Path] = {}
+        self._exits: dict[Node, tuple[int, int]] = {}
+        """How many statements of its arm may be left: before it, and up to its end."""
         body: list[Node] = []
         block: Node | None = None
         for statement in lines.statements(source):
@@ -95,9 +101,15 @@ class Outline:
 
     def path(self, site: Site) -> Path:
         """It ends at a VF or a routine, and passes over other files, since no flag can go into those."""
+        places = (*(call for _, call in site.surroundings.calls), site.location)
+        own_lines = tuple([place.line for place in places if place.source.name == self.source.name])
+        if own_lines not in self._paths:
+            self._paths[own_lines] = self._path_through(own_lines)
+        return self._paths[own_lines]
+
+    def _path_through(self, own_lines: tuple[int, ...]) -> Path:
         path: list[Node] = []
-        for place in (*(call for _, call in site.surroundings.calls), site.location):
-            node = self.at_line.get(place.line) if place.source.name == self.source.name else None
+        for node in map(self.at_line.get, own_lines):
             chain = []
             while node and node.word != ".macro":
                 chain.append(node)
@@ -106,14 +118,20 @@ class Outline:
         ends = (depth + 1 for depth, node in enumerate(path) if node.word in ("vf", ".routine"))
         return tuple(path[: next(ends, len(path))])
 
-    def may_be_left(self, nodes: list[Node], *, within_loop: bool = False, depth: int = 0) -> bool:
-        """Whether control can enter or leave this stretch other than at its ends."""
+    def is_straight(self, first: Node, last: Node) -> bool:
+        """Whether control enters and leaves a stretch of one arm only at its ends."""
+        if first not in self._exits:
+            totals = accumulate((int(self._may_be_left([node])) for node in first.siblings), initial=0)
+            self._exits.update(zip(first.siblings, pairwise(totals), strict=True))
+        return self._exits[first][0] == self._exits[last][1]
+
+    def _may_be_left(self, nodes: list[Node], *, within_loop: bool = False, depth: int = 0) -> bool:
         for node in nodes:
             if node.statement.label or node.word in _JUMPS or (node.word in _LOOP_EXITS and not within_loop):
                 return True
             called = self.macros.get(node.statement.word) if depth < len(self.macros) else None
             arms = () if node.word == ".macro" else (called or node).arms
             inner = within_loop or node.is_loop
-            if any(self.may_be_left(arm, within_loop=inner, depth=depth + bool(called)) for arm in arms):
+            if any(self._may_be_left(arm, within_loop=inner, depth=depth + bool(called)) for arm in arms):
                 return True
         return False

@@ -1,17 +1,17 @@
 """Carries a change over to a file as its author saved it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
-from itertools import count
 from typing import Any
 
 _MARK = "\ufeff"
 _CONTEXT = 3
+_MOST_EDITS = 100
 
 
 class _Matcher(SequenceMatcher[str]):
-    """Finds a shortest edit, by Myers's method. difflib's own loses its way among repeated lines."""
+    """Finds a short edit in linear time. difflib's own loses its way among repeated lines."""
 
     def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
         super().__init__(None, old, new)
@@ -19,21 +19,51 @@ class _Matcher(SequenceMatcher[str]):
 
     def get_matching_blocks(self) -> list[Match]:
         old, new = self._old, self._new
+        if (pairs := _embedding(old, new)) is None and (swapped := _embedding(new, old)) is not None:
+            pairs = [(a, b) for b, a in swapped]
+        blocks: list[Match] = []
+        for a, b in _myers(old, new) if pairs is None else pairs:
+            if blocks and (last := blocks[-1]) and (last.a + last.size, last.b + last.size) == (a, b):
+                blocks[-1] = Match(last.a, last.b, last.size + 1)
+            else:
+                blocks.append(Match(a, b, 1))
+        return [*blocks, Match(len(old), len(new), 0)]
+
+
+def _embedding(part: Sequence[str], whole: Sequence[str]) -> list[tuple[int, int]] | None:
+    """The matching lines, if `whole` has in their order all those of `part` that it has at all."""
+    present, rest, pairs = set(whole), enumerate(whole), []
+    for a, line in enumerate(part):
+        if line in present:
+            if (b := next((b for b, other in rest if other == line), None)) is None:
+                return None
+            pairs.append((a, b))
+    return pairs
+
+
+def _myers(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """The matching lines. The search is quadratic, so it often starts anew from its furthest path."""
+    x = y = 0
+    while x < len(old) and y < len(new):
         # For each diagonal: how far along `old` a path has come, and its blocks as a linked list.
-        paths: dict[int, tuple[int, Any]] = {1: (0, None)}
-        for edits in count():
-            for diagonal in range(-edits, edits + 1, 2):
-                adding, dropping = paths.get(diagonal + 1, (-1, None)), paths.get(diagonal - 1, (-2, None))
-                start, blocks = adding if adding[0] > dropping[0] else (dropping[0] + 1, dropping[1])
-                end = start
-                while end < len(old) and end - diagonal < len(new) and old[end] == new[end - diagonal]:
-                    end += 1
-                if end > start:
-                    blocks = Match(start, start - diagonal, end - start), blocks
-                paths[diagonal] = end, blocks
-                if end >= len(old) and end - diagonal >= len(new):
-                    return [*_unlinked(blocks), Match(len(old), len(new), 0)]
-        raise AssertionError
+        origin = x - y
+        paths: dict[int, tuple[int, Any]] = {origin + 1: (x, None)}
+        for diagonal in (origin + n for edits in range(_MOST_EDITS) for n in range(-edits, edits + 1, 2)):
+            adding, dropping = paths.get(diagonal + 1, (-1, None)), paths.get(diagonal - 1, (-2, None))
+            start, blocks = adding if adding[0] > dropping[0] else (dropping[0] + 1, dropping[1])
+            end = start
+            while end < len(old) and end - diagonal < len(new) and old[end] == new[end - diagonal]:
+                end += 1
+            if end > start:
+                blocks = Match(start, start - diagonal, end - start), blocks
+            paths[diagonal] = end, blocks
+            if end >= len(old) and end - diagonal >= len(new):
+                break
+        else:
+            diagonal = max(paths, key=lambda n: min(paths[n][0], len(old)) + min(paths[n][0] - n, len(new)))
+        x, blocks = paths[diagonal]
+        y = x - diagonal
+        yield from ((a + n, b + n) for a, b, size in _unlinked(blocks) for n in range(size))
 
 
 def _unlinked(blocks: Any) -> list[Match]:

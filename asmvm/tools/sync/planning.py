@@ -1,10 +1,11 @@
 """Chooses the flags and barriers that meet every need, and then drops those that others imply."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from asmvm.model.architecture import SCALAR_PIPE, Architecture
+from asmvm.model.architecture import Architecture
+from asmvm.tools.sync.happens_before import ENTERING, LEAVING, HappensBefore, Position, Step, drop_if_spare
 from asmvm.tools.sync.outline import Node, Outline
 from asmvm.tools.sync.recording import Event, Need, Trace, shared_depth
 
@@ -45,25 +46,26 @@ def plan(outline: Outline, arch: Architecture, traces: Sequence[Trace], *, overl
 
     Without `overlaps`, every set stands beside its wait.
     """
-    links: list[Link] = []
-    for trace in traces:
-        hopeless: set[tuple[Event, Need]] = set()
-        while unmet := _first_unmet(trace, links, hopeless):
-            event, need = unmet
-            offered = list(_links_for(outline, arch, event, need))
-            choices = [each for each in (offered if overlaps else offered[-1:]) if each not in links]
-            if choices:
-                links.append(choices[0])
-            else:
-                hopeless.add(unmet)
-        for event, need in hopeless:
-            event.needs = [each for each in event.needs if each != need]
+    links: dict[Link, None] = {}
+    orders = [_LinkedTrace(trace) for trace in traces]
+    for order in orders:
+        for index, event in enumerate(order.events):
+            while event.needs and (unmet := order.unmet_at(index)):
+                # Of an event's needs, the latest implies most.
+                need = max(unmet, key=lambda each: (each.pipe != each.earlier_pipe, each.earlier.issued))
+                offered = list(_links_for(outline, arch, event, need))
+                choices = [each for each in (offered if overlaps else offered[-1:]) if each not in links]
+                if not choices:
+                    order.waive(index, need)
+                    continue
+                links[choices[0]] = None
+                for each in orders:
+                    each.add_link(choices[0], len(links))
     # Barriers are most often implied, by the flags that leave a pipe and come back to it.
     for link in sorted(links, key=lambda each: (not each.is_barrier, each.before.depth, -each.distance)):
-        others = [each for each in links if each is not link]
-        if not any(_first_unmet(trace, others) for trace in traces):
-            links = others
-    return links
+        if drop_if_spare(orders, link):
+            del links[link]
+    return list(links)
 
 
 def _links_for(outline: Outline, arch: Architecture, event: Event, need: Need) -> Iterable[Link]:
@@ -76,8 +78,8 @@ def _links_for(outline: Outline, arch: Architecture, event: Event, need: Need) -
         after, before = earlier.path[depth], path[depth]
         body = before.siblings
         if after.siblings is body and (carrier is not None or after.line < before.line):
-            span = body if carrier is not None else body[body.index(after) + 1 : body.index(before)]
-            is_straight = not outline.may_be_left([after, *span, before])
+            first, last = (after, before) if carrier is None else (body[0], body[-1])
+            is_straight = outline.is_straight(first, last)
             distance = 0 if carrier is None else event.trips[carrier] - earlier.trips[carrier]
             if is_straight and source == destination:
                 yield Link(source, destination, before)
@@ -90,67 +92,38 @@ def _links_for(outline: Outline, arch: Architecture, event: Event, need: Need) -
 
 def _nest(outline: Outline, loop: Node) -> Node:
     nest, node = loop, loop.parent
-    while node and node.word != ".macro" and not outline.may_be_left([node]):
+    while node and node.word != ".macro" and outline.is_straight(node, node):
         nest, node = node if node.is_loop else nest, node.parent
     return nest
 
 
-def _first_unmet(
-    trace: Trace, links: Sequence[Link], ignored: Iterable[tuple[Event, Need]] = ()
-) -> tuple[Event, Need] | None:
-    """Replay a trace with the links in place. Of an event's unmet needs, the latest implies most."""
-    replay = _Replay(trace, links)
-    for event in trace.events:
-        if not (replay.nodes.isdisjoint(event.left) and replay.nodes.isdisjoint(event.entered)):
-            replay.cross(event)
-        unmet = [
-            need
-            for need in event.needs
-            if replay.learned[need.pipe] & need.mask < need.stamp and (event, need) not in ignored
-        ]
-        if unmet:
-            return event, max(unmet, key=lambda need: (need.pipe != need.earlier_pipe, need.earlier.issued))
-    return None
+class _LinkedTrace(HappensBefore):
+    """Puts a link's sets and waits wherever a trace passes their statements."""
 
+    def __init__(self, trace: Trace) -> None:
+        super().__init__(trace)
+        self.events = trace.events
+        self._exits: dict[Node | None, list[Position]] = defaultdict(list)
+        self._entries: dict[Node | None, list[Position]] = defaultdict(list)
+        for index, event in enumerate(trace.events):
+            for rank, node in enumerate(event.left):
+                self._exits[node].append((index, LEAVING, rank))
+            for rank, node in enumerate(event.entered):
+                self._entries[node].append((index, ENTERING, rank))
 
-class _Replay:
-    """What the links add to each pipe's knowledge."""
-
-    def __init__(self, trace: Trace, links: Sequence[Link]) -> None:
-        self.join = trace.core.block.clocks.join
-        self.learned = dict.fromkeys(trace.core.pipes, 0)
-        self.sent: dict[Link, deque[int]] = {link: deque() for link in links}
-        self.after: dict[Node | None, list[Link]] = {}
-        self.before: dict[Node | None, list[Link]] = {}
-        self.primed: dict[Node | None, list[Link]] = {}
-        for link in links:
-            self.after.setdefault(link.after, []).append(link)
-            if not link.waits_early:
-                self.before.setdefault(link.before, []).append(link)
-            if link.distance:
-                self.primed.setdefault(link.nest, []).append(link)
-        self.nodes = {*self.after, *self.before, *self.primed}
-
-    def cross(self, event: Event) -> None:
+    def add_link(self, link: Link, serial: int) -> None:
         """In the order in which `rewriting` writes the lines."""
-        for node in event.left:
-            for link in self.after.get(node, ()):
-                if link.waits_early:
-                    self._wait(link)
-                self._set(link, event)
-        for node in event.entered:
-            for link in self.before.get(node, ()):
-                if link.after is None:
-                    self._set(link, event)
-                self._wait(link)
-            for link in self.primed.get(node, ()):
-                self.sent[link] = deque([0] * link.distance)
-
-    def _set(self, link: Link, event: Event) -> None:
-        self.sent[link].append(self.join(self.learned[link.source], event.tokens[link.source]))
-
-    def _wait(self, link: Link) -> None:
-        if self.sent[link]:
-            token = self.sent[link].popleft()
-            for pipe in self.learned if link.destination == SCALAR_PIPE else (link.destination,):
-                self.learned[pipe] = self.join(self.learned[pipe], token)
+        exits, entries = self._exits[link.after], self._entries[link.before]
+        lines = [("set", exits if link.after else entries), ("wait", entries)]
+        if link.waits_early:
+            lines = [("wait", exits), ("set", exits)]
+        lines.append(("prime", self._entries[link.nest]))
+        issues = [((*at, serial, rank), kind) for rank, (kind, places) in enumerate(lines) for at in places]
+        sent: deque[Step | None] = deque()
+        for position, kind in sorted(issues):
+            if kind == "prime":
+                sent = deque([None] * link.distance)
+            elif kind == "set":
+                sent.append(self.add_set(link.source, position, self.events[position[0]].tokens[link.source]))
+            elif sent and (taken := sent.popleft()):
+                self.add_wait(link, link.destination, position, [taken])

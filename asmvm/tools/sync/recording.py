@@ -100,7 +100,7 @@ class Recorder(Listener):
         self._coin = random.Random(trial.coin)
         machine = self.machine
         machine.listen(self)
-        machine.advance(_MOST_EVENTS * _BLOCKS_RECORDED)
+        machine.advance(max(_MOST_EVENTS, _TRIPS_KEPT * len(machine.program.sites)) * _BLOCKS_RECORDED)
         self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
         self.flags.update(_flags_of_routines(machine.program))
         if machine.program.has_local_queues:
@@ -205,7 +205,7 @@ class Recorder(Listener):
         """Whether more trips of a long loop are unlikely to show anything new."""
         if trips % _TRIPS_KEPT or self._work < _WHOLE_WORK or self.needs_values:
             return False
-        body = [site for site in work_sites(self.machine.program) if end.loop.pc < site.pc < end.pc]
+        body = work_sites(self.machine.program, end.loop.pc, end.pc)
         return trips >= _PATIENT_TRIPS or all(
             trace.runs[site] >= ENOUGH_RUNS
             and all(

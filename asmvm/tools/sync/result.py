@@ -1,5 +1,6 @@
 """What `sync` returns."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
@@ -46,8 +47,9 @@ def additions(old: Source, new: Source, plans: Mapping[str, Plan]) -> Iterator[F
     lines = [line for line in outline.at_line if _origin(old, line).line]
     for position, added in patches.insertions(old.lines, new.lines):
         if found := [plans[line.strip()] for line in added if line.strip() in plans]:
-            following = next((line for line in lines if line > position), None)
-            preceding = next((line for line in reversed(lines) if line <= position), None)
+            index = bisect_right(lines, position)
+            following = lines[index] if index < len(lines) else None
+            preceding = lines[index - 1] if index else None
             if following and (following in starts or not preceding):
                 yield Fix(found, _origin(old, following))
             elif preceding:

@@ -1,9 +1,11 @@
 """Gives the links their event ids, and writes them into the author's text."""
 
 import re
+from bisect import bisect_left, insort
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from itertools import count
+from typing import NamedTuple
 
 from asmvm.diagnostics.source import Source
 from asmvm.model.architecture import Architecture
@@ -50,22 +52,19 @@ class Edits:
             lines[last - 1] += [self._indent(node) + each for each in added]
         return "\n".join(line for group in lines for line in group)
 
-    def line_after_dropping(self, node: Node) -> int:
-        above = [each for each in self.dropped if each.last_line < node.line]
-        gone = {
-            line
-            for each in above
-            for line in range(each.line + bool(each.statement.label), each.last_line + 1)
-        }
-        return node.line - len(gone)
+    def lines_after_dropping(self, nodes: Collection[Node]) -> list[int]:
+        spans = (range(each.line + bool(each.statement.label), each.last_line + 1) for each in self.dropped)
+        gone = sorted({line for span in spans for line in span})
+        return sorted(node.line - bisect_left(gone, node.line) for node in nodes)
 
     def _unclosed(self) -> set[int]:
         """The lines that end inside a comment, after which nothing can be added."""
         text, found = self.source.text, set[int]()
+        line, offset = 1, 0
         for match in COMMENT_OR_STRING.finditer(text):
             if "\n" in match[0]:
-                first = text.count("\n", 0, match.start()) + 1
-                found.update(range(first, first + match[0].count("\n")))
+                line, offset = line + text.count("\n", offset, match.start()), match.start()
+                found.update(range(line, line + match[0].count("\n")))
         return found
 
     def _indent(self, node: Node) -> str:
@@ -73,12 +72,21 @@ class Edits:
         return line[: len(line) - len(line.lstrip())] or ("    " if node.statement.label else "")
 
 
+class _Span(NamedTuple):
+    """The lines between which a flag is in flight."""
+
+    first: int
+    last: int
+    macro: Node | None
+
+
 class _Ids:
     """Two links may share an id if neither is in flight while the other is."""
 
     def __init__(self, arch: Architecture, used: UsedFlags) -> None:
         self.arch, self.used = arch, used
-        self.taken: dict[tuple[str, str, int], list[tuple[Node | None, int, int]]] = defaultdict(list)
+        self.taken: dict[tuple[str, str, int], list[_Span]] = defaultdict(list)
+        """From top to bottom."""
 
     def free(self, source: str, destination: str) -> list[int]:
         if (source, destination) in self.arch.barred_flags:
@@ -92,21 +100,23 @@ class _Ids:
         assert link.after
         loop, pair = link.nest, link.pipes
         first, last = (loop.line, loop.last_line) if loop else (link.after.last_line, link.before.line)
-        span = link.before.macro, first, last
-        usable = [
-            event
-            for event in self.free(*pair)[:-1]
-            if all(
-                m is span[0] and (end <= first or last <= start) for m, start, end in self.taken[*pair, event]
-            )
-        ]
+        span = _Span(first, last, link.before.macro)
+        usable = [event for event in self.free(*pair)[:-1] if _fits(span, self.taken[*pair, event])]
         for event in usable:
             wanted = range(event, event + max(link.distance, 1))
             if set(wanted) <= set(usable):
                 for each in wanted:
-                    self.taken[*pair, each].append(span)
+                    insort(self.taken[*pair, each], span, key=lambda each: each.first)
                 return event
         return None
+
+
+def _fits(span: _Span, taken: Sequence[_Span]) -> bool:
+    index = bisect_left(taken, span.first, key=lambda each: each.first)
+    return all(
+        other.macro is span.macro and (other.last <= span.first or span.last <= other.first)
+        for other in taken[max(0, index - 1) : index + 1]
+    )
 
 
 def write(draft: Draft, links: Sequence[Link], used: UsedFlags, pipes: Collection[str]) -> str:

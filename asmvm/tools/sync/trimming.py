@@ -1,21 +1,29 @@
 """Drops the author's flags and barriers that the rest of the order implies."""
 
 import re
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from bisect import bisect_right
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from itertools import product
 
 from asmvm.hardware.cores import Core
 from asmvm.machine.events import Listener
-from asmvm.model.plans import Barrier
-from asmvm.model.work import Action
+from asmvm.model.architecture import SCALAR_PIPE
+from asmvm.model.plans import ALL_PIPES, Barrier, FlagPlan, Plan, SetFlag
+from asmvm.model.work import Action, FlagName
 from asmvm.program.results import KernelError
-from asmvm.program.sites import Site
+from asmvm.program.sites import Issue, Site
 from asmvm.tools.sync.exercise import Exercise
+from asmvm.tools.sync.happens_before import ENTERING, LEAVING, HappensBefore, Step, drop_if_spare
 from asmvm.tools.sync.implication import Baseline
-from asmvm.tools.sync.ordering import flag_use, ordering_plan
+from asmvm.tools.sync.ordering import flag_use, ordering_plan, plan_at
 from asmvm.tools.sync.outline import Node, Outline
+from asmvm.tools.sync.recording import Recorder, Trace
 from asmvm.tools.sync.rewriting import Edits
 from asmvm.tools.sync.trials import Draft, Trial
+
+_Group = frozenset[Node]
+"""Statements that go or stay together."""
 
 
 class _Pairing(Listener):
@@ -53,12 +61,55 @@ class _Pairing(Listener):
     def join(self) -> None:
         for sets, waits in self.ends.values():
             for one, other in set(zip(sets, waits, strict=False)):
-                if one and other:
+                if one and other and self.groups[one] is not self.groups[other]:
                     merged = self.groups[one] | self.groups[other]
                     self.groups.update(dict.fromkeys(merged, merged))
-                else:
+                elif not (one and other):
                     self.pinned.update(filter(None, (one, other)))
         self.ends.clear()
+
+
+class _Unordered(Recorder):
+    """Runs a trial with its flags and barriers idle, so that each order which they give shows as a need."""
+
+    def __init__(self, draft: Draft, trial: Trial, owner_of: Callable[[Site], Hashable]) -> None:
+        self._owner_of = owner_of
+        self._idled: dict[Trace, list[tuple[int, Hashable, Plan, dict[str, int]]]] = defaultdict(list)
+        super().__init__(draft, trial)
+
+    def action(self, core: Core, site: Site, action: Action) -> Action:
+        if not (isinstance(site, Issue) and ordering_plan(site)):
+            return super().action(core, site, action)
+        owner = self._owner_of(site)
+
+        def note() -> None:
+            if trace := self.traces.get((core.block.index, core.position)):
+                tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
+                self._idled[trace].append(
+                    (len(trace.events) - 1, owner, plan_at(site, core.variables), tokens)
+                )
+
+        return super().action(core, site, note)
+
+    def orders(self) -> Iterator[HappensBefore]:
+        for trace, idled in self._idled.items():
+            order = HappensBefore(trace)
+            sent: dict[FlagName, deque[Step]] = defaultdict(deque)
+            for index, owner, plan, tokens in idled:
+                start, end = (index, LEAVING), (index, ENTERING)
+                if isinstance(plan, Barrier):
+                    pipes = list(tokens) if plan.pipe == ALL_PIPES else [plan.pipe]
+                    sets = [order.add_set(pipe, start, tokens[pipe]) for pipe in pipes]
+                    order.add_wait(owner, SCALAR_PIPE if plan.pipe == ALL_PIPES else plan.pipe, end, sets)
+                elif isinstance(plan, FlagPlan):
+                    queue = sent[plan.source, plan.destination, plan.event]
+                    if isinstance(plan, SetFlag):
+                        queue.append(order.add_set(plan.source, start, tokens[plan.source]))
+                    elif queue:
+                        order.add_wait(owner, plan.destination, end, [queue.popleft()])
+            # What is still unmet is ordered by other means, such as another core. Only a run can judge it.
+            order.waive_unmet()
+            yield order
 
 
 def trim(
@@ -78,22 +129,68 @@ def trim(
         if ordering_plan(site):
             sites[pairing.statement_of(site)].append(site)
     unproven = {node for node in sites if node and node not in pairing.groups}
-    baseline, edits = Baseline(draft, trials, tosses, exercise), Edits(outline.source)
     barriers = {n for n in sites if all(isinstance(ordering_plan(site), Barrier) for site in sites[n])}
     # Of two that imply each other, a barrier goes first: it costs more overlap.
-    for group in sorted(groups.values(), key=lambda ns: (barriers.isdisjoint(ns), -min(n.line for n in ns))):
-        edits.dropped |= group
-        leaner = _if_clean(draft, edits.text(), trials)
-        members = [site for node in group for site in sites[node]]
-        if not (leaner and _is_exercised(exercise, members) and baseline.is_implied_by(leaner)):
-            edits.dropped -= group
-            unproven |= group if leaner else set()
-    # Innermost first, since a block may hold nothing but another.
-    for node in sorted(set(outline.at_line.values()), key=lambda node: -node.depth):
-        body = {each for arm in node.arms for each in arm}
-        if node.word in ("for", "if") and body and body <= edits.dropped and _is_idle(outline, node):
-            edits.dropped.add(node)
-    return draft.with_text(edits.text()), sorted(map(edits.line_after_dropping, unproven))
+    ranked = sorted(groups.values(), key=lambda ns: (barriers.isdisjoint(ns), -min(n.line for n in ns)))
+    owners: dict[Node | None, _Group] = {node: group for group in map(frozenset, ranked) for node in group}
+    runs = (_Unordered(draft, trial, lambda site: owners.get(pairing.statement_of(site))) for trial in trials)
+    search = _Search(draft, trials, [order for run in runs for order in run.orders()])
+    search.drop(
+        list(map(frozenset, ranked)),
+        lambda group: _is_exercised(exercise, [site for node in group for site in sites[node]]),
+        Baseline(draft, trials, tosses, exercise),
+    )
+    edits = search.edits
+    _drop_emptied_blocks(outline, edits.dropped)
+    return draft.with_text(edits.text()), edits.lines_after_dropping(unproven | search.unproven)
+
+
+class _Search:
+    """The recorded orders say which groups may go, and runs of the leaner text confirm many at a time."""
+
+    def __init__(self, draft: Draft, trials: Sequence[Trial], orders: Sequence[HappensBefore]) -> None:
+        self._draft, self._trials, self._orders = draft, trials, orders
+        self.edits = Edits(draft.outline.source)
+        self.unproven: set[Node] = set()
+
+    def drop(self, groups: list[_Group], is_exercised: Callable[[_Group], bool], baseline: Baseline) -> None:
+        start, size = 0, len(groups)
+        while start < len(groups):
+            end, batch, unexercised = self._propose(groups, start, size, is_exercised)
+            nodes = {node for group in batch for node in group}
+            self.edits.dropped |= nodes
+            leaner = _if_clean(self._draft, self.edits.text(), self._trials) if batch else None
+            if not batch or (leaner and baseline.is_implied_by(leaner)):
+                size *= 2
+            else:
+                self.edits.dropped -= nodes
+                self._restore(batch)
+                size = max(1, len(batch) // 2)
+                if len(batch) > 1 or groups[end - 1] is not batch[0]:
+                    continue
+                self.unproven |= nodes if leaner else set()
+            start = end
+            self.unproven |= unexercised
+
+    def _propose(
+        self, groups: list[_Group], start: int, size: int, is_exercised: Callable[[_Group], bool]
+    ) -> tuple[int, list[_Group], set[Node]]:
+        """Where it stopped, up to `size` groups to drop, and the spare lines that have to stay."""
+        end, batch, unexercised = start, list[_Group](), set[Node]()
+        while end < len(groups) and len(batch) < size:
+            group, end = groups[end], end + 1
+            if not drop_if_spare(self._orders, group):
+                continue
+            if is_exercised(group):
+                batch.append(group)
+            else:
+                self._restore([group])
+                unexercised |= group
+        return end, batch, unexercised
+
+    def _restore(self, groups: Sequence[_Group]) -> None:
+        for order, group in product(self._orders, groups):
+            order.enable(group, True)
 
 
 def _is_exercised(exercise: Exercise, sites: Sequence[Site]) -> bool:
@@ -109,17 +206,23 @@ def _if_clean(draft: Draft, text: str, trials: Sequence[Trial]) -> Draft | None:
         return None
 
 
-def _is_idle(outline: Outline, block: Node) -> bool:
-    """Whether nothing else needs a block that has been emptied: a label in it, or its counter."""
-    if any(n.statement.label for line, n in outline.at_line.items() if block.line < line <= block.last_line):
-        return False
-    counter = block.counter
+def _drop_emptied_blocks(outline: Outline, dropped: set[Node]) -> None:
+    """Unless something else needs one: a label in it, or its counter."""
+    labels = [line for line, node in outline.at_line.items() if node.statement.label]
+    nodes = set(outline.at_line.values())
+    read_outside = {
+        word
+        for node in nodes
+        for word in re.findall(r"\w+", node.statement.rest)
+        if node.word != ".reg" and not _is_counted_by(node, word)
+    }
+    # Innermost first, since a block may hold nothing but another.
+    for node in sorted(nodes, key=lambda node: -node.depth):
+        body = {each for arm in node.arms for each in arm}
+        if node.word in ("for", "if") and body and body <= dropped and node.counter not in read_outside:
+            has_label = bisect_right(labels, node.line) < bisect_right(labels, node.last_line)
+            dropped.update([] if has_label else [node])
 
-    def has_its_own(node: Node | None) -> bool:
-        return node is not None and (node.counter == counter or has_its_own(node.parent))
 
-    return counter is None or all(
-        has_its_own(node) or node.word == ".reg"
-        for node in outline.at_line.values()
-        if counter in re.findall(r"\w+", node.statement.rest)
-    )
+def _is_counted_by(node: Node | None, counter: str) -> bool:
+    return node is not None and (node.counter == counter or _is_counted_by(node.parent, counter))
