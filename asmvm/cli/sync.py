@@ -8,7 +8,7 @@ import click
 from asmvm import registry
 from asmvm.api import datafiles
 from asmvm.api.kernel import Kernel
-from asmvm.cli import options, terminal
+from asmvm.cli import options, progress, terminal
 from asmvm.cli.outcome import Outcome, Status
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -58,7 +58,8 @@ def command(
         if path:
             _require_language(path, kernel)
             files.check_destination(path, kernel, options.files_read(kernel))
-        mended = mend(kernel, _parameters(kernel, numbers), blocks, trim)
+        with progress.status_line() as show:
+            mended = mend(kernel, _parameters(kernel, numbers), blocks, trim, show)
     except KernelError as error:
         Outcome(diagnostics=error.diagnostics).show(as_json=False)
         return Status.BAD_CALL if isinstance(error, BadCall) else Status.FAULT

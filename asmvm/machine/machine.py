@@ -87,7 +87,7 @@ class Machine(Run):
         """Those in which the fast path has not failed yet."""
         self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
-        self._leftovers: list[tuple[Moment, Fault]] = []
+        self.leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
         for _ in range(self.scheduler.BLOCKS_AHEAD):
             self._start_block()
@@ -322,7 +322,7 @@ class Machine(Run):
             core.has_ended = True
             block = core.block
             if all(each.has_ended for each in block.cores):
-                self._leftovers += deadlock.leftovers(block) if self.checker else []
+                self.leftovers += deadlock.leftovers(block) if self.checker else []
                 self._spare.append(self.scheduler.blocks.pop(block.index))
 
     def _conclude(self) -> None:
@@ -332,8 +332,8 @@ class Machine(Run):
                 self.findings.fatal(fault, moment)
             self._salvage()
             return
-        self._leftovers += deadlock.unanswered(self.parts_of(Meeting)) if self.checker else []
-        for moment, fault in self._leftovers:
+        self.leftovers += deadlock.unanswered(self.parts_of(Meeting)) if self.checker else []
+        for moment, fault in self.leftovers:
             self.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
         if self.checker:
             self.checker.conclude()

@@ -1,5 +1,6 @@
 """Gives a set of the author's the wait that it lacks, or a wait its set."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -8,7 +9,7 @@ from asmvm.model.plans import FlagPlan, SetFlag, WaitFlag
 from asmvm.program.results import KernelError
 from asmvm.tools.sync.ordering import ComputedId, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
-from asmvm.tools.sync.recording import Recorder, Trace
+from asmvm.tools.sync.recording import Trace, recorded
 from asmvm.tools.sync.rewriting import Edits
 from asmvm.tools.sync.trials import Draft, Trial
 
@@ -26,25 +27,32 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
     """The program with the one line added that helps most; None if none is needed, or none helps."""
     if not any(isinstance(ordering_plan(site), FlagPlan) for site in draft.program.sites):
         return None
-    runs = sorted((Recorder(draft, trial) for trial in trials), key=lambda run: run.length)
+    draft.progress.begin("pairing sets and waits")
+    runs = sorted((recorded(draft, trial) for trial in trials), key=lambda run: run.length)
     # The cheapest trial that shows the fault turns most attempts down.
     runs.sort(key=lambda run: not run.is_unbalanced)
     totals = accumulate(run.length for run in runs)
     runs = runs[: max(1, sum(total <= _MOST_EVENTS for total in totals))]
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
-    best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
-    attempts_left = _MOST_ATTEMPTS
-    for text in _attempts(draft, traces):
+    best, unmatched = None, sum(map(_unmatched, traces))
+    to_beat: list[_Score] = [(unmatched, 0, 0)] * len(runs)
+    attempts_left, worst_misfit = _MOST_ATTEMPTS, math.inf
+    for misfit, text in _attempts(draft, traces):
+        if misfit > worst_misfit or attempts_left <= 0:
+            break
         attempts_left -= 1
         try:
             attempt = draft.with_text(text)
-            score = _score(attempt, [run.trial for run in runs], lowest)
+            scores = _scores(attempt, [run.trial for run in runs], to_beat)
         except KernelError:
             continue
-        if score < lowest:
-            best, lowest, attempts_left = attempt, score, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
-        if not any(lowest) or attempts_left <= 0:
-            break
+        if scores:
+            best, to_beat, attempts_left = attempt, scores, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
+            if not any(scores[-1]):
+                break
+            if not scores[-1][0]:
+                # A place that control passes more or less often will not pair every flag too.
+                worst_misfit = misfit
     return best
 
 
@@ -52,22 +60,23 @@ def _unmatched(trace: Trace) -> int:
     return sum(map(abs, trace.balance.values()))
 
 
-def _score(draft: Draft, trials: Sequence[Trial], to_beat: _Score) -> _Score:
+def _scores(draft: Draft, trials: Sequence[Trial], to_beat: Sequence[_Score]) -> list[_Score] | None:
+    """The running totals over the trials. None as soon as they fall behind those to beat."""
     unmatched = misuses = races = 0
-    for trial in trials:
-        run = Recorder(draft, trial)
-        if run.errors:
-            return to_beat
+    scores = []
+    for trial, rival in zip(trials, to_beat, strict=True):
+        run = recorded(draft, trial)
         unmatched += sum(map(_unmatched, run.traces.values())) * run.is_unbalanced
         misuses += run.is_unbalanced
         races += run.races
-        if (unmatched, misuses, races) >= to_beat:
-            break
-    return unmatched, misuses, races
+        scores.append((unmatched, misuses, races))
+        if run.errors or scores[-1] > rival or scores[-1] >= to_beat[-1]:
+            return None
+    return scores
 
 
-def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[str]:
-    """Texts with one more line for the first unmatched flag, those that keep most overlap first."""
+def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[tuple[int, str]]:
+    """Texts with one more line for the first unmatched flag, by misfit, and then by the overlap kept."""
     flags = [(flag, excess) for trace in traces for flag, excess in trace.balance.items() if excess]
     if not flags:
         return
@@ -85,6 +94,7 @@ def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[str]:
             return 0
         return sum(abs(wanted - counts[node]) for wanted, counts in zip(lacking, passes, strict=True))
 
+    yield from ((0, text) for text in _within_macros(draft, (source, destination), sign))
     # A wait is best late, and a set early.
     nodes = sorted({node for counts in passes for node in counts}, key=lambda n: (misfit(n), -sign * n.line))
     written = _written_ids(draft, (source, destination))
@@ -93,21 +103,48 @@ def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[str]:
         ids: list[int | ComputedId] = [*written, event, *counter]
         for each in ids:
             line = draft.writer.flag(WaitFlag if sign > 0 else SetFlag, (source, destination), each)
-            yield from _placed(draft.outline, node, line, is_late=sign > 0)
+            yield from ((misfit(node), text) for text in _placed(draft.outline, node, line, is_late=sign > 0))
+
+
+def _within_macros(draft: Draft, pipes: tuple[str, str], sign: int) -> Iterator[str]:
+    """Where a macro's arguments name the pipes, only a line with the same operands mends every call."""
+    present, absent = (SetFlag, WaitFlag) if sign > 0 else (WaitFlag, SetFlag)
+    flags = [
+        (path[-1], plan)
+        for site in draft.program.sites
+        if isinstance(plan := ordering_plan(site), FlagPlan)
+        and (plan.source, plan.destination) == pipes
+        and site.location.source.name == draft.program.source.name
+        and (path := draft.outline.path(site))
+    ]
+    paired = {node.macro for node, plan in flags if isinstance(plan, absent)}
+    for node in dict.fromkeys(node for node, plan in flags if isinstance(plan, present)):
+        operands = _operands(node)
+        if node.macro and node.macro not in paired and len(operands) == 3 and tuple(operands[:2]) != pipes:
+            edits = Edits(draft.outline.source)
+            line = draft.writer.flag(absent, (operands[0], operands[1]), ComputedId(operands[2]))
+            (edits.below if sign > 0 else edits.above)[node].append(line)
+            yield edits.text()
+
+
+def _operands(flag: Node) -> list[str]:
+    """Its two pipes and its id, as they are written."""
+    rest = flag.statement.rest.strip()
+    rest = rest[1:-1] if rest.startswith("(") and rest.endswith(")") else rest
+    return [each.strip() for each in rest.split(",", 2)]
 
 
 def _written_ids(draft: Draft, pipes: tuple[str, str]) -> list[ComputedId]:
     """The ids that the author computes, such as `i % 2`, which is taken to be a flag's last operand."""
-    rests = [
-        draft.outline.at_line[site.location.line].statement.rest.strip()
+    ids = [
+        _operands(draft.outline.at_line[site.location.line])[-1]
         for site in draft.program.sites
         if isinstance(plan := ordering_plan(site), FlagPlan)
         and (plan.source, plan.destination) == pipes
         and site.location.source.name == draft.program.source.name
     ]
-    operands = [rest[1:-1] if rest.startswith("(") and rest.endswith(")") else rest for rest in rests]
-    ids = dict.fromkeys(each.split(",", 2)[-1].strip() for each in operands)
-    return [ComputedId(each) for each in ids if each and not each.removeprefix("EVENT_ID").isdecimal()]
+    computed = (each for each in dict.fromkeys(ids) if each and not each.removeprefix("EVENT_ID").isdecimal())
+    return list(map(ComputedId, computed))
 
 
 def _placed(outline: Outline, node: Node, line: str, *, is_late: bool) -> Iterator[str]:

@@ -56,7 +56,7 @@ class HappensBefore:
             (mask, stamps := sorted(uses), [*accumulate((uses[stamp] for stamp in stamps), max)])
             for mask, uses in last_uses.items()
         ]
-        """For each field of a clock: the stamps that are needed, and the last event to need any up to each."""
+        """For each field of a clock: the needed stamps, and the last event to need any up to each."""
 
     def add_set(self, pipe: str, position: Position, token: int) -> Step:
         return self._insert(pipe, Step(position, token=token))

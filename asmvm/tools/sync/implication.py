@@ -10,7 +10,7 @@ from asmvm.model.work import Action
 from asmvm.program.sites import EnterLoop, Jump, Site
 from asmvm.tools.sync.exercise import Exercise, work_sites
 from asmvm.tools.sync.footprints import unseen_conflicts
-from asmvm.tools.sync.recording import Recorder
+from asmvm.tools.sync.recording import Recorder, recorded
 from asmvm.tools.sync.trials import Draft, Trial
 
 _CoreKey = tuple[int, int]
@@ -87,7 +87,7 @@ class Baseline:
                 unmet -= {sites[position].location for position in order.met}
         self._is_blind = bool(self._orders and unmet)
         """Some instruction neither ran nor was passed over, as in a subroutine that nothing called."""
-        self._races = {toss: Recorder(draft, toss).races for toss in tosses}
+        self._races = {toss: recorded(draft, toss).races for toss in tosses}
 
     def is_implied_by(self, leaner: Draft) -> bool:
         return (

@@ -1,7 +1,7 @@
 """Adds the flags and barriers that a program lacks, and checks the result."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 
 from asmvm.api.inputs import Inputs, by_name, scalar_value
@@ -24,9 +24,9 @@ from asmvm.tools.sync import amending, balancing, planning, rewriting, sizing, t
 from asmvm.tools.sync.exercise import Gap
 from asmvm.tools.sync.ordering import ordering_plan
 from asmvm.tools.sync.outline import Outline
-from asmvm.tools.sync.recording import Recorder
+from asmvm.tools.sync.recording import recorded
 from asmvm.tools.sync.result import SyncResult, additions
-from asmvm.tools.sync.trials import Draft, Trial
+from asmvm.tools.sync.trials import Draft, Progress, Trial
 
 _MOST_STEPS = 5_000_000
 _ROUNDS = 6
@@ -47,14 +47,20 @@ def sync(
         raise BadCall([fault.located(Location(kernel._program.source))]) from None
 
 
-def mend(kernel: Kernel, numbers: Mapping[str, Number], blocks: int | None, trim: bool) -> SyncResult:
-    """A wrong call raises a `Fault`, which the caller places."""
+def mend(
+    kernel: Kernel,
+    numbers: Mapping[str, Number],
+    blocks: int | None,
+    trim: bool,
+    show: Callable[[str], None] = lambda line: None,
+) -> SyncResult:
+    """A wrong call raises a `Fault`, which the caller places. `show` is often told how far it has come."""
     for each in (each for each in kernel.parameters if each.name in numbers):
         if not isinstance(each, Parameter):
             message = f"`{each.name}` is a buffer, and sync takes only the values of parameters"
             raise Fault("input", message, help="leave it out; to choose a size, load with `defines`")
         scalar_value(each, numbers[each.name])  # A trial would pass over a bad one in silence.
-    first = Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS))
+    first = Draft(kernel, numbers, RunOptions(blocks=blocks, max_steps=_MOST_STEPS), Progress(show))
     original = amending.original_of(kernel)
     if original and trim:
         hint = "leave it out, or trim the assembly that `asmvm import` writes"
@@ -110,6 +116,7 @@ def _balanced(draft: Draft) -> tuple[Draft, list[Trial], list[Trial]]:
 
 
 def _ordered(draft: Draft, trials: list[Trial], tosses: list[Trial], *, overlaps: bool) -> Draft:
+    draft.progress.begin("placing flags")
     for _ in range(_ROUNDS):
         text = _with_flags(draft, [*trials, *tosses], overlaps)
         if text == draft.program.source.text:
@@ -134,6 +141,7 @@ def _severity(draft: Draft, trials: Sequence[Trial]) -> tuple[int, int]:
 
 
 def _result(draft: Draft, fixes: list[Fix], trials: list[Trial], unproven: list[int]) -> SyncResult:
+    draft.progress.begin("checking the result")
     faults = _faults(draft, trials)
     # A run that a fault stopped says nothing of what the sizes reach.
     gaps = [] if faults else _gaps(draft, trials)
@@ -178,7 +186,7 @@ def _without_automatic_order(draft: Draft) -> Draft:
 
 def _with_flags(draft: Draft, trials: Sequence[Trial], overlaps: bool) -> str:
     outline, arch = draft.outline, draft.program.arch
-    runs = [Recorder(draft, trial) for trial in trials]
+    runs = [recorded(draft, trial) for trial in trials]
     # A forced branch may part the author's own sets from their waits.
     has_flags = any(run.flags for run in runs)
     runs = [run for run in runs if run.trial.coin is None or not (has_flags and run.is_unbalanced)]

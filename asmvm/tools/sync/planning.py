@@ -102,7 +102,7 @@ class _LinkedTrace(HappensBefore):
 
     def __init__(self, trace: Trace) -> None:
         super().__init__(trace)
-        self.events = trace.events
+        self.events, self._token = trace.events, trace.token
         self._exits: dict[Node | None, list[Position]] = defaultdict(list)
         self._entries: dict[Node | None, list[Position]] = defaultdict(list)
         for index, event in enumerate(trace.events):
@@ -124,6 +124,6 @@ class _LinkedTrace(HappensBefore):
             if kind == "prime":
                 sent = deque([None] * link.distance)
             elif kind == "set":
-                sent.append(self.add_set(link.source, position, self.events[position[0]].tokens[link.source]))
+                sent.append(self.add_set(link.source, position, self._token(position[0], link.source)))
             elif sent and (taken := sent.popleft()):
                 self.add_wait(link, link.destination, position, [taken])

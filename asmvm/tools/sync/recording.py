@@ -7,10 +7,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any, NamedTuple
+from weakref import WeakKeyDictionary
 
 from asmvm.checks.races.accesses import Access, moment_of
-from asmvm.hardware.cores import Core
+from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.pipes import Semaphore, Task
 from asmvm.machine.events import Listener
@@ -64,8 +66,10 @@ class Event:
     left: Path
     """The nodes that control has just left, innermost first."""
     entered: Path
-    tokens: dict[str, int]
-    """Just before it: what a flag from each pipe would carry."""
+    known: list[int]
+    """Just before it: what each pipe knew to be complete."""
+    stamps: int
+    """Just before it: all the work that had started, as a clock."""
     issued: int = 0
     """Just after it: all that has been issued, as a clock."""
     needs: list[Need] = field(default_factory=list)
@@ -83,9 +87,16 @@ class Trace:
     balance: Counter[tuple[str, str, int]] = field(default_factory=Counter)
     """For each of the author's flags: its sets less its waits."""
 
+    def token(self, index: int, name: str) -> int:
+        """What a flag from a pipe would carry, just before an event."""
+        event, pipe = self.events[index], self.core.pipes[name]
+        return event.known[list(self.core.pipes).index(name)] & pipe.others | event.stamps & pipe.mask
+
 
 class Recorder(Listener):
-    def __init__(self, draft: Draft, trial: Trial) -> None:
+    """It stops once the recorded blocks have ended, unless `all_blocks` are to show their errors."""
+
+    def __init__(self, draft: Draft, trial: Trial, *, all_blocks: bool = False) -> None:
         self.machine: Machine = draft.start(trial)
         self.needs_values = draft.needs_values
         self.outline, self.trial = draft.outline, trial
@@ -95,6 +106,9 @@ class Recorder(Listener):
         self.exercise = Exercise(draft.outline)
         self.is_partial = False
         """Whether trips were skipped, or the run was cut short."""
+        self.has_blocks_left = False
+        self._all_blocks = all_blocks
+        self._crossing = cache(_crossing)
         self._work = 0
         self._has_bytes: dict[Site, bool] = {}
         self._coin = random.Random(trial.coin)
@@ -108,16 +122,25 @@ class Recorder(Listener):
         for trace in self.traces.values():
             self._note_trips(trace, trace.events[-1].path)
             self._note_exercise(trace)
-        self.is_partial |= not machine.finished
+        self.is_partial |= not (machine.finished or self.has_blocks_left)
         # Loops that each order something can all be skipped at once.
         self.coverage.add(tuple(sorted(each for each in self.coverage if each[1:] == ("trips", 0))))
         self.coverage |= self.exercise.milestones()
         found = machine.findings.diagnostics()
         self.errors = {d.code for d in found if is_fatal(d)}
         self.is_unbalanced = any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
+        self.is_unbalanced |= self.has_blocks_left and any(
+            fault.code == "leftover-flag" for _, fault in machine.leftovers
+        )
         self.length = sum(len(trace.events) for trace in self.traces.values())
         self.races = sum(len(event.needs) for trace in self.traces.values() for event in trace.events)
         machine.discard()
+
+    def block_started(self, block: Block) -> None:
+        running = self.machine.scheduler.blocks
+        if not self._all_blocks and min([block.index, *running]) >= _BLOCKS_RECORDED:
+            self.has_blocks_left = True
+            self.machine.interrupt()
 
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
         self._has_bytes[site] = self._has_bytes.get(site, False) or not work.is_empty
@@ -171,24 +194,22 @@ class Recorder(Listener):
         return site.target if self._coin.getrandbits(1) else None
 
     def _begin_event(self, trace: Trace, path: Path) -> None:
-        core = trace.core
-        if trace.events:
+        core, events, pipes = trace.core, trace.events, trace.core.pipes.values()
+        stamps = sum([pipe.stamp for pipe in pipes])
+        before: Path = ()
+        if events:
             # Only now, since an instruction that stalls issue takes effect after its action has returned.
-            stamps = sum(pipe.stamp for pipe in core.pipes.values())
-            trace.events[-1].issued = stamps | core.scalar.known & core.load_mask
-        before = trace.events[-1].path if trace.events else ()
-        shared, tokens = len(path), {}
-        # No line can go between two issues of one statement, such as a vector function.
-        if before != path:
-            shared = shared_depth(before, path)
-            self._note_trips(trace, before[shared:])
-            trace.trips.update(dict.fromkeys(path[shared:], 0))
-            tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
+            events[-1].issued = stamps | core.scalar.known & core.load_mask
+            before = events[-1].path
+        left, entered = self._crossing(before, path)
+        self._note_trips(trace, left)
+        for node in entered:
+            trace.trips[node] = 0
         trips = tuple([trace.trips[node] for node in path])
-        trace.events.append(Event(path, trips, before[shared:][::-1], path[shared:], tokens))
+        events.append(Event(path, trips, left, entered, [pipe.known for pipe in pipes], stamps))
 
     def _note_trips(self, trace: Trace, left: Path) -> None:
-        for loop in (node for node in left if node.is_loop):
+        for loop in [node for node in left if node.is_loop]:
             self.coverage.add((loop.line, "trips", min(trace.trips[loop], _TRIPS_KEPT)))
             self.exercise.trips[loop] = max(self.exercise.trips[loop], min(trace.trips[loop], ENOUGH_RUNS))
 
@@ -236,12 +257,35 @@ class Recorder(Listener):
         return True
 
 
+_kept: WeakKeyDictionary[Draft, dict[tuple[Trial, bool], Recorder]] = WeakKeyDictionary()
+
+
+def recorded(draft: Draft, trial: Trial) -> Recorder:
+    """Several stages ask for the same runs, so a draft's first ones are kept for as long as it lives."""
+    kept, key = _kept.setdefault(draft, {}), (trial, draft.needs_values)
+    if key in kept:
+        return kept[key]
+    run = Recorder(draft, trial)
+    if sum(each.length for each in kept.values()) < _MOST_EVENTS:
+        kept[key] = run
+    return run
+
+
+def _crossing(before: Path, path: Path) -> tuple[Path, Path]:
+    """The nodes left and entered. None parts two issues of one statement, such as a vector function."""
+    shared = shared_depth(before, path)
+    return before[shared:][::-1], path[shared:]
+
+
 def _kind_of_race(earlier: Event, later: Event) -> tuple[Any, ...]:
     """Its statements, and the loop and the number of trips that part them: each needs another flag."""
-    shared = shared_depth(earlier.path, later.path)
-    distances = [b - a for a, b in zip(earlier.trips[:shared], later.trips[:shared], strict=True)]
-    carrier = next(((depth, min(n, _MOST_DISTANCE)) for depth, n in enumerate(distances) if n), None)
-    return earlier.path, later.path, carrier
+    steps = zip(earlier.path, later.path, earlier.trips, later.trips, strict=False)
+    for depth, (one, other, first, second) in enumerate(steps):
+        if one is not other:
+            break
+        if first != second:
+            return earlier.path, later.path, (depth, min(second - first, _MOST_DISTANCE))
+    return earlier.path, later.path, None
 
 
 def _period(program: Program, outline: Outline, loop: Node) -> int:

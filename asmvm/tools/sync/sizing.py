@@ -9,7 +9,7 @@ from asmvm.program.results import KernelError
 from asmvm.program.sites import Jump
 from asmvm.tools.sync import candidates
 from asmvm.tools.sync.exercise import Exercise, work_sites
-from asmvm.tools.sync.recording import Recorder
+from asmvm.tools.sync.recording import Recorder, recorded
 from asmvm.tools.sync.trials import Draft, Trial, is_indexed
 
 _MOST_EVENTS = 60_000
@@ -30,15 +30,18 @@ class _Reach(NamedTuple):
     """The part of the coverage that says how far control got."""
     length: int
     is_partial: bool
+    has_blocks_left: bool
 
 
 def choose(draft: Draft) -> tuple[list[Trial], list[Trial]]:
     """Sizes that each reach something new, and then forced branches if some went only one way."""
-    reached = _Search(draft).explore()
+    draft.progress.begin("choosing sizes")
+    search = _Search(draft)
+    reached = search.explore()
     trials: list[Trial] = []
     covered: set[tuple[Any, ...]] = set()
     for trial in sorted(reached, key=lambda trial: (trial != Trial(), reached[trial].length)):
-        if not trials or not reached[trial].coverage <= covered:
+        if (not trials or not reached[trial].coverage <= covered) and search.runs_on_all_blocks(trial):
             trials.append(trial)
             covered |= reached[trial].coverage
     tests = [
@@ -73,14 +76,24 @@ class _Search:
             self._try_small_sizes(None)
         passed: set[tuple[Any, ...]] = set()
         for _ in range(_MOST_BASES if self.reached else 0):
-            base = max(
-                self.reached, key=lambda t: (len(self.reached[t].progress - passed), -self.reached[t].length)
+            ranked = sorted(
+                self.reached, key=lambda t: (-len(self.reached[t].progress - passed), self.reached[t].length)
             )
+            base = next(filter(self.runs_on_all_blocks, ranked))
             if self.reached[base].progress <= passed:
                 break
             passed |= self.reached[base].progress
             self._vary(base)
         return self.reached
+
+    def runs_on_all_blocks(self, trial: Trial) -> bool:
+        """Most sizes show nothing new, so the blocks that are not recorded run only for one that is used."""
+        reach = self.reached[trial]
+        if reach.has_blocks_left:
+            if Recorder(self.draft, trial, all_blocks=True).errors:
+                return False
+            self.reached[trial] = reach._replace(has_blocks_left=False)
+        return True
 
     def _try_small_sizes(self, seed: int | None) -> None:
         for series, patience in candidates.small_sizes(self.program):
@@ -156,10 +169,10 @@ class _Search:
             return self.reached.get(trial)
         self.tried.add(trial)
         try:
-            run = Recorder(self.draft, trial)
+            run = recorded(self.draft, trial)
             if not self.draft.needs_values and any(map(is_indexed, work_sites(run.machine.program))):
                 self.draft.needs_values = True
-                run = Recorder(self.draft, trial)
+                run = recorded(self.draft, trial)
         except KernelError:
             return None
         self.budget -= run.length
@@ -167,7 +180,10 @@ class _Search:
             return None
         branches = {each for each in run.coverage if each and isinstance(each[-1], bool)}
         progress = run.exercise.milestones() | branches
-        self.reached[trial] = _Reach(run.coverage, progress, run.length, run.is_partial)
+        self.reached[trial] = _Reach(run.coverage, progress, run.length, run.is_partial, run.has_blocks_left)
+        if not run.coverage <= self.covered and not self.runs_on_all_blocks(trial):
+            del self.reached[trial]
+            return None
         self.covered |= run.coverage
         self.exercise.include(run.exercise)
         return self.reached[trial]
@@ -176,5 +192,5 @@ class _Search:
 def exercised(draft: Draft, trials: Sequence[Trial]) -> Exercise:
     exercise = Exercise(draft.outline)
     for trial in trials:
-        exercise.include(Recorder(draft, trial).exercise)
+        exercise.include(recorded(draft, trial).exercise)
     return exercise

@@ -1,6 +1,6 @@
 """The sizes on which a program is tried, and the running of one trial."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.machine import Machine
 from asmvm.machine.options import RunOptions
 from asmvm.model.dtypes import Number
+from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Parameter
 from asmvm.model.work import Work
 from asmvm.program.sites import Issue, Program
@@ -27,6 +28,7 @@ ORDERING_CODES = frozenset(
 )
 DATA_CODES = frozenset({"uninit", "unwritten", "truncated", "clobbered"})
 """A made-up size may cause these in a right kernel. They neither stop a run nor hide a race."""
+_STEPS_BETWEEN_REPORTS = 20_000
 
 
 class Trial(NamedTuple):
@@ -68,12 +70,28 @@ class _Quiet(Listener):
         return True
 
 
+class Progress:
+    """Tells of the stage and of the runs so far."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        self._show, self._stage, self.runs = show, "starting", 0
+
+    def begin(self, stage: str) -> None:
+        self._stage = stage
+        self.report()
+
+    def report(self, steps: int = 0) -> None:
+        self._show(f"{self._stage}; run {self.runs:,}" + f", {steps:,} instructions so far" * bool(steps))
+
+
 class Draft:
     """One text of a program, ready to be run in any trial."""
 
-    def __init__(self, kernel: Kernel, numbers: Mapping[str, Number], options: RunOptions) -> None:
+    def __init__(
+        self, kernel: Kernel, numbers: Mapping[str, Number], options: RunOptions, progress: Progress
+    ) -> None:
         self.kernel, self.numbers, self.options = kernel, numbers, options
-        self.program = kernel._program
+        self.program, self.progress = kernel._program, progress
         self.needs_values = self.program.can_poll
         """Also set once a run has met an instruction that takes indices."""
         self.writer = Writer(registry.installed().assembly)
@@ -85,10 +103,13 @@ class Draft:
         return Outline(self.program.source)
 
     def with_text(self, text: str) -> "Draft":
+        # An unchanged text needs no second assembly, unless its lines point into an original.
+        if text == self.program.source.text and not isinstance(self.kernel._source, Translated):
+            return self
         return self.with_kernel(rewritten(self.kernel, text))
 
     def with_kernel(self, kernel: Kernel) -> "Draft":
-        draft = Draft(kernel, self.numbers, self.options)
+        draft = Draft(kernel, self.numbers, self.options, self.progress)
         draft.needs_values, draft.writer = self.needs_values, self.writer
         return draft
 
@@ -103,6 +124,8 @@ class Draft:
         return self._programs[key]
 
     def start(self, trial: Trial) -> Machine:
+        self.progress.runs += 1
+        self.progress.report()
         program = self.program_for(trial)
         names = {each.name for each in program.parameters}
         scalars = {
@@ -122,6 +145,12 @@ class Draft:
         machine.listen(_Quiet(self.needs_values))
         return machine
 
+    def finish(self, machine: Machine) -> None:
+        while not machine.finished:
+            machine.advance(_STEPS_BETWEEN_REPORTS)
+            self.progress.report(machine.steps)
+        machine.discard()
+
     def faults(self, trial: Trial) -> list[Diagnostic]:
         """What is wrong with the ordering in a trial, or stops it."""
         return [
@@ -134,8 +163,7 @@ class Draft:
     def _diagnostics(self, trial: Trial) -> list[Diagnostic]:
         if trial not in self._found:
             machine = self.start(trial)
-            machine.run()
-            machine.discard()
+            self.finish(machine)
             self._found[trial] = machine.findings.diagnostics()
         return self._found[trial]
 

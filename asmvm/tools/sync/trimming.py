@@ -74,7 +74,7 @@ class _Unordered(Recorder):
 
     def __init__(self, draft: Draft, trial: Trial, owner_of: Callable[[Site], Hashable]) -> None:
         self._owner_of = owner_of
-        self._idled: dict[Trace, list[tuple[int, Hashable, Plan, dict[str, int]]]] = defaultdict(list)
+        self._idled: dict[Trace, list[tuple[int, Hashable, Plan]]] = defaultdict(list)
         super().__init__(draft, trial)
 
     def action(self, core: Core, site: Site, action: Action) -> Action:
@@ -84,10 +84,7 @@ class _Unordered(Recorder):
 
         def note() -> None:
             if trace := self.traces.get((core.block.index, core.position)):
-                tokens = {name: pipe.token()[0] for name, pipe in core.pipes.items()}
-                self._idled[trace].append(
-                    (len(trace.events) - 1, owner, plan_at(site, core.variables), tokens)
-                )
+                self._idled[trace].append((len(trace.events) - 1, owner, plan_at(site, core.variables)))
 
         return super().action(core, site, note)
 
@@ -95,16 +92,16 @@ class _Unordered(Recorder):
         for trace, idled in self._idled.items():
             order = HappensBefore(trace)
             sent: dict[FlagName, deque[Step]] = defaultdict(deque)
-            for index, owner, plan, tokens in idled:
+            for index, owner, plan in idled:
                 start, end = (index, LEAVING), (index, ENTERING)
                 if isinstance(plan, Barrier):
-                    pipes = list(tokens) if plan.pipe == ALL_PIPES else [plan.pipe]
-                    sets = [order.add_set(pipe, start, tokens[pipe]) for pipe in pipes]
+                    pipes = list(trace.core.pipes) if plan.pipe == ALL_PIPES else [plan.pipe]
+                    sets = [order.add_set(pipe, start, trace.token(index, pipe)) for pipe in pipes]
                     order.add_wait(owner, SCALAR_PIPE if plan.pipe == ALL_PIPES else plan.pipe, end, sets)
                 elif isinstance(plan, FlagPlan):
                     queue = sent[plan.source, plan.destination, plan.event]
                     if isinstance(plan, SetFlag):
-                        queue.append(order.add_set(plan.source, start, tokens[plan.source]))
+                        queue.append(order.add_set(plan.source, start, trace.token(index, plan.source)))
                     elif queue:
                         order.add_wait(owner, plan.destination, end, [queue.popleft()])
             # What is still unmet is ordered by other means, such as another core. Only a run can judge it.
@@ -120,8 +117,7 @@ def trim(
     for trial in trials:
         machine = draft.start(trial)
         machine.listen(pairing)
-        machine.run()
-        machine.discard()
+        draft.finish(machine)
         pairing.join()
     groups = {id(group): group for group in pairing.groups.values() if not group & pairing.pinned}
     sites: dict[Node | None, list[Site]] = defaultdict(list)
@@ -156,6 +152,7 @@ class _Search:
     def drop(self, groups: list[_Group], is_exercised: Callable[[_Group], bool], baseline: Baseline) -> None:
         start, size = 0, len(groups)
         while start < len(groups):
+            self._draft.progress.begin(f"trimming, {start:,} of {len(groups):,} done")
             end, batch, unexercised = self._propose(groups, start, size, is_exercised)
             nodes = {node for group in batch for node in group}
             self.edits.dropped |= nodes
