@@ -71,6 +71,7 @@ class Builder:
         """How much of the current statement has been resolved."""
         self.whole_tiles: dict[DeclaredTile, StorageArgument] = {}
         """One argument serves every operand that is only the tile's name."""
+        self.first_queued = next((tile for tile in program.tiles if tile.is_queued), None)
         self.later: list[tuple[Location, Surroundings, Callable[[], None]]] = []
         own_names = program.scopes[0] if program.sites else Scope(self._builtins())
         assert isinstance(own_names, Scope) and own_names.parent

@@ -83,7 +83,7 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
     typed = [
         argument
         for operand, argument in pairs
-        if isinstance(argument, StorageArgument | RegisterArgument)
+        if isinstance(argument, (StorageArgument, RegisterArgument))
         if operand.takes.typed and operand.kind is not Kind.MASK
     ]
     _check_types(builder, form, typed)
@@ -121,10 +121,8 @@ def _check_types(builder: Builder, form: Form, typed: list[StorageArgument | Reg
                 help="declare them alike, or convert one first",
                 at=other.name,
             )
-    types_on, chips = partial(builder.registry.types_of, form), builder.registry.architectures.values()
-    if not arch.offers(form.mnemonic, first.dtype.name) or (
-        arch.ops is None and first.dtype not in types_on(arch)
-    ):
+    if not form.takes(first.dtype, arch):
+        types_on, chips = partial(builder.registry.types_of, form), builder.registry.architectures.values()
         hint = f"here it takes {wording.listing(types_on(arch))}"
         if elsewhere := [chip.name for chip in chips if first.dtype in types_on(chip)]:
             hint += f"; {first.dtype} works on {wording.listing(elsewhere)}"
@@ -173,7 +171,7 @@ def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> Non
     """Record which control registers and tiles change, and which tiles become aliases."""
     if form.sets_control:
         builder.changing.update(variable.index for variable in builder.control(form.sets_control))
-    if all(operand.kind is not Kind.TILE_NAME for operand in form.operands):
+    if Kind.TILE_NAME not in form.operand_kinds:
         return
     symbols = [term and storage.root_symbol(term) for term in terms]
     for operand, tile in zip(form.operands, symbols, strict=True):
@@ -193,7 +191,7 @@ def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> Non
 
 def _note_queued(builder: Builder, tile: DeclaredTile) -> None:
     """Queues hand the same bytes to one tile after another, so all such tiles are one family."""
-    if first := next((other for other in builder.program.tiles if other.is_queued), None):
-        tile.join_family(first)
+    builder.first_queued = builder.first_queued or tile
+    tile.join_family(builder.first_queued)
     tile.is_queued = True
     builder.changing.update(variable.index for variable in tile.buffer_variables)

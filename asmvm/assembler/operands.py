@@ -9,11 +9,13 @@ from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
-from asmvm.model.instructions import REQUIRED, Form, Kind, Operand
+from asmvm.model.instructions import Form, Kind, Operand
 from asmvm.model.symbols import Buffer, DeclaredTile, MaskRegister, Queue, Register, VectorRegister, View
 from asmvm.program.arguments import AddressArgument, Argument, RegisterArgument, TileArgument
 from asmvm.syntax import nodes
 from asmvm.syntax.nodes import Item
+
+_STORAGE_KINDS = (Kind.TILE, Kind.TENSOR, Kind.STORAGE, Kind.ELEMENT, Kind.ADDRESS)
 
 
 def split_options(items: Sequence[Item], scope: Scope) -> tuple[list[Term], dict[str, Term]]:
@@ -38,7 +40,7 @@ def split_options(items: Sequence[Item], scope: Scope) -> tuple[list[Term], dict
 def match_form(
     form: Form, forms: Sequence[Form], positional: list[Term], options: dict[str, Term]
 ) -> list[Term | None]:
-    names = [operand.name for operand in form.operands if not operand.option_only]
+    names = form.positional_names
     given = dict(zip(names, positional, strict=False))
     problem, at = None, None
     for name in options:
@@ -46,9 +48,7 @@ def match_form(
             at = name
             problem = f"`{at}` is given twice" if at in given else f"{form.mnemonic} has no option `{at}`"
     given |= options
-    missing = [
-        operand.name for operand in form.operands if operand.default is REQUIRED and operand.name not in given
-    ]
+    missing = [name for name in form.required_names if name not in given]
     if len(positional) > len(names):
         problem = f"{form.mnemonic} takes {wording.count(len(names), 'operand')}, not {len(positional)}"
     elif missing and not problem:
@@ -62,6 +62,8 @@ def match_form(
 def resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argument:
     resolver = Resolver(builder)
     what = f"`{operand.name}` of {form.mnemonic}"
+    if operand.kind in _STORAGE_KINDS:
+        return _storage(resolver, form, operand, term, what)
     match operand.kind:
         case Kind.INTEGER:
             return Argument(int, [resolver.integer(term)])
@@ -81,14 +83,17 @@ def resolve(builder: Builder, form: Form, operand: Operand, term: Term) -> Argum
             return Argument.fixed(_queue(form, term, what))
         case Kind.VECTOR | Kind.MASK:
             return _lanes(operand.kind, term, what)
-        case Kind.TILE_NAME:
-            return storage.tile_name(resolver, term)[1]
-    if storage.unpack(term)[0].word is None:
+    assert operand.kind is Kind.TILE_NAME
+    return storage.tile_name(resolver, term)[1]
+
+
+def _storage(resolver: Resolver, form: Form, operand: Operand, term: Term, what: str) -> Argument:
+    if term.word is None and storage.unpack(term)[0].word is None:
         raise Fault("operand", f"{what} must be {operand.kind.value}", help=f"write `{form.usage}`")
     argument = storage.storage(resolver, term, element=operand.kind is Kind.ELEMENT)
     spaces = [GM] if operand.kind is Kind.TENSOR else operand.takes.spaces.split()
     if (spaces and argument.space not in spaces) or (
-        operand.kind in (Kind.TILE, Kind.ADDRESS) and argument.space == GM
+        argument.space == GM and operand.kind in (Kind.TILE, Kind.ADDRESS)
     ):
         wanted = "in " + wording.listing((space.upper() for space in spaces), "or") if spaces else "a tile"
         message = f"{what} must be {wanted}, but `{argument.name}` is in {argument.space.upper()}"

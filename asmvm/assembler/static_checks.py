@@ -67,7 +67,7 @@ class _StaticChecker:
 
     def check_instruction(self, site: Issue, reach: Reach) -> None:
         values: list[object] = []
-        known = [constants(argument.parts) for argument in site.arguments]
+        known = [constants(each.parts) for each in site.arguments]
         is_constant = None not in known
         try:
             for position, (argument, parts) in enumerate(zip(site.arguments, known, strict=True)):

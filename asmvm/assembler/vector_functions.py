@@ -35,12 +35,14 @@ def check_place(builder: Builder, site: Issue) -> None:
             hint = "put it between `VF` and `ENDVF`"
             raise Fault("operand", f"{mnemonic} works only inside a vector function", help=hint)
         return
+    if not is_inside:
+        return
     places = [each.space for each in site.arguments if isinstance(each, StorageArgument)]
     is_scalar = site.pipe == SCALAR_PIPE and places and GM not in places
     is_bookkeeping = site.pipe is None and all(
         operand.kind is not Kind.PIPE for operand in site.form.operands
     )
-    if is_inside and not (is_scalar or is_bookkeeping):
+    if not (is_scalar or is_bookkeeping):
         raise Fault(
             "operand", f"{mnemonic} cannot stand inside a vector function", help="move it out of the VF"
         )

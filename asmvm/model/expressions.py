@@ -73,7 +73,7 @@ class Apply(Expr):
         self.function = function
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        return apply(self.function, *(part.fold(fixed) for part in self.operands), is_float=self.is_float)
+        return apply(self.function, *fold_all(self.operands, fixed), is_float=self.is_float)
 
     def compile(self) -> Evaluator:
         function = self.function
@@ -101,7 +101,7 @@ class Choice(Expr):
     __slots__ = ()
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        return choose(*(operand.fold(fixed) for operand in self.operands))
+        return choose(*fold_all(self.operands, fixed))
 
     def compile(self) -> Evaluator:
         condition, then, otherwise = (operand.compile() for operand in self.operands)
@@ -115,6 +115,10 @@ def constants(expressions: Sequence[Expr]) -> list[Number] | None:
     """Their values, if all are constant."""
     values = [each.value for each in expressions if type(each) is Const]
     return values if len(values) == len(expressions) else None
+
+
+def fold_all(expressions: Sequence[Expr], fixed: Mapping[int, Number]) -> tuple[Expr, ...]:
+    return tuple([each if type(each) is Const else each.fold(fixed) for each in expressions])
 
 
 def apply(function: Callable[..., Any], *operands: Expr, is_float: bool = False) -> Expr:

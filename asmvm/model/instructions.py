@@ -10,7 +10,9 @@ from functools import cached_property, partial
 from typing import Annotated, Any, Literal, NamedTuple, NewType, TypeVar
 
 from asmvm.model.architecture import Architecture, alignment_for
+from asmvm.model.checklists import Checklist
 from asmvm.model.controls import ControlRegister, SetControl
+from asmvm.model.dtypes import DType
 from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Reference, Tensor, Tile
 from asmvm.model.register_work import Address, RegisterWork
@@ -153,8 +155,8 @@ def _decode(parameter: inspect.Parameter) -> Operand:
 class RulesInForce(NamedTuple):
     """The rules of one form on one chip, by what a breach is."""
 
-    errors: tuple[Rule, ...]
-    warnings: tuple[Rule, ...]
+    errors: Checklist
+    warnings: Checklist
 
 
 class Form:
@@ -204,6 +206,22 @@ class Form:
         return tuple(map(_decode, self.parameters))
 
     @cached_property
+    def _operand_names(self) -> tuple[str, ...]:
+        return tuple(operand.name for operand in self.operands)
+
+    @cached_property
+    def positional_names(self) -> tuple[str, ...]:
+        return tuple(operand.name for operand in self.operands if not operand.option_only)
+
+    @cached_property
+    def required_names(self) -> tuple[str, ...]:
+        return tuple(operand.name for operand in self.operands if operand.default is REQUIRED)
+
+    @cached_property
+    def operand_kinds(self) -> tuple[Kind, ...]:
+        return tuple(operand.kind for operand in self.operands)
+
+    @cached_property
     def written_operands(self) -> tuple[Operand, ...]:
         return tuple(operand for operand in self.operands if not operand.control)
 
@@ -220,6 +238,12 @@ class Form:
         returned = self.signature.return_annotation
         return all(each in typing.get_args(RegisterWork) for each in typing.get_args(returned) or [returned])
 
+    def takes(self, dtype: DType, arch: Architecture) -> bool:
+        """Whether the chip offers it for that type."""
+        if arch.ops is None:
+            return self.domain in (None, "float" if dtype.is_float else "integer")
+        return arch.offers(self.mnemonic, dtype.name)
+
     def rules_on(self, arch: Architecture) -> RulesInForce:
         """Its own, and those that the chip gives for its mnemonic and that name only this form's operands."""
         if arch not in self._rules_in_force:
@@ -233,13 +257,13 @@ class Form:
                 if names.issuperset(measure.operand for measure in rule.measures)
             ]
             self._rules_in_force[arch] = RulesInForce(
-                tuple(rule for rule in rules if rule.code != DEBUG_ASSERT),
-                tuple(rule for rule in rules if rule.code == DEBUG_ASSERT),
+                Checklist(rule for rule in rules if rule.code != DEBUG_ASSERT),
+                Checklist(rule for rule in rules if rule.code == DEBUG_ASSERT),
             )
         return self._rules_in_force[arch]
 
     def named(self, values: Sequence[Any]) -> dict[str, Any]:
-        return {operand.name: value for operand, value in zip(self.operands, values, strict=True)}
+        return dict(zip(self._operand_names, values, strict=True))
 
     def __call__(self, target: Target, values: list[Any]) -> Plan:
         plan = self.bind(target, **dict(zip(self._parameter_names, values, strict=True)))

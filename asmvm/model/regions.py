@@ -1,6 +1,5 @@
 """A set of elements in one memory, arranged as an array."""
 
-import copy
 import math
 from operator import itemgetter
 from typing import Any, Self
@@ -119,8 +118,8 @@ class Region:
         return self.offset, self.dtype.size, self.dims, None if self.picks is None else self.picks.tobytes()
 
     def _changed(self, **changes: Any) -> Self:
-        changed = copy.copy(self)
-        vars(changed).update(changes)
+        changed = object.__new__(type(self))
+        vars(changed).update(vars(self), **changes)
         return changed
 
     def reshaped(self, *shape: int) -> "Region":

@@ -53,6 +53,10 @@ class Rule:
         """Whether it only compares an operand with itself."""
         return False
 
+    def deciding(self, operands: Operands) -> Iterator[Measure]:
+        """The measures that decide it for these operands. Which comes next depends only on those before."""
+        return iter(self.measures)
+
     def statement(self) -> str:
         raise NotImplementedError
 
@@ -259,6 +263,13 @@ class _Conditional(Rule):
             return None
         telling = [condition for condition in self.conditions if not condition.is_trivial(operands)]
         return breach._replace(condition=_in_programs_names(_all_of(telling), operands))
+
+    def deciding(self, operands: Operands) -> Iterator[Measure]:
+        for condition in self.conditions:
+            yield from condition.deciding(operands)
+            if not condition.holds(operands):
+                return
+        yield from self.rule.deciding(operands)
 
     def statement(self) -> str:
         return f"when {_all_of(self.conditions)}, {self.rule.statement()}"

@@ -225,6 +225,8 @@ class DeclaredTile(Symbol):
         """The same tile for all that are declared aliases of one another."""
         tile = self
         while tile.alias_of:
+            # Halving the path keeps a long chain of aliases from being walked again and again.
+            tile.alias_of = tile.alias_of.alias_of or tile.alias_of
             tile = tile.alias_of
         return tile
 

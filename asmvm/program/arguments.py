@@ -8,7 +8,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Variables, apply, binary, choose
+from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Variables, apply, binary, choose, fold_all
 from asmvm.model.fixes import Spelling
 from asmvm.model.layout import Axis
 from asmvm.model.references import Element, Tensor, Tile
@@ -30,7 +30,7 @@ class Argument:
         return cls(lambda: value)
 
     def fold(self, fixed: Mapping[int, Number]) -> None:
-        self.parts = tuple([part.fold(fixed) for part in self.parts])
+        self.parts = fold_all(self.parts, fixed)
 
     def evaluate(self, variables: Variables) -> Any:
         if self._evaluators is None:
@@ -200,7 +200,7 @@ class TensorArgument(StorageArgument):
 
     def fold(self, fixed: Mapping[int, Number]) -> None:
         super().fold(fixed)
-        self.position = tuple([part.fold(fixed) for part in self.position])
+        self.position = fold_all(self.position, fixed)
 
     def _tensor(self, *values: int) -> Tensor:
         rank = len(self.view.shape)

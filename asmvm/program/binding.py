@@ -4,12 +4,13 @@ The assembler does this for operands that are constant, and the machine for the 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Any
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
+from asmvm.model.checklists import Checklist
 from asmvm.model.controls import SetControl
 from asmvm.model.expressions import Variables
 from asmvm.model.plans import Plan
@@ -43,7 +44,7 @@ def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
             _check_alignment(site, values)
             for region in plan.regions:
                 check_within_memory(region, program)
-            plan.faults = [*plan.faults, *overlaps(plan, site.shown)]
+            plan.faults = (*plan.faults, *overlaps(plan, site.shown))
     else:
         for value in values:
             if isinstance(value, Element):
@@ -69,19 +70,22 @@ def warnings_for(site: Issue, plan: Plan, values: list[Any]) -> list[Fault]:
     return list(_breaches(site, site.form.rules_on(site.target.arch).warnings, values))
 
 
-def _breaches(site: Issue, checked: Sequence[rules.Rule], values: list[Any]) -> Iterable[Fault]:
-    if not checked:
+def _breaches(site: Issue, checked: Checklist, values: list[Any]) -> Iterable[Fault]:
+    if not checked or checked.has_passed(operands := site.form.named(values)):
         return ()
     instruction = f"{site.mnemonic} on {site.target.arch.name}"
     tile = next((each for each in site.arguments if isinstance(each, TileArgument)), None)
     set_valid = tile.spelling.role("set valid shape") if tile else ""
     try:
-        return list(rules.faults(checked, site.form.named(values), instruction, set_valid))
+        faults = list(rules.faults(checked, operands, instruction, set_valid))
     except Fault:
         raise
     except Exception as error:  # A plugin's property may raise anything.
         message = f"a rule of {instruction} failed: {type(error).__name__}: {error}"
         raise Fault("plugin", message, help="each property must suit the operand that it reads") from error
+    if not faults:
+        checked.note_passed(operands)
+    return faults
 
 
 def _check_alignment(site: Issue, values: list[Any]) -> None:

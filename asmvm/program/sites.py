@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Fault, Note
@@ -282,6 +283,16 @@ class Program:
             for name, (pc, _) in scope.labels.items():
                 found.setdefault(name, []).extend([pc] * (pc < len(self.sites)))
         return found
+
+    @cached_property
+    def runs_once(self) -> list[bool]:
+        """For each site, whether it is sure that no core comes back to it."""
+        steps = [0] * (len(self.sites) + 1)  # In the number of loops around a site.
+        for site in self.jumps_back:
+            steps[site.loop.pc if isinstance(site, RepeatLoop) else site.target] += 1
+            steps[site.pc + 1] -= 1
+        has_calls = any(isinstance(site, Return) for site in self.sites)
+        return [not loops for loops in accumulate(steps, initial=int(has_calls))][1:]
 
     @cached_property
     def jumps_back(self) -> list[Jump | RepeatLoop]:

@@ -173,12 +173,7 @@ class Registry:
 
     def types_of(self, form: Form, arch: Architecture) -> list[DType]:
         """The element types for which `arch` offers an instruction."""
-        return [
-            dtype
-            for dtype in dict.fromkeys(self.types.values())
-            if arch.offers(form.mnemonic, dtype.name)
-            and (arch.ops is not None or form.domain in (None, "float" if dtype.is_float else "integer"))
-        ]
+        return [dtype for dtype in dict.fromkeys(self.types.values()) if form.takes(dtype, arch)]
 
 
 def _names(chip: Architecture) -> list[str]:
