@@ -62,7 +62,7 @@ class _StaticChecker:
         """Give a repeated line the plan of its first copy, if that leaves nothing to check."""
         first = self._passed.get(_identity(site, reach))
         if first:
-            site.plans.update(first.plans)
+            site.plans = first.plans
         return first is not None
 
     def check_instruction(self, site: Issue, reach: Reach) -> None:

@@ -87,6 +87,7 @@ class Machine(Run):
         """Those in which the fast path has not failed yet."""
         self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
+        self._last_linked: dict[Core, int] = {}
         self._leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
         for _ in range(self.scheduler.BLOCKS_AHEAD):
@@ -233,6 +234,7 @@ class Machine(Run):
                     issued -= 1
                     if pc < len(sites) and not self._is_interrupted:
                         code[pc] = self._link(core, sites[pc])
+                        self._release_spent(core, pc)
         except Interrupt:
             issued, self._is_interrupted = issued - 1, True
         except _LongLoop:
@@ -247,6 +249,14 @@ class Machine(Run):
             core.pc = pc
             self.steps += issued
             self._turn -= issued
+
+    def _release_spent(self, core: Core, pc: int) -> None:
+        """Unlink the site linked before this one if it cannot run again; closures outweigh the program."""
+        spent = self._last_linked.get(core)
+        if spent is not None and spent < pc < len(self.program.sites) and self.program.runs_once[spent]:
+            core.code[spent] = _unlinked
+        if self.block_count == 1:  # Otherwise a later block takes over the core and its code.
+            self._last_linked[core] = pc
 
     def _link(self, core: Core, site: Site) -> Action:
         try:

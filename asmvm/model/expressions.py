@@ -4,6 +4,7 @@ A variable is one entry in the list that holds all of a core's scalar state: reg
 loop bounds, the addresses and valid shapes of tiles, and the geometry of views.
 """
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
@@ -56,7 +57,10 @@ class Variable(Expr):
         self.is_float, self.operands, self.index = is_float, (), index
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        return Const(fixed[self.index]) if self.index in fixed else self
+        if self.index not in fixed:
+            return self
+        value = fixed[self.index]
+        return _integer(value) if type(value) is int else Const(value)
 
     def compile(self) -> Evaluator:
         return itemgetter(self.index)
@@ -109,6 +113,8 @@ class Choice(Expr):
 
 
 ZERO, ONE = Const(0), Const(1)
+_integer = functools.lru_cache(maxsize=1024)(Const)
+"""A long program folds its variables to the same few numbers."""
 
 
 def constants(expressions: Sequence[Expr]) -> list[Number] | None:

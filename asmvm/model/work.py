@@ -47,6 +47,8 @@ class Stackable:
 class Guard:
     """Stands for a plugin's function. A caller in a hot loop may take it apart and do the catching itself."""
 
+    __slots__ = ("function", "reraise")
+
     def __init__(self, function: Callable[..., Any], reraise: Callable[[Exception], NoReturn]) -> None:
         self.function, self.reraise = function, reraise
 

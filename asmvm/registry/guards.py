@@ -17,6 +17,8 @@ from asmvm.program.results import KernelError
 from asmvm.registry import consistency
 
 PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
+_FUNCTIONS = ("kernel", "convert", "change", "flow", "overlap")
+"""The fields of a plan that may hold a plugin's function."""
 
 
 class PluginError(Exception):
@@ -91,6 +93,7 @@ class _GuardedForm(Form):
     def __init__(self, form: Form, siblings: list[Form], plugin: str) -> None:
         vars(self).update(vars(form))
         self._siblings, self._plugin = siblings, plugin
+        self._reraisers = {part: functools.partial(self._reraise, part) for part in (*_FUNCTIONS, "narrow")}
         self._fits: set[Architecture] = set()
         self._scalar_type: type | None = None
         self._sound_outlines: set[tuple[object, ...]] = set()
@@ -123,7 +126,7 @@ class _GuardedForm(Form):
             if outline:
                 self._sound_outlines.add(outline)
         guarded: dict[str, object] = {}
-        for part in ("kernel", "convert", "change", "flow", "overlap"):
+        for part in _FUNCTIONS:
             function = getattr(plan, part, None)
             # The checker knows the core's own flows by identity.
             if callable(function) and getattr(function, "__module__", None) != flows.__name__:
@@ -139,7 +142,7 @@ class _GuardedForm(Form):
         if isinstance(function, Stackable):
             single, stacked = self._guarded(part, function.single), function.stacked
             return Stackable(single, lambda n: self._guarded(part, self._guarded(part, stacked)(n)))
-        return Guard(function, functools.partial(self._reraise, part)).call
+        return Guard(function, self._reraisers[part]).call
 
     def _reraise(self, part: str, error: Exception) -> NoReturn:
         if isinstance(error, Fault | MemoryError):
