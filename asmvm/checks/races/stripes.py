@@ -162,6 +162,9 @@ class StripeIndex(State, Generic[Entry]):
         for grid, squares in self.grids.items():
             if not squares:
                 continue
+            if not stride and not grid[0]:
+                found += _runs_meeting(squares, grid[2], start, last + 1)
+                continue
             rows, columns = _reach(stripe, grid)
             near: Iterable[Square]
             if len(rows) * len(columns) <= len(squares):
@@ -173,6 +176,21 @@ class StripeIndex(State, Generic[Entry]):
                     if (byte := first_shared(stripe, other)) is not None:
                         found.append((other, key, entry, byte))
         return found
+
+
+def _runs_meeting(
+    squares: dict[Square, dict[tuple[Stripe, Hashable], Entry]], width: int, start: int, end: int
+) -> list[tuple[Stripe, Hashable, Entry, int]]:
+    """`meeting` where all are single runs, as scalar accesses are: a search in one dimension."""
+    columns = range(start + 1 - (1 << width) >> width, (end - 1 >> width) + 1)
+    found = []
+    for column in columns if len(columns) <= len(squares) else [at for _, at in squares if at in columns]:
+        if entries := squares.get((0, column)):
+            for name in entries:
+                first, length, _, _ = other = name[0]
+                if first < end and start < first + length:
+                    found.append((other, name[1], entries[name], first if first > start else start))
+    return found
 
 
 @lru_cache(_REMEMBERED_STRIPES)
