@@ -19,7 +19,7 @@ from asmvm.assembler.values import Resolver, keyword, known
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import I64, DType, Number, wrap64
-from asmvm.model.expressions import Const, Expr, binary
+from asmvm.model.expressions import Const, Expr, binary, constants
 from asmvm.model.symbols import (
     Buffer,
     Constant,
@@ -153,12 +153,12 @@ def _view(d: Declaration, name: str) -> Symbol:
                 "operand", f"`{name}` has a negative or enormous size or stride", help="check them", at=name
             )
 
-    if all(isinstance(each, Const) for each in (*shape, *strides)):
+    if (geometry := constants((*shape, *strides))) is not None:
         # A loop that slides a view along a buffer then sets one variable a trip, and checks nothing.
-        _, *variables = d.held([Const(0), *shape, *strides], check)
+        check(0, *map(int, geometry))
         [first] = d.held([offset], int)
-    else:
-        first, *variables = d.held([offset, *shape, *strides], check)
+        return View(name, d.builder.location, base.buffer, dtype, first, tuple(shape), strides)
+    first, *variables = d.held([offset, *shape, *strides], check)
     sizes = [
         size if isinstance(size, Const) else variable
         for size, variable in zip(shape, variables, strict=False)

@@ -98,7 +98,8 @@ class Driver:
                 builder.add(fault, statement.place_of(fault), builder.surroundings)
             except AlreadyReported:
                 pass
-            self._expansion.count_terms(builder.terms)
+            if not is_main_file:
+                self._expansion.count_terms(builder.terms)
             builder.terms = 0
         for condition in conditions:
             unclosed = Unclosed("`.if`", help="add `.endif`")

@@ -19,16 +19,17 @@ from asmvm.syntax import nodes
 
 def available_forms(builder: Builder, word: str) -> list[Form]:
     registry, arch = builder.registry, builder.arch
-    mnemonic = registry.spelling(word) or word
+    forms = registry.instructions.get(word.lower())
+    mnemonic = forms[0].mnemonic if forms else registry.spelling(word) or word
     if not arch.offers(mnemonic):
         raise Fault(
             "unsupported-op", f"{arch.name} has no `{mnemonic}`", help=_who_has(builder, mnemonic), at=word
         )
-    if word.lower() not in registry.instructions:
+    if not forms:
         message = f"`{mnemonic}` exists on the chip, but asmvm does not model it"
         hint = "`asmvm ops` lists what it does; a plugin can add the rest"
         raise Fault("not-modelled", message, help=hint, at=word)
-    return registry.instructions[word.lower()]
+    return forms
 
 
 def _who_has(builder: Builder, mnemonic: str) -> str:

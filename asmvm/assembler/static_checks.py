@@ -93,7 +93,7 @@ class _StaticChecker:
         if isinstance(plan, Rebind) and plan.address is not None:
             self.sample[plan.tile.address_variable.index] = plan.address
         elif isinstance(plan, Work) and reach is Reach.ALWAYS and not plan.is_empty:
-            self._check_global_bounds(site, plan, values)
+            self._check_global_bounds(site, plan, values, is_constant)
         if is_constant and not isinstance(plan, Rebind):
             self._passed[_identity(site, reach)] = site
 
@@ -102,7 +102,7 @@ class _StaticChecker:
         parts = [p.value if isinstance(p, Const) else p.compile()(self.sample) for p in argument.parts]
         return argument.build(*parts)
 
-    def _check_global_bounds(self, site: Issue, work: Work, values: list[object]) -> None:
+    def _check_global_bounds(self, site: Issue, work: Work, values: list[object], is_constant: bool) -> None:
         owners = [value.owner for value in values if isinstance(value, Tensor)]
         if not owners:
             return
@@ -110,15 +110,15 @@ class _StaticChecker:
         extents = (
             each.parts[2:] if isinstance(each, TileArgument) else each.parts for each in site.arguments
         )
-        if not all(map(_are_constant, extents)):
+        if not (is_constant or all(map(_are_constant, extents))):
             return
         for argument, tensor in zip(site.arguments, values, strict=True):
             if not (isinstance(argument, TensorArgument) and isinstance(tensor, Tensor)):
                 continue
             buffer = tensor.owner
-            is_sized = _are_constant(buffer.shape) and self.open_sizes.isdisjoint(buffer.size_names)
-            if is_sized and _are_constant(argument.position) and owners.count(buffer) == 1:
-                size = math.prod(extent.compile()([]) for extent in buffer.shape) * buffer.dtype.size
+            shape = constants(buffer.shape) if self.open_sizes.isdisjoint(buffer.size_names) else None
+            if shape is not None and _are_constant(argument.position) and owners.count(buffer) == 1:
+                size = int(math.prod(shape)) * buffer.dtype.size
                 for region in work.regions:
                     if region.owner is buffer:
                         argument.locator(tensor, region, size)([])

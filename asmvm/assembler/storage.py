@@ -18,7 +18,7 @@ def unpack(term: Term) -> tuple[Term, list[list[Term]]]:
     """The name at the root of `a[i][r, c]`, and what each pair of brackets holds."""
     brackets: list[list[Term]] = []
     while isinstance(term.node, nodes.Subscript) and len(brackets) < limits.EXPRESSION_DEPTH:
-        brackets.insert(0, [term.within(index) for index in term.node.indices])
+        brackets.insert(0, list(map(term.scope.term, term.node.indices)))
         term = term.within(term.node.base)
     return term, brackets
 
@@ -43,8 +43,8 @@ def whole_view(symbol: Buffer | View) -> View:
 
 def storage(resolver: Resolver, term: Term, *, element: bool = False) -> StorageArgument:
     root, brackets = unpack(term)
-    symbol = root.word and root.scope.require(root.word)
-    if not isinstance(symbol, DeclaredTile | Buffer | View):
+    symbol = (word := root.word) and root.scope.require(word)
+    if not isinstance(symbol, (DeclaredTile, Buffer, View)):
         found = f", but `{symbol.name}` is {symbol.noun}" if symbol else " here"
         raise Fault(
             "operand", f"expected a tile or a buffer{found}", help="name a declared one", at=root.word

@@ -101,7 +101,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid * slots, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
     tile.valid_variables = tuple(zip(variables[::2], variables[1::2], strict=True))
-    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, is_dynamic="dynamic" in options))
+    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, "dynamic" in options))
     if starts:
         _place_slots(d, tile, starts)
     elif d.head.at is not None:
@@ -112,8 +112,8 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     return tile
 
 
-def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile, *, is_dynamic: bool) -> None:
-    rows, columns = (variable.index for variable in tile.valid_variables[0])
+def _note_fixed_valid_shape(builder: Builder, tile: DeclaredTile, is_dynamic: bool) -> None:
+    rows, columns = tile.valid_variables[0][0].index, tile.valid_variables[0][1].index
     if not is_dynamic and builder.changing.isdisjoint((rows, columns)):
         tile.fixed_valid_shape = int(builder.program.variables[rows]), int(builder.program.variables[columns])
     elif tile.is_static:
@@ -176,14 +176,14 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
         offset = binary(base.node.operator, offset, d.resolver.integer(base.within(base.node.right)))
         base = base.within(base.node.left)
     parent = storage.root_symbol(base)
-    check = partial(check_address, tile, program=builder.program)
     if not isinstance(parent, DeclaredTile):
         address = d.resolver.integer(at)
         if isinstance(address, Const):
             home = builder.program.homes[tile] = int(address.value)
             builder.program.variables[tile.address_variable.index] = home
-            builder.at_end(partial(check, home))
+            builder.at_end(partial(check_address, tile, home, builder.program))
         else:
+            check = partial(check_address, tile, program=builder.program)
             builder.changing.add(tile.address_variable.index)
             builder.emit(Assign([tile.address_variable.index], [address], check))
         return

@@ -13,7 +13,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import arithmetic
 from asmvm.model.dtypes import DType, Number, wrap64
-from asmvm.model.expressions import ONE, ZERO, Const, Expr, apply, binary, choose
+from asmvm.model.expressions import ONE, ZERO, Const, Expr, apply, binary, choose, constant
 from asmvm.model.symbols import Buffer, Constant, DeclaredTile, Parameter, Register, View
 from asmvm.program.arguments import require_slot
 from asmvm.syntax import nodes
@@ -64,11 +64,12 @@ class Resolver:
                 help="compute a part of it into a register first",
             )
         depth += 1
-        match term.node:
-            case nodes.Literal(number):
-                return Const(number)
-            case nodes.Name(name):
-                return self._named(name, term)
+        # Most terms are leaves, and a class pattern is slow.
+        if type(node := term.node) is nodes.Literal:
+            return constant(node.value)
+        if type(node) is nodes.Name:
+            return self._named(node.text, term)
+        match node:
             case nodes.Binary(symbol, left, right):
                 first, second = self.value(term.within(left), depth), self.value(term.within(right), depth)
                 return self._binary(symbol, first, second)
@@ -109,7 +110,7 @@ class Resolver:
         return _numeric(self.value(term, depth))
 
     def integer(self, term: Term, depth: int = 0) -> Expr:
-        expression = self.number(term, depth)
+        expression = _numeric(self.value(term, depth))
         if expression.is_float:
             message = "expected an integer, but this is a float"
             raise Fault("operand", message, help="convert it with `i64(...)`", at=term.word)
@@ -126,7 +127,8 @@ class Resolver:
         return known(expression)
 
     def constant_integer(self, term: Term, what: str, lowest: int, highest: int | None = None) -> int:
-        value = int(self._known(self.integer(term)))
+        expression = self.integer(term)
+        value = int(expression.value if type(expression) is Const else self._known(expression))
         if value < lowest:
             raise Fault("operand", f"{what} is {value}", help=f"it must be at least {lowest}", at=term.word)
         if highest is not None and value > highest:

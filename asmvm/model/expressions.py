@@ -57,10 +57,7 @@ class Variable(Expr):
         self.is_float, self.operands, self.index = is_float, (), index
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        if self.index not in fixed:
-            return self
-        value = fixed[self.index]
-        return _integer(value) if type(value) is int else Const(value)
+        return constant(fixed[self.index]) if self.index in fixed else self
 
     def compile(self) -> Evaluator:
         return itemgetter(self.index)
@@ -114,7 +111,11 @@ class Choice(Expr):
 
 ZERO, ONE = Const(0), Const(1)
 _integer = functools.lru_cache(maxsize=1024)(Const)
-"""A long program folds its variables to the same few numbers."""
+
+
+def constant(value: Number) -> Const:
+    """A long program has the same few integers many times, so those are shared."""
+    return _integer(value) if type(value) is int else Const(value)
 
 
 def constants(expressions: Sequence[Expr]) -> list[Number] | None:

@@ -33,12 +33,17 @@ class Handshake(NamedTuple):
 class Stackable:
     """A kernel that never raises, and can do many issues at once if each array has a new first axis."""
 
+    __slots__ = ("for_layers", "single")
+
     def __init__(
         self, single: Callable[..., object], stacked: Callable[[int], Callable[..., object]] | None = None
     ) -> None:
         """`stacked` gives the kernel for that many issues, where `single` would not do."""
         self.single = single
-        self.stacked = stacked or (lambda layers: single)
+        self.for_layers = stacked
+
+    def stacked(self, layers: int) -> Callable[..., object]:
+        return self.for_layers(layers) if self.for_layers else self.single
 
     def __call__(self, *arrays: Array) -> object:
         return self.single(*arrays)

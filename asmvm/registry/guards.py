@@ -1,8 +1,10 @@
 """Wraps a plugin's code, so that its mistakes are reported as its own and never as a traceback."""
 
+import dataclasses
 import functools
 import traceback
 from collections.abc import Callable
+from operator import attrgetter
 from typing import Any, NoReturn
 
 from asmvm.diagnostics.model import Fault
@@ -19,6 +21,7 @@ from asmvm.registry import consistency
 PLUGINS_MISTAKE = "the mistake is the plugin's, not this program's; fix the plugin, or tell its author"
 _FUNCTIONS = ("kernel", "convert", "change", "flow", "overlap")
 """The fields of a plan that may hold a plugin's function."""
+_fields_of = attrgetter(*(field.name for field in dataclasses.fields(Work)))
 
 
 class PluginError(Exception):
@@ -84,7 +87,15 @@ def guarded_forms(definitions: list[Form], plugin: str) -> list[Form]:
 
 def _outline(work: Work) -> tuple[object, ...]:
     """The length of each field that is a list, and the type of each other."""
-    return tuple([len(each) if type(each) is list else type(each) for each in vars(work).values()])
+    return tuple([len(each) if type(each) is list else type(each) for each in _fields_of(work)])
+
+
+def _copy(plan: Any) -> Any:
+    if type(plan) is Work:
+        return Work(*_fields_of(plan))  # Through `vars` it would be three times the size.
+    copied = object.__new__(type(plan))
+    vars(copied).update(vars(plan))
+    return copied
 
 
 class _GuardedForm(Form):
@@ -134,13 +145,16 @@ class _GuardedForm(Form):
         if narrow := getattr(plan, "narrow", None):
             guarded["narrow"] = lambda index: self._checked(self._guarded("narrow", narrow)(index), target)
         if guarded:  # A definition may return one record many times, so that must not change.
-            original, plan = plan, object.__new__(type(plan))
-            vars(plan).update(vars(original), **guarded)
+            plan = _copy(plan)
+            for part, function in guarded.items():
+                object.__setattr__(plan, part, function)
         return plan
 
     def _guarded(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
         if isinstance(function, Stackable):
-            single, stacked = self._guarded(part, function.single), function.stacked
+            single, stacked = self._guarded(part, function.single), function.for_layers
+            if stacked is None:
+                return Stackable(single)
             return Stackable(single, lambda n: self._guarded(part, self._guarded(part, stacked)(n)))
         return Guard(function, self._reraisers[part]).call
 
