@@ -191,7 +191,8 @@ class ScalarChecks:
 
 
 def store_of_routine(checker: Checker, core: Core, site: Issue, regions: Sequence[Region]) -> None:
-    _on_chip(checker, core, _access(core, Use(site, (), regions), core.moment(site).trips))
+    use = Use(site, (), regions, pipe=core.scalar.name)
+    _on_chip(checker, core, _access(core, use, core.moment(site).trips))
     core.scalar.tick()
 
 
