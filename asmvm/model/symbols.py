@@ -173,6 +173,8 @@ class DeclaredTile(Symbol):
     """Whether the program says that its valid shape is part of its type."""
     fixed_valid_shape: tuple[int, int] | None = None
     """Its valid shape, unless that is `dynamic` or set during the run; known once all is assembled."""
+    has_dynamic_columns: bool = False
+    """Whether a compiler cannot know how many of its columns are valid; known at the same time."""
     follows: "DeclaredTile | None" = None
     """The tile named after its `@`."""
     alias_of: "DeclaredTile | None" = None
@@ -225,6 +227,8 @@ class DeclaredTile(Symbol):
         """The same tile for all that are declared aliases of one another."""
         tile = self
         while tile.alias_of:
+            # Halving the path keeps a long chain of aliases from being walked again and again.
+            tile.alias_of = tile.alias_of.alias_of or tile.alias_of
             tile = tile.alias_of
         return tile
 

@@ -33,12 +33,17 @@ class Handshake(NamedTuple):
 class Stackable:
     """A kernel that never raises, and can do many issues at once if each array has a new first axis."""
 
+    __slots__ = ("for_layers", "single")
+
     def __init__(
         self, single: Callable[..., object], stacked: Callable[[int], Callable[..., object]] | None = None
     ) -> None:
         """`stacked` gives the kernel for that many issues, where `single` would not do."""
         self.single = single
-        self.stacked = stacked or (lambda layers: single)
+        self.for_layers = stacked
+
+    def stacked(self, layers: int) -> Callable[..., object]:
+        return self.for_layers(layers) if self.for_layers else self.single
 
     def __call__(self, *arrays: Array) -> object:
         return self.single(*arrays)
@@ -46,6 +51,8 @@ class Stackable:
 
 class Guard:
     """Stands for a plugin's function. A caller in a hot loop may take it apart and do the catching itself."""
+
+    __slots__ = ("function", "reraise")
 
     def __init__(self, function: Callable[..., Any], reraise: Callable[[Exception], NoReturn]) -> None:
         self.function, self.reraise = function, reraise
@@ -72,7 +79,8 @@ Steps = Callable[[Region], Array]
 that touches each element, in any shape that broadcasts. A step reads before it writes."""
 
 FlagName = tuple[str, str, int]
-"""The pipe that sets a flag, the pipe that waits for it, and its event id."""
+"""The pipe that sets a flag, the pipe that waits for it, and its event id. A negative id stands for an order
+that holds without a flag; one to S does not pass S's own stores on to the other pipes."""
 
 
 @dataclass(eq=False)
@@ -116,8 +124,11 @@ class Work:
     flags_after: Sequence[FlagName] = ()
     early_before_flags: bool = False
     """Whether `read_early` and `written_early` come even before `flags_before` and `barrier_before`."""
+    scalar_part: Literal["early", "late"] | None = None
+    """Which of its accesses S makes, if no flag from S comes first. Only those follow an earlier `ST`."""
     scalar_stores: Sequence[Region] = ()
-    """Parts of its outputs that the scalar unit stores, just before the last of `flags_after`."""
+    """Parts of its outputs that the scalar unit stores, just before the last of `flags_after` if that
+    is from S, and else after it."""
     narrow: "Callable[[Array], Work] | None" = None
     """For a footprint that depends on indices: given the values of the first input when the work
     runs, it returns the work to do instead, which may narrow in its turn. This one's regions then only
