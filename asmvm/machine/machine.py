@@ -91,7 +91,8 @@ class Machine(Run):
         self._may_replay = False
         self._most_blocks = blocks_at_once(program)
         self._spare: list[Block] = []
-        self._leftovers: list[tuple[Moment, Fault]] = []
+        self._last_linked: dict[Core, int] = {}
+        self.leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
         for _ in range(self.scheduler.BLOCKS_AHEAD):
             self._start_block()
@@ -226,6 +227,7 @@ class Machine(Run):
                     issued -= 1
                     if pc < len(sites) and not self._is_interrupted:
                         code[pc] = self._link(core, sites[pc])
+                        self._release_spent(core, pc)
         except Interrupt:
             issued, self._is_interrupted = issued - 1, True
         except _Replay:
@@ -241,6 +243,14 @@ class Machine(Run):
             core.pc = pc
             self.steps += issued
             self._turn -= issued
+
+    def _release_spent(self, core: Core, pc: int) -> None:
+        """Unlink the site linked before this one if it cannot run again; closures outweigh the program."""
+        spent = self._last_linked.get(core)
+        if spent is not None and spent < pc < len(self.program.sites) and self.program.runs_once[spent]:
+            core.code[spent] = _unlinked
+        if self.block_count == 1:  # Otherwise a later block takes over the core and its code.
+            self._last_linked[core] = pc
 
     def _link(self, core: Core, site: Site) -> Action:
         try:
@@ -330,7 +340,7 @@ class Machine(Run):
             core.has_ended = True
             block = core.block
             if all(each.has_ended for each in block.cores):
-                self._leftovers += deadlock.leftovers(block) if self.checker else []
+                self.leftovers += deadlock.leftovers(block) if self.checker else []
                 self._spare.append(self.scheduler.blocks.pop(block.index))
 
     def _conclude(self) -> None:
@@ -340,8 +350,8 @@ class Machine(Run):
                 self.findings.fatal(fault, moment)
             self._salvage()
             return
-        self._leftovers += deadlock.unanswered(self.parts_of(Meeting)) if self.checker else []
-        for moment, fault in self._leftovers:
+        self.leftovers += deadlock.unanswered(self.parts_of(Meeting)) if self.checker else []
+        for moment, fault in self.leftovers:
             self.findings.at(moment, fault.code, lambda: fault, fault.message)  # noqa: B023
         if self.checker:
             self.checker.conclude()
