@@ -71,10 +71,16 @@ class BufferHistory(State):
         if self.buffer.signal:
             return
         self._check(core, stripe, access, False, self.writes, self.atomics)
+        self.keep_read(stripe, access)
+
+    def keep_read(self, stripe: Stripe, access: Access) -> None:
         self.reads.put(stripe, (use_of(access).site, agent_of(access)), access)
 
     def update(self, core: Core, stripe: Stripe, access: Access) -> None:
         self._check(core, stripe, access, True, self.writes, self.reads)
+        self.keep_update(stripe, access)
+
+    def keep_update(self, stripe: Stripe, access: Access) -> None:
         self.atomics.put(stripe, (use_of(access).site, agent_of(access)), access)
         if self._defined is not None:
             self._define(stripe)
@@ -88,6 +94,9 @@ class BufferHistory(State):
                         self._conflict(core, index, earlier, access, True, byte)
                     if covers(stripe, other):
                         index.remove(other, key)
+        self.keep_write(stripe, access)
+
+    def keep_write(self, stripe: Stripe, access: Access) -> None:
         self.writes.put(stripe, None, access)
         if self._defined is not None:
             self._define(stripe)

@@ -1,6 +1,7 @@
 """What the shadows must hold for a trace to be judged as it was when it was recorded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from asmvm.checks.races.accesses import Access, Use, precedes
 from asmvm.checks.races.cells import Cell, Footprint, Holding, Shadow, is_on_chip
 from asmvm.checks.races.global_memory import BufferHistory
 from asmvm.checks.races.on_chip import MOST_CELLS
-from asmvm.checks.races.stripes import Stripe, StripeIndex, first_shared, stripes_of
+from asmvm.checks.races.stripes import Stripe, StripeIndex, covers, first_shared, stripes_of
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
@@ -104,18 +105,23 @@ class GlobalAccess(NamedTuple):
     history: BufferHistory
     stripe: Stripe
     kind: str
-    """The method of the history that records it: `read`, `write` or `update`."""
+    """`read`, `write` or `update`."""
     rivals: list[StripeIndex[Access]]
     """The records that it can conflict with."""
 
     def may_conflict(self, other: "GlobalAccess") -> bool:
         return self.history is other.history and (self.kind != other.kind or self.kind == "write")
 
-    def require_ordered(self, stripe: Stripe, access: Access) -> None:
+    def require_ordered(self, stripe: Stripe, access: Access) -> list[Callable[[], None]]:
+        """For a write, it gives what removes each record that the write covers."""
+        removals: list[Callable[[], None]] = []
         for index in self.rivals:
-            for _, _, earlier, _ in index.meeting(stripe) if stripe[0] < index.end else ():
+            for other, key, earlier, _ in index.meeting(stripe) if stripe[0] < index.end else ():
                 if not precedes(earlier, access):
                     raise Mismatch
+                if self.kind == "write" and covers(stripe, other):
+                    removals.append(partial(index.remove, other, key))
+        return removals
 
 
 def global_accesses(checker: Checker, use: Use, atomic: bool) -> list[GlobalAccess]:

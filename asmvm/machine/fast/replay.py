@@ -1,6 +1,6 @@
 """Runs a stretch of a loop without judging again what an earlier pass through it has shown.
 
-A pass is recorded while it is stepped. If the same operands come a second time and find no fault, they become
+A pass is recorded while it is stepped. If its operands keep coming and it finds no fault, it becomes
 a *trace*: the effects of its works, and a summary of what it does to clocks and records. A later pass, in any
 trip or block, runs its scalar code to find the trace, then the summary, and then the effects. Wherever one of
 those disagrees, nothing has changed yet and the pass is stepped, so a trace never reports anything.
@@ -8,6 +8,7 @@ those disagrees, nothing has changed yet and the pass is stepped, so a trace nev
 Passes that read undefined data are always stepped: where it flows may depend on their values.
 """
 
+from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -22,12 +23,14 @@ from asmvm.hardware.local_queues import LocalQueues, QueueState, local_queues_of
 from asmvm.machine.fast import batching, paths, preconditions, summaries
 from asmvm.machine.fast.paths import TRACE, Path
 from asmvm.machine.fast.preconditions import CellGroups, Holdings, Mismatch
-from asmvm.machine.fast.stretches import MANY_TRIPS, Head, Step, Stretches
+from asmvm.machine.fast.stretches import MANY_TRIPS, WARM_UP, Head, Step, Stretches
 from asmvm.machine.run import Run
 from asmvm.model.expressions import Variables
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
 
+_RECORDING = 4
+"""What one costs, in passes that must be replayed to make up for it."""
 _MOST_PATHS = 8
 _MOST_CELLS = 1024
 _MOST_REFUSALS = 4
@@ -70,6 +73,10 @@ class Replayer:
         self.issued = 0
         """By the latest `replay`."""
         self._refused: Trace | None = None
+        """The trace that it stopped at, if that did not apply."""
+        self._unknown: Hashable = ()
+        """The first operands that it found no trace for."""
+        self._sightings: Counter[tuple[Head, Hashable]] = Counter()
         self._queue_numbers: dict[QueueState, int] = {}
         self._queue_states: list[QueueState] = []
 
@@ -83,7 +90,7 @@ class Replayer:
             or (contents and contents.scalars)
             or any(listener.sees_every_step for listener in self.run.listeners.all)
         ):
-            head.missed()
+            head.missed(_RECORDING)
             return False
         return True
 
@@ -94,7 +101,7 @@ class Replayer:
         slots = list(queues.slots()) if queues else []
         first_state = state = self._number_of(queues)
         effects = _Effects(self.run, core)
-        pc, left, self._refused = core.pc, budget, None
+        pc, left, self._refused, self._unknown = core.pc, budget, None, ()
         try:
             while head := heads.get(pc):
                 before = variables[:]
@@ -103,8 +110,9 @@ class Replayer:
                         leaf, trips, shifts, target = path.walk(variables, path.root, state)
                         trace = leaf[TRACE]
                         break
-                    except (KeyError, Fault):
+                    except (KeyError, Fault) as error:
                         variables[:] = before
+                        self._unknown = error.args or self._unknown
                 else:
                     return
                 try:
@@ -135,22 +143,20 @@ class Replayer:
         run, core, head = self.run, self.core, self.heads[self.core.pc]
         if self.issued and (head.pause or not head.is_warm(core.variables)):
             return
-        if refused := self._refused:
-            # The first passes of a block find its memory empty, and say nothing against the trace.
-            refused.refusals += 1
-            if refused.refusals < _MOST_REFUSALS:
-                issue_one()
-                return
-        head.missed()
+        if not self._is_worth_recording(head):
+            issue_one()
+            return
+        head.missed(_RECORDING)
         shadow, queues = core.find(Shadow), core.find(LocalQueues) if run.program.has_local_queues else None
         cells = list(shadow.cells.values()) if shadow and len(shadow.cells) <= _MOST_CELLS else []
         contents = dict(zip(cells, map(preconditions.contents_of, cells), strict=True))
         variables, state, findings = core.variables[:], self._number_of(queues), run.findings.total
+        merges = shadow.merges if shadow else 0
         steps = self.stretches.record(run, core, issue_one)
-        if not steps or run.findings.total != findings:
+        if not steps or run.findings.total != findings or (shadow and shadow.merges != merges):
             return
         if not any(step.effect for step in steps):
-            head.missed(8)
+            head.missed(8 * _RECORDING)
             return
         known = self.paths[head]
         if (outline := paths.outline(steps)) not in known:
@@ -165,11 +171,23 @@ class Replayer:
             return
         finally:
             core.variables[:] = afterwards
-        if "seen" in leaf or head.trips_left(variables) >= MANY_TRIPS:
-            with suppress(Mismatch):
-                leaf[TRACE] = trace = Trace(run, core, path, steps, contents)
-                trace.queues = self._number_of(queues)
-        leaf["seen"] = True
+        with suppress(Mismatch):
+            leaf[TRACE] = trace = Trace(run, core, path, steps, contents)
+            trace.queues = self._number_of(queues)
+
+    def _is_worth_recording(self, head: Head) -> bool:
+        if refused := self._refused:
+            # The first passes of a block find its memory empty, and say nothing against the trace.
+            refused.refusals += 1
+            return refused.refusals >= _MOST_REFUSALS
+        head.missed(1)
+        operands = head, self._unknown
+        self._sightings[operands] += 1
+        if self._sightings[operands] >= WARM_UP:
+            del self._sightings[operands]
+            return True
+        is_long = head.trips_left(self.core.variables) >= MANY_TRIPS
+        return is_long or not self.paths[head] or self._unknown == (TRACE,)
 
     def _number_of(self, queues: LocalQueues | None) -> int:
         """Equal for two states from which the same instructions do the same."""

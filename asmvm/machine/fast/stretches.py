@@ -28,9 +28,8 @@ WARM_UP = 8
 """Passes that are stepped first, since a short loop would not repay the recording."""
 MANY_TRIPS = 24
 """A loop that has this many left needs no warming up, and may be worth batching."""
-_MISS = 3
-"""What a recording costs, in passes that must be replayed to make up for it."""
-_MOST_DEBT = 16 * _MISS
+_MOST_DEBT = 64
+_DEBT_PER_DOUBLING = 4
 _SYNCHRONIZING = plans.LocalPlan | plans.AcquireLock | plans.ReleaseLock
 _REPLAYABLE = Work | Rebind | SetControl | plans.LocalQueuePlan | _SYNCHRONIZING
 
@@ -62,6 +61,7 @@ class Head:
         self.pause = 1
         """How many passes are stepped before the next try."""
         self.debt = 0
+        """What its misses have cost, in passes that must be replayed to make up for them."""
 
     def trips_left(self, variables: Variables) -> int:
         if not (loop := self.loop):
@@ -73,10 +73,10 @@ class Head:
         self.passes += 1
         return self.passes >= WARM_UP or self.trips_left(variables) >= MANY_TRIPS
 
-    def missed(self, times: int = 1) -> None:
+    def missed(self, cost: int) -> None:
         """A stretch that keeps missing is tried ever more seldom."""
-        self.debt += _MISS * times
-        self.pause = (1 << max(0, self.debt - _MOST_DEBT) // _MISS) - 1
+        self.debt += cost
+        self.pause = (1 << max(0, self.debt - _MOST_DEBT) // _DEBT_PER_DOUBLING) - 1
 
 
 def ends_stretch(site: Site) -> bool:

@@ -13,7 +13,6 @@ from typing import NamedTuple
 
 from asmvm.checks.checker import Checker
 from asmvm.checks.races.accesses import Access, Use, agent_of, moment_of, pipe_of
-from asmvm.checks.races.cells import Cell
 from asmvm.checks.races.conflicts import compiler_edges
 from asmvm.hardware.cores import Core
 from asmvm.hardware.pipes import Pipe
@@ -90,6 +89,8 @@ class _AccessWriter:
         self.code, self.core = clocks.code, clocks.core
         self.histories: dict[Group, _History] = {}
         self.in_memory: list[tuple[GlobalAccess, str, _Record]] = []
+        self.keeping: list[str] = []
+        """The lines that record those."""
         self.excuse = self.code.name(partial(_excuse, self.core, compiler_edges(self.core)))
 
     def work(self, step: Step, trips: str, shift: str) -> None:
@@ -155,30 +156,43 @@ class _AccessWriter:
             return
         learned = self.clocks.fork(record.pipe)
 
-        def judge(other: str, cell: str = "None") -> str:
-            excuse = f"{learned} = {self.excuse}({other}, {record.name}, {learned}, {cell})"
+        def judge(other: str, orders_writes: bool = False) -> str:
+            excuse = f"{learned} = {self.excuse}({other}, {record.name}, {learned}, {orders_writes})"
             return f"if {other} and {known.name} & {other}[1] < {other}[0]: {excuse}"
 
         code.add(*map(judge, latest.values()))
         if read:
-            cells = code.name(self.groups.cells(read))
-            code.add(f"for cell in {cells}:", " other = cell.write", f" {judge('other')}")
-        if written:
-            cells, judged = code.name(self.groups.cells(written)), judge("other", "cell")
-            code.add(f"for cell in {cells}:", " other = cell.write", f" {judged}")
-            code.add(" for other in cell.reads.values():", f"  {judged}")
+            code.add("write = None", f"for cell in {code.name(self.groups.cells(read))}:")
+            code.add(" if cell.write is write: continue", " write = cell.write", f" {judge('write')}")
+        # Most cells have the records of the one before. The memory decides what two writes may do.
+        for orders_writes in (False, True):
+            if groups := [group for group in written if self.groups.orders_writes(group) == orders_writes]:
+                code.add("write = reads = None", f"for cell in {code.name(self.groups.cells(groups))}:")
+                code.add(" if cell.write is write and cell.reads == reads: continue")
+                code.add(" write, reads = cell.write, cell.reads", f" {judge('write', orders_writes)}")
+                code.add(" for read in reads.values():", f"  {judge('read', orders_writes)}")
 
     def _in_global_memory(self, access: GlobalAccess, shift: str, record: _Record, known: Clock) -> None:
         code = self.code
         start, *rest = map(code.name, access.stripe)
         stripe = code.local(f"{start} + {shift}, {', '.join(rest)}")
-        ends = [f"{stripe}[0] < {code.name(each)}.end" for each in access.rivals]
-        code.add(f"if {' or '.join(ends)}: {code.name(access.require_ordered)}({stripe}, {record.name})")
-        for other, other_stripe, earlier in self.in_memory:
-            is_unordered = earlier is not record and known.least & earlier.pipe.mask < earlier.count
-            if is_unordered and access.may_conflict(other):
+        meets = " or ".join([f"{stripe}[0] < {code.name(index)}.end" for index in access.rivals])
+        removals = code.local(
+            f"{code.name(access.require_ordered)}({stripe}, {record.name}) if {meets} else ()"
+        )
+        neighbours = [each for each in self.in_memory if access.may_conflict(each[0])]
+        for _, other_stripe, earlier in neighbours:
+            if earlier is not record and known.least & earlier.pipe.mask < earlier.count:
                 code.add(f"{code.name(preconditions.require_disjoint)}({stripe}, {other_stripe})")
         self.in_memory.append((access, stripe, record))
+        history, arguments = code.name(access.history), f"{stripe}, {record.name}"
+        if access.kind != "write":
+            self.keeping.append(f"{history}.keep_{access.kind}({arguments})")
+        elif neighbours:
+            # They change what it covers.
+            self.keeping.append(f"{history}.write({code.name(self.core)}, {arguments})")
+        else:
+            self.keeping += [f"for remove in {removals}: remove()", f"{history}.keep_write({arguments})"]
 
     def commit(self) -> None:
         code = self.code
@@ -193,9 +207,7 @@ class _AccessWriter:
             outcomes.setdefault(tuple(lines), []).append(group)
         for outcome, groups in outcomes.items():
             code.add(f"for cell in {code.name(self.groups.cells(groups))}:", *outcome)
-        for access, stripe, record in self.in_memory:
-            keep = code.name(getattr(access.history, access.kind))
-            code.add(f"{keep}({code.name(self.core)}, {stripe}, {record.name})")
+        code.add(*self.keeping)
 
 
 def _kind(record: _Record) -> Hashable:
@@ -209,10 +221,10 @@ def _excuse(
     earlier: Access,
     later: Access,
     known: int,
-    written: Cell | None,
+    orders_writes: bool,
 ) -> int:
     """The pipe's clock after a conflict that `Races` would not report."""
-    if written and written.space.orders_writes and pipe_of(earlier) == pipe_of(later):
+    if orders_writes and pipe_of(earlier) == pipe_of(later):
         return known
     stamp, mask, seen, use, _, agent, _ = earlier
     pipe = agent_of(later).pipe
