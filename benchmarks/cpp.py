@@ -3,7 +3,7 @@
 Run `python benchmarks/cpp.py`. It exits with 1 if a ratio misses its target.
 """
 
-from harness import Figure, ratios, report
+from harness import Figure, best_seconds, ratios, report
 
 # isort: split
 import itertools
@@ -99,9 +99,10 @@ def after_an_edit(folder: Path) -> Iterator[Figure]:
         path.write_text(TILES_IN_CPP.replace("2.0f", f"{next(factors)}.0f"))
         run(path)
 
-    edited, unchanged = ratios(partial(run, "rowsum"), edit_and_run, partial(run, path))
-    yield Figure("edit to verdict, over rowsum", edited, 2.0)
-    yield Figure("unchanged file, over rowsum", unchanged, 2.0)
+    rowsum, edited, unchanged = best_seconds(partial(run, "rowsum"), edit_and_run, partial(run, path))
+    yield Figure("edit to verdict, over rowsum", edited / rowsum, 2.0)
+    print(f"  {edited:.2f} s in C++, and {rowsum:.2f} s in assembly")
+    yield Figure("unchanged file, over rowsum", unchanged / rowsum, 2.0)
 
 
 def long_loop(label: str, path: Path, texts: tuple[str, str], x: np.ndarray, expected: np.ndarray) -> Figure:

@@ -21,10 +21,15 @@ class Figure(NamedTuple):
     """The highest ratio that passes."""
 
 
+def best_seconds(*jobs: Job, rounds: int = 7) -> list[float]:
+    """Each job's best time. They take turns, so that a busy spell slows them all."""
+    turns = [[_seconds(job) for job in jobs] for _ in range(rounds)]
+    return [min(times) for times in zip(*turns, strict=True)]
+
+
 def ratios(baseline: Job, *jobs: Job, rounds: int = 7) -> list[float]:
-    """Each job's best time over the baseline's. They take turns, so that a busy spell slows them all."""
-    turns = [[_seconds(job) for job in (baseline, *jobs)] for _ in range(rounds)]
-    unit, *bests = map(min, zip(*turns, strict=True))
+    """Each job's best time over the baseline's."""
+    unit, *bests = best_seconds(baseline, *jobs, rounds=rounds)
     return [best / unit for best in bests]
 
 
