@@ -1,6 +1,6 @@
 """Tells whether a leaner program still orders what the race check alone cannot vouch for."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import partial
@@ -10,7 +10,7 @@ from asmvm.model.work import Action
 from asmvm.program.sites import EnterLoop, Jump, Site
 from asmvm.tools.sync.exercise import Exercise, work_sites
 from asmvm.tools.sync.footprints import unseen_conflicts
-from asmvm.tools.sync.recording import Recorder
+from asmvm.tools.sync.recording import Recorder, recorded
 from asmvm.tools.sync.trials import Draft, Trial
 
 _CoreKey = tuple[int, int]
@@ -45,9 +45,11 @@ class _Order(Recorder):
 
     def _passing(self, core: Core, site: Site, action: Action) -> int | None:
         target = action()
-        for position in self._rare if target else ():
+        first = bisect_right(self._rare, site.pc, key=lambda position: self._sites[position].pc)
+        last = bisect_left(self._rare, target or 0, key=lambda position: self._sites[position].pc)
+        for position in self._rare[first:last]:
             skipped = self._sites[position]
-            if site.pc < skipped.pc < (target or 0) and skipped.pipe in core.pipes:
+            if skipped.pipe in core.pipes:
                 self._note(core, position)
                 pipe = core.pipes[skipped.pipe]
                 pipe.stamp += pipe.unit
@@ -85,7 +87,7 @@ class Baseline:
                 unmet -= {sites[position].location for position in order.met}
         self._is_blind = bool(self._orders and unmet)
         """Some instruction neither ran nor was passed over, as in a subroutine that nothing called."""
-        self._races = {toss: Recorder(draft, toss).races for toss in tosses}
+        self._races = {toss: recorded(draft, toss).races for toss in tosses}
 
     def is_implied_by(self, leaner: Draft) -> bool:
         return (
