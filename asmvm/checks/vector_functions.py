@@ -91,8 +91,8 @@ class Function(State):
             return self.restart()
         path = self._path()
         for load, index, used in path.uses:
-            start, covered, trips = load.records[index]
-            load.records[index] = start, covered & used, trips
+            start, loaded, when = load.records[index]
+            load.records[index] = start, loaded & used, when
         hulls: dict[Accessor, range] = {}
         watchers = []
         for accessor in path.accessors:
