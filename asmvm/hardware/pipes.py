@@ -119,9 +119,9 @@ class Pipe(State):
 
     def tick(self) -> int:
         """Count an event that is complete before the next one starts, and give its stamp."""
-        self.stamp += self.unit
-        self.barrier()
-        return self.stamp
+        self.stamp = stamp = self.stamp + self.unit
+        self.known = self.known & self.others | stamp
+        return stamp
 
     def step(self) -> bool:
         """Run the first task, if it can run."""

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -215,7 +216,13 @@ class Element(Region):
     shape, size, picks, reach, alignment = (1,), 1, None, None, 1
 
     def __init__(self, owner: DeclaredTile | Buffer, dtype: DType, offset: int) -> None:
-        self.owner, self.dtype, self.offset, self.dims = owner, dtype, offset, ((1, dtype.size),)
+        self.owner = owner
+        self.dtype = dtype
+        self.offset = offset
+
+    @cached_property
+    def dims(self) -> tuple[Dim, ...]:  # type: ignore[override]
+        return ((1, self.dtype.size),)
 
 
 def common_shape(*tiles: Tile) -> tuple[int, int]:

@@ -4,14 +4,14 @@ The assembler does this for operands that are constant, and the machine for the 
 """
 
 from bisect import bisect_left
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model import rules
 from asmvm.model.controls import SetControl
-from asmvm.model.expressions import Variables
+from asmvm.model.expressions import Const, Variables
 from asmvm.model.plans import Plan
 from asmvm.model.references import Element, Tile
 from asmvm.model.regions import Region
@@ -69,19 +69,45 @@ def warnings_for(site: Issue, plan: Plan, values: list[Any]) -> list[Fault]:
     return list(_breaches(site, site.form.rules_on(site.target.arch).warnings, values))
 
 
-def _breaches(site: Issue, checked: Sequence[rules.Rule], values: list[Any]) -> Iterable[Fault]:
+def _breaches(site: Issue, checked: tuple[rules.Rule, ...], values: list[Any]) -> Iterable[Fault]:
     if not checked:
+        return ()
+    # Only an instruction that is bound again and again, as for a window that moves, repays the key.
+    key = _measured(site, checked, values) if len(site.plans) > 1 else None
+    if key and key in site.rules_met:
         return ()
     instruction = f"{site.mnemonic} on {site.target.arch.name}"
     tile = next((each for each in site.arguments if isinstance(each, TileArgument)), None)
     set_valid = tile.spelling.role("set valid shape") if tile else ""
     try:
-        return list(rules.faults(checked, site.form.named(values), instruction, set_valid))
+        faults = list(rules.faults(checked, site.form.named(values), instruction, set_valid))
     except Fault:
         raise
     except Exception as error:  # A plugin's property may raise anything.
         message = f"a rule of {instruction} failed: {type(error).__name__}: {error}"
         raise Fault("plugin", message, help="each property must suit the operand that it reads") from error
+    if key and not faults:
+        site.rules_met.keep(key, None)
+    return faults
+
+
+def _measured(site: Issue, checked: tuple[rules.Rule, ...], values: list[Any]) -> Hashable:
+    """All that the rules can see of the operands that change; `None` if that cannot be had."""
+    if checked not in site.changing_measures:
+        changing = {
+            operand.name
+            for operand, argument in zip(site.form.operands, site.arguments, strict=True)
+            if not all(isinstance(part, Const) for part in argument.parts)
+        }
+        read = [each for rule in checked for each in rule.measures if each.operand in changing]
+        site.changing_measures[checked] = list(dict.fromkeys(read))
+    operands = site.form.named(values)
+    try:
+        key = checked, *[each.value(operands) for each in site.changing_measures[checked]]
+        hash(key)
+    except Exception:  # A property need make sense only where the conditions of its rule hold.
+        return None
+    return key
 
 
 def _check_alignment(site: Issue, values: list[Any]) -> None:

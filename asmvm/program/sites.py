@@ -1,7 +1,7 @@
 """An assembled program: a list of sites, each of which issues as one step."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -14,7 +14,9 @@ from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variable, Variables
 from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
+from asmvm.model.measures import Measure
 from asmvm.model.plans import Plan
+from asmvm.model.rules import Rule
 from asmvm.model.symbols import Buffer, DeclaredTile, LocalQueue, Parameter, Register, Symbol
 from asmvm.program.arguments import Argument
 from asmvm.program.namespace import Namespace
@@ -199,6 +201,16 @@ class Issue(WithArguments):
         site = Issue(self.form, self.target, self.arguments, self.pipe)
         site.kinds = self.kinds
         return site
+
+    @cached_property
+    def changing_measures(self) -> dict[tuple[Rule, ...], list[Measure]]:
+        """For its errors and for its warnings, what those rules read of the operands that can change."""
+        return {}
+
+    @cached_property
+    def rules_met(self) -> Cache[Hashable, None]:
+        """Those rules, each time with values of the measures for which they all held."""
+        return Cache()
 
     def require_core(self, kind: str | None) -> None:
         if self.kinds is not None and kind not in self.kinds:

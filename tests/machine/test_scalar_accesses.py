@@ -177,3 +177,23 @@ def test_a_plain_loop_is_never_bound_or_judged_afresh(monkeypatch):
     monkeypatch.setattr(scalar, "_on_chip", None)
     text = HEAD + each("ST a[0][0, i], i + 5\nLD n, a[0][0, i / 2]\nST z[0, i], n")
     assert asmvm.assemble(text).run(seed=0, allow=["unwritten"]).outputs["z"][0, :4].tolist() == [5, 5, 6, 6]
+
+
+@pytest.mark.parametrize("between", ["TLOAD long, wide", "FOR j, 0, 64\nST short[0, 2 * j], j\nENDFOR"])
+def test_an_element_whose_cell_has_been_merged_or_split_is_found_again(between):
+    text = f"""
+    .in   wide i32[1, 64]
+    .out  y i32[1, 64]
+    .tile long ub i32[1, 64] @ 0
+    .tile short ub i16[1, 128] @ long
+    .reg  n
+    FOR turn, 0, 2
+        FOR i, 0, 64
+            ST long[0, i], i
+        ENDFOR
+        pipe_barrier ALL
+        {between}
+        TSTORE y, long
+    ENDFOR
+    """
+    assert "[race]" in assert_as_stepped(text)

@@ -24,7 +24,7 @@ class Publication(State):
     drained: int = NEVER
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Use:
     """An instruction with its operands fixed."""
 
@@ -61,7 +61,9 @@ def share_core(a: Access, b: Access) -> bool:
 
 def precedes(earlier: Access, later: Access) -> bool:
     """Whether a chain of ordering edges leads from one to the other."""
-    return has_seen(later, earlier, earlier[0]) or earlier is later
+    if earlier[5].block == later[5].block:
+        return later[2] & earlier[1] >= earlier[0] or earlier is later
+    return has_seen(later, earlier, earlier[0])
 
 
 def has_seen(later: Access, earlier: Access, stamp: int) -> bool:

@@ -73,6 +73,7 @@ class Shadow(State):
         self.contents_version = object()
         """Another object whenever a cell's holding or owner changes, or `version` does."""
         self._footprints: Cache[Hashable, Footprint] = Cache()
+        self._elements: Cache[tuple[str, int, int], Cell] = Cache()
 
     def footprint(self, region: Region) -> "Footprint":
         key = space_of(region).name, region.geometry()
@@ -107,6 +108,11 @@ class Shadow(State):
 
     def cell_of(self, space: Space, start: int, size: int) -> Cell | None:
         """As `cover`, for a few adjacent bytes; `None` if they lie in several cells."""
+        key = space.name, start, size
+        cell = self._elements.get(key)
+        # Until a merge, a cell only loses bytes, so one that still has as many has the same ones.
+        if cell and cell.size == size:
+            return cell
         place = self._labels_of(space)[start : start + size]
         labels = place.tolist()
         if labels.count(labels[0]) < size:
@@ -116,7 +122,7 @@ class Shadow(State):
             cell.size -= size
             cell = self._new_cell(space, size, cell)
             place.fill(cell.label)
-        return cell
+        return self._elements.keep(key, cell)
 
     def addresses(self, cell: Cell) -> Array:
         return np.flatnonzero(self.labels[cell.space.name] == cell.label)
@@ -145,6 +151,7 @@ class Shadow(State):
     def merge(self, region: Region, cells: list[Cell]) -> None:
         """Make one cell of those that a write has just given one history."""
         merged = self._new_cell(cells[0].space, sum(cell.size for cell in cells), cells[0])
+        self._elements.clear()
         for cell in cells:
             del self.cells[cell.key]
             merged.displaced &= cell.displaced

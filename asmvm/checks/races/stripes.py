@@ -186,10 +186,9 @@ def _runs_meeting(
     found = []
     for column in columns if len(columns) <= len(squares) else [at for _, at in squares if at in columns]:
         if entries := squares.get((0, column)):
-            for name in entries:
-                first, length, _, _ = other = name[0]
-                if first < end and start < first + length:
-                    found.append((other, name[1], entries[name], first if first > start else start))
+            for other, key in entries:
+                if other[0] < end and start < other[0] + other[1]:
+                    found.append((other, key, entries[other, key], max(start, other[0])))
     return found
 
 

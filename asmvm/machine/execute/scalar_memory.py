@@ -34,6 +34,10 @@ def _lines_of(run: Run, cache: DataCache, element: Element) -> list[Line]:
     """The cached lines that hold an element, filled if need be. It may straddle two."""
     buffer = element.owner
     assert isinstance(buffer, Buffer)
+    within = element.offset % cache.line_bytes
+    line = cache.lines.get((buffer, element.offset - within))
+    if line and within + element.dtype.size <= cache.line_bytes:
+        return [line]
     lines = []
     for first in cache.starts(element.offset, element.dtype.size):
         line = cache.lines.get((buffer, first))
