@@ -131,11 +131,12 @@ class Core(Parts):
 
     def count_load(self, stamp: int) -> None:
         """A scalar load precedes everything that is issued later."""
+        unit = self.load_unit
         for pipe in self.pipes.values():
-            if pipe.queue and pipe is not self.scalar:
+            if pipe.busy and pipe.queue and pipe is not self.scalar:
                 pipe.learn_in_turn((stamp, NO_BLOCKS))
             else:
-                pipe.known += self.load_unit
+                pipe.known += unit
 
     def join_pipes(self) -> bool:
         """Order all earlier work before all later work, or say that some is still queued."""

@@ -7,10 +7,10 @@ from asmvm.model import rules
 
 LOOP = """
 .in   x f32[8, 32]
-.tile a ub f32[9, 32]
+.tile a ub f32[16, 32]
 FOR i, 0, 8
     .view part f32[2, 8] @ x, strides=[32, {stride}]
-    TLOAD a[i:i + 2, 0:8], part
+    TLOAD a[2 * i:2 * i + 2, 0:8], part
 ENDFOR
 """
 
@@ -30,4 +30,4 @@ def test_a_window_that_only_moves_is_not_judged_on_every_trip(monkeypatch):
 
     monkeypatch.setattr(rules, "faults", counted)
     kernel.run(seed=0)
-    assert rows == {0, 1, 2}
+    assert rows == {0, 2, 4}

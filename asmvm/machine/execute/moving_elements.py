@@ -64,8 +64,10 @@ def _issuing(
         if offset is None:
             return rebind()
         if value_of:
-            return access(Element(owner, dtype, offset), value_of(variables))
-        return access(Element(owner, dtype, offset))
+            access(Element(owner, dtype, offset), value_of(variables))
+        else:
+            access(Element(owner, dtype, offset))
+        return None
 
     return issue
 

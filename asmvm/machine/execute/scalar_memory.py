@@ -54,8 +54,8 @@ def _at_every_byte(memory: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def _checks_of(at: CoreSite) -> checks.ScalarChecks | None:
-    run = at.run
-    return run.checker and checks.ScalarChecks(run.checker, at.core, at.site, run.options.uses_fast_paths)
+    checker, options = at.run.checker, at.run.options
+    return checks.ScalarChecks(checker, at.core, at.site, options.uses_fast_paths) if checker else None
 
 
 def loader(at: CoreSite, plan: ScalarLoad) -> Callable[[Element], None]:
