@@ -1,9 +1,10 @@
 """An assembled program: a list of sites, each of which issues as one step."""
 
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Any, NamedTuple
 
 from asmvm.diagnostics.model import Fault, Note
@@ -14,9 +15,7 @@ from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Expr, Variable, Variables
 from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form, Target
-from asmvm.model.measures import Measure
 from asmvm.model.plans import Plan
-from asmvm.model.rules import Rule
 from asmvm.model.symbols import Buffer, DeclaredTile, LocalQueue, Parameter, Register, Symbol
 from asmvm.program.arguments import Argument
 from asmvm.program.namespace import Namespace
@@ -202,16 +201,6 @@ class Issue(WithArguments):
         site.kinds = self.kinds
         return site
 
-    @cached_property
-    def changing_measures(self) -> dict[tuple[Rule, ...], list[Measure]]:
-        """For its errors and for its warnings, what those rules read of the operands that can change."""
-        return {}
-
-    @cached_property
-    def rules_met(self) -> Cache[Hashable, None]:
-        """Those rules, each time with values of the measures for which they all held."""
-        return Cache()
-
     def require_core(self, kind: str | None) -> None:
         if self.kinds is not None and kind not in self.kinds:
             needed = min(self.kinds)
@@ -294,6 +283,16 @@ class Program:
             for name, (pc, _) in scope.labels.items():
                 found.setdefault(name, []).extend([pc] * (pc < len(self.sites)))
         return found
+
+    @cached_property
+    def runs_once(self) -> list[bool]:
+        """For each site, whether it is sure that no core comes back to it."""
+        steps = [0] * (len(self.sites) + 1)  # In the number of loops around a site.
+        for site in self.jumps_back:
+            steps[site.loop.pc if isinstance(site, RepeatLoop) else site.target] += 1
+            steps[site.pc + 1] -= 1
+        has_calls = any(isinstance(site, Return) for site in self.sites)
+        return [not loops for loops in accumulate(steps, initial=int(has_calls))][1:]
 
     @cached_property
     def jumps_back(self) -> list[Jump | RepeatLoop]:

@@ -188,12 +188,15 @@ def test_an_element_whose_cell_has_been_merged_or_split_is_found_again(between):
     .tile short ub i16[1, 128] @ long
     .reg  n
     FOR turn, 0, 2
+        pipe_barrier ALL
+        IF turn
+            {between}
+        ENDIF
+        pipe_barrier ALL
         FOR i, 0, 64
             ST long[0, i], i
         ENDFOR
-        pipe_barrier ALL
-        {between}
-        TSTORE y, long
     ENDFOR
+    TSTORE y, long
     """
     assert "[race]" in assert_as_stepped(text)
