@@ -105,7 +105,7 @@ class TileArgument(StorageArgument):
             return offset if offset <= last else None
 
         fixed = [part.value for part in self.parts[:3] if isinstance(part, Const)]
-        if len(fixed) < 3 or not across.is_even:
+        if len(fixed) < 3 or not (across.is_even or columns <= across.period):
             return locate
         address, slot, row = map(int, fixed)
         if not (address >= 0 and 0 <= slot < slots and 0 <= row < rows):
