@@ -34,6 +34,10 @@ def _lines_of(run: Run, cache: DataCache, element: Element) -> list[Line]:
     """The cached lines that hold an element, filled if need be. It may straddle two."""
     buffer = element.owner
     assert isinstance(buffer, Buffer)
+    within = element.offset % cache.line_bytes
+    line = cache.lines.get((buffer, element.offset - within))
+    if line and within + element.dtype.size <= cache.line_bytes:
+        return [line]
     lines = []
     for first in cache.starts(element.offset, element.dtype.size):
         line = cache.lines.get((buffer, first))
@@ -50,8 +54,8 @@ def _at_every_byte(memory: Array, dtype: np.dtype[Any]) -> Array:
 
 
 def _checks_of(at: CoreSite) -> checks.ScalarChecks | None:
-    run = at.run
-    return run.checker and checks.ScalarChecks(run.checker, at.core, at.site, run.options.uses_fast_paths)
+    checker, options = at.run.checker, at.run.options
+    return checks.ScalarChecks(checker, at.core, at.site, options.uses_fast_paths) if checker else None
 
 
 def loader(at: CoreSite, plan: ScalarLoad) -> Callable[[Element], None]:
