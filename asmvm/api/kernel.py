@@ -79,7 +79,7 @@ class Kernel:
         are not written back when a core ends, as under a persistent runtime, and are reported.
         `schedule` picks a legal but unkind order of execution, in which races give wrong values.
         `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
-        Without `fast`, every trip of a long loop is stepped, which gives the same result more slowly.
+        Without `fast`, every trip of a loop is stepped, which gives the same result more slowly.
         """
         with self._running, collecting_seldom():
             machine = start(

@@ -285,10 +285,10 @@ class Machine(Run):
         return offer
 
     def _replayer(self, core: Core) -> "Replayer":
-        # Most runs have no loop that is long enough, and start sooner without this module.
-        from asmvm.machine.fast.replay import Replayer
-
         if core not in self._replayers:
+            # Most runs have no loop that is long enough, and start sooner without this module.
+            from asmvm.machine.fast.replay import Replayer
+
             assert self._stretches
             self._replayers[core] = Replayer(self, core, self._stretches)
         return self._replayers[core]

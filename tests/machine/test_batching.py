@@ -10,6 +10,8 @@ import asmvm
 from asmvm.api.kernel import start
 from asmvm.machine.fast import batching
 
+pytestmark = pytest.mark.usefixtures("replay_in_short_loops")
+
 TRIPS, ROWS = 45, 16
 TYPES = {"f32": np.float32, "f16": np.float16, "bf16": ml_dtypes.bfloat16, "i32": np.int32}
 ANY_TYPE = [

@@ -15,6 +15,8 @@ from asmvm.diagnostics.model import Fault
 from asmvm.machine.execute import numpy_calls, work
 from asmvm.machine.fast.replay import Replayer
 
+pytestmark = pytest.mark.usefixtures("replay_in_short_loops")
+
 TRIPS = 60
 HEAD = f"""
 .in    x f32[{TRIPS + 1}, 8]

@@ -13,6 +13,8 @@ from asmvm.hardware.local_queues import LocalQueues
 from asmvm.hardware.locks import Mutex
 from asmvm.machine.fast.replay import Replayer
 
+pytestmark = pytest.mark.usefixtures("replay_in_short_loops")
+
 SEEDS = range(10)
 HEAD = """
 .blocks 3

@@ -228,6 +228,7 @@ class Contents(State):
         """Let any tile read these bytes, whichever held them before."""
         for cell in self.cells(region):
             cell.displaced = frozenset()
+        self.shadow.contents_version = object()
 
     def fill(self, region: Region, trail: Trail | None = None) -> None:
         """Record a write that is wholly defined, or with a `trail` wholly undefined."""

@@ -33,7 +33,7 @@ class FunctionBuilder:
         return name
 
     def build(self) -> Callable[..., Any]:
-        names, body = ", ".join(self._names.values()), "\n  ".join(self.lines)
+        names, body = ", ".join(self._names.values()), "\n  ".join(self.lines) or "pass"
         text = f"def bind({names}):\n def run({self.parameters}):\n  {body}\n return run"
         function: Callable[..., Any] = _compiled(text)(*self._values)
         return function

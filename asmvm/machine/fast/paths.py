@@ -40,7 +40,7 @@ class Path:
 
     def __init__(self, run: Run, core: Core, steps: Sequence[Step]) -> None:
         self.root: Node = {}
-        writer = _Writer(run, core)
+        writer = _Writer(run, core, steps)
         self.trips_indices = [writer.step(number, step) for number, step in enumerate(steps)]
         """For each step, which of the trips is its own."""
         self.walk = writer.finish(steps[-1].next_pc if steps else 0)
@@ -63,9 +63,23 @@ class _GrowingNode:
         return _GrowingNode(self.node.setdefault(key, {}), self.steps)
 
 
+def _named_variables(steps: Sequence[Step]) -> list[frozenset[int]]:
+    """For each step, the integer variables that are operands there or later, before anything changes them."""
+    named, found = frozenset[int](), []
+    for site, changed in reversed([(step.site, step.changed) for step in steps]):
+        named = named.difference(site.variables if isinstance(site, Assign) else changed)
+        parts = varying_parts(site) if isinstance(site, Issue) else []
+        named = named.union(
+            [part.index for part in parts if isinstance(part, Variable) and not part.is_float]
+        )
+        found.append(named)
+    return found[::-1]
+
+
 class _Writer:
-    def __init__(self, run: Run, core: Core) -> None:
+    def __init__(self, run: Run, core: Core, steps: Sequence[Step]) -> None:
         self.run, self.core, self.code = run, core, FunctionBuilder("v, node, queues")
+        self.named = _named_variables(steps)
         self.keys = ["queues"]
         """The locals that have not been looked up yet."""
         self.keyed: dict[str, set[int]] = {}
@@ -109,7 +123,10 @@ class _Writer:
     def _issue(self, number: int, site: Issue, step: Step) -> None:
         code = self.code
         for part in varying_parts(site):
-            self._key(part)
+            # Variables that must be keys anyway spare the arithmetic of what follows from them.
+            variables = sorted(set(part.variables()))
+            for key in map(Variable, variables) if self.named[number].issuperset(variables) else [part]:
+                self._key(key)
         if isinstance(step.plan, Work) and step.plan.borrows:
             code.add(f"if {code.name(reserve_of(self.core, step.plan.borrows))}.parts(): raise KeyError")
         if step.changed or step.locate:

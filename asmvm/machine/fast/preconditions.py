@@ -38,6 +38,8 @@ class CellGroups:
         self._written: list[Footprint] = [
             footprints[id(region)] for use in uses for region in use.writes if is_on_chip(region)
         ]
+        self.verified: object = None
+        """The `contents_version` at which the cells last held what they must. No replay changes it."""
         self._merges = shadow.merges
         self._lists: dict[tuple[Group, ...], list[Cell]] = {}
         self._settled: dict[Group, list[Holdings]] = {}
@@ -79,6 +81,7 @@ class CellGroups:
             for cell in self._groups[group]:
                 if contents_of(cell) not in settled:
                     raise Mismatch
+        self.verified = self.shadow.contents_version
 
     def _regroup(self) -> None:
         # After a merge, looking up a footprint could split a cell sooner than stepping does.

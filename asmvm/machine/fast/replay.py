@@ -9,58 +9,34 @@ Passes that read undefined data are always stepped: where it flows may depend on
 """
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable
 from contextlib import suppress
-from functools import partial
+from operator import attrgetter
 
 from asmvm.checks.definedness.memory import Contents
 from asmvm.checks.definedness.scalars import ScalarTaints
-from asmvm.checks.races.cells import Cell, Shadow
-from asmvm.checks.races.on_chip import shadow_of
+from asmvm.checks.races.cells import Shadow
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.local_queues import LocalQueues, QueueState, local_queues_of
-from asmvm.machine.fast import batching, paths, preconditions, summaries
+from asmvm.machine.fast import paths, preconditions
+from asmvm.machine.fast.cycles import Runner
 from asmvm.machine.fast.paths import TRACE, Path
-from asmvm.machine.fast.preconditions import CellGroups, Holdings, Mismatch
-from asmvm.machine.fast.stretches import MANY_TRIPS, WARM_UP, Head, Step, Stretches
+from asmvm.machine.fast.preconditions import Mismatch
+from asmvm.machine.fast.stretches import Head, Stretches
+from asmvm.machine.fast.traces import Trace
 from asmvm.machine.run import Run
 from asmvm.model.expressions import Variables
-from asmvm.model.symbols import Buffer
-from asmvm.model.work import Work
 
+SIGHTINGS = 16
+"""How often operands must come before they get a trace beside the others of their stretch."""
 _RECORDING = 4
 """What one costs, in passes that must be replayed to make up for it."""
 _MOST_PATHS = 8
 _MOST_CELLS = 1024
 _MOST_REFUSALS = 4
-_LONGEST_CYCLE = 64
 
-
-class Trace:
-    def __init__(
-        self,
-        run: Run,
-        core: Core,
-        path: Path,
-        steps: Sequence[Step],
-        before: dict[Cell, Holdings],
-    ) -> None:
-        """`before` is what the cells held when the steps began. It may raise `Mismatch`."""
-        self.steps, self.length = steps, len(steps)
-        self.works = [step.plan for step in steps if isinstance(step.plan, Work)]
-        self.effects = [step.effect for step in steps if step.effect]
-        self.groups = None
-        if checker := run.checker:
-            uses = [use for step in steps if step.effect for use in summaries.uses_of(checker, core, step)]
-            self.groups = CellGroups(shadow_of(core), self.works, uses)
-            self.groups.settle(self.works, before)
-        self.summary = summaries.summarize(run, core, steps, path.trips_indices, self.groups)
-        self.queues = 0
-        """The state in which it leaves the core's queues."""
-        self.verified: object = None
-        """The run of replays in which its cells were last verified. No replay changes what they hold."""
-        self.refusals = 0
+_is_busy, _sees_every_step = attrgetter("busy"), attrgetter("sees_every_step")
 
 
 class Replayer:
@@ -85,10 +61,10 @@ class Replayer:
         core = self.core
         taints, contents = core.find(ScalarTaints), core.find(Contents)
         if (
-            any(pipe.busy for pipe in core.pipes.values())
+            any(map(_is_busy, core.pipes.values()))
             or (taints and taints.trails)
             or (contents and contents.scalars)
-            or any(listener.sees_every_step for listener in self.run.listeners.all)
+            or any(map(_sees_every_step, self.run.listeners.all))
         ):
             head.missed(_RECORDING)
             return False
@@ -99,8 +75,8 @@ class Replayer:
         core, variables, heads = self.core, self.core.variables, self.heads
         queues = local_queues_of(core) if self.run.program.has_local_queues else None
         slots = list(queues.slots()) if queues else []
-        first_state = state = self._number_of(queues)
-        effects = _Effects(self.run, core)
+        first_state = state = self._number_of(queues) if queues else 0
+        runner = Runner(self.run, core, slots)
         pc, left, self._refused, self._unknown = core.pc, budget, None, ()
         try:
             while head := heads.get(pc):
@@ -118,22 +94,20 @@ class Replayer:
                 try:
                     if trace.length > left:
                         raise Mismatch
-                    if trace.verified is not effects and trace.groups:
-                        trace.groups.verify()
-                    trace.summary(trips, shifts, slots)
+                    runner.judge(trace, trips, shifts)
                 except Mismatch:
                     variables[:], self._refused = before, trace
                     return
-                trace.verified, trace.refusals, head.debt = effects, 0, head.debt and head.debt - 1
+                trace.refusals, head.debt = 0, head.debt and head.debt - 1
                 try:
-                    effects.add(head, trace, shifts)
+                    runner.carry_out(head, trace, shifts)
                 except Fault:
-                    done = self._back_to_effect(trace, effects.position, before)
+                    done = self._back_to_effect(trace, runner.position, before)
                     pc, left = trace.steps[done].site.pc, left - done - 1
                     raise
                 pc, left, state = target, left - trace.length, trace.queues
         finally:
-            effects.finish()
+            runner.finish()
             core.pc, self.issued = pc, budget - left
             if queues and state != first_state:
                 queues.restore(self._queue_states[state])
@@ -183,11 +157,10 @@ class Replayer:
         head.missed(1)
         operands = head, self._unknown
         self._sightings[operands] += 1
-        if self._sightings[operands] >= WARM_UP:
+        if self._sightings[operands] >= SIGHTINGS:
             del self._sightings[operands]
             return True
-        is_long = head.trips_left(self.core.variables) >= MANY_TRIPS
-        return is_long or not self.paths[head] or self._unknown == (TRACE,)
+        return head.is_long(self.core.variables) or not self.paths[head] or self._unknown == (TRACE,)
 
     def _number_of(self, queues: LocalQueues | None) -> int:
         """Equal for two states from which the same instructions do the same."""
@@ -204,68 +177,3 @@ class Replayer:
         self.core.variables[:] = before
         Path(self.run, self.core, trace.steps[:done]).leaf_for(self.core, trace.steps, 0)
         return done
-
-
-class _Effects:
-    """Carries out the effects of a run of traces. Once they come round in a long loop, it batches them."""
-
-    def __init__(self, run: Run, core: Core) -> None:
-        self.run, self.core, self.version = run, core, run.memory.version
-        self.position = 0
-        """Of the effect in hand."""
-        self.recent: list[Trace] = []
-        self.tried: set[Head] = set()
-        self.batcher: batching.Batcher | None = None
-        self.cycle: list[Trace] = []
-        self.phase = 0
-        self.shifts: tuple[int, ...] = ()
-        """Of the traces of the cycle before `phase`, which have not been carried out."""
-
-    def add(self, head: Head, trace: Trace, shifts: tuple[int, ...]) -> None:
-        if self.batcher and trace is not self.cycle[self.phase]:
-            self.finish()
-        if not self.batcher and head not in self.tried:
-            self._look_for_cycle(head, trace)
-        if self.batcher:
-            self.shifts += shifts
-            self.phase += 1
-            if self.phase == len(self.cycle):
-                self.batcher.add(self.shifts)
-                self.phase, self.shifts = 0, ()
-            return
-        self.recent.append(trace)
-        position = 0
-        try:
-            for position, effect in enumerate(trace.effects):
-                effect(shifts[position])
-        except Fault:
-            self.position = position
-            raise
-
-    def finish(self) -> None:
-        if batcher := self.batcher:
-            batcher.finish()
-            for effect, shift in zip(batcher.effects, self.shifts, strict=False):
-                effect(shift)
-            self.batcher, self.phase, self.shifts = None, 0, ()
-            self.recent.clear()
-
-    def _look_for_cycle(self, head: Head, trace: Trace) -> None:
-        del self.recent[:-_LONGEST_CYCLE]
-        if (trips := head.trips_left(self.core.variables)) < MANY_TRIPS:
-            self.tried.add(head)
-        elif trace in self.recent:
-            self.tried.add(head)
-            self.cycle = self.recent[self.recent.index(trace) :]
-            works = [work for each in self.cycle for work in each.works]
-            period = sum(each.steps[0].site is trace.steps[0].site for each in self.cycle)
-            if (layers := batching.layers_for(works, (trips + 1) // period)) and not self._may_wake(works):
-                effects = [effect for each in self.cycle for effect in each.effects]
-                self.batcher = batching.Batcher(
-                    works, effects, layers, partial(self.run.memory_of, self.core)
-                )
-
-    def _may_wake(self, works: Sequence[Work]) -> bool:
-        """Stacked stores wake no polling core, so the stores before them must have."""
-        stores = any(isinstance(region.owner, Buffer) for work in works for region in work.outputs)
-        return stores and self.run.program.can_poll and self.run.memory.version == self.version

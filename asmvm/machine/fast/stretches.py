@@ -24,10 +24,9 @@ from asmvm.program.sites import Assert, Assign, EnterLoop, Issue, Jump, Program,
 
 _LONGEST_STRETCH = 1000
 _SHORTEST_STRETCH = 3
-WARM_UP = 8
-"""Passes that are stepped first, since a short loop would not repay the recording."""
-MANY_TRIPS = 24
-"""A loop that has this many left needs no warming up, and may be worth batching."""
+WARM_UP = 3000
+"""About how many replayed instructions repay a recording. So many are stepped first, unless a loop has them
+left."""
 _MOST_DEBT = 64
 _DEBT_PER_DOUBLING = 4
 _SYNCHRONIZING = plans.LocalPlan | plans.AcquireLock | plans.ReleaseLock
@@ -55,9 +54,9 @@ class Step(NamedTuple):
 class Head:
     """The start of a stretch on one core, and how well replaying it has paid."""
 
-    def __init__(self, loop: EnterLoop | None) -> None:
-        self.loop = loop
-        self.passes = 0
+    def __init__(self, loop: EnterLoop | None, length: int) -> None:
+        self.loop, self.length = loop, length
+        self.stepped = 0
         self.pause = 1
         """How many passes are stepped before the next try."""
         self.debt = 0
@@ -69,9 +68,12 @@ class Head:
         stop, step = variables[loop.bounds : loop.bounds + 2]
         return int((stop - variables[loop.counter.variable.index]) // step) if step else 0
 
+    def is_long(self, variables: Variables) -> bool:
+        return bool(self.loop and self.trips_left(variables) * (self.loop.exit - self.loop.pc) >= WARM_UP)
+
     def is_warm(self, variables: Variables) -> bool:
-        self.passes += 1
-        return self.passes >= WARM_UP or self.trips_left(variables) >= MANY_TRIPS
+        self.stepped += self.length
+        return self.stepped >= WARM_UP or self.is_long(variables)
 
     def missed(self, cost: int) -> None:
         """A stretch that keeps missing is tried ever more seldom."""
@@ -100,8 +102,8 @@ class Stretches:
 
     def __init__(self, program: Program) -> None:
         self.program = program
-        self.heads: dict[int, EnterLoop | None] = {}
-        """Where each starts, and the FOR whose trips start there."""
+        self.heads: dict[int, tuple[EnterLoop | None, int]] = {}
+        """Where each starts, with the FOR whose trips start there, and its length."""
         self.stepped: set[int] = set()
         self._heads_of: dict[Core, dict[int, Head]] = {}
         self._keys: dict[int, Evaluator | None] = {}
@@ -110,7 +112,7 @@ class Stretches:
 
     def heads_of(self, core: Core) -> dict[int, Head]:
         if core not in self._heads_of:
-            self._heads_of[core] = {pc: Head(loop) for pc, loop in self.heads.items()}
+            self._heads_of[core] = {pc: Head(*head) for pc, head in self.heads.items()}
         return self._heads_of[core]
 
     def _cut(self) -> None:
@@ -128,7 +130,7 @@ class Stretches:
             length = 0 if pc in self.stepped else 1 if ends_stretch(sites[pc]) else length + 1
             if pc in starts and length >= _SHORTEST_STRETCH:
                 before = sites[pc - 1]
-                self.heads[pc] = before if isinstance(before, EnterLoop) else None
+                self.heads[pc] = before if isinstance(before, EnterLoop) else None, length
 
     @cached_property
     def _shared_buffers(self) -> set[Buffer]:

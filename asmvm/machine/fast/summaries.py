@@ -14,15 +14,20 @@ from typing import NamedTuple
 from asmvm.checks.checker import Checker
 from asmvm.checks.races.accesses import Access, Use, agent_of, moment_of, pipe_of
 from asmvm.checks.races.conflicts import compiler_edges
+from asmvm.checks.races.global_memory import BufferHistory
+from asmvm.checks.races.stripes import Stripe
 from asmvm.hardware.cores import Core
+from asmvm.hardware.local_queues import Slot
+from asmvm.hardware.moments import Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.machine.fast import preconditions
 from asmvm.machine.fast.clocks import Clock, ClockWriter
-from asmvm.machine.fast.codegen import FunctionBuilder
+from asmvm.machine.fast.codegen import FunctionBuilder, tuple_of
 from asmvm.machine.fast.preconditions import CellGroups, GlobalAccess, Group, Mismatch
 from asmvm.machine.fast.stretches import Step
 from asmvm.machine.run import Run
 from asmvm.model.work import Work
+from asmvm.program.sites import Issue
 
 
 class _Record(NamedTuple):
@@ -54,13 +59,25 @@ def uses_of(checker: Checker, core: Core, step: Step) -> list[Use]:
     return uses
 
 
+class Summary(NamedTuple):
+    apply: Callable[[Sequence[Trips], Sequence[int] | None, Sequence[Slot]], Sequence[Access]]
+    """Takes the trips and shifts that the path has found, and the queues' buffers. It gives the accesses to
+    global memory, which without shifts it leaves alone."""
+    in_memory: Callable[[Sequence[int], Sequence[Access]], None]
+    """The part of `apply` that judges and records those."""
+    trips_indices: Sequence[int]
+    """Of each of those."""
+    follows_clocks: bool
+    """Whether the clocks alone decide its verdict on chip, and no conflict there can move them."""
+
+
 def summarize(
     run: Run, core: Core, steps: Sequence[Step], trips_indices: Sequence[int], groups: CellGroups | None
-) -> Callable[..., None]:
-    """The function takes the trips and shifts that the path has found, and the queues' buffers."""
+) -> Summary:
     code = FunctionBuilder("trips, shifts, slots")
     clocks = ClockWriter(code, core, run.keeps_clocks)
-    accesses = _AccessWriter(run.checker, clocks, groups) if run.checker and groups else None
+    memory = _MemoryWriter(core)
+    accesses = _AccessWriter(run.checker, clocks, memory, groups) if run.checker and groups else None
     effects, phases = 0, {}
     for step, index in zip(steps, trips_indices, strict=True):
         plan, site, trips = step.plan, step.site, f"trips[{index}]"
@@ -68,7 +85,7 @@ def summarize(
             is_auto = run.program.sync == "auto"
             clocks.hand_over(() if is_auto else plan.flags_before, site, trips)
             if accesses:
-                accesses.work(step, trips, f"shifts[{effects}]")
+                accesses.work(step, index, f"shifts[{effects}]")
             clocks.hand_over(() if is_auto else plan.flags_after, site, trips)
             effects += 1
         elif plan:
@@ -76,33 +93,84 @@ def summarize(
         for handover in step.handovers:
             clocks.synchronize(handover, site, trips, by_queue=True)
         phases.update(dict.fromkeys(step.slots, f"{code.name(site)}, {trips}") if step.slots else {})
+    in_memory, records = memory.build(), code.local(tuple_of(memory.records))
+    if memory.code.lines:
+        code.add(f"if shifts: {code.name(in_memory)}(shifts, {records})")
     clocks.commit()
     if accesses:
         accesses.commit()
     code.add(*[f"slots[{slot:d}].since = {since}" for slot, since in phases.items()])
-    return code.build()
+    code.add(f"return {records}")
+    edges, sites = (
+        compiler_edges(core),
+        [step.site for step in steps if step.effect and isinstance(step.site, Issue)],
+    )
+    may_excuse = any(site.surroundings.routine or (site.pipe, site.pipe) in edges for site in sites)
+    return Summary(code.build(), in_memory, memory.trips_indices, not (accesses and may_excuse))
+
+
+class _MemoryWriter:
+    """Writes `Summary.in_memory`."""
+
+    def __init__(self, core: Core) -> None:
+        self.core, self.code = core, FunctionBuilder("shifts, records")
+        self.records: list[str] = []
+        self.trips_indices: list[int] = []
+        self.stripes: list[tuple[GlobalAccess, str, _Record]] = []
+        self.keeping: list[str] = []
+        """The lines that record the accesses, once all are judged."""
+
+    def require_defined(self, history: BufferHistory, stripe: Stripe, shift: str) -> None:
+        name = self.code.name
+        self.code.add(f"if not {name(history)}.is_defined({name(stripe)}, {shift}): raise {name(Mismatch)}")
+
+    def access(
+        self, access: GlobalAccess, shift: str, record: _Record, known: Clock, trips_index: int
+    ) -> None:
+        code = self.code
+        if record.name not in self.records:
+            self.records.append(record.name)
+            self.trips_indices.append(trips_index)
+        start, *rest = map(code.name, access.stripe)
+        stripe = code.local(f"{start} + {shift}, {', '.join(rest)}")
+        history, arguments = code.name(access.history), f"{stripe}, records[{len(self.records) - 1}]"
+        meets = " or ".join([f"{stripe}[0] < {code.name(index)}.end" for index in access.rivals])
+        removals = code.local(f"{code.name(access.require_ordered)}({arguments}) if {meets} else ()")
+        neighbours = [each for each in self.stripes if access.may_conflict(each[0])]
+        for _, other_stripe, earlier in neighbours:
+            if earlier is not record and known.least & earlier.pipe.mask < earlier.count:
+                code.add(f"{code.name(preconditions.require_disjoint)}({stripe}, {other_stripe})")
+        self.stripes.append((access, stripe, record))
+        if access.kind != "write":
+            self.keeping.append(f"{history}.keep_{access.kind}({arguments})")
+        elif neighbours:
+            # They change what it covers.
+            self.keeping.append(f"{history}.write({code.name(self.core)}, {arguments})")
+        else:
+            self.keeping += [f"for remove in {removals}: remove()", f"{history}.keep_write({arguments})"]
+
+    def build(self) -> Callable[..., None]:
+        self.code.add(*self.keeping)
+        return self.code.build()
 
 
 class _AccessWriter:
-    def __init__(self, checker: Checker, clocks: ClockWriter, groups: CellGroups) -> None:
-        self.checker, self.clocks, self.groups = checker, clocks, groups
+    def __init__(
+        self, checker: Checker, clocks: ClockWriter, memory: _MemoryWriter, groups: CellGroups
+    ) -> None:
+        self.checker, self.clocks, self.memory, self.groups = checker, clocks, memory, groups
         self.code, self.core = clocks.code, clocks.core
         self.histories: dict[Group, _History] = {}
-        self.in_memory: list[tuple[GlobalAccess, str, _Record]] = []
-        self.keeping: list[str] = []
-        """The lines that record those."""
         self.excuse = self.code.name(partial(_excuse, self.core, compiler_edges(self.core)))
 
-    def work(self, step: Step, trips: str, shift: str) -> None:
-        code, work = self.code, step.plan
+    def work(self, step: Step, trips_index: int, shift: str) -> None:
+        work, trips = step.plan, f"trips[{trips_index}]"
         assert isinstance(work, Work)
         *early, use = uses_of(self.checker, self.core, step)
         assert use.site.pipe
         pipe = self.core.pipe_for_work(use.site.pipe)
         for history, stripe in preconditions.doubtful_loads(self.checker, work):
-            code.add(
-                f"if not {code.name(history)}.is_defined({code.name(stripe)}, {shift}): {self.clocks.refuse}"
-            )
+            self.memory.require_defined(history, stripe, shift)
         if work.barrier_before:
             self.clocks.barrier(pipe)
         for each in early:
@@ -110,7 +178,7 @@ class _AccessWriter:
             self.clocks.barrier(pipe)
         record, known = self._access(pipe, use, trips)
         for access in preconditions.global_accesses(self.checker, use, work.atomic):
-            self._in_global_memory(access, shift, record, known)
+            self.memory.access(access, shift, record, known, trips_index)
         if work.barrier_after or pipe.in_order:
             self.clocks.barrier(pipe)
 
@@ -162,37 +230,17 @@ class _AccessWriter:
 
         code.add(*map(judge, latest.values()))
         if read:
-            code.add("write = None", f"for cell in {code.name(self.groups.cells(read))}:")
-            code.add(" if cell.write is write: continue", " write = cell.write", f" {judge('write')}")
-        # Most cells have the records of the one before. The memory decides what two writes may do.
+            code.add(f"for cell in {code.name(self.groups.cells(read))}:")
+            code.add(" write = cell.write", f" {judge('write')}")
         for orders_writes in (False, True):
             if groups := [group for group in written if self.groups.orders_writes(group) == orders_writes]:
-                code.add("write = reads = None", f"for cell in {code.name(self.groups.cells(groups))}:")
-                code.add(" if cell.write is write and cell.reads == reads: continue")
+                cells = self.groups.cells(groups)
+                code.add("write = reads = None", f"for cell in {code.name(cells)}:")
+                if len(cells) > 1:
+                    # Most cells have the records of the one before.
+                    code.add(" if cell.write is write and cell.reads == reads: continue")
                 code.add(" write, reads = cell.write, cell.reads", f" {judge('write', orders_writes)}")
                 code.add(" for read in reads.values():", f"  {judge('read', orders_writes)}")
-
-    def _in_global_memory(self, access: GlobalAccess, shift: str, record: _Record, known: Clock) -> None:
-        code = self.code
-        start, *rest = map(code.name, access.stripe)
-        stripe = code.local(f"{start} + {shift}, {', '.join(rest)}")
-        meets = " or ".join([f"{stripe}[0] < {code.name(index)}.end" for index in access.rivals])
-        removals = code.local(
-            f"{code.name(access.require_ordered)}({stripe}, {record.name}) if {meets} else ()"
-        )
-        neighbours = [each for each in self.in_memory if access.may_conflict(each[0])]
-        for _, other_stripe, earlier in neighbours:
-            if earlier is not record and known.least & earlier.pipe.mask < earlier.count:
-                code.add(f"{code.name(preconditions.require_disjoint)}({stripe}, {other_stripe})")
-        self.in_memory.append((access, stripe, record))
-        history, arguments = code.name(access.history), f"{stripe}, {record.name}"
-        if access.kind != "write":
-            self.keeping.append(f"{history}.keep_{access.kind}({arguments})")
-        elif neighbours:
-            # They change what it covers.
-            self.keeping.append(f"{history}.write({code.name(self.core)}, {arguments})")
-        else:
-            self.keeping += [f"for remove in {removals}: remove()", f"{history}.keep_write({arguments})"]
 
     def commit(self) -> None:
         code = self.code
@@ -207,7 +255,6 @@ class _AccessWriter:
             outcomes.setdefault(tuple(lines), []).append(group)
         for outcome, groups in outcomes.items():
             code.add(f"for cell in {code.name(self.groups.cells(groups))}:", *outcome)
-        code.add(*self.keeping)
 
 
 def _kind(record: _Record) -> Hashable:
