@@ -9,7 +9,7 @@ from asmvm.model.plans import FlagPlan, SetFlag, WaitFlag
 from asmvm.program.results import KernelError
 from asmvm.tools.sync.ordering import ComputedId, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
-from asmvm.tools.sync.recording import Trace, recorded
+from asmvm.tools.sync.recording import Recorder, Trace, recorded
 from asmvm.tools.sync.rewriting import Edits
 from asmvm.tools.sync.trials import Draft, Trial
 
@@ -34,8 +34,10 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
     totals = accumulate(run.length for run in runs)
     runs = runs[: max(1, sum(total <= _MOST_EVENTS for total in totals))]
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
-    best, unmatched = None, sum(map(_unmatched, traces))
-    to_beat: list[_Score] = [(unmatched, 0, 0)] * len(runs)
+    judges = [run.trial for run in runs]
+    best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
+    # Once an attempt pairs every flag, a better one must improve on the run in which that races most.
+    worst: Recorder | None = None
     attempts_left, worst_misfit = _MOST_ATTEMPTS, math.inf
     for misfit, text in _attempts(draft, traces):
         if misfit > worst_misfit or attempts_left <= 0:
@@ -43,16 +45,19 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
         attempts_left -= 1
         try:
             attempt = draft.with_text(text)
-            scores = _scores(attempt, [run.trial for run in runs], to_beat)
+            if worst and recorded(attempt, worst.trial).races >= worst.races:
+                continue
+            score = _score(attempt, judges, lowest)
         except KernelError:
             continue
-        if scores:
-            best, to_beat, attempts_left = attempt, scores, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
-            if not any(scores[-1]):
+        if score < lowest:
+            best, lowest, attempts_left = attempt, score, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
+            if not any(score):
                 break
-            if not scores[-1][0]:
+            if not any(score[:2]):
                 # A place that control passes more or less often will not pair every flag too.
                 worst_misfit = misfit
+                worst = max((recorded(attempt, trial) for trial in judges), key=lambda run: run.races)
     return best
 
 
@@ -60,19 +65,18 @@ def _unmatched(trace: Trace) -> int:
     return sum(map(abs, trace.balance.values()))
 
 
-def _scores(draft: Draft, trials: Sequence[Trial], to_beat: Sequence[_Score]) -> list[_Score] | None:
-    """The running totals over the trials. None as soon as they fall behind those to beat."""
+def _score(draft: Draft, trials: Sequence[Trial], to_beat: _Score) -> _Score:
     unmatched = misuses = races = 0
-    scores = []
-    for trial, rival in zip(trials, to_beat, strict=True):
+    for trial in trials:
         run = recorded(draft, trial)
+        if run.errors:
+            return to_beat
         unmatched += sum(map(_unmatched, run.traces.values())) * run.is_unbalanced
         misuses += run.is_unbalanced
         races += run.races
-        scores.append((unmatched, misuses, races))
-        if run.errors or scores[-1] > rival or scores[-1] >= to_beat[-1]:
-            return None
-    return scores
+        if (unmatched, misuses, races) >= to_beat:
+            break
+    return unmatched, misuses, races
 
 
 def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[tuple[int, str]]:
