@@ -113,12 +113,13 @@ class ScalarChecks:
             return True
         if buffer.signal or not (line and line.history) or history.atomics.end:
             return False
-        for _, _, write, _ in history.writes.meeting(stripe):
+        agent = agent_of(access)
+        for _, _, write, _ in () if history.sole_storer == agent else history.writes.meeting(stripe):
             if not is_own_cached_store(write, access):
                 return False
         if not (self.checker.memory.starts_defined(buffer) or history.is_defined(stripe, 0)):
             return False
-        history.reads.put(stripe, (self.site, agent_of(access)), access)
+        history.reads.put(stripe, (self.site, agent), access)
         return True
 
     def _buffer_load(self, buffer: Buffer, stripe: Stripe, line: Line | None, access: Access) -> None:
@@ -179,7 +180,7 @@ class ScalarChecks:
     def _buffer_store(self, buffer: Buffer, stripe: Stripe, line: Line | None, access: Access) -> None:
         checker, core, use = self.checker, self.core, use_of(access)
         history = checker.histories[buffer]
-        history.write(core, stripe, access)
+        (history.write_cached if line and self.has_shortcuts else history.write)(core, stripe, access)
         checker.coherence[buffer].write(core, stripe, refreshed(core, access))
         if line:
             cached = _history(checker, core, line, access)

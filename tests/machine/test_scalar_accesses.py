@@ -79,6 +79,7 @@ def outcome(kernel, **options):
         list(map(str, result.diagnostics)),
         result.steps,
         [(core.variables, [(pipe.stamp, pipe.known) for pipe in core.pipes.values()]) for core in cores],
+        [sorted(history.writes.stripes()) for history in machine.checker.histories.values()],
         [(cell.size, cell.holding, cell.owner, cell.displaced) for cell in cells],
         [[each[:3] + each[4:6] for each in (cell.write, *cell.reads.values()) if each] for cell in cells],
     )
@@ -119,6 +120,9 @@ STORED = each("ST z[0, i], i")
         ("race", 1, LOADED + each("ST a[0][0, i], i") + "TSTORE y, a[0]"),
         ("race", 1, LOADED + "LD n, z[0, 0]\nTSTORE z, a[0]\n" + each("LD n, z[0, i]")),
         ("race", 2, "IF BLOCK_IDX\nST z[0, 3], 1\nELSE\n" + each("LD n, z[0, i]") + "ENDIF"),
+        ("race", 1, LOADED + STORED + "TSTORE z, a[0]\nST z[1, 15], 1\n" + each("LD n, z[0, i]")),
+        ("race", 1, LOADED + "ST z[1, 15], 1\nTLOAD a[0], z\n" + STORED),
+        ("race", 2, STORED),
         ("stale-cache", 1, "LD n, z[0, 0]\nATOMIC_ADD m, z[0, 2], 1\n" + each("LD n, z[0, i]")),
         ("clobbered", 1, LOADED + each("ST other[0, i], i") + each("LD n, a[0][0, i]")),
         ("uninit", 1, each("LD n, fresh[0, i]\nST z[0, i], n")),

@@ -40,6 +40,8 @@ class BufferHistory(State):
         """In a signal buffer, the stores whose values memory holds."""
         self.witnesses: dict[tuple[Agent, int], dict[Agent, Access]] = {}
         """In a signal buffer, each agent's first load that saw a write arrive."""
+        self.sole_storer: Agent | None = None
+        """The scalar unit whose cached stores are all the writes so far."""
         self._defined: Array | None = None
 
     def defined_bits(self) -> Array:
@@ -89,8 +91,21 @@ class BufferHistory(State):
                     if covers(stripe, other):
                         index.remove(other, key)
         self.writes.put(stripe, None, access)
+        self.sole_storer = None
         if self._defined is not None:
             self._define(stripe)
+
+    def write_cached(self, core: Core, stripe: Stripe, access: Access) -> None:
+        """`write` for a scalar store into the cache. One that scatters to fresh bytes needs no search."""
+        agent, (start, length, _, _) = agent_of(access), stripe
+        is_sole = self.sole_storer == agent or not self.writes.end
+        is_untouched = is_sole and start >= self.reads.end and not self.atomics.end
+        if is_untouched and not any((bits := self.defined_bits()[start : start + length]).tobytes()):
+            self.writes.put(stripe, None, access)
+            bits.fill(0xFF)
+        else:
+            self.write(core, stripe, access)
+        self.sole_storer = agent if is_sole else None
 
     def rewrite(self, core: Core, stripe: Stripe, access: Access) -> None:
         """A mirrored store of the bits that are there already. Either of the two may arrive last."""
@@ -102,6 +117,7 @@ class BufferHistory(State):
                 self._conflict(core, self.writes, earlier, access, True, byte)
         self._check(core, stripe, access, True, self.reads, self.atomics)
         self.writes.put(stripe, here, access)
+        self.sole_storer = None
         if self._defined is not None:
             self._define(stripe)
 
