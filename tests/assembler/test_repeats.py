@@ -52,9 +52,10 @@ def test_each_copy_is_reported_at_its_own_line():
     assert found(f"{TILE}TEXPANDS a, 1\n" + "TADDS a, a, 1\n" * 2)[:2] == [("race", 4), ("race", 5)]
 
 
-def test_one_tile_as_scratch_and_source_is_still_two_operands():
-    head = ".sync auto\n.tile a ub f32[8, 128]\n.tile s ub f32[8, 1], layout=col\nTEXPANDS a, 1\n"
-    assert found(head + "TROWSUM s, a, a")[0] == ("alias", 5)
+def test_one_tile_named_twice_is_two_operands():
+    """A plan tells a source that is also its scratch from an overlap of the two by identity."""
+    _, operands = asmvm.assemble(f"{TILE}TADD a, a, a")._program.sites[-1].plans[None]
+    assert len(set(map(id, operands[:3]))) == 3
 
 
 def test_operands_that_differ_from_earlier_ones_only_in_a_conditional_measure():
