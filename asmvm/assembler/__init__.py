@@ -30,6 +30,7 @@ def assemble_program(source: Source, settings: Settings, registry: Registry, inc
         _require_statement(builder, source)
         Driver(builder, includes).run_all(lines.statements(source), builder.globals)
         builder.globals.repeats.sites.clear()
+        builder.whole_tiles.clear()
         finish(builder)
     if builder.report.failed:
         # One of these may be the cause of the others.

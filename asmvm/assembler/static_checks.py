@@ -12,6 +12,7 @@ from asmvm.model.work import Rebind, Work
 from asmvm.program.arguments import Argument, TensorArgument, TileArgument
 from asmvm.program.binding import plan_for
 from asmvm.program.sites import Assert, Assign, EnterLoop, Issue, Jump, Site, WithArguments
+from asmvm.support.state import Cache
 
 
 def check_sites(builder: Builder) -> None:
@@ -53,9 +54,9 @@ class _StaticChecker:
         self.open_sizes = {name for each in inputs for name in each.size_names if name}
         """The constants that an array may yet set."""
         self.open_sizes -= builder.settings.defines.keys()
-        self._passed: dict[Hashable, Issue] = {}
+        self._passed: Cache[Hashable, Issue] = Cache()
         """The sites with constant operands in which nothing was found."""
-        self._tiles: dict[Argument, object] = {}
+        self._tiles: Cache[Argument, object] = Cache()
         """The value of each constant argument that names a tile."""
 
     def reuse(self, site: Issue, reach: Reach) -> bool:
@@ -75,9 +76,8 @@ class _StaticChecker:
                     values.append(self._sampled(argument))
                 # Two operands of one instruction are told apart by identity.
                 elif type(argument) is TileArgument and site.arguments.index(argument) == position:
-                    if argument not in self._tiles:
-                        self._tiles[argument] = argument.build(*parts)
-                    values.append(self._tiles[argument])
+                    tiles = self._tiles
+                    values.append(tiles.get(argument) or tiles.keep(argument, argument.build(*parts)))
                 else:
                     values.append(argument.build(*parts))
             plan = plan_for(site, values, self.program)
@@ -95,7 +95,7 @@ class _StaticChecker:
         elif isinstance(plan, Work) and reach is Reach.ALWAYS and not plan.is_empty:
             self._check_global_bounds(site, plan, values, is_constant)
         if is_constant and not isinstance(plan, Rebind):
-            self._passed[_identity(site, reach)] = site
+            self._passed.keep(_identity(site, reach), site)
 
     def _sampled(self, argument: Argument) -> object:
         """Unlike `Argument.evaluate`, this keeps no compiled expressions, which most sites never need."""
