@@ -204,3 +204,7 @@ def test_an_element_whose_cell_has_been_merged_or_split_is_found_again(between):
     TSTORE y, long
     """
     assert "[race]" in assert_as_stepped(text)
+
+
+def test_a_store_replaces_the_narrower_ones_that_it_covers():
+    assert "[race]" not in assert_as_stepped(HEAD + each("ST raw[i], 1") + STORED)
