@@ -36,6 +36,10 @@ class Footprints:
         }
         self._known: dict[tuple[Any, ...], tuple[Footprint, dict[int, Any]]] = {}
 
+    def __contains__(self, pc: int) -> bool:
+        """Whether that instruction may have a footprint, or a say in one."""
+        return pc in self._parts
+
     def of(self, site: Issue, variables: Variables) -> Footprint:
         """It also sets the control registers on which later footprints depend."""
         if site.pc not in self._parts:

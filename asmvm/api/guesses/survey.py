@@ -79,6 +79,12 @@ class Surveyor:
         self._demand = lru_cache(_REMEMBERED_ACCESSES)(_demand)
         self._operands = {site.pc: _operands(site) for site in program.sites if isinstance(site, Issue)}
         self._footprints = Footprints(program)
+        self._stretches: dict[int, range] = {}
+        """From each instruction that a survey has only to mark as reached, to the end of a row of such."""
+        for pc in reversed(self._operands):
+            if not any(self._operands[pc]) and pc not in self._footprints:
+                rest = self._stretches.get(pc + 1)
+                self._stretches[pc] = range(pc, rest.stop if rest else pc + 1)
         writes = [
             (site.pc, variable)
             for site in program.sites
@@ -129,6 +135,11 @@ class Surveyor:
         returns: list[int] = []
         last_step = self.steps + _STEPS_PER_WALK
         while pc < len(sites) and self.steps < last_step:
+            if pc in self._stretches:
+                stretch = self._stretches[pc][: last_step - self.steps]
+                found.reached.update(stretch)
+                self.steps, pc = self.steps + len(stretch), stretch.stop
+                continue
             site, pc = sites[pc], pc + 1
             self.steps += 1
             if not isinstance(site, (Assert, Issue)):
