@@ -102,7 +102,7 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
         valid * slots, lambda r, c, *_: check_rebinding(Rebind(tile, valid=(r, c)), builder.program)
     )
     tile.valid_variables = tuple(zip(variables[::2], variables[1::2], strict=True))
-    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, options))
+    builder.at_end(partial(_note_fixed_valid_shape, builder, tile, tuple(options)))
     if starts:
         _place_slots(d, tile, starts)
     elif d.head.at is not None:
@@ -179,14 +179,14 @@ def _place(d: Declaration, tile: DeclaredTile, at: Term) -> None:
         offset = binary(base.node.operator, offset, d.resolver.integer(base.within(base.node.right)))
         base = base.within(base.node.left)
     parent = storage.root_symbol(base)
-    check = partial(check_address, tile, program=builder.program)
     if not isinstance(parent, DeclaredTile):
         address = d.resolver.integer(at)
         if isinstance(address, Const):
             home = builder.program.homes[tile] = int(address.value)
             builder.program.variables[tile.address_variable.index] = home
-            builder.at_end(partial(check, home))
+            builder.at_end(partial(check_address, tile, home, builder.program))
         else:
+            check = partial(check_address, tile, program=builder.program)
             builder.changing.add(tile.address_variable.index)
             builder.emit(Assign([tile.address_variable.index], [address], check))
         return

@@ -4,6 +4,7 @@ A variable is one entry in the list that holds all of a core's scalar state: reg
 loop bounds, the addresses and valid shapes of tiles, and the geometry of views.
 """
 
+import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from operator import itemgetter
 from typing import Any
@@ -56,7 +57,7 @@ class Variable(Expr):
         self.is_float, self.operands, self.index = is_float, (), index
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        return Const(fixed[self.index]) if self.index in fixed else self
+        return constant(fixed[self.index]) if self.index in fixed else self
 
     def compile(self) -> Evaluator:
         return itemgetter(self.index)
@@ -73,7 +74,7 @@ class Apply(Expr):
         self.function = function
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        return apply(self.function, *(part.fold(fixed) for part in self.operands), is_float=self.is_float)
+        return apply(self.function, *fold_all(self.operands, fixed), is_float=self.is_float)
 
     def compile(self) -> Evaluator:
         function = self.function
@@ -103,7 +104,7 @@ class Choice(Expr):
     __slots__ = ()
 
     def fold(self, fixed: Mapping[int, Number]) -> Expr:
-        return choose(*(operand.fold(fixed) for operand in self.operands))
+        return choose(*fold_all(self.operands, fixed))
 
     def compile(self) -> Evaluator:
         condition, then, otherwise = (operand.compile() for operand in self.operands)
@@ -111,12 +112,22 @@ class Choice(Expr):
 
 
 ZERO, ONE = Const(0), Const(1)
+_integer = functools.lru_cache(maxsize=1024)(Const)
+
+
+def constant(value: Number) -> Const:
+    """A long program has the same few integers many times, so those are shared."""
+    return _integer(value) if type(value) is int else Const(value)
 
 
 def constants(expressions: Sequence[Expr]) -> list[Number] | None:
     """Their values, if all are constant."""
     values = [each.value for each in expressions if type(each) is Const]
     return values if len(values) == len(expressions) else None
+
+
+def fold_all(expressions: Sequence[Expr], fixed: Mapping[int, Number]) -> tuple[Expr, ...]:
+    return tuple([each if type(each) is Const else each.fold(fixed) for each in expressions])
 
 
 def apply(function: Callable[..., Any], *operands: Expr, is_float: bool = False) -> Expr:
