@@ -102,11 +102,13 @@ class StripeIndex(State, Generic[Entry]):
         """No entry has a byte from here on."""
         self.pages = bytearray()
         """0 for each page that no entry has ever spanned."""
+        self._latest: tuple[Stripe, list[tuple[Stripe, Hashable, Entry, int]]] | None = None
+        """The last search, until an entry comes or goes. An access is often judged first and kept later."""
 
     def put(self, stripe: Stripe, key: Hashable, entry: Entry) -> None:
         """File an entry, in place of the one with the same stripe and key."""
         start, length, stride, runs = stripe
-        end = start + stride * (runs - 1) + length
+        end, self._latest = start + stride * (runs - 1) + length, None
         if start >= self.end:
             self.ascending.append((stripe, key, entry))
         else:
@@ -138,6 +140,7 @@ class StripeIndex(State, Generic[Entry]):
         grid, square = _square(stripe)
         entries = self.grids[grid][square]
         del entries[stripe, key]
+        self._latest = None
         if not entries:
             del self.grids[grid][square]
 
@@ -151,6 +154,8 @@ class StripeIndex(State, Generic[Entry]):
         start, length, stride, runs = stripe
         if start >= self.end:
             return []
+        if self._latest and self._latest[0] == stripe:
+            return self._latest[1]
         if self.ascending:
             self._admit()
         last = start + stride * (runs - 1) + length - 1
@@ -175,6 +180,7 @@ class StripeIndex(State, Generic[Entry]):
                 for (other, key), entry in squares[square].items():
                     if (byte := first_shared(stripe, other)) is not None:
                         found.append((other, key, entry, byte))
+        self._latest = stripe, found
         return found
 
 
@@ -186,10 +192,9 @@ def _runs_meeting(
     found = []
     for column in columns if len(columns) <= len(squares) else [at for _, at in squares if at in columns]:
         if entries := squares.get((0, column)):
-            for name in entries:
-                first, length, _, _ = other = name[0]
-                if first < end and start < first + length:
-                    found.append((other, name[1], entries[name], first if first > start else start))
+            for other, key in entries:
+                if other[0] < end and start < other[0] + other[1]:
+                    found.append((other, key, entries[other, key], max(start, other[0])))
     return found
 
 
