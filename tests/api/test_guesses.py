@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 import asmvm
+from asmvm.api.guesses.survey import Surveyor
+from asmvm.program.sites import Issue
 
 
 def copy(stop, *, rows="64", first="0", scalars="n", prologue=""):
@@ -219,3 +221,14 @@ def test_a_length_follows_the_members_of_a_given_struct():
 @pytest.mark.parametrize("seed", range(3))
 def test_the_members_of_a_made_up_struct_are_small(seed):
     assert asmvm.assemble(TILED).run({}, seed=seed).outputs["seen"].max() < 8
+
+
+@pytest.mark.parametrize(("n", "lines"), [(0, [5, 6]), (1, [3, 5, 6])])
+def test_a_survey_reaches_and_counts_each_instruction_of_a_row_that_it_enters(n, lines):
+    text = ".param n i32\nIF n\nBARRIER\nENDIF\nBARRIER\nBARRIER"
+    program = asmvm.assemble(text)._program
+    surveyor = Surveyor(program, 1, {})
+    found = surveyor.survey({program.parameters[0]: n}, lambda load: (0, 0))
+    sites = [program.sites[pc] for pc in sorted(found.reached)]
+    assert [site.location.line for site in sites if isinstance(site, Issue)] == lines
+    assert surveyor.steps == 2 * len(sites)
