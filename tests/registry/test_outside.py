@@ -27,7 +27,7 @@ def guests(tmp_path_factory):
     site = tmp_path_factory.mktemp("site")
     for name, folder in PACKAGES.items():
         for path in (ROOT / folder).rglob("*"):
-            if path.suffix in (".py", ".toml", ".lark"):
+            if path.suffix in (".py", ".toml"):
                 copy = site / name / path.relative_to(ROOT / folder)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 copy.write_text(
