@@ -122,10 +122,10 @@ class LocalQueues(State):
     def restore(self, state: "QueueState") -> None:
         """Take on a state of the same rings."""
         slots = list(self.slots())
-        for ring, (ring.cursor, *enqueued) in zip(self.rings.values(), state.orders, strict=True):
-            ring.enqueued = deque([slots[number] for number in enqueued])
-        for slot, (slot.phase, slot.route, slot.flag, *own_events) in zip(slots, state.slots, strict=True):
-            slot.own_events = dict(own_events)
+        for ring, (cursor, *enqueued) in zip(self.rings.values(), state.orders, strict=True):
+            ring.cursor, ring.enqueued = cursor, deque([slots[number] for number in enqueued])
+        for slot, (phase, route, flag, *own_events) in zip(slots, state.slots, strict=True):
+            slot.phase, slot.route, slot.flag, slot.own_events = phase, route, flag, dict(own_events)
         for tile, given in state.given:
             self.given[tile] = slots[given] if isinstance(given, int) else given
         self.events.clear()

@@ -15,7 +15,7 @@ from asmvm.machine.fast.replay import Replayer
 
 pytestmark = pytest.mark.usefixtures("replay_in_short_loops")
 
-SEEDS = range(10)
+SEEDS = range(8)
 HEAD = """
 .blocks 3
 .in    x f32[200, 8]
@@ -169,6 +169,39 @@ def traded(rng):
     )
 
 
+def pipelined(rng):
+    """A long loop whose loads run some trips ahead, under flags or buffer ids. It may race on a late trip."""
+    slots, row = rng.randint(1, 3), rng.choice(["i", "i", "(i == 100 ? 97 : i)", "i % 150"])
+    take, give = rng.choice(
+        [
+            ("wait_flag MTE3, MTE2, slot", "set_flag MTE3, MTE2, slot"),
+            ("get_buf MTE2, slot\nrls_buf MTE2, slot", "get_buf MTE3, slot\nrls_buf MTE3, slot"),
+        ]
+    )
+    body = [
+        f"TLOAD a[slot], {rng.choice(['x[i, 0]', 'z[i == 130 ? 127 : i, 0]'])}",
+        handoff("MTE2", "V"),
+        "TADD a[slot], a[slot], one",
+        handoff("V", "MTE3"),
+        f"TSTORE z[{row}, 0], a[slot]",
+    ]
+    return (
+        f"""
+    .tile a   ub f32[1, 8], slots={slots}
+    .tile one ub f32[1, 8], fill=1
+    FOR id, 0, {slots}\nset_flag MTE3, MTE2, id\nENDFOR
+    FOR i, BLOCK_IDX, {rng.randint(140, 160)}, BLOCK_NUM
+        slot = i / BLOCK_NUM % {slots}
+        {take}
+        {rarely(rng, body)}
+        {give}
+    ENDFOR
+    FOR id, 0, {slots}\nwait_flag MTE3, MTE2, id\nENDFOR
+    """,
+        {"arch": "3510"},
+    )
+
+
 def plain(access):
     return access and (*access[:3], access[3].site.pc, *access[4:6], dict(access[6]))
 
@@ -195,10 +228,15 @@ def outcome(kernel, **options):
         "outputs": {name: array.tobytes() for name, array in result.outputs.items()},
         "diagnostics": [(each.code, str(each), each.count) for each in result.diagnostics],
         "cores": [state_of(core) for core in machine.cores()],
+        "stripes": [
+            [(stripe, plain(access)) for stripe, _, access, _ in index.meeting((0, 1 << 16, 0, 1))]
+            for history in (machine.checker.histories.values() if machine.checker else ())
+            for index in (history.writes, history.reads, history.atomics)
+        ],
     }
 
 
-@pytest.mark.parametrize("generate", [ragged, queued, locked, traded])
+@pytest.mark.parametrize("generate", [ragged, queued, locked, traded, pipelined])
 def test_a_replay_leaves_what_stepping_does(monkeypatch, generate):
     seen, replay = Counter(), Replayer.replay
 

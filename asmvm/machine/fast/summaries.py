@@ -36,8 +36,8 @@ class _Record(NamedTuple):
     name: str
     use: Use
     pipe: Pipe
-    count: int
-    """Its stamp, counted from the start of the pass."""
+    stamp: int
+    """Counted from the start of the pass."""
 
 
 @dataclass
@@ -50,10 +50,10 @@ class _History:
 
 def uses_of(checker: Checker, core: Core, step: Step) -> list[Use]:
     """Of a work: what it touches early, if anything, and then the rest."""
-    work = step.plan
-    assert isinstance(work, Work)
+    site, work = step.site, step.plan
+    assert isinstance(site, Issue) and isinstance(work, Work)
     parts = (True, False) if work.read_early or work.written_early else (False,)
-    uses = [use for is_early in parts if (use := checker.uses.get((core, step.site, work, is_early)))]
+    uses = [use for is_early in parts if (use := checker.uses.get((core, site, work, is_early)))]
     if len(uses) < len(parts):
         raise Mismatch
     return uses
@@ -138,7 +138,7 @@ class _MemoryWriter:
         removals = code.local(f"{code.name(access.require_ordered)}({arguments}) if {meets} else ()")
         neighbours = [each for each in self.stripes if access.may_conflict(each[0])]
         for _, other_stripe, earlier in neighbours:
-            if earlier is not record and known.least & earlier.pipe.mask < earlier.count:
+            if earlier is not record and known.least & earlier.pipe.mask < earlier.stamp:
                 code.add(f"{code.name(preconditions.require_disjoint)}({stripe}, {other_stripe})")
         self.stripes.append((access, stripe, record))
         if access.kind != "write":
@@ -218,8 +218,8 @@ class _AccessWriter:
         self, record: _Record, known: Clock, earlier: list[_Record], read: list[Group], written: list[Group]
     ) -> None:
         code = self.code
-        unordered = [each for each in earlier if known.least & each.pipe.mask < each.count]
-        latest = {_kind(each): each.name for each in sorted(unordered, key=lambda each: each.count)}
+        unordered = [each for each in earlier if known.least & each.pipe.mask < each.stamp]
+        latest = {_kind(each): each.name for each in sorted(unordered, key=lambda each: each.stamp)}
         if not (latest or read or written):
             return
         learned = self.clocks.fork(record.pipe)
