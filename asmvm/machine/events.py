@@ -30,7 +30,10 @@ class Listener:
         return True
 
     def guard(self, core: Core, site: Site) -> Guard | None:
-        """Says from the variables alone whether the listener must see the site's next issue."""
+        """Says from the variables alone whether the listener must see the site's next issue.
+
+        What it returns is kept until the machine is unlinked.
+        """
         return None
 
     def action(self, core: Core, site: Site, action: Action) -> Action:

@@ -171,7 +171,7 @@ def traded(rng):
 
 def pipelined(rng):
     """A long loop whose loads run some trips ahead, under flags or buffer ids. It may race on a late trip."""
-    slots, row = rng.randint(1, 3), rng.choice(["i", "i", "(i == 100 ? 97 : i)", "i % 150"])
+    slots, row = rng.randint(2, 4), rng.choice(["i", "i", "(i == 100 ? 97 : i)", "i % 150"])
     take, give = rng.choice(
         [
             ("wait_flag MTE3, MTE2, slot", "set_flag MTE3, MTE2, slot"),

@@ -67,9 +67,9 @@ class Stepper(Listener):
 
     def guard(self, core: Core, site: Site) -> Callable[[], bool] | None:
         points = [point for point in self.breakpoints if site.pc in point.conditions]
-        if not (points and self._is_armed):
+        if not points:
             return None
-        return lambda: self._stop_before(core, site, points) is not None
+        return lambda: self._is_armed and self._stop_before(core, site, points) is not None
 
     def _stop_before(self, core: Core, site: Site, points: list[Breakpoint]) -> Stop | None:
         if self.watchpoints and (stop := self._change()):
