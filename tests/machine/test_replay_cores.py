@@ -2,6 +2,7 @@
 
 import random
 from collections import Counter
+from itertools import pairwise
 
 import pytest
 
@@ -253,3 +254,36 @@ def test_a_replay_leaves_what_stepping_does(monkeypatch, generate):
         seen.update({"steps": stepped["steps"], "faulty" if stepped["diagnostics"] else "clean": 1})
     assert seen["replayed"] > seen["steps"] / 5, seen
     assert seen["faulty"] and seen["clean"], seen
+
+
+def test_an_unwritten_row_and_a_second_set_are_found_on_a_replayed_path():
+    text = """
+    .tile a ub f32[1, 8], fill=1
+    FOR i, BLOCK_IDX, 150, BLOCK_NUM
+        TSTORE w[i == 120 ? 190 : i, 0], a
+        pipe_barrier ALL
+    ENDFOR
+    FOR j, BLOCK_IDX, 150, BLOCK_NUM
+        TLOAD a, w[j, 0]
+        pipe_barrier ALL
+        TSTORE z[j, 0], a
+        pipe_barrier ALL
+        set_flag V, MTE2, 0
+        IF j != 140\nwait_flag V, MTE2, 0\nENDIF
+    ENDFOR
+    """
+    kernel = asmvm.assemble(HEAD + text, arch="2201")
+    replayed = outcome(kernel)
+    assert {"uninit", "double-set"} <= {code for code, _, _ in replayed["diagnostics"]}
+    assert replayed == outcome(kernel, fast=False)
+
+
+def test_rounds_are_not_skipped_while_news_of_the_loop_is_still_spreading():
+    """It goes one pipe further on each trip."""
+    flags = [f"{a}, {b}, 0" for a, b in pairwise(["MTE2", "MTE1", "M", "FIX", "MTE3", "V", "S"])]
+    sets, waits = ("\n".join(f"{verb} {flag}" for flag in flags) for verb in ("set_flag", "wait_flag"))
+    body = f"{sets}\nTLOAD a, x[i, 0]\npipe_barrier MTE2\n{waits}"
+    kernel = asmvm.assemble(f"{HEAD}.tile a ub f32[1, 8]\nFOR i, 0, 60\n{body}\nENDFOR", arch="cpu")
+    replayed = outcome(kernel, blocks=1)
+    assert not replayed["diagnostics"]
+    assert replayed == outcome(kernel, blocks=1, fast=False)
