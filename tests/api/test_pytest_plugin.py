@@ -132,7 +132,7 @@ def test_another_project_pays_nothing(pytester):
         import sys
         def test_light(pytestconfig):
             assert pytestconfig.pluginmanager.has_plugin("asmvm")
-            loaded = {name for name in sys.modules if name.startswith(("asmvm", "numpy"))}
+            loaded = {name for name in sys.modules if name.startswith(("asmvm", "numpy", "lark"))}
             assert loaded == {"asmvm", "asmvm.pytest_plugin"}
     """)
     pytester.runpytest_subprocess("-p", "no:hypothesispytest").assert_outcomes(passed=1)
