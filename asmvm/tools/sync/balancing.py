@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 from asmvm.model.plans import FlagPlan, SetFlag, WaitFlag
+from asmvm.model.work import FlagName
 from asmvm.program.results import KernelError
 from asmvm.tools.sync.ordering import ComputedId, ordering_plan
 from asmvm.tools.sync.outline import Node, Outline
@@ -34,12 +35,16 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
     totals = accumulate(run.length for run in runs)
     runs = runs[: max(1, sum(total <= _MOST_EVENTS for total in totals))]
     traces = [trace for run in runs if run.is_unbalanced for trace in run.traces.values()]
+    flags = [(flag, excess) for trace in traces for flag, excess in trace.balance.items() if excess]
+    if not flags:
+        return None
+    flag, excess = flags[0]
     judges = [run.trial for run in runs]
     best, lowest = None, (sum(map(_unmatched, traces)), 0, 0)
     # Once an attempt pairs every flag, a better one must improve on the run in which that races most.
     worst: Recorder | None = None
     attempts_left, worst_misfit = _MOST_ATTEMPTS, math.inf
-    for misfit, text in _attempts(draft, traces):
+    for misfit, text in _attempts(draft, traces, flag, excess):
         if misfit > worst_misfit or attempts_left <= 0:
             break
         attempts_left -= 1
@@ -52,13 +57,23 @@ def restore_partner(draft: Draft, trials: Sequence[Trial]) -> Draft | None:
             continue
         if score < lowest:
             best, lowest, attempts_left = attempt, score, min(attempts_left, _ATTEMPTS_AFTER_SUCCESS)
-            if not any(score):
-                break
             if not any(score[:2]):
+                judged = [recorded(attempt, trial) for trial in judges]
+                if not any(_has_race_for(flag, run) for run in judged):
+                    break
                 # A place that control passes more or less often will not pair every flag too.
-                worst_misfit = misfit
-                worst = max((recorded(attempt, trial) for trial in judges), key=lambda run: run.races)
+                worst_misfit, worst = misfit, max(judged, key=lambda run: run.races)
     return best
+
+
+def _has_race_for(flag: FlagName, run: Recorder) -> bool:
+    """Whether a race is left that starts or ends where the flag does. Others get lines of their own."""
+    return any(
+        need.earlier_pipe != need.pipe and (need.earlier_pipe == flag[0] or need.pipe == flag[1])
+        for trace in run.traces.values()
+        for event in trace.events
+        for need in event.needs
+    )
 
 
 def _unmatched(trace: Trace) -> int:
@@ -79,12 +94,11 @@ def _score(draft: Draft, trials: Sequence[Trial], to_beat: _Score) -> _Score:
     return unmatched, misuses, races
 
 
-def _attempts(draft: Draft, traces: Sequence[Trace]) -> Iterator[tuple[int, str]]:
-    """Texts with one more line for the first unmatched flag, by misfit, and then by the overlap kept."""
-    flags = [(flag, excess) for trace in traces for flag, excess in trace.balance.items() if excess]
-    if not flags:
-        return
-    (source, destination, event), excess = flags[0]
+def _attempts(
+    draft: Draft, traces: Sequence[Trace], unmatched: FlagName, excess: int
+) -> Iterator[tuple[int, str]]:
+    """Texts with one more line for a flag, by misfit, and then by the overlap kept."""
+    source, destination, event = unmatched
     sign = 1 if excess > 0 else -1
     lacking = [
         sum(max(0, sign * n) for flag, n in trace.balance.items() if flag[:2] == (source, destination))
