@@ -63,9 +63,10 @@ def test_a_size_that_fails_only_on_a_late_block_is_passed_over():
     assert max(size for trial in result.trials for _, size in trial.sizes) == 2
 
 
-def test_a_wait_comes_back_on_many_blocks():
-    text = f".blocks 3\n{HEAD}TLOAD a, x[0, 0]\nset_flag MTE2, V, 0\nwait_flag MTE2, V, 0\nTADD b, a, a"
-    assert asmvm.sync(asmvm.assemble(text.replace("wait_flag MTE2, V, 0\n", ""))).text == text
+@pytest.mark.parametrize("lost", ["set_flag  MTE2, V, 0\n", "wait_flag MTE2, V, 0\n"])
+def test_a_partner_comes_back_on_many_blocks(lost):
+    text = f".blocks 3\n{HEAD}TLOAD a, x[0, 0]\nset_flag  MTE2, V, 0\nwait_flag MTE2, V, 0\nTADD b, a, a"
+    assert asmvm.sync(asmvm.assemble(text.replace(lost, ""))).text == text
 
 
 @pytest.mark.parametrize("lost", ["set_flag  from, to, 0\n", "wait_flag from, to, 0\n"])

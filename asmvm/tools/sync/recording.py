@@ -94,7 +94,7 @@ class Trace:
 
 
 class Recorder(Listener):
-    """It stops once the recorded blocks have ended, unless `all_blocks` are to show their errors."""
+    """It stops once the recorded blocks have ended or deadlocked, unless `all_blocks` are to run."""
 
     def __init__(self, draft: Draft, trial: Trial, *, all_blocks: bool = False) -> None:
         self.machine: Machine = draft.start(trial)
@@ -106,7 +106,7 @@ class Recorder(Listener):
         self.exercise = Exercise(draft.outline)
         self.is_partial = False
         """Whether trips were skipped, or the run was cut short."""
-        self.has_blocks_left = False
+        self.has_blocks_left = self.is_unbalanced = False
         self._all_blocks = all_blocks
         self._crossing = cache(_crossing)
         self._work = 0
@@ -128,7 +128,7 @@ class Recorder(Listener):
         self.coverage |= self.exercise.milestones()
         found = machine.findings.diagnostics()
         self.errors = {d.code for d in found if is_fatal(d)}
-        self.is_unbalanced = any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
+        self.is_unbalanced |= any(d.code in ("deadlock", "double-set", "leftover-flag") for d in found)
         self.is_unbalanced |= self.has_blocks_left and any(
             fault.code == "leftover-flag" for _, fault in machine.leftovers
         )
@@ -137,9 +137,12 @@ class Recorder(Listener):
         machine.discard()
 
     def block_started(self, block: Block) -> None:
-        running = self.machine.scheduler.blocks
-        if not self._all_blocks and min([block.index, *running]) >= _BLOCKS_RECORDED:
-            self.has_blocks_left = True
+        if self._all_blocks or block.index < _BLOCKS_RECORDED:
+            return
+        running = [each for each in self.machine.scheduler.blocks.values() if each.index < _BLOCKS_RECORDED]
+        cores = [core for each in running for core in each.cores if not core.has_ended]
+        if all(map(_is_deadlocked, cores)):
+            self.has_blocks_left, self.is_unbalanced = True, bool(cores)
             self.machine.interrupt()
 
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
@@ -309,6 +312,13 @@ def _flags_of_routines(program: Program) -> list[FlagName]:
 def _awaits_another_core(core: Core) -> bool:
     awaited = [pipe.queue[0].awaits for pipe in core.pipes.values() if pipe.queue]
     return any(isinstance(each, Semaphore) and not isinstance(each, Flag) for each in awaited)
+
+
+def _is_deadlocked(core: Core) -> bool:
+    """Whether it has issued everything, and its pipes wait for nothing but each other."""
+    awaited = [pipe.queue[0].awaits for pipe in core.pipes.values() if pipe.queue and pipe is not core.scalar]
+    has_issued_all = core.pc >= len(core.block.program.sites)
+    return has_issued_all and bool(awaited) and all(isinstance(each, Flag) for each in awaited)
 
 
 def shared_depth(a: Sequence[object], b: Sequence[object]) -> int:
