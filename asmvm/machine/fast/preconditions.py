@@ -1,6 +1,7 @@
 """What the shadows must hold for a trace to be judged as it was when it was recorded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import chain
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -10,7 +11,7 @@ from asmvm.checks.races.accesses import Access, Use, precedes
 from asmvm.checks.races.cells import Cell, Footprint, Holding, Shadow, is_on_chip
 from asmvm.checks.races.global_memory import BufferHistory
 from asmvm.checks.races.on_chip import MOST_CELLS
-from asmvm.checks.races.stripes import Stripe, StripeIndex, first_shared, stripes_of
+from asmvm.checks.races.stripes import Stripe, StripeIndex, covers, first_shared, stripes_of
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
 from asmvm.model.work import Work
@@ -37,6 +38,8 @@ class CellGroups:
         self._written: list[Footprint] = [
             footprints[id(region)] for use in uses for region in use.writes if is_on_chip(region)
         ]
+        self.verified: object = None
+        """The `contents_version` at which the cells last held what they must. No replay changes it."""
         self._merges = shadow.merges
         self._lists: dict[tuple[Group, ...], list[Cell]] = {}
         self._settled: dict[Group, list[Holdings]] = {}
@@ -78,6 +81,7 @@ class CellGroups:
             for cell in self._groups[group]:
                 if contents_of(cell) not in settled:
                     raise Mismatch
+        self.verified = self.shadow.contents_version
 
     def _regroup(self) -> None:
         # After a merge, looking up a footprint could split a cell sooner than stepping does.
@@ -104,18 +108,23 @@ class GlobalAccess(NamedTuple):
     history: BufferHistory
     stripe: Stripe
     kind: str
-    """The method of the history that records it: `read`, `write` or `update`."""
+    """`read`, `write` or `update`."""
     rivals: list[StripeIndex[Access]]
     """The records that it can conflict with."""
 
     def may_conflict(self, other: "GlobalAccess") -> bool:
         return self.history is other.history and (self.kind != other.kind or self.kind == "write")
 
-    def require_ordered(self, stripe: Stripe, access: Access) -> None:
+    def require_ordered(self, stripe: Stripe, access: Access) -> list[Callable[[], None]]:
+        """For a write, it gives what removes each record that the write covers."""
+        removals: list[Callable[[], None]] = []
         for index in self.rivals:
-            for _, _, earlier, _ in index.meeting(stripe) if stripe[0] < index.end else ():
+            for other, key, earlier, _ in index.meeting(stripe) if stripe[0] < index.end else ():
                 if not precedes(earlier, access):
                     raise Mismatch
+                if self.kind == "write" and covers(stripe, other):
+                    removals.append(partial(index.remove, other, key))
+        return removals
 
 
 def global_accesses(checker: Checker, use: Use, atomic: bool) -> list[GlobalAccess]:
