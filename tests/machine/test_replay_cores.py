@@ -280,10 +280,11 @@ def test_an_unwritten_row_and_a_second_set_are_found_on_a_replayed_path():
 
 def test_rounds_are_not_skipped_while_news_of_the_loop_is_still_spreading():
     """It goes one pipe further on each trip."""
-    flags = [f"{a}, {b}, 0" for a, b in pairwise(["MTE2", "MTE1", "M", "FIX", "MTE3", "V", "S"])]
+    flags = [f"{a}, {b}, 0" for a, b in pairwise(["MTE2", "MTE1", "M", "FIX", "V", "MTE3"])]
     sets, waits = ("\n".join(f"{verb} {flag}" for flag in flags) for verb in ("set_flag", "wait_flag"))
-    body = f"{sets}\nTLOAD a, x[i, 0]\npipe_barrier MTE2\n{waits}"
-    kernel = asmvm.assemble(f"{HEAD}.tile a ub f32[1, 8]\nFOR i, 0, 60\n{body}\nENDFOR", arch="cpu")
+    body = f"{sets}\nTLOAD a, x[i, 0]\npipe_barrier MTE2\nTSTORE z[i, 0], b\n{waits}"
+    tiles = ".tile a ub f32[1, 8]\n.tile b ub f32[1, 8], fill=1"
+    kernel = asmvm.assemble(f"{HEAD}{tiles}\nFOR i, 0, 60\n{body}\nENDFOR", arch="cpu")
     replayed = outcome(kernel, blocks=1)
     assert not replayed["diagnostics"]
     assert replayed == outcome(kernel, blocks=1, fast=False)
