@@ -31,7 +31,7 @@ def tolerance(
     default follows the size of a typical expected element.
     """
     usual = 0.0
-    if dtype.is_float:
+    if dtype.is_float and not dtype.is_encoded:
         # One step of an 8-bit float is already an eighth or more.
         steps = 1 if dtype.size == 1 else 2
         epsilon = float(ml_dtypes.finfo(dtype.numpy).eps)  # type: ignore[no-untyped-call]

@@ -240,7 +240,9 @@ def _random(
         size = math.prod(shape)
         count = min(size, PERIOD_BYTES // dtype.size)
         if dtype.is_float:
-            values = generator.standard_normal(count, np.float32).astype(dtype.numpy, copy=False)
+            values = generator.standard_normal(count, np.float32)
+            is_unsigned = math.isnan(dtype.narrow(-1))
+            values = (np.abs(values) if is_unsigned else values).astype(dtype.numpy, copy=False)
         else:
             values = generator.integers(0, RANDOM_INTEGERS, count, np.uint8).astype(dtype.numpy)
         if symbol.name in floors:

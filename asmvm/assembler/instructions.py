@@ -122,7 +122,7 @@ def _check_types(builder: Builder, form: Form, typed: list[StorageArgument | Reg
                 help="declare them alike, or convert one first",
                 at=other.name,
             )
-    if not form.takes(first.dtype, arch):
+    if not builder.registry.takes(form, first.dtype, arch):
         types_on, chips = partial(builder.registry.types_of, form), builder.registry.architectures.values()
         hint = f"here it takes {wording.listing(types_on(arch))}"
         if elsewhere := [chip.name for chip in chips if first.dtype in types_on(chip)]:

@@ -70,7 +70,8 @@ def declare_tile(d: Declaration, name: str) -> Symbol:
     if "slots" in options:
         slots = resolver.constant_integer(options["slots"], "the number of slots", 1, limits.TILE_SLOTS)
     compact = _compact_mode(options["compact"]) if "compact" in options else None
-    arrangement = lay_out(layout, rows, columns, dtype.size, space.fractal_columns)
+    width = dtype.fractal_columns if layout in ("zz", "nn") else None
+    arrangement = lay_out(layout, rows, columns, dtype.size, space.fractal_columns or width)
     if compact == "row_plus_one" and (space.name, layout) == ("ub", "nz") and rows > 1:
         arrangement = _unpadded(arrangement, rows, columns)
     address = builder.variable(UNPLACED)

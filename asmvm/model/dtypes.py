@@ -19,12 +19,30 @@ def wrap64(value: int) -> int:
 
 
 class DType:
-    """An element type: its name in programs, numpy's type for it, and other spellings."""
+    """An element type: its name in programs, numpy's type for it, and other spellings.
 
-    def __init__(self, name: str, numpy: DTypeLike, aliases: tuple[str, ...] = ()) -> None:
+    An encoded type is a byte that instructions move or convert, but do no arithmetic on. `values` has the
+    number that each of its 256 codes stands for, or a row of numbers if a code packs several.
+    `fractal_columns` is the width of its fractals in the layouts `zz` and `nn`, if that is not a block.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        numpy: DTypeLike,
+        aliases: tuple[str, ...] = (),
+        *,
+        values: Array | None = None,
+        fractal_columns: int | None = None,
+    ) -> None:
         self.name = name
         self.numpy: np.dtype[Any] = np.dtype(numpy)
         self.aliases = aliases
+        self.values = values
+        self.is_encoded = values is not None
+        self.packing = 1 if values is None else values[0].size
+        """How many numbers an element holds."""
+        self.fractal_columns = fractal_columns
         self.size = self.numpy.itemsize
         self.is_float = self.numpy.kind not in "iu"
         self.bits: np.dtype[Any] = np.dtype(f"u{self.size}")
@@ -53,6 +71,15 @@ class DType:
         if self.is_float:
             return np.array(self.narrow(value), self.numpy)
         return np.array(self.narrow(value), np.int64).astype(self.numpy)
+
+    def decode(self, elements: Array) -> Array:
+        """The numbers that elements stand for. Those of a packed type lengthen the last axis."""
+        if self.values is None:
+            return elements
+        numbers: Array = self.values[elements.view(self.bits)]
+        if self.packing == 1 or not elements.ndim:
+            return numbers
+        return numbers.reshape(*elements.shape[:-1], elements.shape[-1] * self.packing)
 
     def _round(self, value: Number) -> float:
         if isinstance(value, int) and abs(value) >> 53:

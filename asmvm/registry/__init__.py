@@ -173,7 +173,15 @@ class Registry:
 
     def types_of(self, form: Form, arch: Architecture) -> list[DType]:
         """The element types for which `arch` offers an instruction."""
-        return [dtype for dtype in dict.fromkeys(self.types.values()) if form.takes(dtype, arch)]
+        return [dtype for dtype in dict.fromkeys(self.types.values()) if self.takes(form, dtype, arch)]
+
+    def takes(self, form: Form, dtype: DType, arch: Architecture) -> bool:
+        """An architecture that offers everything takes an encoded type only where some chip does."""
+        if dtype.is_encoded and arch.ops is None:
+            return any(
+                form.takes(dtype, chip) for chip in self.architectures.values() if chip.ops is not None
+            )
+        return form.takes(dtype, arch)
 
 
 def _names(chip: Architecture) -> list[str]:

@@ -5,6 +5,8 @@ from asmvm_ascend import casts, costs, cubes, parts, routines
 from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import TileRoutines, VectorUnit
 
+_NARROW_FLOATS = "f8e4m3 f8e5m2 hif8 f8e8m0 f4e2m1x2 f4e1m2x2"
+
 TILE_OPS = op_table(
     {
         "any": """
@@ -12,9 +14,10 @@ TILE_OPS = op_table(
             TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
             TSYNC TMATMUL_MX_HIF4 TQUANT_DN TQUANT_HIF4
         """,
-        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2": "TGATHER TLOAD TMOV TSTORE",
-        "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2": "TCVT",
-        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": """
+        "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2 hif8 f8e8m0": "TGATHER",
+        f"f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 {_NARROW_FLOATS}": "TLOAD TMOV TSTORE",
+        "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2 hif8 f4e2m1x2 f4e1m2x2": "TCVT",
+        f"f16 bf16 f32 i8 u8 i16 u16 i32 u32 {_NARROW_FLOATS}": """
             MGATHER MSCATTER TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE TTRANS
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
@@ -34,7 +37,7 @@ TILE_OPS = op_table(
         "f16 f32 i8 u8 i16 u16 i32 u32": "TCOLARGMAX TCOLARGMIN TPRINT",
         "i8 u8 i16 u16 i32 u32 i64 u64": "TSHL TSHLS TSHR TSHRS",
         "f16 bf16 f32 i16 u16 i32 u32": "TCOLPROD TROWARGMAX TROWARGMIN",
-        "f16 bf16 f32 i8 i32 f8e4m3 f8e5m2": "TEXTRACT TINSERT",
+        f"f16 bf16 f32 i8 i32 {_NARROW_FLOATS}": "TEXTRACT TINSERT",
         "f16 bf16 f32 i8 f8e4m3 f8e5m2": "TGEMV TGEMV_ACC TGEMV_BIAS TMATMUL TMATMUL_ACC TMATMUL_BIAS",
         "f16 f32 i16 i32 i64 u64": "TROWSUM",
         "f16 f32 i16 u16 i32 u32": "TFMOD TFMODS",
@@ -177,6 +180,6 @@ ARCHITECTURE = Architecture(
         "tests set them, though Ascend C drops them.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
-        "The type hif8 is left out. Floats of 4 bits are pairs in a `u8`, which only MMAD_MX computes on.",
+        "Only tile instructions take hif8 and the floats of 4 bits; MMAD_MX takes the latter as pairs in a `u8`.",
     ),
 )

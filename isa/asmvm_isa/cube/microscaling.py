@@ -9,6 +9,7 @@ from asmvm.plugin import (
     BLOCK_BYTES,
     FRACTAL_ROWS,
     Array,
+    DType,
     Fault,
     InstructionSet,
     MultipleOf,
@@ -26,8 +27,8 @@ from asmvm.plugin import (
 from asmvm_isa.conditions import of_type, set_to
 from asmvm_isa.cube.fractals import FRACTAL_BYTES, distinct, factor, fields
 from asmvm_isa.cube.mmad import PRODUCT_RULES, summed_into
-from asmvm_isa.dtypes import U8
-from asmvm_isa.numeric.nibbles import PER_BYTE, unpacked
+from asmvm_isa.dtypes import F4E1M2X2, F4E2M1X2, F8E8M0, U8
+from asmvm_isa.numeric.nibbles import PER_BYTE
 from asmvm_isa.operands import nothing, round_up
 from asmvm_isa.tile.cube.products import Accumulator, Bias, rows_and_columns
 
@@ -41,9 +42,7 @@ _FRACTAL_SCALES = BLOCK_BYTES // FRACTAL_ROWS
 """In one row of a fractal of scales."""
 _STEP = _GROUP * _FRACTAL_SCALES
 _ADDRESS_RATIO = 16
-_MAGNITUDES = {"e2m1": np.array([0, 0.5, 1, 1.5, 2, 3, 4, 6]), "e1m2": np.arange(8) / 4}
-_FP4 = {name: np.concatenate([values, -values]) for name, values in _MAGNITUDES.items()}
-_E8M0 = np.append(2.0 ** np.arange(-127, 128), np.nan)
+_FORMATS = {"e2m1": F4E2M1X2, "e1m2": F4E1M2X2}
 
 
 @instructions.define(
@@ -121,10 +120,11 @@ def mmad_mx(
         if fault := misalignment(tile.owner, tile.offset, f"this part of `{tile.name}`", unit):
             raise fault
     rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
+    a_type, b_type = _FORMATS.get(a_format, a.dtype), _FORMATS.get(b_format, b.dtype)
 
     def kernel(left: Array, right: Array, left_scales: Array, right_scales: Array, *rest: Array) -> None:
         *starts, out = rest
-        product = _scaled(left, left_scales, a_format) @ _scaled(right, right_scales, b_format).T
+        product = scaled(left, left_scales, a_type) @ scaled(right, right_scales, b_type).T
         out[...] = sum(starts, product)
 
     def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
@@ -147,8 +147,7 @@ def _scales(memory: Tile, of: Tile, lines: int, k: int) -> Region:
     )
 
 
-def _scaled(stored: Array, scales: Array, format_: Format) -> Array:
+def scaled(stored: Array, scales: Array, dtype: DType) -> Array:
     """In f64, because one factor may leave the range of f32 though the product does not."""
-    values = stored.astype(np.float64) if format_ == "declared" else _FP4[format_][unpacked(stored)]
-    scaled: Array = values * _E8M0[scales].repeat(_GROUP, axis=1)
-    return scaled
+    values = dtype.decode(stored).astype(np.float64)
+    return np.asarray(values * F8E8M0.decode(scales).repeat(_GROUP, axis=1)[:, : values.shape[1]])

@@ -8,8 +8,9 @@ import ml_dtypes
 import numpy as np
 
 from asmvm.plugin import Array, DType
-from asmvm_isa.dtypes import BF16, F16, F32
+from asmvm_isa.dtypes import BF16, F8E8M0, F16, F32, HIF8
 from asmvm_isa.numeric import half
+from asmvm_isa.numeric.nibbles import paired
 from asmvm_isa.traits import Rounding
 
 Converter = Callable[[Array, Array], None]
@@ -43,9 +44,13 @@ def converter(
 
     `saturate` applies to float results narrower than f32; see `saturate_in_place`. Without `clamp`,
     an integer result keeps the low bits of a finite value that it cannot hold. f32 to f32 rounds to
-    a whole number.
+    a whole number. The array of a packed type is shorter than the other along the last axis.
     """
     mode = "rint" if mode == "none" else mode
+    if source.is_encoded:
+        return _from_encoded(source, destination, mode, saturate, clamp)
+    if destination.is_encoded:
+        return lambda values, out: _assign(encode(_as_f64(values), destination, mode, saturate=saturate), out)
     if not destination.is_float:
         if source.is_float:
             return _float_to_integer(destination, mode, clamp)
@@ -69,12 +74,52 @@ def converter(
     return saturate_in_f32 if source is F32 else convert_and_saturate
 
 
+def _from_encoded(
+    source: DType, destination: DType, mode: Rounding, saturate: bool, clamp: bool
+) -> Converter:
+    onward = (
+        _assign if destination is F32 else converter(F32, destination, mode, saturate=saturate, clamp=clamp)
+    )
+    return lambda values, out: onward(source.decode(values), out)
+
+
+def encode(values: Array, dtype: DType, mode: Rounding = "rint", *, saturate: bool = False) -> Array:
+    """Floats as elements of an encoded type. Those of 4 bits always saturate, having no infinity or NaN."""
+    codes, grid = _magnitudes(dtype)
+    is_nan = np.isnan(values)
+    is_negative = np.signbit(values) & ~is_nan
+    sizes = np.where(is_nan, 0, np.abs(values)).astype(np.float64)
+    # Between two neighbours, a position on the grid rounds as the value does.
+    below = np.clip(np.searchsorted(grid, sizes, "right") - 1, 0, grid.size - 2)
+    position = below + np.clip((sizes - grid[below]) / (grid[below + 1] - grid[below]), 0, 1)
+    steps = np.abs(_TO_WHOLE[mode](np.where(is_negative, -position, position))).astype(np.intp)
+    if dtype.packing > 1:
+        return paired(codes[steps] | is_negative.astype(np.uint8) << 3)
+    if dtype is F8E8M0:
+        return np.where(np.isfinite(values), codes[steps], np.uint8(0xFF)).view(dtype.numpy)
+    chosen = codes[np.minimum(steps, grid.size - 1 - saturate)]
+    signs = (is_negative & (steps > 0)) | (is_nan & (not saturate))
+    return np.asarray(chosen | signs.astype(np.uint8) << 7)
+
+
+@cache
+def _magnitudes(dtype: DType) -> tuple[Array, Array]:
+    """The codes that have no sign, and their values, in ascending order."""
+    count = 8 if dtype.packing > 1 else 128 if dtype is HIF8 else 255
+    values = dtype.decode(np.arange(count, dtype=np.uint8))[:: dtype.packing].astype(np.float64)
+    codes = np.argsort(values).astype(np.uint8)
+    # The infinity of hif8 takes the place of the value after its largest.
+    return codes, np.nan_to_num(values[codes], posinf=1.5 * 2**15)
+
+
 def _format(dtype: DType) -> Any:
     return ml_dtypes.finfo(dtype.numpy)  # type: ignore[no-untyped-call]
 
 
 def largest(dtype: DType) -> float:
     """The largest finite value of a float type."""
+    if dtype.values is not None:
+        return float(dtype.values[np.isfinite(dtype.values)].max())
     return float(_format(dtype).max)
 
 

@@ -7,7 +7,8 @@ def _fractal(tile: DeclaredTile) -> tuple[int, int]:
     """A tile of one dimension is flat storage, as Ascend C has it, and has no fractals to fill."""
     if tile.rank == 1 or tile.layout.name in ("row", "col"):
         return 1, 1
-    length = tile.space.fractal_columns or BLOCK_BYTES // tile.dtype.size
+    narrow = tile.dtype.fractal_columns if tile.layout.name in ("zz", "nn") else None
+    length = tile.space.fractal_columns or narrow or BLOCK_BYTES // tile.dtype.size
     return (length, FRACTAL_ROWS) if tile.layout.name[1] == "n" else (FRACTAL_ROWS, length)
 
 

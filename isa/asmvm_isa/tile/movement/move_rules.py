@@ -28,7 +28,7 @@ _UB_TO_L1 = lies_in("src", "ub"), lies_in("dst", "l1")
 _L0C_TO_L1 = lies_in("src", "l0c"), lies_in("dst", "l1")
 _L0C_TO_UB = lies_in("src", "l0c"), lies_in("dst", "ub")
 
-_FACTOR_TYPES = "f16 bf16 f32 i8 f8e4m3 f8e5m2"
+_FACTOR_TYPES = "f16 bf16 f32 i8 f8e4m3 f8e5m2 hif8 f8e8m0 f4e2m1x2 f4e1m2x2"
 _UNCHANGED = "the routine copies bytes, and does not change their layout"
 _NOTHING = "the routine has no branch for this, and copies nothing"
 
