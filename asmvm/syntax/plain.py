@@ -22,7 +22,8 @@ def read_plain(text: str) -> tuple[Item, ...] | None:
     items, position = [], 0
     while found := _ITEM.match(text, position):
         words, value, at, assigned, comma = found.groups()
-        items.append(Item(tuple(words.split()), _term(value), at and _term(at), assigned and _term(assigned)))
+        place, default = _term(at) if at else None, _term(assigned) if assigned else None
+        items.append(Item(tuple(words.split()), _term(value), place, default))
         if not comma:
             return tuple(items)
         position = found.end()
