@@ -11,7 +11,7 @@ from asmvm.model.architecture import SCALAR_PIPE, Architecture, CoreKind, Regist
 from asmvm.model.controls import ControlRegister, SetControl
 from asmvm.model.costs import Costs
 from asmvm.model.dtypes import I64, Array, DType
-from asmvm.model.front_ends import FrontEnd, Line, Request, Translation, Untranslatable
+from asmvm.model.front_ends import POINTEES, FrontEnd, Line, Request, Translation, Untranslatable
 from asmvm.model.hooks import hookimpl
 from asmvm.model.hosts import Device, Host, HostProgram, Launch
 from asmvm.model.instructions import (
@@ -68,6 +68,7 @@ __all__ = [
     "DEBUG_ASSERT",
     "FRACTAL_ROWS",
     "I64",
+    "POINTEES",
     "SCALAR_PIPE",
     "AccessKind",
     "Address",

@@ -20,7 +20,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.machine.machine import Machine
 from asmvm.machine.options import RunOptions
-from asmvm.model.front_ends import Untranslatable
+from asmvm.model.front_ends import POINTEES, Untranslatable
 from asmvm.model.hosts import Host, HostProgram
 from asmvm.program.results import KernelError
 from asmvm.tools.device.launches import SimulatedDevice
@@ -134,9 +134,10 @@ class _Session:
         self._shown: dict[tuple[object, ...], Diagnostic] = {}
         self.device = SimulatedDevice(self._load, self._run, self._report, settings["allow"])
 
-    def _load_once(self, file: str, entry: str) -> Kernel:
+    def _load_once(self, file: str, entry: str, pointees: int) -> Kernel:
         others = [each for each in self._files if each != file]
-        return dataclasses.replace(self._assembly, entry=entry).load(file, others)
+        defines = self._assembly.defines | ({POINTEES: str(pointees)} if pointees else {})
+        return dataclasses.replace(self._assembly, entry=entry, defines=defines).load(file, others)
 
     def _run(self, kernel: Kernel, inputs: dict[str, Any], settings: dict[str, Any]) -> Machine:
         if self.device.launches == self._debugged:

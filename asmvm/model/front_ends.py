@@ -11,6 +11,9 @@ from asmvm.model.architecture import Architecture
 from asmvm.model.fixes import Spelling
 from asmvm.model.instructions import Form
 
+POINTEES = "ASMVM_POINTEES"
+"""A define. It asks a translation that has `addresses` for that many more buffers, after its own."""
+
 
 class Line(NamedTuple):
     """One line of assembly, and the place in the original that diagnostics name in its stead."""
@@ -47,6 +50,8 @@ class Translation(NamedTuple):
     """For each buffer that holds a struct, its structured numpy type, by which a dict is laid out."""
     library: str | None = None
     """The folder of `Request.library`, or empty if the file has no use for it. None refuses the request."""
+    addresses: Mapping[str, str] = {}
+    """If the kernel keeps pointers in memory: for each buffer, the `.param` that holds its address."""
 
 
 class Request(NamedTuple):
@@ -88,6 +93,7 @@ class Translated(Source):
     """Assembly whose statements stand, for every message, at their origins in other files."""
 
     __slots__ = (
+        "addresses",
         "defines",
         "entry",
         "files",
@@ -119,6 +125,6 @@ class Translated(Source):
         self.names, self.files = dict(translation.names), list(translation.files)
         self.spelling, self.function = translation.spelling, translation.function
         self.library = translation.library or None
-        self.records = dict(translation.records)
+        self.records, self.addresses = dict(translation.records), dict(translation.addresses)
         self.entry, self.defines = entry, dict(defines)
         """What it was asked for, so that an edited original can be translated alike."""

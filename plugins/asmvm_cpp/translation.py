@@ -1,6 +1,8 @@
 """Translates a C++ file to assembly."""
 
-from asmvm.plugin import Request, Source, Translation
+import re
+
+from asmvm.plugin import POINTEES, Fault, Request, Source, Translation
 from asmvm_cpp.compiler.builds import DEFAULT_ARCH, build
 from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.sources import Sources
@@ -12,14 +14,16 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     library = None if request.library is None else Library(request.library, chip)
     sources = Sources(source, request.include, library)
     others = [Sources(each, request.include, library) for each in request.link]
-    built = build(sources, entry, chip, request.defines, _with_memories, others)
+    defines = dict(request.defines)
+    pointees = _count_of_pointees(defines.pop(POINTEES, 0))
+    built = build(sources, entry, chip, defines, _with_memories, others)
     # Imported here, so that the compiler's errors come no later than they must.
     from asmvm_cpp.lowering import Build, lower
 
     symbol = built.entry.symbol.strip('"')
     builds = {kind: Build(ir, symbol) for kind, ir in built.ir.items()}
     settings = [".sync ascendc"] * sources.is_ascend_c
-    translation = lower(builds, chip, sources.read, settings, built.vector_cores)
+    translation = lower(builds, chip, sources.read, settings, built.vector_cores, pointees)
     uses_library = any(each.includes_library for each in (sources, *others))
     level = _level(library, is_used=uses_library) if library else []
     return translation._replace(
@@ -30,6 +34,13 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
         spelling=(AscendCSpelling if sources.is_ascend_c else CppSpelling)(chip),
         function=built.entry.name.partition("<")[0].rpartition("::")[2],
     )
+
+
+def _count_of_pointees(given: object) -> int:
+    if not re.fullmatch("[0-9]{1,3}", str(given)):
+        hint = "it counts the buffers to which only pointers in memory lead"
+        raise Fault("input", f"{POINTEES} must be a whole number below 1000, not `{given}`", help=hint)
+    return int(str(given))
 
 
 def _level(library: Library, *, is_used: bool) -> list[str]:

@@ -15,10 +15,10 @@ X = np.arange(32, dtype=np.float32) + 1
 
 @pytest.fixture
 def load(tmp_path):
-    def load(parameters, body, head="", sync="auto"):
+    def load(parameters, body, head="", sync="auto", defines=None):
         path = tmp_path / "k.cpp"
         path.write_text(f"{HEAD}{head}\n__global__ AICORE void k({parameters}) {{\n{body}\n}}\n")
-        return asmvm.load(path, sync=sync)
+        return asmvm.load(path, sync=sync, defines=defines)
 
     return load
 
@@ -176,11 +176,26 @@ def test_polling_a_volatile_word_is_no_race(load):
     assert kernel.run({"ready": zero, "z": zero}, blocks=2).outputs["z"][0] == 42
 
 
+def test_a_pointer_in_memory_leads_into_the_buffer_at_that_address(load):
+    body = """Row t; TASSIGN(t, 0);
+        Span from(table[0]), to((float*)numbers[0]);
+        TLOAD(t, from); TSTORE(to, t);
+        table[1] = z + 3;"""
+    kernel = load("float* z, float** table, uint64_t* numbers", body, defines={"ASMVM_POINTEES": 1})
+    inputs = {"z": X[:16], "pointee0": X, "z_address": 0x5000, "pointee0_address": 0x9000}
+    inputs["numbers"] = np.array([0x5000 + 32], np.uint64)
+    outputs = kernel.run(inputs | {"table": np.array([0x9000 + 64, 0], np.uint64)}).outputs
+    assert outputs["z"].tolist() == [*X[:8], *X[16:24]]
+    assert outputs["table"][1] == 0x5000 + 12
+    for address, code in [(0x9000 + 100, "out-of-bounds"), (0x7000, "assert")]:
+        table = np.array([address, 0], np.uint64)
+        assert code in dict(faults(lambda table=table: kernel.run(inputs | {"table": table})))
+
+
 def test_what_is_not_modelled_is_refused_at_its_line(load):
-    body = """table[1] = z;
-        z[0] = *table[n];
+    body = """table[1] = &n;
         z[1] = counter;
         Row t; TEXPANDS(t, 0.0f);"""
     found = faults(lambda: load("int* z, int** table, int n", body, "int counter;"))
-    words = ["keeping a pointer", "following a pointer", "`counter`", "`t` is used before it has an address"]
-    assert [word in message for word, (_, message) in zip(words, found, strict=True)] == [True] * 4
+    words = ["keeping this pointer", "`counter`", "`t` is used before it has an address"]
+    assert [word in message for word, (_, message) in zip(words, found, strict=True)] == [True] * 3

@@ -14,6 +14,7 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault, Note
 from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array
+from asmvm.model.front_ends import Translated
 from asmvm.model.hosts import Launch
 from asmvm.model.symbols import Buffer, Parameter
 from asmvm.program.results import KernelError
@@ -32,12 +33,12 @@ class _Pointer(NamedTuple):
 class SimulatedDevice(DeviceMemory):
     def __init__(
         self,
-        load: Callable[[str, str], Kernel],
+        load: Callable[[str, str, int], Kernel],
         run: Callable[[Kernel, dict[str, Any], dict[str, Any]], Machine],
         report: Callable[[Diagnostic], None],
         allow: Collection[str],
     ) -> None:
-        """`load` takes a file and an entry; `run` takes what `start` does, and finishes the machine."""
+        """`load` takes a file, an entry and `POINTEES`. `run` is `start`, but finishes the machine."""
         super().__init__(report, allow)
         self._load, self._run = load, run
         self.launches = 0
@@ -47,7 +48,11 @@ class SimulatedDevice(DeviceMemory):
         self.launches += 1
         strays: list[str] = []
         try:
-            kernel = self._load(launch.file, launch.entry)
+            kernel = self._load(launch.file, launch.entry, 0)
+            if _addresses(kernel):
+                pointees = [each.address for each in self.reachable(launch.arguments)]
+                kernel = self._load(launch.file, launch.entry, len(pointees))
+                launch = launch._replace(arguments=[*launch.arguments, *pointees])
             inputs, pointers = self._bind(kernel, launch, strays)
             if aliases := _aliases(pointers, inputs):
                 kernel = with_aliases(kernel, aliases)
@@ -97,6 +102,8 @@ class SimulatedDevice(DeviceMemory):
         pointers = []
         for parameter, argument in self._paired(kernel, launch):
             if isinstance(argument, int) and isinstance(parameter, Buffer):
+                if address := _addresses(kernel).get(parameter.name):
+                    inputs[address] = argument - (argument >> 63 << 64)
                 # A kernel may be given any pointer, as long as it does not use it.
                 data = np.zeros(0, "u1")
                 if (allocation := self.allocation_at(argument)) and not allocation.freed_at:
@@ -119,7 +126,7 @@ class SimulatedDevice(DeviceMemory):
 
     def _paired(self, kernel: Kernel, launch: Launch) -> Iterator[tuple[Buffer | Parameter, int | bytes]]:
         """A struct is either one buffer of its bytes, or a parameter for each of its one or two words."""
-        waiting = kernel.parameters[::-1]
+        waiting = [each for each in kernel.parameters[::-1] if each.name not in _addresses(kernel).values()]
         for argument in launch.arguments:
             pieces = [argument]
             if isinstance(argument, bytes) and len(argument) <= 2 * _WORD and waiting:
@@ -166,6 +173,10 @@ class SimulatedDevice(DeviceMemory):
                 message = f"`{one.buffer.name}` and `{other.buffer.name}` share bytes, and only one is polled"
                 hint = "give each memory of its own, or pass one pointer and derive the other in the kernel"
                 self.complain(Fault("not-modelled", message, help=hint), launch.place)
+
+
+def _addresses(kernel: Kernel) -> dict[str, str]:
+    return kernel._source.addresses if isinstance(kernel._source, Translated) else {}
 
 
 def _aliases(pointers: list[_Pointer], inputs: dict[str, Any]) -> list[Alias]:

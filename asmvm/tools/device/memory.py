@@ -2,7 +2,7 @@
 
 import bisect
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -134,6 +134,20 @@ class DeviceMemory:
 
     def wait(self, waiter: Stream, stream: Stream) -> None:
         self.streams.wait(waiter, stream)
+
+    def reachable(self, arguments: Sequence[int | bytes]) -> list[Allocation]:
+        """The allocations to which a chain of pointers in memory leads, but for those that are arguments."""
+        blocks = [np.frombuffer(each, "u1") for each in arguments if isinstance(each, bytes)]
+        given = (self.allocation_at(each) for each in arguments if isinstance(each, int))
+        blocks += [each.data for each in given if each]
+        found: list[Allocation] = []
+        for data in blocks:
+            words = data[: data.size // 8 * 8].view("u8")
+            for address in np.unique(words[(words >= _FIRST_ADDRESS) & (words < self._next)]).tolist():
+                if (each := self.allocation_at(address)) and not each.freed_at and each not in found:
+                    found.append(each)
+                    blocks.append(each.data)
+        return [each for each in found if each.address not in arguments]
 
     def allocation_at(self, address: int) -> Allocation | None:
         """The one that it points into, or just past."""

@@ -23,6 +23,7 @@ def lower(
     read: Callable[[str], Source],
     settings: Sequence[str] = (),
     vector_cores: int = 2,
+    pointees: int = 0,
 ) -> Translation:
     """`builds` has one for each kind of core, or one for all under `None`. `settings` are directives."""
     program = Program(arch, read)
@@ -34,11 +35,18 @@ def lower(
         cores[0].emit(directive, program.declarations)
     for core in cores:
         core.rules |= scalars.RULES | floats.RULES
-    memory.prepare(cores)
+    memory.prepare(cores, pointees)
     for core in cores:
         core.rules |= saturation.rules(core)
         control.lower_function(core)
     if program.faults:
         raise Untranslatable(*sorted(program.faults.values(), key=lambda fault: fault.line))
     lines = output.lines(program, cores, vector_cores)
-    return Translation(lines, program.notes, program.helps, program.names.shown, records=program.records)
+    return Translation(
+        lines,
+        program.notes,
+        program.helps,
+        program.names.shown,
+        records=program.records,
+        addresses=program.addresses,
+    )

@@ -32,6 +32,8 @@ class Program:
         self.helps: dict[str, str] = {}
         self.records: dict[str, Any] = {}
         """The numpy type of each buffer that holds a struct."""
+        self.addresses: dict[str, str] = {}
+        """The parameter that holds each buffer's address, if the kernel can tell them."""
         self.faults: dict[tuple[Location, str], Diagnostic] = {}
 
 

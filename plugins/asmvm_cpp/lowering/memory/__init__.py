@@ -6,29 +6,36 @@ from functools import partial
 from asmvm.plugin import Fault
 from asmvm_cpp.ir.model import Constant, Instruction
 from asmvm_cpp.lowering import terms
-from asmvm_cpp.lowering.memory import parameters, printing
+from asmvm_cpp.lowering.memory import kept_pointers, parameters, printing
 from asmvm_cpp.lowering.memory.accesses import Accesses
 from asmvm_cpp.lowering.memory.addresses import Addresses
-from asmvm_cpp.lowering.memory.parameters import Buffer
+from asmvm_cpp.lowering.memory.parameters import Buffer, bytes_of
 from asmvm_cpp.lowering.memory.rows import Rows
-from asmvm_cpp.lowering.memory.targets import PointsTo, Target, analyse
+from asmvm_cpp.lowering.memory.targets import Pointee, PointsTo, Target, analyse
 from asmvm_cpp.lowering.memory.tiles import Tiles
 from asmvm_cpp.lowering.state import Lowering
 
 
-def prepare(cores: Sequence[Lowering]) -> None:
+def prepare(cores: Sequence[Lowering], pointees: int) -> None:
     """Declares the parameters, and gives each core their terms and its rules."""
     builds = [(core, analyse(core.function)) for core in cores]
     declared = parameters.declare(builds)
+    further: list[Buffer] = []
+    if any(kept_pointers.needs_addresses(core.function, points_to) for core, points_to in builds):
+        named = [each for each in declared if isinstance(each, Buffer) and not each.is_by_value]
+        further = kept_pointers.declare(cores[0], named, pointees)
     for core, points_to in builds:
         addresses, tiles = Addresses(core, points_to), Tiles(core, points_to)
-        buffers: dict[Target, Buffer] = {}
+        buffers: dict[Target, Buffer] = {Pointee(n): each for n, each in enumerate(further)}
         for argument, meaning in zip(core.function.arguments, declared, strict=True):
             if isinstance(meaning, Buffer):
                 buffers[argument] = meaning
                 addresses.allot(argument)
             else:
                 core.terms[argument] = meaning
+        for target, buffer in buffers.items():
+            if buffer.address:
+                addresses.locate(target, buffer.address, f"({buffer.length} * {bytes_of(buffer.dtype)})")
         for variable in core.function.globals.values():
             addresses.allot(variable)
         accesses = Accesses(core, points_to, addresses, buffers, tiles)

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 
-from asmvm_cpp.ir.model import Argument, Constant, Global, Instruction, Undefined, Value
+from asmvm_cpp.ir.model import Constant, Global, Instruction, Undefined, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Addresses, Place, branches
 from asmvm_cpp.lowering.memory.parameters import Buffer, dtype_of
@@ -76,7 +76,9 @@ class Accesses:
         dtype, term = dtype_of(value.type), core.term(value)
         for place in branches(core, self._addresses.cases(pointer)):
             if not is_local(place.target) and value.type.kind == "ptr" and self._is_made_up(value):
-                raise terms.not_modelled("keeping a pointer in global or on-chip memory", "store an offset")
+                raise terms.not_modelled(
+                    "keeping this pointer in global or on-chip memory", "store an offset"
+                )
             if value.type.kind != "float":
                 self._write(place, -(-value.type.bits // 8), term)
             elif is_local(place.target):
@@ -87,7 +89,10 @@ class Accesses:
 
     def _is_made_up(self, pointer: Value) -> bool:
         """Whether its number differs from what it would be on a chip."""
-        return any(isinstance(each, Argument) or is_local(each) for each in self._points_to.places(pointer))
+        return any(
+            is_local(each) or (each in self._buffers and not self._buffers[each].address)
+            for each in self._points_to.places(pointer)
+        )
 
     def _read(self, register: str, place: Place, size: int) -> None:
         """Loads an integer, sign-extended."""

@@ -2,17 +2,20 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple, TypeVar
 
 from asmvm_cpp.ir.model import Instruction, Value
 from asmvm_cpp.lowering import terms
-from asmvm_cpp.lowering.memory.offsets import Offsets
-from asmvm_cpp.lowering.memory.targets import ANY_UB, TENSORS, Loaded, OnChip, PointsTo, Target
+from asmvm_cpp.lowering.memory.offsets import ANYWHERE, Offsets
+from asmvm_cpp.lowering.memory.targets import ANY_UB, TENSORS, Loaded, OnChip, PointsTo, Target, Targets
 from asmvm_cpp.lowering.state import Lowering
 
 _Case = TypeVar("_Case")
 
-_RANGE_BITS = 40
+RANGE_BITS = 40
+_TRUE_RANGES = 64
+"""The ranges below this are left to the addresses that a caller gives."""
 
 
 class Sum(NamedTuple):
@@ -82,10 +85,18 @@ class Addresses:
     def __init__(self, core: Lowering, points_to: PointsTo) -> None:
         self._core, self._points_to = core, points_to
         self._ranges: dict[Target, int] = {}
+        self._extents: dict[Target, tuple[str, str]] = {}
+        """The address and the bytes of each buffer whose address is a parameter."""
 
     def allot(self, owner: Value) -> None:
-        self._ranges[owner] = len(self._ranges) + 1
-        self._core.terms[owner] = str(self._ranges[owner] << _RANGE_BITS)
+        given = len(self._core.program.addresses)
+        self._ranges[owner] = len(self._ranges) + 1 + (given and given + _TRUE_RANGES)
+        self._core.terms[owner] = str(self._ranges[owner] << RANGE_BITS)
+
+    def locate(self, buffer: Target, address: str, size: str) -> None:
+        self._extents[buffer] = address, size
+        if isinstance(buffer, Value):
+            self._core.terms[buffer] = address
 
     def lower_offset(self, core: Lowering, instruction: Instruction) -> None:
         base = Sum().plus(core.term(instruction.operands[0]))
@@ -97,9 +108,8 @@ class Addresses:
         Some intrinsics take addresses in two memories packed into one pointer; `space` then tells which.
         """
         targets, total = self._points_to.places(pointer) or {ANY_UB: Offsets(0, 1)}, self._sum(pointer)
-        if any(isinstance(target, Loaded) for target in targets):
-            hint = "pass each buffer as a parameter of its own"
-            raise terms.not_modelled("following a pointer that is kept in global or on-chip memory", hint)
+        if Loaded() in targets or (space == "gm" and self._extents and ANY_UB in targets):
+            targets = self._followed(pointer, targets, space)
         on_chip = [target for target in targets if isinstance(target, OnChip)]
         if named := [target for target in on_chip if target.space == space]:
             targets = {each: at for each, at in targets.items() if each in named or each not in on_chip}
@@ -109,16 +119,36 @@ class Addresses:
         cases = []
         for target, offsets in targets.items():
             if target not in on_chip[1:]:
-                offset = total.plus(-(self._ranges.get(target, 0) << _RANGE_BITS))
+                offset = self._within(total, target)
                 offsets = offsets if offset.parts else Offsets(offset.constant)
                 place = Place(target, offset, offsets, tuple(on_chip), _tensor_behind(pointer))
                 cases.append((self.is_into(pointer, target), place))
         return cases
 
+    def _followed(self, pointer: Value, targets: Targets, space: str) -> Targets:
+        """A pointer that comes from memory may lead into any buffer."""
+        if space not in ("", "gm"):
+            hint = "keep an offset, and add it to the start of the tile"
+            raise terms.not_modelled("following a pointer to on-chip memory that is kept in memory", hint)
+        others = {each: at for each, at in targets.items() if each not in (Loaded(), ANY_UB)}
+        found = others | dict.fromkeys(self._extents, ANYWHERE)
+        is_known = reduce(terms.either, (self.is_into(pointer, each) for each in found))
+        reason = "this pointer was read from memory, and leads into none of the kernel's buffers"
+        self._core.emit(f'ASSERT {terms.bare(is_known)}, "{reason}"')
+        return found
+
+    def _within(self, total: Sum, target: Target) -> Sum:
+        if target in self._extents:
+            return total.minus(self._extents[target][0])
+        return total.plus(-(self._ranges.get(target, 0) << RANGE_BITS))
+
     def is_into(self, pointer: Value, target: Target) -> str:
         """A pointer may stray to either side of its target, where an access is out of bounds."""
-        middle = self._sum(pointer).plus(1 << _RANGE_BITS - 1).term()
-        return terms.binary(terms.binary(middle, ">>", _RANGE_BITS), "==", self._ranges.get(target, 0))
+        if target in self._extents:
+            offset, size = self._within(self._sum(pointer), target).term(), self._extents[target][1]
+            return terms.every([terms.binary(offset, ">=", 0), terms.binary(offset, "<=", size)])
+        middle = self._sum(pointer).plus(1 << RANGE_BITS - 1).term()
+        return terms.binary(terms.binary(middle, ">>", RANGE_BITS), "==", self._ranges.get(target, 0))
 
     def _sum(self, pointer: Value) -> Sum:
         is_open = isinstance(pointer, Instruction) and pointer not in self._core.needs_register

@@ -35,6 +35,11 @@ def is_same_bits(first: str, second: str) -> bool:
 class Buffer:
     name: str
     dtype: str
+    length: str
+    """The name of the constant."""
+    is_by_value: bool = False
+    address: str | None = None
+    """The name of the parameter, if the kernel can tell where the buffer lies."""
     byte_view: str | None = None
 
     def element(self, core: Lowering, place: Place, dtype: str, *, keeps_sign: bool = False) -> str:
@@ -178,7 +183,11 @@ def _declare_buffer(
     core.emit(
         f".inout {name} {dtype}[{length}]{'' if is_used else ' = 0'}{options}", core.program.declarations
     )
-    return Buffer(name, dtype)
+    return Buffer(name, dtype, length)
+
+
+def declare_untyped(core: Lowering, name: str) -> Buffer:
+    return _declare_buffer(core, name, None, [], is_used=True)
 
 
 def _declare_struct(core: Lowering, name: str, kind: Node | None, *, is_used: bool) -> Buffer:
@@ -190,7 +199,7 @@ def _declare_struct(core: Lowering, name: str, kind: Node | None, *, is_used: bo
     core.emit(
         f".in {name} u8[{length}]{'' if is_used else ' = 0'}, guess, untyped", core.program.declarations
     )
-    return Buffer(name, "u8")
+    return Buffer(name, "u8", length, is_by_value=True)
 
 
 def _declare_scalar(core: Lowering, name: str, type_: Type, kind: Node | None, *, is_used: bool) -> str:

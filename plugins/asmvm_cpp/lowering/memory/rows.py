@@ -112,6 +112,7 @@ class Rows:
         if part in ("tensor", "element", "destination", "source"):
             write = {"tensor": self._tensor, "element": self._element}.get(part, self._run)
             space = self._points_to.text(call.operands[1]) if write == self._run else ""
+            space = "gm" if part == "tensor" else space
             choices: _Choices = [
                 (when, partial(write, call, at)) for when, at in self._addresses.cases(first, space)
             ]

@@ -44,7 +44,13 @@ class Loaded(NamedTuple):
     """Wherever a pointer leads that the kernel has read from a buffer."""
 
 
-Target = Value | Identity | OnChip | Loaded
+class Pointee(NamedTuple):
+    """A buffer to which only such a pointer leads."""
+
+    number: int
+
+
+Target = Value | Identity | OnChip | Loaded | Pointee
 """As a value it is a parameter, an `alloca` or a global."""
 Targets = Mapping[Target, Offsets]
 
