@@ -10,6 +10,7 @@ from asmvm.diagnostics.model import Fault, Note
 from asmvm.model.architecture import CoreKind
 from asmvm.program.sites import Issue, Section
 from asmvm.syntax.lines import Statement
+from asmvm.syntax.nodes import Name
 
 
 def core_kinds(builder: Builder) -> dict[str, CoreKind]:
@@ -26,7 +27,9 @@ def queue_directions(builder: Builder) -> dict[str, tuple[CoreKind, CoreKind]]:
 
 
 def open_section(builder: Builder, statement: Statement, scope: Scope) -> None:
-    kind, count = _kind_and_count(builder, statement, scope)
+    kind, count, is_mirrored = _operands(builder, statement, scope)
+    if is_mirrored:
+        builder.program.mirrored_kinds |= {kind}
     earlier = builder.sections[-1] if builder.sections else None
     if earlier:
         earlier.end = builder.next_pc
@@ -34,22 +37,26 @@ def open_section(builder: Builder, statement: Statement, scope: Scope) -> None:
     builder.surroundings = builder.surroundings._replace(section=kind)
 
 
-def _kind_and_count(builder: Builder, statement: Statement, scope: Scope) -> tuple[str, int | None]:
-    items, kinds = statement.operands(), core_kinds(builder)
+def _operands(builder: Builder, statement: Statement, scope: Scope) -> tuple[str, int | None, bool]:
+    """The kind, the number of cores if it is given, and whether they are mirrored."""
+    items, kinds = list(statement.operands()), core_kinds(builder)
+    last = items[-1] if len(items) > 1 and items[-1].is_bare else None
+    is_mirrored = bool(last and isinstance(last.value, Name) and last.value.text == "mirrored")
+    del items[len(items) - is_mirrored :]
     if len(items) not in (1, 2) or not all(item.is_bare for item in items):
         raise Fault(
-            "syntax", "`.core` must be followed by a kind of core", help="write `.core KIND[, COUNT]`"
+            "syntax", "`.core` must be followed by a kind of core", help="write `.core KIND[, COUNT][, mirrored]`"
         )
     kind = keyword(scope.term(items[0].value), kinds, "a kind of core")
     if len(items) == 1:
-        return kind, None
+        return kind, None, is_mirrored
     what = f"the number of {kind} cores"
     count = Resolver(builder).constant_integer(scope.term(items[1].value), what, 1, kinds[kind].per_block)
     if any(each.kind == kind and each.count not in (None, count) for each in builder.sections):
         raise Fault(
             "operand", f"an earlier section gives another number of {kind} cores", help="give it once"
         )
-    return kind, count
+    return kind, count, is_mirrored
 
 
 def choose_cores(builder: Builder) -> None:

@@ -11,14 +11,14 @@ from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import Access, Use
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.global_memory import BufferHistory
-from asmvm.checks.races.on_chip import OnChipCheck
+from asmvm.checks.races.on_chip import MirroredWrite, OnChipCheck
 from asmvm.checks.races.stripes import Stripe, stripes_of
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.regions import Region
-from asmvm.model.symbols import Buffer
+from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Work
 from asmvm.program.arguments import TileArgument
 from asmvm.program.sites import Issue, Program
@@ -98,6 +98,8 @@ class Checker(State):
         reading, writing = Use(site, [source], []), Use(site, [], [destination])
         read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
         write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
+        is_mirrored = core.kind in core.block.program.mirrored_kinds and work.kernel is None
+        rewrite = MirroredWrite(self.races, core, writing, writing, holder=receiver).watcher(pipe)
         # A receiver that never names the destination can read what arrives only through tiles of its own.
         is_anonymous = not _names(receiver, destination)
 
@@ -110,7 +112,7 @@ class Checker(State):
             if is_anonymous:
                 there.disown(destination)
             read(trips)
-            write(trips)
+            (rewrite if is_mirrored and _bits(core, source) == _bits(receiver, destination) else write)(trips)
 
         return watch
 
@@ -177,6 +179,11 @@ def _after_stores(core: Core, pipe: Pipe, watch: Callable[..., None]) -> Callabl
         pipe.known = pipe.known & scalar.others | stores
 
     return watch if pipe is scalar else as_scalar_unit
+
+
+def _bits(core: Core, region: Region) -> bytes:
+    assert isinstance(region.owner, DeclaredTile)
+    return region.read(core.memory(region.owner.space)).tobytes()
 
 
 def _names(core: Core, region: Region) -> bool:

@@ -239,6 +239,8 @@ class Program:
     """Those tiles for each memory, by rising address. They never overlap."""
     homes: dict[DeclaredTile, int] = field(default_factory=dict)
     """The first constant address of each tile that has one."""
+    mirrored_kinds: frozenset[str] = frozenset()
+    """The kinds whose cores in one block may all make the same copy, with the same bits."""
     kinds: tuple[str | None, ...] = (None,)
     """The kind of each core of a block."""
     names: Mapping[str, Symbol] = field(default_factory=dict)

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from asmvm.checks.races.accesses import Access, Side, Use, pipe_of, precedes, use_of
+from asmvm.checks.races.accesses import Access, Side, Use, agent_of, pipe_of, precedes, use_of
 from asmvm.checks.races.cells import Cell, Footprint, Shadow, is_on_chip
 from asmvm.checks.races.conflicts import Races
 from asmvm.diagnostics import wording
@@ -119,6 +119,18 @@ class OnChipCheck:
 
     def _conflict(self, cell: Cell, earlier: Access, later: Access) -> None:
         self.races.conflict(self.core, earlier, later, partial(_describe, self.shadow, cell, earlier, later))
+
+
+class MirroredWrite(OnChipCheck):
+    """A copy of the bits that another core's same instruction has put there. Either may arrive last."""
+
+    def _overwrite(self, cell: Cell, earlier: Access, later: Access) -> None:
+        site, agent = use_of(earlier).site, agent_of(earlier)
+        if earlier is cell.write and site is self.use.site and agent.core != self.core.position:
+            # Like a read, it can still spoil only a later write.
+            cell.reads[site, agent] = earlier
+        else:
+            super()._overwrite(cell, earlier, later)
 
 
 def _describe(shadow: Shadow, cell: Cell, earlier: Access, later: Access) -> tuple[Side, Side, str]:

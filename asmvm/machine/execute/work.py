@@ -103,6 +103,11 @@ def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> t
     return run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None, effect
 
 
+def _is_plain_store(work: Work) -> bool:
+    is_copy = work.kernel is None and not (work.atomic or work.is_empty)
+    return is_copy and isinstance(work.outputs[0].owner, Buffer)
+
+
 def _mirroring(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
     """The same for a mirrored copy, whose verdict depends on the bits that it finds."""
     (write, effect), checker = _carried_out(run, core, pipe, site, work), run.checker
@@ -161,7 +166,7 @@ def _working(at: CoreSite, work: Work, locate: Locator | None) -> Action:
     variables, trips_of, pipe = core.variables, trips_reader(site), core.pipe_for_work(site.pipe)
     if work.narrow and not work.is_empty:
         watch, effect = _narrowing(run, core, pipe, site, work)
-    elif work.mirrored:
+    elif work.mirrored or (core.kind in run.program.mirrored_kinds and _is_plain_store(work)):
         watch, effect = _mirroring(run, core, pipe, site, work)
     elif remote_copies.is_remote(core, work):
         watch, effect = remote_copies.carried_out(run, core, pipe, site, work)

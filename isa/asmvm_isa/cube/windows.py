@@ -50,6 +50,8 @@ class Settings(NamedTuple):
     repeat_along: str = "m"
     pitch: int = 0
     boundary: int = 0
+    second: "Settings | None" = None
+    """The padding and repeats that `TIMG2COL` uses for the right side, on a chip that has two sets."""
 
 
 Kept = Annotated[Settings, ControlRegister("the settings of LOAD3D", Settings())]
@@ -142,7 +144,8 @@ def load3d(
     described = kept.left if side == "left" else kept.right
     if described is None:
         message = f"nothing has described the {side} feature map, so a chip would use an earlier kernel's"
-        raise Fault("operand", message, help="put `SET_LOAD3D_MAP height, width` before this")
+        setting = "SET_LOAD3D_MAP" if target.mnemonic == "LOAD3D" else "SETFMATRIX"
+        raise Fault("operand", message, help=f"put `{setting} height, width` before this")
     taps = _checked("filter", filter_, "height, width", 0, 511)
     if not all((described.height, described.width, channels, m, k, kept.repeat, *taps)):
         return nothing()
@@ -229,7 +232,8 @@ def _destination(target: Target, dst: Tile, rows: int, columns: int, pitch: int)
         if not (pitch or target.arch.trait(CubeUnit).needs_load3d_pitch):
             pitch = rows // FRACTAL_ROWS
         down, across = axes(size, rows, columns, FRACTAL_BYTES, pitch * FRACTAL_BYTES)
-    return distinct(dst.strided(down + across), "the pitch of `SET_LOAD3D_PITCH`").reshaped(rows, columns)
+    setting = "SET_LOAD3D_PITCH" if target.mnemonic == "LOAD3D" else "SET_IMG2COL_RPT"
+    return distinct(dst.strided(down + across), f"the pitch of `{setting}`").reshaped(rows, columns)
 
 
 def _gather(block: Region, src: Tile, matrix: Im2col, rows: Array, columns: Array, kept: Settings) -> Work:

@@ -54,6 +54,12 @@ def pipe_barrier(target: Target, pipe: PipeOrAll) -> plans.Barrier:
     return plans.Barrier(pipe)
 
 
+@instructions.define("TSYNC")
+def tsync(target: Target, pipe: PipeOrAll) -> plans.Barrier:
+    """The tile library's `pipe_barrier`, given the pipe of the operation. Some chips take only some pipes."""
+    return pipe_barrier(target, pipe)
+
+
 def _check_mutex(number: int) -> None:
     if not 0 <= number < _MUTEXES:
         raise Fault(

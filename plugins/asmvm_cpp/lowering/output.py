@@ -24,8 +24,8 @@ def lines(program: Program, cores: Sequence[Lowering], vector_cores: int) -> lis
     read = _words_read([*entries, *(entry for body in bodies for entry in body)])
     unread = {register for core in cores for register in core.registers} - read
     for core, body in zip(cores, bodies, strict=True):
-        count = ", 1" * (core.kind == "vector" and len(cores) > 1 and vector_cores == 1)
-        entries += [Entry(f".core {core.kind}{count}", core.start)] if core.kind else []
+        options = _vector_options(body, vector_cores) if core.kind == "vector" and len(cores) > 1 else ""
+        entries += [Entry(f".core {core.kind}{options}", core.start)] if core.kind else []
         entries += [Entry(text, core.start) for text in _registers(core, read)]
         entries += [entry for entry in body if entry.assigns not in unread]
     operands = {operand for entry in entries for operand in entry.variables.values()}
@@ -42,11 +42,18 @@ def lines(program: Program, cores: Sequence[Lowering], vector_cores: int) -> lis
     ]
 
 
+def _vector_options(body: list[Entry], vector_cores: int) -> str:
+    if vector_cores == 1:
+        return ", 1"
+    # Code that never asks which vector core it is on does everything twice, as many shipped kernels do.
+    return "" if "SUBBLOCK_IDX" in _words_read(body) else ", mirrored"
+
+
 def _words_read(entries: list[Entry]) -> set[str]:
     words: dict[str | None, list[str]] = defaultdict(list)
     for entry in entries:
         words[entry.assigns] += _WORD.findall(str(entry.text))
-    read, left = set(), words.pop(None)
+    read, left = set(), words.pop(None, [])
     while left:
         read.add(word := left.pop())
         left += words.pop(word, [])

@@ -6,6 +6,7 @@ import numpy as np
 
 from asmvm.plugin import (
     Array,
+    Fault,
     InstructionSet,
     OneOf,
     Region,
@@ -19,6 +20,7 @@ from asmvm.plugin import (
 )
 from asmvm_isa.conditions import laid_out, of_type
 from asmvm_isa.libraries import memory_routines, tile_routines
+from asmvm_isa.numeric.philox import philox
 from asmvm_isa.operands import AnyVec, Vec, assign, style_of, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES
 from asmvm_isa.tile.routines import flat_scratch
@@ -91,6 +93,31 @@ def ttri(target: Target, dst: Vec, diagonal: int, *, upper: int = 0) -> Work:
     if style_of(target) == "register" and dst.dtype.size < np.int64().itemsize and dst.size:
         work.scratch = _overrun(dst, np.arange(rows) + diagonal + (not upper))
     return work
+
+
+@instructions.define(
+    "TRANDOM",
+    pipe="V",
+    rules=[OneOf(measures.value("rounds"), (7, 10)), of_type("dst", "i32 u32"), laid_out("dst", "row")],
+)
+def trandom(
+    target: Target, dst: Vec, *, key: tuple[int, ...], counter: tuple[int, ...], rounds: int = 10
+) -> Work:
+    """Fill the valid region with Philox 4x32 of a `key` of two words and a `counter` of four, lowest first.
+
+    Each value of the counter gives four neighbours in a row. From one row to the next it goes up by 64 for
+    each 256 columns before the last such run, and by the columns of the last 64 or fewer. So where a row
+    is longer than 64, the next one may repeat some of its numbers.
+    """
+    for name, given, length in (("key", key, 2), ("counter", counter, 4)):
+        if len(given) != length:
+            message = f"`{name}` has {len(given)} words of 32 bits, but TRANDOM takes {length}"
+            raise Fault("operand", message, help=f"give a list of {length}", at=name)
+    (rows, columns), lanes = common_shape(dst), REPEAT_BYTES // dst.dtype.size
+    step = (columns - 1) // (len(counter) * lanes) * lanes + (columns - 1) % lanes + 1
+    offsets = np.arange(rows)[:, None] * step + np.arange(-(-columns // len(counter)))
+    words = philox(key, counter, offsets, rounds).reshape(rows, offsets.shape[1] * len(counter))
+    return _constant(dst, words[:, :columns])
 
 
 def _overrun(dst: Tile, lengths: Array) -> list[Region]:

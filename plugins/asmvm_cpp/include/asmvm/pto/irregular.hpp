@@ -265,6 +265,10 @@ PTO_INST RecordEvent THISTOGRAM(Dst& dst, Src& src, Filter& filter, Events&... e
 }
 
 template <uint16_t Rounds = 10, class Dst, class... Events>
-PTO_INST RecordEvent TRANDOM(Dst&, TRandomKey&, TRandomCounter&, Events&...) { return asmvm::not_modelled("TRANDOM"); }
+PTO_INST RecordEvent TRANDOM(Dst& dst, TRandomKey& key, TRandomCounter& counter, Events&... events) {
+    using namespace asmvm;
+    return emit("TRANDOM", dst, option("key", list(key[0], key[1])),
+                option("counter", list(counter[0], counter[1], counter[2], counter[3])), option("rounds", Rounds), events...);
+}
 
 }  // namespace pto

@@ -137,6 +137,31 @@ ASMVM_INLINE pto::RecordEvent pop(Pipe& pipe, T& tile, int core) {
     return {};
 }
 
+// A cube core does not know how many vector cores it has, unless the build says so.
+ASMVM_INLINE int32_t mixed_cores() {
+#ifdef __MIX_CORE_AIC_BLOCKS__
+    const int32_t blocks = __MIX_CORE_AIC_BLOCKS__;
+#else
+    const int32_t blocks = get_block_num();
+#endif
+#ifdef __MIX_CORE_AIV_RATIO__
+    return blocks * (1 + __MIX_CORE_AIV_RATIO__);
+#else
+    return blocks * (1 + (ON_VECTOR ? get_subblockdim() : 1));
+#endif
+}
+
+// A barrier through a count of arrivals, which starts as 0 and is never reset.
+ASMVM_INLINE void meet_at(int32_t* arrivals, int32_t cores) {
+    dsb(DSB_DDR);
+    const int32_t round = ld_dev(arrivals, 0) / cores + 1;
+    if constexpr (!has_vector_registers) set_st_atomic_cfg(ATOMIC_S32, ATOMIC_SUM);
+    instruction("ST_ATOMIC", at(arrivals), 1);
+    dsb(DSB_DDR);
+    while (ld_dev(arrivals, 0) < round * cores) {}
+    pipe_barrier(PIPE_ALL);
+}
+
 }  // namespace asmvm
 
 namespace pto {
@@ -222,9 +247,12 @@ PTO_INST void SYNCALL() {
 }
 
 template <SyncAllMode Mode, SyncCoreType Cores = SyncCoreType::AIVOnly, class G>
-PTO_INST void SYNCALL(G&, int32_t = 0) {
-    if constexpr (Mode == SyncAllMode::Hard) SYNCALL<Cores>();
-    else asmvm_not_modelled("SYNCALL through a counter in global memory");
+PTO_INST void SYNCALL(G& counter, int32_t cores = 0) {
+    if constexpr (Mode == SyncAllMode::Hard) return SYNCALL<Cores>();
+    pipe_barrier(PIPE_ALL);
+    if constexpr (Cores == SyncCoreType::Mix) asmvm::meet_at(counter.data(), cores ? cores : asmvm::mixed_cores());
+    else if constexpr (Cores == SyncCoreType::AICOnly ? asmvm::ON_CUBE : asmvm::ON_VECTOR)
+        asmvm::meet_at(counter.data(), cores ? cores : get_block_num());
 }
 
 }  // namespace pto

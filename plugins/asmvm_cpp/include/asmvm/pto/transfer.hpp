@@ -47,7 +47,19 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
     using View = TensorView<Bits<typename G::DType>>;
     constexpr bool is_nd = G::layout == Layout::ND, is_dn = G::layout == Layout::DN;
     if constexpr (pto::is_conv_tile_v<T>) {
-        return not_modelled("ConvTile");
+        return not_modelled("a store from a ConvTile");
+    } else if constexpr (T::Loc == pto::TileType::Acc && (G::layout == Layout::NC1HWC0 || G::layout == Layout::NDC1HWC0)) {
+        constexpr bool has_depth = G::layout == Layout::NDC1HWC0;
+        constexpr int block = std::is_same_v<typename G::DType, int32_t> ? 16 : 32 / sizeof(typename G::DType);
+        const int64_t *n = tensor.shape_.shape, *s = tensor.stride_.stride, rows = tile.GetValidRow();
+        // Each group of channels is a plane of pixels, and the routine counts a plane for each image.
+        const int64_t width = has_depth ? block : n[4], pixels = n[0] * s[1 + has_depth] / s[3 + has_depth];
+        (wait_if_event(rest), ...);
+        for (int64_t column = 0; column < tile.GetValidCol(); column += width) {
+            emit(mnemonic, matrix(tensor.data() + column * pixels, rows, width, width), window(tile, 0, column, rows, width),
+                 unless_event(rest)...);
+        }
+        return {};
     } else if constexpr (!is_nd && !is_dn && G::layout != Layout::NZ) {
         return not_modelled("a GlobalTensor in a layout other than ND, DN and NZ");
     } else if constexpr (constexpr const char* what = lack<decltype(bits(tile))>; what != nullptr) {
