@@ -1,6 +1,6 @@
 """3510: Ascend 950, whose vector unit computes in registers."""
 
-from asmvm.plugin import Architecture, CoreKind, op_table
+from asmvm.plugin import OneOf, measures, Architecture, CoreKind, op_table
 from asmvm_ascend import casts, costs, cubes, parts, routines
 from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import TileRoutines, VectorUnit
@@ -158,7 +158,7 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,
-    rules={".tile": WHOLE_FRACTALS, **cubes.RULES_OF_3510},
+    rules={".tile": WHOLE_FRACTALS, "TSYNC": [OneOf(measures.keyword("pipe"), "MTE2 MTE3 ALL")], **cubes.RULES_OF_3510},
     traits=(
         parts.NOT_MODELLED,
         TileRoutines(style="register", casts=casts.TILE_OF_3510),

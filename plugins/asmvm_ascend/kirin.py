@@ -77,6 +77,7 @@ RULES: dict[str, list[Rule]] = {
         ),
         OneOf(measures.keyword("axis"), "row", why="the routine ignores the axis"),
     ],
+    "TSYNC": [OneOf(measures.keyword("pipe"), "M MTE1 MTE2 MTE3 FIX ALL")],
     ".tile": WHOLE_FRACTALS,
     "TLOAD": when(OneOf(measures.layout("dst"), "nz"), LOAD_IS_ND),
     "TSTORE": [OneOf(measures.keyword("atomic"), "none", help="drop `atomic`")],

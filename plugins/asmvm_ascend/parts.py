@@ -64,7 +64,7 @@ BASE_OPS = op_table(
 
 DCCI = op_table({"any": "DCCI"})
 EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD SET_PAD DCCI DSB"})
-_CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
+_CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag ST_CROSS_FLAG"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})

@@ -103,6 +103,12 @@ def set_cross_flag(
     return plans.SignalCores(pipe, rendezvous, mode, flags.most_credits)
 
 
+@instructions.define("ST_CROSS_FLAG")
+def store_cross_flag(target: Target, id: int, mode: int = _CUBE_AND_VECTORS) -> plans.SignalCores:
+    """`set_cross_flag` from S, which stores the message to the flags' own address. It waits for no pipe."""
+    return set_cross_flag(target, SCALAR_PIPE, id, mode)
+
+
 @instructions.define("wait_cross_flag")
 def wait_cross_flag(target: Target, pipe: PipeName, id: int, mode: int | None = None) -> plans.WaitCores:
     """Wait for a credit on a flag, and take it. On 2201 this stalls issue; on 3510 only `pipe`.

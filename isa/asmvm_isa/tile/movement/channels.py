@@ -58,11 +58,10 @@ def ttrans_conv(
     """Convert flat storage of `shape=[n, channels, pixels]`, as the library's TTRANS does a `ConvTile`.
 
     Channels go in groups of `c0`. `to=nc1hwc0` turns each group from `[c0, pixels]` into `[pixels, c0]`,
-    and `to=nchw` turns it back; the last group is moved whole. `to=fractal_z` takes NC1HWC0 to
-    `[groups, pixels, filters, c0]`, and leaves the filters beyond `n` as they are.
-
-    `to=fractal_z_3d` takes `[n, channels, depth, pixels]` to `[depth, groups, pixels, filters, c0]`, with
-    zeros for the channels and filters that are missing. `filters` is `n` rounded up to 16 by default.
+    and on 2201 `to=nchw` turns it back; the last group is moved whole. `to=fractal_z` takes NC1HWC0 to
+    `[groups, pixels, filters, c0]`. On 2201, `to=fractal_z_3d` takes `[n, channels, depth, pixels]` to
+    `[depth, groups, pixels, filters, c0]`, with zeros for missing channels. Both leave the filters beyond `n`
+    as they are; `filters` is `n` rounded up to 16 by default.
 
     On 2201 a group that is turned passes through `tmp`. Where rows are not whole blocks of 32 bytes, S moves
     them instead, between flags 0 from V and back.
@@ -127,21 +126,14 @@ def _filters_in_depth(
         whole = np.pad(values, [(0, 0), (0, groups * c0 - channels), (0, 0), (0, 0)])
         return whole.reshape(count, groups, c0, depth, pixels).transpose(3, 1, 4, 0, 2).reshape(lines, count, c0)
 
-    def kernel(values: Array, out: Array, *missing: Array) -> None:
+    def kernel(values: Array, out: Array) -> None:
         out[...] = arranged(values)
-        for each in missing:
-            each[...] = 0
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        return arranged(np.broadcast_to(undefined[0], shape))
 
     written = _packed(dst, lines, filters, c0, counts=(lines, count, c0))
-    rest = [(lines, filters * c0 * size), ((filters - count) * c0, size)]
-    missing = [dst.strided(rest, skip=count * c0 * size)] if filters > count else []
-    work = Work(
-        kernel,
-        [_packed(src, *shape)],
-        [written, *missing],
-        lambda undefined, _: (arranged(np.broadcast_to(undefined[0], shape)), *[np.array(False)] * len(missing)),
-        overlap="never",
-    )
+    work = Work(kernel, [_packed(src, *shape)], [written], flow, overlap="never")
     if not works_in_memory(target):
         return work
     # One plane of the depth at a time is gathered in `tmp`, and turned in what follows it there.
@@ -150,8 +142,4 @@ def _filters_in_depth(
     scratch = [flat_scratch(target, tmp, plane + staged)]
     work = replace(work, scratch=scratch, read_early=work.inputs, early_before_flags=True)
     work.flags_before = [("MTE3", "V", 0), ("MTE3", "S", 0), S_TO_V]
-    if c0 * size % BLOCK_BYTES:
-        return finished_on_scalar_unit(work)
-    if missing:
-        work.flags_after, work.scalar_stores = [("MTE3", "S", 0), ("S", "MTE3", 0)], missing
-    return work
+    return finished_on_scalar_unit(work) if c0 * size % BLOCK_BYTES else work

@@ -44,7 +44,7 @@ template <class Value, class T>
 ASMVM_INLINE void st_dev(Value value, T* start, int16_t bytes) {
     static_assert(std::is_integral_v<T>, "st_dev stores an integer");
     // That is how S sends a message to the address of set_ffts_base_addr.
-    if constexpr (std::is_same_v<Value, uint16_t> && sizeof(T) == 8) return ffts_cross_core_sync(PIPE_S, value);
+    if constexpr (std::is_same_v<Value, uint16_t> && sizeof(T) == 8) return asmvm::instruction("ST_CROSS_FLAG", value >> 8 & 15, value >> 4 & 3);
     const volatile char* address = reinterpret_cast<const volatile char*>(start) + bytes;
     const long long stored = static_cast<T>(value);
     asmvm_begin("ST_DEV");

@@ -158,23 +158,41 @@ ASMVM_INLINE void reformat(const char* to, Dst& dst, Src& src, Tmp& tmp, long lo
                 option("shape", shape), option("c0", c0), options...);
 }
 
-// Each group has room for as many filters in the source as in the destination. S clears those that are missing, with no flag.
+// S clears the filters from `first` on, in `[lines, filters, c0]`.
+template <class Element>
+ASMVM_INLINE void clear_filters(Element* start, long long lines, long long first, long long filters, long long c0) {
+    for (long long line = 0; line < lines; ++line) {
+        for (long long each = first * c0; each < filters * c0; ++each) start[line * filters * c0 + each] = {};
+    }
+}
+
+// Each group has room for as many filters in the source as in the destination. What S does here, it does with no flag.
 template <class Dst, class Src, class Tmp>
 ASMVM_INLINE void reformat_groups(Dst& dst, Src& src, Tmp& tmp) {
     const int64_t* n = src.shape;
-    const long long filters = dst.shape[1] * dst.shape[2], lines = n[2] * n[3] * n[4], c0 = n[5];
-    const bool is_scalar = !has_vector_registers && c0 % C0<Src>;
-    for (long long group = 0; group < n[0]; ++group) {
-        const long long skip = group * filters * lines * c0;
-        if (!is_scalar) reformat("fractal_z", dst, src, tmp, skip, list(n[1], n[2] * c0, n[3] * n[4]), c0, option("filters", filters));
-        for (long long filter = is_scalar ? 0 : n[1]; filter < filters; ++filter) {
-            for (long long each = 0; each < lines * c0; ++each) {
-                auto& element = dst.start()[skip + (each / c0 * filters + filter) * c0 + each % c0];
-                if (filter < n[1]) element = src.start()[skip + filter * lines * c0 + each];
-                else element = {};
+    const long long filters = dst.shape[1] * dst.shape[2], lines = n[2] * n[3] * n[4], c0 = n[5], size = lines * c0;
+    for (long long skip = 0; skip < n[0] * filters * size; skip += filters * size) {
+        if (has_vector_registers || c0 % C0<Src> == 0) {
+            reformat("fractal_z", dst, src, tmp, skip, list(n[1], n[2] * c0, n[3] * n[4]), c0, option("filters", filters));
+        } else {
+            for (long long each = 0; each < n[1] * size; ++each) {
+                dst.start()[skip + (each % size / c0 * filters + each / size) * c0 + each % c0] = src.start()[skip + each];
             }
         }
+        clear_filters(dst.start() + skip, lines, n[1], filters, c0);
     }
+}
+
+template <class Dst, class Src, class Tmp>
+ASMVM_INLINE void reformat_in_depth(Dst& dst, Src& src, Tmp& tmp) {
+    const int64_t *n = src.shape, *d = dst.shape;
+    const long long c0 = d[3], filters = (n[0] + d[2] - 1) / d[2] * d[2], lines = n[2] * ((n[1] + c0 - 1) / c0) * n[3] * n[4];
+    reformat("fractal_z_3d", dst, src, tmp, 0, list(n[0], n[1], n[3] * n[4]), c0, option("depth", n[2]), option("filters", filters));
+    if (filters == n[0]) return;
+    const bool is_aligned = c0 % C0<Src> == 0;
+    if (is_aligned) pto::PtoSetWaitFlag<PIPE_MTE3, PIPE_S>();
+    clear_filters(dst.start(), lines, n[0], filters, c0);
+    if (is_aligned) pto::PtoSetWaitFlag<PIPE_S, PIPE_MTE3>();
 }
 
 }  // namespace asmvm
@@ -275,8 +293,7 @@ PTO_INST RecordEvent TTRANS(Dst& dst, Src& src, Tmp& tmp, Events&... events) {
         reformat_groups(dst, src, tmp);
     } else {
         static_assert(from == Layout::NCDHW && to == Layout::FRACTAL_Z_3D, "TTRANS has no routine between these layouts");
-        reformat("fractal_z_3d", dst, src, tmp, 0, list(n[0], n[1], n[3] * n[4]), d[3], option("depth", n[2]),
-                 option("filters", (n[0] + d[2] - 1) / d[2] * d[2]));
+        reformat_in_depth(dst, src, tmp);
     }
     return {};
 }
