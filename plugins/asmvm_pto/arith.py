@@ -21,12 +21,14 @@ from asmvm_pto.scalars import (
 )
 from asmvm_pto.tree import Operation
 
+MERGE_COUNTS = "vector<4xi16>"
+"""The type into which `tmrgsort` counts. No operation that is modelled reads one."""
 _SIGNED = {"addi": "+", "subi": "-", "muli": "*", "divsi": "/", "remsi": "%", "andi": "&", "ori": "|"}
 _SIGNED |= {"xori": "^", "shli": "<<", "shrsi": ">>", "minsi": "min", "maxsi": "max"}
 _SIGNED |= {"ceildivsi": "ceil", "floordivsi": "floor"}
 _UNSIGNED = {"divui": "/", "remui": "%", "shrui": ">>", "minui": "min", "maxui": "max", "ceildivui": "ceil"}
 _SIGN_DEPENDENT = ("/", "%", "min", "max", "ceil", "floor")
-_FLOAT = {"addf": "+", "subf": "-", "mulf": "*", "divf": "/"}
+_FLOAT = {"addf": "+", "subf": "-", "mulf": "*", "divf": "/", "remf": "%"}
 _ORDERS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}
 _OPPOSITES = {"eq": "ne", "ne": "eq", "lt": "ge", "le": "gt", "gt": "le", "ge": "lt"}
 
@@ -39,6 +41,8 @@ def _constant(lowering: Lowering, op: Operation) -> Scalar:
     (value,) = exactly(1, op.items)
     if value in ("true", "false") or isinstance(value, bool):
         return integer(value in ("true", True))
+    if result_type(op) == MERGE_COUNTS:
+        return ZERO
     dtype = dtype_of(result_type(op))
     if isinstance(value, int) and not is_float(dtype):
         return wrapped(integer((value - LOWEST) % 2**64 + LOWEST), dtype)
@@ -181,6 +185,14 @@ def _float_operation(symbol: str, lowering: Lowering, op: Operation) -> Scalar:
     return _float_result(lowering, op, infix(symbol, *_floats(lowering, op, 2)).text)
 
 
+def _float_extreme(name: str, lowering: Lowering, op: Operation, *, skips_nan: bool) -> Scalar:
+    """Of two zeros, the negative one is the lesser."""
+    a, b = _floats(lowering, op, 2)
+    of_zeros = f"{a} + {b}" if name == "max" else f"-(-{a} - {b})"
+    text = f"{a} == 0 && {b} == 0 ? {of_zeros} : {name}({a}, {b})"
+    return _float_result(lowering, op, f"{a} != {a} ? {b} : {b} != {b} ? {a} : {text}" if skips_nan else text)
+
+
 def _negate(lowering: Lowering, op: Operation) -> Scalar:
     return _float_result(lowering, op, f"-{_floats(lowering, op, 1)[0]}")
 
@@ -225,6 +237,8 @@ RULES: dict[str, Rule] = {
     "arith.cmpf": _compare_floats,
     "arith.select": _select,
     "arith.negf": _negate,
+    **{f"arith.{name}imumf": partial(_float_extreme, name, skips_nan=False) for name in ("min", "max")},
+    **{f"arith.{name}numf": partial(_float_extreme, name, skips_nan=True) for name in ("min", "max")},
     "builtin.unrealized_conversion_cast": _cast,
     **{f"arith.{name}": partial(_signed_operation, symbol) for name, symbol in _SIGNED.items()},
     **{f"arith.{name}": partial(_unsigned_operation, symbol) for name, symbol in _UNSIGNED.items()},

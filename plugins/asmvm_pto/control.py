@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from functools import partial
 
 from asmvm.plugin import Fault, limits, wording
-from asmvm_pto import tiles
 from asmvm_pto.accesses import Branches
 from asmvm_pto.arith import as_unsigned, require
-from asmvm_pto.listing import Listing
+from asmvm_pto.carried import advance, assign, parts_of, rebuilt, registers_for
 from asmvm_pto.lowering import (
     Frame,
     Lowering,
@@ -21,11 +20,10 @@ from asmvm_pto.lowering import (
 )
 from asmvm_pto.scalars import ZERO, Scalar, binary, extreme, wrapped
 from asmvm_pto.tree import Function, Module, Operation, Region
-from asmvm_pto.values import Meaning, Pointer, Scalars, Storage, Tile, View, listed
-from asmvm_pto.views import declare_view
+from asmvm_pto.values import Meaning, Tile, listed
 
 KINDS = ("cube", "vector")
-_TERMINATORS = ("scf.yield", "func.return")
+_TERMINATORS = ("scf.yield", "scf.condition", "func.return")
 
 
 def kind_of(function: Function) -> str | None:
@@ -103,53 +101,6 @@ def _section(kind: str, lowering: Lowering, op: Operation) -> None:
         _lower_region(lowering, exactly(1, op.regions, "region")[0])
 
 
-def _parts(meaning: Meaning, like: Meaning) -> Scalars:
-    """The scalars that tell it from others of the same type."""
-    if isinstance(meaning, Scalar) and isinstance(like, Scalar):
-        return (meaning,)
-    if isinstance(meaning, Pointer) and isinstance(like, Pointer) and meaning.buffer is like.buffer:
-        return (meaning.offset,)
-    if isinstance(meaning, View) and isinstance(like, View) and len(meaning.shape) == len(like.shape):
-        return (*_parts(meaning.first, like.first), *meaning.sizes, *meaning.strides)
-    if isinstance(meaning, Tile) and isinstance(like, Tile) and meaning.storage.format == like.storage.format:
-        address = binary("+", Scalar(f"addr({meaning.storage.name})"), tiles.byte_offset(meaning))
-        return (address, *tiles.current_valid(meaning))
-    raise not_modelled(
-        "a choice at run time between different buffers, or between tiles of different formats"
-    )
-
-
-def _rebuilt(
-    lowering: Lowering, name: str, parts: Scalars, sources: Sequence[Meaning], earlier: Sequence[Storage] = ()
-) -> Meaning:
-    """The value with those parts, which is one of `sources`. The `earlier` tiles precede the choice."""
-    like = sources[0]
-    if isinstance(like, Pointer):
-        return like._replace(offset=parts[0])
-    if isinstance(like, View):
-        rank, base = len(like.shape), like.base._replace(offset=parts[0])
-        return declare_view(lowering, name, base, parts[1 : 1 + rank], parts[1 + rank :])
-    if not isinstance(like, Tile):
-        return parts[0]
-    tile = tiles.declare_tile(lowering, name, like.storage.format, parts[1:], parts[0].text)
-    choices = tile.storage.choices = [each.storage for each in sources if isinstance(each, Tile)]
-    tile.storage.shares = list(dict.fromkeys(s for each in choices for s in (each, *each.shares)))
-    tile.storage.has_live_choices = len(choices) == 2 and all(each in earlier for each in choices)
-    return tiles.tracked(lowering, name, tile)
-
-
-def _registers(lowering: Lowering, name: str, like: Meaning, type_: str) -> Scalars:
-    dtype = dtype_of(type_) if isinstance(like, Scalar) else "i64"
-    suffix = "" if isinstance(like, Scalar) else "_part"
-    return tuple(lowering.register(name + suffix, dtype) for _ in _parts(like, like))
-
-
-def _assign(code: Listing, op: Operation, registers: Sequence[Scalar], values: Sequence[Scalar]) -> None:
-    for register, value in zip(registers, values, strict=True):
-        if register.text != value.text:
-            code.add(f"{register} = {value}", op.location)
-
-
 def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
     condition = lowering.get(exactly(1, op.operands)[0], Scalar)
     if len(op.regions) not in ((2,) if op.results else (1, 2)):
@@ -174,10 +125,10 @@ def _if(lowering: Lowering, op: Operation) -> list[Meaning]:
         if choices[0] == choices[1]:
             results.append(choices[0])
             continue
-        registers = _registers(lowering, name, choices[0], type_)
+        registers = registers_for(lowering, name, choices[0], type_)
         for end, region, choice in zip(ends, op.regions, choices, strict=True):
-            _assign(end, region.operations[-1], registers, _parts(choice, choices[0]))
-        results.append(_rebuilt(lowering, name, registers, choices, lowering.storages[:declared]))
+            assign(end, region.operations[-1], registers, parts_of(choice, choices[0]))
+        results.append(rebuilt(lowering, name, registers, choices, lowering.storages[:declared]))
     return results
 
 
@@ -199,29 +150,65 @@ def _for(lowering: Lowering, op: Operation) -> list[Meaning]:
     exactly(len(names), type_list, "result type")
     yielded = exactly(len(names), body.operations[-1].operands if body.operations and names else [])
     carried = {
-        index: _registers(lowering, names[index], results[index], type_list[index])
+        index: registers_for(lowering, names[index], results[index], type_list[index])
         for index in range(len(names))
         if yielded[index] not in pairs[2 * index : 2 * index + 2]
     }
     for index, registers in carried.items():
-        _assign(lowering.code, op, registers, _parts(results[index], results[index]))
+        assign(lowering.code, op, registers, parts_of(results[index], results[index]))
     count, since = lowering.names.claim(counter, "i"), len(lowering.code)
     lowering.emit(f"FOR {listed((count, start, stop) if step.constant == 1 else (count, start, stop, step))}")
     lowering.frame.meanings[counter] = wrapped(_counter(count, start, stop, step), dtype)
     declared = len(lowering.storages)
     with lowering.loop():
         for i, (name, first) in enumerate(zip(names, results, strict=True)):
-            lowering.bind(name, _rebuilt(lowering, name, carried[i], [first]) if i in carried else first)
+            lowering.bind(name, rebuilt(lowering, name, carried[i], [first]) if i in carried else first)
         following = _lower_region(lowering, body)
         exactly(len(names), following, "yielded value")
-        moves = [(carried[i], _parts(following[i], results[i]), type_list[i]) for i in carried]
-        _advance(lowering, body, moves)
+        moves = [(carried[i], parts_of(following[i], results[i]), type_list[i]) for i in carried]
+        advance(lowering, body, moves)
     lowering.code.add("ENDFOR", body.end)
     for index, registers in carried.items():
         if isinstance(last := following[index], Tile):
             lowering.keep_alive(last.storage, since)
         earlier = lowering.storages[:declared]
-        results[index] = _rebuilt(lowering, op.results[index], registers, [results[index], last], earlier)
+        results[index] = rebuilt(lowering, op.results[index], registers, [results[index], last], earlier)
+    return results
+
+
+def _while(lowering: Lowering, op: Operation) -> list[Meaning]:
+    """Its results are what the first region passed on when the condition failed."""
+    before, after = exactly(2, op.regions, "region")
+    pairs = exactly(2 * len(op.types), op.operands)
+    names, initial = pairs[::2], [lowering.meaning(value) for value in pairs[1::2]]
+    if not before.operations or before.operations[-1].name != "scf.condition":
+        raise malformed("needs an `scf.condition` at the end of its first region")
+    test = before.operations[-1]
+    exactly(1 + len(after.arguments), test.operands, "`scf.condition` operand")
+    carried = [registers_for(lowering, *each) for each in zip(names, initial, op.types, strict=True)]
+    for registers, first in zip(carried, initial, strict=True):
+        assign(lowering.code, op, registers, parts_of(first, first))
+    since = len(lowering.code)
+    lowering.emit("WHILE 1")
+    with lowering.loop():
+        current = [rebuilt(lowering, names[i], carried[i], [first]) for i, first in enumerate(initial)]
+        lowering.frame.meanings.update(zip(names, current, strict=True))
+        _, *results = _lower_region(lowering, before)
+        ends = binary("==", lowering.get(test.operands[0], Scalar), ZERO)
+        with lowering.code.under(f"IF {ends}", test.location):
+            lowering.code.add("BREAK", test.location)
+        lowering.code.add("ENDIF", test.location)
+        for argument, meaning in zip(after.arguments, results, strict=True):
+            lowering.bind(argument.name, meaning)
+        following = exactly(len(names), _lower_region(lowering, after), "yielded value")
+        parts = map(parts_of, following, initial)
+        advance(lowering, after, list(zip(carried, parts, op.types, strict=True)))
+    lowering.code.add("ENDWHILE", after.end)
+    for tile, last in zip(current, following, strict=True):
+        if isinstance(tile, Tile) and isinstance(last, Tile) and last.storage is not tile.storage:
+            lowering.keep_alive(last.storage, since)
+            tile.storage.choices.append(last.storage)
+            tile.storage.shares += [last.storage, *last.storage.shares]
     return results
 
 
@@ -231,29 +218,13 @@ def _counter(name: str, start: Scalar, stop: Scalar, step: Scalar) -> Scalar:
     return Scalar(name, start.low, max(stop.high - 1, start.low), last if start.low < stop.high - 1 else None)
 
 
-def _advance(lowering: Lowering, body: Region, moves: list[tuple[Scalars, Scalars, str]]) -> None:
-    """All carried values change at once, so one that reads an earlier one's register is computed first."""
-    targets: list[Scalar] = []
-    values: list[Scalar] = []
-    for registers, parts, type_ in moves:
-        for register, value in zip(registers, parts, strict=True):
-            if any(target.text in value.names for target in targets):
-                copy = lowering.register(f"next_{register}", "i64" if "<" in type_ else dtype_of(type_))
-                _assign(lowering.code, body.operations[-1], [copy], [value])
-                values.append(copy)
-            else:
-                values.append(value)
-            targets.append(register)
-    if targets:
-        _assign(lowering.code, body.operations[-1], targets, values)
-
-
 def _built_in(name: str, lowest: int, lowering: Lowering, op: Operation) -> Scalar:
     return Scalar(name, lowest, limits.BLOCKS, lowest)
 
 
 RULES: dict[str, Rule] = {
     "scf.for": _for,
+    "scf.while": _while,
     "scf.if": _if,
     "func.call": _call,
     **{f"pto.section.{kind}": partial(_section, kind) for kind in KINDS},

@@ -1,13 +1,21 @@
 """Which functions of a file make the kernel, and the parameters that it takes."""
 
+import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
 from asmvm.plugin import Architecture, Fault, wording
-from asmvm_pto import types
+from asmvm_pto import tile_parameters, types
+from asmvm_pto.arith import MERGE_COUNTS
 from asmvm_pto.control import KINDS, callees, kind_of
 from asmvm_pto.listing import Listing
 from asmvm_pto.lowering import Lowering, dtype_of, group, mentions, not_modelled, operations_of
-from asmvm_pto.scalars import Scalar, bounds_of
+from asmvm_pto.scalars import ONE, ZERO, Scalar, binary, bounds_of, integer
+from asmvm_pto.tile_parameters import TileParameter
 from asmvm_pto.tree import Argument, Function, Module
-from asmvm_pto.values import Buffer, Meaning, Pointer
+from asmvm_pto.values import Buffer, Meaning, Pointer, Scalars, Tile
+from asmvm_pto.views import declare_view, dense_strides, make_room
 
 _SUBBLOCK_INDEX = "%__pypto_spmd_subblock_idx"
 _BLOCK_COUNT = "%__pypto_spmd_block_num"
@@ -91,32 +99,85 @@ def _default(argument: Argument, function: Function) -> int:
     return default
 
 
+class _ViewParameter(NamedTuple):
+    buffer: Buffer
+    shape: Scalars
+
+
 class Parameters:
     """The two functions of a pair are launched with the same arguments, and one may take more."""
 
     def __init__(self, lowering: Lowering, functions: list[Function]) -> None:
         self._lowering = lowering
         self.declarations = Listing()
-        self.meanings: list[Meaning | None] = []
+        self._extents = Listing()
+        self._meanings: list[Meaning | TileParameter | _ViewParameter | None] = []
         longest = max(functions, key=lambda function: len(function.arguments))
         with lowering.at(longest.location):
             for function in functions:
                 if any(a.type != b.type for a, b in zip(function.arguments, longest.arguments, strict=False)):
                     raise not_modelled("a cube function and a vector function with different parameters")
         for argument in longest.arguments:
-            self.meanings.append(None)
+            self._meanings.append(None)
             with lowering.at(longest.location):
-                self.meanings[-1] = self._declare(argument, longest, is_pair=len(functions) > 1)
+                self._meanings[-1] = self._declare(argument, longest, is_pair=len(functions) > 1)
+        # They come last, so that arguments given in order keep their places.
+        for line in self._extents.lines():
+            self.declarations.add(line.text, longest.location)
 
-    def _declare(self, argument: Argument, function: Function, *, is_pair: bool) -> Meaning:
+    @contextmanager
+    def passed(self, function: Function) -> Iterator[list[Meaning | None]]:
+        """The arguments of one core, which declares the views and the tiles among them for itself."""
+        lowering, parameters = self._lowering, self._meanings[: len(function.arguments)]
+        arguments: list[Meaning | None] = []
+        for each in parameters:
+            if isinstance(each, TileParameter):
+                arguments.append(tile_parameters.fill(lowering, each))
+            elif isinstance(each, _ViewParameter):
+                name, strides = f"{each.buffer.name}_whole", dense_strides(each.shape)
+                arguments.append(declare_view(lowering, name, Pointer(each.buffer), each.shape, strides))
+            else:
+                arguments.append(each)
+        yield arguments
+        for each, tile in zip(parameters, arguments, strict=True):
+            if isinstance(each, TileParameter) and isinstance(tile, Tile):
+                tile_parameters.hand_back(lowering, each, tile)
+
+    def _buffer(self, argument: Argument, function: Function, element: str, least: int = 0) -> Buffer:
+        names = self._lowering.names
+        buffer = Buffer(names.claim(argument.name, "arg"), dtype_of(element), least)
+        length = names.claim(f"{buffer.name.upper()}_LENGTH")
+        self.declarations.add(lambda: f".const {length} = {max(buffer.length, 1)}", function.location)
+        self.declarations.add(f".inout {buffer.name} {buffer.dtype}[{length}], guess", function.location)
+        return buffer
+
+    def _view(self, argument: Argument, function: Function, kind: types.View) -> _ViewParameter:
+        """It is dense, and each `?` of its shape is one more scalar."""
+        buffer, shape, size = self._buffer(argument, function, kind.dtype), [], ONE
+        for axis, fixed in enumerate(kind.shape):
+            if fixed is None:
+                name = self._lowering.names.claim(f"{buffer.name}_dim{axis}")
+                self._extents.add(f".param {name} i64 = {_DEFAULT_EXTENT}, guess", function.location)
+                shape.append(Scalar(name, sample=_DEFAULT_EXTENT))
+            else:
+                shape.append(integer(fixed))
+            size = binary("*", size, shape[-1])
+        make_room(Pointer(buffer, binary("-", size, ONE)))
+        return _ViewParameter(buffer, tuple(shape))
+
+    def _declare(
+        self, argument: Argument, function: Function, *, is_pair: bool
+    ) -> Meaning | TileParameter | _ViewParameter:
         kind, names = types.decode(argument.type), self._lowering.names
         add = self.declarations.add
         if isinstance(kind, types.Pointer) and kind.space == "gm":
-            buffer = Buffer(names.claim(argument.name, "arg"), dtype_of(kind.dtype))
-            length = names.claim(f"{buffer.name.upper()}_LENGTH")
-            add(lambda: f".const {length} = {max(buffer.length, 1)}", function.location)
-            add(f".inout {buffer.name} {buffer.dtype}[{length}], guess", function.location)
-            return Pointer(buffer)
+            return Pointer(self._buffer(argument, function, kind.dtype))
+        if isinstance(kind, types.View) and kind.shape:
+            return self._view(argument, function, kind)
+        if isinstance(kind, types.Tile):
+            return TileParameter(self._buffer(argument, function, kind.dtype, math.prod(kind.shape)), kind)
+        if argument.type == MERGE_COUNTS:
+            return ZERO
         if not isinstance(kind, types.Scalar):
             raise not_modelled(f"a kernel's parameter of the type `{argument.type[:60]}`")
         name, dtype = names.claim(argument.name, "arg"), dtype_of(kind.name)

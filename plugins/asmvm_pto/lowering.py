@@ -12,7 +12,7 @@ from asmvm_pto.accesses import Accesses, Loop
 from asmvm_pto.listing import Listing, Names, Text
 from asmvm_pto.scalars import Scalar
 from asmvm_pto.tree import Attribute, Function, Group, Module, Operation, Value
-from asmvm_pto.values import LocalArray, Meaning, Pointer, Storage, Tile, View
+from asmvm_pto.values import LocalArray, Meaning, MultiTile, Pointer, Storage, Tile, View
 
 _T = TypeVar("_T")
 
@@ -24,6 +24,7 @@ _DTYPES |= {name: name for name in ("i1", "f16", "bf16", "f32")}
 _DTYPES |= {f"{sign}{bits}": f"{'u' if sign == 'ui' else 'i'}{bits}"
             for sign in ("i", "si", "ui") for bits in (8, 16, 32, 64)}  # fmt: skip
 _NOUNS = {Scalar: "a scalar", Pointer: "a pointer", View: "a view", Tile: "a tile", LocalArray: "an array"}
+_NOUNS |= {MultiTile: "a multi-tile"}
 _LONGEST_INLINE = 48
 """An expression with more characters gets a name."""
 

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm_isa.traits import TileRoutines
+from asmvm_pto import fractal_views
 from asmvm_pto.accesses import Access
-from asmvm_pto.lowering import Lowering, exactly, group, not_modelled
+from asmvm_pto.lowering import Lowering, exactly, group, malformed, not_modelled
 from asmvm_pto.scalars import ZERO, Scalar, integer
 from asmvm_pto.tiles import byte_offset, declare_tile
 from asmvm_pto.tree import Attribute, Operation
@@ -34,6 +35,7 @@ _OPTIONS = {
     "stPhase": _PHASE,
     "isBinary": Option("binary", "false"),
     "descending": Option("descending", "false"),
+    "exhausted": Option("exhausted", "false"),
     "upperOrLower": Option("upper", "0"),
     "maskPattern": Option("pattern"),
     "quant_type": Option("quant_type"),
@@ -85,6 +87,9 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     outputs, inputs = group(op, "outs"), group(op, "ins")
     if mnemonic in _OUTPUTS_APART:
         outputs, inputs = [*outputs[:1], *inputs[:2], *outputs[1:]], inputs[2:]
+    elif mnemonic == "TMRGSORT" and len(outputs) == 2:
+        _merge_lists(lowering, op)
+        return
     elif len(outputs) > 1:
         raise not_modelled(f"`{op.name}` with several outputs")
     axes = [f"axis={item}" for item in inputs if item in _AXES]
@@ -98,10 +103,36 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
             mnemonic += "_EXPAND" * (padded.format.shape != source.format.shape)
     _supply_scratch(lowering, op, mnemonic, operands)
     options = _options(op)
+    match mnemonic, operands:
+        case ("TLOAD", [Tile() as tile, View() as view, *rest]) | (
+            "TSTORE",
+            [View() as view, Tile() as tile, *rest],
+        ):
+            if view.is_nz or op.attributes.get("layout") == "nz":
+                fractal_views.transfer(lowering, mnemonic, tile, view, [*map(str, rest), *options])
+                return
     if mnemonic == "TCVT" and not any(option.startswith("sat=") for option in options):
         # The compiler always passes a mode, and this is its default.
         options.append("sat=off")
     lowering.emit(f"{mnemonic} {listed([*_references(operands), *options, *axes])}")
+
+
+def _merge_lists(lowering: Lowering, op: Operation) -> None:
+    """`tmp` follows the lists, unless `no_tmp` leaves it to the compiler. The counts are not kept."""
+    result = lowering.get(group(op, "outs")[0], Tile)
+    lists = [lowering.get(value, Tile) for value in op.groups["ins"].operands]
+    scratch = lists.pop() if lists and "no_tmp" not in group(op, "ins") else None
+    if not 2 <= len(lists) <= 4:
+        raise malformed(f"merges 2 to 4 lists, but has {len(lists)} before its `tmp`")
+    if scratch is None:
+        columns = max(sum(each.storage.format.columns for each in lists), result.storage.format.columns)
+        scratch = _scratch(lowering, Format("ub", result.storage.format.dtype, 1, columns, "row"))
+        for each in (result, *lists):
+            lowering.keep_alive(each.storage)
+    operands: list[Meaning] = [result, scratch, *lists]
+    _require_one_kind(lowering, operands)
+    _record(lowering, "TMRGSORT", operands, [0])
+    lowering.emit(f"TMRGSORT {listed([*operands, *_options(op)])}")
 
 
 def _idle_scratch(lowering: Lowering, mnemonic: str) -> int | None:
@@ -210,7 +241,7 @@ def _options(op: Operation) -> list[str]:
     found = []
     for attribute, value in op.attributes.items():
         word = str(value).lower()
-        if _NEUTRAL.get(attribute) == word:
+        if _NEUTRAL.get(attribute) == word or (attribute, word) == ("layout", "nz"):
             continue
         if attribute not in _OPTIONS or not word.replace("_", "").isalnum():
             raise not_modelled(f"`{attribute} = {str(value)[:40]}` on `{op.name}`")

@@ -25,7 +25,7 @@ def place_tiles(lowering: Lowering) -> None:
     for space in lowering.arch.spaces:
         tiles = [each for each in lowering.storages if each.format.space == space.name and each.uses]
         fixed = [(tile, tile.address) for tile in tiles if isinstance(tile.address, int)]
-        taken = [range(address, address + _size(tile, space)) for tile, address in fixed]
+        taken = [range(address, address + size_of(tile.format, space)) for tile, address in fixed]
         taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
         _place_by_lifetime(lowering, space, [tile for tile in tiles if tile.address is None], taken)
     _declare_aliases(lowering, find_families(lowering.accesses.events, lowering.storages, given))
@@ -38,7 +38,7 @@ def _given_spans(lowering: Lowering) -> dict[Storage, Span]:
         space = lowering.arch.space(tile.format.space)
         if space and tile.uses and tile.address is not None and not tile.shares:
             base, start = ("", tile.address) if isinstance(tile.address, int) else (tile.address, 0)
-            spans[tile] = Span(f"{space.name} {base}", start, start + _size(tile, space))
+            spans[tile] = Span(f"{space.name} {base}", start, start + size_of(tile.format, space))
     return spans
 
 
@@ -67,13 +67,12 @@ def _displacement(offset: int) -> str:
     return f" {'-' if offset < 0 else '+'} {abs(offset):#x}" if offset else ""
 
 
-def _size(tile: Storage, space: Space) -> int:
-    form = tile.format
+def size_of(form: Format, space: Space) -> int:
     return lay_out(form.layout, form.rows, form.columns, element_bytes(form), space.fractal_columns).size
 
 
 def _lowest_fit(tile: Storage, space: Space, taken: Sequence[range], top: int) -> range | None:
-    address, size, alignment = 0, _size(tile, space), space.alignment_for(element_bytes(tile.format))
+    address, size, alignment = 0, size_of(tile.format, space), space.alignment_for(element_bytes(tile.format))
     for span in sorted(taken, key=lambda span: span.start):
         if span.start < address + size and address < span.stop:
             address = span.stop + -span.stop % alignment
@@ -87,7 +86,7 @@ def _lifetime(tile: Storage) -> range:
 def _place_by_lifetime(lowering: Lowering, space: Space, tiles: list[Storage], fixed: list[range]) -> None:
     """Largest first. Bytes are reused only when none are left, since reuse needs flags of its own."""
     placed: list[tuple[range, range]] = []
-    for tile in sorted(tiles, key=lambda tile: -_size(tile, space)):
+    for tile in sorted(tiles, key=lambda tile: -size_of(tile.format, space)):
         life = _lifetime(tile)
         alive = [span for other, span in placed if other.start < life.stop and life.start < other.stop]
         everything = [span for _, span in placed]
@@ -102,7 +101,7 @@ def _place_by_lifetime(lowering: Lowering, space: Space, tiles: list[Storage], f
                 raise Fault(
                     "out-of-bounds",
                     f"there is no room in {space.name.upper()} for `{tile.name}` "
-                    f"({wording.size(_size(tile, space))}) beside the tiles that are live with it",
+                    f"({wording.size(size_of(tile.format, space))}) beside the tiles that are live with it",
                     help="use smaller tiles, or fewer at a time",
                 )
             tile.address = span.start

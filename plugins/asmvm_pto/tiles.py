@@ -41,6 +41,8 @@ _READERS_OF_SHAPE = {
     "pto.tile_valid_cols",
     "scf.yield",
     "scf.for",
+    "scf.while",
+    "scf.condition",
 }
 _ARRAY_GRANULE = 32
 _ARRAY_EXTENT = re.compile("[1-9][0-9]{0,8}")
@@ -124,16 +126,38 @@ def tracked(lowering: Lowering, name: str, tile: Tile) -> Tile:
     return tile._replace(valid=registers, is_tracked=True)
 
 
-def _allocate(lowering: Lowering, op: Operation) -> Tile:
-    (name,) = exactly(1, op.results, "result")
-    kind = decoded(result_type(op), types.Tile)
+def declare_on(lowering: Lowering, name: str, source: Tile, form: Format, valid: Scalars) -> Tile:
+    """A tile that starts where `source` does, and is meant to share its bytes."""
+    offset = byte_offset(source)
+    address = source.storage.name + ("" if offset.constant == 0 else f" + ({offset})")
+    tile = declare_tile(lowering, name, form, valid, address)
+    tile.storage.shares = [source.storage, *source.storage.shares]
+    tile.storage.is_view = True
+    return tile
+
+
+def address_and_valid_shape(
+    lowering: Lowering, op: Operation, kind: types.Tile
+) -> tuple[Scalar | None, Scalars]:
+    """What the keywords of an allocation give."""
     at, *given = (
         lowering.get(exactly(1, group(op, keyword))[0], Scalar) if keyword in op.groups else None
         for keyword in ("addr", "valid_row", "valid_col")
     )
-    address = at and (at.text if at.constant is None else at.constant)
-    tile = declare_tile(lowering, name, format_of(lowering, kind), valid_shape(kind, tuple(given)), address)
-    return tracked(lowering, name, tile)
+    return at, valid_shape(kind, tuple(given))
+
+
+def as_address(at: Scalar | None) -> int | str | None:
+    return at and (at.text if at.constant is None else at.constant)
+
+
+def _allocate(lowering: Lowering, op: Operation) -> Tile:
+    (name,) = exactly(1, op.results, "result")
+    kind = decoded(result_type(op), types.Tile)
+    at, valid = address_and_valid_shape(lowering, op, kind)
+    return tracked(
+        lowering, name, declare_tile(lowering, name, format_of(lowering, kind), valid, as_address(at))
+    )
 
 
 def _subview(lowering: Lowering, op: Operation) -> Tile:
@@ -168,14 +192,9 @@ def byte_offset(tile: Tile) -> Scalar:
 def _reinterpret(lowering: Lowering, op: Operation) -> Tile:
     (name,) = exactly(1, op.results, "result")
     source, kind = lowering.get(exactly(1, op.operands)[0], Tile), decoded(result_type(op), types.Tile)
-    offset = byte_offset(source)
-    address = source.storage.name + ("" if offset.constant == 0 else f" + ({offset})")
     form = format_of(lowering, kind)
     valid = valid_shape(kind, (), source.valid if kind.shape == source.storage.format.shape else None)
-    tile = declare_tile(lowering, name, form, valid, address)
-    tile.storage.shares = [source.storage, *source.storage.shares]
-    tile.storage.is_view = True
-    return tracked(lowering, name, tile)
+    return tracked(lowering, name, declare_on(lowering, name, source, form, valid))
 
 
 def _set_valid(lowering: Lowering, op: Operation) -> None:

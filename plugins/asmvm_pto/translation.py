@@ -1,7 +1,7 @@
 """Translates a `.pto` file to assembly."""
 
 from asmvm.plugin import Fault, Line, Request, Source, Translation, Untranslatable, wording
-from asmvm_pto import arith, control, entries, queues, sync, tiles, views
+from asmvm_pto import arith, control, entries, multi_tiles, queues, sync, tiles, verifier, views
 from asmvm_pto.listing import Listing
 from asmvm_pto.lowering import Frame, Lowering
 from asmvm_pto.operations import tile_operation
@@ -10,6 +10,7 @@ from asmvm_pto.placement import place_tiles
 from asmvm_pto.tree import Function
 
 _RULES = arith.RULES | control.RULES | queues.RULES | sync.RULES | tiles.RULES | views.RULES
+_RULES |= multi_tiles.RULES
 _TARGETS = {"a2": "2201", "a3": "2201", "a2a3": "2201", "a5": "3510"}
 _ORDERING_HELP = "if the compiler is to add this file's flags, run it with `--sync auto`"
 _SHARING_HELP = "in a `.pto` file, relate tiles that are meant to share with `pto.treshape` or `pto.subview`"
@@ -17,6 +18,8 @@ _SHARING_HELP = "in a `.pto` file, relate tiles that are meant to share with `pt
 
 def translate(source: Source, entry: str | None, arch: str | None, request: Request) -> Translation:
     module = parse(source)
+    if mismatches := verifier.mismatches(module):
+        raise Untranslatable(*mismatches)
     try:
         function = entries.choose_entry(module, entry)
         chip = request.architecture(arch or _target(function))
@@ -33,7 +36,8 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
                 if lowering.kind == "vector" and entries.is_for_first_core_alone(each, chip):
                     for line in ("IF SUBBLOCK_IDX != 0", "    HALT", "ENDIF"):
                         lowering.emit(line)
-                control.lower_function(lowering, Frame(each), parameters.meanings)
+                with parameters.passed(each) as arguments:
+                    control.lower_function(lowering, Frame(each), arguments)
     place_tiles(lowering)
     if lowering.faults:
         raise Untranslatable(*sorted(lowering.faults.values(), key=lambda fault: fault.line))

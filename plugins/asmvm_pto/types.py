@@ -41,6 +41,11 @@ class Tile(NamedTuple):
     compact: str | None
 
 
+class MultiTile(NamedTuple):
+    tile: Tile
+    slots: int
+
+
 class Other(NamedTuple):
     """Any other type, such as `pto.local_array` or `memref`, with what is between its angle brackets."""
 
@@ -48,7 +53,7 @@ class Other(NamedTuple):
     parameters: tuple[str, ...]
 
 
-Type = Scalar | Pointer | View | Tile | Other
+Type = Scalar | Pointer | View | Tile | MultiTile | Other
 
 _PADS = {"0": None, "1": "zero", "2": "max", "3": "min"}
 _COMPACT_MODES = {"0": None, "1": "normal", "2": "row_plus_one", "3": "row_aligned_padding"}
@@ -78,12 +83,16 @@ def decode(text: str) -> Type:
         return Scalar(name)
     if name == "pto.tile_buf":
         return _tile(parameters)
+    if name == "pto.multi_tile_buf":
+        return _multi_tile(parameters)
     if not parameters:
         return Other(name, ())
     shape, dtype = _shaped(parameters[0])
     # MLIR leaves out the name of a type where the operation implies it.
     if name == "pto.ptr" or not (name or shape or "=" in rest or len(parameters) > 2):
         return Pointer(parameters[0], *re.findall(r"\w+", " ".join(parameters[1:]))[-1:])
+    if name == "memref" and len(shape) == 1 and all(part.endswith("<gm>") for part in parameters[1:]):
+        return Pointer(dtype)
     if name in ("pto.tensor_view", "pto.partition_tensor_view") or (not name and shape):
         return View(dtype, shape)
     return Other(name, parameters)
@@ -136,6 +145,17 @@ def _tile(parameters: tuple[str, ...]) -> Tile:
         _PADS[keys.get("pad", "0")],
         _COMPACT_MODES[keys.get("compact", "0")],
     )
+
+
+def _multi_tile(parameters: tuple[str, ...]) -> MultiTile:
+    """The type of a slot is either nested, or written out before the count."""
+    key, _, count = "".join(parameters[-1:]).partition("=")
+    if key.strip() != "count" or len(parameters) < 2:
+        raise _malformed("needs a tile, and then a `count`")
+    tile = decode(parameters[0]) if len(parameters) == 2 else _tile(parameters[:-1])
+    if not isinstance(tile, Tile):
+        raise _malformed("has slots that are not tiles")
+    return MultiTile(tile, _count(count))
 
 
 def _malformed(problem: str) -> Fault:

@@ -47,6 +47,7 @@ class View(NamedTuple):
     strides: Scalars
     starts: Scalars
     sizes: Scalars
+    is_nz: bool = False
 
     @property
     def first(self) -> Pointer:
@@ -126,9 +127,13 @@ class Tile(NamedTuple):
         return window(self.storage.name, self.starts, self.valid, whole)
 
 
+class MultiTile(NamedTuple):
+    slots: tuple[Tile, ...]
+
+
 class LocalArray(NamedTuple):
     storage: Storage
     shape: tuple[int, ...]
 
 
-Meaning = Scalar | Pointer | View | Tile | LocalArray
+Meaning = Scalar | Pointer | View | Tile | MultiTile | LocalArray

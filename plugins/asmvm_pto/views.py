@@ -25,7 +25,7 @@ _UNKNOWN_LENGTH = 4096
 _LARGEST_PLAUSIBLE_INDEX = 2**24
 
 
-def _make_room(last: Pointer) -> None:
+def make_room(last: Pointer) -> None:
     """Make the buffer's default length reach that element."""
     index = last.offset
     if abs(index.high) < _LARGEST_PLAUSIBLE_INDEX:
@@ -35,10 +35,15 @@ def _make_room(last: Pointer) -> None:
     last.buffer.length = max(last.buffer.length, length)
 
 
-def declare_view(lowering: Lowering, name: str, base: Pointer, shape: Scalars, strides: Scalars) -> View:
-    name, dense = lowering.names.claim(name, "view"), [ONE]
+def dense_strides(shape: Scalars) -> Scalars:
+    strides = [ONE]
     for extent in reversed(shape[1:]):
-        dense.insert(0, binary("*", dense[0], extent))
+        strides.insert(0, binary("*", strides[0], extent))
+    return tuple(strides)
+
+
+def declare_view(lowering: Lowering, name: str, base: Pointer, shape: Scalars, strides: Scalars) -> View:
+    name, dense = lowering.names.claim(name, "view"), dense_strides(shape)
     start = base.buffer.name + ("" if base.offset.constant == 0 else f"[{base.offset}]")
     options = "" if listed(dense) == listed(strides) else f", strides=[{listed(strides)}]"
     lowering.emit(f".view {name} {base.buffer.dtype}[{listed(shape)}] @ {start}{options}")
@@ -51,7 +56,7 @@ def _make_view(lowering: Lowering, op: Operation) -> View:
     strides = lowering.scalars(exactly(len(shape), group(op, "strides"), "stride"))
     if not shape:
         raise malformed("needs a `shape`")
-    if op.attributes.get("layout", "nd") not in ("nd", "dn"):
+    if op.attributes.get("layout", "nd") not in ("nd", "dn", "nz"):
         raise not_modelled(f"views in the layout `{op.attributes['layout']}`")
     declared = decoded(result_type(op), types.View)
     if len(declared.shape) != len(shape):
@@ -59,11 +64,13 @@ def _make_view(lowering: Lowering, op: Operation) -> View:
     if dtype_of(declared.dtype) != base.buffer.dtype:
         raise not_modelled("a view of another type than its pointer")
     last = tuple(binary("-", extent, ONE) for extent in shape)
-    _make_room(base._replace(offset=dot(last, strides, base.offset)))
+    make_room(base._replace(offset=dot(last, strides, base.offset)))
     (name,) = exactly(1, op.results, "result")
     if not lowering.users(name):
         return View(name, base, shape, strides, (ZERO,) * len(shape), shape)
-    return declare_view(lowering, name, base, shape, strides)
+    return declare_view(lowering, name, base, shape, strides)._replace(
+        is_nz=op.attributes.get("layout") == "nz"
+    )
 
 
 def _partition(lowering: Lowering, op: Operation) -> View:
@@ -96,7 +103,7 @@ def _add_pointer(lowering: Lowering, op: Operation) -> Pointer:
 
 
 def _element(pointer: Pointer) -> str:
-    _make_room(pointer)
+    make_room(pointer)
     return f"{pointer.buffer.name}[{pointer.offset}]"
 
 
