@@ -24,9 +24,7 @@ def transfer(lowering: Lowering, mnemonic: str, tile: Tile, view: View, rest: Se
     if len(view.sizes) > _RANK:
         raise malformed(f"has an `nz` view of more than {_RANK} dimensions")
     if form.layout != "nz":
-        message = (
-            f"a view in the layout `nz` goes with a tile in that layout, but this one is `{form.layout}`"
-        )
+        message = f"an `nz` view goes with a tile in that layout, but this one is `{form.layout}`"
         raise Fault("operand", message, help="give the tile `blayout=col_major, slayout=row_major`")
     sizes, strides = _padded(view.sizes, ONE), _padded(view.strides, ZERO)
     height = binary("*", sizes[2], sizes[3])

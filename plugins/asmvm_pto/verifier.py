@@ -1,6 +1,6 @@
 """Refuses an operand whose type is not the one that its operation states or implies, as MLIR does.
 
-A value whose type cannot be told is not judged, and the lowering reports what else is wrong with an operation.
+A value whose type cannot be told is not judged. Other mistakes are left to the lowering.
 """
 
 from collections.abc import Iterator, Sequence
@@ -144,9 +144,7 @@ class _Verifier:
         for value, stated in wanted:
             actual = self._types.get(value, stated)
             if not _agree(actual, stated):
-                message = (
-                    f"`{value}` has the type `{actual[:200]}`, but `{op.name}` takes it as `{stated[:200]}`"
-                )
+                message = f"`{value}` is `{actual[:200]}`, but `{op.name}` takes it as `{stated[:200]}`"
                 hint = "MLIR converts nothing by itself: correct the type, or convert the value first"
                 fault = Fault("operand", message, help=hint, at=value).located(op.location)
                 if fault not in self.faults[-1:]:

@@ -223,14 +223,15 @@ def test_each_trip_resets_the_valid_shape(kernel):
 
 
 def test_subviews_pointers_and_calls(kernel):
-    twice = f"func.func private @twice(%t: {TILE}) {{\n{doubled('t', 't')}return\n}}\n"
+    pair = "!pto.tile_buf<vec, 2x8xf32>"
+    twice = f"func.func private @twice(%t: {TILE}) {{\n{doubled('t', 't')}return\n}}\n".replace(TILE, pair)
     body = "%p = pto.addptr %x, %c0 : !pto.ptr<f32> -> !pto.ptr<f32>\n"
     body += (
         "%q = pto.addptr %p, %c16 : !pto.ptr<f32> -> !pto.ptr<f32>\n" + view("qs", "q") + part("from", "qs")
     )
     body += tile("t") + load("t", "from")
     body += f"%rows = pto.subview %t[%n, %c0] sizes [2, 8] : {TILE} -> !pto.tile_buf<vec, 2x8xf32>\n"
-    body += f"func.call @twice(%rows) : ({TILE}) -> ()\n" * 2 + store("t", "target")
+    body += f"func.call @twice(%rows) : ({pair}) -> ()\n" * 2 + store("t", "target")
     expected = MATRIX[2:10].copy()
     expected[3:5] *= 4
     assert np.array_equal(z_of(kernel(body, others=twice), 3)[:8], expected)
@@ -248,13 +249,15 @@ def test_elements_of_tiles_and_local_arrays(kernel):
 
 
 def test_tiles_at_one_address_share_it_on_purpose(kernel):
-    body = tile("a", "c0") + tile("b", "c0") + load("a", "source") + doubled("a", "b") + store("a", "target")
+    body = "%at = arith.constant 0 : i64\n" + tile("a", "at") + tile("b", "at")
+    body += load("a", "source") + doubled("a", "b") + store("a", "target")
     assert np.array_equal(z_of(kernel(body))[:8], MATRIX[:8] * 2)
 
 
 def test_a_part_may_be_extracted_onto_its_own_bytes(kernel):
     half = "!pto.tile_buf<vec, 4x8xf32>"
-    body = "%c128 = arith.constant 128 : i64\n" + tile("t", "c0") + tile("lower", "c128", half)
+    body = "%at = arith.constant 0 : i64\n%c128 = arith.constant 128 : i64\n"
+    body += tile("t", "at") + tile("lower", "c128", half)
     body += (
         load("t", "source") + f"pto.textract ins(%t, %c4, %c0 : {TILE}, index, index) outs(%lower : {half})\n"
     )
@@ -283,7 +286,12 @@ def test_scratch_is_supplied_to_sort_a_part_of_a_group(kernel):
 def test_both_kinds_of_core_with_no_sections_are_not_modelled(kernel):
     matrix = "!pto.tile_buf<mat, 16x16xf32, valid=8x8, blayout=col_major, slayout=row_major>"
     with pytest.raises(asmvm.KernelError) as caught:
-        kernel(tile("a") + tile("m", kind=matrix) + load("a", "source") + load("m", "source"))
+        kernel(
+            tile("a")
+            + tile("m", kind=matrix)
+            + load("a", "source")
+            + load("m", "source").replace(TILE, matrix)
+        )
     assert [each.code for each in caught.value.diagnostics] == ["not-modelled"]
 
 
@@ -300,14 +308,14 @@ LARGE = "!pto.tile_buf<vec, 2304x8xf32, valid=8x8>"
 def test_bytes_are_reused_once_a_tile_is_dead(kernel):
     body = "".join(tile(f"t{i}", kind=LARGE) for i in range(5)) + load("t0", "source")
     body += "".join(doubled(f"t{i}", f"t{i + 1}") for i in range(4)) + store("t4", "target")
-    assert np.array_equal(z_of(kernel(body))[:8], MATRIX[:8] * 16)
+    assert np.array_equal(z_of(kernel(body.replace(TILE, LARGE)))[:8], MATRIX[:8] * 16)
 
 
 def test_a_tile_that_a_loop_reads_lives_throughout_it(kernel):
     body = "".join(tile(name, kind=LARGE) for name in "abc") + load("a", "source")
     body += "scf.for %i = %c0 to %c2 step %c1 {\n" + doubled("a", "b") + doubled("b", "c") + "}"
     with pytest.raises(asmvm.KernelError, match="no room in UB"):
-        kernel(body)
+        kernel(body.replace(TILE, LARGE))
 
 
 def test_a_section_knows_its_block(kernel):
@@ -344,7 +352,7 @@ def test_everything_unmodelled_is_reported_once_at_its_line(kernel):
     body = f"""%root = math.sqrt %c1 : f32
         pto.store_scalar %root, %z[%c0] : !pto.ptr<f32>, f32
         {tile("t")}pto.texp ins(%t : {TILE}) outs(%t : {TILE}) {{mystery = 1}}
-        pto.comm.twait(%source, %c1 : {WINDOW}, i32)"""
+        pto.comm.twait(%source, %c1 : {WINDOW}, index)"""
     with pytest.raises(asmvm.KernelError) as caught:
         kernel(body)
     first = PRELUDE.count("\n") + 3

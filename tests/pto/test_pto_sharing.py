@@ -154,6 +154,7 @@ def test_sharing_that_is_meant_is_clean(run, name):
 def test_a_scratch_tile_is_no_view_of_the_live_tile_under_it(run):
     body = A + tiles(tmp=0, x=512, y=1024, d=2048) + fill("x", "y") + op("tprelu", "d", "x", "y", "tmp")
     body = body.replace(f"%at_tmp : {kind('tmp')}", "%at_tmp : !pto.tile_buf<vec, 8x32xui8>")
+    body = body.replace(f"{kind('tmp')}) outs(%d", "!pto.tile_buf<vec, 8x32xui8>) outs(%d")
     assert "clobbered" in {each.code for each in run(body + store("a"), "a3")[0]}
 
 
