@@ -16,6 +16,7 @@ _MODULES = (
     "tile.placement",
     "tile.movement.transfer",
     "tile.movement.move",
+    "tile.movement.quantized",
     "tile.movement.layout",
     "tile.irregular.rearrange",
     "tile.irregular.generate",

@@ -37,6 +37,7 @@ _OPTIONS = {
     "upperOrLower": Option("upper", "0"),
     "maskPattern": Option("pattern"),
     "quant_type": Option("quant_type"),
+    "reluPreMode": Option("activation", "none", {"no_relu": "none", "normal_relu": "relu"}),
     "coalesce": Option("coalesce"),
     "gatherOob": Option("oob"),
     "scatterOob": Option("oob"),
@@ -63,7 +64,7 @@ _SORTED_GROUP = 32
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
 """Their second output comes after their first two inputs."""
-_NEUTRAL = {"reluPreMode": "no_relu", "layout": "nd"}
+_NEUTRAL = {"layout": "nd"}
 """Attributes that are not modelled, with the value that asks for nothing."""
 
 

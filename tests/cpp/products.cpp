@@ -108,7 +108,7 @@ AICORE inline void storeRectified(__gm__ half* c, __gm__ half* a, __gm__ half* b
 
 __global__ AICORE void rectified(__gm__ half* c, __gm__ half* a, __gm__ half* b) { storeRectified(c, a, b); }
 
-__global__ AICORE void quantised(__gm__ half* c, __gm__ half* a, __gm__ half* b) { storeRectified(c, a, b, uint64_t{1}); }
+__global__ AICORE void quantised(__gm__ half* c, __gm__ half* a, __gm__ half* b) { storeRectified(c, a, b, uint64_t{0x3F000000}); }
 
 // Each vector core reads what the other has stored.
 __global__ AICORE void exchange(__gm__ int32_t* c) {

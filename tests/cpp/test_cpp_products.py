@@ -59,8 +59,9 @@ def test_a_product_is_rectified_and_rounded_as_it_is_stored():
     np.testing.assert_array_equal(run("rectified", np.float16)[:32], np.maximum(PRODUCT[:32], 0))
 
 
-def test_quantising_is_refused():
-    assert codes(run, "quantised", np.float16) == {"not-modelled"}
+def test_a_product_is_scaled_as_it_is_stored_where_the_chip_can():
+    np.testing.assert_array_equal(run("quantised", np.float16, "3510")[:32], np.maximum(PRODUCT[:32], 0) / 2)
+    assert codes(run, "quantised", np.float16) == {"unsupported-dtype"}
 
 
 def test_cores_exchange_values_past_their_caches():

@@ -37,7 +37,7 @@ from asmvm_isa.conditions import given, left_out, lies_in, of_type, set_to
 from asmvm_isa.cube.fractals import PHASES, UNIT_FLAG, distinct, fields, sums
 from asmvm_isa.dtypes import U64
 from asmvm_isa.numeric import casts
-from asmvm_isa.numeric.quantization import quantizer
+from asmvm_isa.numeric.quantization import TABLE_ALIGNMENT, quantizer
 from asmvm_isa.operands import assign, nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import UNIT_FLAG_BYTES, Receiver, check_receivers, sent_to, with_unit_flag
 from asmvm_isa.traits import CubeUnit
@@ -49,7 +49,6 @@ Quantization = Literal["none", "scalar", "vector"]
 
 _LINE_BYTES = 64
 """Of one row of a fractal of sums."""
-_TABLE_ALIGNMENT = 128
 
 
 class Settings(NamedTuple):
@@ -75,7 +74,7 @@ def set_quant(target: Target, word: int, *, kept: Kept) -> SetControl:
 
 
 @instructions.define(
-    "SET_FIX_TABLE", rules=[fields(15, "offset"), MultipleOf(measures.value("offset"), _TABLE_ALIGNMENT)]
+    "SET_FIX_TABLE", rules=[fields(15, "offset"), MultipleOf(measures.value("offset"), TABLE_ALIGNMENT)]
 )
 def set_table(target: Target, offset: int, *, kept: Kept) -> SetControl:
     """Set how many bytes into its `table` `FIXPIPE` finds its first word. A core starts with 0."""

@@ -17,12 +17,15 @@ from asmvm.plugin import Array, DType
 from asmvm_isa.dtypes import F32, I16
 from asmvm_isa.numeric import casts
 
+TABLE_ALIGNMENT = 128
+SIGNED = 1 << 46
 _SCALE_BITS = 0xFFFFE000
 
 
 def quantizer(source: DType, result: DType, *, shifts: bool) -> Callable[[Array, Array, Array], None]:
     """A kernel `(sums, words, out)`. The words, of u64, broadcast against the sums."""
-    narrow = casts.converter(F32, result, saturate=True) if result.is_float and result is not F32 else None
+    is_narrow_float = result.is_encoded or (result.is_float and result is not F32)
+    narrow = casts.converter(F32, result, saturate=True) if is_narrow_float else None
 
     def quantize(sums: Array, words: Array, out: Array) -> None:
         def field(first: int, bits: int) -> Array:

@@ -41,13 +41,21 @@ from asmvm_isa.tile.cube.packing import (
     require_packed,
     whole_fractals,
 )
-from asmvm_isa.tile.movement.move_rules import EXTRACT_PAIR_RULES, EXTRACT_RULES, INSERT_RULES, MOVE_RULES
+from asmvm_isa.tile.cube.quantization import by_word, converted
+from asmvm_isa.tile.movement.move_rules import (
+    EXTRACT_PAIR_RULES,
+    EXTRACT_RULES,
+    EXTRACTED_SUMS,
+    INSERT_RULES,
+    MOVE_RULES,
+    ROUNDED_INTO_L1,
+)
 from asmvm_isa.tile.routines import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")
 
 
-@instructions.define("TMOV", pipe=BY_PATH, rules=MOVE_RULES)
+@instructions.define("TMOV", pipe=BY_PATH, rules=(by_word, *MOVE_RULES, ROUNDED_INTO_L1))
 def tmov(
     target: Target,
     dst: AnyTile,
@@ -55,6 +63,7 @@ def tmov(
     *,
     phase: Phase = "unspecified",
     activation: Activation = "none",
+    quant: int | None = None,
     to: Literal["vector0", "vector1", "rows", "cols"] = "vector0",
 ) -> Work:
     """Copy `src` to `dst`. The two spaces choose the pipe, and the changes of layout that a chip makes.
@@ -69,26 +78,29 @@ def tmov(
     A copy out of L0C may apply an `activation` before it converts. Where cube and vector cores are
     apart, a copy into UB lands in the vector core that `to` names; `rows` and `cols` give each of the
     two its half of `src`, unconverted. A copy from UB into L1 lands in the cube core.
+
+    `quant` is as for `TSTORE`, except that 3510 ignores it if `dst` is f32, and cannot apply it to f8e4m3.
     """
     check_receivers(target, dst, src, to)
     if to in ("rows", "cols"):
+        if quant is not None:
+            raise Fault("operand", "a copy that feeds both vector cores cannot quantise", at="quant")
         return _dealt(target, dst, src, to, phase, activation)
     is_within_ub = dst.space == src.space == "ub"
-    if not (is_within_ub and dst.dtype.size == src.dtype.size):
+    if quant is None and not (is_within_ub and dst.dtype.size == src.dtype.size):
         check_conversion(target, dst, src)
+    copy = converted(target, whole_tile(target, dst, src), src, quant, activation)
+    return awaiting_product(sent_to(copy, to), src, phase)
+
+
+def whole_tile(target: Target, dst: Tile, src: Tile) -> Work:
     if style_of(target) == "ideal":
-        work = _exact_copy(target, dst.shaped(*common_shape(dst, src)), src)
-    elif is_within_ub:
-        work = _move_within_ub(target, dst, src)
-    elif src.space == "l0c":
-        work = _from_l0c(target, dst, src.shaped(*common_shape(src, dst)))
-    else:
-        work = _extract(target, dst.shaped(*common_shape(dst, src)), src, 0, 0)
-    return awaiting_product(_delivered(work, src, activation, to), src, phase)
-
-
-def _delivered(copy: Work, src: Tile, activation: Activation, to: str) -> Work:
-    return sent_to(activated(copy, src, activation), to)
+        return _exact_copy(target, dst.shaped(*common_shape(dst, src)), src)
+    if dst.space == src.space == "ub":
+        return _move_within_ub(target, dst, src)
+    if src.space == "l0c":
+        return _from_l0c(target, dst, src.shaped(*common_shape(src, dst)))
+    return _extract(target, dst.shaped(*common_shape(dst, src)), src, 0, 0)
 
 
 def _dealt(target: Target, dst: Tile, src: Tile, split: str, phase: Phase, activation: Activation) -> Work:
@@ -110,13 +122,15 @@ def _dealt(target: Target, dst: Tile, src: Tile, split: str, phase: Phase, activ
     down, across = (rows // 2, 0) if split == "rows" else (0, columns // 2)
     half = rows - down, columns - across
     first, second = (
-        _delivered(move(dst.shaped(*half), whole.window(*start, *half)), src, activation, to)
+        sent_to(activated(move(dst.shaped(*half), whole.window(*start, *half)), src, activation), to)
         for start, to in (((0, 0), "vector0"), ((down, across), "vector1"))
     )
     return with_unit_flag(replace(first, twin=second), whole, phase, reads=True)
 
 
-@instructions.define("TEXTRACT", pipe=BY_PATH, rules=EXTRACT_RULES)
+@instructions.define(
+    "TEXTRACT", pipe=BY_PATH, rules=(by_word, *EXTRACT_RULES, EXTRACTED_SUMS, ROUNDED_INTO_L1)
+)
 def textract(
     target: Target,
     dst: AnyTile,
@@ -125,20 +139,22 @@ def textract(
     col: int = 0,
     *,
     activation: Activation = "none",
+    quant: int | None = None,
     to: Receiver = "vector0",
 ) -> Work:
     """Copy the valid region of `dst` from the part of `src` that starts at `row` and `col`.
 
     Conversions are those of `TMOV`, and so is how much of L0A or L0B it fills. `dst` may lie within
     `src`, if no element is overwritten before it is read. Within UB, a chip copies a single element
-    on S, between flags with the event id 0. `activation` and `to` are as for `TMOV`.
+    on S, between flags with the event id 0. The options are as for `TMOV`.
     """
     check_receivers(target, dst, src, to)
-    return _delivered(_part_out(target, dst, src, row, col), src, activation, to)
+    if quant is None:
+        check_conversion(target, dst, src)
+    return sent_to(converted(target, part_out(target, dst, src, row, col), src, quant, activation), to)
 
 
-def _part_out(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
-    check_conversion(target, dst, src)
+def part_out(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
     if not dst.size:
         return nothing()
     src.window(row, col, *common_shape(dst))  # Refuses a part that lies outside.
@@ -199,7 +215,7 @@ def textract_pair(
     return work
 
 
-@instructions.define("TINSERT", pipe=BY_PATH, rules=INSERT_RULES)
+@instructions.define("TINSERT", pipe=BY_PATH, rules=(by_word, *INSERT_RULES, ROUNDED_INTO_L1))
 def tinsert(
     target: Target,
     dst: AnyTile,
@@ -208,20 +224,22 @@ def tinsert(
     col: int = 0,
     *,
     activation: Activation = "none",
+    quant: int | None = None,
     to: Receiver = "vector0",
 ) -> Work:
     """Copy the valid region of `src` to the part of `dst` that starts at `row` and `col`.
 
     Conversions are those of `TMOV`. The rest of `dst` is left alone, except that a chip fills the
     32-byte blocks of an `nz` tile to their ends, and from L0C copies every declared row into one.
-    A single element is copied as `TEXTRACT` does. `activation` and `to` are as for `TMOV`.
+    A single element is copied as `TEXTRACT` does. The options are as for `TMOV`.
     """
     check_receivers(target, dst, src, to)
-    return _delivered(_part_in(target, dst, src, row, col), src, activation, to)
+    if quant is None:
+        check_conversion(target, dst, src)
+    return sent_to(converted(target, part_in(target, dst, src, row, col), src, quant, activation), to)
 
 
-def _part_in(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
-    check_conversion(target, dst, src)
+def part_in(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
     shape = common_shape(src)
     if not src.size:
         return nothing()

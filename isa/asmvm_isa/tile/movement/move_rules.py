@@ -17,7 +17,17 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import height, laid_out, lies_in, of_size, set_to, several_rows, supported, width
+from asmvm_isa.conditions import (
+    height,
+    laid_out,
+    left_out,
+    lies_in,
+    of_size,
+    set_to,
+    several_rows,
+    supported,
+    width,
+)
 from asmvm_isa.libraries import Library, memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.cube.fixpipe import holds_sums
 from asmvm_isa.tile.cube.fractal_rules import block
@@ -62,8 +72,6 @@ _FROM_L0C = [
     tile_routines.when(lies_in("src", "l0c"), laid_out("src", "nz")),
     memory_routines.when(
         _L0C_TO_L1,
-        supported("src", "f32"),
-        supported("dst", "f16 bf16"),
         laid_out("dst", "nz"),
         MultipleOf(measures.row_bytes("dst"), BLOCK_BYTES),
     ),
@@ -74,6 +82,12 @@ _FROM_L0C = [
         *when(laid_out("dst", "col"), MultipleOf(height("dst"), block("dst"))),
     ),
 ]
+ROUNDED_INTO_L1 = memory_routines.when(
+    (*_L0C_TO_L1, left_out("quant")), supported("src", "f32"), supported("dst", "f16 bf16")
+)
+EXTRACTED_SUMS = from_l1.type_lists.when(
+    (lies_in("src", "l0c"), left_out("quant")), supported("dst", _FACTOR_TYPES)
+)
 _L0C_INTO_FRACTALS = register_routines.when(_L0C_TO_L1, laid_out("dst", "nz"))
 
 # From UB.
@@ -234,7 +248,7 @@ MOVE_RULES: Rules = (
 
 EXTRACT_RULES: Rules = (
     from_l1.type_lists(
-        *when(lies_in("src", "l1 l0c"), supported("dst", _FACTOR_TYPES)),
+        *when(lies_in("src", "l1"), supported("dst", _FACTOR_TYPES)),
         *when(_UB_TO_L1, supported("dst", _FACTOR_TYPES)),
     ),
     tile_routines(

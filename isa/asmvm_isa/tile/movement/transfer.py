@@ -32,12 +32,12 @@ from asmvm_isa.operands import AnyVec, round_up, style_of
 from asmvm_isa.tile.cube.fixpipe import (
     Activation,
     Phase,
-    activated,
     check_conversion,
     converting_copy,
     holds_sums,
     leaving_l0c,
 )
+from asmvm_isa.tile.cube.quantization import by_word, converted
 from asmvm_isa.tile.movement import transfer_rules
 from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
 
@@ -50,7 +50,8 @@ _ENCODED_PADS = {
     "f4e1m2x2": {"min": 0xFF, "max": 0x77},
 }
 
-_FROM_L0C: Rules = (
+STORE_RULES: Rules = (
+    *transfer_rules.STORE_RULES,
     holds_sums,
     tile_routines.when(
         lies_in("src", "l0c"),
@@ -79,7 +80,7 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     and `zn`. In UB that gets the tile's `pad=`, and is undefined without one. In L1 it gets 0, except
     that chips with vector registers honour `pad=` in the layouts `row` and `col`.
     """
-    tile, window = _matched(target, dst, src)
+    tile, window = matched(target, dst, src)
     load = move(tile, window.viewed_as(dst.dtype))
     rest, style = _rest_of_blocks(tile), style_of(target)
     if not rest.size:
@@ -95,7 +96,7 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     return load
 
 
-@instructions.define("TSTORE", pipe=BY_PATH, rules=(*transfer_rules.STORE_RULES, *_FROM_L0C))
+@instructions.define("TSTORE", pipe=BY_PATH, rules=(by_word, *STORE_RULES))
 def tstore(
     target: Target,
     dst: Annotated[Tensor, Takes(typed=False)],
@@ -104,6 +105,7 @@ def tstore(
     atomic: Atomic = "none",
     phase: Phase = "unspecified",
     activation: Activation = "none",
+    quant: int | None = None,
     cores: Literal["one", "both"] = "one",
     kept_atomic: KeptAtomic,
 ) -> Work:
@@ -115,14 +117,17 @@ def tstore(
     with one another. With `phase`, it waits for the unit flag of a product, and `final` hands the
     tile back. With `cores=both`, the two vector cores of a block may store the same bits to the same
     window, as they do when they push to a slot that is not split.
+
+    With `quant`, a word as for `SET_FIX_QUANT`, sums from L0C are quantised after the activation, and
+    saturate. The word, and not the type of `dst`, says whether a result of 8 bits is signed.
     """
     tile: Region
-    tile, window = _matched(target, src, dst)
-    if src.space == "l0c":
-        check_conversion(target, dst, src)
-    else:
+    tile, window = matched(target, src, dst)
+    if src.space != "l0c":
         tile = tile.viewed_as(dst.dtype)
-    store = activated(converting_copy(target, window, tile), src, activation)
+    elif quant is None:
+        check_conversion(target, dst, src)
+    store = converted(target, converting_copy(target, window, tile), src, quant, activation)
     mode = kept_atomic.unless(atomic)
     if cores == "both":
         if src.space != "ub" or mode.operation != "none":
@@ -169,7 +174,7 @@ def padded_copy(dst: Region, src: Region, margins: Sequence[Region], value: Arra
     return Work(kernel, [src], [dst, *margins], lambda undefined, _: (undefined[0], *defined))
 
 
-def _matched(target: Target, tile: Tile, tensor: Tensor) -> tuple[Tile, Region]:
+def matched(target: Target, tile: Tile, tensor: Tensor) -> tuple[Tile, Region]:
     """Both operands in the shape that is moved."""
     rows, columns = tensor.shape if tile.is_address and not tensor.is_address else common_shape(tile)
     style = style_of(target)

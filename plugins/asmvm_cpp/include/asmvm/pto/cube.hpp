@@ -9,8 +9,6 @@
 
 namespace asmvm {
 
-constexpr const char* QUANTISING = "quantising on the way out of L0C";
-
 // A parameter of this type takes part only if the caller names the type.
 template <class T>
 using Named = std::enable_if_t<true, T>;
@@ -33,9 +31,29 @@ ASMVM_INLINE auto receiver() {
     return only_if<Mode != Modes::SingleModeVec0>(option("to", Word{word}));
 }
 
+// A copy quantises by a word or by a table. Its routine leaves either in FIX's registers, where a later push finds it.
+template <class By>
+ASMVM_INLINE auto quantising(By& by) {
+    if constexpr (pto::is_tile_data_v<By>) {
+        static_assert(By::Loc == pto::TileType::Scaling, "the words to quantise by lie in a Scaling tile");
+        instruction("SET_QUANT_VECTOR", by);
+        return by;
+    } else {
+        set_quant_pre(by);
+        return option("quant", static_cast<uint64_t>(by));
+    }
+}
+
+template <pto::AtomicType Atomic, pto::ReluPreMode Relu, pto::STPhase Phase, class G, class T, class By, class... Events>
+ASMVM_INLINE pto::RecordEvent store_quantised(G& dst, T& src, By& by, Events&... events) {
+    return transfer<false>(pto::is_tile_data_v<By> ? "TSTORE_FP" : "TSTORE", src, dst, quantising(by),
+                           only_if<Atomic == pto::AtomicType::AtomicAdd>(option("atomic", "add")), phase<Phase>(),
+                           activation<Relu>(), events...);
+}
+
 template <pto::AtomicType Atomic, pto::ReluPreMode Relu, pto::STPhase Phase, class G, class T, class... Extra>
 ASMVM_INLINE pto::RecordEvent store_accumulator(G& dst, T& src, Extra&... extra) {
-    if constexpr (!pto::all_events_v<Extra...>) return not_modelled(QUANTISING);
+    if constexpr (!pto::all_events_v<Extra...>) return store_quantised<Atomic, Relu, Phase>(dst, src, extra...);
     else return transfer<false>("TSTORE", src, dst, only_if<Atomic == pto::AtomicType::AtomicAdd>(option("atomic", "add")),
                                 phase<Phase>(), activation<Relu>(), extra...);
 }
@@ -75,6 +93,17 @@ ASMVM_INLINE pto::RecordEvent move_into_wide_fractals(Dst& dst, Src& src, Events
     return {};
 }
 
+// `rest` is the row and column of a part or the phase of a whole tile, and events.
+template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class By, class... Rest>
+ASMVM_INLINE pto::RecordEvent move_quantised(const char* by_word, const char* by_table, Dst& dst, Src& src, By& by,
+                                             Rest&&... rest) {
+    static_assert(Mode < pto::AccToVecMode::DualModeSplitM, "a copy that feeds both vector cores cannot quantise");
+    if constexpr (has_wide_fractals<Dst>) return not_modelled(WIDE_FRACTALS);
+    else if constexpr (pto::is_tile_data_v<By>)
+        return emit(by_table, dst, src, quantising(by), rest..., activation<Relu>(), receiver<Mode>());
+    else return emit(by_word, dst, src, rest..., quantising(by), activation<Relu>(), receiver<Mode>());
+}
+
 template <pto::STPhase Phase, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Extra>
 ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
     if constexpr (pto::all_events_v<Extra...> && (has_wide_fractals<Dst> || has_wide_fractals<Src>)) {
@@ -86,7 +115,9 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
     } else if constexpr (pto::all_events_v<Extra...>)
         return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(),
                     receiver<Mode>(), extra...);
-    else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
+    else if constexpr (Src::Loc == pto::TileType::Acc)
+        return move_quantised<Mode, Relu>("TMOV", "TMOV_FP", dst, src, extra..., phase<Phase>());
+    else return not_modelled("TMOV with a scratch tile");
 }
 
 // TEXTRACT or TINSERT.
@@ -154,12 +185,17 @@ PTO_INST RecordEvent TMOV(Dst& dst, Src& src, Extra&&... extra) {
     return asmvm::move_tile<Phase, Mode, Relu>(dst, src, extra...);
 }
 
-template <class Dst, class Src, class Third, auto... Modes, class... Events>
-PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Third>& third, Events&...) {
-    return asmvm::move_tile<STPhase::Unspecified, AccToVecMode::SingleModeVec0, ReluPreMode::NoRelu>(dst, src, third);
+// With a table to quantise by, or a scratch tile.
+template <class Dst, class Src, class Third, AccToVecMode Mode = AccToVecMode::SingleModeVec0,
+          ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Third>& third, Events&... events) {
+    return asmvm::move_tile<STPhase::Unspecified, Mode, Relu>(dst, src, third, events...);
 }
-template <STPhase Phase, class Dst, class Src, class Scales, auto... Modes, class... Events>
-PTO_INST RecordEvent TMOV(Dst&, Src&, asmvm::Named<Scales>&, Events&...) { return asmvm::not_modelled(asmvm::QUANTISING); }
+template <STPhase Phase, class Dst, class Src, class Table, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu,
+          class... Events>
+PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Table>& fp, Events&... events) {
+    return asmvm::move_tile<Phase, Mode, Relu>(dst, src, fp, events...);
+}
 template <int GroupAxis, class... Operands>
 PTO_INST RecordEvent TMOV(Operands&...) { return asmvm::not_modelled("TMOV with a scratch tile"); }
 
@@ -173,17 +209,53 @@ PTO_INST RecordEvent TMOV(Operands&...) { return asmvm::not_modelled("TMOV with 
     PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {                        \
         return asmvm::move_part<Mode, Relu>(#NAME, dst, src, row, col, events...);                                        \
     }                                                                                                                     \
-    template <class Dst, class Src, auto... Modes, class... Events>                                                       \
-    PTO_INST RecordEvent NAME(Dst&, Src&, uint64_t scale, uint16_t row, uint16_t col, Events&...) {                       \
-        return asmvm::not_modelled(asmvm::QUANTISING);                                                                    \
+    template <class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>           \
+    PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint64_t word, uint16_t row, uint16_t col, Events&... events) {         \
+        return asmvm::move_quantised<Mode, Relu>(#NAME, #NAME "_FP", dst, src, word, row, col, events...);                \
     }                                                                                                                     \
-    template <class Dst, class Src, class Scales, AccToVecMode, auto... Modes, class... Events>                           \
-    PTO_INST RecordEvent NAME(Dst&, Src&, Scales&, uint16_t row, uint16_t col, Events&...) {                              \
-        return asmvm::not_modelled(asmvm::QUANTISING);                                                                    \
+    template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>                              \
+    PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint64_t word, uint16_t row, uint16_t col, Events&... events) {         \
+        return NAME<Dst, Src, AccToVecMode::SingleModeVec0, Relu>(dst, src, word, row, col, events...);                   \
+    }                                                                                                                     \
+    template <class Dst, class Src, class Table, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu,               \
+              class... Events>                                                                                            \
+    PTO_INST RecordEvent NAME(Dst& dst, Src& src, Table& fp, uint16_t row, uint16_t col, Events&... events) {             \
+        return asmvm::move_quantised<Mode, Relu>(#NAME, #NAME "_FP", dst, src, fp, row, col, events...);                  \
+    }                                                                                                                     \
+    template <class Dst, class Src, class Table, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>                 \
+    PTO_INST RecordEvent NAME##_FP(Dst& dst, Src& src, Table& fp, uint16_t row, uint16_t col, Events&... events) {        \
+        return NAME<Dst, Src, Table, AccToVecMode::SingleModeVec0, Relu>(dst, src, fp, row, col, events...);              \
     }
 ASMVM_MOVE_PART(TEXTRACT)
 ASMVM_MOVE_PART(TINSERT)
 #undef ASMVM_MOVE_PART
+
+template <class Dst, class Src, class Table, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>
+PTO_INST RecordEvent TMOV_FP(Dst& dst, Src& src, Table& fp, Events&... events) {
+    return asmvm::move_tile<STPhase::Unspecified, AccToVecMode::SingleModeVec0, Relu>(dst, src, fp, events...);
+}
+template <STPhase Phase, class Dst, class Src, class Table, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>
+PTO_INST RecordEvent TMOV_FP(Dst& dst, Src& src, Table& fp, Events&... events) {
+    return asmvm::move_tile<Phase, AccToVecMode::SingleModeVec0, Relu>(dst, src, fp, events...);
+}
+
+template <class T, class G, class Table, AtomicType Atomic = AtomicType::AtomicNone, ReluPreMode Relu = ReluPreMode::NoRelu,
+          class... Events>
+PTO_INST RecordEvent TSTORE_FP(G& dst, T& src, Table& fp, Events&... events) {
+    return asmvm::store_quantised<Atomic, Relu, STPhase::Unspecified>(dst, src, fp, events...);
+}
+
+template <class Result, class... Events>
+PTO_INST RecordEvent SET_QUANT_SCALAR(float scale, Events&... events) {
+    return asmvm::emit("SET_QUANT_SCALAR", scale, asmvm::option("signed", std::is_same_v<Result, int8_t>), events...);
+}
+
+template <class Table, class... Events>
+PTO_INST RecordEvent SET_QUANT_VECTOR(Table& fp, Events&... events) {
+    (asmvm::wait_if_event(events), ...);
+    asmvm::quantising(fp);
+    return {};
+}
 
 // A ZN tile has the bytes of its transpose in NZ, and the library inserts an NZ tile into that.
 template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events, asmvm::if_events<Events...> = 0>
@@ -227,8 +299,7 @@ PTO_INST uint64_t GetScaleAddr(T* factor) { return reinterpret_cast<uintptr_t>(f
     PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
     template <auto Phase, class, class, class, auto Mode, class... Operands>                          \
     PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }
-ASMVM_LACKS(TSTORE_FP) ASMVM_LACKS(TMOV_FP) ASMVM_LACKS(TEXTRACT_FP) ASMVM_LACKS(TINSERT_FP)
-ASMVM_LACKS(SET_QUANT_SCALAR) ASMVM_LACKS(SET_QUANT_VECTOR) ASMVM_LACKS(TMovToVecNd2Nz)
+ASMVM_LACKS(TMovToVecNd2Nz)
 ASMVM_LACKS(TMATMUL_MX) ASMVM_LACKS(TGEMV_MX) ASMVM_LACKS(TGET_SCALE_ADDR)
 ASMVM_LACKS(TIMG2COL) ASMVM_LACKS(SETFMATRIX) ASMVM_LACKS(SET_IMG2COL_RPT) ASMVM_LACKS(SET_IMG2COL_PADDING)
 #undef ASMVM_LACKS

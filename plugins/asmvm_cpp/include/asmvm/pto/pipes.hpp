@@ -62,13 +62,40 @@ ASMVM_INLINE void release_slot(Pipe& pipe) {
     if (pipe.cons.isFree && Pipe::shouldNotifyFree(pipe.cons.tileIndex - 1)) pipe.cons.template free<Split>();
 }
 
+// The word, or the place of the table, is whatever FIX's registers hold.
+template <class Element, class Config, class Pipe, class T>
+ASMVM_INLINE void fill_quantised(Pipe& pipe, T& tile) {
+    using namespace pto;
+    using Modes = QuantModes<Element, typename T::DType>;
+    constexpr bool by_table = Config::QuantPre == Modes::vector;
+    constexpr bool is_modelled = !std::is_same_v<Element, typename T::DType> && Config::AtomicT == AtomicType::AtomicNone;
+    const long long rows = tile.GetValidRow(), columns = tile.GetValidCol();
+    const long long pitch = T::Compact == CompactMode::Normal ? (rows + 15) / 16 * 16 : T::Rows;
+    const auto copy = [&](const auto& slot, long long stride, auto... options) __attribute__((always_inline)) {
+        instruction("SET_FIX_MATRICES", 1);
+        emit("FIXPIPE", slot, tile, only_if<by_table>(out_of<uint64_t>("fb", nullptr)), option("m", rows), option("n", columns),
+             option("src_stride", pitch), option("dst_stride", stride), option("quant", by_table ? "vector" : "scalar"),
+             option("relu", Config::ReluMode == ReluPreMode::NormalRelu),
+             option("unit_flag", Config::Phase == STPhase::Unspecified ? 0 : 2 + (Config::Phase == STPhase::Final)), options...);
+    };
+    if constexpr (!is_modelled || Config::LayoutMode != LayoutMode_t::NZ2ND) {
+        not_modelled("a push that quantises with these FixpipeParams");
+    } else if constexpr (Pipe::is_direct) {
+        Tile<TileType::Vec, Element, T::Rows, T::Cols> slot;
+        pipe.prod.place(slot, direct_slot(pipe, pipe.prod, true));
+        copy(slot, T::Cols, receiver<AccToVecMode(Config::SubBlockId)>());
+    } else {
+        copy(slot_for<Element, TILE_NO_SPLIT>(pipe, pipe.prod, tile, 0), columns);
+    }
+}
+
 template <pto::TileSplitAxis Split, class Config, class Pipe, class T>
 ASMVM_INLINE void fill_from_cube(Pipe& pipe, T& tile) {
     using namespace pto;
     using Element = FixpipeConsDType_t<Config::QuantPre, typename T::DType>;
     constexpr bool by_rows = Config::LayoutMode == LayoutMode_t::NZ2ND;
     if constexpr (Config::QuantPre > F322BF16) {
-        not_modelled(QUANTISING);
+        fill_quantised<Element, Config>(pipe, tile);
     } else if constexpr (Pipe::is_direct) {
         constexpr int down = 1 + (Split == TILE_UP_DOWN), across = 1 + (Split == TILE_LEFT_RIGHT);
         constexpr auto mode = AccToVecMode(Split == TILE_NO_SPLIT ? Config::SubBlockId : Split + 1);

@@ -5,8 +5,12 @@
 
 namespace asmvm {
 
+// What an option, an event or a table to quantise by becomes in a store of the sums from one column on.
 template <class Operand>
-ASMVM_INLINE auto unless_event(const Operand& operand) { return only_if<!pto::all_events_v<Operand>>(operand); }
+ASMVM_INLINE auto from_column(const Operand& operand, long long column) {
+    if constexpr (pto::is_tile_data_v<Operand>) return window(operand, 0, column, 1, Operand::Cols - column);
+    else return only_if<!pto::all_events_v<Operand>>(operand);
+}
 
 // For a routine that does nothing on this kind of core.
 template <class... Events>
@@ -71,7 +75,7 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
             const int64_t height = n[2] * n[3], width = n[4];
             for (int64_t column = 0; column < columns; column += width) {
                 emit(mnemonic, matrix(start + column * height, rows, width, width),
-                        window(tile, 0, column, rows, width), unless_event(rest)...);
+                        window(tile, 0, column, rows, width), from_column(rest, column)...);
             }
             return {};
         } else if constexpr (G::layout == Layout::NZ && T::isBoxedLayout) {
