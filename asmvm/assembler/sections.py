@@ -45,7 +45,9 @@ def _operands(builder: Builder, statement: Statement, scope: Scope) -> tuple[str
     del items[len(items) - is_mirrored :]
     if len(items) not in (1, 2) or not all(item.is_bare for item in items):
         raise Fault(
-            "syntax", "`.core` must be followed by a kind of core", help="write `.core KIND[, COUNT][, mirrored]`"
+            "syntax",
+            "`.core` must be followed by a kind of core",
+            help="write `.core KIND[, COUNT][, mirrored]`",
         )
     kind = keyword(scope.term(items[0].value), kinds, "a kind of core")
     if len(items) == 1:

@@ -99,7 +99,7 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             from asmvm.machine.execute import cross_core
 
             return cross_core.link(at, plan)
-        case plans.QueuePush() | plans.QueuePop() | plans.QueueFree():
+        case plans.QueuePush() | plans.QueuePop() | plans.QueueFree() | plans.QueueStep():
             from asmvm.machine.execute import queues
 
             return queues.link(at, plan)

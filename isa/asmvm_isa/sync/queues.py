@@ -1,5 +1,7 @@
 """Queues of tiles between the cube core and the vector cores."""
 
+from typing import Literal
+
 from asmvm.plugin import (
     DEBUG_ASSERT,
     FRACTAL_ROWS,
@@ -36,9 +38,9 @@ _PUSHING_PIPES = {"c2v": "FIX", "v2c": "MTE3"}
 _DIRECT_POPPING_PIPES = {"c2v": "V", "v2c": "MTE1"}
 
 
-def _route(target: Target, queue: Queue, kind: str) -> plans.QueueRoute:
+def _route(target: Target, queue: Queue, kind: str, *, in_memory: bool = False) -> plans.QueueRoute:
     """A chip with no path between the two cores' memories keeps the slots in global memory."""
-    is_direct = _SPACES[queue.direction] in target.arch.paths
+    is_direct = not in_memory and _SPACES[queue.direction] in target.arch.paths
     popping = _DIRECT_POPPING_PIPES[queue.direction] if is_direct else "MTE2"
     pipe = _PUSHING_PIPES[queue.direction] if kind == queue.producer else popping
     is_ideal = target.arch.trait(TileRoutines).style == "ideal"
@@ -215,11 +217,38 @@ def tpop(target: Target, dst: AnyTile, queue: Queue) -> plans.QueuePop:
 
 
 @instructions.define("TFREE")
-def tfree(target: Target, queue: Queue) -> plans.QueueFree:
+def tfree(
+    target: Target, queue: Queue, *, slot: Literal["tile", "global"] = "tile"
+) -> plans.QueueFree | plans.QueueStep:
     """Give back the oldest slot that this core has popped, after the earlier work of TPOP's pipe.
 
-    On 2201 it does nothing, since the pop has freed the slot.
+    On 2201 it does nothing, since the pop has freed the slot. After a `TPOP` with no tile, write
+    `slot=global`: that frees the slot on every chip, after the earlier work of MTE2.
     """
+    if slot == "global":
+        return plans.QueueStep(queue, _route(target, queue, queue.consumer, in_memory=True), "free")
     return plans.QueueFree(
         queue, _route(target, queue, queue.consumer), "each `TFREE` follows a `TPOP` of its own"
     )
+
+
+@instructions.define("TALLOC")
+def talloc(target: Target, queue: Queue) -> plans.QueueStep:
+    """Wait for a free slot of `queue`, which the program then fills itself, in a ring in global memory.
+
+    The slots are taken in turn, from 0. The wait holds up FIX on the cube core and MTE3 on a vector core; on
+    2201 it stalls issue.
+    """
+    return plans.QueueStep(queue, _route(target, queue, queue.producer, in_memory=True), "allocate")
+
+
+@instructions.define("TPUSH")
+def tpush_slot(target: Target, queue: Queue) -> plans.QueueStep:
+    """With no tile, hand on the slot of a `TALLOC`, once the earlier stores of FIX or MTE3 are complete."""
+    return plans.QueueStep(queue, _route(target, queue, queue.producer, in_memory=True), "push")
+
+
+@instructions.define("TPOP")
+def tpop_slot(target: Target, queue: Queue) -> plans.QueueStep:
+    """With no tile, have MTE2 wait for the oldest such slot, which the program then loads itself."""
+    return plans.QueueStep(queue, _route(target, queue, queue.consumer, in_memory=True), "pop")

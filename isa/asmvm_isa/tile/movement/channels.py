@@ -93,7 +93,9 @@ def ttrans_conv(
     if not _turns_on_vector_unit(src, rows, columns):
         return through_scalar_unit(work)
     scratch = [flat_scratch(target, tmp, _staged_bytes(src, rows, columns))]
-    return replace(work, scratch=scratch, written_early=scratch, overlap="any" if dst.offset == src.offset else "never")
+    return replace(
+        work, scratch=scratch, written_early=scratch, overlap="any" if dst.offset == src.offset else "never"
+    )
 
 
 def _packed(
@@ -124,7 +126,9 @@ def _filters_in_depth(
 
     def arranged(values: Array) -> Array:
         whole = np.pad(values, [(0, 0), (0, groups * c0 - channels), (0, 0), (0, 0)])
-        return whole.reshape(count, groups, c0, depth, pixels).transpose(3, 1, 4, 0, 2).reshape(lines, count, c0)
+        return (
+            whole.reshape(count, groups, c0, depth, pixels).transpose(3, 1, 4, 0, 2).reshape(lines, count, c0)
+        )
 
     def kernel(values: Array, out: Array) -> None:
         out[...] = arranged(values)

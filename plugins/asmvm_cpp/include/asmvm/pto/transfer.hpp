@@ -5,8 +5,12 @@
 
 namespace asmvm {
 
+// What an option, an event or a table to quantise by becomes in a store of the sums from one column on.
 template <class Operand>
-ASMVM_INLINE auto unless_event(const Operand& operand) { return only_if<!pto::all_events_v<Operand>>(operand); }
+ASMVM_INLINE auto from_column(const Operand& operand, long long column) {
+    if constexpr (pto::is_tile_data_v<Operand>) return window(operand, 0, column, 1, Operand::Cols - column);
+    else return only_if<!pto::all_events_v<Operand>>(operand);
+}
 
 // For a routine that does nothing on this kind of core.
 template <class... Events>
@@ -19,6 +23,19 @@ template <bool IsLoad, class T, class G, class... Rest>
 ASMVM_INLINE pto::RecordEvent emit_transfer(const char* mnemonic, const T& tile, const G& tensor, Rest&... rest) {
     if constexpr (IsLoad) return emit(mnemonic, tile, tensor, rest...);
     else return emit(mnemonic, tensor, tile, rest...);
+}
+
+// Stores each `Width` columns of an Acc tile as a plane of `height` rows.
+template <int Width, class T, class Element, class... Rest>
+ASMVM_INLINE pto::RecordEvent store_planes(const char* mnemonic, T& tile, Element* start, int64_t height, Rest&... rest) {
+    static_assert(Width > 0, "the last extent of a tensor in fractals is static");
+    const int64_t rows = tile.GetValidRow();
+    (wait_if_event(rest), ...);
+    for (int64_t column = 0; column < tile.GetValidCol(); column += Width) {
+        emit(mnemonic, matrix(start + column * height, rows, Width, Width), window(tile, 0, column, rows, Width),
+             from_column(rest, column)..., only_if<Width == 8>(option("split", Word{"channels"})));
+    }
+    return {};
 }
 
 // Whether the library has a routine between these two layouts.
@@ -51,15 +68,10 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
     } else if constexpr (T::Loc == pto::TileType::Acc && (G::layout == Layout::NC1HWC0 || G::layout == Layout::NDC1HWC0)) {
         constexpr bool has_depth = G::layout == Layout::NDC1HWC0;
         constexpr int block = std::is_same_v<typename G::DType, int32_t> ? 16 : 32 / sizeof(typename G::DType);
-        const int64_t *n = tensor.shape_.shape, *s = tensor.stride_.stride, rows = tile.GetValidRow();
-        // Each group of channels is a plane of pixels, and the routine counts a plane for each image.
-        const int64_t width = has_depth ? block : n[4], pixels = n[0] * s[1 + has_depth] / s[3 + has_depth];
-        (wait_if_event(rest), ...);
-        for (int64_t column = 0; column < tile.GetValidCol(); column += width) {
-            emit(mnemonic, matrix(tensor.data() + column * pixels, rows, width, width), window(tile, 0, column, rows, width),
-                 unless_event(rest)...);
-        }
-        return {};
+        const int64_t *n = tensor.shape_.shape, *s = tensor.stride_.stride;
+        // The routine counts a plane of pixels for each image.
+        return store_planes<has_depth ? block : G::staticShape[4]>(mnemonic, tile, tensor.data(),
+                                                                   n[0] * s[1 + has_depth] / s[3 + has_depth], rest...);
     } else if constexpr (!is_nd && !is_dn && G::layout != Layout::NZ) {
         return not_modelled("a GlobalTensor in a layout other than ND, DN and NZ");
     } else if constexpr (constexpr const char* what = lack<decltype(bits(tile))>; what != nullptr) {
@@ -78,14 +90,8 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
         const int64_t rows = tile.GetValidRow(), columns = tile.GetValidCol();
         constexpr bool is_matrix = G::staticShape[0] == 1 && G::staticShape[1] == 1 && G::staticShape[2] == 1;
         if constexpr (G::layout == Layout::NZ && T::Loc == pto::TileType::Acc) {
-            (wait_if_event(rest), ...);
             // FIX writes the columns of fractals one after another, whatever the strides.
-            const int64_t height = n[2] * n[3], width = n[4];
-            for (int64_t column = 0; column < columns; column += width) {
-                emit(mnemonic, matrix(start + column * height, rows, width, width),
-                        window(tile, 0, column, rows, width), unless_event(rest)...);
-            }
-            return {};
+            return store_planes<G::staticShape[4]>(mnemonic, tile, start, n[2] * n[3], rest...);
         } else if constexpr (G::layout == Layout::NZ && T::isBoxedLayout) {
             constexpr int width = T::InnerCols;
             static_assert(G::staticShape[3] == pto::FRACTAL_NZ_ROW && G::staticShape[4] == width,
