@@ -1,4 +1,4 @@
-"""Handing data between cores with TALLOC and ST_CROSS_FLAG, TSYNC, and vector cores that mirror each other."""
+"""TALLOC, ST_CROSS_FLAG and TSYNC, and vector cores that mirror each other."""
 
 import numpy as np
 import pytest
@@ -71,7 +71,7 @@ def test_mirrored_cores_may_copy_the_same_bits(copy, option, value, expected):
 @pytest.mark.parametrize("awaited", [[0], [16], [0, 16]])
 def test_both_mirrored_copies_must_end_before_the_bytes_are_reused(awaited):
     waits = [
-        [f"wait_cross_flag MTE2, {each}" for each in (0, 16) if (each in awaited) == is_early]
+        [f"wait_cross_flag MTE2, {each}, mode=4" for each in (0, 16) if (each in awaited) == is_early]
         for is_early in (True, False)
     ]
     text = f""".inout z f16[16, 16] = 0|.tile a ub f16[16, 16], fill=1|.tile m l1 f16[16, 16], layout=row
