@@ -47,10 +47,9 @@ def _lower_region(lowering: Lowering, region: Region) -> list[Meaning]:
     has_end = bool(operations) and operations[-1].name in _TERMINATORS
     if lowering.depth >= limits.BLOCK_DEPTH:
         raise Fault("limit", f"regions and calls may nest {limits.BLOCK_DEPTH} deep", help="nest less")
-    lowering.depth += 1
-    lowering.lower(operations[:-1] if has_end else operations)
-    lowering.depth -= 1
-    return [lowering.meaning(value) for value in operations[-1].operands] if has_end else []
+    with lowering.region(region.end):
+        lowering.lower(operations[:-1] if has_end else operations)
+        return [lowering.meaning(value) for value in operations[-1].operands] if has_end else []
 
 
 def lower_function(lowering: Lowering, frame: Frame, arguments: Sequence[Meaning | None]) -> list[Meaning]:

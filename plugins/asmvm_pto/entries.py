@@ -51,6 +51,17 @@ def _peers(function: Function) -> set[str]:
     }
 
 
+def _reached(module: Module, entry: Function) -> list[Function]:
+    reached = [entry]
+    for function in reached:
+        reached.extend(each for each in callees(module, function) if not any(each is r for r in reached))
+    return reached
+
+
+def _has_pipe(function: Function) -> bool:
+    return any(op.name.endswith("_pipe") for op in operations_of(function))
+
+
 def functions_by_core(module: Module, entry: Function) -> dict[str | None, Function]:
     """What each kind of core runs. With nothing to say which kind, the instructions decide."""
     if kind := kind_of(entry):
@@ -60,22 +71,27 @@ def functions_by_core(module: Module, entry: Function) -> dict[str | None, Funct
             is_twin = suffixes == {"_aic", "_aiv"} and entry.name[:-4] == other.name[:-4]
             if other.body and (is_twin or other.name in _peers(entry) or entry.name in _peers(other)):
                 found.setdefault(kind_of(other) or kind, other)
+        # A pipe of views reserves no buffer, so nothing names the function at its other end.
+        with_pipes = [each for each in module.functions.values() if _has_pipe(each)]
+        if len(with_pipes) == 2 and _has_pipe(entry):
+            for other in with_pipes:
+                found.setdefault(kind_of(other) or kind, other)
         return {kind: found[kind] for kind in KINDS if kind in found}
-    reached = [entry]
-    for function in reached:
-        reached.extend(each for each in callees(module, function) if not any(each is r for r in reached))
+    reached = _reached(module, entry)
     named = {kind_of(function) for function in reached}
     named |= {op.name.removeprefix("pto.section.") for function in reached for op in operations_of(function)}
     return {kind: entry for kind in KINDS if kind in named} or {None: entry}
 
 
-def is_for_first_core_alone(function: Function, arch: Architecture) -> bool:
+def is_for_first_core_alone(module: Module, function: Function, arch: Architecture) -> bool:
     """Whether the compiler keeps the second vector core out of this function.
 
     It does where an unsplit pipe reaches only the first, unless the function asks which core it is on.
     """
-    operations = list(operations_of(function))
-    is_unsplit = any(op.name.endswith("_aic") and not op.attributes.get("split") for op in operations)
+    functions = (each for each in _reached(module, function) if kind_of(each) != "cube")
+    operations = [op for each in functions for op in operations_of(each)]
+    on_pipes = (op for op in operations if op.name.endswith(("_aic", ".tpush", ".tpop")))
+    is_unsplit = any(not op.attributes.get("split") for op in on_pipes)
     asks = any(op.name.startswith("pto.get_subblock") for op in operations)
     return is_unsplit and not asks and ("l0c", "ub") in arch.paths
 

@@ -12,7 +12,7 @@ from asmvm_pto.accesses import Accesses, Loop
 from asmvm_pto.listing import Listing, Names, Text
 from asmvm_pto.scalars import Scalar
 from asmvm_pto.tree import Attribute, Function, Group, Module, Operation, Value
-from asmvm_pto.values import LocalArray, Meaning, MultiTile, Pointer, Storage, Tile, View
+from asmvm_pto.values import Declared, LocalArray, Meaning, MultiTile, Pipe, Pointer, Storage, Tile, View
 
 _T = TypeVar("_T")
 
@@ -24,7 +24,7 @@ _DTYPES |= {name: name for name in ("i1", "f16", "bf16", "f32")}
 _DTYPES |= {f"{sign}{bits}": f"{'u' if sign == 'ui' else 'i'}{bits}"
             for sign in ("i", "si", "ui") for bits in (8, 16, 32, 64)}  # fmt: skip
 _NOUNS = {Scalar: "a scalar", Pointer: "a pointer", View: "a view", Tile: "a tile", LocalArray: "an array"}
-_NOUNS |= {MultiTile: "a multi-tile"}
+_NOUNS |= {MultiTile: "a multi-tile", Pipe: "a pipe", Declared: "a view with no address"}
 _LONGEST_INLINE = 48
 """An expression with more characters gets a name."""
 
@@ -103,6 +103,8 @@ class Frame:
         self.meanings: dict[str, Meaning | None] = {}
         self.users: defaultdict[str, Counter[str]] = defaultdict(Counter)
         """For each value, the names of the operations that mention it."""
+        self.entry_depths: dict[str, int] = {}
+        """For each declared view, the depth of the region in which a pipe last gave it a slot."""
         for op in operations_of(function):
             for value in mentions(op):
                 self.users[value][op.name] += 1
@@ -113,6 +115,8 @@ class Channel:
     """One direction of a pipe between the cube function and the vector function."""
 
     slots: int
+    flag: int
+    """The first of its two cross-core flags."""
     landing: range | None = None
     """The bytes that the consumer has reserved for what it pops."""
     slot_bytes: int = 0
@@ -149,19 +153,41 @@ class Lowering:
         self.loops: list[list[Storage]] = []
         """For each open loop, the tiles from outside it that it uses."""
         self.storages: list[Storage] = []
-        self.channels: dict[tuple[str, int], Channel] = {}
+        self.channels: dict[tuple[str, int | str], Channel] = {}
+        self.ends: dict[tuple[str, str, int], Pipe] = {}
+        """By kind of core, direction and `id`."""
+        self.has_direct_paths = ("l0c", "ub") in arch.paths
+        """Whether pipes work as on a chip whose cube core can write a vector core's UB."""
         self.reserved: dict[tuple[str, int], range] = {}
         """The bytes set aside for queues, by memory and address."""
         self.lowered = 0
         """How many operations, counting each call anew."""
         self.sizes: dict[str, int] = {}
         """The same for one call of each function that has been measured."""
-        self.depth = 0
-        """How many regions are open, those of the callers included."""
+        self._deferred: list[list[Callable[[], None]]] = []
+        """For each open region, what is to be done at its end."""
         self.orders_pipes = False
         """Whether it has a flag, a mutex or a barrier. Fences and cross-core flags have other jobs."""
         self.accesses = Accesses()
         self.faults: dict[tuple[int, str], Diagnostic] = {}
+
+    @property
+    def depth(self) -> int:
+        """How many regions are open, those of the callers included."""
+        return len(self._deferred)
+
+    @contextmanager
+    def region(self, end: Location) -> Iterator[None]:
+        self._deferred.append([])
+        try:
+            yield
+        finally:
+            with self.at(end):
+                for action in reversed(self._deferred.pop()):
+                    action()
+
+    def defer(self, action: Callable[[], None]) -> None:
+        self._deferred[-1].append(action)
 
     @contextmanager
     def at(self, location: Location) -> Iterator[None]:
@@ -232,7 +258,8 @@ class Lowering:
         found = self.meaning(item)
         if not isinstance(found, kind):
             nouns: Mapping[type, str] = _NOUNS
-            raise not_modelled(f"this operation on {nouns[type(found)]}", f"`{item}` must be {nouns[kind]}")
+            noun = nouns[Pipe if isinstance(found, Pipe) else type(found)]
+            raise not_modelled(f"this operation on {noun}", f"`{item}` must be {nouns[kind]}")
         return found
 
     def scalars(self, items: Sequence[Attribute]) -> tuple[Scalar, ...]:

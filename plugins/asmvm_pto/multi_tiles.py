@@ -19,6 +19,8 @@ def _allocate(lowering: Lowering, op: Operation) -> MultiTile:
     kind = decoded(result_type(op), types.MultiTile)
     if kind.slots not in _COUNTS:
         raise malformed(f"needs a `count` from {_COUNTS[0]} to {_COUNTS[-1]}")
+    if kind.tile.compact == "row_plus_one":
+        raise malformed("cannot have slots with `compact=2`")
     form = tiles.format_of(lowering, kind.tile)
     base, valid = tiles.address_and_valid_shape(lowering, op, kind.tile)
     space = lowering.arch.space(form.space)

@@ -8,8 +8,12 @@ from asmvm_pto.lowering import Lowering
 from asmvm_pto.values import Format, Storage
 
 
+def bytes_of(dtype: str) -> int:
+    return 1 if dtype.startswith("f8") else int(dtype.lstrip("bfiu")) // 8
+
+
 def element_bytes(form: Format) -> int:
-    return 1 if form.dtype.startswith("f8") else int(form.dtype.lstrip("bfiu")) // 8
+    return bytes_of(form.dtype)
 
 
 def clause(storage: Storage) -> str:

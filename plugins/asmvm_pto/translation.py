@@ -1,7 +1,8 @@
 """Translates a `.pto` file to assembly."""
 
 from asmvm.plugin import Fault, Line, Request, Source, Translation, Untranslatable, wording
-from asmvm_pto import arith, control, entries, multi_tiles, queues, sync, tiles, verifier, views
+from asmvm_isa.traits import TileRoutines
+from asmvm_pto import arith, control, entries, multi_tiles, pipes, sync, tiles, verifier, views
 from asmvm_pto.listing import Listing
 from asmvm_pto.lowering import Frame, Lowering
 from asmvm_pto.operations import tile_operation
@@ -9,7 +10,7 @@ from asmvm_pto.parser import parse
 from asmvm_pto.placement import place_tiles
 from asmvm_pto.tree import Function
 
-_RULES = arith.RULES | control.RULES | queues.RULES | sync.RULES | tiles.RULES | views.RULES
+_RULES = arith.RULES | control.RULES | pipes.RULES | sync.RULES | tiles.RULES | views.RULES
 _RULES |= multi_tiles.RULES
 _TARGETS = {"a2": "2201", "a3": "2201", "a2a3": "2201", "a5": "3510"}
 _ORDERING_HELP = "if the compiler is to add this file's flags, run it with `--sync auto`"
@@ -27,13 +28,17 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
         raise Untranslatable(fault.located(module.location)) from None
     by_core = entries.functions_by_core(module, function)
     lowering = Lowering(module, chip, request, lambda name: _RULES.get(name, tile_operation))
+    is_alone = "vector" in by_core and entries.is_for_first_core_alone(module, by_core["vector"], chip)
+    if chip.trait(TileRoutines).style == "ideal" and not is_alone:
+        # It can run the pipes of any chip, so those of the file's target are meant.
+        lowering.has_direct_paths = _target(function) != _TARGETS["a3"]
     parameters = entries.Parameters(lowering, list(by_core.values()))
     for lowering.kind, each in by_core.items():
         with lowering.at(each.location):
             if lowering.kind:
                 lowering.emit(f".core {lowering.kind}")
             with lowering.code.indented():
-                if lowering.kind == "vector" and entries.is_for_first_core_alone(each, chip):
+                if lowering.kind == "vector" and is_alone:
                     for line in ("IF SUBBLOCK_IDX != 0", "    HALT", "ENDIF"):
                         lowering.emit(line)
                 with parameters.passed(each) as arguments:

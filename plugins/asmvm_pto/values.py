@@ -136,4 +136,12 @@ class LocalArray(NamedTuple):
     shape: tuple[int, ...]
 
 
-Meaning = Scalar | Pointer | View | Tile | MultiTile | LocalArray
+class Pipe:
+    """The handle of a pipe between cores, or one of its ends."""
+
+
+class Declared:
+    """A view that has no address until a pipe gives it a slot."""
+
+
+Meaning = Pipe | Declared | Scalar | Pointer | View | Tile | MultiTile | LocalArray

@@ -42,11 +42,14 @@ def dense_strides(shape: Scalars) -> Scalars:
     return tuple(strides)
 
 
-def declare_view(lowering: Lowering, name: str, base: Pointer, shape: Scalars, strides: Scalars) -> View:
+def declare_view(
+    lowering: Lowering, name: str, base: Pointer, shape: Scalars, strides: Scalars, dtype: str = ""
+) -> View:
+    """With a `dtype` that is not its buffer's, it is good only as a whole."""
     name, dense = lowering.names.claim(name, "view"), dense_strides(shape)
     start = base.buffer.name + ("" if base.offset.constant == 0 else f"[{base.offset}]")
     options = "" if listed(dense) == listed(strides) else f", strides=[{listed(strides)}]"
-    lowering.emit(f".view {name} {base.buffer.dtype}[{listed(shape)}] @ {start}{options}")
+    lowering.emit(f".view {name} {dtype or base.buffer.dtype}[{listed(shape)}] @ {start}{options}")
     return View(name, base, shape, strides, (ZERO,) * len(shape), shape)
 
 
