@@ -28,6 +28,7 @@ TILE_SLOTS: Final = 256
 LOCAL_QUEUE_SLOTS: Final = 64
 QUEUE_SLOTS: Final = 1024
 GM_BYTES: Final = 16 << 30
+DEVICES: Final = 64
 BLOCKS: Final = 65_535
 RUNNING_BLOCKS: Final = 1024
 """At once, on a chip whose number of cores is not known."""

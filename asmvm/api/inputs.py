@@ -38,26 +38,70 @@ def _refusal(place: Program | Symbol, message: str, hint: str, code: str = "inpu
 
 
 def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
-    """The arguments that were given, with an array for each buffer."""
+    """The arguments that were given, with an array for each buffer. `x@1` is that of one device."""
     declared = {symbol.name: symbol for symbol in program.parameters}
     takes = f"it takes {wording.listing(f'`{name}`' for name in declared)}"
     if inputs is None:
         return {}
+    if _is_by_device(program, inputs):
+        if len(inputs) != program.devices:
+            counted = wording.count(len(inputs), "device")
+            message = f"there are inputs for {counted}, but the run has {program.devices}"
+            raise _refusal(program, message, "give one dict for each device")
+        inputs = {f"{name}@{n}": value for n, each in enumerate(inputs) for name, value in each.items()}
     if isinstance(inputs, list | tuple):
         if len(inputs) > len(declared):
             raise _refusal(program, f"{wording.count(len(inputs), 'input')} are too many", takes)
         inputs = dict(zip(declared, inputs, strict=False))
     if not isinstance(inputs, Mapping):
         raise _refusal(program, "the inputs must be a dict or a list", takes)
-    for name in inputs:
+    symbols = {}
+    for key in inputs:
+        try:
+            name, _ = split_device(str(key), program.devices)
+        except Fault as fault:
+            raise _refusal(program, fault.message, fault.help) from None
         if name not in declared:
             hint = wording.suggestion(str(name), declared) or takes
             raise _refusal(program, f"the kernel has no input `{name}`", hint)
+        symbols[key] = declared[name]
     return {
-        name: _as_array(program, symbol, value) if isinstance(symbol := declared[name], Buffer) else value
-        for name, value in inputs.items()
+        key: _as_array(program, symbol, value) if isinstance(symbol := symbols[key], Buffer) else value
+        for key, value in inputs.items()
         if value is not None
     }
+
+
+def _is_by_device(program: Program, inputs: Inputs) -> bool:
+    """Whether it is a list of dicts. One such dict may also be a struct, for a buffer that is untyped."""
+    if not (
+        isinstance(inputs, list | tuple) and inputs and all(isinstance(each, Mapping) for each in inputs)
+    ):
+        return False
+    first = next(iter(program.parameters), None)
+    return program.devices > 1 or not (isinstance(first, Buffer) and first.is_untyped)
+
+
+def split_device(key: str, devices: int) -> tuple[str, int | None]:
+    """The name and the device of `x@1`. A plain name has no device."""
+    name, at, number = key.partition("@")
+    if at and number not in map(str, range(devices)):
+        message = f"`{key}` names no device: the run has {wording.count(devices, 'device')}"
+        hint = "devices are numbered from 0; set their number with `.devices`, `--devices` or `devices=`"
+        raise Fault("input", message, help=hint)
+    return name, int(number) if at else None
+
+
+def on_device(given: Mapping[str, Any], device: int) -> dict[str, Any]:
+    """The arguments of one device, by their plain names."""
+    suffix = f"@{device}"
+    own = {key.removesuffix(suffix): value for key, value in given.items() if key.endswith(suffix)}
+    return {key: value for key, value in given.items() if "@" not in key} | own
+
+
+def on_any_device(given: Mapping[str, Any]) -> dict[str, Any]:
+    """One argument for each name that has any, from which sizes can be told."""
+    return {key.partition("@")[0]: given[key] for key in sorted(given, reverse=True)} | on_device(given, 0)
 
 
 def as_numpy(value: Any) -> Array:
@@ -118,14 +162,15 @@ def _is_element_type(numpy_type: np.dtype[Any]) -> bool:
 def flattened(program: Program, given: Mapping[str, Any]) -> dict[str, Array]:
     """The arrays of `guess` buffers that have another shape or type, as those buffers hold them."""
     flat = {}
-    for buffer in program.buffers:
-        array = given.get(buffer.name)
-        if array is None or not buffer.is_guess or is_fill(buffer, array):
+    buffers = {buffer.name: buffer for buffer in program.buffers}
+    for key, array in given.items():
+        buffer = buffers.get(key.partition("@")[0])
+        if buffer is None or not buffer.is_guess or is_fill(buffer, array):
             continue
         if array.dtype != buffer.dtype.numpy and _is_element_type(array.dtype):
-            flat[buffer.name] = array.ravel().view(buffer.dtype.numpy)
+            flat[key] = array.ravel().view(buffer.dtype.numpy)
         elif array.ndim > 1:
-            flat[buffer.name] = array.ravel()
+            flat[key] = array.ravel()
     return flat
 
 
@@ -166,23 +211,52 @@ def bind(
     `floors` raises the random integers of the buffers that it names. `members` has the scalars that are
     read from buffers of bytes, by their offsets, so that those are as small as other random integers.
     """
-    variables, floors = list(program.variables), floors or {}
-    missing = [each for each in program.parameters if each.name not in given and each.default is None]
-    if missing and seed is None:
-        hint = "pass it, or give a seed to fill the missing inputs with random values"
-        raise BadCall([d for s in missing for d in _refusal(s, f"`{s.name}` is missing", hint).diagnostics])
-    shapes = {buffer: _shape(buffer, given.get(buffer.name)) for buffer in program.buffers}
+    shapes = {buffer: _shape(buffer, on_any_device(given).get(buffer.name)) for buffer in program.buffers}
     if sum(math.prod(shape) * buffer.dtype.size for buffer, shape in shapes.items()) > limits.GM_BYTES:
         message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
         raise _refusal(program, message, "use smaller buffers", "limit")
+    memory = GlobalMemory({}, [], [])
+    for device in range(program.devices):
+        own = on_device(given, device)
+        for buffer, shape in shapes.items():
+            if buffer.name in own and _shape(buffer, own[buffer.name]) != shape:
+                here, there = wording.shape(own[buffer.name].shape), wording.shape(shape)
+                message = f"`{buffer.name}` is {here} on device {device}, but {there} on another"
+                raise _refusal(buffer, message, "give it one shape on all devices")
+        _add_device(memory, program, own, shapes, seed, blank, floors or {}, members or {})
+    return memory
+
+
+def _add_device(
+    memory: GlobalMemory,
+    program: Program,
+    given: Mapping[str, Any],
+    shapes: Mapping[Buffer, tuple[int, ...]],
+    seed: int | None,
+    blank: bool,
+    floors: Mapping[str, int],
+    members: Mapping[str, Mapping[int, DType]],
+) -> None:
+    device, variables = len(memory.variables), list(program.variables)
+    missing = [each for each in program.parameters if each.name not in given and each.default is None]
+    if missing and seed is None:
+        hint = "pass it, or give a seed to fill the missing inputs with random values"
+        where = f" on device {device}" * (program.devices > 1)
+        raise BadCall(
+            [d for s in missing for d in _refusal(s, f"`{s.name}` is missing{where}", hint).diagnostics]
+        )
     try:
         drawn = _random([] if blank else missing, shapes, seed, floors)
-        for name, types in (members or {}).items():
+        if device and not blank:
+            # Devices must agree on their sizes and counts, so only their data differs.
+            data = [each for each in missing if isinstance(each, Buffer) and each.dtype.is_float]
+            drawn |= _random(data, shapes, (seed or 0) + (device << 32), floors)
+        for name, types in members.items():
             if name in drawn:
                 _widen_members(drawn[name], types)
         values = {**given, **drawn}
-        arrays = {
-            buffer: np.zeros(shape, buffer.dtype.numpy)
+        memory.arrays |= {
+            buffer.copies[device]: np.zeros(shape, buffer.dtype.numpy)
             if blank
             else _contents(buffer, shape, values.get(buffer.name), is_callers=buffer.name in given)
             for buffer, shape in shapes.items()
@@ -208,7 +282,8 @@ def bind(
         for name, floor in floors.items()
         if name in drawn
     ]
-    return GlobalMemory(arrays, variables, assumptions)
+    memory.variables.append(variables)
+    memory.assumptions += [each for each in assumptions if each not in memory.assumptions]
 
 
 def _shape(buffer: Buffer, array: Array | None) -> tuple[int, ...]:

@@ -40,6 +40,12 @@ class Kernel:
             hint = f"choose from {', '.join(SYNC_MODES)}"
             fault = Fault("input", f"there is no sync mode {settings.sync!r}", help=hint)
             raise BadCall([fault.located(Location(source))])
+        if settings.devices is not None:
+            try:
+                RunOptions(devices=settings.devices)
+            except Fault as fault:
+                raise BadCall([fault.located(Location(source))]) from None
+        self._on_devices: Cache[int, Kernel] = Cache()
         self._program = self._assemble({})
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -63,6 +69,7 @@ class Kernel:
         inputs: Inputs = None,
         *,
         blocks: int | None = None,
+        devices: int | None = None,
         check: bool = True,
         seed: int | None = None,
         schedule: int | None = None,
@@ -77,6 +84,8 @@ class Kernel:
         never changed. With `seed`, inputs that are missing and have no default are random. Without
         `check`, only bounds, alignment and deadlock are reported. Without `flush_at_end`, dirty cache lines
         are not written back when a core ends, as under a persistent runtime, and are reported.
+        With several `devices`, `"x@1"` names the input of one, a list of dicts gives those of each, and
+        the outputs have a first axis for the device.
         `schedule` picks a legal but unkind order of execution, in which races give wrong values.
         `allow` waives these diagnostic codes on every line; the result counts them in `waived`.
         Without `fast`, every trip of a loop is stepped, which gives the same result more slowly.
@@ -86,6 +95,7 @@ class Kernel:
                 self,
                 inputs,
                 blocks=blocks,
+                devices=devices,
                 check=check,
                 seed=seed,
                 schedule=schedule,
@@ -116,6 +126,15 @@ def rewritten(kernel: Kernel, text: str) -> Kernel:
     return Kernel(Source(kernel._source.name, text), kernel._settings, kernel._includes)
 
 
+def on_devices(kernel: Kernel, devices: int | None) -> Kernel:
+    """The kernel as it is assembled for that many devices."""
+    if devices is None or (isinstance(devices, int) and devices == kernel._program.devices):
+        return kernel
+    known = kernel._on_devices.get(devices) if isinstance(devices, int) else None
+    settings = kernel._settings._replace(devices=devices)
+    return known or kernel._on_devices.keep(devices, Kernel(kernel._source, settings, kernel._includes))
+
+
 def start(
     kernel: Kernel,
     inputs: Inputs = None,
@@ -136,12 +155,16 @@ def start(
         options = RunOptions(**(vars(options) if options else {}) | keywords)
     except Fault as fault:
         raise BadCall([fault.located(Location(program.source))]) from None
+    kernel = on_devices(kernel, options.devices)
+    program = kernel._program
     given = binding.by_name(program, inputs)
     flat = binding.flattened(program, given)
-    forms = {name: (given[name].dtype.newbyteorder("="), given[name].shape) for name in flat}
+    forms = binding.on_any_device(
+        {key: (given[key].dtype.newbyteorder("="), given[key].shape) for key in flat}
+    )
     given |= flat
-    inferred = binding.inferred_sizes(program, given)
-    guessed = guess(program, given, options.blocks or program.blocks)
+    inferred = binding.inferred_sizes(program, binding.on_any_device(given))
+    guessed = guess(program, binding.on_any_device(given), options.blocks or program.blocks)
     sizes = guessed.lengths | inferred
     if program_for:
         program = program_for(sizes)
@@ -177,6 +200,7 @@ def assemble(
     sync: str | None = None,
     saturate: bool | None = None,
     include: Folders = (),
+    devices: int | None = None,
 ) -> Kernel:
     """Assemble a program's text. The options override its directives and constants.
 
@@ -187,7 +211,7 @@ def assemble(
     except Fault as fault:
         raise BadCall([fault.located(Location(Source("<text>", "")))]) from None
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
-    return Kernel(Source("<text>", text), settings)
+    return Kernel(Source("<text>", text), settings._replace(devices=devices))
 
 
 def load(
@@ -201,6 +225,7 @@ def load(
     entry: str | None = None,
     link: Folders = (),
     library: str | os.PathLike[str] | None = None,
+    devices: int | None = None,
 ) -> Kernel:
     """Assemble a file, or translate one such as a `.pto`, of which `entry` picks a function.
 
@@ -209,6 +234,6 @@ def load(
     """
     settings = Settings(arch and str(arch), sync, dict(defines or {}), saturate, folder_names(include))
     settings = settings._replace(
-        link=folder_names(link), library=None if library is None else os.fspath(library)
+        link=folder_names(link), library=None if library is None else os.fspath(library), devices=devices
     )
     return Kernel(*read_program(path, entry, settings, registry.installed()))

@@ -24,6 +24,7 @@ def assemble_program(source: Source, settings: Settings, registry: Registry, inc
     except Fault as fault:
         raise BadCall([fault.located(Location(source))]) from None
     program = Program(source, arch, settings.sync or SYNC_MODES[0], saturate=bool(settings.saturate))
+    program.devices = settings.devices or 1
     program.spelling = (isinstance(source, Translated) and source.spelling) or registry.assembly
     builder = Builder(program, settings, registry)
     with suppress(Stopped), collecting_seldom():

@@ -15,11 +15,12 @@ from asmvm.model.dtypes import I64
 from asmvm.model.expressions import Variable
 from asmvm.model.front_ends import Translated
 from asmvm.model.symbols import Constant, DeclaredTile, Parameter
-from asmvm.program.arguments import StorageArgument
-from asmvm.program.sites import CORE_VALUES, ControlVariables, Program, Section, Site, Surroundings
+from asmvm.program.arguments import CORE_VALUES, StorageArgument
+from asmvm.program.sites import ControlVariables, Program, Section, Site, Surroundings
 from asmvm.registry import Registry
 
 AnySite = TypeVar("AnySite", bound=Site)
+DEVICE_COUNT = "DEVICE_NUM"
 _CONSTANTS = {"inf": math.inf, "INFINITY": math.inf, "nan": math.nan, "true": 1, "false": 0}
 
 
@@ -38,6 +39,7 @@ class Settings(NamedTuple):
     """For a front end: the program's other files."""
     library: str | None = None
     """For a front end: the folder of a vendor's library to run through."""
+    devices: int | None = None
 
 
 class Reach(enum.IntEnum):
@@ -62,7 +64,7 @@ class Builder:
         self.surroundings = Surroundings()
         self.reach = Reach.ALWAYS
         self._shown_names = program.source.names if isinstance(program.source, Translated) else {}
-        self.arch_was_used = False
+        self.arch_was_used = self.device_count_was_used = False
         self.changing: set[int] = set()
         """The variables that do not keep their first value."""
         self.reaches: list[Reach] = []
@@ -84,7 +86,7 @@ class Builder:
         scope = Scope()
         for name in CORE_VALUES:
             scope.declare(name, Parameter(name, self.location, I64, self.variable(changing=True)))
-        for name, value in _CONSTANTS.items():
+        for name, value in {**_CONSTANTS, DEVICE_COUNT: self.program.devices}.items():
             scope.declare(name, Constant(name, self.location, value))
         return scope
 

@@ -12,7 +12,7 @@ from asmvm.assembler import storage
 from asmvm.assembler.builder import Builder
 from asmvm.assembler.declaration import Declaration, reserve
 from asmvm.assembler.local_queues import declare_local_queue
-from asmvm.assembler.scope import Scope
+from asmvm.assembler.scope import Scope, Term
 from asmvm.assembler.sections import queue_directions
 from asmvm.assembler.tiles import declare_tile
 from asmvm.assembler.values import Resolver, keyword, known
@@ -31,6 +31,7 @@ from asmvm.model.symbols import (
     VectorRegister,
     View,
 )
+from asmvm.program.sites import Assign
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
 from asmvm.syntax.parser import parse_operands
@@ -111,6 +112,7 @@ def _buffer(role: str, d: Declaration, name: str) -> Symbol:
     if math.prod(max(n.value, 1) for n in shape if isinstance(n, Const)) * dtype.size > limits.GM_BYTES:
         message = f"global memory holds {wording.size(limits.GM_BYTES)} at most"
         raise Fault("limit", message, help="use a smaller size", at=name)
+    buffer.replicate(d.builder.program.devices)
     d.builder.program.buffers.append(buffer)
     if role in ("in", "inout"):
         d.builder.program.parameters.append(buffer)
@@ -128,7 +130,7 @@ def _parameter(d: Declaration, name: str) -> Symbol:
 
 def _view(d: Declaration, name: str) -> Symbol:
     _, typed = d.expect(2, at=True)
-    options = d.options(["strides"])
+    options = d.options(["strides", "device"])
     dtype, dimensions = d.typed_shape(typed)
     if d.head.at is None:
         raise d.malformed()
@@ -138,6 +140,7 @@ def _view(d: Declaration, name: str) -> Symbol:
         message = "a view starts at a buffer, or at an address in one"
         raise Fault("operand", message, help=f"write `{d.usage}`", at=root.word)
     base = storage.whole_view(symbol)
+    device = _device(d, options["device"], name) if "device" in options else base.device
     offset = base.offset
     for index, stride in zip(brackets[0] if brackets else [], base.strides, strict=False):
         offset = binary("+", offset, binary("*", d.resolver.integer(index), stride))
@@ -157,15 +160,39 @@ def _view(d: Declaration, name: str) -> Symbol:
         # A loop that slides a view along a buffer then sets one variable a trip, and checks nothing.
         check(0, *map(int, geometry))
         [first] = d.held([offset], int)
-        return View(name, d.builder.location, base.buffer, dtype, first, tuple(shape), strides)
+        return View(name, d.builder.location, base.buffer, dtype, first, tuple(shape), strides, device)
     first, *variables = d.held([offset, *shape, *strides], check)
     sizes = [
         size if isinstance(size, Const) else variable
         for size, variable in zip(shape, variables, strict=False)
     ]
     return View(
-        name, d.builder.location, base.buffer, dtype, first, tuple(sizes), tuple(variables[len(shape) :])
+        name,
+        d.builder.location,
+        base.buffer,
+        dtype,
+        first,
+        tuple(sizes),
+        tuple(variables[len(shape) :]),
+        device,
     )
+
+
+def _device(d: Declaration, term: Term, name: str) -> Expr:
+    count = d.builder.program.devices
+
+    def check(device: int) -> None:
+        if not 0 <= device < count:
+            message = (
+                f"`{name}` is a view on device {device}, but the run has {wording.count(count, 'device')}"
+            )
+            hint = "devices are numbered from 0; set their number with `.devices`, `--devices` or `devices=`"
+            raise Fault("out-of-bounds", message, help=hint, at=name)
+
+    # Checked when it runs, even if constant: `devices=` may yet change the count.
+    device = d.builder.variable(changing=True)
+    d.builder.emit(Assign([device.index], [d.resolver.integer(term)], check))
+    return device
 
 
 def _queue(d: Declaration, name: str) -> Symbol:
@@ -241,7 +268,7 @@ DECLARATIONS: dict[str, tuple[str, Callable[[Declaration], None]]] = {
     ),
     ".work": (".work NAME TYPE[DIMENSIONS]", _public(partial(_buffer, "work"))),
     ".param": (".param NAME TYPE = DEFAULT, guess", _public(_parameter)),
-    ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...]", _private(_view)),
+    ".view": (".view NAME TYPE[DIMENSIONS] @ BUFFER[INDICES], strides=[...], device=N", _private(_view)),
     ".tile": (
         ".tile NAME SPACE TYPE[ROWS, COLUMNS] @ ADDRESS, valid=[r, c], layout=, pad=, slots=, fill=, "
         "compact, static|dynamic, shares=TILE, queued",

@@ -1,12 +1,13 @@
 """The directives that set something about the program or about the lines that follow."""
 
 from asmvm import limits
-from asmvm.assembler.builder import Builder
+from asmvm.assembler.builder import DEVICE_COUNT, Builder
 from asmvm.assembler.scope import Scope, Term
 from asmvm.assembler.values import Resolver, keyword
 from asmvm.diagnostics.model import Fault, Unclosed
 from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Location
+from asmvm.model.symbols import Constant
 from asmvm.program.sites import SYNC_MODES
 from asmvm.syntax import nodes
 from asmvm.syntax.lines import Statement
@@ -71,6 +72,7 @@ class Directives:
         self.table = {
             ".arch": self._arch,
             ".blocks": self._blocks,
+            ".devices": self._devices,
             ".sync": self._sync,
             ".saturate": self._saturate,
             ".assume": self._assume,
@@ -101,6 +103,15 @@ class Directives:
         self.builder.program.blocks = Resolver(self.builder).constant_integer(
             term, "the number of blocks", 1, limits.BLOCKS
         )
+
+    def _devices(self, statement: Statement, scope: Scope) -> None:
+        builder, term = self.builder, sole_operand(statement, scope, "N")
+        count = Resolver(builder).constant_integer(term, "the number of devices", 1, limits.DEVICES)
+        if builder.program.buffers or builder.device_count_was_used:
+            hint = f"put it before every buffer, and every use of `{DEVICE_COUNT}`"
+            raise Fault("syntax", "`.devices` comes too late", help=hint)
+        builder.program.devices = count = builder.settings.devices or count
+        builder.builtins.symbols[DEVICE_COUNT] = Constant(DEVICE_COUNT, builder.location, count)
 
     def _sync(self, statement: Statement, scope: Scope) -> None:
         mode = keyword(sole_operand(statement, scope, "MODE"), SYNC_MODES, "a sync mode")

@@ -7,7 +7,7 @@ from functools import partial, reduce
 import numpy as np
 
 from asmvm import limits
-from asmvm.assembler.builder import Builder
+from asmvm.assembler.builder import DEVICE_COUNT, Builder
 from asmvm.assembler.scope import Term
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -164,6 +164,7 @@ class Resolver:
             builtins = self.builder.builtins.symbols
             symbol = builtins.get(name.lower()) or builtins.get(name.upper()) or term.scope.require(name)
         if isinstance(symbol, Constant):
+            self.builder.device_count_was_used |= symbol is self.builder.builtins.symbols[DEVICE_COUNT]
             return symbol.value if isinstance(symbol.value, DType) else Const(symbol.value)
         if isinstance(symbol, Register | Parameter):
             self.mentioned.append(symbol)

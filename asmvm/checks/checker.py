@@ -56,7 +56,9 @@ class Checker(State):
     def conclude(self) -> None:
         for buffer, history in self.histories.items():
             if buffer.role == "out" and (fault := unwritten(history)):
-                self.findings.add(fault.code, buffer, partial(fault.located, buffer.location), buffer.allowed)
+                self.findings.add(
+                    fault.code, buffer.copies[0], partial(fault.located, buffer.location), buffer.allowed
+                )
 
     def watcher(
         self,

@@ -102,7 +102,7 @@ class Coherence(State):
                 continue
             is_visible = self._is_in_line(write, line) if line else history.arrives_before(write, access)
             if is_visible:
-                if publication and not history.buffer.signal:
+                if publication and not (history.buffer.signal or use_of(write).is_signal):
                     self._check_drained(core, write, publication, access, byte)
             elif line and history.arrives_before(write, access):
                 self._stale_copy(write, access, line.fill, byte)

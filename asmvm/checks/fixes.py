@@ -51,6 +51,8 @@ def for_race(core: Core, earlier: Side, later: Side) -> Help:
     one, other = earlier.moment, later.moment
     if share_core(earlier.access, later.access):
         return _within_core(core, earlier, later)
+    if one.agent.device != other.agent.device:
+        return _across_devices(core.block.program.spelling, earlier, later)
     if hint := _wait_on_another_pipe(core, earlier, later):
         return Help(hint)
     if one.agent.block != other.agent.block:
@@ -69,6 +71,17 @@ def for_race(core: Core, earlier: Side, later: Side) -> Help:
     elif earlier.writes and later.writes and _writes_global_memory(later):
         hint = "\nto accumulate, store with `atomic=add` on every core"
     return Help(found.text + hint, found.fixes)
+
+
+def _across_devices(spelling: Spelling, earlier: Side, later: Side) -> Help:
+    text = (
+        "only a signal orders two devices: one sends it after its access, and the other waits for it first"
+        "\na signal overtakes copies that are still under way, "
+        f"so put `{spelling.plan(Barrier(ALL_PIPES))}` before it"
+    )
+    if earlier.writes and later.writes:
+        text += "\nor give each device its own part; to accumulate, store with `atomic=add` on every device"
+    return Help(text)
 
 
 def _writes_global_memory(side: Side) -> bool:

@@ -135,19 +135,19 @@ class ScalarChecks:
             if is_fill:
                 cached.note_seen(seen)
             coherence.read(core, stripe, refreshed(core, access), cached)
-            if seen:
+            if seen and buffer.signal:
                 cached.note_seen(seen)
                 history.acquire(core, access, seen)
         else:
             coherence.read(core, stripe, refreshed(core, access))
             history.acquire_from(core, stripe, access)
 
-    def store(self, element: Element, lines: Lines) -> None:
+    def store(self, element: Element, lines: Lines, is_signal: bool = False) -> None:
         core, owner = self.core, element.owner
         if self.in_vector_function:
             return self._follow_store(element)
         for line in lines:
-            use = Use(self.site, (), (element,))
+            use = Use(self.site, (), (element,), is_signal=is_signal)
             access = _access(core, use, self.trips_of(core.variables))
             if isinstance(owner, Buffer):
                 if self.contents.scalars:
@@ -197,16 +197,30 @@ def store_of_routine(checker: Checker, core: Core, site: Issue, regions: Sequenc
     core.scalar.tick()
 
 
-def update(checker: Checker, core: Core, site: Issue, element: Element) -> None:
+def read_signal(checker: Checker, core: Core, site: Issue, element: Element, line: Line) -> None:
+    """A load that fills `line`. It follows the stores that it sees, and races with none."""
+    assert isinstance(element.owner, Buffer)
+    use, stripe = Use(site, (element,), (), is_signal=True), _stripe(element)
+    access = _access(core, use, core.moment(site).trips)
+    if history := checker.histories.get(element.owner):
+        cached, seen = _history(checker, core, line, access), history.arrived(stripe)
+        cached.note_seen(seen)
+        checker.coherence[element.owner].read(core, stripe, access, cached)
+        history.acquire(core, access, seen)
+    core.count_load(stamp_of(access))
+
+
+def update(checker: Checker, core: Core, site: Issue, element: Element, is_signal: bool) -> None:
     """It has reached memory by the time that it gives the old value, so it needs no drain."""
     assert isinstance(element.owner, Buffer)
-    use, trips = Use(site, [element], [element], is_hidden=True), core.moment(site).trips
+    use, trips = Use(site, [element], [element], is_hidden=True, is_signal=is_signal), core.moment(site).trips
     history, coherence, stripe = (
         checker.histories[element.owner],
         checker.coherence[element.owner],
         _stripe(element),
     )
-    history.acquire_from(core, stripe, _access(core, use, trips))
+    if not is_signal:
+        history.acquire_from(core, stripe, _access(core, use, trips))
     access = _access(core, use, trips)
     history.update(core, stripe, access)
     coherence.read(core, stripe, refreshed(core, access))

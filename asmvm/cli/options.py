@@ -138,6 +138,7 @@ class Assembly:
     entry: str | None = None
     include: Sequence[str] = ()
     library: str | None = None
+    devices: int | None = None
 
     def load(self, file: str, link: Sequence[str] = ()) -> Kernel:
         """A name that has no suffix, and is no file's, may be a packaged example's."""
@@ -161,6 +162,7 @@ assembly = bundle(
     entry,
     include,
     library,
+    click.option("--devices", type=int, metavar="N", help="Override .devices."),
 )
 
 
@@ -183,7 +185,7 @@ class Launch:
     def arguments(self, kernel: Kernel, assembly: Assembly) -> dict[str, Array | Number]:
         """The inputs, with their files read."""
         return {
-            name: _argument(named(name, kernel.parameters, "input"), text, assembly)
+            name: _argument(named(name.partition("@")[0], kernel.parameters, "input"), text, assembly)
             for name, text in self.inputs.items()
         }
 

@@ -25,6 +25,7 @@ class Agent(NamedTuple):
     """A pipe of a core of a block, as a diagnostic names it."""
 
     block: int
+    """Counted through all devices."""
     core: int
     pipe: str
     core_name: str

@@ -13,7 +13,8 @@ from asmvm.hardware.pipes import Pipe
 from asmvm.model.architecture import SCALAR_PIPE, Space
 from asmvm.model.dtypes import Array
 from asmvm.model.expressions import Variables
-from asmvm.program.sites import CORE_VALUES, Program, Site
+from asmvm.program.arguments import CORE_VALUES
+from asmvm.program.sites import Program, Site
 from asmvm.support.state import State
 
 UNDEFINED_BYTE = 0xFF
@@ -94,14 +95,21 @@ class Core(Parts):
 
     def restart(self, variables: Variables) -> None:
         block, sub_blocks = self.block, self.block.program.kinds.count(self.kind)
-        self.name = ", ".join(filter(None, [f"block {block.index}" * (block.count > 1), self.title]))
+        device = f"device {block.device}" * (block.program.devices > 1)
+        self.name = ", ".join(filter(None, [device, f"block {block.number}" * (block.count > 1), self.title]))
         self.variables[:] = variables
-        self.variables[: len(CORE_VALUES)] = block.index, block.count, self.sub_block, sub_blocks
+        self.variables[: len(CORE_VALUES)] = (
+            block.number,
+            block.count,
+            self.sub_block,
+            sub_blocks,
+            block.device,
+        )
         self.pc = 1
         self.calls.clear()
         self.is_stalled = self.has_ended = False
         for pipe in self.pipes.values():
-            pipe.restart(Agent(block.index, self.position, pipe.name, self.name))
+            pipe.restart(Agent(block.index, self.position, pipe.name, self.name, block.device))
         self.restart_parts()
 
     def memory(self, space: Space) -> Array:
@@ -154,17 +162,22 @@ class Core(Parts):
 
 
 class Block(Parts):
-    """The cores that share a `BLOCK_IDX`. Once it ends, it can run as another block."""
+    """The cores that share a `BLOCK_IDX`. Once it ends, it can run as another block of its device."""
 
-    def __init__(self, program: Program, count: int, clocks: Clocks, woken: deque[Pipe]) -> None:
+    def __init__(self, program: Program, device: int, count: int, clocks: Clocks, woken: deque[Pipe]) -> None:
         super().__init__()
         self.program = program
+        self.device = device
         self.count = count
+        """Of the blocks of one device."""
         self.clocks = clocks
         self.cores = [Core(self, position, woken) for position in range(len(program.kinds))]
 
-    def restart(self, index: int, variables: Variables) -> None:
-        self.index = index
+    def restart(self, number: int, variables: Variables) -> None:
+        self.number = number
+        """Its `BLOCK_IDX`."""
+        self.index = self.device * self.count + number
+        """Among the blocks of all devices."""
         for core in self.cores:
             core.restart(variables)
         self.restart_parts()

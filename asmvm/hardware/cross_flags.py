@@ -74,7 +74,12 @@ class Meeting(State):
 
     def absent(self) -> list[str]:
         return [
-            " ".join(filter(None, [f"block {block}" * (len(self.blocks) > 1), self.names[position]]))
+            " ".join(
+                filter(
+                    None,
+                    [f"block {block - self.blocks.start}" * (len(self.blocks) > 1), self.names[position]],
+                )
+            )
             for block in self.blocks[: len(self.arrivals) + 5]
             for position in self.positions
             if (block, position) not in self.arrivals

@@ -1,5 +1,6 @@
-"""The buffers that all cores of a device share, and the arguments of one run."""
+"""The buffers of every device, and the arguments of one run."""
 
+import numpy as np
 from numpy.typing import DTypeLike
 
 from asmvm.model.dtypes import Array
@@ -9,13 +10,13 @@ from asmvm.support.state import State
 
 
 class GlobalMemory(State):
-    device = 0
-
-    def __init__(self, arrays: dict[Buffer, Array], variables: Variables, assumptions: list[str]) -> None:
+    def __init__(
+        self, arrays: dict[Buffer, Array], variables: list[Variables], assumptions: list[str]
+    ) -> None:
         self.arrays = arrays
         """Each buffer in its own type and shape, in row-major order."""
         self.variables = variables
-        """What every core starts with, parameters and sizes included."""
+        """For each device, what its cores start with, parameters and sizes included."""
         self.assumptions = assumptions
         self.forms: dict[str, tuple[DTypeLike, tuple[int, ...]]] = {}
         """By name, the type and the shape of each array that was given in another form than its buffer's."""
@@ -31,12 +32,18 @@ class GlobalMemory(State):
         place[...] = data
 
     def outputs(self) -> dict[str, Array]:
-        """Each in the form in which it was given."""
-        found = {each.name: array for each, array in self.arrays.items() if each.role in ("out", "inout")}
-        for name, (dtype, shape) in self.forms.items():
-            if name in found:
-                found[name] = found[name].view(dtype).reshape(shape)
-        return found
+        """Each in the form in which it was given. Several devices add a first axis."""
+        return {
+            each.name: np.stack([*map(self.output, each.copies)]) if each.copies[1:] else self.output(each)
+            for each in self.arrays
+            if each.role in ("out", "inout") and not each.device
+        }
+
+    def output(self, buffer: Buffer) -> Array:
+        if buffer.name not in self.forms:
+            return self.arrays[buffer]
+        dtype, shape = self.forms[buffer.name]
+        return self.arrays[buffer].view(dtype).reshape(shape)
 
     def starts_defined(self, buffer: Buffer) -> bool:
         return buffer.role in ("in", "inout") and buffer not in self.written

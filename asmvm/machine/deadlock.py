@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from asmvm.checks import fixes, local_queues
 from asmvm.checks.races.accesses import moment_of
+from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.cross_flags import Counter, Meeting
@@ -23,8 +24,10 @@ from asmvm.program.sites import Program
 
 Finding = tuple[Moment, Fault]
 
+_DEVICES_SHOWN = 3
 
-def deadlock(run: Run, unstarted: int) -> list[Finding]:
+
+def deadlock(run: Run, at_once: int, unstarted: int) -> list[Finding]:
     """One fault at each stuck wait or polling load. What merely queues behind one is no fault."""
     cores = [core for block in run.scheduler.blocks.values() for core in block.cores]
     polls = [poll for core in run.scheduler.sleeping for poll in _polls(core)]
@@ -34,17 +37,34 @@ def deadlock(run: Run, unstarted: int) -> list[Finding]:
         return [(poll.moment, _stale_poll(poll, run.program)) for poll in stale]
     found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
     found += [finding for core in cores for finding in _stuck_waits(core)]
+    if run.program.devices > 1:
+        _name_other_devices(run, found)
     meets_others = any(meeting.arrivals for meeting in run.parts_of(Meeting))
     if unstarted and (polls or meets_others):
-        started, arch = len(run.scheduler.blocks), run.program.arch.name
+        arch = run.program.arch.name
         for _, fault in found:
             fault.remark(
-                f"{arch} has cores for {started} blocks; the other {unstarted:,} start only as those end"
+                f"{arch} has cores for {at_once} blocks; the other {unstarted:,} start only as those end"
             )
             fault.help = (
-                f"blocks can wait for one another only if they all run at once; use {started} at most"
+                f"blocks can wait for one another only if they all run at once; use {at_once} at most"
             )
     return found
+
+
+def _name_other_devices(run: Run, found: Sequence[Finding]) -> None:
+    """Says of each wait where the devices that it might be waiting for are."""
+    stuck = {moment.agent.device: moment for moment, _ in reversed(found)}
+    ended = [str(device) for device in range(run.program.devices) if device not in stuck]
+    for moment, fault in found:
+        others = [stuck[device] for device in sorted(stuck) if device != moment.agent.device]
+        fault.notes += [note for other in others[:_DEVICES_SHOWN] for note in other.notes("this waits too")]
+        if ended:
+            fault.remark(
+                f"devices {wording.listing(ended)} have ended"
+                if ended[1:]
+                else f"device {ended[0]} has ended"
+            )
 
 
 def _polls(core: Core) -> list[Poll]:
@@ -79,9 +99,15 @@ def _stale_poll(poll: Poll, program: Program) -> Fault:
 
 def _endless_poll(poll: Poll, cores: Sequence[Core]) -> Fault:
     name = poll.region.name
+    where = poll.region.owner.whereabouts if isinstance(poll.region.owner, Buffer) else ""
+    waits = (
+        f"this waits for ever for {poll.awaited}"
+        if poll.awaited
+        else f"this loop polls `{name}`{where} for ever"
+    )
     fault = Fault(
         "deadlock",
-        f"this loop polls `{name}` for ever: nothing that can still run will change it",
+        f"{waits}: nothing that can still run will change it",
         help="check that another core stores the awaited value, and is not itself waiting for this one",
     )
     for core in cores:

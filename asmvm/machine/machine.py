@@ -85,7 +85,9 @@ class Machine(Run):
         self.coverage = Coverage(program)
         self.listeners.all.append(self.coverage)
         self._turn = 0
-        self._started = 0
+        self._started = [0] * program.devices
+        """How many blocks have started on each device."""
+        self._running = [0] * program.devices
         self._stretches = Stretches(program) if options.uses_fast_paths else None
         self._replayers: dict[Core, Replayer] = {}
         self._may_replay = False
@@ -94,7 +96,7 @@ class Machine(Run):
         self._last_linked: dict[Core, int] = {}
         self.leftovers: list[tuple[Moment, Fault]] = []
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
-        for _ in range(self.scheduler.BLOCKS_AHEAD):
+        for _ in range(self.scheduler.BLOCKS_AHEAD * program.devices):
             self._start_block()
         self.advance(0)
 
@@ -314,20 +316,27 @@ class Machine(Run):
 
     def _start_block(self) -> bool:
         """Blocks start one by one, as the earlier ones end or wait, so that most can reuse linked code."""
-        if self._started == self.block_count or len(self.scheduler.blocks) >= self._most_blocks:
+        devices = [device for device in range(len(self._started)) if self._has_room(device)]
+        if not devices:
             return False
-        if self._spare:
-            block = self._spare.pop()
+        device = min(devices, key=self._started.__getitem__)
+        block = next((each for each in reversed(self._spare) if each.device == device), None)
+        if block:
+            self._spare.remove(block)
         else:
-            block = Block(self.program, self.block_count, self._clocks, self.scheduler.woken)
+            block = Block(self.program, device, self.block_count, self._clocks, self.scheduler.woken)
             for core in block.cores:
                 core.code[:] = [_unlinked] * (len(self.program.sites) + 1)
-        block.restart(self._started, self.memory.variables)
-        self._started += 1
+        block.restart(self._started[device], self.memory.variables[device])
+        self._started[device] += 1
+        self._running[device] += 1
         for listener in self.listeners.all:
             listener.block_started(block)
         self.scheduler.admit(block)
         return True
+
+    def _has_room(self, device: int) -> bool:
+        return self._started[device] < self.block_count and self._running[device] < self._most_blocks
 
     def _end(self, core: Core) -> None:
         with suppress(Pause):
@@ -341,12 +350,15 @@ class Machine(Run):
             block = core.block
             if all(each.has_ended for each in block.cores):
                 self.leftovers += deadlock.leftovers(block) if self.checker else []
+                self._running[block.device] -= 1
                 self._spare.append(self.scheduler.blocks.pop(block.index))
 
     def _conclude(self) -> None:
         self.finished = True
         if self.scheduler.blocks:
-            for moment, fault in deadlock.deadlock(self, self.block_count - self._started):
+            for moment, fault in deadlock.deadlock(
+                self, self._most_blocks, self.block_count - min(self._started)
+            ):
                 self.findings.fatal(fault, moment)
             self._salvage()
             return
@@ -367,7 +379,7 @@ class Machine(Run):
         ]
 
     def result(self) -> Result:
-        arrays, program = self.memory.arrays, self.program
+        program = self.program
         fills = [
             f"`{tile.name}` starts as fill={tile.fill}" for tile in program.tiles if tile.fill is not None
         ]
@@ -375,9 +387,8 @@ class Machine(Run):
             program.sync == "auto"
         )
         outputs = self.memory.outputs()
-        flushed = [
-            buffer.name for buffer in arrays if buffer in self.flushed_at_end and buffer.name in outputs
-        ]
+        dirty = {buffer.name for buffer in self.flushed_at_end}
+        flushed = [name for name in outputs if name in dirty]
         flush = [
             f"a flush of the scalar cache at the end, for stores to {wording.listing(flushed)}; "
             "a persistent runtime does none"

@@ -11,6 +11,7 @@ from asmvm.diagnostics.model import Fault
 
 _RANGES = {
     "blocks": (1, limits.BLOCKS),
+    "devices": (1, limits.DEVICES),
     "max_steps": (0, limits.STEPS),
     "seed": (0, None),
     "schedule": (0, None),
@@ -22,6 +23,7 @@ class RunOptions:
     """The keywords of `Kernel.run`, which describes them. A bad value raises a `Fault`."""
 
     blocks: int | None = None
+    devices: int | None = None
     check: bool = True
     seed: int | None = None
     schedule: int | None = None

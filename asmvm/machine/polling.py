@@ -26,6 +26,8 @@ class Poll(NamedTuple):
     region: Region
     cached: Line | None
     """The line that serves it every time."""
+    awaited: str = ""
+    """For an instruction that is such a loop, its condition."""
 
 
 class Polling(State):

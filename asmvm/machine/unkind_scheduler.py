@@ -48,7 +48,7 @@ class UnkindScheduler(Scheduler):
     def note_store(self, core: Core, space: Space, start: int, size: int) -> None:
         program = core.block.program
         # Only the checks know what a signal orders, and the values must not depend on them.
-        if program.sync == "manual" and not any(buffer.signal for buffer in program.buffers):
+        if program.sync == "manual" and not program.has_signals:
             core.part(StoreBuffer, StoreBuffer).enter(core, space, start, size)
 
     def catch_up(self) -> None:
@@ -93,7 +93,7 @@ class UnkindScheduler(Scheduler):
     def _may_overtake(self, pipe: Pipe) -> bool:
         """Whether nothing makes the pipe finish its first task before its second."""
         program = self.blocks[pipe.agent.block].program
-        if pipe.in_order or len(pipe.queue) < 2 or any(buffer.signal for buffer in program.buffers):
+        if pipe.in_order or len(pipe.queue) < 2 or program.has_signals:
             return False
         if program.sync == "ascendc" and (pipe.name, pipe.name) in program.arch.compiler_edges:
             return False

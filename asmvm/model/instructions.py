@@ -57,6 +57,8 @@ class Takes(NamedTuple):
     """Whether its start obeys the architecture's alignment table."""
     written: bool | None = None
     """Whether it is written; unless told otherwise, the first operand is and no other."""
+    signal: bool = False
+    """Whether the instruction signals through it, or waits on it."""
 
 
 class Sets(NamedTuple):

@@ -13,6 +13,7 @@ from asmvm.model.controls import SetControl
 from asmvm.model.dtypes import Array, Number
 from asmvm.model.layout import Layout
 from asmvm.model.references import Element, Tile
+from asmvm.model.regions import Region
 from asmvm.model.register_work import RegisterWork
 from asmvm.model.symbols import DeclaredTile, Queue, Register
 from asmvm.model.work import Rebind, Work
@@ -142,6 +143,8 @@ class ScalarStore:
     value: Number
     cached: bool = True
     """Whether a store to global memory stays in the data cache until a `CacheFlush`."""
+    is_signal: bool = False
+    """Whether this cached store is a signal for `AwaitSignals`. Two signals never race."""
 
 
 @dataclass(frozen=True)
@@ -152,6 +155,22 @@ class ScalarUpdate:
     element: Element
     change: Callable[[Array], Array]
     """From the old value to the new."""
+    is_signal: bool = False
+
+
+@dataclass(frozen=True)
+class AwaitSignals:
+    """Drops the cache line of each element and loads it, until all pass the test. It stalls issue.
+
+    What precedes the stores that it sees then precedes all that is issued later.
+    """
+
+    signals: Region
+    holds: Callable[[int], bool]
+    condition: str
+    """Completes "waits for `x[0]` to be"."""
+    register: Register | None = None
+    """With one it tries only once, and sets that to 1 or 0."""
 
 
 @dataclass(frozen=True)
@@ -300,6 +319,39 @@ class PrintOperand:
     position: int = 0
 
 
+@dataclass(frozen=True)
+class OnPipe:
+    """A step of a `Series`: work, and the pipe that does it."""
+
+    pipe: str
+    work: Work
+
+
+Step = (
+    OnPipe
+    | SetFlag
+    | WaitFlag
+    | Barrier
+    | ScalarStore
+    | ScalarUpdate
+    | CacheFlush
+    | CacheDrain
+    | AwaitSignals
+)
+
+
+@dataclass(frozen=True)
+class Series:
+    """The plans of a routine that uses several pipes, issued one after another. Its own pipe must be S.
+
+    As in a `Work`, offsets in global memory count from where their operand starts.
+    """
+
+    steps: Sequence[Step]
+    extents: Sequence[Region]
+    """All that it touches of each operand in global memory, whose bounds are checked first."""
+
+
 LocalPlan = Nothing | SetFlag | WaitFlag | Barrier
 """These touch only their own core's flags and clocks, so a replay can sum them up."""
 CrossCorePlan = SignalCores | WaitCores | CoreBarrier
@@ -330,4 +382,5 @@ Plan = (
     | QueuePlan
     | LocalQueuePlan
     | PrintOperand
+    | Series
 )

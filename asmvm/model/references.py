@@ -145,10 +145,15 @@ class Tensor(Reference):
         strides: tuple[int, ...],
         extents: tuple[int, ...],
         is_address: bool,
+        device: int = 0,
     ) -> None:
         rows = math.prod(extents[:-1])
         super().__init__(
-            view.buffer, view.dtype, (rows, extents[-1]), 0, tuple(zip(extents, strides, strict=True))
+            view.buffer.copies[device],
+            view.dtype,
+            (rows, extents[-1]),
+            0,
+            tuple(zip(extents, strides, strict=True)),
         )
         self.reach = extents
         self.bounds = bounds
@@ -160,6 +165,10 @@ class Tensor(Reference):
     @property
     def name(self) -> str:
         return self._name
+
+    def on(self, device: int) -> "Tensor":
+        """The same part of another device's copy of the buffer."""
+        return self._changed(owner=self.owner.copies[device])
 
     @property
     def is_dense(self) -> bool:

@@ -1,6 +1,6 @@
 """The things that a program declares."""
 
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field, replace
 
 from asmvm.diagnostics.source import Location
 from asmvm.model.architecture import Space
@@ -93,8 +93,22 @@ class Buffer(Symbol):
     """Whether, with no array, its length is what the kernel's accesses need."""
     is_untyped: bool = False
     """Whether it takes the bytes of an array of any type."""
+    device: int = 0
+    copies: "list[Buffer]" = field(default_factory=list)
+    """The same buffer on each device. The first is the one that the program names."""
 
     noun = "a GM buffer"
+
+    def __post_init__(self) -> None:
+        self.copies = self.copies or [self]
+
+    def replicate(self, devices: int) -> None:
+        self.copies += [replace(self, device=device) for device in range(1, devices)]
+
+    @property
+    def whereabouts(self) -> str:
+        """What a message puts after its name."""
+        return f" on device {self.device}" if len(self.copies) > 1 else ""
 
 
 @dataclass(eq=False, repr=False)
@@ -106,6 +120,8 @@ class View(Symbol):
     offset: Expr
     shape: tuple[Expr, ...]
     strides: tuple[Expr, ...]
+    device: Expr | None = None
+    """Whose copy of the buffer it shows, if not that of the core's own device."""
 
     noun = "a view"
 

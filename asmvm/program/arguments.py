@@ -8,13 +8,28 @@ from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM
 from asmvm.model.dtypes import DType, Number
-from asmvm.model.expressions import ZERO, Const, Evaluator, Expr, Variables, apply, binary, choose, fold_all
+from asmvm.model.expressions import (
+    ZERO,
+    Const,
+    Evaluator,
+    Expr,
+    Variable,
+    Variables,
+    apply,
+    binary,
+    choose,
+    fold_all,
+)
 from asmvm.model.fixes import Spelling
 from asmvm.model.layout import Axis
 from asmvm.model.references import Element, Tensor, Tile
 from asmvm.model.regions import Region
 from asmvm.model.register_work import Address
 from asmvm.model.symbols import DeclaredTile, MaskRegister, Register, VectorRegister, View
+
+CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM", "DEVICE_IDX")
+"""The names of the first variables."""
+_OWN_DEVICE = Variable(CORE_VALUES.index("DEVICE_IDX"))
 
 
 class Argument:
@@ -173,8 +188,8 @@ def require_slot(tile: DeclaredTile, slot: int) -> None:
 class TensorArgument(StorageArgument):
     """A part of global memory.
 
-    Its parts are its shape, strides and extents. Where it starts is kept apart, in `position`, so
-    that a loop which slides a window along a buffer binds its instruction only once.
+    Its parts are its shape, strides and extents, and its device if there are several. Where it starts is
+    kept apart, in `position`, so that a loop which slides a window binds its instruction only once.
     """
 
     space = GM
@@ -193,27 +208,30 @@ class TensorArgument(StorageArgument):
         self.name, self.dtype = view.name, view.dtype
         self.is_address, self.is_element = is_address, element
         self.position = (view.offset, *indices)
-        if element:
-            super().__init__(self._element, (*view.shape, *view.strides, *self.position, *view.buffer.shape))
+        build: Callable[..., Any] = self._element if element else self._tensor
+        parts = (*view.shape, *view.strides, *((*self.position, *view.buffer.shape) if element else extents))
+        if len(view.buffer.copies) == 1:
+            super().__init__(build, parts)
         else:
-            super().__init__(self._tensor, (*view.shape, *view.strides, *extents))
+            device = view.device or _OWN_DEVICE
+            super().__init__(lambda *values: build(*values[:-1], device=values[-1]), (*parts, device))
 
     def fold(self, fixed: Mapping[int, Number]) -> None:
         super().fold(fixed)
         self.position = fold_all(self.position, fixed)
 
-    def _tensor(self, *values: int) -> Tensor:
+    def _tensor(self, *values: int, device: int = 0) -> Tensor:
         rank = len(self.view.shape)
         shape, strides, extents = values[:rank], values[rank : 2 * rank], values[2 * rank :]
         if min(extents) < 0:
             message = f"this window of `{self.name}` ends before it starts"
             raise Fault("out-of-bounds", message, help="a window is never clamped or wrapped", at=self.name)
-        return Tensor(self.view, shape, strides, extents, self.is_address)
+        return Tensor(self.view, shape, strides, extents, self.is_address, device)
 
-    def _element(self, *values: int) -> Element:
+    def _element(self, *values: int, device: int = 0) -> Element:
         rank = len(self.view.shape)
         shape, strides, offset = values[:rank], values[rank : 2 * rank], values[2 * rank]
-        indices, buffer = values[2 * rank + 1 : 3 * rank + 1], self.view.buffer
+        indices, buffer = values[2 * rank + 1 : 3 * rank + 1], self.view.buffer.copies[device]
         for index, extent, stride in zip(indices, shape, strides, strict=True):
             if not 0 <= index < extent:
                 raise _outside(self.name, indices, shape)

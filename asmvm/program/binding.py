@@ -13,7 +13,7 @@ from asmvm.model import rules
 from asmvm.model.checklists import Checklist
 from asmvm.model.controls import SetControl
 from asmvm.model.expressions import Variables
-from asmvm.model.plans import Plan
+from asmvm.model.plans import OnPipe, Plan, Series
 from asmvm.model.references import Element, Tile
 from asmvm.model.regions import Region
 from asmvm.model.symbols import DeclaredTile
@@ -45,6 +45,11 @@ def plan_for(site: Issue, values: list[Any], program: Program) -> Plan:
             for region in plan.regions:
                 check_within_memory(region, program)
             plan.faults = (*plan.faults, *overlaps(plan, site.shown))
+    elif isinstance(plan, Series):
+        _check_alignment(site, values)
+        for work in [step.work for step in plan.steps if isinstance(step, OnPipe)]:
+            for region in work.regions:
+                check_within_memory(region, program)
     else:
         for value in values:
             if isinstance(value, Element):

@@ -1,5 +1,6 @@
 """An assembled program: a list of sites, each of which issues as one step."""
 
+import copy
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -23,9 +24,6 @@ from asmvm.program.templates import Template
 from asmvm.support.state import Cache
 
 SYNC_MODES = ("manual", "ascendc", "auto")
-
-CORE_VALUES = ("BLOCK_IDX", "BLOCK_NUM", "SUBBLOCK_IDX", "SUBBLOCK_NUM")
-"""The names of the first variables."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -201,6 +199,17 @@ class Issue(WithArguments):
         site.kinds = self.kinds
         return site
 
+    def on_pipe(self, pipe: str) -> "Issue":
+        """The site as the part of its work that runs on another pipe is reported."""
+        if pipe not in self._on_pipes:
+            self._on_pipes[pipe] = copy.copy(self)
+            self._on_pipes[pipe].pipe = pipe
+        return self._on_pipes[pipe]
+
+    @cached_property
+    def _on_pipes(self) -> "dict[str | None, Issue]":
+        return {self.pipe: self}
+
     def require_core(self, kind: str | None) -> None:
         if self.kinds is not None and kind not in self.kinds:
             needed = min(self.kinds)
@@ -222,6 +231,8 @@ class Program:
     arch: Architecture
     sync: str = "manual"
     blocks: int = 1
+    """On each device."""
+    devices: int = 1
     saturate: bool = False
     spelling: Spelling = field(default_factory=Spelling)
     """How helps and `sync` write what they propose."""
@@ -270,6 +281,13 @@ class Program:
         return any(buffer.signal for buffer in self.buffers) or any(
             isinstance(site, Issue) and site.pipe == SCALAR_PIPE for site in self.sites
         )
+
+    @cached_property
+    def has_signals(self) -> bool:
+        """Whether an access to global memory could order two cores."""
+        forms = {site.form for site in self.sites if isinstance(site, Issue)}
+        operands = (operand for form in forms for operand in form.operands)
+        return any(buffer.signal for buffer in self.buffers) or any(each.takes.signal for each in operands)
 
     @cached_property
     def has_local_queues(self) -> bool:

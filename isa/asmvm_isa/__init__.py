@@ -33,6 +33,8 @@ _MODULES = (
     "tile.elementwise.quantize",
     "tile.elementwise.arithmetic",
     "tile.elementwise.compare",
+    "comm.transfers",
+    "comm.signals",
     "vector.mask",
     "vector.scale",
     "vector.elementwise",

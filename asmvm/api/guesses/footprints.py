@@ -71,7 +71,8 @@ class Footprints:
         # With a `narrow`, the regions say only how far indices might lead.
         for region in () if plan.narrow else plan.regions:
             if isinstance(region.owner, Buffer):
-                ends[region.owner] = max(ends.get(region.owner, 0), region.span[1])
+                declared = region.owner.copies[0]
+                ends[declared] = max(ends.get(declared, 0), region.span[1])
         return Footprint(ends, plan.is_empty and not plan.faults, bool(plan.faults)), {}
 
 

@@ -17,9 +17,8 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.dtypes import DType, Number
 from asmvm.model.expressions import Const, Evaluator, Expr, Variables
 from asmvm.model.symbols import Buffer, Parameter, Register, View
-from asmvm.program.arguments import TensorArgument, TileArgument
+from asmvm.program.arguments import CORE_VALUES, TensorArgument, TileArgument
 from asmvm.program.sites import (
-    CORE_VALUES,
     Assert,
     Assign,
     EnterLoop,
@@ -107,7 +106,13 @@ class Surveyor:
         found, kinds = Survey(), self._program.kinds
         self._taken_in_full = set() if is_quick else self._carrying
         for kind, end in product(dict.fromkeys(kinds), (0, 1)):
-            variables = self._start(scalars, kind, end * (self._blocks - 1), end * (kinds.count(kind) - 1))
+            variables = self._start(
+                scalars,
+                kind,
+                end * (self._blocks - 1),
+                end * (kinds.count(kind) - 1),
+                end * (self._program.devices - 1),
+            )
             self._walk(found, kind, variables, data, end)
         return found
 
@@ -121,10 +126,10 @@ class Surveyor:
                 self._walk(found, kind, variables, data, 1)
 
     def _start(
-        self, scalars: Mapping[Parameter, Number], kind: str | None, block: int, core: int
+        self, scalars: Mapping[Parameter, Number], kind: str | None, block: int, core: int, device: int = 0
     ) -> Variables:
         variables = list(self._program.variables)
-        variables[: len(CORE_VALUES)] = block, self._blocks, core, self._program.kinds.count(kind)
+        variables[: len(CORE_VALUES)] = block, self._blocks, core, self._program.kinds.count(kind), device
         for parameter, value in scalars.items():
             variables[parameter.variable.index] = value
         return variables
@@ -239,7 +244,7 @@ def _demand(tensor: TensorArgument, values: tuple[int, ...], reach: int) -> _Dem
     view, rank, split = tensor.view, len(tensor.view.shape), len(tensor.position)
     (offset, *starts), parts = values[:split], values[split:]
     shape, strides = parts[:rank], parts[rank : 2 * rank]
-    extents = (1,) * rank if tensor.is_address else parts[2 * rank :]
+    extents = (1,) * rank if tensor.is_address else parts[2 * rank : 3 * rank]
     stops = tuple([start + extent for start, extent in zip(starts, extents, strict=True)])
     if is_whole_buffer(view) and view.buffer.is_guess:
         shape = stops

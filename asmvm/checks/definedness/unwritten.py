@@ -28,7 +28,7 @@ def unwritten(history: BufferHistory) -> Fault | None:
         ":" if (low, high) == (0, n) else f"{low}:{high}"
         for (low, high), n in zip(bounds, shape, strict=True)
     ]
-    window = f"`{buffer.name}{wording.shape(indices)}`"
+    window = f"`{buffer.name}{wording.shape(indices)}`{buffer.whereabouts}"
     first = history.element_at(int(starts[0]))
     is_whole_window = missing == math.prod(high - low for low, high in bounds)
     return Fault(

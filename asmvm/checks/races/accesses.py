@@ -36,6 +36,8 @@ class Use:
     """Whether the vendor's compiler overlooks it when it adds flags."""
     pipe: str | None = None
     """The pipe that makes these accesses, if that is not the instruction's own."""
+    is_signal: bool = False
+    """Whether it sends or awaits a signal. Two such accesses never race."""
 
 
 Access = tuple[int, int, int, Use, Trips, Agent, Far]

@@ -89,7 +89,8 @@ def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
     same_core = share_core(earlier.access, later.access)
     doubtful = _is_doubtful(core, earlier.access, later.access)
     theirs = "it" if earlier.name == later.name else f"`{earlier.name}`, in the same bytes"
-    other = f"{first.site.shown} on {earlier.pipe}" + ("" if same_core else " of another core")
+    whose = "another core" if first.agent.device == second.agent.device else f"device {first.agent.device}"
+    other = f"{first.site.shown} on {earlier.pipe}" + ("" if same_core else f" of {whose}")
     doing = "writing" if earlier.writes else "reading"
     advice = fixes.for_race(core, earlier, later)
     fault = Fault(

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asmvm.checks.races.accesses import Access, Side, agent_of, has_seen, precedes, stamp_of, use_of
+from asmvm.checks.races.accesses import NEVER, Access, Side, agent_of, has_seen, precedes, stamp_of, use_of
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.stripes import Stripe, StripeIndex, covers
 from asmvm.diagnostics import wording
@@ -70,7 +70,7 @@ class BufferHistory(State):
         )
 
     def read(self, core: Core, stripe: Stripe, access: Access) -> None:
-        if self.buffer.signal:
+        if self.buffer.signal or use_of(access).is_signal:
             return
         self._check(core, stripe, access, False, self.writes, self.atomics)
         self.keep_read(stripe, access)
@@ -132,7 +132,7 @@ class BufferHistory(State):
 
     def release(self, core: Core, stripe: Stripe, access: Access, *, atomic: bool = False) -> None:
         """A store has reached memory."""
-        if self.buffer.signal:
+        if self.buffer.signal or use_of(access).is_signal:
             for other, key, _, _ in [] if atomic else self.signals.meeting(stripe):
                 if covers(stripe, other):
                     self.signals.remove(other, key)
@@ -140,14 +140,25 @@ class BufferHistory(State):
 
     def acquire_from(self, core: Core, stripe: Stripe, access: Access) -> None:
         """A load reads memory."""
-        seen = [store for _, _, store, _ in self.signals.meeting(stripe)]
-        self.acquire(core, access, seen)
+        if self.buffer.signal:
+            self.acquire(core, access, [store for _, _, store, _ in self.signals.meeting(stripe)])
+
+    def arrived(self, stripe: Stripe) -> list[Access]:
+        """The stores whose values memory holds, for a wait in a buffer of any kind."""
+        found = [store for _, _, store, _ in self.signals.meeting(stripe)]
+        for index in () if self.buffer.signal else (self.writes, self.atomics):
+            plain = [store for _, _, store, _ in index.meeting(stripe) if not use_of(store).is_signal]
+            found += [store for store in plain if arrival_of(store)[1] != NEVER]
+        return found
 
     def acquire(self, core: Core, load: Access, stores: Sequence[Access]) -> None:
         """What is ordered before another core's store precedes what follows a load that sees it."""
         clocks, here, pipe = core.block.clocks, core.block.index, core.pipes[agent_of(load).pipe]
         for store in stores:
-            _, _, known, _, _, agent, far = store
+            _, mask, known, use, _, agent, far = store
+            if use.is_signal:
+                # Its receiver may go on to reset it with a plain store.
+                known = known & ~mask | arrival_of(store)[1]
             self.witnesses.setdefault(arrival_of(store), {}).setdefault(agent_of(load), load)
             if agent.block != here:
                 core.learn(pipe, imported(clocks.exported((known, far), agent.block), here))
@@ -165,7 +176,7 @@ class BufferHistory(State):
     def _conflict(
         self, core: Core, index: StripeIndex[Access], earlier: Access, later: Access, writing: bool, byte: int
     ) -> None:
-        if self.buffer.signal:
+        if self.buffer.signal or (use_of(earlier).is_signal and use_of(later).is_signal):
             return
         name = self.buffer.name
         first, second = Side(earlier, name, index is not self.reads), Side(later, name, writing)
@@ -173,4 +184,4 @@ class BufferHistory(State):
 
     def element_at(self, byte: int) -> str:
         position = np.unravel_index(byte // self.buffer.dtype.size, self.shape)
-        return f"`{self.buffer.name}{wording.shape(position)}`"
+        return f"`{self.buffer.name}{wording.shape(position)}`{self.buffer.whereabouts}"

@@ -61,10 +61,11 @@ def _arriving(
 ) -> Callable[[Moment], None]:
     run, core, block = at.run, at.core, at.core.block
     channel, senders, receivers = rendezvous
-    blocks = range(block.count if receivers is None else 1)
+    first = block.device * block.count
+    blocks = range(first, first + block.count) if receivers is None and block.count > 1 else range(1)
     names = [each.title for each in block.cores]
     meeting = (run if receivers is None else block).part(
-        (Meeting, rendezvous), lambda: Meeting(blocks, senders, names)
+        (Meeting, rendezvous, block.device), lambda: Meeting(blocks, senders, names)
     )
 
     nearby = [block.cores[position] for position in receivers or senders]

@@ -94,11 +94,15 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             return _printing(at, plan)
         case plans.Nothing():
             return lambda: None
-        # Most programs need neither of these modules, and start sooner without them.
+        # Most programs need none of these modules, and start sooner without them.
         case plans.SignalCores() | plans.WaitCores() | plans.CoreBarrier():
             from asmvm.machine.execute import cross_core
 
             return cross_core.link(at, plan)
+        case plans.Series():
+            from asmvm.machine.execute import series
+
+            return series.link(at, values)
         case plans.QueuePush() | plans.QueuePop() | plans.QueueFree():
             from asmvm.machine.execute import queues
 

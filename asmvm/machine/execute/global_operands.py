@@ -8,7 +8,7 @@ import copy
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar
 
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.model.references import Tensor
@@ -19,6 +19,10 @@ from asmvm.program.aliasing import overlaps
 from asmvm.program.arguments import TensorArgument
 from asmvm.program.binding import plan_for
 
+AnyRegion = TypeVar("AnyRegion", bound=Region)
+Placement = Mapping[object, tuple[Buffer, int]]
+"""For the owner of each region in a plan, the real buffer and the byte at which the operand starts."""
+
 _REMEMBERED_PLACES = 64
 
 
@@ -26,41 +30,71 @@ def has_several_tensors(values: Sequence[Any]) -> bool:
     return sum(isinstance(value, Tensor) for value in values) > 1
 
 
-def link_by_place(at: CoreSite, values: Sequence[Any], link: Callable[[Work], Action]) -> Action:
-    """Checks the bounds of every operand at issue, and has `link` link the work for those places."""
-    site, variables = at.site, at.core.variables
-    # Two operands may lie in one buffer. With a copy of its symbol each, a region's owner tells its operand.
-    tagged = [_with_own_symbol(value) if isinstance(value, Tensor) else value for value in values]
-    work = plan_for(site, tagged, at.run.program)
-    assert isinstance(work, Work)
-    buffers: dict[object, Buffer] = {}
-    locators = []
-    for argument, tensor, value in zip(site.arguments, tagged, values, strict=True):
-        if isinstance(argument, TensorArgument) and isinstance(tensor, Tensor):
-            buffers[tensor.owner], size = value.owner, at.run.memory.arrays[value.owner].nbytes
-            regions = [region for region in work.regions if region.owner is tensor.owner and region.size]
-            locators += [(tensor.owner, argument.locator(tensor, region, size)) for region in regions]
+class Operands:
+    """An instruction's operands in global memory, and its plan for them."""
 
-    @lru_cache(_REMEMBERED_PLACES)
-    def linked(*shifts: tuple[object, int]) -> Action:
-        placed = _placed(work, buffers, dict(shifts))
-        placed.faults = [*placed.faults, *overlaps(placed, site.shown, Buffer)]
+    def __init__(self, at: CoreSite, values: Sequence[Any]) -> None:
+        self._at = at
+        self._buffers: dict[object, tuple[int, Buffer]] = {}
+        """For each stand-in, the position of its operand and the real buffer."""
+        self._values = [
+            self._tagged(position, value) if isinstance(value, Tensor) else value
+            for position, value in enumerate(values)
+        ]
+        self.plan = plan_for(at.site, self._values, at.run.program)
+
+    def _tagged(self, position: int, tensor: Tensor) -> Tensor:
+        """Two operands may lie in one buffer. With a stand-in each, a region's owner tells its operand."""
+        stand_ins = [copy.copy(buffer) for buffer in tensor.owner.copies]
+        for stand_in, buffer in zip(stand_ins, tensor.owner.copies, strict=True):
+            stand_in.copies, self._buffers[stand_in] = stand_ins, (position, buffer)
+        tagged = copy.copy(tensor)
+        tagged.owner = stand_ins[tensor.owner.device]
+        return tagged
+
+    def link(self, regions: Sequence[Region], link: Callable[[Placement], Action]) -> Action:
+        """Checks the bounds of `regions` at issue, and has `link` link the plan for those places."""
+        at, locators = self._at, []
+        for region in regions:
+            if region.owner in self._buffers and region.size:
+                position, buffer = self._buffers[region.owner]
+                argument, size = at.site.arguments[position], at.run.memory.arrays[buffer].nbytes
+                assert isinstance(argument, TensorArgument)
+                locators.append((position, argument.locator(self._values[position], region, size)))
+
+        @lru_cache(_REMEMBERED_PLACES)
+        def linked(*shifts: tuple[int, int]) -> Action:
+            starts = dict(shifts)
+            return link({tag: (buffer, starts.get(n, 0)) for tag, (n, buffer) in self._buffers.items()})
+
+        variables = at.core.variables
+        return lambda: linked(*[(position, locate(variables)) for position, locate in locators])()
+
+
+def link_by_place(at: CoreSite, values: Sequence[Any], link: Callable[[Work], Action]) -> Action:
+    operands = Operands(at, values)
+    work = operands.plan
+    assert isinstance(work, Work)
+
+    def link_placed(placement: Placement) -> Action:
+        placed = placed_work(work, placement)
+        placed.faults = [*placed.faults, *overlaps(placed, at.site.shown, Buffer)]
         return link(placed)
 
-    return lambda: linked(*[(symbol, locate(variables)) for symbol, locate in locators])()
+    return operands.link(work.regions, link_placed)
 
 
-def _with_own_symbol(tensor: Tensor) -> Tensor:
-    tagged = copy.copy(tensor)
-    tagged.owner = copy.copy(tensor.owner)
-    return tagged
+def placed_region(region: AnyRegion, placement: Placement) -> AnyRegion:
+    moved = copy.copy(region)
+    moved.owner, shift = placement[region.owner]
+    moved.offset += shift
+    return moved
 
 
-def _placed(work: Work, buffers: Mapping[object, Buffer], shifts: Mapping[object, int]) -> Work:
+def placed_work(work: Work, placement: Placement) -> Work:
     # A region that has two roles must stay one object.
-    moved = {each: copy.copy(each) for each in (*work.regions, *work.written_early) if each.owner in buffers}
-    for region in moved.values():
-        region.owner, region.offset = buffers[region.owner], region.offset + shifts.get(region.owner, 0)
+    regions = (*work.regions, *work.written_early)
+    moved = {each: placed_region(each, placement) for each in regions if each.owner in placement}
 
     def each_of(regions: Sequence[Region]) -> list[Region]:
         return [moved.get(region, region) for region in regions]
@@ -73,5 +107,5 @@ def _placed(work: Work, buffers: Mapping[object, Buffer], shifts: Mapping[object
         scratch=each_of(work.scratch),
         read_early=each_of(work.read_early),
         written_early=each_of(work.written_early),
-        narrow=(lambda indices: _placed(narrow(indices), buffers, shifts)) if narrow else None,
+        narrow=(lambda indices: placed_work(narrow(indices), placement)) if narrow else None,
     )

@@ -23,6 +23,8 @@ def link(at: CoreSite, rebind: Action) -> Action:
     site = at.site
     if not site.form.forwards or any(site.form.rules_on(at.run.program.arch)):
         return rebind
+    if any(isinstance(each, TensorArgument) and each.view.device for each in site.arguments):
+        return rebind
     moving = [
         (operand.kind, argument)
         for operand, argument in zip(site.form.operands, site.arguments, strict=True)

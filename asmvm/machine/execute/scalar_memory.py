@@ -30,7 +30,7 @@ def _is_cached(plan: ScalarLoad | ScalarStore) -> bool:
     return plan.cached and isinstance(plan.element.owner, Buffer) and plan.element.owner.role != "in"
 
 
-def _lines_of(run: Run, cache: DataCache, element: Element) -> list[Line]:
+def lines_of(run: Run, cache: DataCache, element: Element) -> list[Line]:
     """The cached lines that hold an element, filled if need be. It may straddle two."""
     buffer = element.owner
     assert isinstance(buffer, Buffer)
@@ -74,7 +74,7 @@ def loader(at: CoreSite, plan: ScalarLoad) -> Callable[[Element], None]:
     def from_cache(element: Element) -> None:
         nonlocal hit
         lines_before = len(cache.lines)
-        lines = _lines_of(run, cache, element)
+        lines = lines_of(run, cache, element)
         hit = lines[0] if len(cache.lines) == lines_before else None
         if checked and checked.load(element, lines, register):
             run.unlink()
@@ -115,9 +115,9 @@ def storer(at: CoreSite, plan: ScalarStore) -> Callable[[Element, Number], None]
         run.memory.overwrite(memory[element.offset : element.offset + size], data)
 
     def to_cache(element: Element, value: Number) -> None:
-        lines = _lines_of(run, cache, element)
+        lines = lines_of(run, cache, element)
         if checked:
-            checked.store(element, lines)
+            checked.store(element, lines, plan.is_signal)
         staged[0] = narrow(value)
         start = element.offset - lines[0].start
         for line in lines:
@@ -141,7 +141,7 @@ def update(at: CoreSite, plan: ScalarUpdate) -> Action:
             is_first = register and checks.follow_load(
                 run.checker, core, site, element, register.variable.index
             )
-            checks.update(run.checker, core, site, element)
+            checks.update(run.checker, core, site, element, plan.is_signal)
             if is_first:
                 run.unlink()
         old = place.view(element.dtype.numpy)

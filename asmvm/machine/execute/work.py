@@ -51,11 +51,11 @@ def link_work(at: CoreSite, work: Work, values: Sequence[Any]) -> Action:
     if work.is_empty:
         return _working(at, work, None)
     if has_several_tensors(values):
-        return link_by_place(at, values, lambda placed: _with_flags(at, placed, None))
-    return _with_flags(at, work, locator(at.run, at.site, work, values))
+        return link_by_place(at, values, lambda placed: with_flags(at, placed, None))
+    return with_flags(at, work, locator(at.run, at.site, work, values))
 
 
-def _with_flags(at: CoreSite, work: Work, locate: Locator | None) -> Action:
+def with_flags(at: CoreSite, work: Work, locate: Locator | None) -> Action:
     action = _working(at, work, locate)
     return between_flags(at, work, action) if work.flags_before or work.flags_after else action
 

@@ -138,7 +138,8 @@ class Stretches:
         sites = [site for site in self.program.sites if isinstance(site, Issue) and site.pipe == SCALAR_PIPE]
         tensors = [each for site in sites for each in site.arguments if isinstance(each, TensorArgument)]
         cached = {each.view.buffer for each in tensors if each.view.buffer.role != "in"}
-        return cached | {buffer for buffer in self.program.buffers if buffer.signal}
+        signals = {buffer for buffer in self.program.buffers if buffer.signal}
+        return {copy for buffer in cached | signals for copy in buffer.copies}
 
     def record(self, run: Run, core: Core, issue_one: Callable[[], bool]) -> list[Step] | None:
         """Step to the end of the stretch. Nothing if some work has to queue, or cannot be replayed."""

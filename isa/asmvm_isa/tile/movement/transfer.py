@@ -79,18 +79,22 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     and `zn`. In UB that gets the tile's `pad=`, and is undefined without one. In L1 it gets 0, except
     that chips with vector registers honour `pad=` in the layouts `row` and `col`.
     """
-    tile, window = _matched(target, dst, src)
-    load = move(tile, window.viewed_as(dst.dtype))
-    rest, style = _rest_of_blocks(tile), style_of(target)
+    return loaded(target, *_matched(target, dst, src))
+
+
+def loaded(target: Target, dst: Tile, window: Region) -> Work:
+    """The load of a window that has the shape of `dst`."""
+    load = move(dst, window.viewed_as(dst.dtype))
+    rest, style = _rest_of_blocks(dst), style_of(target)
     if not rest.size:
         return load
     honours_pad = dst.space == "ub" or (style == "register" and dst.layout in ("row", "col"))
     if dst.pad and honours_pad:
-        return padded_copy(tile, load.inputs[0], [rest], pad_value(dst))
+        return padded_copy(dst, load.inputs[0], [rest], pad_value(dst))
     if style == "ideal":
         return load
     if dst.space == "l1":
-        return padded_copy(tile, load.inputs[0], [rest], np.zeros((), dst.dtype.numpy))
+        return padded_copy(dst, load.inputs[0], [rest], np.zeros((), dst.dtype.numpy))
     load.scratch = [rest]
     return load
 
