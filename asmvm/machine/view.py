@@ -40,7 +40,9 @@ def value_of(run: Run, core: Core, argument: Argument) -> Any:
     if isinstance(value, Region) and math.prod(value.shape) > limits.PRINTED_ELEMENTS:
         message = f"{limits.PRINTED_ELEMENTS:,} elements can be shown at most"
         raise Fault("limit", message, help="name a window of it")
-    return value.read(run.memory_of(core, value), shift=shift).copy() if isinstance(value, Region) else value
+    if isinstance(value, Region):
+        return value.dtype.decode(value.read(run.memory_of(core, value), shift=shift)).copy()
+    return value
 
 
 def formatted(value: Any) -> str:

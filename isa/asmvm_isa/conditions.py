@@ -7,6 +7,7 @@ from asmvm.plugin import DEBUG_ASSERT, OneOf, Remarks, Rule, Same, Within, measu
 height = measures.rows._replace(read=measures.declared(lambda tile: tile.capacity[0]))
 """Unlike `rows`, it sees through a window."""
 width = measures.columns._replace(read=measures.declared(lambda tile: tile.capacity[1]))
+packing = measures.Property("count of numbers in an element", lambda operand: operand.dtype.packing)
 
 
 def laid_out(tiles: str, layouts: str, **remarks: Unpack[Remarks]) -> Rule:

@@ -38,7 +38,7 @@ TILE_OPS = op_table(
         "i8 u8 i16 u16 i32 u32 i64 u64": "TSHL TSHLS TSHR TSHRS",
         "f16 bf16 f32 i16 u16 i32 u32": "TCOLPROD TROWARGMAX TROWARGMIN",
         f"f16 bf16 f32 i8 i32 {_NARROW_FLOATS}": "TEXTRACT TINSERT",
-        "f16 bf16 f32 i8 f8e4m3 f8e5m2": "TGEMV TGEMV_ACC TGEMV_BIAS TMATMUL TMATMUL_ACC TMATMUL_BIAS",
+        "f16 bf16 f32 i8 f8e4m3 f8e5m2 hif8": "TGEMV TGEMV_ACC TGEMV_BIAS TMATMUL TMATMUL_ACC TMATMUL_BIAS",
         "f16 f32 i16 i32 i64 u64": "TROWSUM",
         "f16 f32 i16 u16 i32 u32": "TFMOD TFMODS",
         "i8 u8 i16 u16 i32 u32": "TNOT TXOR",
@@ -53,7 +53,10 @@ TILE_OPS = op_table(
             TPAIRREDUCESUM TPARTARGMAX TPARTARGMIN TPRELU TROWEXPANDEXPDIF TRSQRT TSORT32 TSQRT TSUBRELU
         """,
         "f32 i32": "TEXTRACT_FP TINSERT_FP TMOV_FP TSTORE_FP",
-        "f8e4m3 f8e5m2": "TGEMV_MX TMATMUL_MX",
+        "f8e4m3 f8e5m2 f4e2m1x2 f4e1m2x2": """
+            TGEMV_MX TGEMV_MX_ACC TGEMV_MX_BIAS TMATMUL_MX TMATMUL_MX_ACC TMATMUL_MX_BIAS
+        """,
+        "f8e8m0": "TLOAD_MX TMOV_MX",
         "i32 u32": "TRANDOM",
         "i8 i16": "TDEQUANT",
         "u16 u32": "THISTOGRAM",
@@ -119,6 +122,8 @@ FUSED_VECTOR_OPS = parts.FUSED_VECTOR_OPS | op_table(
     }
 )
 
+PATHS = {**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"}
+
 ARCHITECTURE = Architecture(
     name="3510",
     summary="A5: Ascend 950PR, 950DT, 350",
@@ -140,7 +145,7 @@ ARCHITECTURE = Architecture(
         CoreKind("cube", ("S", "M", "MTE1", "MTE2", "FIX"), idle_pipes=("MTE3",)),
         CoreKind("vector", ("S", "V", "MTE2", "MTE3"), per_block=2),
     ),
-    paths={**parts.PATHS, **parts.FIXPIPE_PATHS, **parts.UB_L1_PATHS, ("l0c", "ub"): "FIX"},
+    paths=PATHS | cubes.MX_PATHS,
     ops=parts.SPLIT_CORE_OPS
     | COPY_OPS
     | parts.MUTEXES
@@ -180,6 +185,6 @@ ARCHITECTURE = Architecture(
         "tests set them, though Ascend C drops them.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
-        "Only tile instructions take hif8 and the floats of 4 bits; MMAD_MX takes the latter as pairs in a `u8`.",
+        "Only tile instructions take hif8 and the floats of 4 bits; MMAD_MX takes those as a `u8`.",
     ),
 )

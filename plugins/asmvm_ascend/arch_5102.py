@@ -20,6 +20,7 @@ ARCHITECTURE = dataclasses.replace(
         parts.bias(4),
         parts.fb(6),
     ),
+    paths=arch_3510.PATHS,
     core_kinds=(),
     cores=None,
     ops=parts.EXTENDED_OPS | parts.CACHE_BYPASS | parts.REGISTER_OPS | arch_3510.VECTOR_OPS,

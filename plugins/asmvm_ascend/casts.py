@@ -97,6 +97,8 @@ def _of_tiles(pairs: Mapping[str, str], *, falls_back: bool = True) -> CastTable
             return _ANY
         if not falls_back:
             return _ROUNDED_OR_NONE
+        if result == "hif8":
+            return Cast(dict.fromkeys(_EVERY_MODE, "round"))
         if result.startswith("f8") or (source, result) == ("i32", "f16"):
             return _MODE_IGNORED
         fallback: Rounding = "trunc" if result[0] in "iu" else "rint"
@@ -108,9 +110,12 @@ def _of_tiles(pairs: Mapping[str, str], *, falls_back: bool = True) -> CastTable
 TILE_OF_2201 = _of_tiles({source: " ".join(casts) for source, casts in OF_2201.items()})
 
 _TILE_PAIRS_OF_3510 = {
-    "f32": "f16 bf16 f32 i16 i32 i64 f8e4m3 f8e5m2",
-    "f16": "f32 i8 u8 i16 i32",
-    "bf16": "f16 f32 i32",
+    "f32": "f16 bf16 f32 i16 i32 i64 f8e4m3 f8e5m2 hif8",
+    "f16": "f32 i8 u8 i16 i32 hif8",
+    "bf16": "f16 f32 i32 f4e2m1x2 f4e1m2x2",
+    "hif8": "f32",
+    "f4e2m1x2": "bf16",
+    "f4e1m2x2": "bf16",
     "f8e4m3": "f32",
     "f8e5m2": "f32",
     "i8": "f16 i16 i32",
@@ -121,5 +126,7 @@ _TILE_PAIRS_OF_3510 = {
     "i64": "f32 i32",
 }
 TILE_OF_3510 = _of_tiles(_TILE_PAIRS_OF_3510)
-TILE_OF_3003 = _without(_of_tiles(_TILE_PAIRS_OF_3510, falls_back=False), "bf16 f8e4m3 f8e5m2")
+TILE_OF_3003 = _without(
+    _of_tiles(_TILE_PAIRS_OF_3510, falls_back=False), "bf16 f8e4m3 f8e5m2 hif8 f4e2m1x2 f4e1m2x2"
+)
 TILE_OF_3113 = _without(TILE_OF_3003, "i64")

@@ -29,6 +29,7 @@ ARCHITECTURE = Architecture(
         **parts.FIXPIPE_PATHS,
         **parts.UB_L1_PATHS,
         **parts.GM_L0_PATHS,
+        **cubes.MX_PATHS,
         **parts.L1_OUTWARD_PATHS,
         ("ub", "l0c"): "V",
         ("l0c", "ub"): "FIX",

@@ -8,6 +8,7 @@ SPARSE = Space("sparse", 16 * 1024, alignment=128, core="cube")
 """The indices of sparse factors: two bits for each byte of L0B."""
 MX_SCALES = tuple(Space(name, 4 * 1024, alignment=32, core="cube") for name in ("l0a_mx", "l0b_mx"))
 """A byte for every 16 of L0A and L0B."""
+MX_PATHS = {("l1", space.name): "MTE1" for space in MX_SCALES}
 
 _COMMON_OPS = op_table(
     {

@@ -1,15 +1,10 @@
 """MX products, in which every 32 elements along `k` share a scale that is a power of two."""
 
-from collections.abc import Sequence
 from typing import Annotated, Literal
-
-import numpy as np
 
 from asmvm.plugin import (
     BLOCK_BYTES,
     FRACTAL_ROWS,
-    Array,
-    DType,
     Fault,
     InstructionSet,
     MultipleOf,
@@ -27,21 +22,16 @@ from asmvm.plugin import (
 from asmvm_isa.conditions import of_type, set_to
 from asmvm_isa.cube.fractals import FRACTAL_BYTES, distinct, factor, fields
 from asmvm_isa.cube.mmad import PRODUCT_RULES, summed_into
-from asmvm_isa.dtypes import F4E1M2X2, F4E2M1X2, F8E8M0, U8
+from asmvm_isa.dtypes import F4E1M2X2, F4E2M1X2, U8
+from asmvm_isa.numeric.microscaling import ADDRESS_RATIO, GROUP, PAIR, STEP, product_flow, product_kernel
 from asmvm_isa.numeric.nibbles import PER_BYTE
 from asmvm_isa.operands import nothing, round_up
-from asmvm_isa.tile.cube.products import Accumulator, Bias, rows_and_columns
+from asmvm_isa.tile.cube.products import Accumulator, Bias
 
 instructions = InstructionSet("Matrix products with MX scales")
 
 Format = Literal["declared", "e2m1", "e1m2"]
 
-_GROUP = 32
-"""Elements that share a scale."""
-_FRACTAL_SCALES = BLOCK_BYTES // FRACTAL_ROWS
-"""In one row of a fractal of scales."""
-_STEP = _GROUP * _FRACTAL_SCALES
-_ADDRESS_RATIO = 16
 _FORMATS = {"e2m1": F4E2M1X2, "e1m2": F4E1M2X2}
 
 
@@ -77,7 +67,7 @@ def load2d_mx(
 _RULES: Rules = [
     *PRODUCT_RULES,
     fields(1, "gemv"),
-    MultipleOf(measures.value("k"), _STEP, help="pad both factors with zeros"),
+    MultipleOf(measures.value("k"), STEP, help="pad both factors with zeros"),
     of_type("c bias", "f32"),
     *when(set_to("a_format", "declared"), of_type("a b", "f8e4m3 f8e5m2"), set_to("b_format", "declared")),
     *when(set_to("a_format", "e2m1 e1m2"), of_type("a b", "u8"), set_to("b_format", "e2m1 e1m2")),
@@ -122,32 +112,23 @@ def mmad_mx(
     rows, columns = round_up(m, FRACTAL_ROWS), round_up(n, FRACTAL_ROWS)
     a_type, b_type = _FORMATS.get(a_format, a.dtype), _FORMATS.get(b_format, b.dtype)
 
-    def kernel(left: Array, right: Array, left_scales: Array, right_scales: Array, *rest: Array) -> None:
-        *starts, out = rest
-        product = scaled(left, left_scales, a_type) @ scaled(right, right_scales, b_type).T
-        out[...] = sum(starts, product)
-
-    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
-        left, right, left_scales, right_scales, *starts = undefined
-        return rows_and_columns(
-            [np.hstack([left, left_scales]), np.hstack([right, right_scales]), *starts], values
-        )
-
     factors = [factor(a, rows, depth), factor(b, columns, depth)]
     scales = [_scales(a_scales, a, rows, k), _scales(b_scales, b, columns, k)]
-    return summed_into(Work(kernel, factors + scales, [], flow), c, bias, m, n, accumulate, unit_flag)
-
-
-def _scales(memory: Tile, of: Tile, lines: int, k: int) -> Region:
-    run = k // _STEP
-    down = [(lines // FRACTAL_ROWS, run * BLOCK_BYTES), (FRACTAL_ROWS, _FRACTAL_SCALES)]
-    across = [(run, BLOCK_BYTES), (_FRACTAL_SCALES, 1)]
-    return memory.strided(down + across, skip=of.offset // _ADDRESS_RATIO, dtype=U8).reshaped(
-        lines, k // _GROUP
+    return summed_into(
+        Work(product_kernel(a_type, b_type), factors + scales, [], product_flow),
+        c,
+        bias,
+        m,
+        n,
+        accumulate,
+        unit_flag,
     )
 
 
-def scaled(stored: Array, scales: Array, dtype: DType) -> Array:
-    """In f64, because one factor may leave the range of f32 though the product does not."""
-    values = dtype.decode(stored).astype(np.float64)
-    return np.asarray(values * F8E8M0.decode(scales).repeat(_GROUP, axis=1)[:, : values.shape[1]])
+def _scales(memory: Tile, of: Tile, lines: int, k: int) -> Region:
+    run = k // STEP
+    down = [(lines // FRACTAL_ROWS, run * BLOCK_BYTES), (FRACTAL_ROWS, PAIR)]
+    across = [(run, BLOCK_BYTES), (PAIR, 1)]
+    return memory.strided(down + across, skip=of.offset // ADDRESS_RATIO, dtype=U8).reshaped(
+        lines, k // GROUP
+    )

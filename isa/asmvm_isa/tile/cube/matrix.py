@@ -44,20 +44,20 @@ def _sides(sides: measures.Measures) -> Within:
 
 
 _LAYOUTS = register_routines(*in_layout_of_memory("a b c"))
-_MATRICES = [_LAYOUTS, tile_routines(_sides(measures.valid_rows("a") + measures.valid_columns("a b")))]
+MATRICES = [_LAYOUTS, tile_routines(_sides(measures.valid_rows("a") + measures.valid_columns("a b")))]
 _VECTOR = [_LAYOUTS, tile_routines(_sides(measures.valid_rows("b") + measures.valid_columns("b")))]
-_IN_PLACE = tile_routines(
+IN_PLACE = tile_routines(
     Same(
         _address("c start"),
         why="the routine ignores its second operand, and adds to what the first holds",
         help="accumulate in place: name `{start}` twice, or declare `{c}` with `@ {start}`",
     )
 )
-_ONE_ROW = tile_routines(OneOf(measures.rows("bias"), (1,), help="declare `{bias}` with one row"))
+ONE_ROW = tile_routines(OneOf(measures.rows("bias"), (1,), help="declare `{bias}` with one row"))
 _BIAS_BY_ROWS = register_routines(laid_out("bias", "row zz zn", help="declare `{bias}` with `layout=row`"))
 
 
-@instructions.define("TMATMUL", pipe="M", rules=_MATRICES)
+@instructions.define("TMATMUL", pipe="M", rules=MATRICES)
 def tmatmul(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified") -> Work:
     """Compute `c = a @ b`, over the valid rows and columns of `a` and the valid columns of `b`.
 
@@ -70,29 +70,29 @@ def tmatmul(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase =
     larger than that, in the direction of its pitch, needs `compact=normal`. 2201 leaves the rest of those
     fractals of `c` undefined, unless it accumulates.
     """
-    return _product(target, c, None, a, b, phase)
+    return product(target, c, None, a, b, phase)
 
 
-@instructions.define("TMATMUL_ACC", pipe="M", rules=[*_MATRICES, _IN_PLACE])
+@instructions.define("TMATMUL_ACC", pipe="M", rules=[*MATRICES, IN_PLACE])
 def tmatmul_acc(
     target: Target, c: Accumulator, start: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute `c = start + a @ b`, as `TMATMUL` does. On a chip, `start` must lie where `c` does."""
-    return _product(target, c, start, a, b, phase)
+    return product(target, c, start, a, b, phase)
 
 
-@instructions.define("TMATMUL_ACC", pipe="M", rules=_MATRICES)
+@instructions.define("TMATMUL_ACC", pipe="M", rules=MATRICES)
 def tmatmul_onto(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified") -> Work:
     """Compute `c += a @ b`."""
     return tmatmul_acc(target, c, c, a, b, phase=phase)
 
 
-@instructions.define("TMATMUL_BIAS", pipe="M", rules=[*_MATRICES, _ONE_ROW, _BIAS_BY_ROWS])
+@instructions.define("TMATMUL_BIAS", pipe="M", rules=[*MATRICES, ONE_ROW, _BIAS_BY_ROWS])
 def tmatmul_bias(
     target: Target, c: Accumulator, a: Left, b: Right, bias: Bias, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute `c = a @ b + bias`, as `TMATMUL` does. `bias` is one row, of the type of `c`, for every row."""
-    return _product(target, c, bias, a, b, phase)
+    return product(target, c, bias, a, b, phase)
 
 
 @instructions.define("TGEMV", pipe="M", rules=_VECTOR)
@@ -101,32 +101,41 @@ def tgemv(target: Target, c: Accumulator, a: Left, b: Right, *, phase: Phase = "
 
     A chip reads `a` as consecutive elements, so declare it with one row.
     """
-    return _product(target, c, None, a, b, phase, is_vector=True)
+    return product(target, c, None, a, b, phase, is_vector=True)
 
 
-@instructions.define("TGEMV_ACC", pipe="M", rules=[*_VECTOR, _IN_PLACE])
+@instructions.define("TGEMV_ACC", pipe="M", rules=[*_VECTOR, IN_PLACE])
 def tgemv_acc(
     target: Target, c: Accumulator, start: Accumulator, a: Left, b: Right, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute row 0 of `c = start + a @ b`, as `TGEMV` does."""
-    return _product(target, c, start, a, b, phase, is_vector=True)
+    return product(target, c, start, a, b, phase, is_vector=True)
 
 
-@instructions.define("TGEMV_BIAS", pipe="M", rules=[*_VECTOR, _ONE_ROW])
+@instructions.define("TGEMV_BIAS", pipe="M", rules=[*_VECTOR, ONE_ROW])
 def tgemv_bias(
     target: Target, c: Accumulator, a: Left, b: Right, bias: Bias, *, phase: Phase = "unspecified"
 ) -> Work:
     """Compute row 0 of `c = a @ b + bias`, as `TGEMV` does. `bias` is one row, of the type of `c`."""
-    return _product(target, c, bias, a, b, phase, is_vector=True)
+    return product(target, c, bias, a, b, phase, is_vector=True)
 
 
-def _product(
-    target: Target, c: Tile, start: Tile | None, a: Tile, b: Tile, phase: Phase, *, is_vector: bool = False
+def product(
+    target: Target,
+    c: Tile,
+    start: Tile | None,
+    a: Tile,
+    b: Tile,
+    phase: Phase,
+    *,
+    is_vector: bool = False,
+    vector_depth: int | None = None,
 ) -> Work:
+    """Its inputs are `a`, `b` transposed, and any `start`. A vector is as deep as `b`, unless told."""
     starts = [] if start is None else [start]
     check_types(target, a, b, [c, *starts])
     depth, n = common_shape(b)
-    m, k = (1, depth) if is_vector else common_shape(a)
+    m, k = (1, depth if vector_depth is None else vector_depth) if is_vector else common_shape(a)
     if not (m and k and n and c.size):
         return nothing()
     if is_vector:

@@ -6,7 +6,7 @@ from typing import Annotated
 import numpy as np
 
 from asmvm.plugin import FRACTAL_ROWS, Array, DType, Fault, Takes, Target, Tile
-from asmvm_isa.dtypes import F16, F32, I32
+from asmvm_isa.dtypes import F4E1M2X2, F4E2M1X2, F8E4M3, F8E5M2, F16, F32, I32
 from asmvm_isa.numeric import half
 from asmvm_isa.traits import TileRoutines
 
@@ -15,6 +15,7 @@ Right = Annotated[Tile, Takes("l0b", typed=False)]
 Accumulator = Annotated[Tile, Takes("l0c", typed=False)]
 Bias = Annotated[Tile, Takes("bias", typed=False)]
 
+_MIXED_FACTORS = {F8E4M3, F8E5M2}, {F4E2M1X2, F4E1M2X2}
 _SELF_ORDERING_FRACTALS = 10
 """From this many fractals of result, the hardware orders a product with its neighbours."""
 
@@ -24,8 +25,7 @@ def orders_itself(m: int, n: int) -> bool:
 
 
 def check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> None:
-    both_f8 = all(tile.dtype.is_float and tile.dtype.size == 1 for tile in (a, b))
-    if a.dtype is not b.dtype and not both_f8:
+    if a.dtype is not b.dtype and {a.dtype, b.dtype} not in _MIXED_FACTORS:
         raise Fault(
             "operand",
             f"`{a.name}` is {a.dtype} but `{b.name}` is {b.dtype}; {target.mnemonic} multiplies one type",
@@ -33,7 +33,7 @@ def check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> N
             at=b.name,
             certain=True,
         )
-    usual = F32 if a.dtype.is_float else I32
+    usual = F32 if a.dtype.is_float or a.dtype.is_encoded else I32
     wanted = (target.arch.trait(TileRoutines).accumulators or {}).get(a.dtype.name, usual.name)
     for tile in accumulators:
         if tile.dtype.name != wanted:
@@ -49,11 +49,11 @@ def check_types(target: Target, a: Tile, b: Tile, accumulators: list[Tile]) -> N
 
 def product_kernel(dtype: DType, accumulator: DType, accumulates: bool) -> Callable[..., None]:
     # f64 is exact for 8- and 16-bit integers, and much faster than numpy's product of integers.
-    working = F32.numpy if dtype.is_float else np.dtype("f8" if dtype.size <= 2 else "i8")
+    working = F32.numpy if dtype.is_float or dtype.is_encoded else np.dtype("f8" if dtype.size <= 2 else "i8")
 
     def widened(values: Array) -> Array:
         if dtype is not F16:
-            return values.astype(working, copy=False)
+            return dtype.decode(values).astype(working, copy=False)
         wide = np.empty(values.shape, working)
         half.widen(values, wide)
         return wide

@@ -1,10 +1,13 @@
 """Conversion of a tile to another element type."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from asmvm.plugin import (
     Array,
     Either,
+    Fault,
     InstructionSet,
     OneOf,
     Rules,
@@ -19,7 +22,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import all_columns_valid, laid_out, several_rows
+from asmvm_isa.conditions import all_columns_valid, laid_out, packing, several_rows
 from asmvm_isa.conversion import (
     Switch,
     conversion_steps,
@@ -32,6 +35,7 @@ from asmvm_isa.conversion import (
 from asmvm_isa.dtypes import F16, F32, I8, I16, I32, I64, U8
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric.casts import Converter, converter
+from asmvm_isa.numeric.nibbles import PER_BYTE, paired, unpacked
 from asmvm_isa.operands import AnyVec, style_of, works_in_memory
 from asmvm_isa.steps import MOST_REPEATS, by_flat_repeats
 from asmvm_isa.tile.routines import flat_scratch
@@ -47,6 +51,8 @@ _I32_LANES = 64
 _AS_FLAT_STORAGE = "the routine converts such tiles as flat storage"
 _RULES: Rules = [
     lambda arch: mode_rules(arch.trait(TileRoutines).casts, "dst", "src"),
+    *when(Within(packing("dst"), least=2), laid_out("dst src", "row"), OneOf(packing("src"), (1,))),
+    *when(Within(packing("src"), least=2), laid_out("dst src", "row")),
     memory_routines(
         Either(
             laid_out("dst src", "row"),
@@ -62,7 +68,12 @@ _RULES: Rules = [
             all_columns_valid("dst", why=_AS_FLAT_STORAGE),
         ),
         *when(
-            (all_columns_valid("dst"), all_columns_valid("src"), several_rows("dst")),
+            (
+                all_columns_valid("dst"),
+                all_columns_valid("src"),
+                several_rows("dst"),
+                Same(packing("dst src")),
+            ),
             Same(
                 measures.columns("dst src"),
                 why=_AS_FLAT_STORAGE,
@@ -84,6 +95,9 @@ def convert(
     `none` is `trunc` from a float to an integer, except on the Kirins, and otherwise `rint`. The chips
     have `odd` only for f32 to f16, and elsewhere take it as `none`; they ignore the mode for 8-bit
     floats and for i32 to f16. f32 to f32 rounds to a whole number.
+
+    A chip always rounds to hif8 as `round` does. A tile of 4-bit pairs is half as wide as the other; they
+    always saturate, NaN gives 0, and a chip zeroes the rest of each row of pairs that it writes.
 
     With `sat=on` an integer result is clamped, and with `sat=off` it keeps the low bits of a finite
     value; NaN gives 0. Left out, it is `off` for f16 to i8, u8 or i16, f32 or i32 to i16, and i64 to
@@ -133,6 +147,8 @@ def _convert(
     else:
         saturate = _saturates_floats(target, dst, sat)
         kernel = kernel_for(dst, src, mode, saturate=saturate, clamp=not wraps, in_memory=in_memory)
+    if dst.dtype.packing != src.dtype.packing:
+        return _repacking(target, dst, src, kernel)
     shape = common_shape(dst, src)
     source, result = src.shaped(*shape), dst.shaped(*shape)
     is_flat = style != "memory" and shape[1] == dst.owner.capacity[1] == src.owner.capacity[1]
@@ -144,6 +160,38 @@ def _convert(
             work.scratch = work.written_early = [flat_scratch(target, tmp, _scratch_size(result, source))]
             work.read_early, work.barrier_after = work.inputs, src.dtype is F16
     return work
+
+
+def _repacking(target: Target, dst: Tile, src: Tile, convert: Converter) -> Work:
+    """To or from floats of 4 bits, whose tile is half as wide as the other."""
+    (rows, columns), packs = common_shape(dst), dst.dtype.packing > 1
+    result = dst.shaped(rows, columns)
+    source = src.shaped(rows, columns * PER_BYTE if packs else -(-columns // PER_BYTE))
+    on_chip = style_of(target) != "ideal"
+    is_flat = all(tile.columns == tile.owner.capacity[1] for tile in (dst, src))
+    if on_chip and is_flat and rows > 1 and source.columns != src.columns:
+        message = f"`{dst.name}` and `{src.name}` differ in their numbers to a row, but {_AS_FLAT_STORAGE}"
+        raise Fault("operand", message, help="make the tile of pairs half as wide as the other", at=src.name)
+
+    def widen(pairs: Array, out: Array) -> None:
+        numbers = np.empty((rows, pairs.shape[1] * PER_BYTE), out.dtype)
+        convert(pairs, numbers)
+        out[...] = numbers[:, :columns]
+
+    def narrow(numbers: Array, out: Array) -> None:
+        convert(numbers, out[:, :columns])
+        out[:, columns:] = 0
+
+    if not packs:
+        return Work(
+            widen, [source], [result], lambda masks, _: unpacked(masks[0])[:, :columns] != 0, overlap="never"
+        )
+    width = dst.capacity[1] if on_chip and not dst.is_window else columns
+
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> Array:
+        return np.pad(paired((undefined[0] != 0) * np.uint8(0xF)), ((0, 0), (0, width - columns)))
+
+    return Work(narrow, [source], [dst.shaped(rows, width)], flow, overlap="never")
 
 
 def _saturates_floats(target: Target, dst: Tile, sat: Switch | None) -> bool:

@@ -42,9 +42,13 @@ from asmvm_isa.tile.cube.packing import (
     whole_fractals,
 )
 from asmvm_isa.tile.movement.move_rules import EXTRACT_PAIR_RULES, EXTRACT_RULES, INSERT_RULES, MOVE_RULES
+from asmvm_isa.tile.movement.nibbles import is_repaired, transposing_move
+from asmvm_isa.tile.movement.scales import into_scale_memory
 from asmvm_isa.tile.routines import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")
+
+SCALE_MEMORIES = "l0a_mx", "l0b_mx"
 
 
 @instructions.define("TMOV", pipe=BY_PATH, rules=MOVE_RULES)
@@ -66,6 +70,9 @@ def tmov(
     fractals of a compact `dst`; from L0C the valid region of `src`, with all its rows if `dst` is `nz`;
     and within UB what is valid in both, on 2201 to the end of each row's last 32-byte block.
 
+    MX scales go from L1 into L0A_MX in the layout `zz`, and into L0B_MX in `nn`. Floats of 4 bits are
+    paired along the columns in `nz` and along the rows in `zn`, so a transposing move changes their shape.
+
     A copy out of L0C may apply an `activation` before it converts. Where cube and vector cores are
     apart, a copy into UB lands in the vector core that `to` names; `rows` and `cols` give each of the
     two its half of `src`, unconverted. A copy from UB into L1 lands in the cube core.
@@ -76,7 +83,9 @@ def tmov(
     is_within_ub = dst.space == src.space == "ub"
     if not (is_within_ub and dst.dtype.size == src.dtype.size):
         check_conversion(target, dst, src)
-    if style_of(target) == "ideal":
+    if is_repaired(dst, src) or dst.space in SCALE_MEMORIES:
+        work = _part_out(target, dst, src, 0, 0)
+    elif style_of(target) == "ideal":
         work = _exact_copy(target, dst.shaped(*common_shape(dst, src)), src)
     elif is_within_ub:
         work = _move_within_ub(target, dst, src)
@@ -141,7 +150,11 @@ def _part_out(target: Target, dst: Tile, src: Tile, row: int, col: int) -> Work:
     check_conversion(target, dst, src)
     if not dst.size:
         return nothing()
+    if is_repaired(dst, src):
+        return transposing_move(target, dst, src, row, col)
     src.window(row, col, *common_shape(dst))  # Refuses a part that lies outside.
+    if dst.space in SCALE_MEMORIES:
+        return into_scale_memory(target, dst, src, row, col)
     if style_of(target) == "ideal":
         return replace(_exact_copy(target, dst, src, row, col), overlap="any")
     work = _extract(target, dst, src, row, col)

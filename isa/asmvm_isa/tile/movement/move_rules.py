@@ -168,7 +168,12 @@ MOVE_RULES: Rules = (
     memory_routines(
         lies_in("dst", "ub l1 l0a l0b bias fb", help="only a product writes to L0C"), _SAME_SHAPE
     ),
-    register_routines(*when(lies_in("src", "l1"), _SAME_SHAPE), *from_l1.L0_LAYOUTS),
+    register_routines(
+        *when((lies_in("src", "l1"), from_l1.IS_UNPACKED), _SAME_SHAPE),
+        *when((lies_in("src", "l1"), from_l1.IS_PACKED), from_l1.SAME_NUMBERS),
+        *from_l1.L0_LAYOUTS,
+    ),
+    *from_l1.INTO_SCALES,
     # This routine looks only at the order within a fractal.
     memory_routines(
         *when(lies_in("dst", "l0a"), laid_out("dst", "zz nz")),
@@ -240,7 +245,7 @@ EXTRACT_RULES: Rules = (
     tile_routines(
         lies_in(
             "dst",
-            "ub l1 l0a l0b",
+            "ub l1 l0a l0b l0a_mx l0b_mx",
             why=_NOTHING,
             help="use `TMOV` to fill BIAS or FB; only a product writes to L0C",
         ),
@@ -250,6 +255,8 @@ EXTRACT_RULES: Rules = (
     *from_l1.TRANSPOSED_SHAPES,
     from_l1.EXTRACTED_SQUARES,
     *from_l1.L0_OFFSETS,
+    *from_l1.INTO_SCALES,
+    from_l1.SCALE_OFFSETS,
     *_FROM_L0C,
     _L0C_INTO_FRACTALS,
     tile_routines.when(

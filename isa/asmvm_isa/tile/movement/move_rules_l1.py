@@ -6,15 +6,18 @@ from asmvm.plugin import (
     DEBUG_ASSERT,
     FRACTAL_ROWS,
     Architecture,
+    DeclaredTile,
     MultipleOf,
     OneOf,
     Rule,
+    Same,
     Within,
     measures,
     when,
 )
-from asmvm_isa.conditions import height, laid_out, lies_in, of_type, supported
+from asmvm_isa.conditions import height, laid_out, lies_in, of_type, packing, supported
 from asmvm_isa.libraries import Library, memory_routines, register_routines, tile_routines
+from asmvm_isa.numeric.microscaling import PAIR
 from asmvm_isa.tile.cube.fixpipe import sum_type
 from asmvm_isa.tile.cube.fractal_rules import block, fractal, in_layout_of_memory, square
 
@@ -87,6 +90,27 @@ L0_OFFSETS = [
     register_routines.when((TO_L0, laid_out("src", "nz")), _starts_on("row", FRACTAL_ROWS)),
 ]
 
+IS_PACKED, IS_UNPACKED = Within(packing("src"), least=2), OneOf(packing("src"), (1,))
+
+
+def _shape_in_numbers(tile: DeclaredTile) -> tuple[int, int]:
+    (rows, columns), count = tile.capacity, tile.dtype.packing
+    return (rows * count, columns) if tile.layout.name in ("col", "zn", "nn") else (rows, columns * count)
+
+
+SAME_NUMBERS = Same(measures.Property("shape in numbers", measures.declared(_shape_in_numbers))("src dst"))
+
+# From L1 to the memories of MX scales.
+
+INTO_SCALES = [
+    *when(lies_in("dst", "l0a_mx l0b_mx"), of_type("src", "f8e8m0")),
+    *when(lies_in("dst", "l0a_mx"), laid_out("dst src", "zz")),
+    *when(lies_in("dst", "l0b_mx"), laid_out("dst src", "nn")),
+]
+SCALE_OFFSETS = tile_routines(
+    *when(lies_in("dst", "l0a_mx"), _starts_on("row", FRACTAL_ROWS), _starts_on("col", PAIR)),
+    *when(lies_in("dst", "l0b_mx"), _starts_on("row", PAIR), _starts_on("col", FRACTAL_ROWS)),
+)
 
 # From L1 to BIAS and FB.
 

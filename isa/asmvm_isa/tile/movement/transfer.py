@@ -43,13 +43,6 @@ from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
 
 instructions = InstructionSet("Tile transfers")
 
-_ENCODED_PADS = {
-    "hif8": {"min": 0xEF, "max": 0x6F},
-    "f8e8m0": {"min": 0x00, "max": 0xFE},
-    "f4e2m1x2": {"min": 0xFF, "max": 0x77},
-    "f4e1m2x2": {"min": 0xFF, "max": 0x77},
-}
-
 _FROM_L0C: Rules = (
     holds_sums,
     tile_routines.when(
@@ -149,8 +142,9 @@ def tprefetch(target: Target, dst: AnyVec, src: Tensor) -> Work:
 
 def pad_value(tile: Tile) -> Array:
     dtype = tile.dtype
-    if dtype.is_encoded:
-        return np.array(_ENCODED_PADS[dtype.name].get(tile.pad or "zero", 0), dtype.bits).view(dtype.numpy)
+    if dtype.is_encoded or (dtype.is_float and dtype.size == 1):
+        # The library pads the narrow floats with zero bits, whatever the tile asks for.
+        return np.zeros((), dtype.numpy)
     return dtype.scalar({"min": dtype.lowest, "max": dtype.highest}.get(tile.pad or "zero", 0))
 
 

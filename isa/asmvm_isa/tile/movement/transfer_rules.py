@@ -18,7 +18,8 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import constant_shape, laid_out, lies_in, of_size, set_to, supported
+from asmvm_isa.conditions import constant_shape, laid_out, lies_in, of_size, of_type, set_to, supported
+from asmvm_isa.dtypes import F8E8M0
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.movement import transfer_measures as moved
 
@@ -120,6 +121,10 @@ def _several(line: str) -> Rule:
     return Within(count("dst"), least=2)
 
 
+_IS_NO_SCALE = OneOf(
+    measures.Property("kind of element", lambda tile: "scale" if tile.dtype is F8E8M0 else "number")("dst"),
+    "number",
+)
 _EIGHT_BYTES = of_size("dst", 8)
 
 LOAD_IS_ND = _is_nd("src", "zn")
@@ -130,7 +135,14 @@ LOAD_RULES: Rules = (
     tile_routines(
         lies_in("dst", "ub l1", help="load a tile in L1, and go on with `TMOV` or `TEXTRACT`"),
         *when(lies_in("dst", "ub"), laid_out("dst", "row col")),
-        *when(lies_in("dst", "l1"), laid_out("dst", "nz zn row col")),
+        *when(
+            lies_in("dst", "l1"),
+            *when(_IS_NO_SCALE, laid_out("dst", "nz zn row col")),
+            *when(
+                laid_out("dst", "zz nn"),
+                *when(of_type("dst", "f8e8m0"), OneOf(measures.rows("dst"), (1,), help="use `TLOAD_MX`")),
+            ),
+        ),
         *_line_by_line("dst", "src"),
         *when(laid_out("dst", "zn"), _is_dn("src", "nz")),
         *when(laid_out("dst", "nz zn"), _two_dimensional("src")),
@@ -154,6 +166,7 @@ LOAD_RULES: Rules = (
             (lies_in("dst", "ub"), laid_out("dst", "row"), constant_shape("dst")), _same_shape("dst", "src")
         ),
         *when(laid_out("dst", "nz"), _long_enough("dst", "src", "row")),
+        *when((laid_out("dst", "nz"), of_type("dst", "f4e2m1x2 f4e1m2x2")), LOAD_IS_ND),
         *when(laid_out("dst", "zn"), _long_enough("dst", "src", "column")),
         *when(lies_in("dst", "l1"), Within(measures.rows("dst"), most=_MOST_L1_LINES)),
         *when(

@@ -45,6 +45,16 @@ ASMVM_TYPE(unsigned char, "u8") ASMVM_TYPE(unsigned short, "u16") ASMVM_TYPE(uns
 ASMVM_TYPE(unsigned long, "u64") ASMVM_TYPE(unsigned long long, "u64") ASMVM_TYPE(bool, "u8")
 #undef ASMVM_TYPE
 
+// Tiles and printing know the encoded types too. To the other instructions those are bytes.
+template <class T> inline constexpr const char* element_name = type_name<T>;
+template <> inline constexpr const char* element_name<hifloat8_t> = "hif8";
+template <> inline constexpr const char* element_name<float8_e8m0_t> = "f8e8m0";
+template <> inline constexpr const char* element_name<float4_e2m1x2_t> = "f4e2m1x2";
+template <> inline constexpr const char* element_name<float4_e1m2x2_t> = "f4e1m2x2";
+
+template <class T>
+inline constexpr bool is_fp4 = std::is_same_v<T, float4_e1m2x2_t> || std::is_same_v<T, float4_e2m1x2_t>;
+
 // A keyword, or a pipe.
 struct Word {
     const char* text;

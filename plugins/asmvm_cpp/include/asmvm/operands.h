@@ -69,18 +69,44 @@ ASMVM_INLINE TileView<T> with_valid(const T& tile, long long rows, long long col
 template <class T>
 ASMVM_INLINE TileView<T> view(const T& tile) { return view_as<T>(tile, tile.GetValidRow(), tile.GetValidCol()); }
 
-// For an instruction that only moves elements, the 8-bit floats that asmvm lacks serve as bytes.
-template <class Element>
-using Bits =
-    std::conditional_t<std::is_same_v<Element, hifloat8_t> || std::is_same_v<Element, float8_e8m0_t>, uint8_t, Element>;
+// The assembly counts floats of 4 bits in pairs, along the axis on which neighbours share a byte. Most routines count
+// them one by one; those that take a tile's extents for bytes are given the tile as this.
+template <class T>
+struct InBytes : T {};
 
 template <class T>
 ASMVM_INLINE auto bits(const T& tile) {
     if constexpr (!pto::is_tile_data_v<T>) return tile;
-    else return view_as<pto::Tile<T::Loc, Bits<typename T::DType>, T::Rows, T::Cols, T::BFractal, T::ValidRow,
-                                  T::ValidCol, T::SFractal, T::SFractalSize, T::PadVal, T::Compact>>(
-        tile, tile.GetValidRow(), tile.GetValidCol());
+    else if constexpr (is_fp4<typename T::DType>) return view_as<InBytes<T>>(tile, tile.GetValidRow(), tile.GetValidCol());
+    else return view(tile);
 }
+
+// How many of the tile's rows, and of its columns, make one of the assembly's.
+template <class T>
+struct Packing {
+    static constexpr bool is_by_columns = T::isBoxedLayout ? T::isInnerColMajor : !T::isRowMajor;
+    static constexpr int both = is_fp4<typename T::DType> ? 2 : 1;
+    static constexpr int rows = is_by_columns ? both : 1, columns = both / rows;
+};
+template <class T>
+struct Packing<InBytes<T>> {
+    static constexpr int rows = 1, columns = 1;
+};
+
+template <int Count>
+ASMVM_INLINE constexpr long long packed(long long extent) { return Count == 1 ? extent : (extent + 1) >> 1; }
+
+template <class T>
+ASMVM_INLINE void require_whole_pairs(const T& tile) {
+    if constexpr (is_fp4<typename T::DType>) {
+        if (tile.GetValidCol() % 2) asmvm_not_modelled("an odd depth of floats of 4 bits");
+    }
+}
+
+// Whatever its bytes are called, a tile with fractals of 32 bytes holds MX scales.
+template <class T>
+inline constexpr bool holds_scales =
+    T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalMxSize && sizeof(typename T::DType) == 1;
 
 // `tile[row : row + rows, column : column + columns]`.
 template <class T>
@@ -102,26 +128,33 @@ ASMVM_INLINE TensorView<Element> tensor_as(const G& tensor) {
     return {tensor.data(), {n[0], n[1], n[2], n[3], n[4]}, {s[0], s[1], s[2], s[3], s[4]}};
 }
 
+template <class T> inline constexpr const char* lacking_element = element_name<T> ? nullptr : "this element type";
+
 // Why an operand of this type cannot be given, or null.
 template <class T>
 constexpr const char* lacking() {
     if constexpr (pto::is_conv_tile_v<T>) return "ConvTile";
-    else if constexpr (pto::is_global_data_v<T>) return lacking_type<typename T::DType>;
-    else if (!SPACES[int(T::Loc)] || (T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalMxSize))
-        return "tiles of MX scales";
-    else return lacking_type<typename T::DType>;
+    else if constexpr (pto::is_global_data_v<T>) return lacking_element<typename T::DType>;
+    else if (!SPACES[int(T::Loc)]) return "this kind of tile";
+    else if (T::isBoxedLayout && T::SFractalSize == pto::TileConfig::fractalMxSize && !holds_scales<T>)
+        return "fractals of 32 bytes of this type";
+    else return lacking_element<typename T::DType>;
 }
 template <class T>
 inline constexpr bool is_pto_operand = pto::is_conv_tile_v<T> || pto::is_global_data_v<T> || pto::is_tile_data_v<T>;
 template <class T> inline constexpr const char* lack<T, std::enable_if_t<is_pto_operand<T>>> = lacking<T>();
 template <class T> inline constexpr const char* lack<TileView<T>> = lack<T>;
 template <class T> inline constexpr const char* lack<Window<T>> = lack<T>;
-template <class T> inline constexpr const char* lack<TensorView<T>> = lacking_type<T>;
+template <class T> inline constexpr const char* lack<TensorView<T>> = lacking_element<T>;
+template <class T> inline constexpr const char* lack<InBytes<T>> = lack<T>;
 
 template <class T>
 ASMVM_INLINE void put(const TileView<T>& tile) {
-    constexpr const char *space = SPACES[int(T::Loc)], *type = type_name<typename T::DType>, *options = tile_options<T>;
-    asmvm_tile(tile.identity, space, type, T::Rows, T::Cols, options, tile.address, tile.rows, tile.columns);
+    constexpr const char *space = SPACES[int(T::Loc)], *options = tile_options<T>;
+    constexpr const char* type = holds_scales<T> ? "f8e8m0" : element_name<typename T::DType>;
+    constexpr int down = Packing<T>::rows, across = Packing<T>::columns;
+    asmvm_tile(tile.identity, space, type, packed<down>(T::Rows), packed<across>(T::Cols), options, tile.address,
+               packed<down>(tile.rows), packed<across>(tile.columns));
 }
 
 template <class T>
@@ -133,7 +166,7 @@ ASMVM_INLINE void put(const Window<T>& part) {
 template <class Element>
 ASMVM_INLINE void put(const TensorView<Element>& tensor) {
     const int64_t *n = tensor.shape.at, *s = tensor.strides.at;
-    asmvm_tensor(tensor.start, type_name<Element>, n[0], n[1], n[2], n[3], n[4], s[0], s[1], s[2], s[3], s[4]);
+    asmvm_tensor(tensor.start, element_name<Element>, n[0], n[1], n[2], n[3], n[4], s[0], s[1], s[2], s[3], s[4]);
 }
 
 template <class T>

@@ -8,6 +8,7 @@
 #include <asmvm/pto/transfer.hpp>
 #include <asmvm/pto/vectors.hpp>
 #include <asmvm/pto/cube.hpp>
+#include <asmvm/pto/microscaling.hpp>
 #include <asmvm/pto/pipes.hpp>
 #include <asmvm/pto/manual_pipe.hpp>
 #include <asmvm/pto/irregular.hpp>

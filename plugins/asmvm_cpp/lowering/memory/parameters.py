@@ -18,7 +18,8 @@ _SCALAR_ROWS = ("DCCI", "ST_DEV")
 
 
 def bytes_of(dtype: str) -> int:
-    return int(dtype.lstrip("bfiu").partition("e")[0]) // 8
+    """Floats of 4 bits come in pairs."""
+    return max(int(dtype.lstrip("bfhiu").partition("e")[0]) // 8, 1)
 
 
 def dtype_of(type_: Type) -> str:

@@ -1,4 +1,4 @@
-// Element types that the assembly lacks. It holds them as bytes, and those of 4 bits two to a byte, the first lowest.
+// Element types that the flat instructions lack. They hold them as bytes, and those of 4 bits two to a byte, the first lowest.
 #pragma once
 
 #include <asmvm/instruction.h>
@@ -26,8 +26,6 @@ struct mx_fp8_e5m2_t { uint8_t bits; };
 
 namespace asmvm {
 
-template <class T>
-inline constexpr bool is_fp4 = std::is_same_v<T, fp4x2_e1m2_t> || std::is_same_v<T, fp4x2_e2m1_t>;
 template <class T>
 inline constexpr bool is_nibble = is_fp4<T> || std::is_same_v<T, AscendC::int4b_t>;
 

@@ -27,11 +27,11 @@ ASMVM_INLINE void fail(const char* condition) {
 // As on the chip, it waits for every pipe.
 template <class T>
 ASMVM_INLINE void dump(T* start, uint32_t label, uint32_t count) {
-    if constexpr (type_name<T> == nullptr) return asmvm_not_modelled("dumping this element type");
+    if constexpr (element_name<T> == nullptr) return asmvm_not_modelled("dumping this element type");
     asmvm_drain();
     ::printf("DumpTensor: desc=%u\n", label);
     asmvm_begin("PRINT");
-    asmvm_source(start, "", type_name<T>, count);
+    asmvm_source(start, "", element_name<T>, is_fp4<T> ? (count + 1) / 2 : count);
     asmvm_end();
 }
 

@@ -40,10 +40,10 @@ ASMVM_INLINE pto::RecordEvent store_accumulator(G& dst, T& src, Extra&... extra)
                                 phase<Phase>(), activation<Relu>(), extra...);
 }
 
-// A move within UB does not care what its bytes stand for.
+// Out of UB, only the routines that copy a part of a fractal tile count floats of 4 bits one by one.
 template <class Dst, class Src, class T>
 ASMVM_INLINE auto moved(const T& tile) {
-    if constexpr (Dst::Loc == pto::TileType::Vec && Src::Loc == pto::TileType::Vec) return bits(tile);
+    if constexpr (Src::Loc == pto::TileType::Vec) return bits(tile);
     else return tile;
 }
 
@@ -75,6 +75,12 @@ ASMVM_INLINE pto::RecordEvent move_into_wide_fractals(Dst& dst, Src& src, Events
     return {};
 }
 
+// TMOV with a scratch tile.
+template <int GroupAxis, class Dst, class Src, class Tmp, class... Events>
+ASMVM_INLINE pto::RecordEvent arrange_scales(Dst& dst, Src& src, Tmp& tmp, Events&... events) {
+    return emit("TMOV_MX", dst, src, tmp, option("groups", Word{GroupAxis ? "cols" : "rows"}), events...);
+}
+
 template <pto::STPhase Phase, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Extra>
 ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
     if constexpr (pto::all_events_v<Extra...> && (has_wide_fractals<Dst> || has_wide_fractals<Src>)) {
@@ -86,7 +92,8 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
     } else if constexpr (pto::all_events_v<Extra...>)
         return emit("TMOV", moved<Dst, Src>(dst), moved<Dst, Src>(src), phase<Phase>(), activation<Relu>(),
                     receiver<Mode>(), extra...);
-    else return not_modelled(Src::Loc == pto::TileType::Acc ? QUANTISING : "TMOV with a scratch tile");
+    else if constexpr (Src::Loc == pto::TileType::Vec) return arrange_scales<1>(dst, src, extra...);
+    else return not_modelled(QUANTISING);
 }
 
 // TEXTRACT or TINSERT.
@@ -95,7 +102,10 @@ ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src
     if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM)
         return not_modelled("a part of a tile that is split between the vector cores");
     else if constexpr (has_wide_fractals<Dst> || has_wide_fractals<Src>) return not_modelled(WIDE_FRACTALS);
-    else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(),
+    else if constexpr (is_fp4<typename Src::DType> && (Src::isBoxedLayout || Src::Loc == pto::TileType::Mat)) {
+        // The offsets are in the larger tile, but an insertion never changes the layout.
+        return emit(mnemonic, dst, src, row / Packing<Src>::rows, col / Packing<Src>::columns, events...);
+    } else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(),
                      receiver<Mode>(), events...);
 }
 
@@ -161,7 +171,7 @@ PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Third>& third, Events
 template <STPhase Phase, class Dst, class Src, class Scales, auto... Modes, class... Events>
 PTO_INST RecordEvent TMOV(Dst&, Src&, asmvm::Named<Scales>&, Events&...) { return asmvm::not_modelled(asmvm::QUANTISING); }
 template <int GroupAxis, class... Operands>
-PTO_INST RecordEvent TMOV(Operands&...) { return asmvm::not_modelled("TMOV with a scratch tile"); }
+PTO_INST RecordEvent TMOV(Operands&... operands) { return asmvm::arrange_scales<GroupAxis>(operands...); }
 
 #define ASMVM_MOVE_PART(NAME)                                                                                             \
     template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events, asmvm::if_events<Events...> = 0> \
@@ -206,12 +216,9 @@ PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t r
 template <TInsertMode Mode, class Dst, class Src, class... Events>
 PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {
     const long long rows = (src.GetValidRow() + FRACTAL_NZ_ROW - 1) / FRACTAL_NZ_ROW * FRACTAL_NZ_ROW;
-    return asmvm::emit("TINSERT", dst, asmvm::with_valid(src, rows, src.GetValidCol()), row, col, events...);
+    return asmvm::emit("TINSERT", dst, asmvm::with_valid(src, rows, src.GetValidCol()), row,
+                       col / asmvm::Packing<Src>::columns, events...);
 }
-
-// The memories of MX scales have a byte for every 16 of L0A or L0B.
-template <class T>
-PTO_INST uint64_t GetScaleAddr(T* factor) { return reinterpret_cast<uintptr_t>(factor) / 16; }
 
 // Declared for every way in which the library takes template arguments, so that only a call is refused.
 #define ASMVM_LACKS(NAME)                                                                             \
@@ -229,7 +236,6 @@ PTO_INST uint64_t GetScaleAddr(T* factor) { return reinterpret_cast<uintptr_t>(f
     PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }
 ASMVM_LACKS(TSTORE_FP) ASMVM_LACKS(TMOV_FP) ASMVM_LACKS(TEXTRACT_FP) ASMVM_LACKS(TINSERT_FP)
 ASMVM_LACKS(SET_QUANT_SCALAR) ASMVM_LACKS(SET_QUANT_VECTOR) ASMVM_LACKS(TMovToVecNd2Nz)
-ASMVM_LACKS(TMATMUL_MX) ASMVM_LACKS(TGEMV_MX) ASMVM_LACKS(TGET_SCALE_ADDR)
 ASMVM_LACKS(TIMG2COL) ASMVM_LACKS(SETFMATRIX) ASMVM_LACKS(SET_IMG2COL_RPT) ASMVM_LACKS(SET_IMG2COL_PADDING)
 #undef ASMVM_LACKS
 

@@ -33,9 +33,32 @@ constexpr bool has_route() {
     return form == (is_nd ? Form::ND : is_dn ? Form::DN : Form::NZ);
 }
 
+constexpr const char* mx_arrangement(pto::Layout layout) {
+    switch (layout) {
+        case pto::Layout::MX_A_ZZ: return "a_zz";
+        case pto::Layout::MX_A_ND: return "a_nd";
+        case pto::Layout::MX_A_DN: return "a_dn";
+        case pto::Layout::MX_B_NN: return "b_nn";
+        case pto::Layout::MX_B_ND: return "b_nd";
+        case pto::Layout::MX_B_DN: return "b_dn";
+        default: return nullptr;
+    }
+}
+
+// A window whose extents and strides count floats of 4 bits, in pairs along dimension `Along`.
+template <int Along, class Element>
+ASMVM_INLINE TensorView<Element> in_pairs(TensorView<Element> view) {
+    if constexpr (is_fp4<Element>) {
+        int64_t *n = view.shape.at, *s = view.strides.at;
+        n[Along] = packed<2>(n[Along]);
+        s[0] >>= 1, s[1] = packed<2>(s[1]), s[2] = packed<2>(s[2]), s[7 - Along] = packed<2>(s[7 - Along]);
+    }
+    return view;
+}
+
 // The bytes of a tile as `Count` rows, one for each of its columns or columns of fractals.
 template <class T, int Count>
-using Lines = pto::Tile<T::Loc, Bits<typename T::DType>, Count, T::Numel / Count, pto::BLayout::RowMajor,
+using Lines = pto::Tile<T::Loc, typename T::DType, Count, T::Numel / Count, pto::BLayout::RowMajor,
                         pto::DYNAMIC, pto::DYNAMIC, pto::SLayout::NoneBox, pto::TileConfig::fractalABSize, T::PadVal>;
 
 // Moves between a tile and a GlobalTensor. `rest` is the instruction's options, and events.
@@ -44,10 +67,16 @@ using Lines = pto::Tile<T::Loc, Bits<typename T::DType>, Count, T::Numel / Count
 template <bool IsLoad, class T, class G, class... Rest>
 ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor, Rest&&... rest) {
     using pto::Layout;
-    using View = TensorView<Bits<typename G::DType>>;
+    using View = TensorView<typename G::DType>;
     constexpr bool is_nd = G::layout == Layout::ND, is_dn = G::layout == Layout::DN;
     if constexpr (pto::is_conv_tile_v<T>) {
         return not_modelled("ConvTile");
+    } else if constexpr (IsLoad && mx_arrangement(G::layout) != nullptr) {
+        static_assert(T::Loc == pto::TileType::Mat && holds_scales<T>, "MX scales go to a Mat tile with fractals of 32 bytes");
+        if constexpr (T::Rows == 1) return emit(mnemonic, tile, matrix(tensor.data(), 1, tile.GetValidCol(), T::Cols), rest...);
+        else return emit("TLOAD_MX", tile, tensor, Word{mx_arrangement(G::layout)}, rest...);
+    } else if constexpr (IsLoad && is_nd && holds_scales<T> && T::Rows == 1) {
+        return emit(mnemonic, tile, matrix(tensor.data(), 1, tile.GetValidCol(), T::Cols), rest...);
     } else if constexpr (!is_nd && !is_dn && G::layout != Layout::NZ) {
         return not_modelled("a GlobalTensor in a layout other than ND, DN and NZ");
     } else if constexpr (constexpr const char* what = lack<decltype(bits(tile))>; what != nullptr) {
@@ -75,24 +104,25 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
             }
             return {};
         } else if constexpr (G::layout == Layout::NZ && T::isBoxedLayout) {
-            constexpr int width = T::InnerCols;
+            constexpr int width = T::InnerCols * Packing<T>::columns;
             static_assert(G::staticShape[3] == pto::FRACTAL_NZ_ROW && G::staticShape[4] == width,
                           "the last two extents of a tensor in Layout::NZ are a fractal: 16 rows of 32 bytes");
             const int64_t height = IsLoad && (T::Loc == pto::TileType::Vec || has_vector_registers) ? rows
                     : n[2] * n[3];
             return emit_transfer<IsLoad>(mnemonic, view_as<Lines<T, T::Cols / width>>(tile, n[0] * n[1], rows * width),
-                                         View{start, {1, 1, n[0], n[1], height * width}, {0, 0, s[0], s[1], 1}},
+                                         in_pairs<4>(View{start, {1, 1, n[0], n[1], height * width}, {0, 0, s[0], s[1], 1}}),
                                          rest...);
         } else if constexpr (!T::isBoxedLayout && !T::isRowMajor && !is_matrix && is_dn) {
             return emit_transfer<IsLoad>(mnemonic, view_as<Lines<T, T::Cols>>(tile, columns, rows),
-                                         View{start, {n[0], n[1], n[2], n[4], n[3]}, {s[0], s[1], s[2], s[4], 1}},
+                                         in_pairs<4>(View{start, {n[0], n[1], n[2], n[4], n[3]}, {s[0], s[1], s[2], s[4], 1}}),
                                          rest...);
         } else {
             // A single line in the other layout keeps its strides, so that a gap between its elements is reported.
             const bool is_labelled = T::isBoxedLayout || T::isRowMajor == is_nd;
             const int64_t down = is_labelled && is_dn ? 1 : s[3], across = is_labelled && is_nd ? 1 : s[4];
-            return emit_transfer<IsLoad>(mnemonic, bits(tile),
-                    View{start, {n[0], n[1], n[2], n[3], n[4]}, {s[0], s[1], s[2], down, across}}, rest...);
+            return emit_transfer<IsLoad>(mnemonic, tile,
+                    in_pairs<is_dn ? 3 : 4>(View{start, {n[0], n[1], n[2], n[3], n[4]}, {s[0], s[1], s[2], down, across}}),
+                    rest...);
         }
     }
 }

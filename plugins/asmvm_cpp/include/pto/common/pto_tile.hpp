@@ -8,8 +8,8 @@
 
 namespace asmvm {
 
-// By TileType. The memories of scales are not modelled.
-constexpr const char* SPACES[] = {"ub", "l1", "l0a", "l0b", "l0c", "bias", "fb", nullptr, nullptr, nullptr};
+// By TileType.
+constexpr const char* SPACES[] = {"ub", "l1", "l0a", "l0b", "l0c", "bias", "fb", "l0a_mx", "l0b_mx", nullptr};
 
 // What every tile knows of its bytes. A copy is the same tile.
 template <pto::TileType Where, class Element>
@@ -29,7 +29,7 @@ struct Placed {
         if constexpr (constexpr const char* space = SPACES[int(Where)]; space != nullptr) {
             return static_cast<TileDType>(asmvm_on_chip(space, address, identity));
         } else {
-            asmvm_not_modelled("the memories of MX scales");
+            asmvm_not_modelled("this kind of tile");
             return nullptr;
         }
     }

@@ -14,14 +14,16 @@ ASMVM_INLINE pto::RecordEvent convert(Dst& dst, Src& src, Tmp&& tmp, pto::RoundM
         if (saturation == pto::SaturationMode::ON) return convert<true>(dst, src, tmp, mode, option("sat", "on"));
         return convert<true>(dst, src, tmp, mode, option("sat", "off"));
     } else {
+        // Only whole pairs of 4 bits are written.
+        const auto result = with_valid(dst, dst.GetValidRow(), dst.GetValidCol() & -Packing<Dst>::columns);
         switch (mode) {
-            case pto::RoundMode::CAST_NONE: return emit("TCVT", dst, src, tmp, Word{"none"}, saturation);
-            case pto::RoundMode::CAST_RINT: return emit("TCVT", dst, src, tmp, Word{"rint"}, saturation);
-            case pto::RoundMode::CAST_ROUND: return emit("TCVT", dst, src, tmp, Word{"round"}, saturation);
-            case pto::RoundMode::CAST_FLOOR: return emit("TCVT", dst, src, tmp, Word{"floor"}, saturation);
-            case pto::RoundMode::CAST_CEIL: return emit("TCVT", dst, src, tmp, Word{"ceil"}, saturation);
-            case pto::RoundMode::CAST_TRUNC: return emit("TCVT", dst, src, tmp, Word{"trunc"}, saturation);
-            case pto::RoundMode::CAST_ODD: return emit("TCVT", dst, src, tmp, Word{"odd"}, saturation);
+            case pto::RoundMode::CAST_NONE: return emit("TCVT", result, src, tmp, Word{"none"}, saturation);
+            case pto::RoundMode::CAST_RINT: return emit("TCVT", result, src, tmp, Word{"rint"}, saturation);
+            case pto::RoundMode::CAST_ROUND: return emit("TCVT", result, src, tmp, Word{"round"}, saturation);
+            case pto::RoundMode::CAST_FLOOR: return emit("TCVT", result, src, tmp, Word{"floor"}, saturation);
+            case pto::RoundMode::CAST_CEIL: return emit("TCVT", result, src, tmp, Word{"ceil"}, saturation);
+            case pto::RoundMode::CAST_TRUNC: return emit("TCVT", result, src, tmp, Word{"trunc"}, saturation);
+            case pto::RoundMode::CAST_ODD: return emit("TCVT", result, src, tmp, Word{"odd"}, saturation);
         }
         asmvm_assert(false, "the mode is not a RoundMode");
         return {};
