@@ -11,7 +11,7 @@ _SQUARE = BLOCK_BYTES * PER_BYTE
 """The side, in numbers, of what a chip transposes at a time."""
 
 
-def is_repaired(dst: Tile, src: Tile) -> bool:
+def transposes_pairs(dst: Tile, src: Tile) -> bool:
     """Whether a move changes the axis along which two numbers share a byte."""
     is_factor = dst.space in ("l0a", "l0b") and src.owner.capacity[0] > 1
     return src.dtype.packing > 1 and is_factor and _pairs_rows(dst) != _pairs_rows(src)

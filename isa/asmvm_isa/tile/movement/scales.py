@@ -1,6 +1,6 @@
 """Moving tiles of MX scales, whose fractals hold two scales for each of 16 lines.
 
-A line is a row of the left factor, whose scales are in the layout `zz`, or a column of the right one, in `nn`.
+A line is a row of the left factor, in the layout `zz`, or a column of the right one, in `nn`.
 """
 
 from dataclasses import replace
