@@ -44,13 +44,6 @@ from asmvm_isa.tile.movement.transfer_measures import differ_in_shape, stride
 
 instructions = InstructionSet("Tile transfers")
 
-_ENCODED_PADS = {
-    "hif8": {"min": 0xEF, "max": 0x6F},
-    "f8e8m0": {"min": 0x00, "max": 0xFE},
-    "f4e2m1x2": {"min": 0xFF, "max": 0x77},
-    "f4e1m2x2": {"min": 0xFF, "max": 0x77},
-}
-
 STORE_RULES: Rules = (
     *transfer_rules.STORE_RULES,
     holds_sums,
@@ -81,18 +74,22 @@ def tload(target: Target, dst: Tile, src: Annotated[Tensor, Takes(typed=False)])
     and `zn`. In UB that gets the tile's `pad=`, and is undefined without one. In L1 it gets 0, except
     that chips with vector registers honour `pad=` in the layouts `row` and `col`.
     """
-    tile, window = matched(target, dst, src)
-    load = move(tile, window.viewed_as(dst.dtype))
-    rest, style = _rest_of_blocks(tile), style_of(target)
+    return loaded(target, *matched(target, dst, src))
+
+
+def loaded(target: Target, dst: Tile, window: Region) -> Work:
+    """The load of a window that has the shape of `dst`."""
+    load = move(dst, window.viewed_as(dst.dtype))
+    rest, style = _rest_of_blocks(dst), style_of(target)
     if not rest.size:
         return load
     honours_pad = dst.space == "ub" or (style == "register" and dst.layout in ("row", "col"))
     if dst.pad and honours_pad:
-        return padded_copy(tile, load.inputs[0], [rest], pad_value(dst))
+        return padded_copy(dst, load.inputs[0], [rest], pad_value(dst))
     if style == "ideal":
         return load
     if dst.space == "l1":
-        return padded_copy(tile, load.inputs[0], [rest], np.zeros((), dst.dtype.numpy))
+        return padded_copy(dst, load.inputs[0], [rest], np.zeros((), dst.dtype.numpy))
     load.scratch = [rest]
     return load
 
@@ -169,8 +166,9 @@ def _check_start(src: Tile, split: str) -> None:
 
 def pad_value(tile: Tile) -> Array:
     dtype = tile.dtype
-    if dtype.is_encoded:
-        return np.array(_ENCODED_PADS[dtype.name].get(tile.pad or "zero", 0), dtype.bits).view(dtype.numpy)
+    if dtype.is_encoded or (dtype.is_float and dtype.size == 1):
+        # The library pads the narrow floats with zero bits, whatever the tile asks for.
+        return np.zeros((), dtype.numpy)
     return dtype.scalar({"min": dtype.lowest, "max": dtype.highest}.get(tile.pad or "zero", 0))
 
 
