@@ -23,7 +23,7 @@ def test_a_convolution_ends_in_planes_of_eight_channels(arch):
 
 def test_blocks_meet_at_a_counter_again_and_again():
     rows = np.arange(48, dtype=np.int32)
-    kernel = asmvm.load(SOURCE, entry="rotate", arch="2201", blocks=3)
-    outputs = kernel.run({"rows": rows, "arrivals": np.zeros(16, np.int32)}).outputs
+    kernel = asmvm.load(SOURCE, entry="rotate", arch="2201")
+    outputs = kernel.run({"rows": rows, "arrivals": np.zeros(16, np.int32)}, blocks=3).outputs
     np.testing.assert_array_equal(outputs["rows"], np.roll(rows, -32))
     assert outputs["arrivals"][0] == 12
