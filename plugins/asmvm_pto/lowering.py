@@ -20,6 +20,7 @@ Rule = Callable[["Lowering", Operation], Meaning | list[Meaning] | None]
 """Lowers one operation. It returns the meaning of its result, or a list of them."""
 
 _DTYPES = {"index": "i64", "f8E4M3FN": "f8e4m3", "f8E4M3": "f8e4m3", "f8E5M2": "f8e5m2"}
+_DTYPES |= {f"!pto.{name}": name.lower() for name in ("f8E8M0", "hif8", "f4E2M1x2", "f4E1M2x2")}
 _DTYPES |= {name: name for name in ("i1", "f16", "bf16", "f32")}
 _DTYPES |= {f"{sign}{bits}": f"{'u' if sign == 'ui' else 'i'}{bits}"
             for sign in ("i", "si", "ui") for bits in (8, 16, 32, 64)}  # fmt: skip

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm_isa.traits import TileRoutines
-from asmvm_pto import fractal_views
+from asmvm_pto import fractal_views, microscaling
 from asmvm_pto.accesses import Access
 from asmvm_pto.lowering import Lowering, exactly, group, malformed, not_modelled
 from asmvm_pto.scalars import ZERO, Scalar, integer
@@ -102,6 +102,12 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     idle = _idle_scratch(lowering, mnemonic)
     operands = [_operand(lowering, item, is_idle=place == idle) for place, item in enumerate(items)]
     _require_one_kind(lowering, operands)
+    match mnemonic, operands:
+        case "TGET_SCALE_ADDR", [Tile(storage=scales), Tile(storage=factor)]:
+            # The compiler binds the two for the whole function, so this may follow the move into `scales`.
+            scales.factor = scales.factor or factor
+            lowering.emit(f"{mnemonic} {listed(operands)}")
+            return
     _record(lowering, mnemonic, operands, [0, 3] if mnemonic in _OUTPUTS_APART else range(len(outputs)))
     match operands:
         case [Tile(storage=padded), Tile(storage=source)] if mnemonic == "TFILLPAD":
@@ -113,6 +119,10 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
             "TSTORE",
             [View() as view, Tile() as tile, *rest],
         ):
+            microscaling.require_one_row_of_pairs(tile)
+            if mnemonic == "TLOAD" and microscaling.has_fractals(tile.storage.format):
+                microscaling.load(lowering, tile, view)
+                return
             if view.is_nz or op.attributes.get("layout") == "nz":
                 fractal_views.transfer(lowering, mnemonic, tile, view, [*map(str, rest), *options])
                 return

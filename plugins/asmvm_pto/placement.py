@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from asmvm.plugin import Fault, Space, lay_out, wording
+from asmvm_isa.numeric.microscaling import ADDRESS_RATIO, PAIR
 from asmvm_pto.aliases import Families, Span, find_families
 from asmvm_pto.lowering import Lowering
 from asmvm_pto.values import Format, Storage
@@ -28,6 +29,10 @@ def place_tiles(lowering: Lowering) -> None:
             tile.address = 0
     for space in lowering.arch.spaces:
         tiles = [each for each in lowering.storages if each.format.space == space.name and each.uses]
+        for tile in tiles:
+            # The memories of scales come after those of their factors.
+            if tile.address is None and tile.factor and isinstance(tile.factor.address, int):
+                tile.address = tile.factor.address // ADDRESS_RATIO
         fixed = [(tile, tile.address) for tile in tiles if isinstance(tile.address, int)]
         taken = [range(address, address + size_of(tile.format, space)) for tile, address in fixed]
         taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
@@ -72,7 +77,8 @@ def _displacement(offset: int) -> str:
 
 
 def size_of(form: Format, space: Space) -> int:
-    return lay_out(form.layout, form.rows, form.columns, element_bytes(form), space.fractal_columns).size
+    width = PAIR if form.dtype == "f8e8m0" and form.layout in ("zz", "nn") else space.fractal_columns
+    return lay_out(form.layout, form.rows, form.columns, element_bytes(form), width).size
 
 
 def _lowest_fit(tile: Storage, space: Space, taken: Sequence[range], top: int) -> range | None:

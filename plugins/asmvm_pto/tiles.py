@@ -25,6 +25,7 @@ from asmvm_pto.views import LONGEST_BOUND
 
 _SPACES = {"vec": "ub", "mat": "l1", "left": "l0a", "right": "l0b", "acc": "l0c", "bias": "bias"}
 _SPACES |= {"scaling": "fb"}
+_SCALES = {"row_major": "l0a_mx", "col_major": "l0b_mx"}
 _LAYOUTS = {
     ("row_major", "none_box"): "row",
     ("col_major", "none_box"): "col",
@@ -49,16 +50,22 @@ _ARRAY_EXTENT = re.compile("[1-9][0-9]{0,8}")
 
 
 def format_of(lowering: Lowering, kind: types.Tile) -> Format:
-    space = lowering.arch.space(_SPACES.get(kind.space, ""))
+    holds_scales = kind.dtype == "!pto.f8E8M0" and kind.blayout == kind.slayout and kind.fractal == 32
+    is_beside_factor = holds_scales and kind.space == "scaling"
+    space = lowering.arch.space(_SCALES[kind.blayout] if is_beside_factor else _SPACES.get(kind.space, ""))
     if space is None:
         raise not_modelled(f"tiles in `{kind.space}` on {lowering.arch.name}")
     if 0 in kind.shape:
         raise malformed("has a tile with no rows or no columns")
-    if kind.slayout != "none_box" and kind.fractal not in (512, 1024):
+    if kind.slayout != "none_box" and kind.fractal not in (512, 1024) and not holds_scales:
         raise not_modelled(f"fractals of {kind.fractal} bytes")
     layout = space.layout if space.name in _FIXED_LAYOUTS else _LAYOUTS[kind.blayout, kind.slayout]
     if (dtype := dtype_of(kind.dtype)) == "i1":
         raise not_modelled("tiles of `i1`")
+    if dtype.startswith("f4") and kind.slayout != "none_box":
+        raise not_modelled(
+            "4-bit floats in fractals, which the compiler pairs along another axis than the chip"
+        )
     return Format(
         space.name,
         dtype,

@@ -100,6 +100,8 @@ class Storage:
     """Whether those are two that were both declared before the choice."""
     copied_onto: "list[Storage]" = field(default_factory=list)
     """The tiles that it is copied from with each element landing on itself."""
+    factor: "Storage | None" = None
+    """The tile whose MX scales it holds, and beside which it is placed."""
     anchor: str | None = None
     """The name of a tile at address 0 to declare its family on, if its own address is computed."""
     uses: list[range] = field(default_factory=list)

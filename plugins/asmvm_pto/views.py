@@ -59,7 +59,7 @@ def _make_view(lowering: Lowering, op: Operation) -> View:
     strides = lowering.scalars(exactly(len(shape), group(op, "strides"), "stride"))
     if not shape:
         raise malformed("needs a `shape`")
-    if op.attributes.get("layout", "nd") not in ("nd", "dn", "nz"):
+    if op.attributes.get("layout", "nd") not in ("nd", "dn", "nz", "mx_a_zz", "mx_b_nn"):
         raise not_modelled(f"views in the layout `{op.attributes['layout']}`")
     declared = decoded(result_type(op), types.View)
     if len(declared.shape) != len(shape):
