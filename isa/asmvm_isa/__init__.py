@@ -32,6 +32,7 @@ _MODULES = (
     "tile.cube.matrix",
     "tile.elementwise.convert",
     "tile.elementwise.quantize",
+    "tile.elementwise.quantize_mx",
     "tile.elementwise.arithmetic",
     "tile.elementwise.compare",
     "vector.mask",

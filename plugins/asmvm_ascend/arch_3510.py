@@ -12,7 +12,7 @@ TILE_OPS = op_table(
         "any": """
             SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
             TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
-            TSYNC TMATMUL_MX_HIF4 TQUANT_DN TQUANT_HIF4
+            TSYNC TMATMUL_MX_HIF4 TQUANT_HIF4
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2 hif8 f8e8m0": "TGATHER",
         f"f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 {_NARROW_FLOATS}": "TLOAD TMOV TSTORE",
@@ -45,7 +45,7 @@ TILE_OPS = op_table(
         "f16 f32 i8 i16 i32": "TABS",
         "f16 f32 i16 i32": "TROWPROD",
         "i16 u16 i32 u32": "TCI",
-        "f16 bf16 f32": "TQUANT",
+        "f16 bf16 f32": "TQUANT TQUANT_DN TQUANT_MX",
         "f16 f32 i16": "TADDRELUCONV TSUBRELUCONV",
         "f16 f32 i32": "TRELU",
         "f16 f32": """

@@ -146,7 +146,7 @@ def test_integer_scalars_keep_every_bit(tmp_path):
 
 @pytest.mark.parametrize(
     "statement",
-    ["TCVT<false>(shorts, a, RoundMode::CAST_RINT)", "TQUANT<QuantType::MXFP8>(chars, a, &bytes, &b, &t)"],
+    ["TCVT<false>(shorts, a, RoundMode::CAST_RINT)", "TQUANT<1, MxQuantAlg::Hif4>(chars, a, &bytes, &b, &t)"],
 )
 def test_forms_that_are_not_modelled(tmp_path, statement):
     with pytest.raises(asmvm.KernelError) as caught:

@@ -229,7 +229,7 @@ def codes(lines, arch, sync="auto"):
         (".tile h ub f16[8, 128] @ a + 256\nTADDRELUCONV h, a, b", ["alias"], ["alias"]),
         (".tile s ub f32[8, 1], layout=col, fill=1\nTQUANT q, a, s", ["operand"], []),
         ("TQUANT u, a, b", ["operand"], ["operand"]),
-        ("TQUANT q, a, u, b, tmp", ["not-modelled"], ["not-modelled"]),
+        ("TQUANT q, a, u, b, tmp", ["operand"], ["operand"]),
     ],
 )
 def test_faults(lines, on_2201, on_3510):

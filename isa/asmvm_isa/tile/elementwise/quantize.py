@@ -164,13 +164,13 @@ def quantize(
     `scale` and `offset` have one f32 for each row, in column 0. `scale` multiplies, as in the vendor's
     routines, so it is the reciprocal of the step. A u8 result's `offset` may take the place of `tmp`.
     The register-based chips cover the valid shape of `src`. 2201 needs a `tmp` as large as `src`, leaves
-    both undefined, and ends in a barrier on V. The microscaling formats are not modelled.
+    both undefined, and ends in a barrier on V. For the MX formats, see `TQUANT_MX`.
     """
     if quant_type.startswith("mx") or src.dtype is not F32 or scale.dtype.size == 1:
         raise Fault(
-            "not-modelled",
-            "asmvm does not model the microscaling forms of TQUANT",
-            help="it quantizes f32 to i8 or u8, with an f32 scale for each row",
+            "operand",
+            "TQUANT quantizes f32 to i8 or u8, with an f32 scale for each row",
+            help="for an MX format, write `TQUANT_MX dst, src, exp, max, scaling`",
         )
     if dst.dtype is U8 and offset is None:
         tmp, offset = None, tmp

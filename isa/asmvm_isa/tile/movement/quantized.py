@@ -116,13 +116,13 @@ def insert_by_table(
 
 
 @instructions.define("SET_QUANT_SCALAR")
-def set_quant_scalar(target: Target, scale: float, *, signed: bool = False, kept: Kept) -> SetControl:
+def set_quant_scalar(target: Target, scale: float, *, signed: int = 0, kept: Kept) -> SetControl:
     """`SET_FIX_QUANT` with the bits of an f32 `scale`, for an 8-bit result that is `signed` or not.
 
     The routine extends the sign, so a negative scale also sets the shift, and an offset of -1.
     """
     bits = int(F32.scalar(scale).view(np.int32)) % 2**64
-    return SetControl(kept._replace(word=bits & ~SIGNED | SIGNED * signed))
+    return SetControl(kept._replace(word=bits & ~SIGNED | SIGNED * bool(signed)))
 
 
 @instructions.define("SET_QUANT_VECTOR")

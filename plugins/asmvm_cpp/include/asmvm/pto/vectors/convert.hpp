@@ -37,8 +37,16 @@ ASMVM_INLINE pto::RecordEvent quantize(Dst& dst, Src& src, Parameter& scale, Tmp
         asmvm_assert(false, "TQUANT with INT8_ASYM needs an offset");
         return {};
     } else {
-        return not_modelled("TQUANT to a microscaling format");
+        static_assert(Type == pto::QuantType::INT8_SYM, "TQUANT to an MX format takes pointers to exp, max and scaling");
     }
+}
+
+template <int Axis, bool IsFp8, bool IsNv, bool Interleaves, class Dst, class Src, class Exponents, class Maxima, class Scales>
+ASMVM_INLINE pto::RecordEvent quantize_groups(Dst& dst, Src& src, Exponents& exp, Maxima& max, Scales& scaling) {
+    static_assert(Axis == 0 || (Axis == 1 && !Interleaves), "the axis is 0 or 1, and only the exponents of axis 0 interleave");
+    return emit(Axis ? "TQUANT_MX" : "TQUANT_DN", dst, src, exp, max, scaling,
+                option("quant_type", IsFp8 ? "mxfp8" : "mxfp4_e2m1"), option("scale_alg", IsNv ? "nv" : "ocp"),
+                only_if<Interleaves>(option("interleave", 1)));
 }
 
 }  // namespace asmvm
@@ -98,18 +106,38 @@ ASMVM_INLINE asmvm::Issued<Events...> TQUANT(Dst& dst, Src& src, Parameter& scal
     return asmvm::quantize<Type>(dst, src, scale, tmp, offset);
 }
 
-// The microscaling forms, which are declared so that a file with other kernels in it compiles.
 template <auto Type, class Dst, class Src, class Exponents, class Maxima, class Scales, auto Algorithm = QuantScaleAlg::OCP,
           class... Events>
-ASMVM_INLINE asmvm::Issued<Events...> TQUANT(Dst&, Src&, Exponents*, Maxima*, Scales*, Events&...) {
-    return asmvm::not_modelled("TQUANT to a microscaling format");
+ASMVM_INLINE asmvm::Issued<Events...> TQUANT(Dst& dst, Src& src, Exponents* exp, Maxima* max, Scales* scaling,
+                                             Events&... events) {
+    static_assert(Type == QuantType::MXFP8 || Type == QuantType::MXFP4_E2M1, "this form of TQUANT is for the MX formats");
+    (events.Wait(), ...);
+    return asmvm::quantize_groups<1, Type == QuantType::MXFP8, Algorithm == QuantScaleAlg::NV, false>(dst, src, *exp, *max,
+                                                                                                      *scaling);
 }
 
-// With a format and a mode of storing, or with an axis, an algorithm and perhaps whether to interleave.
-template <auto First, auto Second, auto... Others, class Dst, class Src, class Exponents, class Maxima, class Scales,
-          class... Rest>
-ASMVM_INLINE RecordEvent TQUANT(Dst&, Src&, Exponents*, Maxima*, Scales*, Rest&&...) {
-    return asmvm::not_modelled("TQUANT to a microscaling format");
+template <int Axis, MxQuantAlg Algorithm, bool Interleaves, class Dst, class Src, class Exponents, class Maxima, class Scales,
+          class... Events>
+ASMVM_INLINE asmvm::Issued<Events...> TQUANT(Dst& dst, Src& src, Exponents* exp, Maxima* max, Scales* scaling,
+                                             Events&... events) {
+    using enum MxQuantAlg;
+    constexpr bool is_fp8 = Algorithm == OcpMxFp8E4M3 || Algorithm == NvMxFp8E4M3;
+    constexpr bool is_nv = Algorithm == NvMxFp8E4M3 || Algorithm == NvMxFp4E2M1;
+    (events.Wait(), ...);
+    if constexpr (Algorithm == Hif4) return asmvm::not_modelled("TQUANT to HiF4");
+    else return asmvm::quantize_groups<Axis, is_fp8, is_nv, Interleaves>(dst, src, *exp, *max, *scaling);
+}
+
+template <int Axis, MxQuantAlg Algorithm, class Dst, class Src, class Exponents, class Maxima, class Scales, class... Events>
+ASMVM_INLINE asmvm::Issued<Events...> TQUANT(Dst& dst, Src& src, Exponents* exp, Maxima* max, Scales* scaling,
+                                             Events&... events) {
+    return TQUANT<Axis, Algorithm, false>(dst, src, exp, max, scaling, events...);
+}
+
+// Only the library for the CPU has this form.
+template <QuantType Type, VecStoreMode Mode, class Dst, class Src, class Exponents, class Maxima, class Scales, class... Events>
+ASMVM_INLINE RecordEvent TQUANT(Dst&, Src&, Exponents*, Maxima*, Scales*, Exponents*, Events&...) {
+    return asmvm::not_modelled("TQUANT with a mode of storing");
 }
 
 }  // namespace pto
