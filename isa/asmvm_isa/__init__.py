@@ -35,6 +35,8 @@ _MODULES = (
     "tile.elementwise.quantize_mx",
     "tile.elementwise.arithmetic",
     "tile.elementwise.compare",
+    "comm.transfers",
+    "comm.signals",
     "vector.mask",
     "vector.scale",
     "vector.elementwise",

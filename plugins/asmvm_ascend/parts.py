@@ -66,7 +66,9 @@ DCCI = op_table({"any": "DCCI"})
 EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD SET_PAD DCCI DSB"})
 _CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
-DEVICE_TO_DEVICE = op_table({"any": "TBROADCAST TGET TGET_ASYNC TNOTIFY TPUT TPUT_ASYNC TREDUCE TTEST TWAIT"})
+DEVICE_TO_DEVICE = op_table(
+    {"any": "TBROADCAST TGET TGET_ASYNC TPUT TPUT_ASYNC TREDUCE", "i32": "TNOTIFY TTEST TWAIT"}
+)
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 _COPIES = op_table(
     {
@@ -84,7 +86,9 @@ _OTHERS_NOT_MODELLED = """
     TGEMV_MX TGET_SCALE_ADDR TIMG2COL TMATMUL_MX TMATMUL_MX_HIF4 TPREFETCH_ASYNC
     TQUANT_HIF4 TRANDOM TSYNC
 """
-NOT_MODELLED = NotModelled((*DEVICE_TO_DEVICE, *_OTHERS_NOT_MODELLED.split()))
+NOT_MODELLED = NotModelled(
+    ("TBROADCAST", "TGET_ASYNC", "TPUT_ASYNC", "TREDUCE", *_OTHERS_NOT_MODELLED.split())
+)
 
 FUSED_VECTOR_OPS = op_table(
     {
