@@ -207,8 +207,10 @@ class QueuePush:
     tile: Tile
     layout: Layout | None = None
     """How it lays out the slot, or `None` if that suits any pop."""
-    convert: Callable[[Array, Array], object] | None = None
+    convert: Callable[..., object] | None = None
     """Given the tile's values and an array of the queue's type, it fills the array. `None` copies bits."""
+    table: Region | None = None
+    """One row with a value for each column, which `convert` is then given first."""
 
 
 @dataclass(frozen=True)

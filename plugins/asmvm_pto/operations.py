@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from asmvm_isa.traits import TileRoutines
-from asmvm_pto import fractal_views
+from asmvm_pto import epilogues, fractal_views
 from asmvm_pto.accesses import Access
 from asmvm_pto.lowering import Lowering, exactly, group, malformed, not_modelled
 from asmvm_pto.scalars import ZERO, Scalar, integer
@@ -24,6 +24,8 @@ class Option(NamedTuple):
 
 
 _PHASE = Option("phase", "unspecified")
+_RECEIVERS = {"single_mode_vec0": "vector0", "single_mode_vec1": "vector1"}
+_RECEIVERS |= {"dual_mode_split_m": "rows", "dual_mode_split_n": "cols"}
 _OPTIONS = {
     "rmode": Option("round", "rint", {"cast_rint": "rint"}),
     "satmode": Option("sat"),
@@ -40,6 +42,9 @@ _OPTIONS = {
     "maskPattern": Option("pattern"),
     "quant_type": Option("quant_type"),
     "reluPreMode": Option("activation", "none", {"no_relu": "none", "normal_relu": "relu"}),
+    "quantScaleAlg": Option("scale_alg", "ocp"),
+    "interleave": Option("interleave", "0", {"false": "0", "true": "1"}),
+    "accToVecMode": Option("to", "vector0", _RECEIVERS),
     "coalesce": Option("coalesce"),
     "gatherOob": Option("oob"),
     "scatterOob": Option("oob"),
@@ -66,6 +71,9 @@ _SORTED_GROUP = 32
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
 """Their second output comes after their first two inputs."""
+_OUTPUT_PLACES = dict.fromkeys(_OUTPUTS_APART, (0, 3)) | dict.fromkeys(
+    ("TQUANT_MX", "TQUANT_DN"), (0, 2, 3, 4)
+)
 _NEUTRAL = {"layout": "nd"}
 """Attributes that are not modelled, with the value that asks for nothing."""
 
@@ -91,19 +99,28 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     elif mnemonic == "TMRGSORT" and len(outputs) == 2:
         _merge_lists(lowering, op)
         return
+    elif mnemonic == "TQUANT_MX" and len(outputs) == 4:
+        outputs, inputs = [outputs[0], *inputs, *outputs[1:]], []
+        mnemonic = "TQUANT_DN" if op.attributes.get("grpAxis") == "axis0" else mnemonic
     elif len(outputs) > 1:
         raise not_modelled(f"`{op.name}` with several outputs")
     axes = [f"axis={item}" for item in inputs if item in _AXES]
-    items = [item for item in (*outputs, *inputs) if item not in _AXES]
+    items = [item for item in (*outputs, *inputs) if item not in (*_AXES, *epilogues.KEYWORDS)]
     idle = _idle_scratch(lowering, mnemonic)
     operands = [_operand(lowering, item, is_idle=place == idle) for place, item in enumerate(items)]
     _require_one_kind(lowering, operands)
-    _record(lowering, mnemonic, operands, [0, 3] if mnemonic in _OUTPUTS_APART else range(len(outputs)))
+    _record(lowering, mnemonic, operands, _OUTPUT_PLACES.get(mnemonic, range(len(outputs))))
     match operands:
         case [Tile(storage=padded), Tile(storage=source)] if mnemonic == "TFILLPAD":
             mnemonic += "_EXPAND" * (padded.format.shape != source.format.shape)
     _supply_scratch(lowering, op, mnemonic, operands)
-    options = _options(op)
+    mnemonic, operands, options = epilogues.copy_form(mnemonic, operands)
+    options += _options(op)
+    if mnemonic == "TMOV" and len(operands) == 3:
+        mnemonic, options = (
+            "TMOV_MX",
+            [f"groups={'rows' if op.attributes.get('grpAxis') == 'axis0' else 'cols'}"],
+        )
     match mnemonic, operands:
         case ("TLOAD", [Tile() as tile, View() as view, *rest]) | (
             "TSTORE",
@@ -112,6 +129,8 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
             if view.is_nz or op.attributes.get("layout") == "nz":
                 fractal_views.transfer(lowering, mnemonic, tile, view, [*map(str, rest), *options])
                 return
+        case "TSTORE_FP", [View() as view, *_] if view.is_nz:
+            raise not_modelled("a store by a table to an `nz` view")
     if mnemonic == "TCVT" and not any(option.startswith("sat=") for option in options):
         # The compiler always passes a mode, and this is its default.
         options.append("sat=off")
@@ -244,6 +263,8 @@ def _options(op: Operation) -> list[str]:
         word = str(value).lower()
         if _NEUTRAL.get(attribute) == word or (attribute, word) == ("layout", "nz"):
             continue
+        if attribute == "grpAxis" and word in ("axis0", "axis1"):
+            continue  # It has chosen the instruction.
         if attribute not in _OPTIONS or not word.replace("_", "").isalnum():
             raise not_modelled(f"`{attribute} = {str(value)[:40]}` on `{op.name}`")
         option = _OPTIONS[attribute]

@@ -4,11 +4,12 @@ The front end's name a pipe by its `id`, and the lowered ones by a handle. Eithe
 ring in global memory.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from asmvm_pto import placement, queues, tiles, types
 from asmvm_pto.accesses import Access
+from asmvm_pto.epilogues import Epilogue
 from asmvm_pto.lowering import (
     Channel,
     Lowering,
@@ -27,7 +28,7 @@ from asmvm_pto.lowering import (
 from asmvm_pto.rings import Ring
 from asmvm_pto.scalars import ONE, ZERO, Scalar, binary, integer
 from asmvm_pto.tree import Operation, Value
-from asmvm_pto.values import Declared, Meaning, Pipe, Pointer, Tile, View
+from asmvm_pto.values import Declared, Meaning, Pipe, Pointer, Tile, View, listed
 from asmvm_pto.views import dense_strides
 
 _DIRECTIONS = {"c2v": 1, "v2c": 2}
@@ -38,7 +39,7 @@ _SPLITS = ("none", "rows", "cols")
 _DEFAULT_SLOTS = 8
 """A pipe that runs both ways gives half to each."""
 _FLAGS_EACH_WAY = 2
-_SETTINGS = ("dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit")
+_SETTINGS = ("dir_mask", "slot_size", "slot_num", "local_slot_num", "nosplit", "acc_push_epilogue")
 
 
 @dataclass
@@ -51,6 +52,7 @@ class End(Pipe):
     entries: View | None = None
     """The view whose strides its entries have."""
     carries_tiles: bool = True
+    epilogue: Epilogue = field(default_factory=Epilogue)
 
 
 def _reserve(lowering: Lowering, op: Operation) -> Scalar:
@@ -89,6 +91,8 @@ def _open(
         flag = whole_number(op, "flag_base") + _FLAGS_EACH_WAY * directions.index(direction)
     channel = lowering.channels.setdefault(key, Channel(slots, flag))
     end = End(direction, channel, carries_tiles=landing is not None or memory is None)
+    if direction == "c2v":
+        end.epilogue = Epilogue.of(op)
     if kind != _PRODUCERS[direction]:
         channel.slot_bytes = slot_bytes
         if landing:
@@ -237,6 +241,8 @@ def _push(lowering: Lowering, op: Operation) -> None:
     tile = lowering.get(source, Tile)
     lowering.accesses.add(Access([tile], []))
     if end.ring:
+        if end.epilogue != Epilogue():
+            raise not_modelled("an epilogue on a pipe whose slots are in global memory")
         end.ring.await_room(split)
         lowering.emit(f"TSTORE {_slot_of(end.ring, tile, split)}, {tile}")
         end.ring.announce(split)
@@ -244,12 +250,29 @@ def _push(lowering: Lowering, op: Operation) -> None:
     form = tile.storage.format
     if tile.starts is not None:
         form = tiles.format_of(lowering, decoded(exactly(1, op.types[:1], "type")[0], types.Tile))
-    lowering.emit(f"TPUSH {queues.queue_for(lowering, end.channel, end.direction, split, form)}, {tile}")
+    form = form._replace(dtype=end.epilogue.dtype or form.dtype)
+    queue = queues.queue_for(lowering, end.channel, end.direction, split, form)
+    lowering.emit(f"TPUSH {listed([queue, tile, *end.epilogue.prepare(lowering)])}")
+
+
+def _set_quantization(lowering: Lowering, op: Operation) -> None:
+    only_attributes(op, "id")
+    end = lowering.ends.get(("cube", "c2v", whole_number(op, "id", 0)))
+    if not isinstance(end, End) or end.epilogue.needs != op.name:
+        raise malformed("needs a pipe of that `id` whose epilogue quantises in this way")
+    (value,), epilogue = exactly(1, op.operands), end.epilogue
+    epilogue.setting = (
+        lowering.get(value, Scalar) if op.name.endswith("scalar") else lowering.get(value, Tile)
+    )
+    # The setting is taken as the file is read, so it must not outlive its region.
+    lowering.defer(partial(setattr, epilogue, "setting", None))
 
 
 def _pop_into(lowering: Lowering, op: Operation, tile: Tile) -> None:
     end, split = _end(lowering, op), _split(op)
     _require_tiles(end)
+    if end.epilogue.dtype not in ("", tile.storage.format.dtype):
+        raise malformed(f"needs a tile of {end.epilogue.dtype}, which the epilogue of its pipe gives")
     if tile.storage.address is None:
         tile.storage.address = end.channel.next_landing()
     lowering.keep_alive(tile.storage)
@@ -317,6 +340,8 @@ RULES: dict[str, Rule] = {
     "pto.aiv_initialize_pipe": partial(_initialize, "vector"),
     "pto.initialize_l2l_pipe": partial(_initialize_handle, is_global=False),
     "pto.initialize_l2g2l_pipe": partial(_initialize_handle, is_global=True),
+    "pto.set_quant_scalar": _set_quantization,
+    "pto.set_quant_vector": _set_quantization,
     "pto.declare_tile": _declare_tile,
     "pto.declare_global": lambda lowering, op: Declared(),
     "pto.talloc": _bind,

@@ -85,11 +85,13 @@ class _QueueEnd:
         memory, contents = self.run.memory_of(self.core, tile), self._contents()
         place = queue_slots.place_in_slot(self.queue, (tile.rows, tile.columns), self.core.sub_block)
         is_dealt = self.route.is_direct and self.core.kind == "cube"
+        tables = [(plan.table, self.run.memory_of(self.core, plan.table))] if plan.table else []
 
         def pack(moment: Moment) -> None:
             bits = np.empty(tile.shape, self.queue.dtype.bits)
             if convert and tile.size:
-                convert(tile.read(memory), bits.view(self.queue.dtype.numpy))
+                words = [table.read(stored) for table, stored in tables]
+                convert(*words, tile.read(memory), bits.view(self.queue.dtype.numpy))
             else:
                 bits[...] = tile.read(memory, tile.dtype.bits)
             parcel = Parcel(moment, place, plan.layout, bits)
@@ -98,13 +100,18 @@ class _QueueEnd:
                 if convert:
                     undefined = (undefined != 0) * self._ones
                 parcel = parcel._replace(undefined=undefined, trail=trail.through(moment))
+            for table, _ in tables:
+                if contents and (trail := contents.read(table, moment)):
+                    spoiled = np.broadcast_to(contents.undefined(table) != 0, tile.shape) * self._ones
+                    undefined = spoiled if parcel.undefined is None else spoiled | parcel.undefined
+                    parcel = parcel._replace(undefined=undefined, trail=trail.through(moment))
             for lane in lanes:
                 lane.parcels.append(
                     queue_slots.delivered(self.queue, parcel, lane.consumer.sub_block) if is_dealt else parcel
                 )
                 lane.pushes += 1
 
-        transfer = self._transfer(Work(None, [tile], []), pack)
+        transfer = self._transfer(Work(None, [tile, *(table for table, _ in tables)], []), pack)
         rooms, readies = [lane.room for lane in self.binding], [lane.ready.post for lane in lanes]
         return lambda: self._issue(rooms, transfer, readies)
 
@@ -222,7 +229,7 @@ class _QueueEnd:
     ) -> Callable[[Moment], Task]:
         """Makes the task that touches the tile, which the checks see as they do any work."""
         run, core, site = self.run, self.core, self.site
-        (tile,) = work.regions
+        tile = work.regions[0]
         watch, effect = None, None
         if tile.size:
             check_within_memory(tile, run.program)

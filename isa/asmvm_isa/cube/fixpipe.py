@@ -227,6 +227,13 @@ def _destination(
     return distinct(region, "`dst_stride`").reshaped(m, n)
 
 
+def kept_word(word: int | None) -> Array:
+    if word is None:
+        message = "nothing has set the quantisation word, so a chip would use an earlier kernel's"
+        raise Fault("operand", message, help="put `SET_FIX_QUANT word` before this", at="quant")
+    return np.array([word], np.uint64)
+
+
 def _converter(
     target: Target, source: DType, result: DType, quant: Quantization, word: int | None
 ) -> Callable[..., object]:
@@ -235,8 +242,5 @@ def _converter(
     quantize = quantizer(source, result, shifts=target.arch.trait(CubeUnit).shifts_sums)
     if quant == "vector":
         return quantize
-    if word is None:
-        message = "nothing has set the quantisation word, so a chip would use an earlier kernel's"
-        raise Fault("operand", message, help="put `SET_FIX_QUANT word` before this", at="quant")
-    words = np.array([word], np.uint64)
+    words = kept_word(word)
     return lambda values, out: quantize(values, words, out)

@@ -1,15 +1,23 @@
 """Queues of tiles between the cube core and the vector cores."""
 
+from collections.abc import Callable
+from functools import partial
+from typing import Annotated, Literal
+
 from asmvm.plugin import (
     DEBUG_ASSERT,
     FRACTAL_ROWS,
+    Array,
+    DType,
     Fault,
     InstructionSet,
     Layout,
     MultipleOf,
     OneOf,
     Queue,
+    Rules,
     Same,
+    Takes,
     Target,
     Tile,
     Within,
@@ -20,11 +28,15 @@ from asmvm.plugin import (
     when,
     wording,
 )
+from asmvm_isa.conditions import given, left_out, lies_in, of_type, set_to
+from asmvm_isa.cube.fixpipe import Kept, kept_word
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import casts
-from asmvm_isa.operands import AnyTile, round_up
+from asmvm_isa.operands import AnyTile, assign, round_up
+from asmvm_isa.tile.cube.fixpipe import Activation, rectified
 from asmvm_isa.tile.cube.packing import as_stored
+from asmvm_isa.tile.cube.quantization import quantizing_kernel, words_of
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines
 
 instructions = InstructionSet("Queues between cores")
@@ -91,7 +103,7 @@ def _matching_hint(queue: Queue, route: plans.QueueRoute) -> str:
     )
 
 
-def _fitted(target: Target, queue: Queue, tile: Tile, kind: str) -> Tile:
+def _fitted(target: Target, queue: Queue, tile: Tile, kind: str, *, quantizes: bool = False) -> Tile:
     """The part of `tile` that a core of that kind pushes or pops."""
 
     def mismatch(message: str, hint: str) -> Fault:
@@ -105,7 +117,7 @@ def _fitted(target: Target, queue: Queue, tile: Tile, kind: str) -> Tile:
             "a c2v queue goes from L0C to UB, and a v2c queue from UB to L1",
         )
     is_rounded = space == "l0c" and tile.dtype is F32 and queue.dtype in (F16, BF16)
-    if tile.dtype is not queue.dtype and not is_rounded:
+    if tile.dtype is not queue.dtype and not (is_rounded or quantizes):
         raise mismatch(
             f"`{tile.name}` is {tile.dtype} but `{queue.name}` carries {queue.dtype}",
             "declare them alike; only a push from L0C converts, from f32 to f16 or bf16",
@@ -136,7 +148,25 @@ _carried = measures.Property("type", lambda queue: queue.dtype.name, "declare `{
 _TO_VECTOR, _TO_CUBE = OneOf(_direction, "c2v"), OneOf(_direction, "v2c")
 _BY_ROWS, _BY_COLUMNS, _SPLIT = OneOf(_split, "rows"), OneOf(_split, "cols"), OneOf(_split, "rows cols")
 
-_PUSH_RULES = [
+_FROM_F32, _FROM_I32 = of_type("src", "f32"), of_type("src", "i32")
+_QUANTIZING = [
+    lies_in("src", "l0c"),
+    of_type("src", "f32 i32"),
+    OneOf(_split, "none", why="a push that feeds both vector cores cannot quantise"),
+    *when(_FROM_F32, OneOf(_carried, "i8 u8 f16 bf16 f8e4m3 hif8", code="unsupported-dtype")),
+    *when(_FROM_I32, OneOf(_carried, "i8 u8 f16 bf16", code="unsupported-dtype")),
+]
+_QUANTIZING_IN_MEMORY = [
+    *when(_FROM_F32, OneOf(_carried, "i8 u8", code="unsupported-dtype")),
+    OneOf(_carried, "i8 u8 f16", code="unsupported-dtype"),
+]
+
+_PUSH_RULES: Rules = [
+    *when(set_to("activation", "relu"), lies_in("src", "l0c")),
+    *when(set_to("quant", "scalar"), left_out("fp"), *_QUANTIZING),
+    *when(given("fp"), *_QUANTIZING),
+    memory_routines.when(set_to("quant", "scalar"), *_QUANTIZING_IN_MEMORY),
+    memory_routines.when(given("fp"), *_QUANTIZING_IN_MEMORY),
     memory_routines(
         *when(
             (_TO_CUBE, Within(measures.rows("src"), least=2), Within(measures.columns("src"), least=2)),
@@ -184,20 +214,46 @@ _POP_RULES = [
 
 
 @instructions.define("TPUSH", rules=_PUSH_RULES)
-def tpush(target: Target, queue: Queue, src: AnyTile) -> plans.QueuePush:
+def tpush(
+    target: Target,
+    queue: Queue,
+    src: AnyTile,
+    fp: Annotated[Tile, Takes("fb", typed=False)] | None = None,
+    *,
+    activation: Activation = "none",
+    quant: Literal["none", "scalar"] = "none",
+    kept: Kept,
+) -> plans.QueuePush:
     """Wait for a free slot of `queue`, and fill it from the valid region of `src`.
 
     The cube core pushes from L0C on FIX, which may round f32 to f16 or bf16. A vector core pushes
     from UB on MTE3.
+
+    Into a queue with no split, sums may be quantised after their `activation`: by the word of
+    `SET_QUANT_SCALAR` with `quant=scalar`, or by one for each column in `fp`.
     """
     kind = queue.producer
-    tile, route = _fitted(target, queue, src, kind), _route(target, queue, kind)
-    is_plain = src.dtype is queue.dtype
-    convert = None if is_plain else casts.converter(src.dtype, queue.dtype, saturate=target.saturate)
+    quantizes = fp is not None or quant != "none"
+    tile, route = _fitted(target, queue, src, kind, quantizes=quantizes), _route(target, queue, kind)
+    convert: Callable[..., object] | None
+    if quantizes:
+        convert = quantizing_kernel(target, src.dtype, queue.dtype, activation)
+        convert = convert if fp else partial(convert, kept_word(kept.word))
+    else:
+        convert = _rounding(target, src.dtype, queue.dtype, activation)
     layout = _slot_layout(queue, route, tile, kind)
     if kind == "cube" and route.is_direct and not route.is_ideal:
         _check_accumulator_pitch(tile)
-    return plans.QueuePush(queue, route, as_stored(tile), layout, convert)
+    return plans.QueuePush(queue, route, as_stored(tile), layout, convert, fp and words_of(fp, tile.columns))
+
+
+def _rounding(
+    target: Target, source: DType, result: DType, activation: Activation
+) -> Callable[[Array, Array], object] | None:
+    if source is result and activation == "none":
+        return None
+    convert = assign if source is result else casts.converter(source, result, saturate=target.saturate)
+    return lambda values, out: convert(rectified(values, activation), out)
 
 
 @instructions.define("TPOP", rules=_POP_RULES)

@@ -24,6 +24,7 @@ from asmvm_isa.conditions import lies_in, supported
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import casts
+from asmvm_isa.operands import assign
 from asmvm_isa.tile.cube.packing import as_stored, is_compact
 from asmvm_isa.traits import TileRoutines
 
@@ -93,6 +94,10 @@ def converting_copy(target: Target, dst: Region, src: Region) -> Work:
     return Work(convert, [src], [dst], flows.by_element)
 
 
+def rectified(sums: Array, activation: Activation) -> Array:
+    return np.maximum(sums, sums.dtype.type(0)) if activation == "relu" else sums
+
+
 def activated(copy: Work, src: Tile, activation: Activation) -> Work:
     """The copy, with the negative elements of its one input made zero before they are converted."""
     if activation == "none":
@@ -105,11 +110,7 @@ def activated(copy: Work, src: Tile, activation: Activation) -> Work:
     convert = copy.kernel
 
     def rectify(values: Array, out: Array) -> None:
-        rectified = np.maximum(values, values.dtype.type(0))
-        if convert:
-            convert(rectified, out)
-        else:
-            out[...] = rectified
+        (convert or assign)(rectified(values, activation), out)
 
     return copy if copy.is_empty else replace(copy, kernel=rectify, flow=flows.by_element)
 

@@ -1,6 +1,6 @@
 """How a copy of a tile out of L0C quantises: by one word, or by a table with a word for each column."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
 
@@ -9,7 +9,9 @@ import numpy as np
 from asmvm.plugin import (
     Architecture,
     Array,
+    DType,
     Fault,
+    Region,
     Rule,
     Target,
     Tile,
@@ -25,6 +27,7 @@ from asmvm_isa.numeric.quantization import TABLE_ALIGNMENT, quantizer
 from asmvm_isa.tile.cube.fixpipe import (
     Activation,
     activated,
+    rectified,
     sum_type,
 )
 from asmvm_isa.traits import CubeUnit
@@ -67,6 +70,19 @@ def require_aligned(fp: Tile) -> None:
         raise fault
 
 
+def words_of(fp: Tile, columns: int, first: int = 0) -> Region:
+    require_aligned(fp)
+    return fp.flat(columns, skip=first * U64.size, dtype=U64).reshaped(1, columns)
+
+
+def quantizing_kernel(
+    target: Target, source: DType, result: DType, activation: Activation
+) -> Callable[[Array, Array, Array], None]:
+    """A kernel `(words, sums, out)`."""
+    quantize = quantizer(source, result, shifts=target.arch.trait(CubeUnit).shifts_sums)
+    return lambda words, sums, out: quantize(rectified(sums, activation), words, out)
+
+
 def quantized(target: Target, copy: Work, by: int | Tile, activation: Activation, first: int = 0) -> Work:
     """The copy with another conversion. A table's words, from the `first` on, come before the sums."""
     if copy.is_empty:
@@ -79,14 +95,9 @@ def quantized(target: Target, copy: Work, by: int | Tile, activation: Activation
             copy, by = replace(copy, faults=[*copy.faults, _unscaled(target, result.name)]), _TIMES_ONE
         if result.dtype is F8E4M3 and isinstance(by, int):
             raise _takes_a_table(target, result.name)
-    quantize = quantizer(sums.dtype, result.dtype, shifts=target.arch.trait(CubeUnit).shifts_sums)
-
-    def kernel(words: Array, values: Array, out: Array) -> None:
-        quantize(np.maximum(values, values.dtype.type(0)) if activation == "relu" else values, words, out)
-
+    kernel = quantizing_kernel(target, sums.dtype, result.dtype, activation)
     if isinstance(by, Tile):
-        require_aligned(by)
-        table = by.flat(sums.shape[1], skip=first * U64.size, dtype=U64).reshaped(1, sums.shape[1])
+        table = words_of(by, sums.shape[1], first)
         return replace(copy, kernel=kernel, inputs=[table, sums], flow=flows.by_element)
     return replace(copy, kernel=partial(kernel, np.array([by % 2**64], np.uint64)), flow=flows.by_element)
 

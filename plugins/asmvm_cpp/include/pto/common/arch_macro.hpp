@@ -5,6 +5,7 @@
 #define PTO_NPU_ARCH_A2A3
 #elif __NPU_ARCH__ == 3510
 #define PTO_NPU_ARCH_A5
+#define CCE_VL 256
 #elif __NPU_ARCH__ == 3113
 #define PTO_NPU_ARCH_KIRIN9030
 #elif __NPU_ARCH__ == 3003

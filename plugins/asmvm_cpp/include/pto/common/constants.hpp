@@ -14,7 +14,7 @@ constexpr uint32_t TMP_UB_OFFSET = 184 << 10, TMP_UB_SIZE = 8 << 10;
 
 constexpr int C0_SIZE_BYTE = 32, ACC_C0_SIZE = 16, CUBE_BLOCK_SIZE = 512, FIXP_BURST_UNIT_LEN = 64;
 constexpr int FRACTAL_NZ_ROW = 16, FRACTAL_ZZ_ROW = 16;
-constexpr uint32_t B4_C0_SIZE = 64;
+constexpr uint32_t BLOCK_SIZE = 32, B4_C0_SIZE = 64;
 constexpr int MX_ROW_LEN = 16, MX_COL_LEN = 2, MX_BLOCK_SIZE = 32;
 constexpr int HIF4_ROW_LEN = 16, HIF4_COL_LEN = 4, HIF4_BLOCK_SIZE = 64;
 
