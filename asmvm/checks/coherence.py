@@ -172,6 +172,7 @@ class Coherence(State):
                 return  # The two race, and that is reported.
         own, store = next(iter(line.stores.items()))
         first, second, name = moment_of(store), moment_of(write), self.history.element_at
+        are_signals = use_of(store).is_signal and use_of(write).is_signal
         fault = Fault(
             "lost-update",
             f"writing back the cache line of {name(own[0])} can undo the write to {name(byte)}",
@@ -179,8 +180,12 @@ class Coherence(State):
             + fixes.for_lost_update(self.program, store, write, name(own[0])),
             label=first.label("dirties the whole line"),
             notes=second.notes("writes the same line"),
+            severity="warning" if are_signals else "error",
         )
-        self.findings.between(first, second, fault.code, lambda: fault)
+        if are_signals:
+            fault.help = f"keep signals that different cores set {self.program.arch.cache_line_bytes} bytes apart, or add to them"
+            fault.remark("the line is held only briefly, and the vendor's own tests do this")
+        self.findings.between(first, second, fault.code, lambda: fault, key=are_signals)
 
     def left_dirty(self, line: LineHistory) -> None:
         own, store = next(iter(line.stores.items()))

@@ -28,6 +28,7 @@ from asmvm.program.results import BadCall, KernelError
 @options.include
 @options.library
 @options.blocks
+@options.devices
 @options.inputs
 @click.option(
     "--seed", type=int, metavar="N", default=0, help="Of the inputs that --in leaves out; 0 by default."
@@ -54,6 +55,7 @@ def command(
     entry: str | None,
     include: Sequence[str],
     library: str | None,
+    devices: int | None,
     schedule_count: int | None,
     strict: bool,
     as_json: bool,
@@ -69,7 +71,7 @@ def command(
         message = f"`--schedules` may be {limits.SCHEDULES:,} at most"
         raise Fault("limit", message, help="give fewer, since each is a whole run")
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include, library) for arch in chosen]
+    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include, library, devices) for arch in chosen]
     launch = options.Launch(no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:

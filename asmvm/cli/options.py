@@ -111,8 +111,9 @@ sync = click.option("--sync", type=click.Choice(SYNC_MODES, case_sensitive=False
 saturate = click.option("--saturate/--no-saturate", default=None, help="Override .saturate.")
 entry = click.option("--entry", metavar="FUNCTION", help="Of a .cpp or .pto file, the function to take.")
 blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
+devices = click.option("--devices", type=int, metavar="N", help="Override .devices.")
 inputs = assignments(
-    "--in", "inputs", metavar="NAME=PATH", help="Read an input from .npy or raw .bin; or give NAME=NUMBER."
+    "--in", "inputs", metavar="NAME=PATH", help="Read an input from .npy or raw .bin; or give NAME=NUMBER. NAME@N is device N's."
 )
 no_flush = click.option(
     "--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."
@@ -162,7 +163,7 @@ assembly = bundle(
     entry,
     include,
     library,
-    click.option("--devices", type=int, metavar="N", help="Override .devices."),
+    devices,
 )
 
 

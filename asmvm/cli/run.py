@@ -5,12 +5,14 @@ import io
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import click
 import numpy as np
 
 from asmvm import registry
 from asmvm.api import compare, datafiles
+from asmvm.api.inputs import split_device
 from asmvm.api.kernel import Kernel, conclude
 from asmvm.cli import options, progress, summary
 from asmvm.cli.outcome import Outcome, Status, about_the_call, out_of_memory
@@ -20,7 +22,7 @@ from asmvm.machine.machine import Machine
 from asmvm.model.dtypes import Array, DType
 from asmvm.model.references import Element
 from asmvm.model.symbols import Buffer
-from asmvm.program.results import BadCall, KernelError, Result
+from asmvm.program.results import BadCall, KernelError
 
 _PLACES_SHOWN = 4
 
@@ -34,6 +36,24 @@ class Judging:
     rtol: float | None
     atol: float | None
     strict: bool
+
+
+class Output(NamedTuple):
+    """What `--out` or `--expect` names: `y`, or `y@1` for one device's."""
+
+    key: str
+    buffer: Buffer
+    device: int | None
+
+    @classmethod
+    def named(cls, machine: Machine, key: str) -> "Output":
+        name, device = split_device(key, machine.program.devices)
+        return cls(key, options.named(name, summary.output_buffers(machine.program), "output"), device)
+
+    def array(self, machine: Machine) -> Array:
+        if self.device is None:
+            return machine.memory.outputs()[self.buffer.name]
+        return machine.memory.output(self.buffer.copies[self.device])
 
 
 def _tolerance(_context: click.Context, _option: click.Parameter, value: float | None) -> float | None:
@@ -97,8 +117,8 @@ def _attempt(file: str, assembly: options.Assembly, launch: options.Launch, judg
 def files_read(kernel: Kernel, launch: options.Launch, judging: Judging) -> tuple[list[str], dict[str, str]]:
     """The files that nothing may replace, and by name those that their own `.inout` buffer may."""
     inout = {each.name for each in kernel.parameters if isinstance(each, Buffer) and each.role == "inout"}
-    updatable = {name: path for name, path in launch.files().items() if name in inout}
-    inputs = [path for name, path in launch.files().items() if name not in inout]
+    updatable = {name: path for name, path in launch.files().items() if name.partition("@")[0] in inout}
+    inputs = [path for name, path in launch.files().items() if name not in updatable]
     return [*options.files_read(kernel), *inputs, *judging.expected.values()], updatable
 
 
@@ -116,20 +136,19 @@ def skipped_comparisons(judging: Judging, reason: str) -> list[str]:
     ]
 
 
-def expectations(machine: Machine, judging: Judging) -> dict[Buffer, Array]:
+def expectations(machine: Machine, judging: Judging) -> dict[Output, Array]:
     """Read first, because a mistyped name or path should not cost a whole run."""
-    buffers = summary.output_buffers(machine.program)
-    named = {name: options.named(name, buffers, "output") for name in (*judging.saved, *judging.expected)}
+    named = {name: Output.named(machine, name) for name in (*judging.saved, *judging.expected)}
     datafiles.check_destinations(judging.saved.values())
     return {
-        named[name]: datafiles.read(path, _given_type(machine, named[name]))
+        named[name]: datafiles.read(path, _given_type(machine, named[name].buffer))
         for name, path in judging.expected.items()
     }
 
 
 def _given_type(machine: Machine, buffer: Buffer) -> DType:
     """An untyped buffer has the type of its array."""
-    given = machine.memory.outputs()[buffer.name].dtype
+    given = machine.memory.output(buffer).dtype
     return next(each for each in (buffer.dtype, *registry.installed().types.values()) if each.numpy == given)
 
 
@@ -146,41 +165,42 @@ def finish(machine: Machine, judging: Judging) -> Outcome:
         outcome.summary += [[(f"  {line}", "")] for line in skipped_comparisons(judging, "the run failed")]
         outcome.fields["not_compared"] = judging.expected
     else:
-        for buffer, array in expected.items():
-            _compare(outcome, machine, buffer, array, judging)
+        for output, array in expected.items():
+            _compare(outcome, machine, output, array, judging)
     if any(judging.strict or diagnostic.severity == "error" for diagnostic in outcome.diagnostics):
         outcome.status = Status.FAULT
-    _save(outcome, result, judging.saved)
+    _save(outcome, machine, judging.saved)
     summary.summarise(outcome, machine.program, result, checked=machine.options.check)
     return outcome
 
 
-def _compare(outcome: Outcome, machine: Machine, buffer: Buffer, expected: Array, judging: Judging) -> None:
-    path, got = judging.expected[buffer.name], machine.memory.outputs()[buffer.name]
+def _compare(outcome: Outcome, machine: Machine, output: Output, expected: Array, judging: Judging) -> None:
+    buffer, path, got = output.buffer, judging.expected[output.key], output.array(machine)
     if (datafiles.is_raw(path) or buffer.is_guess) and expected.size == got.size:
         expected = expected.reshape(got.shape)
     tolerance = compare.tolerance(_given_type(machine, buffer), expected, judging.rtol, judging.atol)
     if difference := compare.difference(got, expected, tolerance):
         fault = Fault(
             "expect",
-            f"`{buffer.name}` does not match `{path}`: {difference}",
+            f"`{output.key}` does not match `{path}`: {difference}",
             help="if this is only rounding, widen --rtol or --atol" if got.shape == expected.shape else "",
             at=buffer.name,
         )
         if got.shape == expected.shape:
             first = int(np.argmax(compare.mismatches(got, expected, tolerance)))
-            fault.notes += _blame(machine, buffer, first)
+            device, first = divmod(first, machine.memory.output(buffer).size)
+            fault.notes += _blame(machine, buffer.copies[output.device or device], first)
         outcome.diagnostics.append(fault.located(buffer.location))
     else:
-        outcome.summary.append([(f"  {buffer.name} matches {path} ({tolerance})", "")])
+        outcome.summary.append([(f"  {output.key} matches {path} ({tolerance})", "")])
 
 
 def _blame(machine: Machine, buffer: Buffer, position: int) -> list[Note]:
     """Notes on what wrote the first wrong element, which is at that position in row-major order."""
     from asmvm.checks.races import last_writer
 
-    indices = np.unravel_index(position, machine.memory.outputs()[buffer.name].shape)
-    what = f"the first wrong element, `{buffer.name}{wording.shape(indices)}`"
+    indices = np.unravel_index(position, machine.memory.output(buffer).shape)
+    what = f"the first wrong element, `{buffer.name}{wording.shape(indices)}`{buffer.whereabouts}"
     if not machine.checker:
         return [Note(f"run without --no-check to see what wrote {what}")]
     dtype = _given_type(machine, buffer)
@@ -191,10 +211,10 @@ def _blame(machine: Machine, buffer: Buffer, position: int) -> list[Note]:
     return [*notes, Note(f"{more:,} more wrote it too")] if more > 0 else notes
 
 
-def _save(outcome: Outcome, result: Result, paths: dict[str, str]) -> None:
+def _save(outcome: Outcome, machine: Machine, paths: dict[str, str]) -> None:
     passed = outcome.status is Status.CLEAN
     if passed:
-        datafiles.write({path: result.outputs[name] for name, path in paths.items()})
+        datafiles.write({path: Output.named(machine, name).array(machine) for name, path in paths.items()})
     verb = "was written" if passed else "was not written"
     outcome.summary += [[(f"  {name} {verb} to {path}", "")] for name, path in paths.items()]
     outcome.fields["written"] = paths if passed else {}

@@ -172,6 +172,11 @@ class Machine(Run):
         self.memory.arrays.clear()
         self.checker = None
 
+    @property
+    def core_count(self) -> int:
+        """Of all blocks of all devices."""
+        return self.program.devices * self.block_count * len(self.program.kinds)
+
     def cores(self) -> list[Core]:
         """Those of the running blocks, and of ended blocks whose state is still there."""
         blocks = sorted([*self.scheduler.blocks.values(), *self._spare], key=lambda block: block.index)

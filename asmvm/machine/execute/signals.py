@@ -65,7 +65,7 @@ def awaiting(at: CoreSite, plan: AwaitSignals) -> Action:
         if unmet := first_unmet():
             index = np.unravel_index(unmet.offset // buffer.dtype.size, run.memory.arrays[buffer].shape)
             name = f"`{buffer.name}{wording.shape(index)}`{buffer.whereabouts}"
-            awaited = f"{name}, which is {unmet.read(memory)[0]}, to be {plan.condition}"
+            awaited = f"{name} to be {plan.condition}, but it is {unmet.read(memory)[0]}"
             polling.polls = {site.pc: Poll(core.moment(site), unmet, None, awaited)}
             run.scheduler.sleeping[core] = run.memory.version
             raise GiveWay

@@ -233,6 +233,16 @@ def _core(console: Console, number: str | None) -> None:
         console.view(activity.cores)
 
 
+@_command(_QUERIES, "device [N]", "devices", f"{_NUMBER}?")
+def _device(console: Console, number: str | None) -> None:
+    """List the devices, or turn to one."""
+    if number:
+        console.debugger.device = int(number)
+        console.show_place()
+    else:
+        console.view(activity.devices)
+
+
 @_command(_QUERIES, "list [LINE]", "l", _COUNT)
 def _list(console: Console, line: str | None) -> None:
     """The source around here, or around a line."""

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from asmvm.api.inputs import Inputs
-from asmvm.api.kernel import Kernel, start
+from asmvm.api.kernel import Kernel, on_devices, start
 from asmvm.assembler.prompt import Prompt
 from asmvm.checks.races.last_writer import Author
 from asmvm.diagnostics import wording
@@ -36,6 +36,7 @@ class Debugger:
 
     def __init__(self, kernel: Kernel, inputs: Inputs = None, **options: Any) -> None:
         """The arguments are those of `Kernel.run`."""
+        kernel = on_devices(kernel, options.get("devices"))
         self._machine = start(
             kernel, inputs, program_for=partial(kernel._assemble, is_editable=True), **options
         )
@@ -64,7 +65,7 @@ class Debugger:
 
     @property
     def core(self) -> int:
-        """The selected core, numbered through all blocks. A move selects the one that issues next."""
+        """The selected core, numbered through all blocks and devices. A move selects the next to issue."""
         return number_of(self._core)
 
     @core.setter
@@ -74,6 +75,20 @@ class Debugger:
             if number not in cores:
                 hint = f"choose {wording.listing(cores, 'or')}; blocks start one by one"
                 raise Fault("operand", f"core {number} is not running", help=hint)
+        self._core, self._depth = cores[number], None
+
+    @property
+    def device(self) -> int:
+        """That of the selected core, whose buffers the names mean. To set it selects its first core."""
+        return self._core.block.device
+
+    @device.setter
+    def device(self, number: int) -> None:
+        cores = {core.block.device: core for core in reversed(self._machine.cores())}
+        with mistakes_in(number):
+            if number not in cores:
+                hint = f"choose {wording.listing(sorted(cores), 'or')}"
+                raise Fault("operand", f"there is no device {number}", help=hint)
         self._core, self._depth = cores[number], None
 
     @property
@@ -267,7 +282,7 @@ class Debugger:
         """
         with mistakes_in(where):
             sites = places.sites_named(self._machine.program, self._starts, where)
-            cores = self._machine.block_count * len(self._machine.program.kinds)
+            cores = self._machine.core_count
             if core is not None and core not in range(cores):
                 raise Fault("operand", f"there is no core {core}", help=f"the last is {cores - 1}")
         conditions = self._compiled(condition, sites) if condition else dict.fromkeys(sites)

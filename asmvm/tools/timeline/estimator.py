@@ -65,7 +65,7 @@ class _Estimator(Listener):
             arch.costs.basis(arch.name),
             ordering_checked=machine.checks_ordering,
         )
-        self.tracks = Tracks(blocks_at_once(machine.program))
+        self.tracks = Tracks(blocks_at_once(machine.program), machine.program.devices)
         self._unmarked: list[tuple[Moment, ...]] = []
         """The races that were reported since the latest span."""
         self._instructions = self._tasks = 0

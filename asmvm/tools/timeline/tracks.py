@@ -31,18 +31,20 @@ class Track:
 
 
 class Tracks(dict[Agent, Track]):
-    def __init__(self, blocks_at_once: int) -> None:
+    def __init__(self, blocks_at_once: int, devices: int) -> None:
         super().__init__()
         self._by_shift: dict[int, dict[int, Track]] = {}
-        self._running: set[int] = set()
-        self._openings = [0.0] * blocks_at_once
-        """A heap of the times at which there is room for another block."""
+        self._running: dict[int, int] = {}
+        """The device of each running block."""
+        self._openings = [[0.0] * blocks_at_once for _ in range(devices)]
+        """For each device, a heap of the times at which there is room for another block."""
 
     def add(self, block: Block, running: Collection[int]) -> None:
-        for ended in self._running.difference(running):
-            heapq.heappush(self._openings, max(track.free for track in self._by_shift[ended].values()))
-        self._running = {*self._running.intersection(running), block.index}
-        start = heapq.heappop(self._openings)
+        for ended in self._running.keys() - running:
+            end = max(track.free for track in self._by_shift[ended].values())
+            heapq.heappush(self._openings[self._running.pop(ended)], end)
+        self._running[block.index] = block.device
+        start = heapq.heappop(self._openings[block.device])
         added = {pipe.agent: Track(pipe, start) for core in block.cores for pipe in core.pipes.values()}
         self.update(added)
         self._by_shift[block.index] = {track.shift: track for track in added.values()}

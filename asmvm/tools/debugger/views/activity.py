@@ -1,5 +1,6 @@
 """Views of what runs and what waits: pipes, flags and cores."""
 
+from collections import defaultdict
 from collections.abc import Callable
 
 from asmvm.diagnostics import wording
@@ -10,6 +11,7 @@ from asmvm.hardware.locks import Mutex
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Awaitable, Pipe
 from asmvm.hardware.queues import Lane
+from asmvm.machine.polling import Polling
 from asmvm.program.sites import Site
 from asmvm.tools.debugger.heatmap import Line
 from asmvm.tools.debugger.places import Focus
@@ -54,25 +56,40 @@ def flags(focus: Focus) -> list[Line]:
                 (f"queue {lane.queue.name}", state, f"{lane.producer.title} to {lane.consumer.title}")
             )
     for meeting in (*core.block.parts_of(Meeting), *focus.machine.parts_of(Meeting)):
-        if meeting.arrivals:
-            first = next(iter(meeting.arrivals.values()))[0].moment
+        first = next(iter(meeting.arrivals.values()))[0].moment if meeting.arrivals else None
+        if first and first.agent.device == core.block.device:
             state = f"{len(meeting.arrivals):,} of {meeting.size:,} cores have arrived"
             rows.append((first.site.mnemonic, state, _at(focus, "the first", first)))
     return phrases.table(rows) or [phrases.line("this core has used no flag yet")]
 
 
 def cores(focus: Focus) -> list[Line]:
-    """Numbered by block, and then by their position in it. A star marks the one in focus."""
+    """Numbered by device, by block, and then by position. A star marks the one in focus."""
     machine, rows = focus.machine, []
     sites, per_block = machine.program.sites, len(machine.program.kinds)
     for core in machine.cores():
         number = f"{'*' if core is focus.core else ' '} {core.block.index * per_block + core.position}"
         place = _moment(focus, core.moment(sites[core.pc]), own=core) if core.pc < len(sites) else ""
         rows.append((number, core.name or "the core", _core_state(focus, core), place))
-    absent = machine.block_count * per_block - len(rows)
+    absent = machine.core_count - len(rows)
     return phrases.table(rows) + [
         phrases.line(f"{absent:,} more are yet to start, or have ended and given way")
     ] * (absent > 0)
+
+
+def devices(focus: Focus) -> list[Line]:
+    """What the started cores of each are doing. A star marks the one in focus."""
+    states: defaultdict[int, defaultdict[str, int]] = defaultdict(lambda: defaultdict(int))
+    for core in focus.machine.cores():
+        states[core.block.device][_core_state(focus, core)] += 1
+    rows = [
+        (
+            f"{'*' if device == focus.core.block.device else ' '} device {device}",
+            "; ".join(f"{wording.count(count, 'core')}: {state}" for state, count in counts.items()),
+        )
+        for device, counts in states.items()
+    ]
+    return phrases.table(rows)
 
 
 def _moment(
@@ -106,7 +123,8 @@ def _core_state(focus: Focus, core: Core) -> str:
     if core.has_ended:
         return "ended"
     if core in focus.machine.scheduler.sleeping:
-        return "polls until memory changes"
+        awaited = [poll.awaited for poll in core.part(Polling, Polling).polls.values() if poll.awaited]
+        return f"waits for {awaited[0]}" if awaited else "polls until memory changes"
     if core.is_stalled:
         return _awaited(core.scalar) or "waits for its pipes"
     return "stopped" if focus.machine.finished else "ready"

@@ -28,7 +28,7 @@ def cache(focus: Focus) -> list[Line]:
             for n in changed[:1]
         ]
         detail += [f"{len(changed):,} differ"] * (len(changed) > 1)
-        rows.append((f"{buffer.name}{start} to {end}", state, "; ".join(detail)))
+        rows.append((f"{buffer.name}{start} to {end}{buffer.whereabouts}", state, "; ".join(detail)))
     return phrases.table(rows) or [phrases.line("the data cache is empty")]
 
 
@@ -52,6 +52,7 @@ def memory_map(focus: Focus, space: str | None = None) -> list[Line]:
                 wording.size(array.nbytes),
             )
             for buffer, array in focus.machine.memory.arrays.items()
+            if buffer.device == focus.core.block.device
         ]
         lines += [phrases.line("GM", "message"), *phrases.table(rows)]
     return lines or [phrases.line("the program declares no tile and no buffer")]
