@@ -10,7 +10,7 @@
 .const WORDS = 64
 
 .in    messages i32[COUNT, WORDS]
-.in    lengths  i32[COUNT]              ; a message has lengths[n] % WORDS + 1 words
+.in    lengths  i32[COUNT]              ; how many words of each are sent
 .inout received i32[COUNT, WORDS] = 0
 .inout posted   i32[1] = 0
 .inout taken    i32[1] = 0
@@ -30,14 +30,16 @@ FOR n, 0, COUNT
     IF DEVICE_IDX == 0
         TWAIT        taken, n + 1 - SLOTS, cmp=ge       ; the slot is free
         LD           length, lengths[n]
-        length = abs(length % WORDS) + 1
+        length = min(max(length, 1), WORDS)
         write_shared their_headers[slot, 0], length
+        TSETVALID    staging, 1, length
         TPUT         their_ring[slot, :length], messages[n, :length], staging
         pipe_barrier ALL                                ; or the signal overtakes the data
         TNOTIFY      their_posted, 1, op=add
     ELIF DEVICE_IDX == 1
         TWAIT        posted, n + 1, cmp=ge              ; the slot is full
         read_shared  length, headers[slot, 0]
+        TSETVALID    staging, 1, length
         TGET         received[n, :length], ring[slot, :length], staging
         TNOTIFY      their_taken, 1, op=add             ; TGET has waited for its load
     ENDIF

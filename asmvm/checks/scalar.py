@@ -1,6 +1,6 @@
 """What the checks are told of one core's scalar loads, stores and cache instructions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from asmvm.checks.checker import Checker, refreshed
 from asmvm.checks.coherence import LineHistory, Unflushed, is_own_cached_store
@@ -197,13 +197,21 @@ def store_of_routine(checker: Checker, core: Core, site: Issue, regions: Sequenc
     core.scalar.tick()
 
 
-def read_signal(checker: Checker, core: Core, site: Issue, element: Element, line: Line) -> None:
+def note_signal(checker: Checker, core: Core, element: Element) -> None:
+    """A signal is about to be sent. Its stamp will be later than any that a tool has given to S."""
+    core.scalar.tick()
+    assert isinstance(element.owner, Buffer)
+    value = element.read(checker.memory.bytes_of(element.owner))[0]
+    checker.histories[element.owner].note_signal(_stripe(element), int(value))
+
+
+def read_signal(checker: Checker, core: Core, site: Issue, element: Element, line: Line, holds: Callable[[int], bool]) -> None:
     """A load that fills `line`. It follows the stores that it sees, and races with none."""
     assert isinstance(element.owner, Buffer)
     use, stripe = Use(site, (element,), (), is_signal=True), _stripe(element)
     access = _access(core, use, core.moment(site).trips)
     if history := checker.histories.get(element.owner):
-        cached, seen = _history(checker, core, line, access), history.arrived(stripe)
+        cached, seen = _history(checker, core, line, access), history.awaited(stripe, access, holds)
         cached.note_seen(seen)
         checker.coherence[element.owner].read(core, stripe, access, cached)
         history.acquire(core, access, seen)

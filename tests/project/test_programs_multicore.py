@@ -99,3 +99,12 @@ def test_cache_macros_let_two_cores_take_turns_on_one_line(arch, dtype):
     result = asmvm.assemble(text, arch=arch).run(flush_at_end=False)
     assert result.diagnostics == []
     assert result.outputs["words"].tolist() == [27, 81, 7]
+
+
+@both_chips
+@pytest.mark.parametrize("slots", [1, 2])
+def test_device_mailbox(arch, slots):
+    messages, lengths = integers(5, 64, dtype=np.int32), np.int32([64, 1, 9, 40, 8])
+    received = np.where(np.arange(64) < lengths[:, None], messages, 0)
+    expected = {"received": [0 * received, received], "posted": [[0], [5]], "taken": [[5], [0]]}
+    assert_gives(expected, "device_mailbox", arch, [messages, lengths], SLOTS=slots)

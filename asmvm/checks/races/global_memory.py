@@ -5,7 +5,8 @@ with those that it meets by vector clock. Races on a signal buffer are meant, an
 """
 
 import math
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -18,6 +19,8 @@ from asmvm.hardware.cores import Core
 from asmvm.model.dtypes import Array
 from asmvm.model.symbols import Buffer
 from asmvm.support.state import State
+
+_SIGNALS_REMEMBERED = 256
 
 
 def arrival_of(write: Access) -> tuple[Agent, int]:
@@ -37,7 +40,9 @@ class BufferHistory(State):
         self.atomics: StripeIndex[Access] = StripeIndex()
         self.reads: StripeIndex[Access] = StripeIndex()
         self.signals: StripeIndex[Access] = StripeIndex()
-        """In a signal buffer, the stores whose values memory holds."""
+        """The signals, and in a signal buffer all stores, whose values memory holds."""
+        self.before_signals: dict[Stripe, deque[tuple[int, tuple[Access, ...]]]] = {}
+        """For each element, its value and its stores before each of the latest signals."""
         self.witnesses: dict[tuple[Agent, int], dict[Agent, Access]] = {}
         """In a signal buffer, each agent's first load that saw a write arrive."""
         self.sole_storer: Agent | None = None
@@ -133,6 +138,8 @@ class BufferHistory(State):
     def release(self, core: Core, stripe: Stripe, access: Access, *, atomic: bool = False) -> None:
         """A store has reached memory."""
         if self.buffer.signal or use_of(access).is_signal:
+            if self.before_signals and not use_of(access).is_signal:
+                self.before_signals.clear()
             for other, key, _, _ in [] if atomic else self.signals.meeting(stripe):
                 if covers(stripe, other):
                     self.signals.remove(other, key)
@@ -141,11 +148,25 @@ class BufferHistory(State):
     def acquire_from(self, core: Core, stripe: Stripe, access: Access) -> None:
         """A load reads memory."""
         if self.buffer.signal:
-            self.acquire(core, access, [store for _, _, store, _ in self.signals.meeting(stripe)])
+            self.acquire(core, access, self._signals_in(stripe))
 
-    def arrived(self, stripe: Stripe) -> list[Access]:
-        """The stores whose values memory holds, for a wait in a buffer of any kind."""
-        found = [store for _, _, store, _ in self.signals.meeting(stripe)]
+    def note_signal(self, stripe: Stripe, value: int) -> None:
+        """A signal is about to replace that value."""
+        states = self.before_signals.setdefault(stripe, deque(maxlen=_SIGNALS_REMEMBERED))
+        states.append((value, self._signals_in(stripe)))
+
+    def _signals_in(self, stripe: Stripe) -> tuple[Access, ...]:
+        return tuple([store for _, _, store, _ in self.signals.meeting(stripe)])
+
+    def awaited(self, stripe: Stripe, load: Access, holds: Callable[[int], bool]) -> list[Access]:
+        """The stores that a wait can rely on. It might have looked before those that it did not need."""
+        signals = self._signals_in(stripe)
+        for value, earlier in reversed(self.before_signals.get(stripe, ())):
+            newer = [each for each in signals if not any(each is other for other in earlier)]
+            if not holds(value) or any(precedes(each, load) for each in newer):
+                break
+            signals = earlier
+        found = list(signals)
         for index in () if self.buffer.signal else (self.writes, self.atomics):
             plain = [store for _, _, store, _ in index.meeting(stripe) if not use_of(store).is_signal]
             found += [store for store in plain if arrival_of(store)[1] != NEVER]

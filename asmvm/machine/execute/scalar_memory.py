@@ -148,7 +148,8 @@ def update(at: CoreSite, plan: ScalarUpdate) -> Action:
         if register:
             core.variables[register.variable.index] = register.dtype.narrow(old.item())
         run.memory.overwrite(place, plan.change(old).reshape(1).view(np.uint8))
-        core.part(Polling, Polling).loaded(run, core, site, element, None)
+        if not plan.is_signal:
+            core.part(Polling, Polling).loaded(run, core, site, element, None)
 
     return issue
 

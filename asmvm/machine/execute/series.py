@@ -71,7 +71,7 @@ def _step(at: CoreSite, step: plans.Step, placement: Placement) -> Action:
                 scalar_memory.flush, at.run, at.core, element and placed_region(element, placement)
             )
         case plans.CacheDrain():
-            return scalar_memory.drain(at)
+            return signals.draining(at)
         case plans.AwaitSignals():
             return signals.awaiting(at, replace(step, signals=placed_region(step.signals, placement)))
     step = replace(step, element=placed_region(step.element, placement))
@@ -79,4 +79,4 @@ def _step(at: CoreSite, step: plans.Step, placement: Placement) -> Action:
         store = scalar_memory.update(at, step)
     else:
         store = partial(scalar_memory.storer(at, step), step.element, step.value)
-    return signals.sending(at, store) if step.is_signal else store
+    return signals.sending(at, step.element, store) if step.is_signal else store

@@ -7,6 +7,7 @@ import numpy as np
 from asmvm.checks import scalar as checks
 from asmvm.checks.definedness.scalars import ScalarTaints
 from asmvm.diagnostics import wording
+from asmvm.hardware.pipes import Awaitable, always
 from asmvm.machine.execute import scalar_memory
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.polling import GiveWay, Poll, Polling, after_the_pollers
@@ -17,19 +18,34 @@ from asmvm.model.symbols import Buffer
 from asmvm.model.work import Action
 
 
-def sending(at: CoreSite, store: Action) -> Action:
-    """The others get a turn before each signal, so that a wait ends at the first one that will do."""
-    polling = at.core.part(Polling, Polling)
+class _Signals(Awaitable):
+    title = "a signal"
 
-    def send() -> None:
-        try:
-            after_the_pollers(at.core, store)
-        except Pause:
-            polling.has_given_way = False
-            raise
-        polling.has_given_way = False
 
-    return send
+def sending(at: CoreSite, element: Element, store: Action) -> Action:
+    def send() -> int | None:
+        if at.run.checker:
+            checks.note_signal(at.run.checker, at.core, element)
+        return store()
+
+    def after_the_waiters() -> None:
+        # Each gets to see the signal before this one, for which it may be waiting.
+        at.run.scheduler.rouse()
+        after_the_pollers(at.core, send)
+        at.core.part(Polling, Polling).has_given_way = False
+
+    return after_the_waiters
+
+
+def draining(at: CoreSite) -> Action:
+    drain = scalar_memory.drain(at)
+
+    def issue() -> None:
+        drain()
+        # An empty task shows a tool when the signal has left.
+        at.submit(at.core.scalar, lambda: True)
+
+    return issue
 
 
 def awaiting(at: CoreSite, plan: AwaitSignals) -> Action:
@@ -52,11 +68,12 @@ def awaiting(at: CoreSite, plan: AwaitSignals) -> Action:
             run.findings.at(moment, "uninit", partial(trail.fault, message))
         return int(element.read(memory)[0])
 
-    def load(element: Element) -> None:
-        scalar_memory.flush(run, core, element)
-        line = scalar_memory.lines_of(run, cache, element)[0]
-        if run.checker:
-            checks.read_signal(run.checker, core, site, element, line)
+    def load_all(seen: list[Element]) -> None:
+        for element in seen:
+            scalar_memory.flush(run, core, element)
+            line = scalar_memory.lines_of(run, cache, element)[0]
+            if run.checker:
+                checks.read_signal(run.checker, core, site, element, line, plan.holds)
 
     def first_unmet() -> Element | None:
         return next((each for each in elements if not plan.holds(value_of(each))), None)
@@ -70,14 +87,13 @@ def awaiting(at: CoreSite, plan: AwaitSignals) -> Action:
             run.scheduler.sleeping[core] = run.memory.version
             raise GiveWay
         polling.polls.clear()
-        for element in elements:
-            load(element)
+        # As a task, so that a tool sees the wait and what ends it.
+        at.submit(core.scalar, always(load_all, elements), awaits=_Signals())
 
     def test() -> None:
         assert plan.register
         unmet, variable = first_unmet(), plan.register.variable.index
-        for element in elements[: elements.index(unmet) + 1] if unmet else elements:
-            load(element)
+        load_all(elements[: elements.index(unmet) + 1] if unmet else elements)
         core.variables[variable] = plan.register.dtype.narrow(int(unmet is None))
         if taints := core.find(ScalarTaints):
             taints.set(variable, None)

@@ -114,7 +114,7 @@ class Recorder(Listener):
         self._coin = random.Random(trial.coin)
         machine = self.machine
         machine.listen(self)
-        machine.advance(max(_MOST_EVENTS, _TRIPS_KEPT * len(machine.program.sites)) * _BLOCKS_RECORDED)
+        machine.advance(max(_MOST_EVENTS, _TRIPS_KEPT * len(machine.program.sites)) * _BLOCKS_RECORDED * machine.program.devices)
         self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
         self.flags.update(_flags_of_routines(machine.program))
         if machine.program.has_local_queues:
@@ -137,9 +137,9 @@ class Recorder(Listener):
         machine.discard()
 
     def block_started(self, block: Block) -> None:
-        if self._all_blocks or block.index < _BLOCKS_RECORDED:
+        if self._all_blocks or block.number < _BLOCKS_RECORDED:
             return
-        running = [each for each in self.machine.scheduler.blocks.values() if each.index < _BLOCKS_RECORDED]
+        running = [each for each in self.machine.scheduler.blocks.values() if each.number < _BLOCKS_RECORDED]
         cores = [core for each in running for core in each.cores if not core.has_ended]
         if all(map(_is_deadlocked, cores)):
             self.has_blocks_left, self.is_unbalanced = True, bool(cores)
@@ -164,7 +164,7 @@ class Recorder(Listener):
         ]
 
         def record() -> int | None:
-            if core.block.index >= _BLOCKS_RECORDED:
+            if core.block.number >= _BLOCKS_RECORDED:
                 return action()
             key = core.block.index, core.position
             trace = self.traces.get(key) or self.traces.setdefault(key, Trace(core))

@@ -10,19 +10,26 @@ from asmvm.plugin import (
     SCALAR_PIPE,
     Fault,
     InstructionSet,
+    OneOf,
     Region,
+    Rule,
     Target,
     Tensor,
     Tile,
     Work,
     common_shape,
+    measures,
     move,
     plans,
+    when,
     wording,
 )
 from asmvm_isa.atomic_stores import AtomicMode, KeptAtomic, atomically
-from asmvm_isa.operands import Vec
+from asmvm_isa.conditions import laid_out, set_to, supported
+from asmvm_isa.libraries import tile_routines
+from asmvm_isa.operands import Vec, style_of
 from asmvm_isa.tile.movement.transfer import loaded
+from asmvm_isa.tile.movement.transfer_rules import ATOMIC_TYPES
 
 instructions = InstructionSet("Copies between devices")
 
@@ -32,12 +39,28 @@ _MOST_PIECES = 1 << 16
 _PIECES_THAT_SPLIT_THE_TILE = {"TPUT": range(8, 17), "TGET": range(8, _MOST_PIECES + 1)}
 
 
+
+def _consecutive(layout: str, line: str, axis: int) -> list[Rule]:
+    def read(window: Tensor) -> int | None:
+        extent, stride = window.dims[axis] if len(window.dims) >= -axis else (1, 0)
+        return stride // window.dtype.size if extent > 1 or (window.is_address and stride) else None
+
+    fix = "give `{name}` that stride, or use a tile of the other layout"
+    stride = measures.Property(f"stride within a {line}", read, fix, is_declared=False)
+    why = f"the routine moves each {line} as one run of bytes"
+    return when(laid_out("ping", layout), OneOf(stride("dst src"), (1,), why=why))
+
+
+_STAGING = tile_routines(laid_out("ping", "row col"), *_consecutive("row", "row", -1), *_consecutive("col", "column", -2))
+_ATOMIC = tile_routines.when(set_to("atomic", "add"), supported("dst", ATOMIC_TYPES))
+
+
 class _Piece(NamedTuple):
     load: plans.OnPipe
     store: plans.OnPipe
 
 
-@instructions.define("TPUT", pipe=SCALAR_PIPE)
+@instructions.define("TPUT", pipe=SCALAR_PIPE, rules=(_STAGING, _ATOMIC))
 def put(
     target: Target,
     dst: Tensor,
@@ -58,7 +81,7 @@ def put(
     return _copy(target, dst, src, ping, pong, kept_atomic.unless(atomic))
 
 
-@instructions.define("TGET", pipe=SCALAR_PIPE)
+@instructions.define("TGET", pipe=SCALAR_PIPE, rules=(_STAGING,))
 def get(
     target: Target, dst: Tensor, src: Tensor, ping: Vec, pong: Vec | None = None, *, kept_atomic: KeptAtomic
 ) -> plans.Series:
@@ -70,6 +93,9 @@ def _copy(
     target: Target, dst: Tensor, src: Tensor, ping: Tile, pong: Tile | None, mode: AtomicMode
 ) -> plans.Series:
     rows, columns = common_shape(ping)
+    if pong and (pong.capacity, pong.layout) != (ping.capacity, ping.layout):
+        message = f"`{ping.name}` and `{pong.name}` differ in shape or layout"
+        raise Fault("operand", message, help="declare them alike", at=pong.name)
     if not rows * columns:
         message = f"`{ping.name}` has an empty valid region, so nothing can go through it"
         raise Fault("operand", message, help="give it at least one row and one column", at=ping.name)
@@ -84,6 +110,7 @@ def _copy(
 
     steps: list[plans.Step] = []
     if source.shape[0] <= rows and source.shape[1] <= columns:
+        _require_whole_lines(target, ping, source)
         # TGET, and a copy with two tiles, have a barrier even here.
         steps += _alone(piece(ping, destination, source), has_barrier=bool(pong) or target.mnemonic == "TGET")
         return plans.Series(steps, [destination, source])
@@ -144,6 +171,19 @@ def _part(window: Region, top: int, left: int, rows: int, columns: int) -> Regio
         return Region(window.owner, window.dtype, (rows, columns), window.offset + int(starts[0]), dims)
     picks = np.add.outer(starts, np.arange(columns) * step).ravel()
     return Region(window.owner, window.dtype, (rows, columns), window.offset, picks=picks)
+
+
+def _require_whole_lines(target: Target, tile: Tile, window: Region) -> None:
+    """A window that fits the tile goes in one piece, for which the routine does not shrink the tile."""
+    axis, line = (0, "column") if tile.layout == "col" else (1, "row")
+    if style_of(target) != "ideal" and window.shape[axis] < tile.shape[axis]:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} moves whole valid {line}s of `{tile.name}`, which is {wording.shape(tile.shape)}, "
+            f"and would pass the end of a window of {wording.shape(window.shape)}",
+            help=f"first give `{tile.name}` the valid shape of the window",
+            at=tile.name,
+        )
 
 
 def _require_whole_pieces(tile: Tile, rows: int, columns: int) -> None:

@@ -24,6 +24,7 @@ from asmvm_isa.libraries import memory_routines, register_routines, tile_routine
 from asmvm_isa.tile.movement import transfer_measures as moved
 
 _ACROSS = {"row": "column", "column": "row"}
+ATOMIC_TYPES = "f16 bf16 f32 i8 i16 i32"
 _MOST_BURSTS = 4095
 _MOST_L1_LINES = 16384
 _UINT16_MAX = 2**16 - 1
@@ -184,7 +185,7 @@ STORE_RULES: Rules = (
     tile_routines(
         *when(lies_in("src", "ub l1"), laid_out("src", "row col"), *_line_by_line("src", "dst")),
         _same_shape("src", "dst", code=DEBUG_ASSERT),
-        *when(set_to("atomic", "add max min"), supported("dst", "f16 bf16 f32 i8 i16 i32")),
+        *when(set_to("atomic", "add max min"), supported("dst", ATOMIC_TYPES)),
     ),
     memory_routines(
         *_burst_limits("src", "dst", "row", "row"), *_burst_limits("src", "dst", "col", "column")
