@@ -103,7 +103,7 @@ def _linked(at: CoreSite, plan: Plan, values: list[Any]) -> Action:
             from asmvm.machine.execute import series
 
             return series.link(at, values)
-        case plans.QueuePush() | plans.QueuePop() | plans.QueueFree():
+        case plans.QueuePush() | plans.QueuePop() | plans.QueueFree() | plans.QueueStep():
             from asmvm.machine.execute import queues
 
             return queues.link(at, plan)

@@ -19,7 +19,7 @@ from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.scheduler import Pause
 from asmvm.model.dtypes import Array
-from asmvm.model.plans import QueueFree, QueuePlan, QueuePop, QueuePush
+from asmvm.model.plans import QueueFree, QueuePlan, QueuePop, QueuePush, QueueStep
 from asmvm.model.references import Tile
 from asmvm.model.work import Action, Work
 from asmvm.program.binding import check_within_memory
@@ -32,6 +32,8 @@ def link(at: CoreSite, plan: QueuePlan) -> Action:
             return end.push(plan)
         case QueuePop():
             return end.pop(plan)
+        case QueueStep():
+            return end.step(plan)
     return end.free(plan)
 
 
@@ -41,7 +43,10 @@ class _QueueEnd:
     def __init__(self, at: CoreSite, plan: QueuePlan) -> None:
         self.queue, self.route = queue, route = plan.queue, plan.route
         self.run, self.core, self.site = at.run, at.core, at.site
-        self._require_core(queue.producer if isinstance(plan, QueuePush) else queue.consumer)
+        produces = (
+            plan.step in ("allocate", "push") if isinstance(plan, QueueStep) else isinstance(plan, QueuePush)
+        )
+        self._require_core(queue.producer if produces else queue.consumer)
         self.pipe = self.core.pipe_for_work(route.pipe)
         cores = self.core.block.cores
         cube = next(core for core in cores if core.kind == "cube")
@@ -149,22 +154,66 @@ class _QueueEnd:
     def free(self, plan: QueueFree) -> Action:
         if not self.route.is_direct:
             return lambda: None
-        lanes, name = self.binding or self.lanes, self.queue.name
+        lanes = self.binding or self.lanes
         frees, contents = [lane.free for lane in self.binding], self._contents()
         is_checked = bool(contents and self.binding) and not self.route.is_ideal
 
         def free() -> None:
             if not lanes[0].held:
-                message = f"this core holds no slot of `{name}`"
-                raise Fault("operand", message, help=plan.unpopped_help, at=name)
+                raise self._holding_none(plan.unpopped_help)
             tile = lanes[0].held[0].tile
             for lane in lanes:
                 lane.held.popleft()
             # A tile that has been popped into again names the later slot.
-            is_lost = is_checked and not any(tile.may_meet(hold.tile) for hold in lanes[0].held)
-            self._issue([], self._giving_up(tile) if is_lost and tile.size else None, frees)
+            is_kept = tile is None or any(
+                hold.tile is not None and tile.may_meet(hold.tile) for hold in lanes[0].held
+            )
+            is_lost = is_checked and not is_kept
+            self._issue(
+                [], self._giving_up(tile) if is_lost and tile is not None and tile.size else None, frees
+            )
 
         return free
+
+    def step(self, plan: QueueStep) -> Action:
+        lanes = self.lanes
+        nowhere, no_bits = Place(range(0), range(0)), np.empty((0, 0), self.queue.dtype.bits)
+
+        def hand_on(moment: Moment) -> None:
+            for lane in lanes:
+                lane.parcels.append(Parcel(moment, nowhere, None, no_bits))
+                lane.pushes += 1
+
+        def take(moment: Moment) -> None:
+            for lane in lanes:
+                lane.parcels.popleft()
+
+        def task(action: Callable[[Moment], None]) -> Callable[[Moment], Task]:
+            return lambda moment: Task(moment, always(action, moment))
+
+        def pop() -> None:
+            for lane in lanes:
+                lane.held.append(Hold(self.core.moment(self.site, self.pipe), None))
+            self._issue([lane.ready for lane in lanes], task(take), [])
+
+        def free() -> None:
+            if not lanes[0].held:
+                raise self._holding_none("pop one first")
+            for lane in lanes:
+                lane.held.popleft()
+            self._issue([], None, [lane.free for lane in lanes])
+
+        steps: dict[str, Action] = {
+            "allocate": lambda: self._issue([lane.room for lane in lanes], None, []),
+            "push": lambda: self._issue([], task(hand_on), [lane.ready.post for lane in lanes]),
+            "pop": pop,
+            "free": free,
+        }
+        return steps[plan.step]
+
+    def _holding_none(self, hint: str) -> Fault:
+        name = self.queue.name
+        return Fault("operand", f"this core holds no slot of `{name}`", help=hint, at=name)
 
     def _giving_up(self, tile: Tile) -> Callable[[Moment], Task]:
         """The next push may write the tile as soon as it is freed, so the checks see a write."""

@@ -25,6 +25,19 @@ ASMVM_INLINE pto::RecordEvent emit_transfer(const char* mnemonic, const T& tile,
     else return emit(mnemonic, tensor, tile, rest...);
 }
 
+// Stores each `Width` columns of an Acc tile as a plane of `height` rows.
+template <int Width, class T, class Element, class... Rest>
+ASMVM_INLINE pto::RecordEvent store_planes(const char* mnemonic, T& tile, Element* start, int64_t height, Rest&... rest) {
+    static_assert(Width > 0, "the last extent of a tensor in fractals is static");
+    const int64_t rows = tile.GetValidRow();
+    (wait_if_event(rest), ...);
+    for (int64_t column = 0; column < tile.GetValidCol(); column += Width) {
+        emit(mnemonic, matrix(start + column * height, rows, Width, Width), window(tile, 0, column, rows, Width),
+             from_column(rest, column)..., only_if<Width == 8>(option("split", Word{"channels"})));
+    }
+    return {};
+}
+
 // Whether the library has a routine between these two layouts.
 template <bool IsLoad, class T, class G>
 constexpr bool has_route() {
@@ -74,7 +87,14 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
     using View = TensorView<typename G::DType>;
     constexpr bool is_nd = G::layout == Layout::ND, is_dn = G::layout == Layout::DN;
     if constexpr (pto::is_conv_tile_v<T>) {
-        return not_modelled("ConvTile");
+        return not_modelled("a store from a ConvTile");
+    } else if constexpr (T::Loc == pto::TileType::Acc && (G::layout == Layout::NC1HWC0 || G::layout == Layout::NDC1HWC0)) {
+        constexpr bool has_depth = G::layout == Layout::NDC1HWC0;
+        constexpr int block = std::is_same_v<typename G::DType, int32_t> ? 16 : 32 / sizeof(typename G::DType);
+        const int64_t *n = tensor.shape_.shape, *s = tensor.stride_.stride;
+        // The routine counts a plane of pixels for each image.
+        return store_planes<has_depth ? block : G::staticShape[4]>(mnemonic, tile, tensor.data(),
+                                                                   n[0] * s[1 + has_depth] / s[3 + has_depth], rest...);
     } else if constexpr (IsLoad && mx_arrangement(G::layout) != nullptr) {
         static_assert(T::Loc == pto::TileType::Mat && holds_scales<T>, "MX scales go to a Mat tile with fractals of 32 bytes");
         if constexpr (T::Rows == 1) return emit(mnemonic, tile, matrix(tensor.data(), 1, tile.GetValidCol(), T::Cols), rest...);
@@ -99,14 +119,8 @@ ASMVM_INLINE pto::RecordEvent transfer(const char* mnemonic, T& tile, G& tensor,
         const int64_t rows = tile.GetValidRow(), columns = tile.GetValidCol();
         constexpr bool is_matrix = G::staticShape[0] == 1 && G::staticShape[1] == 1 && G::staticShape[2] == 1;
         if constexpr (G::layout == Layout::NZ && T::Loc == pto::TileType::Acc) {
-            (wait_if_event(rest), ...);
             // FIX writes the columns of fractals one after another, whatever the strides.
-            const int64_t height = n[2] * n[3], width = n[4];
-            for (int64_t column = 0; column < columns; column += width) {
-                emit(mnemonic, matrix(start + column * height, rows, width, width),
-                        window(tile, 0, column, rows, width), from_column(rest, column)...);
-            }
-            return {};
+            return store_planes<G::staticShape[4]>(mnemonic, tile, start, n[2] * n[3], rest...);
         } else if constexpr (G::layout == Layout::NZ && T::isBoxedLayout) {
             constexpr int width = T::InnerCols * Packing<T>::columns;
             static_assert(G::staticShape[3] == pto::FRACTAL_NZ_ROW && G::staticShape[4] == width,
