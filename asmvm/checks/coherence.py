@@ -183,7 +183,8 @@ class Coherence(State):
             severity="warning" if are_signals else "error",
         )
         if are_signals:
-            fault.help = f"keep signals that different cores set {self.program.arch.cache_line_bytes} bytes apart, or add to them"
+            size = self.program.arch.cache_line_bytes
+            fault.help = f"keep signals that different cores set {size} bytes apart, or add to them"
             fault.remark("the line is held only briefly, and the vendor's own tests do this")
         self.findings.between(first, second, fault.code, lambda: fault, key=are_signals)
 

@@ -205,7 +205,9 @@ def note_signal(checker: Checker, core: Core, element: Element) -> None:
     checker.histories[element.owner].note_signal(_stripe(element), int(value))
 
 
-def read_signal(checker: Checker, core: Core, site: Issue, element: Element, line: Line, holds: Callable[[int], bool]) -> None:
+def read_signal(
+    checker: Checker, core: Core, site: Issue, element: Element, line: Line, holds: Callable[[int], bool]
+) -> None:
     """A load that fills `line`. It follows the stores that it sees, and races with none."""
     assert isinstance(element.owner, Buffer)
     use, stripe = Use(site, (element,), (), is_signal=True), _stripe(element)

@@ -71,7 +71,9 @@ def command(
         message = f"`--schedules` may be {limits.SCHEDULES:,} at most"
         raise Fault("limit", message, help="give fewer, since each is a whole run")
     chosen: Sequence[str | None] = _architectures(archs) if archs else [None]
-    assemblies = [options.Assembly(arch, defines, sync, saturate, entry, include, library, devices) for arch in chosen]
+    assemblies = [
+        options.Assembly(arch, defines, sync, saturate, entry, include, library, devices) for arch in chosen
+    ]
     launch = options.Launch(no_check=False, **settings)
     everything: list[Verdict] = []
     for file in files:

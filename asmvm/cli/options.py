@@ -113,7 +113,10 @@ entry = click.option("--entry", metavar="FUNCTION", help="Of a .cpp or .pto file
 blocks = click.option("--blocks", type=int, metavar="N", help="Override .blocks.")
 devices = click.option("--devices", type=int, metavar="N", help="Override .devices.")
 inputs = assignments(
-    "--in", "inputs", metavar="NAME=PATH", help="Read an input from .npy or raw .bin; or give NAME=NUMBER. NAME@N is device N's."
+    "--in",
+    "inputs",
+    metavar="NAME=PATH",
+    help="Read an input from .npy or raw .bin; or give NAME=NUMBER. NAME@N is device N's.",
 )
 no_flush = click.option(
     "--no-flush", is_flag=True, help="Leave the scalar cache unflushed at the end; report it."

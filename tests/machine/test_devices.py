@@ -127,7 +127,9 @@ def test_a_view_may_change_its_device_in_a_long_loop(fast):
 
 
 @pytest.mark.parametrize("copy", ["TPUT theirs, x", "TGET y, source"])
-@pytest.mark.parametrize(("tile", "tiles"), [("4, 16", "a"), ("4, 16", "a, b"), ("2, 24", "a"), ("16, 24", "a")])
+@pytest.mark.parametrize(
+    ("tile", "tiles"), [("4, 16", "a"), ("4, 16", "a, b"), ("2, 24", "a"), ("16, 24", "a")]
+)
 def test_copies_go_in_pieces(copy, tile, tiles):
     kernel = asmvm.assemble(f"""
     .devices 2
@@ -228,7 +230,10 @@ def test_a_reset_races_with_a_signal():
     assert codes(text) == ["race"]
 
 
-HANDOVER = RING + f".inout s i32[1] = 0\n.view bell i32[1] @ s, {NEXT}\npipe_barrier ALL\nTNOTIFY bell, 1\nTWAIT s, 1\n"
+HANDOVER = (
+    RING
+    + f".inout s i32[1] = 0\n.view bell i32[1] @ s, {NEXT}\npipe_barrier ALL\nTNOTIFY bell, 1\nTWAIT s, 1\n"
+)
 
 
 def test_the_debugger_turns_to_a_device():

@@ -114,7 +114,11 @@ class Recorder(Listener):
         self._coin = random.Random(trial.coin)
         machine = self.machine
         machine.listen(self)
-        machine.advance(max(_MOST_EVENTS, _TRIPS_KEPT * len(machine.program.sites)) * _BLOCKS_RECORDED * machine.program.devices)
+        machine.advance(
+            max(_MOST_EVENTS, _TRIPS_KEPT * len(machine.program.sites))
+            * _BLOCKS_RECORDED
+            * machine.program.devices
+        )
         self.flags = {flag for trace in self.traces.values() for flag in trace.balance}
         self.flags.update(_flags_of_routines(machine.program))
         if machine.program.has_local_queues:

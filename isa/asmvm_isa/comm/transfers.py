@@ -39,7 +39,6 @@ _MOST_PIECES = 1 << 16
 _PIECES_THAT_SPLIT_THE_TILE = {"TPUT": range(8, 17), "TGET": range(8, _MOST_PIECES + 1)}
 
 
-
 def _consecutive(layout: str, line: str, axis: int) -> list[Rule]:
     def read(window: Tensor) -> int | None:
         extent, stride = window.dims[axis] if len(window.dims) >= -axis else (1, 0)
@@ -51,7 +50,9 @@ def _consecutive(layout: str, line: str, axis: int) -> list[Rule]:
     return when(laid_out("ping", layout), OneOf(stride("dst src"), (1,), why=why))
 
 
-_STAGING = tile_routines(laid_out("ping", "row col"), *_consecutive("row", "row", -1), *_consecutive("col", "column", -2))
+_STAGING = tile_routines(
+    laid_out("ping", "row col"), *_consecutive("row", "row", -1), *_consecutive("col", "column", -2)
+)
 _ATOMIC = tile_routines.when(set_to("atomic", "add"), supported("dst", ATOMIC_TYPES))
 
 
@@ -179,8 +180,8 @@ def _require_whole_lines(target: Target, tile: Tile, window: Region) -> None:
     if style_of(target) != "ideal" and window.shape[axis] < tile.shape[axis]:
         raise Fault(
             "operand",
-            f"{target.mnemonic} moves whole valid {line}s of `{tile.name}`, which is {wording.shape(tile.shape)}, "
-            f"and would pass the end of a window of {wording.shape(window.shape)}",
+            f"{target.mnemonic} moves whole valid {line}s of `{tile.name}`, "
+            f"which is {wording.shape(tile.shape)}, and would pass the end of a window of {wording.shape(window.shape)}",
             help=f"first give `{tile.name}` the valid shape of the window",
             at=tile.name,
         )
