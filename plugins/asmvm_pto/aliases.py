@@ -111,6 +111,8 @@ class _Flow:
         self._declared_in: dict[Storage, _Regions] = {}
         self._viewed: dict[Storage, list[_Value]] = {}
         """For each tile with no value yet, the unread values that filled its bytes when it was declared."""
+        self._parts: dict[Storage, set[Span]] = {}
+        """For each view of several smaller tiles, their bytes."""
         self._loops = 0
 
     def follow(self, events: Sequence[Event], regions: _Regions) -> None:
@@ -187,6 +189,7 @@ class _Flow:
                 }
                 self._contents[span, _Value(tile, regions, sources, updates)] = None
                 self._viewed.pop(tile, None)
+                self._parts.pop(tile, None)
 
     def _continued(self, tile: Storage) -> set[Storage]:
         """The tiles that a write to a part of this one updates. Unread values are one piecemeal result."""
@@ -204,6 +207,10 @@ class _Flow:
         elif (viewed := self._viewed[tile]) and all(v.regions == self._declared_in[tile] for v in values):
             # Nothing else would read what it was declared on, so a later write has destroyed that.
             meant = [value for value in viewed if not value.is_read] or values
+        if tile in self._viewed and len(parts := {self.spans[value.tile] for value in meant}) > 1:
+            self._parts[tile] = {part for part in parts if not part.without(self.spans[tile])} - {
+                self.spans[tile]
+            }
         if meant:
             self._viewed.pop(tile, None)
         for value in meant:
@@ -213,7 +220,7 @@ class _Flow:
     def _is_meant_for(self, value: _Value, tile: Storage, regions: _Regions) -> bool:
         """Whether it is the tile's own, or the next value of it that a trip or a branch hands on."""
         family = self.families.of(tile)
-        if self.families.of(value.tile) is family:
+        if self.families.of(value.tile) is family or self.spans[value.tile] in self._parts.get(tile, ()):
             return True
         if self.spans[value.tile] != self.spans[tile]:
             return False

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from asmvm_pto import scalars
+from asmvm_pto.carried import parts_of, rebuilt
 from asmvm_pto.lowering import Lowering, Rule, dtype_of, exactly, malformed, not_modelled, result_type
 from asmvm_pto.scalars import (
     LOWEST,
@@ -20,6 +21,7 @@ from asmvm_pto.scalars import (
     wrapped,
 )
 from asmvm_pto.tree import Operation
+from asmvm_pto.values import Meaning
 
 MERGE_COUNTS = "vector<4xi16>"
 """The type into which `tmrgsort` counts. No operation that is modelled reads one."""
@@ -176,8 +178,15 @@ def _compare_floats(lowering: Lowering, op: Operation) -> Scalar:
     return binary("==", holds, ZERO) if nan_rule == "u" else holds
 
 
-def _select(lowering: Lowering, op: Operation) -> Scalar:
-    chosen = select(*lowering.scalars(exactly(3, op.operands)))
+def _select(lowering: Lowering, op: Operation) -> Meaning:
+    condition, *values = exactly(3, op.operands)
+    test, choices = lowering.get(condition, Scalar), [lowering.meaning(value) for value in values]
+    if not isinstance(choices[0], Scalar):
+        (name,), test = exactly(1, op.results, "result"), lowering.held(test, "condition")
+        pairs = zip(*(parts_of(choice, choices[0]) for choice in choices), strict=True)
+        parts = tuple(a if a == b else lowering.held(select(test, a, b), f"{name}_part") for a, b in pairs)
+        return rebuilt(lowering, name, parts, choices, lowering.storages)
+    chosen = select(test, *lowering.scalars(values))
     return _float_result(lowering, op, chosen.text) if is_float(dtype_of(result_type(op))) else chosen
 
 

@@ -66,7 +66,7 @@ _SORTED_GROUP = 32
 _AXES = ("row", "col")
 _OUTPUTS_APART = ("TPARTARGMAX", "TPARTARGMIN")
 """Their second output comes after their first two inputs."""
-_NEUTRAL = {"layout": "nd"}
+_NEUTRAL = {"pto.inferred_layout": "true", "layout": "nd"}
 """Attributes that are not modelled, with the value that asks for nothing."""
 
 

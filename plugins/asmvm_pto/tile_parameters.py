@@ -42,7 +42,8 @@ def fill(lowering: Lowering, parameter: TileParameter) -> Tile:
         raise not_modelled(f"a kernel's parameter that is a `{form.layout}` tile in `{kind.space}`")
     tile = _declare(lowering, f"{buffer.name}_tile", form, kind)
     if form.space in _OPERAND_SPACES:
-        staged = _declare(lowering, f"{buffer.name}_staged", form._replace(space="l1", layout="nz"), kind)
+        in_l1 = form._replace(space="l1", layout="row" if form.rows == 1 else "nz")
+        staged = _declare(lowering, f"{buffer.name}_staged", in_l1, kind)
         lowering.emit(f"TLOAD {staged}, {_view(lowering, buffer, tile)}")
         lowering.emit("pipe_barrier ALL")
         lowering.keep_alive(staged.storage)

@@ -152,10 +152,9 @@ def _multi_tile(parameters: tuple[str, ...]) -> MultiTile:
     key, _, count = "".join(parameters[-1:]).partition("=")
     if key.strip() != "count" or len(parameters) < 2:
         raise _malformed("needs a tile, and then a `count`")
-    tile = decode(parameters[0]) if len(parameters) == 2 else _tile(parameters[:-1])
-    if not isinstance(tile, Tile):
-        raise _malformed("has slots that are not tiles")
-    return MultiTile(tile, _count(count))
+    name, _, nested = parameters[0].partition("<")
+    slot = split(nested.removesuffix(">")) if name == "!pto.tile_buf" else parameters[:-1]
+    return MultiTile(_tile(slot), _count(count))
 
 
 def _malformed(problem: str) -> Fault:

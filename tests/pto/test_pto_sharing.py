@@ -6,6 +6,7 @@ import pytest
 import asmvm
 
 SHAPES = {"wide": "2x32", "flat": "1x64", "half": "1x16"}
+SHAPES |= dict.fromkeys(("low", "high", "new_low", "new_high"), "1x16")
 """By a tile's name; the others are 1x32."""
 PRELUDE = """
 %c0 = arith.constant 0 : index
@@ -167,3 +168,13 @@ def test_a_barrier_has_the_ordering_checked_and_the_help_names_the_way_out(run):
 
 def test_a_fence_leaves_the_flags_to_the_compiler(run):
     assert run(A + store("a") + "pto.fence.barrier_all #pto.fence_scope<gm>\n")[0] == []
+
+
+def test_a_view_of_two_halves_sees_each_when_it_is_written_anew(run):
+    halves = {"low": 0, "high": 64, "new_low": 0, "new_high": 64}
+    body = tiles(whole=0, d=512, **halves)
+    body += fill("low", "high") + op("tadd", "d", "whole", "whole")
+    body += fill("new_low", "new_high") + op("tadd", "d", "d", "whole")
+    found, z = run(body + store("d"))
+    assert found == []
+    assert np.array_equal(z, np.full(32, 3))
