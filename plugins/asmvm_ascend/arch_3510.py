@@ -1,6 +1,6 @@
 """3510: Ascend 950, whose vector unit computes in registers."""
 
-from asmvm.plugin import Architecture, CoreKind, op_table
+from asmvm.plugin import Architecture, CoreKind, OneOf, measures, op_table
 from asmvm_ascend import casts, costs, cubes, parts, routines
 from asmvm_isa.tile.declaration_rules import WHOLE_FRACTALS
 from asmvm_isa.traits import TileRoutines, VectorUnit
@@ -18,7 +18,7 @@ TILE_OPS = op_table(
         f"f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 {_NARROW_FLOATS}": "TLOAD TMOV TSTORE",
         "f16 bf16 f32 i8 u8 i16 i32 u32 i64 f8e4m3 f8e5m2 hif8 f4e2m1x2 f4e1m2x2": "TCVT",
         f"f16 bf16 f32 i8 u8 i16 u16 i32 u32 {_NARROW_FLOATS}": """
-            MGATHER MSCATTER TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE TTRANS
+            MGATHER MSCATTER TFILLPAD TFILLPAD_EXPAND TFILLPAD_INPLACE TTRANS TTRANS_CONV
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64": """
             TADD TADDS TCMP TCMPS TCOLEXPAND TCOLMAX TCOLMIN TCOLSUM TEXPANDS TMAX TMAXS TMIN TMINS TPARTADD
@@ -163,7 +163,11 @@ ARCHITECTURE = Architecture(
     compiler_edges=parts.SCALAR_EDGES,
     cores=36,
     costs=costs.OF_3510,
-    rules={".tile": WHOLE_FRACTALS, **cubes.RULES_OF_3510},
+    rules={
+        ".tile": WHOLE_FRACTALS,
+        "TSYNC": [OneOf(measures.keyword("pipe"), "MTE2 MTE3 ALL")],
+        **cubes.RULES_OF_3510,
+    },
     traits=(
         parts.NOT_MODELLED,
         TileRoutines(style="register", casts=casts.TILE_OF_3510),

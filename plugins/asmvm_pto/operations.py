@@ -38,6 +38,7 @@ _OPTIONS = {
     "exhausted": Option("exhausted", "false"),
     "upperOrLower": Option("upper", "0"),
     "maskPattern": Option("pattern"),
+    "rounds": Option("rounds", "10"),
     "quant_type": Option("quant_type"),
     "reluPreMode": Option("activation", "none", {"no_relu": "none", "normal_relu": "relu"}),
     "coalesce": Option("coalesce"),
@@ -91,6 +92,9 @@ def tile_operation(lowering: Lowering, op: Operation) -> None:
     elif mnemonic == "TMRGSORT" and len(outputs) == 2:
         _merge_lists(lowering, op)
         return
+    elif mnemonic == "TRANDOM":
+        _random(lowering, op)
+        return
     elif len(outputs) > 1:
         raise not_modelled(f"`{op.name}` with several outputs")
     axes = [f"axis={item}" for item in inputs if item in _AXES]
@@ -134,6 +138,16 @@ def _merge_lists(lowering: Lowering, op: Operation) -> None:
     _require_one_kind(lowering, operands)
     _record(lowering, "TMRGSORT", operands, [0])
     lowering.emit(f"TMRGSORT {listed([*operands, *_options(op)])}")
+
+
+def _random(lowering: Lowering, op: Operation) -> None:
+    """Its inputs are two words of the key, and then four of the counter."""
+    result = lowering.get(exactly(1, group(op, "outs"))[0], Tile)
+    words = [lowering.get(value, Scalar) for value in exactly(6, op.groups["ins"].operands)]
+    _require_one_kind(lowering, [result])
+    _record(lowering, "TRANDOM", [result], [0])
+    options = [f"key=[{listed(words[:2])}]", f"counter=[{listed(words[2:])}]", *_options(op)]
+    lowering.emit(f"TRANDOM {listed([result, *options])}")
 
 
 def _idle_scratch(lowering: Lowering, mnemonic: str) -> int | None:

@@ -306,7 +306,6 @@ PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col 
     template <auto Phase, class, class, class, auto Mode, class... Operands>                          \
     PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }
 ASMVM_LACKS(TMovToVecNd2Nz)
-ASMVM_LACKS(TIMG2COL) ASMVM_LACKS(SETFMATRIX) ASMVM_LACKS(SET_IMG2COL_RPT) ASMVM_LACKS(SET_IMG2COL_PADDING)
 #undef ASMVM_LACKS
 
 }  // namespace pto
