@@ -11,14 +11,14 @@ from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import Access, Use
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.global_memory import BufferHistory
-from asmvm.checks.races.on_chip import OnChipCheck
+from asmvm.checks.races.on_chip import MirroredWrite, OnChipCheck
 from asmvm.checks.races.stripes import Stripe, stripes_of
 from asmvm.hardware.cores import Core
 from asmvm.hardware.global_memory import GlobalMemory
 from asmvm.hardware.moments import Moment, Trips
 from asmvm.hardware.pipes import Pipe
 from asmvm.model.regions import Region
-from asmvm.model.symbols import Buffer
+from asmvm.model.symbols import Buffer, DeclaredTile
 from asmvm.model.work import Work
 from asmvm.program.arguments import TileArgument
 from asmvm.program.sites import Issue, Program
@@ -95,24 +95,27 @@ class Checker(State):
 
     def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         """For a copy from a memory of `core` into one of `receiver`."""
-        (source,), (destination,) = work.inputs, work.outputs
+        source, (destination,) = work.inputs[-1], work.outputs
         here, there = self.contents(core), self.contents(receiver)
-        reading, writing = Use(site, [source], []), Use(site, [], [destination])
+        reading, writing = Use(site, work.inputs, []), Use(site, [], [destination])
         read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
         write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
+        is_mirrored = core.kind in core.block.program.mirrored_kinds and work.kernel is None
+        rewrite = MirroredWrite(self.races, core, writing, writing, holder=receiver).watcher(pipe)
         # A receiver that never names the destination can read what arrives only through tiles of its own.
         is_anonymous = not _names(receiver, destination)
 
         def watch(trips: Trips, shift: int) -> None:
             moment = Moment(site, trips, pipe.agent)
-            if trail := here.read(source, moment):
+            trails = [here.read(each, moment) for each in work.inputs]
+            if trail := next(filter(None, trails), None):
                 there.write(destination, here.flow(work, shift)[0], trail, moment, shift)
             else:
                 there.fill(destination)
             if is_anonymous:
                 there.disown(destination)
             read(trips)
-            write(trips)
+            (rewrite if is_mirrored and _bits(core, source) == _bits(receiver, destination) else write)(trips)
 
         return watch
 
@@ -179,6 +182,11 @@ def _after_stores(core: Core, pipe: Pipe, watch: Callable[..., None]) -> Callabl
         pipe.known = pipe.known & scalar.others | stores
 
     return watch if pipe is scalar else as_scalar_unit
+
+
+def _bits(core: Core, region: Region) -> bytes:
+    assert isinstance(region.owner, DeclaredTile)
+    return region.read(core.memory(region.owner.space)).tobytes()
 
 
 def _names(core: Core, region: Region) -> bool:

@@ -58,7 +58,8 @@ class Hold(NamedTuple):
     """A pop whose slot has not been freed."""
 
     moment: Moment
-    tile: Tile
+    tile: Tile | None
+    """`None` if the program reads the slot itself."""
 
 
 class Lane(State):

@@ -6,7 +6,7 @@ memory from the scalar unit. A plan is made once and shared by all the cores tha
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from asmvm.diagnostics.model import Fault
 from asmvm.model.controls import SetControl
@@ -237,6 +237,19 @@ class QueueFree:
 
 
 @dataclass(frozen=True)
+class QueueStep:
+    """One step on a queue whose slots the program fills and reads itself, in global memory.
+
+    `allocate` waits for a free slot and `pop` for a filled one. `push` and `free` hand one to the other end,
+    after the pipe's earlier work.
+    """
+
+    queue: Queue
+    route: QueueRoute
+    step: Literal["allocate", "push", "pop", "free"]
+
+
+@dataclass(frozen=True)
 class AllocateBuffer:
     """Moves a tile to the next free buffer of a queue within the core, whose producer waits for its free."""
 
@@ -358,7 +371,7 @@ LocalPlan = Nothing | SetFlag | WaitFlag | Barrier
 """These touch only their own core's flags and clocks, so a replay can sum them up."""
 CrossCorePlan = SignalCores | WaitCores | CoreBarrier
 ScalarPlan = ScalarLoad | ScalarStore | CacheFlush | CacheDrain
-QueuePlan = QueuePush | QueuePop | QueueFree
+QueuePlan = QueuePush | QueuePop | QueueFree | QueueStep
 LocalQueuePlan = (
     AllocateBuffer
     | EnqueueBuffer

@@ -64,7 +64,7 @@ BASE_OPS = op_table(
 
 DCCI = op_table({"any": "DCCI"})
 EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD SET_PAD DCCI DSB"})
-_CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag"})
+_CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag ST_CROSS_FLAG"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table(
     {"any": "TBROADCAST TGET TGET_ASYNC TPUT TPUT_ASYNC TREDUCE", "i32": "TNOTIFY TTEST TWAIT"}
@@ -82,9 +82,7 @@ _COPIES = op_table(
 SPLIT_CORE_OPS = EXTENDED_OPS | _COPIES | CACHE_BYPASS | _CROSS_CORE | DEVICE_TO_DEVICE
 
 _OTHERS_NOT_MODELLED = """
-    SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT TALLOC
-    TIMG2COL TMATMUL_MX_HIF4 TPREFETCH_ASYNC
-    TQUANT_HIF4 TRANDOM TSYNC
+    TMATMUL_MX_HIF4 TPREFETCH_ASYNC TQUANT_HIF4
 """
 NOT_MODELLED = NotModelled(
     ("TBROADCAST", "TGET_ASYNC", "TPUT_ASYNC", "TREDUCE", *_OTHERS_NOT_MODELLED.split())

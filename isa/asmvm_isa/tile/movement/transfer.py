@@ -23,6 +23,7 @@ from asmvm.plugin import (
     Work,
     common_shape,
     measures,
+    misalignment,
     move,
 )
 from asmvm_isa.atomic_stores import Atomic, KeptAtomic, atomically
@@ -97,8 +98,9 @@ def loaded(target: Target, dst: Tile, window: Region) -> Work:
 def tstore(
     target: Target,
     dst: Annotated[Tensor, Takes(typed=False)],
-    src: Tile,
+    src: Annotated[Tile, Takes(aligned=False)],
     *,
+    split: Literal["none", "channels"] = "none",
     atomic: Atomic = "none",
     phase: Phase = "unspecified",
     activation: Activation = "none",
@@ -117,7 +119,10 @@ def tstore(
 
     With `quant`, a word as for `SET_FIX_QUANT`, sums from L0C are quantised after the activation, and
     saturate. The word, and not the type of `dst`, says whether a result of 8 bits is signed.
+
+    `split=channels` is for a store that cuts each fractal of L0C into two of 8 columns: `src` is such a half.
     """
+    _check_start(src, split)
     tile: Region
     tile, window = matched(target, src, dst)
     if src.space != "l0c":
@@ -147,6 +152,16 @@ def tprefetch(target: Target, dst: AnyVec, src: Tensor) -> Work:
     if dst.is_address or dst.is_window:
         covered = min(covered, dst.capacity_bytes)
     return Work(lambda _: None, [window], [], scratch=[dst.flat(covered // dst.dtype.size)])
+
+
+def _check_start(src: Tile, split: str) -> None:
+    start = src.offset
+    if split == "channels":
+        if src.space != "l0c" or src.columns * src.dtype.size != BLOCK_BYTES:
+            raise Fault("operand", "`split=channels` is for 8 columns of a tile in L0C", at="split")
+        start -= start & BLOCK_BYTES
+    if fault := misalignment(src.owner, start, f"this part of `{src.name}`"):
+        raise fault
 
 
 def pad_value(tile: Tile) -> Array:

@@ -43,10 +43,18 @@ ASMVM_INLINE pto::RecordEvent quantize(Dst& dst, Src& src, Parameter& scale, Tmp
     }
 }
 
+// The quantisers take only the address of a tile for floats of 4 bits. Kernels count its columns in floats or in pairs.
+template <class T>
+ASMVM_INLINE auto as_quantized(const T& tile) {
+    if constexpr (is_fp4<typename T::DType>)
+        return view_as<InBytes<pto::Tile<T::Loc, typename T::DType, 1, T::Numel>>>(tile, 1, T::Numel);
+    else return view(tile);
+}
+
 template <int Axis, bool IsFp8, bool IsNv, bool Interleaves, class Dst, class Src, class Exponents, class Maxima, class Scales>
 ASMVM_INLINE pto::RecordEvent quantize_groups(Dst& dst, Src& src, Exponents& exp, Maxima& max, Scales& scaling) {
     static_assert(Axis == 0 || (Axis == 1 && !Interleaves), "the axis is 0 or 1, and only the exponents of axis 0 interleave");
-    return emit(Axis ? "TQUANT_MX" : "TQUANT_DN", dst, src, exp, max, scaling,
+    return emit(Axis ? "TQUANT_MX" : "TQUANT_DN", as_quantized(dst), src, exp, max, scaling,
                 option("quant_type", IsFp8 ? "mxfp8" : "mxfp4_e2m1"), option("scale_alg", IsNv ? "nv" : "ocp"),
                 only_if<Interleaves>(option("interleave", 1)));
 }
