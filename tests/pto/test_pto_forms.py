@@ -86,7 +86,8 @@ def test_float_extremes_and_remainders(kernel):
 
 @pytest.mark.parametrize("address", ["", "addr = %at"])
 def test_a_multi_tile_keeps_its_slots_apart(kernel, address):
-    body = f"%at = arith.constant 1024 : i64\n%m = pto.alloc_multi_tile {address} : {NESTED if address else MULTI}\n"
+    body = "%at = arith.constant 1024 : i64\n"
+    body += f"%m = pto.alloc_multi_tile {address} : {NESTED if address else MULTI}\n"
     for slot, source in enumerate(("x", "s0", "s1")):
         body += f"%s{slot} = pto.multi_tile_get %m[%c{slot}] : {MULTI} -> {ROW}\n"
         body += added(f"s{slot}", source, "x")
