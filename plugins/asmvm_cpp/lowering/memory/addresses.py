@@ -132,6 +132,8 @@ class Addresses:
             raise terms.not_modelled("following a pointer to on-chip memory that is kept in memory", hint)
         others = {each: at for each, at in targets.items() if each not in (Loaded(), ANY_UB)}
         found = others | dict.fromkeys(self._extents, ANYWHERE)
+        if not found:
+            raise terms.not_modelled("following a pointer that is kept outside global memory")
         is_known = reduce(terms.either, (self.is_into(pointer, each) for each in found))
         reason = "this pointer was read from memory, and leads into none of the kernel's buffers"
         self._core.emit(f'ASSERT {terms.bare(is_known)}, "{reason}"')
