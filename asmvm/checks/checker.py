@@ -95,9 +95,9 @@ class Checker(State):
 
     def remote_watcher(self, core: Core, receiver: Core, pipe: Pipe, site: Issue, work: Work) -> Watcher:
         """For a copy from a memory of `core` into one of `receiver`."""
-        (source,), (destination,) = work.inputs, work.outputs
+        source, (destination,) = work.inputs[-1], work.outputs
         here, there = self.contents(core), self.contents(receiver)
-        reading, writing = Use(site, [source], []), Use(site, [], [destination])
+        reading, writing = Use(site, work.inputs, []), Use(site, [], [destination])
         read = OnChipCheck(self.races, core, reading, reading).watcher(pipe)
         write = OnChipCheck(self.races, core, writing, writing, holder=receiver).watcher(pipe)
         is_mirrored = core.kind in core.block.program.mirrored_kinds and work.kernel is None
@@ -107,7 +107,8 @@ class Checker(State):
 
         def watch(trips: Trips, shift: int) -> None:
             moment = Moment(site, trips, pipe.agent)
-            if trail := here.read(source, moment):
+            trails = [here.read(each, moment) for each in work.inputs]
+            if trail := next(filter(None, trails), None):
                 there.write(destination, here.flow(work, shift)[0], trail, moment, shift)
             else:
                 there.fill(destination)

@@ -12,7 +12,7 @@ TILE_OPS = op_table(
         "any": """
             SETFMATRIX SET_IMG2COL_PADDING SET_IMG2COL_RPT SET_QUANT_SCALAR SET_QUANT_VECTOR SYNCALL TALLOC
             TFREE TGET_SCALE_ADDR TPOP TPREFETCH TPREFETCH_ASYNC TPUSH TRESHAPE TSETVALID TSUBVIEW
-            TSYNC TMATMUL_MX_HIF4 TQUANT_DN TQUANT_HIF4
+            TSYNC TMATMUL_MX_HIF4 TQUANT_HIF4
         """,
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 f8e4m3 f8e5m2 hif8 f8e8m0": "TGATHER",
         f"f16 bf16 f32 i8 u8 i16 u16 i32 u32 i64 u64 {_NARROW_FLOATS}": "TLOAD TMOV TSTORE",
@@ -45,7 +45,7 @@ TILE_OPS = op_table(
         "f16 f32 i8 i16 i32": "TABS",
         "f16 f32 i16 i32": "TROWPROD",
         "i16 u16 i32 u32": "TCI",
-        "f16 bf16 f32": "TQUANT",
+        "f16 bf16 f32": "TQUANT TQUANT_DN TQUANT_MX",
         "f16 f32 i16": "TADDRELUCONV TSUBRELUCONV",
         "f16 f32 i32": "TRELU",
         "f16 f32": """
@@ -189,6 +189,6 @@ ARCHITECTURE = Architecture(
         "tests set them, though Ascend C drops them.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
-        "Only tile instructions take hif8 and the floats of 4 bits; MMAD_MX takes those as a `u8`.",
+        "Of the flat instructions, MMAD takes hif8, and MMAD_MX takes floats of 4 bits as pairs in a `u8`.",
     ),
 )

@@ -10,7 +10,7 @@ from asmvm_pto.values import Format, Storage
 
 
 def bytes_of(dtype: str) -> int:
-    return 1 if dtype.startswith("f8") else int(dtype.lstrip("bfiu")) // 8
+    return 1 if dtype.startswith(("f4", "f8", "hif8")) else int(dtype.lstrip("bfiu")) // 8
 
 
 def element_bytes(form: Format) -> int:

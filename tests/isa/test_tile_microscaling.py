@@ -26,7 +26,7 @@ def converted(values, source, result, width, options="", rows=1):
         .tile a ub {source}[{rows}, {values.size // rows}]; .tile b ub {result}[{rows}, {width}]
         TLOAD a, x; TCVT b, a{options}; TSTORE y, b
     """
-    return run(text, x=values.reshape(rows, -1))["y"].ravel()
+    return run(text, x=values.reshape(rows, -1)).outputs["y"].ravel()
 
 
 HIF8_CODES = {0: 0, 1: 0x08, 1.125: 0x09, 2: 0x10, 0.5: 0x18, 4: 0x20, 16: 0x40, 256: 0x60, -1: 0x88}
@@ -91,7 +91,7 @@ def product_case(is_packed):
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_mx_product(arch, is_packed):
     text, inputs, expected = product_case(is_packed)
-    np.testing.assert_array_equal(run(text, arch, **inputs)["y"], expected)
+    np.testing.assert_array_equal(run(text, arch, **inputs).outputs["y"], expected)
 
 
 @pytest.mark.parametrize(
@@ -118,13 +118,13 @@ def test_scales_are_arranged_in_fractals(groups):
     scales = RNG.integers(1, 255, (32, 4), "u1")
     if groups == "cols":
         scales[20:] = 0
-    stored, shape = (scales | 1 * (scales == 0), "1, 128") if groups == "cols" else (scales.T, "4, 32")
+    stored, shape = (np.maximum(scales, 1), "1, 128") if groups == "cols" else (scales.T, "4, 32")
     text = f"""
         .in x u8[{shape}]; .out y u8[1, 128]; .tile flat ub u8[{shape}]; .tile tmp ub u8[1, 96]
         .tile zz ub f8e8m0[32, 4], layout=zz, valid=[20, 4]; .tile out ub u8[1, 128] @ zz
         TLOAD flat, x; TMOV_MX zz, flat, tmp, groups={groups}; TSTORE y, out
     """
-    got = run(text, x=stored.astype("u1").reshape(1 if groups == "cols" else 4, -1))["y"]
+    got = run(text, x=stored.astype("u1").reshape(1 if groups == "cols" else 4, -1)).outputs["y"]
     np.testing.assert_array_equal(got.ravel(), scales.reshape(2, 16, 2, 2).transpose(0, 2, 1, 3).ravel())
 
 

@@ -63,4 +63,16 @@ ASMVM_INLINE void mad_sp(int32_t* c, const int8_t* a, const int8_t* b, uint16_t 
     });
 }
 
-ASMVM_UNMODELLED_FORM(mad, 13) ASMVM_UNMODELLED_FORM(mad_s4, 13) ASMVM_UNMODELLED(mad_mx)
+template <class A, class B>
+ASMVM_INLINE void mad_mx(float* c, A* a, B* b, uint16_t m, uint16_t k, uint16_t n, uint8_t unit_flag, bool disables_gemv,
+                         bool from_bias, bool from_zero) {
+    using namespace asmvm;
+    start_sums<float>(high_address(c), from_bias, from_zero, [&](auto start) __attribute__((always_inline)) {
+        instruction("MMAD_MX", into<float>("l0c", from_bias ? low_address(c) : c), out_of<Moved<A>>("l0a", a),
+                    out_of<Moved<B>>("l0b", b), out_of<uint8_t>("l0a_mx", nullptr), out_of<uint8_t>("l0b_mx", nullptr), start,
+                    option("m", m), option("k", k), option("n", n), option("unit_flag", unit_flag), option("gemv", !disables_gemv),
+                    fp4_format<A>("a_format"), fp4_format<B>("b_format"));
+    });
+}
+
+ASMVM_UNMODELLED_FORM(mad, 13) ASMVM_UNMODELLED_FORM(mad_s4, 13)

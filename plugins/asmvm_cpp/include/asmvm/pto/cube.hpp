@@ -126,13 +126,18 @@ ASMVM_INLINE pto::RecordEvent move_tile(Dst& dst, Src& src, Extra&... extra) {
     else return arrange_scales<1>(dst, src, extra...);
 }
 
+// The scalar unit copies such a part of a tile in UB.
+template <class T>
+constexpr bool is_one_byte = T::ValidRow == 1 && T::ValidCol == 1;
+
 // TEXTRACT or TINSERT.
 template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
 ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
     if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM)
         return not_modelled("a part of a tile that is split between the vector cores");
     else if constexpr (has_wide_fractals<Dst> || has_wide_fractals<Src>) return not_modelled(WIDE_FRACTALS);
-    else if constexpr (is_fp4<typename Src::DType> && (Src::isBoxedLayout || Src::Loc == pto::TileType::Mat)) {
+    else if constexpr (is_fp4<typename Src::DType> &&
+                       (Src::Loc == pto::TileType::Mat || (Src::isBoxedLayout && !is_one_byte<Dst> && !is_one_byte<Src>))) {
         // The offsets are in the larger tile, but an insertion never changes the layout.
         return emit(mnemonic, dst, src, row / Packing<Src>::rows, col / Packing<Src>::columns, events...);
     } else return emit(mnemonic, moved<Dst, Src>(dst), moved<Dst, Src>(src), row, col, activation<Relu>(),
@@ -280,7 +285,10 @@ PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col 
 template <class First, class Second, class Src, asmvm::if_tiles<Src> = 0, class... Events>
 PTO_INST RecordEvent TEXTRACT(First& first, Second& second, Src& src, uint16_t row0 = 0, uint16_t col0 = 0, uint16_t row1 = 0,
                               uint16_t col1 = 0, Events&... events) {
-    return asmvm::emit("TEXTRACT", asmvm::bits(first), asmvm::bits(second), asmvm::bits(src), row0, col0, row1, col1, events...);
+    // Of floats of 4 bits, the routine takes the source's pitch for bytes, but counts the parts one by one.
+    constexpr int step0 = asmvm::is_one_byte<First> ? 1 : asmvm::Packing<First>::columns;
+    constexpr int step1 = asmvm::is_one_byte<Second> ? 1 : asmvm::Packing<Second>::columns;
+    return asmvm::emit("TEXTRACT", first, second, asmvm::bits(src), row0, col0 / step0, row1, col1 / step1, events...);
 }
 
 // In two or four bursts, which makes no difference but that the rows are always whole fractals.
@@ -291,21 +299,12 @@ PTO_INST RecordEvent TINSERT(Dst& dst, Src& src, uint16_t row = 0, uint16_t col 
                        col / asmvm::Packing<Src>::columns, events...);
 }
 
-// Declared for every way in which the library takes template arguments, so that only a call is refused.
-#define ASMVM_LACKS(NAME)                                                                             \
-    template <class... Types, class... Operands>                                                      \
-    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
-    template <auto Mode, class... Types, class... Operands>                                           \
-    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
-    template <class, auto Mode, class... Operands>                                                    \
-    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
-    template <class, class, auto Mode, class... Operands>                                             \
-    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
-    template <class, class, class, auto Mode, auto... Modes, class... Operands>                       \
-    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }                   \
-    template <auto Phase, class, class, class, auto Mode, class... Operands>                          \
-    PTO_INST RecordEvent NAME(Operands&&...) { return asmvm::not_modelled(#NAME); }
-ASMVM_LACKS(TMovToVecNd2Nz)
-#undef ASMVM_LACKS
+// The routine behind TMOV from rows to fractals, which takes the tiles' data.
+template <class T, class Dst, class Src>
+PTO_INST void TMovToVecNd2Nz(T* dst, T* src, uint32_t rows, uint32_t columns, uint32_t src_rows, unsigned = 0) {
+    using namespace asmvm;
+    emit("TMOV", TileView<InBytes<Dst>>{asmvm_new_tile(), reinterpret_cast<long long>(dst), rows, columns},
+         TileView<InBytes<Src>>{asmvm_new_tile(), reinterpret_cast<long long>(src), src_rows, columns});
+}
 
 }  // namespace pto
