@@ -3,7 +3,7 @@
 import math
 import sys
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 import ml_dtypes
 import numpy as np
@@ -72,7 +72,7 @@ def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
     }
 
 
-def _is_by_device(program: Program, inputs: Inputs) -> bool:
+def _is_by_device(program: Program, inputs: Inputs) -> TypeGuard[Sequence[Mapping[str, Any]]]:
     """Whether it is a list of dicts. One such dict may also be a struct, for a buffer that is untyped."""
     if not (
         isinstance(inputs, list | tuple) and inputs and all(isinstance(each, Mapping) for each in inputs)

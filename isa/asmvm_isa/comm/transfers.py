@@ -181,7 +181,8 @@ def _require_whole_lines(target: Target, tile: Tile, window: Region) -> None:
         raise Fault(
             "operand",
             f"{target.mnemonic} moves whole valid {line}s of `{tile.name}`, "
-            f"which is {wording.shape(tile.shape)}, and would pass the end of a window of {wording.shape(window.shape)}",
+            f"which is {wording.shape(tile.shape)}, "
+            f"and would pass the end of a window of {wording.shape(window.shape)}",
             help=f"first give `{tile.name}` the valid shape of the window",
             at=tile.name,
         )
