@@ -125,7 +125,7 @@ class Work:
     early_before_flags: bool = False
     """Whether `read_early` and `written_early` come even before `flags_before` and `barrier_before`."""
     scalar_part: Literal["early", "late"] | None = None
-    """Which of its accesses S makes, if no flag from S comes first. Only those follow an earlier `ST`."""
+    """Which of its accesses S makes, if no flag from S comes first. Only those follow its stores."""
     scalar_stores: Sequence[Region] = ()
     """Parts of its outputs that the scalar unit stores, just before the last of `flags_after` if that
     is from S, and else after it."""

@@ -81,10 +81,15 @@ def test_blocks_and_barriers_stay_within_a_device():
     .devices 2
     .blocks 48
     .out y i32[48]
-    IF DEVICE_IDX == 1
+    .work w i32[48]
+    .reg r
+    ST_DEV w[47 - BLOCK_IDX], 100 * DEVICE_IDX + 47 - BLOCK_IDX
+    DSB ALL
+    FOR n, 0, DEVICE_IDX + 1
         SYNCALL
-    ENDIF
-    ST_DEV y[BLOCK_IDX], 100 * DEVICE_IDX + BLOCK_IDX
+    ENDFOR
+    LD_DEV r, w[BLOCK_IDX]
+    ST_DEV y[BLOCK_IDX], r
     """
     outputs = asmvm.assemble(".tile t ub f32[8]\nTEXPANDS t, 0" + text).run().outputs
     np.testing.assert_array_equal(outputs["y"], [range(48), range(100, 148)])
