@@ -54,6 +54,11 @@ ASMVM_INLINE auto as_quantized(const T& tile) {
 template <int Axis, bool IsFp8, bool IsNv, bool Interleaves, class Dst, class Src, class Exponents, class Maxima, class Scales>
 ASMVM_INLINE pto::RecordEvent quantize_groups(Dst& dst, Src& src, Exponents& exp, Maxima& max, Scales& scaling) {
     static_assert(Axis == 0 || (Axis == 1 && !Interleaves), "the axis is 0 or 1, and only the exponents of axis 0 interleave");
+    if constexpr (Axis == 0 && !IsFp8 && std::is_same_v<typename Src::DType, half> && Src::Cols % 64 != 0) {
+        asmvm_assert(Dst::Rows >= src.GetValidRow() && Dst::Cols >= Src::Cols,
+                     "rows of 4-bit floats that are not whole blocks are staged in the second half of `dst`, "
+                     "so declare it with the rows and columns of `src`");
+    }
     return emit(Axis ? "TQUANT_MX" : "TQUANT_DN", as_quantized(dst), src, exp, max, scaling,
                 option("quant_type", IsFp8 ? "mxfp8" : "mxfp4_e2m1"), option("scale_alg", IsNv ? "nv" : "ocp"),
                 only_if<Interleaves>(option("interleave", 1)));
