@@ -25,7 +25,7 @@ constexpr const char* SCATTER_ATOMICS[] = {"none", "add", "max", "min"};
 constexpr const char* HISTOGRAM_BYTES[] = {"BYTE_0", "BYTE_1", "BYTE_2", "BYTE_3"};
 
 template <const auto& Words, auto Choice>
-inline constexpr const char* word_for = Words[int(Choice)];
+inline constexpr const char* word_among = Words[int(Choice)];
 
 template <class T, class G, class Indices>
 constexpr const char* lacking_lookup() {
@@ -122,8 +122,8 @@ template <class Dst, class Src, MaskPattern Pattern = MaskPattern::P1111, auto A
           class... Events, asmvm::if_events<Events...> = 0>
 PTO_INST RecordEvent TGATHER(Dst& dst, Src& src, Events&... events) {
     return asmvm::emit("TGATHER", asmvm::bits(dst), asmvm::bits(src),
-                       asmvm::option("pattern", asmvm::word_for<asmvm::PATTERNS, Pattern>),
-                       asmvm::option("axis", asmvm::word_for<asmvm::AXES, Axis>), events...);
+                       asmvm::option("pattern", asmvm::word_among<asmvm::PATTERNS, Pattern>),
+                       asmvm::option("axis", asmvm::word_among<asmvm::AXES, Axis>), events...);
 }
 
 template <class Dst, class Src, class Bound, class Counts, class Tmp, CmpMode Mode, class... Events>
@@ -144,8 +144,8 @@ PTO_INST RecordEvent TSCATTER(Dst& dst, Src& src, Indices& indices, Events&... e
 template <MaskPattern Pattern = MaskPattern::P1111, auto Axis = ScatterAxis::SCATTER_ROW, class Dst, class Src,
           class... Events, asmvm::if_events<Events...> = 0>
 PTO_INST RecordEvent TSCATTER(Dst& dst, Src& src, Events&... events) {
-    return asmvm::emit("TSCATTER", dst, src, asmvm::option("pattern", asmvm::word_for<asmvm::PATTERNS, Pattern>),
-                       asmvm::option("axis", asmvm::word_for<asmvm::AXES, Axis>), events...);
+    return asmvm::emit("TSCATTER", dst, src, asmvm::option("pattern", asmvm::word_among<asmvm::PATTERNS, Pattern>),
+                       asmvm::option("axis", asmvm::word_among<asmvm::AXES, Axis>), events...);
 }
 
 template <Coalesce Mode = Coalesce::Row, GatherOOB Bounds = GatherOOB::Undefined, GatherExec = GatherExec::Scalar,
@@ -156,8 +156,8 @@ PTO_INST RecordEvent MGATHER(Dst& dst, Table& table, Indices& indices, Rest&... 
     else if constexpr (constexpr const char* what = asmvm::lacking_lookup<Dst, Table, Indices>(); what != nullptr)
         return asmvm::not_modelled(what);
     else return asmvm::emit("MGATHER", dst, table, indices,
-                            asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),
-                            asmvm::option("oob", asmvm::word_for<asmvm::GATHER_BOUNDS, Bounds>), rest...);
+                            asmvm::option("coalesce", asmvm::word_among<asmvm::COALESCING, Mode>),
+                            asmvm::option("oob", asmvm::word_among<asmvm::GATHER_BOUNDS, Bounds>), rest...);
 }
 
 template <Coalesce Mode = Coalesce::Row, ScatterAtomicOp Atomic = ScatterAtomicOp::None,
@@ -167,9 +167,9 @@ PTO_INST RecordEvent MSCATTER(Table& table, Src& src, Indices& indices, Events&.
     if constexpr (constexpr const char* what = asmvm::lacking_lookup<Src, Table, Indices>(); what != nullptr)
         return asmvm::not_modelled(what);
     else return asmvm::emit("MSCATTER", table, src, indices,
-                            asmvm::option("coalesce", asmvm::word_for<asmvm::COALESCING, Mode>),
-                            asmvm::option("atomic", asmvm::word_for<asmvm::SCATTER_ATOMICS, Atomic>),
-                            asmvm::option("oob", asmvm::word_for<asmvm::SCATTER_BOUNDS, Bounds>), events...);
+                            asmvm::option("coalesce", asmvm::word_among<asmvm::COALESCING, Mode>),
+                            asmvm::option("atomic", asmvm::word_among<asmvm::SCATTER_ATOMICS, Atomic>),
+                            asmvm::option("oob", asmvm::word_among<asmvm::SCATTER_BOUNDS, Bounds>), events...);
 }
 
 template <class Dst, class Src, class Indices, class... Tmp>
@@ -261,7 +261,7 @@ PTO_INST RecordEvent TTRI(Dst& dst, int diagonal, Events&... events) {
 template <HistByte Byte, class Dst, class Src, class Filter, class... Events>
 PTO_INST RecordEvent THISTOGRAM(Dst& dst, Src& src, Filter& filter, Events&... events) {
     return asmvm::emit("THISTOGRAM", dst, src, filter,
-            asmvm::option("byte", asmvm::word_for<asmvm::HISTOGRAM_BYTES, Byte>), events...);
+            asmvm::option("byte", asmvm::word_among<asmvm::HISTOGRAM_BYTES, Byte>), events...);
 }
 
 template <uint16_t Rounds = 10, class Dst, class... Events>

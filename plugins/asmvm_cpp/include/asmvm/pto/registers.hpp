@@ -1,9 +1,9 @@
-// The compiler's plain loads and stores of vector registers, with which kernels repack what a quantiser has left.
+// The compiler's plain loads, stores and fills of vector registers, with which kernels repack or clear a tile.
 #pragma once
 
 #if __NPU_ARCH__ != 2201
 
-#include <asmvm/ascendc/registers.h>
+#include <kernel_operator.h>
 
 namespace asmvm {
 
@@ -19,6 +19,7 @@ constexpr asmvm::Chosen<AscendC::Reg::LoadDist::DIST_NORM> NORM;
 constexpr asmvm::Chosen<AscendC::Reg::StoreDist::DIST_NORM_B8> NORM_B8;
 constexpr asmvm::Chosen<AscendC::Reg::StoreDist::DIST_NORM_B16> NORM_B16;
 constexpr asmvm::Chosen<AscendC::Reg::StoreDist::DIST_NORM_B32> NORM_B32;
+constexpr asmvm::Chosen<AscendC::Reg::MaskMergeMode::ZEROING> MODE_ZEROING;
 constexpr asmvm::AccessOrder<AscendC::Reg::MemType::VEC_STORE, AscendC::Reg::MemType::VEC_LOAD> VST_VLD;
 constexpr asmvm::AccessOrder<AscendC::Reg::MemType::VEC_STORE, AscendC::Reg::MemType::VEC_STORE> VST_VST;
 constexpr asmvm::AccessOrder<AscendC::Reg::MemType::VEC_LOAD, AscendC::Reg::MemType::VEC_STORE> VLD_VST;
@@ -35,6 +36,11 @@ template <class U, class T, AscendC::Reg::StoreDist Dist>
 ASMVM_INLINE void vsts(U& src, T* dst, int32_t offset, std::integral_constant<AscendC::Reg::StoreDist, Dist>,
                        AscendC::Reg::MaskReg& mask) {
     AscendC::Reg::StoreAlign<T, Dist>(dst + offset, src, mask);
+}
+
+template <class U, class T>
+ASMVM_INLINE void vdup(U& dst, T value, AscendC::Reg::MaskReg& mask, decltype(MODE_ZEROING)) {
+    AscendC::Reg::Duplicate(dst, value, mask);
 }
 
 template <class T>

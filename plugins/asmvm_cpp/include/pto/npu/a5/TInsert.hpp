@@ -1,3 +1,4 @@
 #pragma once
 
 #include <pto/pto-inst.hpp>
+#include <asmvm/pto/registers.hpp>
