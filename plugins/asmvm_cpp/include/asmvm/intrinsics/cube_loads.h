@@ -168,7 +168,7 @@ ASMVM_UNMODELLED_FORM(load_cbuf_to_cb_sp, 3)
     ASMVM_INLINE void name(uint64_t dst, const void* src, uint16_t x_start, uint16_t y_start, uint8_t x_step, uint8_t y_step, \
                            uint16_t src_stride, uint16_t dst_stride) { \
         using namespace asmvm; \
-        instruction("LOAD2D_MX", into<uint8_t>(memory, (const void*)dst), out_of<uint8_t>("l1", src), option("x_start", x_start), \
+        instruction("LOAD2D_MX", at((uint8_t*)asmvm_on_chip(memory, dst, 0)), out_of<uint8_t>("l1", src), option("x_start", x_start), \
                     option("y_start", y_start), option("x_step", x_step), option("y_step", y_step), \
                     option("src_stride", src_stride), option("dst_stride", dst_stride)); \
     }
