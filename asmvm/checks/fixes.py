@@ -17,6 +17,7 @@ from asmvm.checks.races.accesses import (
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Note
 from asmvm.diagnostics.source import Location
+from asmvm.hardware.copy_engines import ENGINE
 from asmvm.hardware.cores import Core
 from asmvm.hardware.cross_flags import Counter
 from asmvm.hardware.flags import Flag
@@ -49,10 +50,14 @@ def add_before(spelling: Spelling, location: Location, *plans: Plan, why: str = 
 
 def for_race(core: Core, earlier: Side, later: Side) -> Help:
     one, other = earlier.moment, later.moment
+    if earlier.pipe == ENGINE:
+        return Help("no barrier covers an asynchronous copy; wait for its event first, and signal only then")
     if share_core(earlier.access, later.access):
         return _within_core(core, earlier, later)
     if one.agent.device != other.agent.device:
         return _across_devices(core.block.program.spelling, earlier, later)
+    if later.pipe == ENGINE:
+        return Help("start the copy only after a flag or a barrier between the cores has ordered the two")
     if hint := _wait_on_another_pipe(core, earlier, later):
         return Help(hint)
     if one.agent.block != other.agent.block:

@@ -6,6 +6,7 @@ from asmvm.checks import fixes, local_queues
 from asmvm.checks.races.accesses import moment_of
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
+from asmvm.hardware.copy_engines import Session
 from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.cross_flags import Counter, Meeting
 from asmvm.hardware.data_cache import DataCache, Line
@@ -154,6 +155,10 @@ def leftovers(block: Block) -> Iterator[Finding]:
             if counter.tokens and counter.latest_set:
                 hint = f"wait for it on the {core.title or 'other core'}"
                 yield _leftover(counter.latest_set, f"{counter.channel.name} is still set", hint)
+        for session in core.parts_of(Session):
+            if session.awaited < len(session.transfers):
+                message = "this copy may still be under way when the kernel ends"
+                yield session.transfers[-1][0], Fault("race", message, help="wait for its event")
         for mutex in core.parts_of(Mutex):
             if mutex.holder:
                 hint = f"add `{spelling.plan(ReleaseLock(mutex.holder.agent.pipe, mutex.number))}`"

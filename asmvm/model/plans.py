@@ -340,8 +340,32 @@ class OnPipe:
     work: Work
 
 
+@dataclass(frozen=True)
+class StartTransfer:
+    """Hands a copy in global memory to an engine. It follows what S has done, and no barrier awaits it."""
+
+    work: Work | None
+    event: Register
+    """Gets the copy's number within its session, from 1 up; 0 if there is no work."""
+    session: int
+    is_ordered: bool
+    """Whether it follows the session's earlier copies."""
+
+
+@dataclass(frozen=True)
+class AwaitTransfer:
+    """Stalls issue until a copy, and the earlier ones of its session, are complete."""
+
+    session: int
+    event: int
+    register: Register | None = None
+    """With one it only looks, and sets that to 1 or 0."""
+
+
 Step = (
     OnPipe
+    | StartTransfer
+    | AwaitTransfer
     | SetFlag
     | WaitFlag
     | Barrier

@@ -40,6 +40,8 @@ _MODULES = (
     "tile.elementwise.compare",
     "comm.transfers",
     "comm.signals",
+    "comm.asynchronous",
+    "comm.collectives",
     "vector.mask",
     "vector.scale",
     "vector.elementwise",

@@ -75,6 +75,8 @@ class CopyUnit:
     """Whether the runs that COPY_PAD reads from global memory may overlap, by a negative gap."""
     pads_without_margins: bool = True
     """Whether `pad` reaches the filler even if `left` and `right` are 0."""
+    engine_writes_to_peers: bool = True
+    """Whether TPUT_ASYNC is asynchronous."""
     packs_runs: bool = True
     """Whether COPY_PAD has `runs=packed`."""
 

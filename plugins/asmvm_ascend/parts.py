@@ -67,7 +67,13 @@ EXTENDED_OPS = BASE_OPS | op_table({"any": "COPY_PAD SET_PAD DCCI DSB"})
 _CROSS_CORE = op_table({"any": "set_cross_flag wait_cross_flag ST_CROSS_FLAG"})
 MUTEXES = op_table({"any": "get_buf rls_buf"})
 DEVICE_TO_DEVICE = op_table(
-    {"any": "TBROADCAST TGET TGET_ASYNC TPUT TPUT_ASYNC TREDUCE", "i32": "TNOTIFY TTEST TWAIT"}
+    {
+        "any": """
+            TGET TPUT TBROADCAST TGATHER_DEVICES TSCATTER_DEVICES TREDUCE
+            ASYNC_SESSION TGET_ASYNC TPUT_ASYNC WAIT_ASYNC TEST_ASYNC
+        """,
+        "i32": "TNOTIFY TTEST TWAIT",
+    }
 )
 CACHE_BYPASS = op_table({"i8 u8 i16 u16 i32 u32 i64 u64": "LD_DEV ST_DEV"})
 _COPIES = op_table(
@@ -84,9 +90,7 @@ SPLIT_CORE_OPS = EXTENDED_OPS | _COPIES | CACHE_BYPASS | _CROSS_CORE | DEVICE_TO
 _OTHERS_NOT_MODELLED = """
     TMATMUL_MX_HIF4 TPREFETCH_ASYNC TQUANT_DN TQUANT_HIF4
 """
-NOT_MODELLED = NotModelled(
-    ("TBROADCAST", "TGET_ASYNC", "TPUT_ASYNC", "TREDUCE", *_OTHERS_NOT_MODELLED.split())
-)
+NOT_MODELLED = NotModelled(tuple(_OTHERS_NOT_MODELLED.split()))
 
 FUSED_VECTOR_OPS = op_table(
     {

@@ -19,6 +19,7 @@ COPIES_OF_2201 = CopyUnit(
 )
 COPIES_OF_3510 = replace(
     COPIES_OF_2201,
+    engine_writes_to_peers=False,
     padded_paths={"gm": "ub l1", "ub": "gm"},
     widest_gap_in_bytes=2**40 - 1,
     widest_gap_in_blocks=2**16 - 1,

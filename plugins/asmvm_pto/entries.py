@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from asmvm.plugin import Architecture, Fault, wording
-from asmvm_pto import tile_parameters, types
+from asmvm_pto import peers, tile_parameters, types
 from asmvm_pto.arith import MERGE_COUNTS
 from asmvm_pto.control import KINDS, callees, kind_of
 from asmvm_pto.listing import Listing
@@ -127,6 +127,8 @@ class Parameters:
         self._lowering = lowering
         self.declarations = Listing()
         self._extents = Listing()
+        self._buffers: list[Buffer] = []
+        self._ranks: list[str] = []
         self._meanings: list[Meaning | TileParameter | _ViewParameter | None] = []
         longest = max(functions, key=lambda function: len(function.arguments))
         with lowering.at(longest.location):
@@ -164,8 +166,30 @@ class Parameters:
         buffer = Buffer(names.claim(argument.name, "arg"), dtype_of(element), least)
         length = names.claim(f"{buffer.name.upper()}_LENGTH")
         self.declarations.add(lambda: f".const {length} = {max(buffer.length, 1)}", function.location)
-        self.declarations.add(f".inout {buffer.name} {buffer.dtype}[{length}], guess", function.location)
+        buffer.length_name = length
+        buffer.is_context = element == "i64" and peers.is_context(
+            self._lowering.module, function, argument.name
+        )
+        buffer.default = 0 if buffer.is_context else None
+        self._buffers.append(buffer)
+
+        def declaration() -> str:
+            default = "" if buffer.default is None else f" = {buffer.default}"
+            return f".inout {buffer.name} {buffer.dtype}[{length}]{default}, guess"
+
+        self.declarations.add(declaration, function.location)
         return buffer
+
+    def notes(self) -> list[str]:
+        """What a kernel that communicates is taken to be given."""
+        awaited = [each.name for each in self._buffers if each.default and not each.is_notified]
+        return [
+            *(f"`{name}` is each device's own number, unless it is given" for name in self._ranks),
+            *(
+                f"the signals in `{name}` have come from another kernel, unless it is given"
+                for name in awaited
+            ),
+        ]
 
     def _view(self, argument: Argument, function: Function, kind: types.View) -> _ViewParameter:
         """It is dense, and each `?` of its shape is one more scalar."""
@@ -200,6 +224,10 @@ class Parameters:
         if is_pair and argument.name == _SUBBLOCK_INDEX:
             add(f".param {name} {dtype} = 0  ; not used: each vector core knows its own", function.location)
             return Scalar("SUBBLOCK_IDX", 0, 1, 0)
+        if self._lowering.communicates and dtype in ("i32", "i64") and peers.is_rank(function, argument.name):
+            add(f".param {name} {dtype} = -1", function.location)
+            self._ranks.append(name)
+            return Scalar(f"({name} < 0 ? {peers.OWN_DEVICE} : {name})", *peers.OWN_DEVICE[1:4])
         low, high = bounds_of(dtype)
         default = min(_default(argument, function), high) if dtype[0] in "iu" else 1
         add(f".param {name} {'u8' if dtype == 'i1' else dtype} = {default}, guess", function.location)

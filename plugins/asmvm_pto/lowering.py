@@ -12,7 +12,19 @@ from asmvm_pto.accesses import Accesses, Loop
 from asmvm_pto.listing import Listing, Names, Text
 from asmvm_pto.scalars import Scalar
 from asmvm_pto.tree import Attribute, Function, Group, Module, Operation, Value
-from asmvm_pto.values import Declared, LocalArray, Meaning, MultiTile, Pipe, Pointer, Storage, Tile, View
+from asmvm_pto.values import (
+    Declared,
+    LocalArray,
+    Meaning,
+    MultiTile,
+    PeerOffset,
+    Pipe,
+    Pointer,
+    Session,
+    Storage,
+    Tile,
+    View,
+)
 
 _T = TypeVar("_T")
 
@@ -20,11 +32,13 @@ Rule = Callable[["Lowering", Operation], Meaning | list[Meaning] | None]
 """Lowers one operation. It returns the meaning of its result, or a list of them."""
 
 _DTYPES = {"index": "i64", "f8E4M3FN": "f8e4m3", "f8E4M3": "f8e4m3", "f8E5M2": "f8e5m2"}
+_DTYPES |= {"!pto.async_event": "i64"}
 _DTYPES |= {name: name for name in ("i1", "f16", "bf16", "f32")}
 _DTYPES |= {f"{sign}{bits}": f"{'u' if sign == 'ui' else 'i'}{bits}"
             for sign in ("i", "si", "ui") for bits in (8, 16, 32, 64)}  # fmt: skip
 _NOUNS = {Scalar: "a scalar", Pointer: "a pointer", View: "a view", Tile: "a tile", LocalArray: "an array"}
 _NOUNS |= {MultiTile: "a multi-tile", Pipe: "a pipe", Declared: "a view with no address"}
+_NOUNS |= {PeerOffset: "the offset of a peer's window", Session: "a session"}
 _LONGEST_INLINE = 48
 """An expression with more characters gets a name."""
 
@@ -168,6 +182,9 @@ class Lowering:
         """For each open region, what is to be done at its end."""
         self.orders_pipes = False
         """Whether it has a flag, a mutex or a barrier. Fences and cross-core flags have other jobs."""
+        self.communicates = False
+        """If so, its barriers are there for its signals, and say nothing of who adds the flags."""
+        self.devices = 1
         self.accesses = Accesses()
         self.faults: dict[tuple[int, str], Diagnostic] = {}
 

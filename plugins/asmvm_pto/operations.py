@@ -74,8 +74,6 @@ _NEUTRAL = {"layout": "nd"}
 def tile_operation(lowering: Lowering, op: Operation) -> None:
     mnemonic = op.name.removeprefix("pto.").replace(".", "_").upper()
     mnemonic = _RENAMED.get(mnemonic, mnemonic)
-    if op.name.startswith("pto.comm."):
-        raise not_modelled(f"`{op.name}`, which reaches another device")
     if not op.name.startswith("pto.") or "ins" not in op.groups or op.results or op.regions:
         raise not_modelled(f"`{op.name}`")
     if mnemonic == "TPRINT":

@@ -42,7 +42,7 @@ def _mutex(mnemonic: str, lowering: Lowering, op: Operation) -> None:
 
 
 def _barrier(lowering: Lowering, op: Operation) -> None:
-    lowering.orders_pipes = True
+    lowering.orders_pipes |= not lowering.communicates
     lowering.emit(f"pipe_barrier {_pipe(exactly(1, op.items)[0])}")
 
 

@@ -2,9 +2,22 @@
 
 from asmvm.plugin import Fault, Line, Request, Source, Translation, Untranslatable, wording
 from asmvm_isa.traits import TileRoutines
-from asmvm_pto import arith, control, entries, multi_tiles, pipes, sync, tiles, verifier, views
+from asmvm_pto import (
+    arith,
+    collectives,
+    communication,
+    control,
+    entries,
+    multi_tiles,
+    peers,
+    pipes,
+    sync,
+    tiles,
+    verifier,
+    views,
+)
 from asmvm_pto.listing import Listing
-from asmvm_pto.lowering import Frame, Lowering
+from asmvm_pto.lowering import Frame, Lowering, operations_of
 from asmvm_pto.operations import tile_operation
 from asmvm_pto.parser import parse
 from asmvm_pto.placement import place_tiles
@@ -12,6 +25,7 @@ from asmvm_pto.tree import Function
 
 _RULES = arith.RULES | control.RULES | pipes.RULES | sync.RULES | tiles.RULES | views.RULES
 _RULES |= multi_tiles.RULES
+_RULES |= peers.RULES | communication.RULES | collectives.RULES
 _TARGETS = {"a2": "2201", "a3": "2201", "a2a3": "2201", "a5": "3510"}
 _ORDERING_HELP = "if the compiler is to add this file's flags, run it with `--sync auto`"
 _SHARING_HELP = "in a `.pto` file, relate tiles that are meant to share with `pto.treshape` or `pto.subview`"
@@ -32,6 +46,9 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     if chip.trait(TileRoutines).style == "ideal" and not is_alone:
         # It can run the pipes of any chip, so those of the file's target are meant.
         lowering.has_direct_paths = _target(function) != _TARGETS["a3"]
+    lowering.communicates = any(
+        op.name.startswith("pto.comm.") for each in module.functions.values() for op in operations_of(each)
+    )
     parameters = entries.Parameters(lowering, list(by_core.values()))
     for lowering.kind, each in by_core.items():
         with lowering.at(each.location):
@@ -47,7 +64,7 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     if lowering.faults:
         raise Untranslatable(*sorted(lowering.faults.values(), key=lambda fault: fault.line))
 
-    notes = []
+    notes = parameters.notes()
     launched = {each.name for each in by_core.values()}
     if entry is None and (others := [f for f in entries.candidates(module) if f.name not in launched]):
         notes.append(f"ran `{function.name}`; the file has {wording.count(len(others), 'other kernel')} too")
@@ -67,6 +84,7 @@ def _assembled(lowering: Lowering, parameters: Listing, function: Function) -> l
         return [Line(text, function.location) for text in texts]
 
     settings = written(f".arch {lowering.arch.name}", *([] if lowering.orders_pipes else [".sync auto"]))
+    settings += written(f".devices {lowering.devices}") * (lowering.devices > 1)
     code = list(lowering.code.lines())
     parts = settings, list(parameters.lines()), list(lowering.declarations.lines()), code
     return [line for part in parts if part for line in (*part, *written(""))][:-1]

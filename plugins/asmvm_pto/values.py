@@ -31,6 +31,18 @@ class Buffer:
     dtype: str
     length: int = 0
     """The elements that its accesses are known to need."""
+    length_name: str = ""
+    default: int | None = None
+    """What it is filled with unless it is given."""
+    is_notified: bool = False
+    is_context: bool = False
+    """Whether it is a communication context, whose words the machine supplies."""
+    home: "Buffer | None" = None
+    """If it is a view of all of a buffer on another device: that buffer."""
+
+    @property
+    def declared(self) -> "Buffer":
+        return self.home or self
 
 
 class Pointer(NamedTuple):
@@ -144,4 +156,23 @@ class Declared:
     """A view that has no address until a pipe gives it a slot."""
 
 
-Meaning = Pipe | Declared | Scalar | Pointer | View | Tile | MultiTile | LocalArray
+class PeerOffset(NamedTuple):
+    """The address of a device's window, or the distance to it from that of the core's own device."""
+
+    device: Scalar
+    unit: int | None = None
+    """Of a distance, in bytes."""
+
+
+class Session(NamedTuple):
+    """Of asynchronous copies."""
+
+    scratch: Tile
+    channel: str
+    event_id: int
+    queues: int
+    offset: int
+    """In bytes, added to both ends of each copy."""
+
+
+Meaning = PeerOffset | Session | Pipe | Declared | Scalar | Pointer | View | Tile | MultiTile | LocalArray

@@ -32,7 +32,7 @@ def make_room(last: Pointer) -> None:
         length = index.high + 1
     else:
         length = _UNKNOWN_LENGTH if index.sample is None else index.sample + 1
-    last.buffer.length = max(last.buffer.length, length)
+    last.buffer.declared.length = max(last.buffer.declared.length, length)
 
 
 def dense_strides(shape: Scalars) -> Scalars:

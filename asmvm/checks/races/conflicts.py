@@ -86,7 +86,7 @@ def _is_issued_before(a: Moment, b: Moment) -> bool:
 
 def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
     first, second = earlier.moment, later.moment
-    same_core = share_core(earlier.access, later.access)
+    same_core = share_core(earlier.access, later.access) or first.agent.core_name == second.agent.core_name
     doubtful = _is_doubtful(core, earlier.access, later.access)
     theirs = "it" if earlier.name == later.name else f"`{earlier.name}`, in the same bytes"
     whose = "another core" if first.agent.device == second.agent.device else f"device {first.agent.device}"

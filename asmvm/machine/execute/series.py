@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from asmvm.machine.execute import flags, scalar_memory, signals
+from asmvm.machine.execute import flags, scalar_memory, signals, transfers
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.global_operands import Operands, Placement, placed_region, placed_work
 from asmvm.machine.execute.work import with_flags
@@ -72,6 +72,10 @@ def _step(at: CoreSite, step: plans.Step, placement: Placement) -> Action:
             )
         case plans.CacheDrain():
             return scalar_memory.drain(at)
+        case plans.StartTransfer(work):
+            return transfers.starting(at, replace(step, work=work and placed_work(work, placement)))
+        case plans.AwaitTransfer():
+            return transfers.awaiting(at, step)
         case plans.AwaitSignals():
             return signals.awaiting(at, replace(step, signals=placed_region(step.signals, placement)))
     step = replace(step, element=placed_region(step.element, placement))

@@ -93,13 +93,18 @@ def locator(run: Run, site: Issue, work: Work, values: Sequence[Any]) -> Locator
     return (lambda variables: [locate(variables) for locate in (first, *others)][0]) if others else first  # noqa: RUF015
 
 
-def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
-    """What checks a work, and what then gives it effect."""
+def announced_effect(run: Run, core: Core, site: Issue, work: Work) -> Effect:
+    """What gives a work effect, and tells those who poll or listen."""
     effect: Effect = (lambda shift: None) if work.is_empty else effect_of(work, partial(run.memory_of, core))
     for region in work.outputs:
         if run.program.can_poll and isinstance(region.owner, Buffer) and region.size:
             effect = _announced(effect, run.memory, region.owner, region)
-    effect = run.listeners.effect(core, site, work, effect)
+    return run.listeners.effect(core, site, work, effect)
+
+
+def _carried_out(run: Run, core: Core, pipe: Pipe, site: Issue, work: Work) -> tuple[Watcher | None, Effect]:
+    """What checks a work, and what then gives it effect."""
+    effect = announced_effect(run, core, site, work)
     return run.checker.watcher(core, pipe, site, work) if run.checker and not work.is_empty else None, effect
 
 

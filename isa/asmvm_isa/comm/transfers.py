@@ -1,26 +1,21 @@
 """Copies between the global memories of two devices, which go through a tile piece by piece."""
 
-from collections.abc import Iterator, Sequence
-from itertools import product
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
-
-import numpy as np
 
 from asmvm.plugin import (
     SCALAR_PIPE,
-    Fault,
     InstructionSet,
     Region,
     Target,
     Tensor,
     Tile,
     Work,
-    common_shape,
     move,
     plans,
-    wording,
 )
 from asmvm_isa.atomic_stores import AtomicMode, KeptAtomic, atomically
+from asmvm_isa.comm.pieces import MOST_PIECES, handover, matched_windows, piece_shape, pieces_of
 from asmvm_isa.operands import Vec
 from asmvm_isa.tile.movement.transfer import loaded
 
@@ -28,8 +23,7 @@ instructions = InstructionSet("Copies between devices")
 
 _LOAD, _STORE = "MTE2", "MTE3"
 _BARRIER = plans.Barrier(plans.ALL_PIPES)
-_MOST_PIECES = 1 << 16
-_PIECES_THAT_SPLIT_THE_TILE = {"TPUT": range(8, 17), "TGET": range(8, _MOST_PIECES + 1)}
+_PIECES_THAT_SPLIT_THE_TILE = {"TPUT": range(8, 17), "TGET": range(8, MOST_PIECES + 1)}
 
 
 class _Piece(NamedTuple):
@@ -69,11 +63,8 @@ def get(
 def _copy(
     target: Target, dst: Tensor, src: Tensor, ping: Tile, pong: Tile | None, mode: AtomicMode
 ) -> plans.Series:
-    rows, columns = common_shape(ping)
-    if not rows * columns:
-        message = f"`{ping.name}` has an empty valid region, so nothing can go through it"
-        raise Fault("operand", message, help="give it at least one row and one column", at=ping.name)
-    source, destination = _windows(dst, src, (rows, columns))
+    rows, columns = piece_shape(ping)
+    source, destination = matched_windows(dst, src, (rows, columns))
     if not source.size:
         return plans.Series([], [])
 
@@ -87,7 +78,7 @@ def _copy(
         # TGET, and a copy with two tiles, have a barrier even here.
         steps += _alone(piece(ping, destination, source), has_barrier=bool(pong) or target.mnemonic == "TGET")
         return plans.Series(steps, [destination, source])
-    pairs = list(zip(_cut(destination, source, ping), _cut(source, source, ping), strict=True))
+    pairs = list(zip(pieces_of(destination, source, ping), pieces_of(source, source, ping), strict=True))
     if pong:
         steps += _in_turns([piece((ping, pong)[n % 2], *pair) for n, pair in enumerate(pairs)])
         return plans.Series(steps, [destination, source])
@@ -95,75 +86,18 @@ def _copy(
     for there, here in pairs:
         if splits and len(pairs) in _PIECES_THAT_SPLIT_THE_TILE[target.mnemonic] and here.shape == ping.shape:
             halves = [ping.window(top, 0, rows // 2, columns) for top in (0, rows // 2)]
-            parts = zip(halves, _cut(there, there, halves[0]), _cut(here, here, halves[0]), strict=True)
+            parts = zip(
+                halves, pieces_of(there, there, halves[0]), pieces_of(here, here, halves[0]), strict=True
+            )
             steps += _in_turns([piece(*part) for part in parts])
         else:
             steps += _alone(piece(ping, there, here), has_barrier=True)
     return plans.Series(steps, [destination, source])
 
 
-def _windows(dst: Tensor, src: Tensor, tile_shape: tuple[int, int]) -> tuple[Region, Region]:
-    """The source and the destination, in one shape."""
-    shape = next((each.shape for each in (src, dst) if not each.is_address), tile_shape)
-    if not (dst.is_address or dst.has_shape(*shape)):
-        raise Fault(
-            "operand",
-            f"this part of `{src.name}` is {wording.shape(shape)}, "
-            f"but that of `{dst.name}` is {wording.shape(dst.shape)}",
-            help="make the shapes agree, or give one of them as an address",
-            at=dst.name,
-        )
-    return src.shaped(*shape), dst.shaped(*shape)
-
-
-def _cut(window: Region, source: Region, tile: Tile) -> Iterator[Region]:
-    """The pieces of a window. None crosses from one matrix of the source into the next."""
-    (height, width), (rows, columns) = source.shape, tile.shape
-    per_matrix = source.dims[-2][0] if len(source.dims) > 1 and source.dims[-1][0] == width else 1
-    _require_whole_pieces(tile, per_matrix, width)
-    tops = [
-        (first + top, min(rows, per_matrix - top))
-        for first in range(0, height, per_matrix)
-        for top in range(0, per_matrix, rows)
-    ]
-    if len(tops) * -(-width // columns) > _MOST_PIECES:
-        message = f"a copy goes in {_MOST_PIECES:,} pieces at most"
-        raise Fault("limit", message, help=f"make `{tile.name}` larger, or copy in a loop", at=tile.name)
-    for (top, count), left in product(tops, range(0, width, columns)):
-        yield _part(window, top, left, count, min(columns, width - left))
-
-
-def _part(window: Region, top: int, left: int, rows: int, columns: int) -> Region:
-    """Its rows may span several dimensions of the window, and so lie unevenly."""
-    extents, strides = zip(*window.dims, strict=True)
-    step = next((stride for extent, stride in reversed(window.dims) if extent > 1), window.dtype.size)
-    starts = np.dot(strides, np.unravel_index(np.arange(top, top + rows) * window.shape[1] + left, extents))
-    pitch = int(starts[1] - starts[0]) if rows > 1 else columns * step
-    if pitch >= 0 and (np.diff(starts) == pitch).all():
-        dims = (rows, pitch), (columns, step)
-        return Region(window.owner, window.dtype, (rows, columns), window.offset + int(starts[0]), dims)
-    picks = np.add.outer(starts, np.arange(columns) * step).ravel()
-    return Region(window.owner, window.dtype, (rows, columns), window.offset, picks=picks)
-
-
-def _require_whole_pieces(tile: Tile, rows: int, columns: int) -> None:
-    if tile.owner.is_static and (rows % tile.rows or columns % tile.columns):
-        raise Fault(
-            "operand",
-            f"{wording.shape((rows, columns))} does not divide into pieces of {wording.shape(tile.shape)}, "
-            f"and the valid shape of `{tile.name}` is static",
-            help="choose a valid shape that divides it, or make that shape dynamic",
-            at=tile.name,
-        )
-
-
-def _flag(source: str, destination: str, event: int) -> list[plans.Step]:
-    return [plans.SetFlag(source, destination, event), plans.WaitFlag(source, destination, event)]
-
-
 def _alone(piece: _Piece, *, has_barrier: bool) -> list[plans.Step]:
     barrier = [_BARRIER] * has_barrier
-    return [piece.load, *_flag(_LOAD, _STORE, 0), *barrier, piece.store, *_flag(_STORE, _LOAD, 0)]
+    return [piece.load, *handover(_LOAD, _STORE, 0), *barrier, piece.store, *handover(_STORE, _LOAD, 0)]
 
 
 def _in_turns(pieces: Sequence[_Piece]) -> list[plans.Step]:
@@ -174,5 +108,5 @@ def _in_turns(pieces: Sequence[_Piece]) -> list[plans.Step]:
         steps += [plans.WaitFlag(_LOAD, _STORE, event), _BARRIER, piece.store]
         if number + 1 < len(pieces):
             steps += [pieces[number + 1].load, plans.SetFlag(_LOAD, _STORE, 1 - event)]
-        steps += _flag(_STORE, _LOAD, event)
+        steps += handover(_STORE, _LOAD, event)
     return steps
