@@ -108,6 +108,8 @@ def _default(argument: Argument, function: Function) -> int:
         )
         if any(each in copies for each in counts if isinstance(each, str)):
             default = 1
+        if op.name == "pto.comm.twait" and not derived.isdisjoint(op.operands):
+            default = 1  # A wait for 0 would order nothing.
         if op.name == "arith.index_cast" and not copies.isdisjoint(op.operands):
             copies.update(op.results)
         if op.name.startswith("arith.") and not derived.isdisjoint(op.operands):
@@ -128,7 +130,7 @@ class Parameters:
         self.declarations = Listing()
         self._extents = Listing()
         self._buffers: list[Buffer] = []
-        self._ranks: list[str] = []
+        self._ranks: dict[str, Scalar] = {}
         self._meanings: list[Meaning | TileParameter | _ViewParameter | None] = []
         longest = max(functions, key=lambda function: len(function.arguments))
         with lowering.at(longest.location):
@@ -184,7 +186,7 @@ class Parameters:
         """What a kernel that communicates is taken to be given."""
         awaited = [each.name for each in self._buffers if each.default and not each.is_notified]
         return [
-            *(f"`{name}` is each device's own number, unless it is given" for name in self._ranks),
+            *(f"`{name}` is {usual}, unless it is given" for name, usual in self._ranks.items()),
             *(
                 f"the signals in `{name}` have come from another kernel, unless it is given"
                 for name in awaited
@@ -224,10 +226,11 @@ class Parameters:
         if is_pair and argument.name == _SUBBLOCK_INDEX:
             add(f".param {name} {dtype} = 0  ; not used: each vector core knows its own", function.location)
             return Scalar("SUBBLOCK_IDX", 0, 1, 0)
-        if self._lowering.communicates and dtype in ("i32", "i64") and peers.is_rank(function, argument.name):
+        may_be_rank = self._lowering.communicates and dtype in ("i32", "i64")
+        if may_be_rank and (usual := peers.default_of(self._lowering.module, function, argument.name)):
             add(f".param {name} {dtype} = -1", function.location)
-            self._ranks.append(name)
-            return Scalar(f"({name} < 0 ? {peers.OWN_DEVICE} : {name})", *peers.OWN_DEVICE[1:4])
+            self._ranks[name] = usual
+            return usual._replace(text=f"({name} < 0 ? {usual} : {name})")
         low, high = bounds_of(dtype)
         default = min(_default(argument, function), high) if dtype[0] in "iu" else 1
         add(f".param {name} {'u8' if dtype == 'i1' else dtype} = {default}, guess", function.location)

@@ -17,11 +17,13 @@ from asmvm_pto.tree import Function, Module, Operation
 from asmvm_pto.values import Buffer, Meaning, PeerOffset, Pointer
 
 OWN_DEVICE = Scalar("DEVICE_IDX", 0, limits.DEVICES - 1, 0)
+_DEVICE_COUNT = Scalar("DEVICE_NUM", 1, limits.DEVICES, 2)
 _RANK_WORD, _FIRST_WINDOW = 2, 4
 _LEAST_DEVICES = 2
+_DEEPEST_CALL = 3
 
 
-def _derived(function: Function, values: Collection[str], through: str = "arith.") -> set[str]:
+def _derived(function: Function, values: Collection[str], through: tuple[str, ...] = ("arith.",)) -> set[str]:
     found = set(values)
     for op in operations_of(function):
         if op.name.startswith(through) and not found.isdisjoint(op.operands):
@@ -42,38 +44,58 @@ def is_context(module: Module, function: Function, pointer: str, callers: Collec
         is_distance = op.name == "arith.subi" and op.operands and all(each in loads for each in op.operands)
         if is_distance and loads[op.operands[-1]] in indices and any(map(_is_rank_word, operations)):
             return True
-        callee = op.name == "func.call" and op.items and module.functions.get(str(op.items[0])[1:])
-        if callee and callee.name not in callers and len(callers) < limits.MACRO_DEPTH:
-            names = [
-                each.name
-                for each, given in zip(callee.arguments, op.operands, strict=False)
-                if given == pointer
-            ]
-            if any(is_context(module, callee, name, [*callers, callee.name]) for name in names):
-                return True
+        if (
+            op.name == "func.call"
+            and pointer in op.operands
+            and pointer in _contexts_given(module, op, callers)
+        ):
+            return True
     return False
+
+
+def _contexts_given(module: Module, call: Operation, callers: Collection[str]) -> list[str]:
+    callee = module.functions.get(str(call.items[0])[1:]) if call.items else None
+    if callee is None or callee.name in callers or len(callers) >= _DEEPEST_CALL:
+        return []
+    return [
+        given
+        for (name, kind), given in zip(callee.arguments, call.operands, strict=False)
+        if "ptr<i64" in kind and is_context(module, callee, name, [*callers, callee.name])
+    ]
 
 
 def _is_rank_word(op: Operation) -> bool:
     return op.name == "arith.constant" and op.items[:1] == [_RANK_WORD]
 
 
-def is_rank(function: Function, scalar: str) -> bool:
-    """Whether a kernel that communicates calls it so, or skips it in a loop over its peers."""
+def default_of(module: Module, function: Function, scalar: str) -> Scalar | None:
+    """The device's number or their count, if that is what a kernel that communicates uses a parameter as."""
     operations = list(operations_of(function))
-    copies = _derived(function, [scalar], "arith.index_cast")
-    if any(re.fullmatch(r"%(my|local|self)_?rank(_\w*)?", each) for each in copies):
-        return True
-    peers = {
-        loop.operands[0]
-        for loop in operations
-        if loop.name == "scf.for" and loop.operands
-        if any(op.name in ("pto.comm.tnotify", "pto.comm.twait") for op in loop.walk())
-    }
-    return any(
-        op.name == "arith.cmpi" and "ne" in op.items and copies & {*op.operands} and peers & {*op.operands}
-        for op in operations
+    calls = [op for op in operations if op.name == "func.call" and _contexts_given(module, op, [])]
+    peers = {value for op in calls for value in op.operands}
+    loops = [
+        op for op in operations if op.name == "scf.for" and len(op.operands) > 2 and _has_peers(op, calls)
+    ]
+    copies = _derived(function, [scalar], ("arith.index_cast",))
+    divisions = [
+        op for op in operations if op.name == "arith.remsi" and op.operands[1:] and op.operands[1] in copies
+    ]
+    counted = [op.operands[0] for op in loops if op.operands[2] in copies]
+    if peers & _derived(function, [*counted, *(value for op in divisions for value in op.results)]):
+        return _DEVICE_COUNT
+    places = _derived(function, [scalar], ("arith.index_cast", "arith.remsi"))
+    skipped = ({*op.operands} for op in operations if op.name == "arith.cmpi" and "ne" in op.items)
+    is_rank = (
+        any(re.fullmatch(r"%((my|local|self)_?rank(_\w*)?|rank)", each) for each in copies)
+        or any(pair & places and pair & {op.operands[0] for op in loops} for pair in skipped)
+        or (peers & _derived(function, [scalar]) and not peers & copies and "block" not in scalar)
     )
+    return OWN_DEVICE if is_rank else None
+
+
+def _has_peers(loop: Operation, calls: list[Operation]) -> bool:
+    signals = ("pto.comm.tnotify", "pto.comm.twait")
+    return any(op.name in signals or any(op is call for call in calls) for op in loop.walk())
 
 
 def _load(lowering: Lowering, op: Operation) -> Meaning | list[Meaning] | None:
@@ -83,7 +105,7 @@ def _load(lowering: Lowering, op: Operation) -> Meaning | list[Meaning] | None:
         return views.RULES[op.name](lowering, op)
     index = binary("+", pointer.offset, lowering.get(offset, Scalar))
     if index.constant == _RANK_WORD:
-        return binary("|", OWN_DEVICE, binary("<<", Scalar("DEVICE_NUM"), integer(32)))
+        return binary("|", OWN_DEVICE, binary("<<", _DEVICE_COUNT, integer(32)))
     if index.high < _FIRST_WINDOW:
         raise not_modelled("this word of a communication context")
     return PeerOffset(binary("-", index, integer(_FIRST_WINDOW)))
@@ -111,8 +133,8 @@ def _add_pointer(lowering: Lowering, op: Operation) -> Meaning | list[Meaning] |
         raise not_modelled("this use of the distance to another device's window", hint)
     name = lowering.names.claim(f"{home.name}_peer", "view")
     lowering.emit(f".view {name} {home.dtype}[{home.length_name}] @ {home.name}, device={peer}")
-    named = peer.high + 1 if peer.high < limits.DEVICES - 1 else 0
-    lowering.devices = max(lowering.devices, named, _LEAST_DEVICES)
+    named = peer.high + 1 if peer.high < limits.DEVICES - 1 else (peer.sample or 0) + 1
+    lowering.devices = max(lowering.devices, min(named, limits.DEVICES), _LEAST_DEVICES)
     return pointer._replace(buffer=Buffer(name, home.dtype, home=home))
 
 

@@ -352,7 +352,7 @@ def test_everything_unmodelled_is_reported_once_at_its_line(kernel):
     body = f"""%root = math.sqrt %c1 : f32
         pto.store_scalar %root, %z[%c0] : !pto.ptr<f32>, f32
         {tile("t")}pto.texp ins(%t : {TILE}) outs(%t : {TILE}) {{mystery = 1}}
-        pto.comm.twait(%source, %c1 : {WINDOW}, index)"""
+        pto.unheard_of(%source, %c1 : {WINDOW}, index)"""
     with pytest.raises(asmvm.KernelError) as caught:
         kernel(body)
     first = PRELUDE.count("\n") + 3
