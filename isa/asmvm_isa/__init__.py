@@ -36,6 +36,7 @@ _MODULES = (
     "tile.cube.convolution",
     "tile.elementwise.convert",
     "tile.elementwise.quantize",
+    "tile.elementwise.quantize_mx",
     "tile.elementwise.arithmetic",
     "tile.elementwise.compare",
     "comm.transfers",

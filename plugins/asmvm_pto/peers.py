@@ -32,17 +32,19 @@ def _derived(function: Function, values: Collection[str], through: tuple[str, ..
 
 
 def is_context(module: Module, function: Function, pointer: str, callers: Collection[str] = ()) -> bool:
-    """Whether it subtracts one word behind that pointer from another, and a third tells which to subtract."""
+    """Whether it subtracts one word behind that pointer from another, and the rank word tells which."""
     operations = list(operations_of(function))
     loads = {
         op.results[0]: op.operands[-1]
         for op in operations
         if op.name == "pto.load_scalar" and op.results and op.operands[:1] == [pointer]
     }
-    indices = _derived(function, loads) if loads else set()
+    rank_word = {each for op in operations if _is_rank_word(op) for each in op.results}
+    ranks = [value for value, index in loads.items() if index in rank_word]
+    indices = _derived(function, ranks) if ranks else set()
     for op in operations:
         is_distance = op.name == "arith.subi" and op.operands and all(each in loads for each in op.operands)
-        if is_distance and loads[op.operands[-1]] in indices and any(map(_is_rank_word, operations)):
+        if is_distance and loads[op.operands[-1]] in indices:
             return True
         if (
             op.name == "func.call"
@@ -133,9 +135,20 @@ def _add_pointer(lowering: Lowering, op: Operation) -> Meaning | list[Meaning] |
         raise not_modelled("this use of the distance to another device's window", hint)
     name = lowering.names.claim(f"{home.name}_peer", "view")
     lowering.emit(f".view {name} {home.dtype}[{home.length_name}] @ {home.name}, device={peer}")
-    named = peer.high + 1 if peer.high < limits.DEVICES - 1 else (peer.sample or 0) + 1
-    lowering.devices = max(lowering.devices, min(named, limits.DEVICES), _LEAST_DEVICES)
+    highest = [each.high for each in (peer, *_counters_of_peers(lowering)) if each.high < limits.DEVICES - 1]
+    lowering.devices = max(lowering.devices, max(highest, default=0) + 1, _LEAST_DEVICES)
     return pointer._replace(buffer=Buffer(name, home.dtype, home=home))
+
+
+def _counters_of_peers(lowering: Lowering) -> list[Scalar]:
+    """Those of the loops so far from which the function in hand works out a peer."""
+    function = lowering.frame.function
+    operations = list(operations_of(function))
+    calls = [op for op in operations if op.name == "func.call" and _contexts_given(lowering.module, op, [])]
+    peers = {value for op in calls for value in op.operands}
+    counters = [op.operands[0] for op in operations if op.name == "scf.for" and op.operands]
+    found = (lowering.frame.meanings.get(each) for each in counters if peers & _derived(function, [each]))
+    return [each for each in found if isinstance(each, Scalar)]
 
 
 RULES: dict[str, Rule] = {

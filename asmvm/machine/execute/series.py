@@ -71,7 +71,7 @@ def _step(at: CoreSite, step: plans.Step, placement: Placement) -> Action:
                 scalar_memory.flush, at.run, at.core, element and placed_region(element, placement)
             )
         case plans.CacheDrain():
-            return scalar_memory.drain(at)
+            return signals.draining(at)
         case plans.StartTransfer(work):
             return transfers.starting(at, replace(step, work=work and placed_work(work, placement)))
         case plans.AwaitTransfer():
@@ -83,4 +83,4 @@ def _step(at: CoreSite, step: plans.Step, placement: Placement) -> Action:
         store = scalar_memory.update(at, step)
     else:
         store = partial(scalar_memory.storer(at, step), step.element, step.value)
-    return signals.sending(at, store) if step.is_signal else store
+    return signals.sending(at, step.element, store) if step.is_signal else store

@@ -18,7 +18,14 @@ from asmvm.plugin import (
     wording,
 )
 from asmvm_isa.atomic_stores import AtomicMode, KeptAtomic, atomically
-from asmvm_isa.comm.pieces import handover, matched_windows, part_of, piece_shape, pieces_of
+from asmvm_isa.comm.pieces import (
+    handover,
+    matched_windows,
+    part_of,
+    piece_shape,
+    pieces_of,
+    require_whole_lines,
+)
 from asmvm_isa.operands import Vec
 from asmvm_isa.tile.elementwise.arithmetic import instructions as arithmetic
 from asmvm_isa.tile.movement.transfer import loaded
@@ -41,7 +48,7 @@ def broadcast(
     """
     source, _ = matched_windows(group, src, piece_shape(ping))
     members = [each.shaped(*source.shape) for each in _members(group)]
-    pieces = zip(*(_pieces(each, source, ping) for each in (source, *members)), strict=True)
+    pieces = zip(*(_pieces(target, each, source, ping) for each in (source, *members)), strict=True)
     return plans.Series(_copies(target, pieces, ping, pong, kept_atomic), [source, *members])
 
 
@@ -56,7 +63,7 @@ def gather(
     kept_atomic: KeptAtomic,
 ) -> plans.Series:
     """Copy `group` of each device to the next rows of `dst`. It is the library's `comm::TGATHER`."""
-    pairs, extents = _by_device(dst, group, ping)
+    pairs, extents = _by_device(target, dst, group, ping)
     return plans.Series(_copies(target, pairs, ping, pong, kept_atomic), extents)
 
 
@@ -65,7 +72,7 @@ def scatter(
     target: Target, group: Tensor, src: Tensor, ping: Vec, pong: Vec | None = None, *, kept_atomic: KeptAtomic
 ) -> plans.Series:
     """Copy the next rows of `src` to `group` of each device. It is the library's `comm::TSCATTER`."""
-    pairs, extents = _by_device(src, group, ping)
+    pairs, extents = _by_device(target, src, group, ping)
     return plans.Series(_copies(target, [pair[::-1] for pair in pairs], ping, pong, kept_atomic), extents)
 
 
@@ -96,7 +103,7 @@ def reduce(
     tiles = [ping, pong] if pong else [ping]
     steps: list[plans.Step] = []
     windows = [destination, source, *others]
-    for result, own, *theirs in zip(*(_pieces(each, source, acc) for each in windows), strict=True):
+    for result, own, *theirs in zip(*(_pieces(target, each, source, acc) for each in windows), strict=True):
         total = acc.shaped(*own.shape)
         steps += [
             plans.OnPipe("MTE2", loaded(target, total, own)),
@@ -118,14 +125,18 @@ def _members(group: Tensor) -> list[Tensor]:
     return [group.on(device) for device in range(len(group.owner.copies))]
 
 
-def _pieces(window: Region, like: Region, tile: Tile) -> Iterable[Region]:
+def _pieces(target: Target, window: Region, like: Region, tile: Tile) -> Iterable[Region]:
     if not like.size:
         return []
-    fits = like.shape[0] <= tile.rows and like.shape[1] <= tile.columns
-    return [window] if fits else pieces_of(window, like, tile)
+    if like.shape[0] > tile.rows or like.shape[1] > tile.columns:
+        return pieces_of(window, like, tile)
+    require_whole_lines(target, tile, like)
+    return [window]
 
 
-def _by_device(whole: Tensor, group: Tensor, tile: Tile) -> tuple[list[Sequence[Region]], list[Region]]:
+def _by_device(
+    target: Target, whole: Tensor, group: Tensor, tile: Tile
+) -> tuple[list[Sequence[Region]], list[Region]]:
     """Each piece of each device's window with its place in the whole, and all that they cover."""
     tile_shape = piece_shape(tile)
     rows, columns = tile_shape if group.is_address else group.shape
@@ -143,7 +154,7 @@ def _by_device(whole: Tensor, group: Tensor, tile: Tile) -> tuple[list[Sequence[
     pairs: list[Sequence[Region]] = []
     for device, member in enumerate(members if stacked.size else []):
         part = part_of(stacked, device * rows, 0, rows, columns)
-        pairs += zip(_pieces(member, member, tile), _pieces(part, member, tile), strict=True)
+        pairs += zip(_pieces(target, member, member, tile), _pieces(target, part, member, tile), strict=True)
     return pairs, [stacked, *members]
 
 

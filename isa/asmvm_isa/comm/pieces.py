@@ -5,7 +5,8 @@ from itertools import product
 
 import numpy as np
 
-from asmvm.plugin import Fault, Region, Tensor, Tile, common_shape, plans, wording
+from asmvm.plugin import Fault, Region, Target, Tensor, Tile, common_shape, plans, wording
+from asmvm_isa.operands import style_of
 
 MOST_PIECES = 1 << 16
 
@@ -60,6 +61,20 @@ def part_of(window: Region, top: int, left: int, rows: int, columns: int) -> Reg
         return Region(window.owner, window.dtype, (rows, columns), window.offset + int(starts[0]), dims)
     picks = np.add.outer(starts, np.arange(columns) * step).ravel()
     return Region(window.owner, window.dtype, (rows, columns), window.offset, picks=picks)
+
+
+def require_whole_lines(target: Target, tile: Tile, window: Region) -> None:
+    """A window that fits the tile goes in one piece, for which the routine does not shrink the tile."""
+    axis, line = (0, "column") if tile.layout == "col" else (1, "row")
+    if style_of(target) != "ideal" and window.shape[axis] < tile.shape[axis]:
+        raise Fault(
+            "operand",
+            f"{target.mnemonic} moves whole valid {line}s of `{tile.name}`, "
+            f"which is {wording.shape(tile.shape)}, "
+            f"and would pass the end of a window of {wording.shape(window.shape)}",
+            help=f"first give `{tile.name}` the valid shape of the window",
+            at=tile.name,
+        )
 
 
 def _require_whole_pieces(tile: Tile, rows: int, columns: int) -> None:

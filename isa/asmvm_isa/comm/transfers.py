@@ -5,19 +5,34 @@ from typing import Literal, NamedTuple
 
 from asmvm.plugin import (
     SCALAR_PIPE,
+    Fault,
     InstructionSet,
+    OneOf,
     Region,
+    Rule,
     Target,
     Tensor,
     Tile,
     Work,
+    measures,
     move,
     plans,
+    when,
 )
 from asmvm_isa.atomic_stores import AtomicMode, KeptAtomic, atomically
-from asmvm_isa.comm.pieces import MOST_PIECES, handover, matched_windows, piece_shape, pieces_of
+from asmvm_isa.comm.pieces import (
+    MOST_PIECES,
+    handover,
+    matched_windows,
+    piece_shape,
+    pieces_of,
+    require_whole_lines,
+)
+from asmvm_isa.conditions import laid_out, set_to, supported
+from asmvm_isa.libraries import tile_routines
 from asmvm_isa.operands import Vec
 from asmvm_isa.tile.movement.transfer import loaded
+from asmvm_isa.tile.movement.transfer_rules import ATOMIC_TYPES
 
 instructions = InstructionSet("Copies between devices")
 
@@ -26,12 +41,29 @@ _BARRIER = plans.Barrier(plans.ALL_PIPES)
 _PIECES_THAT_SPLIT_THE_TILE = {"TPUT": range(8, 17), "TGET": range(8, MOST_PIECES + 1)}
 
 
+def _consecutive(layout: str, line: str, axis: int) -> list[Rule]:
+    def read(window: Tensor) -> int | None:
+        extent, stride = window.dims[axis] if len(window.dims) >= -axis else (1, 0)
+        return stride // window.dtype.size if extent > 1 or (window.is_address and stride) else None
+
+    fix = "give `{name}` that stride, or use a tile of the other layout"
+    stride = measures.Property(f"stride within a {line}", read, fix, is_declared=False)
+    why = f"the routine moves each {line} as one run of bytes"
+    return when(laid_out("ping", layout), OneOf(stride("dst src"), (1,), why=why))
+
+
+_STAGING = tile_routines(
+    laid_out("ping", "row col"), *_consecutive("row", "row", -1), *_consecutive("col", "column", -2)
+)
+_ATOMIC = tile_routines.when(set_to("atomic", "add"), supported("dst", ATOMIC_TYPES))
+
+
 class _Piece(NamedTuple):
     load: plans.OnPipe
     store: plans.OnPipe
 
 
-@instructions.define("TPUT", pipe=SCALAR_PIPE)
+@instructions.define("TPUT", pipe=SCALAR_PIPE, rules=(_STAGING, _ATOMIC))
 def put(
     target: Target,
     dst: Tensor,
@@ -52,7 +84,7 @@ def put(
     return _copy(target, dst, src, ping, pong, kept_atomic.unless(atomic))
 
 
-@instructions.define("TGET", pipe=SCALAR_PIPE)
+@instructions.define("TGET", pipe=SCALAR_PIPE, rules=(_STAGING,))
 def get(
     target: Target, dst: Tensor, src: Tensor, ping: Vec, pong: Vec | None = None, *, kept_atomic: KeptAtomic
 ) -> plans.Series:
@@ -64,6 +96,9 @@ def _copy(
     target: Target, dst: Tensor, src: Tensor, ping: Tile, pong: Tile | None, mode: AtomicMode
 ) -> plans.Series:
     rows, columns = piece_shape(ping)
+    if pong and (pong.capacity, pong.layout) != (ping.capacity, ping.layout):
+        message = f"`{ping.name}` and `{pong.name}` differ in shape or layout"
+        raise Fault("operand", message, help="declare them alike", at=pong.name)
     source, destination = matched_windows(dst, src, (rows, columns))
     if not source.size:
         return plans.Series([], [])
@@ -75,6 +110,7 @@ def _copy(
 
     steps: list[plans.Step] = []
     if source.shape[0] <= rows and source.shape[1] <= columns:
+        require_whole_lines(target, ping, source)
         # TGET, and a copy with two tiles, have a barrier even here.
         steps += _alone(piece(ping, destination, source), has_barrier=bool(pong) or target.mnemonic == "TGET")
         return plans.Series(steps, [destination, source])

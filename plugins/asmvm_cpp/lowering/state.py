@@ -34,6 +34,8 @@ class Program:
         """The numpy type of each buffer that holds a struct."""
         self.addresses: dict[str, str] = {}
         """The parameter that holds each buffer's address, if the kernel can tell them."""
+        self.reaches_peers = False
+        """Whether it has a communication context, from which a pointer to another device can be made."""
         self.faults: dict[tuple[Location, str], Diagnostic] = {}
 
 

@@ -13,3 +13,4 @@
 #include <asmvm/pto/pipes.hpp>
 #include <asmvm/pto/manual_pipe.hpp>
 #include <asmvm/pto/irregular.hpp>
+#include <asmvm/pto/collectives.hpp>

@@ -20,10 +20,12 @@ def prepare(cores: Sequence[Lowering], pointees: int) -> None:
     """Declares the parameters, and gives each core their terms and its rules."""
     builds = [(core, analyse(core.function)) for core in cores]
     declared = parameters.declare(builds)
+    has_context = any(isinstance(each, Buffer) and each.is_context for each in declared)
+    cores[0].program.reaches_peers = has_context
     further: list[Buffer] = []
     if any(kept_pointers.needs_addresses(core.function, points_to) for core, points_to in builds):
         named = [each for each in declared if isinstance(each, Buffer) and not each.is_by_value]
-        further = kept_pointers.declare(cores[0], named, pointees)
+        further = kept_pointers.declare(cores[0], named, pointees, has_window=has_context)
     for core, points_to in builds:
         addresses, tiles = Addresses(core, points_to), Tiles(core, points_to)
         buffers: dict[Target, Buffer] = {Pointee(n): each for n, each in enumerate(further)}

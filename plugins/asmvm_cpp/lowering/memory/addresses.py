@@ -5,10 +5,20 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from typing import NamedTuple, TypeVar
 
-from asmvm_cpp.ir.model import Instruction, Value
+from asmvm_cpp.ir.model import Argument, Instruction, Value
 from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory.contexts import DEVICE_BITS, devices_away
 from asmvm_cpp.lowering.memory.offsets import ANYWHERE, Offsets
-from asmvm_cpp.lowering.memory.targets import ANY_UB, TENSORS, Loaded, OnChip, PointsTo, Target, Targets
+from asmvm_cpp.lowering.memory.targets import (
+    ANY_UB,
+    TENSORS,
+    Loaded,
+    OnChip,
+    PointsTo,
+    Target,
+    Targets,
+    loads_behind,
+)
 from asmvm_cpp.lowering.state import Lowering
 
 _Case = TypeVar("_Case")
@@ -70,6 +80,8 @@ class Place(NamedTuple):
     """The other tiles that an on-chip pointer may have come from."""
     tensor: Instruction | None = None
     """The call that made a tensor, if the pointer is sure to come from its latest run."""
+    device: str | None = None
+    """If that may be another than the core's own."""
 
     def plus(self, term: str | int, step: int = 1) -> "Place":
         """A `term` that is not constant must be a multiple of `step`."""
@@ -108,8 +120,11 @@ class Addresses:
         Some intrinsics take addresses in two memories packed into one pointer; `space` then tells which.
         """
         targets, total = self._points_to.places(pointer) or {ANY_UB: Offsets(0, 1)}, self._sum(pointer)
+        device = None
+        if self._core.program.reaches_peers and any(each.type.size == 8 for each in loads_behind(pointer)):
+            device, total = self._on_own_device(total, targets, space)
         if Loaded() in targets or (space == "gm" and self._extents and ANY_UB in targets):
-            targets = self._followed(pointer, targets, space)
+            targets = self._followed(total, targets, space)
         on_chip = [target for target in targets if isinstance(target, OnChip)]
         if named := [target for target in on_chip if target.space == space]:
             targets = {each: at for each, at in targets.items() if each in named or each not in on_chip}
@@ -121,18 +136,27 @@ class Addresses:
             if target not in on_chip[1:]:
                 offset = self._within(total, target)
                 offsets = offsets if offset.parts else Offsets(offset.constant)
-                place = Place(target, offset, offsets, tuple(on_chip), _tensor_behind(pointer))
-                cases.append((self.is_into(pointer, target), place))
+                place = Place(target, offset, offsets, tuple(on_chip), _tensor_behind(pointer), device)
+                cases.append((self._leads_into(total, target), place))
         return cases
 
-    def _followed(self, pointer: Value, targets: Targets, space: str) -> Targets:
+    def _on_own_device(self, total: Sum, targets: Targets, space: str) -> tuple[str | None, Sum]:
+        """The device that a pointer leads to, and the address of the same place on the core's own."""
+        if space != "gm" and not any(isinstance(each, Argument | Loaded) for each in targets):
+            return None, total
+        self._core.assign(away := self._core.register("away"), devices_away(total.term()))
+        return terms.binary("DEVICE_IDX", "+", away), total.plus(away, -(1 << DEVICE_BITS))
+
+    def _followed(self, total: Sum, targets: Targets, space: str) -> Targets:
         """A pointer that comes from memory may lead into any buffer."""
         if space not in ("", "gm"):
             hint = "keep an offset, and add it to the start of the tile"
             raise terms.not_modelled("following a pointer to on-chip memory that is kept in memory", hint)
         others = {each: at for each, at in targets.items() if each not in (Loaded(), ANY_UB)}
         found = others | dict.fromkeys(self._extents, ANYWHERE)
-        is_known = reduce(terms.either, (self.is_into(pointer, each) for each in found))
+        if not found:
+            raise terms.not_modelled("following a pointer that is kept outside global memory")
+        is_known = reduce(terms.either, (self._leads_into(total, each) for each in found))
         reason = "this pointer was read from memory, and leads into none of the kernel's buffers"
         self._core.emit(f'ASSERT {terms.bare(is_known)}, "{reason}"')
         return found
@@ -143,11 +167,14 @@ class Addresses:
         return total.plus(-(self._ranges.get(target, 0) << RANGE_BITS))
 
     def is_into(self, pointer: Value, target: Target) -> str:
+        return self._leads_into(self._sum(pointer), target)
+
+    def _leads_into(self, total: Sum, target: Target) -> str:
         """A pointer may stray to either side of its target, where an access is out of bounds."""
         if target in self._extents:
-            offset, size = self._within(self._sum(pointer), target).term(), self._extents[target][1]
+            offset, size = self._within(total, target).term(), self._extents[target][1]
             return terms.every([terms.binary(offset, ">=", 0), terms.binary(offset, "<=", size)])
-        middle = self._sum(pointer).plus(1 << RANGE_BITS - 1).term()
+        middle = total.plus(1 << RANGE_BITS - 1).term()
         return terms.binary(terms.binary(middle, ">>", RANGE_BITS), "==", self._ranges.get(target, 0))
 
     def _sum(self, pointer: Value) -> Sum:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from asmvm_cpp.ir.model import Aggregate, Characters, Constant, Function, Global, Instruction, Value
 from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory.contexts import RANK_OFFSET
 from asmvm_cpp.lowering.memory.offsets import ANYWHERE, Offsets, Path
 
 COPIES = ("llvm.memcpy", "llvm.memmove", "@memcpy", "@memmove")
@@ -84,6 +85,16 @@ def scalars_of(value: Value, offset: int = 0) -> Iterator[tuple[int, Value]]:
         yield offset, value
 
 
+def loads_behind(value: Value) -> list[Instruction]:
+    """The loads from whose results a value is worked out."""
+    sources, seen = [value], {value}
+    for each in sources:
+        if isinstance(each, Instruction) and each.opcode != "load":
+            sources += [operand for operand in each.operands if operand not in seen]
+            seen.update(each.operands)
+    return [each for each in sources if isinstance(each, Instruction) and each.opcode == "load"]
+
+
 def analyse(function: Function) -> "PointsTo":
     """The optimiser forgets which member of an object an index belongs to, so it may reach any.
 
@@ -118,10 +129,32 @@ class PointsTo:
         instructions = list(function.instructions())
         self._stores = [each for each in instructions if each.opcode == "store"]
         self._settle(instructions)
+        self.contexts = {each for each in function.arguments if self._is_context(each, instructions)}
+        """The parameters that are communication contexts."""
         for cast in instructions:
             if cast.opcode == "inttoptr" and not self.places(cast):
-                self._merge(self._found.setdefault(cast, {}), {ANY_UB: ANYWHERE})
+                is_window = self.contexts and any(
+                    self.contexts & {*self.places(load.operands[0])} for load in loads_behind(cast)
+                )
+                self._merge(self._found.setdefault(cast, {}), {Loaded() if is_window else ANY_UB: ANYWHERE})
         self._settle(instructions)
+
+    def _is_context(self, argument: Value, instructions: list[Instruction]) -> bool:
+        """Whether the word where a context has the rank picks a window, which is then subtracted."""
+
+        def reads(load: Instruction) -> Offsets | None:
+            return self.of(load.operands[0]).get(argument)
+
+        return any(
+            (at := reads(rank)) and not at.step and at.first == RANK_OFFSET
+            for window in instructions
+            if window.opcode == "load"
+            and window.type.size == 8
+            and (table := reads(window))
+            and table.step == 8
+            if any(user.opcode == "sub" and user.operands[1] is window for user in window.users)
+            for rank in loads_behind(window.operands[0])
+        )
 
     def of(self, value: Value) -> Targets:
         if isinstance(value, Instruction) and value.block is None:
