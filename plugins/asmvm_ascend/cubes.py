@@ -37,7 +37,7 @@ OPS_OF_3510 = _COMMON_OPS | op_table(
     {
         "any": "SET_LOAD3D_PITCH",
         "f16 bf16 f32 i8 u8 i16 u16 i32 u32 f8e4m3 f8e5m2": "LOAD2D_V2 LOAD3D",
-        "f16 bf16 f32 i8 f8e4m3 f8e5m2": "MMAD",
+        "f16 bf16 f32 i8 f8e4m3 f8e5m2 hif8": "MMAD",
         "u8 f8e4m3 f8e5m2": "MMAD_MX",
         "u8": "LOAD2D_MX",
     }

@@ -87,10 +87,13 @@ def default_of(module: Module, function: Function, scalar: str) -> Scalar | None
         return _DEVICE_COUNT
     places = _derived(function, [scalar], ("arith.index_cast", "arith.remsi"))
     skipped = ({*op.operands} for op in operations if op.name == "arith.cmpi" and "ne" in op.items)
+    reached = _derived(function, [scalar])
+    dividing = [op for op in operations if op.name in ("arith.divsi", "arith.remsi") and op.operands]
+    groups = [value for op in dividing if op.operands[0] in reached for value in op.results]
     is_rank = (
         any(re.fullmatch(r"%((my|local|self)_?rank(_\w*)?|rank)", each) for each in copies)
         or any(pair & places and pair & {op.operands[0] for op in loops} for pair in skipped)
-        or (peers & _derived(function, [scalar]) and not peers & copies and "block" not in scalar)
+        or (peers & _derived(function, groups) and "block" not in scalar)
     )
     return OWN_DEVICE if is_rank else None
 

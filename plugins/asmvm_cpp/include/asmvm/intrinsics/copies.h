@@ -121,4 +121,14 @@ ASMVM_INLINE void copy_ubuf_to_gm_align_v2(void* dst, const void* src, uint8_t, 
 }
 
 ASMVM_UNMODELLED_FORM(copy_cbuf_to_bt, 3) ASMVM_UNMODELLED_FORM(copy_cbuf_to_fbuf, 3)
-ASMVM_UNMODELLED(copy_gm_to_cbuf_align_v2) ASMVM_UNMODELLED(copy_matrix_cbuf_to_cc) ASMVM_UNMODELLED(load_image_to_cbuf)
+// Lengths and strides are in bytes.
+ASMVM_INLINE void copy_gm_to_cbuf_align_v2(void* dst, const void* src, uint8_t /* sid */, uint32_t bursts, uint32_t length,
+                                           uint8_t left, uint8_t right, bool /* pads_with_constant */, uint8_t /* l2_mode */,
+                                           uint64_t /* src_stride */, uint32_t /* dst_stride */) {
+    using namespace asmvm;
+    if (bursts != 1 || left || right || length % BLOCK_BYTES)
+        asmvm_not_modelled("copy_gm_to_cbuf_align_v2 with padding or several bursts");
+    instruction("COPY", into<uint8_t>("l1", dst), out_of<uint8_t>("gm", src), option("count", length));
+}
+
+ASMVM_UNMODELLED(copy_matrix_cbuf_to_cc) ASMVM_UNMODELLED(load_image_to_cbuf)

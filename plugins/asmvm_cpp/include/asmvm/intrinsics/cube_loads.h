@@ -164,6 +164,17 @@ ASMVM_FILLS(create_cb_matrix, "FILL_L0", "l0b")
 #undef ASMVM_FILL_WITH
 
 ASMVM_UNMODELLED_FORM(load_cbuf_to_cb_sp, 3)
-ASMVM_UNMODELLED(load_cbuf_to_ca_mx) ASMVM_UNMODELLED(load_cbuf_to_cb_mx) ASMVM_UNMODELLED(img2colv2_cbuf_to_ub)
+#define ASMVM_LOAD_SCALES(name, memory) \
+    ASMVM_INLINE void name(uint64_t dst, const void* src, uint16_t x_start, uint16_t y_start, uint8_t x_step, uint8_t y_step, \
+                           uint16_t src_stride, uint16_t dst_stride) { \
+        using namespace asmvm; \
+        instruction("LOAD2D_MX", into<uint8_t>(memory, (const void*)dst), out_of<uint8_t>("l1", src), option("x_start", x_start), \
+                    option("y_start", y_start), option("x_step", x_step), option("y_step", y_step), \
+                    option("src_stride", src_stride), option("dst_stride", dst_stride)); \
+    }
+ASMVM_LOAD_SCALES(load_cbuf_to_ca_mx, "l0a_mx") ASMVM_LOAD_SCALES(load_cbuf_to_cb_mx, "l0b_mx")
+#undef ASMVM_LOAD_SCALES
+
+ASMVM_UNMODELLED(img2colv2_cbuf_to_ub)
 ASMVM_UNMODELLED(set_l0_set_value_bf16) ASMVM_UNMODELLED(set_l0_set_value_h) ASMVM_UNMODELLED(set_l0_set_value_ui)
 ASMVM_UNMODELLED(set_l0a_2d) ASMVM_UNMODELLED(set_l0b_2d) ASMVM_UNMODELLED(set_l1_2d)
