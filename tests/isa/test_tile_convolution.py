@@ -99,3 +99,9 @@ def test_a_store_may_start_within_a_fractal_only_to_split_channels():
     text = ".out z f32[16, 8]|.tile c l0c f32[16, 16], fill=3|TSTORE z, c[0:16, 8:16]"
     assert (run(f"{text}, split=channels", "2201") == 3).all()
     assert codes(text, "2201") == {"misaligned"}
+
+
+def test_undefined_integers_less_themselves_are_zero():
+    text = ".sync auto|.out z {0}[8]|.tile a ub {0}[8]|.tile b ub {0}[8]|TSUB a, a, {1}|TSTORE z, a"
+    assert not run(text.format("i32", "a"), "2201").any()
+    assert codes(text.format("f32", "a"), "2201") == codes(text.format("i32", "b"), "2201") == {"uninit"}

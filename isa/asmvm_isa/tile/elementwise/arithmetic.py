@@ -120,7 +120,11 @@ def fill_l1(target: Target, dst: Annotated[Tile, Takes("l1")], scalar: float) ->
 )
 def tile_with_tile(member: _Member, target: Target, dst: Vec, a: Vec, b: Vec) -> Work:
     """`dst = {0.formula}`, element by element."""
-    return _apply(member, target, dst, a, b)
+    work = _apply(member, target, dst, a, b)
+    if target.mnemonic == "TSUB" and a.dtype.numpy.kind in "iu" and a.geometry() == b.geometry():
+        # Kernels clear a tile so. A float would not do, as it may be NaN.
+        work.flow = lambda undefined, values: np.array(False)
+    return work
 
 
 @instructions.family(
