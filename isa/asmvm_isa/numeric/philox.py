@@ -13,7 +13,8 @@ _KEY_STEPS = (0x9E3779B9, 0xBB67AE85)
 
 def philox(key: Sequence[int], counter: Sequence[int], offsets: Array, rounds: int) -> Array:
     """Four words, on a new last axis, for each offset from a counter whose lowest word comes first."""
-    words, carry = [], offsets.astype(np.uint64)
+    words = []
+    carry: Array = offsets.astype(np.uint64)
     for word in counter:
         carry = carry + (word & _WORD)
         words.append(carry & _WORD)

@@ -106,7 +106,7 @@ def set_cross_flag(
 @instructions.define("ST_CROSS_FLAG")
 def store_cross_flag(target: Target, id: int, mode: int = _CUBE_AND_VECTORS) -> plans.SignalCores:
     """`set_cross_flag` from S, which stores the message to the flags' own address. It waits for no pipe."""
-    return set_cross_flag(target, SCALAR_PIPE, id, mode)
+    return set_cross_flag(target, PipeName(SCALAR_PIPE), id, mode)
 
 
 @instructions.define("wait_cross_flag")
