@@ -189,6 +189,6 @@ ARCHITECTURE = Architecture(
         "tests set them, though Ascend C drops them.",
         "Event ids 6 and 7 are accepted: the manual reserves them, but the vendor's compiler uses them.",
         "The pairs of VCAST are those of the vendor's vector library, which has a few that TCVT lacks.",
-        "Only tile instructions take hif8 and the floats of 4 bits; MMAD_MX takes those as a `u8`.",
+        "Of the flat instructions, MMAD takes hif8, and MMAD_MX takes floats of 4 bits as pairs in a `u8`.",
     ),
 )

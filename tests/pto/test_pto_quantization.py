@@ -26,7 +26,9 @@ def run(tmp_path, text):
 def with_epilogue(setting):
     text = TEXT.replace("slot_size = 1024}", f"slot_size = 1024, acc_push_epilogue = {EPILOGUE}}}")
     text = re.sub(r".*(pto.trelu|get_subblock_idx|index_cast|arith.muli).*\n", "", text)
-    text = text.replace("[%top, %c0], sizes = [%c8", "[%c0, %c0], sizes = [%c16").replace("8x16xf32", "16x16xf16")
+    text = text.replace("[%top, %c0], sizes = [%c8", "[%c0, %c0], sizes = [%c16").replace(
+        "8x16xf32", "16x16xf16"
+    )
     return text.replace("split = 1", "split = 0").replace("pto.tpush_to_aiv", f"{setting}pto.tpush_to_aiv")
 
 

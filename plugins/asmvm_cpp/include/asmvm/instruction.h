@@ -43,6 +43,9 @@ ASMVM_TYPE(signed char, "i8") ASMVM_TYPE(short, "i16") ASMVM_TYPE(int, "i32")
 ASMVM_TYPE(long, "i64") ASMVM_TYPE(long long, "i64")
 ASMVM_TYPE(unsigned char, "u8") ASMVM_TYPE(unsigned short, "u16") ASMVM_TYPE(unsigned, "u32")
 ASMVM_TYPE(unsigned long, "u64") ASMVM_TYPE(unsigned long long, "u64") ASMVM_TYPE(bool, "u8")
+// A hifloat8_t that a product takes for a number, and not for a byte.
+struct Hif8Factor { unsigned char bits; };
+ASMVM_TYPE(Hif8Factor, "hif8")
 #undef ASMVM_TYPE
 
 // Tiles and printing know the encoded types too. To the other instructions those are bytes.
@@ -88,6 +91,12 @@ template <bool Condition, class Operand>
 ASMVM_INLINE auto only_if(Operand operand) {
     if constexpr (Condition) return operand;
     else return Nothing{};
+}
+
+// For MMAD_MX, which takes floats of 4 bits as bytes.
+template <class T>
+ASMVM_INLINE auto fp4_format(const char* name) {
+    return only_if<is_fp4<T>>(option(name, Word{std::is_same_v<T, float4_e1m2x2_t> ? "e1m2" : "e2m1"}));
 }
 
 // Where a pointer leads, in global or on-chip memory. The other operands say how much is covered.

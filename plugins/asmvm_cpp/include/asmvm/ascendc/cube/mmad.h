@@ -30,11 +30,6 @@ template <class T>
 inline constexpr bool implies_scales =
     is_fp4<T> || std::is_same_v<T, AscendC::mx_fp8_e4m3_t> || std::is_same_v<T, AscendC::mx_fp8_e5m2_t>;
 
-template <class T>
-ASMVM_INLINE auto fp4_format(const char* name) {
-    return only_if<is_fp4<T>>(option(name, Word{std::is_same_v<T, fp4x2_e1m2_t> ? "e1m2" : "e2m1"}));
-}
-
 // `start` is a bias, or the option that says whether to accumulate.
 template <bool HasScales, class C, class A, class B, class Start>
 ASMVM_INLINE void multiply(const C& c, const LocalTensor<A>& a, const LocalTensor<B>& b, const AscendC::MmadParams& p, Start start) {
@@ -47,6 +42,8 @@ ASMVM_INLINE void multiply(const C& c, const LocalTensor<A>& a, const LocalTenso
                 fp4_format<A>("a_format"), fp4_format<B>("b_format"));
     } else if constexpr (is_nibble<A>) {
         on_cube("MMAD", at(c), stored_at(a), stored_at(b), start, m, k, n, flag, gemv, nibbles<A>());
+    } else if constexpr (std::is_same_v<A, hifloat8_t> && std::is_same_v<B, hifloat8_t>) {
+        on_cube("MMAD", at(c), Address<Hif8Factor>{at(a).start}, Address<Hif8Factor>{at(b).start}, start, m, k, n, flag, gemv);
     } else {
         on_cube("MMAD", at(c), at(a), at(b), start, m, k, n, flag, gemv, option("k_align", p.kDirectionAlign));
     }
