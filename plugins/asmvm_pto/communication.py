@@ -15,11 +15,13 @@ from asmvm_pto.lowering import (
 )
 from asmvm_pto.placement import bytes_of
 from asmvm_pto.scalars import ONE, Scalar, binary, bounds_of, integer
+from asmvm_pto.tiles import declare_tile
 from asmvm_pto.tree import Attribute, Operation
-from asmvm_pto.values import Pointer, Session, Tile, View, listed
+from asmvm_pto.values import Format, Pointer, Session, Tile, View, listed
 from asmvm_pto.views import declare_view
 
 _LOWEST_SIGNAL, _HIGHEST_SIGNAL = bounds_of("i32")
+_PREFETCH_SCRATCH_BYTES = 256
 _COMPARISONS = ("eq", "ne", "gt", "ge", "lt", "le")
 
 
@@ -116,6 +118,22 @@ def _start(mnemonic: str, lowering: Lowering, op: Operation) -> Scalar:
     return event
 
 
+def _make_context(lowering: Lowering, op: Operation) -> Session:
+    """A context is its session. The library keeps that one's scratch at the start of UB."""
+    lowering.get(exactly(1, op.operands)[0], Pointer)
+    form = Format("ub", "u8", 1, _PREFETCH_SCRATCH_BYTES, "row")
+    scratch = declare_tile(lowering, "prefetch_scratch", form, (ONE, integer(form.columns)), 0)
+    return Session(scratch, "BLOCK_IDX", event_id=0, queues=1, offset=0)
+
+
+def _prefetch(lowering: Lowering, op: Operation) -> Scalar:
+    window, context = exactly(2, op.operands)
+    session, event = _session(lowering, context), _result(lowering, op, "i64")
+    operands = listed([event, lowering.get(window, View), session.scratch])
+    lowering.emit(f"TPREFETCH_ASYNC {operands}, session={session.channel}")
+    return event
+
+
 def _finish(lowering: Lowering, op: Operation, *, blocks: bool) -> Scalar:
     event, handle = exactly(2, op.operands)
     session = _session(lowering, handle)
@@ -135,6 +153,9 @@ RULES: dict[str, Rule] = {
     "pto.comm.twait": _wait,
     "pto.comm.ttest": _test,
     "pto.comm.build_async_session": _build_session,
+    "pto.make_prefetch_async_context": _make_context,
+    "pto.get_prefetch_async_session": lambda lowering, op: _session(lowering, exactly(1, op.operands)[0]),
+    "pto.tprefetch_async": _prefetch,
     "pto.comm.tput_async": partial(_start, "TPUT_ASYNC"),
     "pto.comm.tget_async": partial(_start, "TGET_ASYNC"),
     "pto.comm.wait_async_event": partial(_finish, blocks=True),

@@ -1,4 +1,4 @@
-"""TALLOC, ST_CROSS_FLAG and TSYNC, and vector cores that mirror each other."""
+"""TALLOC, ST_CROSS_FLAG, TSYNC and TPREFETCH_ASYNC, and vector cores that mirror each other."""
 
 import numpy as np
 import pytest
@@ -78,3 +78,10 @@ def test_both_mirrored_copies_must_end_before_the_bytes_are_reused(awaited):
         .core cube|{"|".join(waits[0])}|TLOAD m, z|{"|".join(waits[1])}
         .core vector, mirrored|TMOV m, a|set_cross_flag MTE3, 0, mode=4"""
     assert codes(text, "3510") == ({"race"} if waits[1] else set())
+
+
+@pytest.mark.parametrize(("window", "expected"), [("0:1, 0:8", [1, 2]), ("0:2, 0:4", [0, 0])])
+def test_a_prefetch_starts_only_for_one_line(window, expected):
+    text = f""".inout x f32[2, 8] = 0|.out z i64[2]|.tile s ub u8[256]|.reg i64 event|FOR i, 0, 2
+        TPREFETCH_ASYNC event, x[{window}], s|WAIT_ASYNC event, s|ST_DEV z[i], event|ENDFOR"""
+    assert run(text, "2201").outputs["z"].tolist() == expected

@@ -66,9 +66,7 @@ def start(
     On a chip whose engine cannot write to a peer, TPUT_ASYNC goes through `scratch` as TPUT would, and its
     event is 0. A wait for that does nothing, so a signal needs `pipe_barrier ALL` before it.
     """
-    if not (queues > 0 and 0 <= session < _CHANNELS // queues):
-        message = f"there is no session {session} with {wording.count(queues, 'queue')}"
-        raise Fault("operand", message, help=f"all sessions share {_CHANNELS} queues", at="session")
+    _check_session(session, queues)
     source, destination = _lines(dst, src)
     steps: list[plans.Step] = []
     copy = None
@@ -82,6 +80,21 @@ def start(
     return plans.Series(steps, [destination, source])
 
 
+@instructions.define("TPREFETCH_ASYNC", pipe=SCALAR_PIPE)
+def prefetch(
+    target: Target, event: Register, src: Source, scratch: AnyVec, *, session: int = 0, id: int = 0
+) -> plans.Series:
+    """As TGET_ASYNC, but the engine only warms the L2 cache with `src`, which changes no value.
+
+    For anything but one line of consecutive elements it does nothing, and `event` is 0.
+    """
+    _check_session(session, 1)
+    if src.is_address or src.shape[0] > 1 or not (src.is_dense and src.size):
+        return plans.Series([plans.StartTransfer(None, event, session, is_ordered=True)], [])
+    started = plans.StartTransfer(Work(lambda: None, [], []), event, session, is_ordered=True)
+    return plans.Series([*_control(target, scratch, id), started], [src])
+
+
 @instructions.define("WAIT_ASYNC", pipe=SCALAR_PIPE)
 def wait(target: Target, event: int, scratch: AnyVec, *, session: int = 0) -> plans.Series:
     """Wait for all pipes, for the copy of that number, and for the earlier ones of its session."""
@@ -92,6 +105,12 @@ def wait(target: Target, event: int, scratch: AnyVec, *, session: int = 0) -> pl
 def test(target: Target, r: Register, event: int, scratch: AnyVec, *, session: int = 0) -> plans.Series:
     """As WAIT_ASYNC if the copy is complete, and then set `r` to 1. The first test of a copy gives 0."""
     return plans.Series([*_polling(event, scratch), plans.AwaitTransfer(session, event, r)], [])
+
+
+def _check_session(session: int, queues: int) -> None:
+    if not (queues > 0 and 0 <= session < _CHANNELS // queues):
+        message = f"there is no session {session} with {wording.count(queues, 'queue')}"
+        raise Fault("operand", message, help=f"all sessions share {_CHANNELS} queues", at="session")
 
 
 def _lines(dst: Tensor, src: Tensor) -> tuple[Region, Region]:

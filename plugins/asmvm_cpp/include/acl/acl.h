@@ -44,6 +44,12 @@ typedef enum aclmdlRICaptureMode {
     ACL_MODEL_RI_CAPTURE_MODE_RELAXED,
 } aclmdlRICaptureMode;
 
+typedef enum aclrtCmoType {
+    ACL_RT_CMO_TYPE_PREFETCH,
+    ACL_RT_CMO_TYPE_WRITEBACK,
+    ACL_RT_CMO_TYPE_INVALID,
+    ACL_RT_CMO_TYPE_FLUSH,
+} aclrtCmoType;
 typedef enum aclrtRunMode { ACL_DEVICE, ACL_HOST } aclrtRunMode;
 typedef enum aclrtLastErrLevel { ACL_RT_THREAD_LEVEL } aclrtLastErrLevel;
 typedef enum aclrtDevAttr {
@@ -184,6 +190,10 @@ ASMVM_LINKAGE aclError aclrtMemset(void* to, size_t room, int32_t value, size_t 
 
 ASMVM_LINKAGE aclError aclrtMemsetAsync(void* to, size_t room, int32_t value, size_t size, aclrtStream stream ASMVM_PLACE)
     ASMVM_RUNTIME({ return asmvm_host::submit(stream, [=](void* own) { return asmvm_host::fill(to, room, value, size, own, place); }); })
+
+// The L2 cache is not modelled.
+ASMVM_LINKAGE aclError aclrtCmoAsync(void* start, size_t, aclrtCmoType, aclrtStream)
+    ASMVM_RUNTIME({ return asmvm_host::on_device(start) ? ACL_SUCCESS : ACL_ERROR_INVALID_PARAM; })
 
 ASMVM_LINKAGE aclError aclmdlRICaptureBegin(aclrtStream stream, aclmdlRICaptureMode) ASMVM_RUNTIME({
     using namespace asmvm_host;

@@ -14,3 +14,4 @@
 #include <asmvm/pto/manual_pipe.hpp>
 #include <asmvm/pto/irregular.hpp>
 #include <asmvm/pto/collectives.hpp>
+#include <asmvm/pto/prefetch.hpp>
