@@ -139,6 +139,8 @@ class _Search:
         buffer = load.buffer if load else None
         if buffer and buffer.name in self._given and not buffer.dtype.is_float:
             return self._given_range(buffer.name) if self._given[buffer.name].size else (0, 0)
+        if buffer and buffer.default == 0:
+            return 0, 0
         floor = floors.get(buffer, 0) if buffer else 0
         return floor, floor + RANDOM_INTEGERS - 1
 

@@ -13,3 +13,5 @@
 #include <asmvm/pto/pipes.hpp>
 #include <asmvm/pto/manual_pipe.hpp>
 #include <asmvm/pto/irregular.hpp>
+#include <asmvm/pto/collectives.hpp>
+#include <asmvm/pto/prefetch.hpp>

@@ -5,9 +5,10 @@ from collections.abc import Mapping
 
 from asmvm_cpp.ir.model import Constant, Global, Instruction, Undefined, Value
 from asmvm_cpp.lowering import terms
+from asmvm_cpp.lowering.memory import contexts
 from asmvm_cpp.lowering.memory.addresses import Addresses, Place, branches
 from asmvm_cpp.lowering.memory.parameters import Buffer, dtype_of
-from asmvm_cpp.lowering.memory.targets import COPIES, FILLS, OnChip, PointsTo, Target, is_local
+from asmvm_cpp.lowering.memory.targets import COPIES, FILLS, OnChip, Pointee, PointsTo, Target, is_local
 from asmvm_cpp.lowering.memory.tiles import Tiles
 from asmvm_cpp.lowering.memory.variables import WORD_BYTES, Variable
 from asmvm_cpp.lowering.state import Lowering, Rule
@@ -109,7 +110,20 @@ class Accesses:
             self._variable(place.target).read(register, place, size)
         else:
             core.registers[register] = f"i{8 * size}"
-            core.emit(f"LD {register}, {self.element(place, f'i{8 * size}')}")
+            if place.target in self._buffers and self._buffers[place.target].is_context:
+                self._read_context(register, place, size)
+            else:
+                core.emit(f"LD {register}, {self.element(place, f'i{8 * size}')}")
+
+    def _read_context(self, register: str, place: Place, size: int) -> None:
+        """On a single device, what the caller has filled in stands."""
+        core, offset, window = self._core, place.offset.term(), self._buffers.get(Pointee(0))
+        is_supplied = contexts.is_supplied(offset)
+        is_read = terms.either(terms.negated(is_supplied), terms.binary("DEVICE_NUM", "==", 1))
+        for reads in branches(core, [(is_read, True), ("1", False)]):
+            core.emit(f"LD {register}, {self.element(place, f'i{8 * size}')}" if reads else f"{register} = 0")
+        value = contexts.supplied(offset, size, (window and window.address) or "0")
+        core.assign(register, terms.choice(terms.every([is_supplied, f"({register} == 0)"]), value, register))
 
     def _write(self, place: Place, size: int, term: str) -> None:
         piece = self._piece_bytes(place, size)

@@ -33,9 +33,10 @@ def _takes_global_memory(call: Instruction, points_to: PointsTo) -> bool:
     return call.callee == "asmvm_tensor"
 
 
-def declare(core: Lowering, buffers: Sequence[Buffer], pointees: int) -> list[Buffer]:
+def declare(core: Lowering, buffers: Sequence[Buffer], pointees: int, *, has_window: bool) -> list[Buffer]:
     """Gives each buffer a parameter for its address. Returns further ones, which no parameter leads to."""
-    further = [declare_untyped(core, core.names.claim(f"pointee{n}")) for n in range(pointees)]
+    names = [f"pointee{n}" for n in range(pointees)] or ["window"] * has_window
+    further = [declare_untyped(core, core.names.claim(name)) for name in names]
     for number, buffer in enumerate([*buffers, *further], 1):
         buffer.address = core.program.addresses[buffer.name] = core.names.claim(f"{buffer.name}_address")
         core.emit(f".param {buffer.address} i64 = {number << RANGE_BITS:#x}", core.program.declarations)

@@ -1,7 +1,7 @@
 """The entry's parameters, as buffers and scalars that all kinds of core share."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from asmvm.plugin import Fault
 from asmvm_cpp.compiler.structs import SUFFIX
@@ -9,6 +9,7 @@ from asmvm_cpp.ir.debug import Node
 from asmvm_cpp.ir.model import Argument, Block, Instruction, Type, Value
 from asmvm_cpp.lowering import terms
 from asmvm_cpp.lowering.memory.addresses import Place
+from asmvm_cpp.lowering.memory.contexts import RANK_OFFSET, WINDOWS_OFFSET
 from asmvm_cpp.lowering.memory.records import element_type, record_of
 from asmvm_cpp.lowering.memory.targets import PointsTo
 from asmvm_cpp.lowering.state import Lowering
@@ -39,13 +40,14 @@ class Buffer:
     length: str
     """The name of the constant."""
     is_by_value: bool = False
+    is_context: bool = False
     address: str | None = None
     """The name of the parameter, if the kernel can tell where the buffer lies."""
     byte_view: str | None = None
 
     def element(self, core: Lowering, place: Place, dtype: str, *, keeps_sign: bool = False) -> str:
         fits = dtype == self.dtype if keeps_sign else is_same_bits(dtype, self.dtype)
-        if fits and place.is_aligned(bytes_of(dtype)):
+        if fits and not place.device and place.is_aligned(bytes_of(dtype)):
             return self._address(core, place)
         return f"{self.view(core, place, dtype, ['1'])}[0]"
 
@@ -55,6 +57,7 @@ class Buffer:
         name = core.names.claim(f"{self.name}_view", self.name)
         extents, steps = (", ".join(map(terms.bare, numbers)) for numbers in (shape, strides))
         options = f", strides=[{steps}]" if strides else ""
+        options += f", device={terms.bare(place.device)}" if place.device else ""
         core.emit(f".view {name} {dtype}[{extents}] @ {self._address(core, place)}{options}")
         return name
 
@@ -91,10 +94,20 @@ def declare(builds: Sequence[tuple[Lowering, PointsTo]]) -> list[Buffer | str]:
                 declared[-1] = _declare_struct(core, name, kind, is_used=is_used)
             elif argument.type.kind == "ptr":
                 uses = [use for each, other, found in copies for use in _uses(each, other, found)]
-                declared[-1] = _declare_buffer(core, name, kind, uses, is_used=is_used)
+                is_context = _is_context(kind) or any(each in found.contexts for each, _, found in copies)
+                buffer = _declare_buffer(core, name, kind, uses, is_used=is_used and not is_context)
+                declared[-1] = replace(buffer, is_context=is_context)
             else:
                 declared[-1] = _declare_scalar(core, name, argument.type, kind, is_used=is_used)
     return declared
+
+
+def _is_context(pointer: Node | None) -> bool:
+    pointee = pointer and pointer.child("baseType")
+    record = record_of(pointee and pointee.unqualified())
+    fields = {} if record is None else record.fields or {}
+    offsets = [fields[name][1] for name in ("rankId", "windowsIn") if name in fields]
+    return offsets == [RANK_OFFSET, WINDOWS_OFFSET]
 
 
 def _is_used(argument: Argument, core: Lowering) -> bool:
@@ -126,7 +139,9 @@ def _uses(argument: Argument, core: Lowering, points_to: PointsTo) -> Iterator[_
                 is_load = each.callee != "asmvm_end"
                 for element in (call for call in row[1:] if reaches(call.operands[0])):
                     dtype = points_to.text(element.operands[1])
-                    if is_load:
+                    if points_to.text(row[0].operands[0]) == "TNOTIFY":
+                        yield _Use(dtype)
+                    elif is_load:
                         yield _Use(dtype, polls=_steers_its_loop(each))
                     elif points_to.text(row[0].operands[0]) not in _SCALAR_ROWS:
                         yield _Use(dtype, is_tensor=True)
