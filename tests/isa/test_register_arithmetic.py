@@ -15,7 +15,7 @@ from asmvm_isa.register import compare, convert, rearrange, reduce
 from asmvm_isa.traits import VectorUnit
 
 CHIP = built_in("3510")
-TYPES = {dtype.name: dtype.numpy for dtype in dtypes.ALL}
+TYPES = {dtype.name: dtype.numpy for dtype in dtypes.ALL if not dtype.is_encoded}
 NAMES = {numpy: name for name, numpy in TYPES.items()}
 # One bit for each byte, so that a lane which reads any bit but its first goes wrong.
 BITS = (np.random.default_rng(0).random(256) < 0.7).astype(np.uint8)
@@ -394,7 +394,7 @@ def test_bad_operands(line, code, words):
 )
 def test_where_undefined_lanes_go(definition, operands, spoiled):
     """Lanes 0, 5 and 6 of the first source are undefined, and the mask has only lane 0 off."""
-    types = {dtype.name: dtype for dtype in dtypes.ALL}
+    types = {dtype.name: dtype for dtype in dtypes.ALL if not dtype.is_encoded}
     mask = {"p": MaskRegister("p", None, dtypes.U8)}
     arguments = [
         VectorRegister(word, None, types[word]) if word in types else mask.get(word, word)

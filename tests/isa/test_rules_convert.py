@@ -8,7 +8,7 @@ import pytest
 import asmvm
 from asmvm_isa import dtypes
 
-TYPES = {dtype.name: dtype.numpy for dtype in dtypes.ALL}
+TYPES = {dtype.name: dtype.numpy for dtype in dtypes.ALL if not dtype.is_encoded}
 REFUSED, BAD_TYPE, WARNED = ["operand"], ["unsupported-dtype"], ["debug-assert"]
 
 

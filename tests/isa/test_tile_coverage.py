@@ -19,6 +19,7 @@ from plain_lanes import (
     INEXACT,
     INSTALLED,
     OLD,
+    TYPE_NAMES,
     UNARY,
     Case,
     assert_cases,
@@ -185,6 +186,7 @@ def test_conversions(arch, name, mnemonics):
     """tests/test_casts.py has the rounding and the limits; every type holds these values exactly."""
     values = np.random.default_rng(0).integers(0, 8, (2, 64))
     results = INSTALLED.architecture(arch).trait(TileRoutines).casts[name]
+    results = [result for result in results if result in TYPE_NAMES]
     cases = [Case("TCVT {d}, a", result, values.shape, numbers(values)) for result in results]
     assert cases
     assert_cases(arch, {"a": (name, values.astype(numpy_type(name)))}, cases)

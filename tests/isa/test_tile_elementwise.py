@@ -16,7 +16,7 @@ from asmvm_isa.numeric import arithmetic, half
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
-TYPES = {dtype.name: dtype for dtype in dtypes.ALL}
+TYPES = {dtype.name: dtype for dtype in dtypes.ALL if not dtype.is_encoded}
 SHAPE = (4, 32)
 
 

@@ -9,7 +9,7 @@ import asmvm
 from asmvm.plugin import built_in
 from asmvm_isa.dtypes import ALL
 
-NUMPY = {dtype.name: dtype.numpy for dtype in ALL}
+NUMPY = {dtype.name: dtype.numpy for dtype in ALL if not dtype.is_encoded}
 NAMES = {numpy: name for name, numpy in NUMPY.items()}
 PATTERNS = {"P0101": (0, 2), "P1010": (1, 2), "P0001": (0, 4), "P0010": (1, 4), "P0100": (2, 4)}
 PATTERNS |= {"P1000": (3, 4), "P1111": (0, 1)}
@@ -21,7 +21,8 @@ def offered(mnemonic):
         name: arch for arch in ("3003", "3113", "3510") for name in built_in(arch).ops.get(mnemonic, ())
     }
     pairs = [("2201", name) for name in built_in("2201").ops.get(mnemonic, ())]
-    return pytest.mark.parametrize(("arch", "dtype"), pairs + [(arch, name) for name, arch in others.items()])
+    pairs += [(arch, name) for name, arch in others.items() if name in NUMPY]
+    return pytest.mark.parametrize(("arch", "dtype"), pairs)
 
 
 def sample(dtype, *shape, below=100, seed=0):

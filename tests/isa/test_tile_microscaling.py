@@ -13,7 +13,7 @@ RNG = np.random.default_rng(0)
 def run(text, arch="3510", **inputs):
     lines = [line.strip() for part in text.splitlines() for line in part.split(";") if line.strip()]
     steps = [each for line in lines for each in ([line] if line[0] == "." else [line, "pipe_barrier ALL"])]
-    return asmvm.assemble("\n".join(steps), arch=arch).run(inputs)
+    return asmvm.assemble("\n".join(steps), arch=arch).run(inputs).outputs
 
 
 def paired(codes):
@@ -26,7 +26,7 @@ def converted(values, source, result, width, options="", rows=1):
         .tile a ub {source}[{rows}, {values.size // rows}]; .tile b ub {result}[{rows}, {width}]
         TLOAD a, x; TCVT b, a{options}; TSTORE y, b
     """
-    return run(text, x=values.reshape(rows, -1)).outputs["y"].ravel()
+    return run(text, x=values.reshape(rows, -1))["y"].ravel()
 
 
 HIF8_CODES = {0: 0, 1: 0x08, 1.125: 0x09, 2: 0x10, 0.5: 0x18, 4: 0x20, 16: 0x40, 256: 0x60, -1: 0x88}
@@ -91,7 +91,46 @@ def product_case(is_packed):
 @pytest.mark.parametrize("is_packed", [False, True])
 def test_mx_product(arch, is_packed):
     text, inputs, expected = product_case(is_packed)
-    np.testing.assert_array_equal(run(text, arch, **inputs).outputs["y"], expected)
+    np.testing.assert_array_equal(run(text, arch, **inputs)["y"], expected)
+
+
+BIAS = ".in z f32[1, 64]; .tile zs l1 f32[1, 64], layout=row; .tile bias bias f32[1, 64]; TLOAD zs, z; TMOV bias, zs"
+
+
+def test_mx_product_with_a_bias():
+    text, inputs, expected = product_case(is_packed=False)
+    text = BIAS + text.replace("TMATMUL_MX c, a, sa, b, sb", "TMATMUL_MX_BIAS c, a, sa, b, sb, bias")
+    bias = np.arange(64, dtype="f4")[None]
+    np.testing.assert_array_equal(run(text, **inputs, z=bias)["y"], expected + bias)
+
+
+@pytest.mark.parametrize("first", ["TGEMV_MX c, a, sa, b, sb", "TGEMV_MX_BIAS c, a, sa, b, sb, bias"])
+def test_mx_product_of_a_vector(first):
+    _, inputs, expected = product_case(is_packed=True)
+    text = f"""{BIAS}
+        .in x f4e2m1x2[32, 64]; .in w f4e2m1x2[128, 32]; .in p f8e8m0[32, 4]; .in q f8e8m0[2, 64, 2]
+        .tile xs l1 f4e2m1x2[1, 512], layout=row, valid=[1, 64]; .tile ws l1 f4e2m1x2[128, 32], layout=nz
+        .tile ps l1 f8e8m0[1, 4], layout=zz; .tile qs l1 f8e8m0[4, 64], layout=nn; .out y f32[1, 64]
+        .tile a l0a f4e2m1x2[1, 512], valid=[1, 64]; .tile b l0b f4e2m1x2[64, 64]
+        .tile sa l0a_mx f8e8m0[1, 4], layout=zz; .tile sb l0b_mx f8e8m0[4, 64], layout=nn
+        .tile c l0c f32[16, 64], valid=[1, 64]
+        TLOAD xs, x[0:1, :]; TLOAD ws, w; TLOAD ps, p[0:1, :]; TLOAD_MX qs, q, b_nd
+        TMOV a, xs; TMOV b, ws; TMOV sa, ps; TMOV sb, qs
+        {first}; TGEMV_MX_ACC c, c, a, sa, b, sb; TSTORE y, c
+    """
+    got = run(text, **inputs, z=np.ones((1, 64), "f4"))["y"]
+    np.testing.assert_array_equal(got, expected[:1] + ("BIAS" in first))
+
+
+def test_product_of_hif8():
+    numbers, codes = np.array([*HIF8_CODES][:7]), np.uint8([*HIF8_CODES.values()])
+    x = RNG.integers(0, 7, (32, 32))
+    text = """
+        .in x hif8[32, 32]; .out y f32[32, 32]; .tile xs l1 hif8[32, 32]
+        .tile a l0a hif8[32, 32]; .tile b l0b hif8[32, 32]; .tile c l0c f32[32, 32]
+        TLOAD xs, x; TMOV a, xs; TMOV b, xs; TMATMUL c, a, b; TSTORE y, c
+    """
+    np.testing.assert_array_equal(run(text, x=codes[x])["y"], numbers[x] @ numbers[x])
 
 
 @pytest.mark.parametrize(
@@ -124,7 +163,7 @@ def test_scales_are_arranged_in_fractals(groups):
         .tile zz ub f8e8m0[32, 4], layout=zz, valid=[20, 4]; .tile out ub u8[1, 128] @ zz
         TLOAD flat, x; TMOV_MX zz, flat, tmp, groups={groups}; TSTORE y, out
     """
-    got = run(text, x=stored.astype("u1").reshape(1 if groups == "cols" else 4, -1)).outputs["y"]
+    got = run(text, x=stored.astype("u1").reshape(1 if groups == "cols" else 4, -1))["y"]
     np.testing.assert_array_equal(got.ravel(), scales.reshape(2, 16, 2, 2).transpose(0, 2, 1, 3).ravel())
 
 

@@ -9,7 +9,7 @@ import asmvm
 from asmvm.registry import installed
 from asmvm_isa.dtypes import ALL
 
-TYPES = {dtype.name: dtype.numpy for dtype in ALL}
+TYPES = {dtype.name: dtype.numpy for dtype in ALL if not dtype.is_encoded}
 REDUCTIONS = ["VCADD", "VCMAX", "VCMIN", "VCGADD", "VCGMAX", "VCGMIN"]
 SKIP_MASKED_BLOCKS = {"1001", "2002", "2201"}
 BYTES = 2048

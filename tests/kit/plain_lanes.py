@@ -14,7 +14,8 @@ from asmvm import registry
 
 INSTALLED = registry.installed()
 CHIPS = ["1001", "2002", "2201", "3002", "3102", "3510", "5102", "3003", "3113"]
-TYPE_NAMES = list(dict.fromkeys(dtype.name for dtype in INSTALLED.types.values()))
+TYPE_NAMES = list(dict.fromkeys(dtype.name for dtype in INSTALLED.types.values() if not dtype.is_encoded))
+"""Those whose arrays hold numbers. tests/isa/test_tile_microscaling.py has the encoded types."""
 OLD = 3
 """What a destination holds beforehand."""
 
@@ -25,7 +26,8 @@ def offered(arch, wanted):
     for form, *_ in INSTALLED.instructions.values():
         if not form.symbol and wanted(form.mnemonic) and chip.offers(form.mnemonic):
             for dtype in INSTALLED.types_of(form, chip):
-                table.setdefault(dtype.name, []).append(form.mnemonic)
+                if not dtype.is_encoded:
+                    table.setdefault(dtype.name, []).append(form.mnemonic)
     return table
 
 

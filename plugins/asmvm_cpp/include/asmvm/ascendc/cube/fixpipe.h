@@ -162,7 +162,9 @@ ASMVM_INLINE Drain prepare(const AscendC::FixpipeParamsArch3510<Format>& p, bool
 template <const AscendC::FixpipeConfig& Config, class T, class Sum, class Params>
 ASMVM_INLINE void fixpipe(T* dst, Sum* src, const Params& p, bool has_barrier) {
     const Drain d = prepare<Config.format, T>(p, Config.isToUB);
-    asmvm_assert(d.mode != QuantModes<T, Sum>::vector, "a vector mode of quantPre needs the Fixpipe that takes cbufWorkspace");
+    // On 3510 the words may be in FB already, where SetFixPipeConfig says.
+    asmvm_assert(has_vector_registers || d.mode != QuantModes<T, Sum>::vector,
+                 "a vector mode of quantPre needs the Fixpipe that takes cbufWorkspace");
     if (d.mode == QuantModes<T, Sum>::scalar) AscendC::SetFixpipePreQuantFlag(p.deqScalar);
     if (has_barrier) on_cube("pipe_barrier", "FIX");
     drain<Config.format>(dst, src, d);
