@@ -6,7 +6,6 @@
 .tile staged l1  f32[16, 32]
     TADD brain, brain, brain            ;! unsupported-dtype
     TINTERLEAVE a, a, a, a              ;! unsupported-op
-    TIMG2COL a, a                       ;! not-modelled
     TSUM a, a, a                        ;! unknown-op
     TABS a, absent                      ;! name
     TMOV staged, a                      ;! operand
