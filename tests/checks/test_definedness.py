@@ -63,6 +63,7 @@ DECLARATIONS = {
     "THISTOGRAM": {"dst": "u32[16, 256]", "src": "u16[16, 64]", "idx": "u8[16, 32]"},
     "MGATHER": {"idx": "u32[16, 64]"},
     "MSCATTER": {"idx": "u32[16, 64]"},
+    "TEXTRACT_FP": {"dst": "f16[8, 32]", "src": "f32[32, 64]", "fp": "u64[1, 64]"},
     "TEXTRACT": dict.fromkeys(["first", "second"], "f32[8, 16], layout=nz"),
     "VMOVMASK": {"dst": "u8[1, 32]", "src": "u8[1, 32]"},
     "LOAD2D_SPARSE": {"dst": "i8[16, 64] @ 0", "dst_indices": "u8[16, 1024]", "src_indices": "u8[16, 64]"},
@@ -70,6 +71,12 @@ DECLARATIONS = {
     "MMAD_MX": {"a_scales": "u8[64, 64]", "b_scales": "u8[64, 64]", "bias": "f32[1, 64]"}
     | dict.fromkeys("ab", "f8e4m3[16, 64] @ 0"),
     "VDEQ": {"dst": "i8[16, 128]"},
+    "TQUANT_DN": {"src": "f32[32, 32]", "dst": "u8[32, 32]", "exp": "u8[1, 32]"},
+    "TQUANT_MX": {"dst": "u8[16, 64]", "exp": "u8[16, 32]"},
+    **{
+        f"{name}_FP": {"dst": f"f16{shape}", "src": "f32[16, 64]", "fp": "u64[1, 128]"}
+        for name, shape in (("TMOV", "[16, 64]"), ("TINSERT", "[32, 128]"), ("TSTORE", "[16, 64]"))
+    },
     "TQUANT": {"dst": "u8[16, 64]"},
     "TDEQUANT": {"src": "i16[16, 64]"},
     "TMATMUL_BIAS": {"bias": "f32[1, 64]"},
@@ -220,6 +227,8 @@ def carries_data(form):
     kinds = [operand.kind for operand in form.operands]
     if (form.mnemonic, form.pipe) == ("TFILLPAD", "MTE2"):
         return False  # It reads nothing.
+    if form.mnemonic == "TPUSH":
+        return False  # Its plan is no work, and has no flow.
     return not form.symbol and sum(kind in DATA for kind in kinds) > 1 and Kind.ADDRESS not in kinds
 
 

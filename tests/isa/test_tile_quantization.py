@@ -82,6 +82,22 @@ def test_moves(line, shape, expected):
     assert_array_equal(stored(body, f"f16[{shape}]", vector=vector, before=before), expected)
 
 
+def test_a_split_insertion_gives_each_core_its_half_and_cannot_quantise():
+    body = "TINSERT u, c, 0, 16, to=rows; set_cross_flag FIX, 0, mode=4"
+    vector, before = "wait_cross_flag MTE3, 0, mode=4; TSTORE z, u", ".tile u ub i32[16, 48], fill=0"
+    found = stored(body, "i32[16, 48]", vector=vector, before=before)
+    assert_array_equal(found, np.pad(SUMS[:16], [(0, 0), (16, 0)]))
+    body, before = body.replace("to=", f"quant={HALF}, to="), before.replace("i32", "f16")
+    with pytest.raises(asmvm.KernelError, match="cannot quantise"):
+        on_cube(body, "f16[16, 48]", vector=vector, before=before)
+
+
+def test_ties_go_away_from_zero_in_hif8():
+    # From 16 to 32 its values are 4 apart: 16 is 0x40, and 20 is 0x41.
+    text = f".out z hif8[16, 32]; .tile c l0c f32[16, 32], fill=36; TSTORE z, c, quant={HALF}"
+    assert_array_equal(result(text)["z"], 0x41)
+
+
 def pushed(body, dtype="f16", split="none"):
     before = f".queue q c2v {dtype}[32, 32], slots=2, split={split}"
     vector = f".tile u ub {dtype}[32, 32]; TPOP u, q; TSTORE z, u; TFREE q"

@@ -53,3 +53,18 @@ def test_a_store_with_a_word(tmp_path):
             {{reluPreMode = #pto<relu_pre_mode normal_relu>}}
         return }} }}"""
     np.testing.assert_array_equal(run(tmp_path, cube + store), PRODUCT.clip(0) * 2)
+
+
+@pytest.mark.parametrize(("axis", "mnemonic"), [("axis0", "TQUANT_DN"), ("axis1", "TQUANT_MX")])
+def test_the_axis_of_the_groups_chooses_the_quantizer(tmp_path, axis, mnemonic):
+    shapes = {"s": "32x32xf32", "d": "32x32xui8", "e": "1x32xui8", "m": "1x32xf32", "r": "1x32xf32"}
+    source, *results = kinds = [f"!pto.tile_buf<vec, {shape}>" for shape in shapes.values()]
+    tiles = "\n".join(f"%{name} = pto.alloc_tile : {kind}" for name, kind in zip(shapes, kinds, strict=True))
+    path = tmp_path / "kernel.pto"
+    path.write_text(f"""module attributes {{pto.target_arch = "a5"}} {{ func.func @main() {{
+        {tiles}
+        pto.tquant.mx ins(%s : {source}) outs(%d, %e, %m, %r : {", ".join(results)})
+            {{quant_type = #pto<quant_type MXFP8>, quantScaleAlg = #pto<quant_scale_alg nv>,
+              grpAxis = #pto<mx_group_axis {axis}>}}
+        return }} }}""")
+    assert f"{mnemonic} d, s, e, m, r, quant_type=mxfp8, scale_alg=nv\n" in asmvm.load(path)._source.text

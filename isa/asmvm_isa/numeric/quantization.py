@@ -14,8 +14,9 @@ from collections.abc import Callable
 import numpy as np
 
 from asmvm.plugin import Array, DType
-from asmvm_isa.dtypes import F32, I16
+from asmvm_isa.dtypes import F32, HIF8, I16
 from asmvm_isa.numeric import casts
+from asmvm_isa.traits import Rounding
 
 TABLE_ALIGNMENT = 128
 SIGNED = 1 << 46
@@ -25,7 +26,8 @@ _SCALE_BITS = 0xFFFFE000
 def quantizer(source: DType, result: DType, *, shifts: bool) -> Callable[[Array, Array, Array], None]:
     """A kernel `(sums, words, out)`. The words, of u64, broadcast against the sums."""
     is_narrow_float = result.is_encoded or (result.is_float and result is not F32)
-    narrow = casts.converter(F32, result, saturate=True) if is_narrow_float else None
+    mode: Rounding = "round" if result is HIF8 else "rint"
+    narrow = casts.converter(F32, result, mode, saturate=True) if is_narrow_float else None
 
     def quantize(sums: Array, words: Array, out: Array) -> None:
         def field(first: int, bits: int) -> Array:

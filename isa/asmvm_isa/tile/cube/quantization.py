@@ -20,7 +20,7 @@ from asmvm.plugin import (
     misalignment,
     when,
 )
-from asmvm_isa.conditions import given, lies_in, of_type, supported
+from asmvm_isa.conditions import given, lies_in, of_type, set_to, supported
 from asmvm_isa.dtypes import F8E4M3, F32, I16, I32, U64
 from asmvm_isa.libraries import Library, memory_routines, register_routines
 from asmvm_isa.numeric.quantization import TABLE_ALIGNMENT, quantizer
@@ -59,6 +59,11 @@ def result_types(arch: Architecture) -> Iterable[Rule]:
 def by_word(arch: Architecture) -> Iterable[Rule]:
     """For an instruction with the option `quant`."""
     return when(given("quant"), lies_in("src", "l0c", help="drop `quant`"), *result_types(arch))
+
+
+TO_ONE_CORE = when(
+    given("quant"), set_to("to", "vector0 vector1", why="a copy that feeds both vector cores cannot quantise")
+)
 
 
 def converted(target: Target, copy: Work, src: Tile, word: int | None, activation: Activation) -> Work:

@@ -90,9 +90,9 @@ class _Quantizer:
 
     def spoiled(self, undefined: Array) -> list[Array]:
         """Which of those are undefined: all of a group, if one of its elements is."""
-        groups = self._grouped(undefined != 0).any(-1)
+        groups = np.asarray(self._grouped(undefined != 0).any(-1))
         each = self._ungrouped(groups[..., None].repeat(_GROUP, -1))
-        return [each.reshape(len(each), -1, self.element.packing).any(-1), groups, groups, groups]
+        return [np.asarray(each.reshape(len(each), -1, self.element.packing).any(-1)), groups, groups, groups]
 
 
 @instructions.define("TQUANT_MX", pipe="V", rules=_RULES)

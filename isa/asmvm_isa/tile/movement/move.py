@@ -41,7 +41,7 @@ from asmvm_isa.tile.cube.packing import (
     require_packed,
     whole_fractals,
 )
-from asmvm_isa.tile.cube.quantization import by_word, converted
+from asmvm_isa.tile.cube.quantization import TO_ONE_CORE, by_word, converted
 from asmvm_isa.tile.movement.move_rules import (
     EXTRACT_PAIR_RULES,
     EXTRACT_RULES,
@@ -56,10 +56,12 @@ from asmvm_isa.tile.routines import S_TO_V, V_TO_S
 
 instructions = InstructionSet("Tile moves")
 
+Receivers = Literal["vector0", "vector1", "rows", "cols"]
+
 SCALE_MEMORIES = "l0a_mx", "l0b_mx"
 
 
-@instructions.define("TMOV", pipe=BY_PATH, rules=(by_word, *MOVE_RULES, ROUNDED_INTO_L1))
+@instructions.define("TMOV", pipe=BY_PATH, rules=(by_word, *TO_ONE_CORE, *MOVE_RULES, ROUNDED_INTO_L1))
 def tmov(
     target: Target,
     dst: AnyTile,
@@ -68,7 +70,7 @@ def tmov(
     phase: Phase = "unspecified",
     activation: Activation = "none",
     quant: int | None = None,
-    to: Literal["vector0", "vector1", "rows", "cols"] = "vector0",
+    to: Receivers = "vector0",
 ) -> Work:
     """Copy `src` to `dst`. The two spaces choose the pipe, and the changes of layout that a chip makes.
 
@@ -90,8 +92,6 @@ def tmov(
     """
     check_receivers(target, dst, src, to)
     if to in ("rows", "cols"):
-        if quant is not None:
-            raise Fault("operand", "a copy that feeds both vector cores cannot quantise", at="quant")
         return _dealt(target, dst, src, to, phase, activation)
     is_within_ub = dst.space == src.space == "ub"
     if quant is None and not (is_within_ub and dst.dtype.size == src.dtype.size):
@@ -228,7 +228,7 @@ def textract_pair(
     return work
 
 
-@instructions.define("TINSERT", pipe=BY_PATH, rules=(by_word, *INSERT_RULES, ROUNDED_INTO_L1))
+@instructions.define("TINSERT", pipe=BY_PATH, rules=(by_word, *TO_ONE_CORE, *INSERT_RULES, ROUNDED_INTO_L1))
 def tinsert(
     target: Target,
     dst: AnyTile,
@@ -238,7 +238,7 @@ def tinsert(
     *,
     activation: Activation = "none",
     quant: int | None = None,
-    to: Receiver = "vector0",
+    to: Receivers = "vector0",
 ) -> Work:
     """Copy the valid region of `src` to the part of `dst` that starts at `row` and `col`.
 
@@ -247,6 +247,8 @@ def tinsert(
     A single element is copied as `TEXTRACT` does. The options are as for `TMOV`.
     """
     check_receivers(target, dst, src, to)
+    if to in ("rows", "cols"):
+        return _dealt(target, dst.window(row, col, 1, 1), src, to, "unspecified", activation)
     if quant is None:
         check_conversion(target, dst, src)
     return sent_to(converted(target, part_in(target, dst, src, row, col), src, quant, activation), to)

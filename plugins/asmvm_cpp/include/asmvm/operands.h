@@ -116,8 +116,8 @@ ASMVM_INLINE Window<T> window(const T& tile, long long row, long long column, lo
 
 // A matrix in global memory.
 template <class Element>
-ASMVM_INLINE TensorView<Element> matrix(Element* start, long long rows, long long columns, long long row_stride,
-                                        long long column_stride = 1) {
+ASMVM_INLINE TensorView<std::remove_cv_t<Element>> matrix(Element* start, long long rows, long long columns,
+                                                          long long row_stride, long long column_stride = 1) {
     return {start, {1, 1, 1, rows, columns}, {0, 0, 0, row_stride, column_stride}};
 }
 

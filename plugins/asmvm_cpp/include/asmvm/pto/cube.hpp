@@ -131,10 +131,11 @@ template <class T>
 constexpr bool is_one_byte = T::ValidRow == 1 && T::ValidCol == 1;
 
 // TEXTRACT or TINSERT.
-template <pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
-ASMVM_INLINE pto::RecordEvent move_part(const char* mnemonic, Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
-    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM)
-        return not_modelled("a part of a tile that is split between the vector cores");
+template <bool Inserts, pto::AccToVecMode Mode, pto::ReluPreMode Relu, class Dst, class Src, class... Events>
+ASMVM_INLINE pto::RecordEvent move_part(Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {
+    constexpr const char* mnemonic = Inserts ? "TINSERT" : "TEXTRACT";
+    if constexpr (Mode >= pto::AccToVecMode::DualModeSplitM && !Inserts)
+        return not_modelled("an extracted part that is split between the vector cores");
     else if constexpr (has_wide_fractals<Dst> || has_wide_fractals<Src>) return not_modelled(WIDE_FRACTALS);
     else if constexpr (is_fp4<typename Src::DType> &&
                        (Src::Loc == pto::TileType::Mat || (Src::isBoxedLayout && !is_one_byte<Dst> && !is_one_byte<Src>))) {
@@ -213,15 +214,15 @@ PTO_INST RecordEvent TMOV(Dst& dst, Src& src, asmvm::Named<Table>& fp, Events&..
 template <int GroupAxis, class... Operands>
 PTO_INST RecordEvent TMOV(Operands&... operands) { return asmvm::arrange_scales<GroupAxis>(operands...); }
 
-#define ASMVM_MOVE_PART(NAME)                                                                                             \
+#define ASMVM_MOVE_PART(NAME, inserts)                                                                                    \
     template <class Dst, class Src, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events, asmvm::if_events<Events...> = 0> \
     PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint16_t row = 0, uint16_t col = 0, Events&... events) {                \
-        return asmvm::move_part<AccToVecMode::SingleModeVec0, Relu>(#NAME, dst, src, row, col, events...);                \
+        return asmvm::move_part<inserts, AccToVecMode::SingleModeVec0, Relu>(dst, src, row, col, events...);              \
     }                                                                                                                     \
     template <class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events,           \
               asmvm::if_events<Events...> = 0>                                                                            \
     PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint16_t row, uint16_t col, Events&... events) {                        \
-        return asmvm::move_part<Mode, Relu>(#NAME, dst, src, row, col, events...);                                        \
+        return asmvm::move_part<inserts, Mode, Relu>(dst, src, row, col, events...);                                      \
     }                                                                                                                     \
     template <class Dst, class Src, AccToVecMode Mode, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>           \
     PTO_INST RecordEvent NAME(Dst& dst, Src& src, uint64_t word, uint16_t row, uint16_t col, Events&... events) {         \
@@ -240,8 +241,8 @@ PTO_INST RecordEvent TMOV(Operands&... operands) { return asmvm::arrange_scales<
     PTO_INST RecordEvent NAME##_FP(Dst& dst, Src& src, Table& fp, uint16_t row, uint16_t col, Events&... events) {        \
         return NAME<Dst, Src, Table, AccToVecMode::SingleModeVec0, Relu>(dst, src, fp, row, col, events...);              \
     }
-ASMVM_MOVE_PART(TEXTRACT)
-ASMVM_MOVE_PART(TINSERT)
+ASMVM_MOVE_PART(TEXTRACT, false)
+ASMVM_MOVE_PART(TINSERT, true)
 #undef ASMVM_MOVE_PART
 
 template <class Dst, class Src, class Table, ReluPreMode Relu = ReluPreMode::NoRelu, class... Events>
