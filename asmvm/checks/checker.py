@@ -8,7 +8,7 @@ from asmvm.checks.definedness.memory import Contents
 from asmvm.checks.definedness.transfer import transfer_of
 from asmvm.checks.definedness.unwritten import unwritten
 from asmvm.checks.findings import Findings
-from asmvm.checks.races.accesses import Access, Use
+from asmvm.checks.races.accesses import Access, Use, stamp_of
 from asmvm.checks.races.conflicts import Races
 from asmvm.checks.races.global_memory import BufferHistory
 from asmvm.checks.races.on_chip import MirroredWrite, OnChipCheck
@@ -47,6 +47,7 @@ class Checker(State):
         }
         self.uses: Cache[tuple[Core, Issue, Work, bool], Use] = Cache()
         """What the records of each work in a loop are kept under; with `True`, those of its early part."""
+        self._signals_overtake = program.signals_overtake_auto
         self._has_loops = bool(program.jumps_back)
         self._may_be_cached = program.can_poll
 
@@ -167,8 +168,14 @@ class Checker(State):
             yield lambda core, stripe, access: coherence.read(core, stripe, refreshed(core, access))
         if self._may_be_cached and writes:
             yield lambda core, stripe, access: coherence.write(core, stripe, refreshed(core, access))
+        if writes and self._signals_overtake:
+            yield _note_store
         if buffer.signal:
             yield partial(history.release, atomic=atomic) if writes else history.acquire_from
+
+
+def _note_store(core: Core, stripe: Stripe, access: Access) -> None:
+    core.unjoined_store = core.unjoined_store or stamp_of(access)
 
 
 def _after_stores(core: Core, pipe: Pipe, watch: Callable[..., None]) -> Callable[..., None]:

@@ -147,7 +147,7 @@ class ScalarChecks:
         if self.in_vector_function:
             return self._follow_store(element)
         for line in lines:
-            use = Use(self.site, (), (element,), is_signal=is_signal)
+            use = Use(self.site, (), (element,), is_signal=is_signal, overtakes=core.unjoined_store)
             access = _access(core, use, self.trips_of(core.variables))
             if isinstance(owner, Buffer):
                 if self.contents.scalars:
@@ -223,7 +223,8 @@ def read_signal(
 def update(checker: Checker, core: Core, site: Issue, element: Element, is_signal: bool) -> None:
     """It has reached memory by the time that it gives the old value, so it needs no drain."""
     assert isinstance(element.owner, Buffer)
-    use, trips = Use(site, [element], [element], is_hidden=True, is_signal=is_signal), core.moment(site).trips
+    use = Use(site, [element], [element], is_hidden=True, is_signal=is_signal, overtakes=core.unjoined_store)
+    trips = core.moment(site).trips
     history, coherence, stripe = (
         checker.histories[element.owner],
         checker.coherence[element.owner],

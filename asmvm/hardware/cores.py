@@ -106,6 +106,8 @@ class Core(Parts):
             block.device,
         )
         self.pc = 1
+        self.unjoined_store = 0
+        """Under `.sync auto`, the stamp of the first copy to global memory since S last waited for one."""
         self.calls.clear()
         self.is_stalled = self.has_ended = False
         for pipe in self.pipes.values():
@@ -153,6 +155,7 @@ class Core(Parts):
         token = reduce(self.block.clocks.union, [pipe.token() for pipe in self.pipes.values()])
         for pipe in self.pipes.values():
             pipe.known, pipe.far = token
+        self.unjoined_store = 0
         return True
 
     @property

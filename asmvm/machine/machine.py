@@ -88,7 +88,9 @@ class Machine(Run):
         self._started = [0] * program.devices
         """How many blocks have started on each device."""
         self._running = [0] * program.devices
-        self._stretches = Stretches(program) if options.uses_fast_paths else None
+        self._stretches = (
+            Stretches(program) if options.uses_fast_paths and not program.signals_overtake_auto else None
+        )
         self._replayers: dict[Core, Replayer] = {}
         self._may_replay = False
         self._most_blocks = blocks_at_once(program)

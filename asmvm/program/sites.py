@@ -291,6 +291,11 @@ class Program:
         operands = (operand for form in forms for operand in form.operands)
         return any(buffer.signal for buffer in self.buffers) or any(each.takes.signal for each in operands)
 
+    @property
+    def signals_overtake_auto(self) -> bool:
+        """No compiler makes a signal to another device wait for the copies before it."""
+        return self.sync == "auto" and self.devices > 1 and self.has_signals
+
     @cached_property
     def has_local_queues(self) -> bool:
         return any(isinstance(site, DeclareQueue) for site in self.sites)

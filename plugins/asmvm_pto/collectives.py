@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from asmvm_pto.communication import choice, staging_tiles
-from asmvm_pto.lowering import Lowering, Rule, exactly, group, malformed, whole_number
+from asmvm_pto.lowering import Lowering, Rule, exactly, group, malformed, not_modelled, whole_number
 from asmvm_pto.scalars import ONE, ZERO, Scalar, binary, dot, extreme, integer
 from asmvm_pto.tiles import current_valid
 from asmvm_pto.tree import Operation
@@ -31,6 +31,8 @@ class _Piece(NamedTuple):
 
 def _matrix(view: View) -> View:
     """A line is one row."""
+    if view.is_nz:
+        raise not_modelled("a collective on views in the layout `nz`")
     if len(view.shape) > 1:
         return view
     pitch = binary("*", view.sizes[0], view.strides[0])

@@ -38,6 +38,8 @@ class Use:
     """The pipe that makes these accesses, if that is not the instruction's own."""
     is_signal: bool = False
     """Whether it sends or awaits a signal. Two such accesses never race."""
+    overtakes: int = 0
+    """For a signal, the stamp of S from which on it announces nothing, if there is one."""
 
 
 Access = tuple[int, int, int, Use, Trips, Agent, Far]

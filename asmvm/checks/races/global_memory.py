@@ -179,7 +179,9 @@ class BufferHistory(State):
             _, mask, known, use, _, agent, far = store
             if use.is_signal:
                 # Its receiver may go on to reset it with a plain store.
-                known = known & ~mask | arrival_of(store)[1]
+                known = known & ~mask | (
+                    (use.overtakes - 1) & mask if use.overtakes else arrival_of(store)[1]
+                )
             self.witnesses.setdefault(arrival_of(store), {}).setdefault(agent_of(load), load)
             if agent.block != here:
                 core.learn(pipe, imported(clocks.exported((known, far), agent.block), here))

@@ -76,7 +76,11 @@ def link_wait(at: CoreSite, plan: WaitFlag) -> Action:
         else:
             tokens.pop()
 
-    return issue
+    def wait_for_stores() -> None:
+        core.unjoined_store = 0
+        issue()
+
+    return wait_for_stores if pipe is core.scalar and at.run.program.signals_overtake_auto else issue
 
 
 def link_barrier(at: CoreSite, plan: Barrier) -> Action:
