@@ -105,7 +105,8 @@ def declare(builds: Sequence[tuple[Lowering, PointsTo]]) -> list[Buffer | str]:
 def _is_context(pointer: Node | None) -> bool:
     pointee = pointer and pointer.child("baseType")
     record = record_of(pointee and pointee.unqualified())
-    fields = {} if record is None else record.fields or {}
+    if record is None or not (fields := record.fields):
+        return False
     offsets = [fields[name][1] for name in ("rankId", "windowsIn") if name in fields]
     return offsets == [RANK_OFFSET, WINDOWS_OFFSET]
 
