@@ -123,3 +123,8 @@ def test_the_packaged_all_reduce_and_its_mended_twin(arch):
     assert (result.outputs["total"] == x.sum(0)).all()
     twin = asmvm.load(PROGRAMS / "faulty/early_all_reduce.asm", arch=arch, defines={"FIXED": 1})
     assert (twin.run([{"x": each} for each in x[:2, :8]]).outputs["total"] == (x[:2, :8] ** 2).sum(0)).all()
+
+
+def test_the_timeline_follows_a_wait_for_a_copy():
+    text = f"{HEAD}TGET_ASYNC e, y[0, :], x[0, :], a\nWAIT_ASYNC e, a\nTLOAD b, y[0, 0]"
+    assert asmvm.trace(asmvm.assemble(text), seed=0).arrows
