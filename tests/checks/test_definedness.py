@@ -33,6 +33,7 @@ OWN_TYPES = {
     "MMAD_SPARSE": ("i32", "i8"),
     "LOAD2D_SPARSE": ("i8", "i8"),
     "LOAD2D_MX": ("u8", "u8"),
+    **dict.fromkeys(["TLOAD_MX", "TMOV_MX"], ("f8e8m0", "f8e8m0")),
     **dict.fromkeys(["VMULL", "RMULL", "RADDC", "RSUBC"], ("u32", "u32")),
 }
 """For an instruction that takes none of `TYPES`."""
@@ -42,7 +43,17 @@ SPACES = {prefix: {"a": "l0a", "b": "l0b", "c": "l0c", "start": "l0c"} for prefi
 SPACES["VMOVMASK"] = {"dst": "spr"}
 SET_UP = {"LOAD3D": "SET_LOAD3D_MAP 4, 8", "VDEQ": "SET_DEQ_SCALE word=0x3F000000"}
 SET_UP["VADDDEQRELU"] = "SET_DEQ_SCALE 0.5"
+MX_PRODUCT = {
+    "a": "f8e4m3[16, 64] @ 0",
+    "b": "f8e4m3[64, 64] @ 0",
+    "a_scales": "f8e8m0[16, 2] @ 0, layout=zz",
+    "b_scales": "f8e8m0[2, 64] @ 0, layout=nn",
+    "bias": "f32[1, 64]",
+}
 DECLARATIONS = {
+    **dict.fromkeys(["TMATMUL_MX", "TGEMV_MX"], MX_PRODUCT),
+    "TLOAD_MX": {"dst": "f8e8m0[16, 8], layout=zz, valid=[9, 8]"},
+    "TMOV_MX": {"dst": "f8e8m0[16, 8], layout=zz, valid=[9, 8]"},
     "TROWARG": {"dst": "u32[16, 8]", "indices": "u32[16, 8]"},
     "TCOLARG": {"dst": "u32[1, 64]", "indices": "u32[1, 64]"},
     "TPARTARG": {"b": "f32[9, 40]", **dict.fromkeys(["dst_index", "a_index", "b_index"], "u32[16, 64]")},
@@ -119,7 +130,7 @@ def program_for(form, types, word, options):
         if operand.kind is Kind.TENSOR or (
             operand.kind is Kind.STORAGE and (place > 0) != ("atomic" in options)
         ):
-            head.append(f".inout {name} {dtype}[16, 64] = 0")
+            head.append(f".inout {name} {dtype}[16, 64] = 1")
         elif operand.kind in (Kind.TILE, Kind.STORAGE):
             space = spaces.get(operand.name) or (operand.takes.spaces or "ub").split()[0]
             rows = 64 if spaces or form.mnemonic == "TTRANS" else 16

@@ -29,7 +29,7 @@ GFLOAT_MODES = {
     "trunc": RoundMode.TowardZero,
 }
 MODES = [*GFLOAT_MODES, "odd"]
-INTEGERS = [dtype for dtype in ALL if not dtype.is_float]
+INTEGERS = [dtype for dtype in ALL if not (dtype.is_float or dtype.is_encoded)]
 
 
 def convert(values, source, destination, *mode, **options):

@@ -60,7 +60,8 @@ def test_4_bit_floats_round_by_the_mode():
 
 
 PRODUCT = """
-    .in x {type}[32, {k}]; .in w {type}[128, {n}]; .in p f8e8m0[32, 4]; .in q f8e8m0[2, 64, 2]; .out y f32[32, 64]
+    .in x {type}[32, {k}]; .in w {type}[128, {n}]; .in p f8e8m0[32, 4]; .in q f8e8m0[2, 64, 2]
+    .out y f32[32, 64]
     .tile xs l1 {type}[32, {k}], layout=nz; .tile ws l1 {type}[128, {n}], layout=nz
     .tile ps l1 f8e8m0[32, 4], layout=zz; .tile qs l1 f8e8m0[4, 64], layout=nn
     .tile a l0a {type}[32, {k}] @ 8192; .tile b l0b {type}[{k}, 64]; .tile c l0c f32[32, 64]
@@ -94,7 +95,10 @@ def test_mx_product(arch, is_packed):
     np.testing.assert_array_equal(run(text, arch, **inputs)["y"], expected)
 
 
-BIAS = ".in z f32[1, 64]; .tile zs l1 f32[1, 64], layout=row; .tile bias bias f32[1, 64]; TLOAD zs, z; TMOV bias, zs"
+BIAS = """
+    .in z f32[1, 64]; .tile zs l1 f32[1, 64], layout=row; .tile bias bias f32[1, 64]
+    TLOAD zs, z; TMOV bias, zs
+"""
 
 
 def test_mx_product_with_a_bias():

@@ -3,6 +3,7 @@
 A line is a row of the left factor, in the layout `zz`, or a column of the right one, in `nn`.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Annotated, Literal
 
@@ -161,7 +162,7 @@ def tmov_mx(
         for part in (out[lines:], *zeroed):
             part.view(np.uint8)[...] = 0
 
-    def flow(undefined: list[Array], values: list[Array]) -> tuple[Array, ...]:
+    def flow(undefined: Sequence[Array], values: Sequence[Array]) -> tuple[Array, ...]:
         return np.pad(undefined[0], ((0, height - lines), (0, 0))), *[np.array(False)] * bool(spare.size)
 
     work = Work(kernel, [source], [result, spare] if spare.size else [result], flow, overlap="never")
