@@ -64,7 +64,7 @@ class Tracks(dict[Agent, Track]):
         while changed:
             shift = (changed.bit_length() - 1) // FIELD_BITS * FIELD_BITS
             changed &= (1 << shift) - 1
-            # The count of scalar loads has no track: issue already follows them.
-            if track := self._by_shift[block].get(shift):
+            # The count of scalar loads has no track: issue already follows them. Nor has a copy engine.
+            if track := self._by_shift.get(block, {}).get(shift):
                 count = clock >> shift & (1 << COUNT_BITS) - 1
                 yield track.events[min(count, len(track.events) - 1)]
