@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal
 
 import numpy as np
 
@@ -11,9 +11,7 @@ from asmvm.plugin import (
     BY_PATH,
     FRACTAL_ROWS,
     Array,
-    ControlRegister,
     DType,
-    Fault,
     Handshake,
     InstructionSet,
     MultipleOf,
@@ -40,6 +38,7 @@ from asmvm_isa.numeric import casts
 from asmvm_isa.numeric.quantization import TABLE_ALIGNMENT, quantizer
 from asmvm_isa.operands import assign, nothing, round_up
 from asmvm_isa.tile.cube.fixpipe import UNIT_FLAG_BYTES, Receiver, check_receivers, sent_to, with_unit_flag
+from asmvm_isa.tile.cube.fixpipe_settings import Kept, Settings, kept_word
 from asmvm_isa.traits import CubeUnit
 
 instructions = InstructionSet("Copies out of L0C")
@@ -49,17 +48,6 @@ Quantization = Literal["none", "scalar", "vector"]
 
 _LINE_BYTES = 64
 """Of one row of a fractal of sums."""
-
-
-class Settings(NamedTuple):
-    word: int | None = None
-    table_offset: int = 0
-    matrices: int = 1
-    src_matrix_stride: int = 0
-    dst_matrix_stride: int = 0
-
-
-Kept = Annotated[Settings, ControlRegister("the settings of FIXPIPE", Settings())]
 
 
 @instructions.define("SET_FIX_QUANT")
@@ -225,13 +213,6 @@ def _destination(
         row_length = np.where(fractal < n // width, width, n % width)
         region = dst.picked((fractal * stride + np.arange(m)[:, None] * row_length + column) * size)
     return distinct(region, "`dst_stride`").reshaped(m, n)
-
-
-def kept_word(word: int | None) -> Array:
-    if word is None:
-        message = "nothing has set the quantisation word, so a chip would use an earlier kernel's"
-        raise Fault("operand", message, help="put `SET_FIX_QUANT word` before this", at="quant")
-    return np.array([word], np.uint64)
 
 
 def _converter(

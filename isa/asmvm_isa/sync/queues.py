@@ -29,12 +29,12 @@ from asmvm.plugin import (
     wording,
 )
 from asmvm_isa.conditions import given, left_out, lies_in, of_type, set_to
-from asmvm_isa.cube.fixpipe import Kept, kept_word
 from asmvm_isa.dtypes import BF16, F16, F32
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import casts
 from asmvm_isa.operands import AnyTile, assign, round_up
 from asmvm_isa.tile.cube.fixpipe import Activation, rectified
+from asmvm_isa.tile.cube.fixpipe_settings import Kept, kept_word
 from asmvm_isa.tile.cube.packing import as_stored
 from asmvm_isa.tile.cube.quantization import quantizing_kernel, words_of
 from asmvm_isa.traits import CrossCoreFlags, TileRoutines

@@ -16,7 +16,6 @@ from asmvm.plugin import (
     Work,
 )
 from asmvm_isa.atomic_stores import Atomic, KeptAtomic, atomically
-from asmvm_isa.cube.fixpipe import Kept
 from asmvm_isa.dtypes import F32
 from asmvm_isa.numeric.quantization import SIGNED
 from asmvm_isa.operands import style_of
@@ -30,6 +29,7 @@ from asmvm_isa.tile.cube.fixpipe import (
     leaving_l0c,
     sent_to,
 )
+from asmvm_isa.tile.cube.fixpipe_settings import Kept
 from asmvm_isa.tile.cube.quantization import quantized, require_aligned, result_types
 from asmvm_isa.tile.movement import move, move_rules, transfer
 
