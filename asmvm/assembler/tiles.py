@@ -138,7 +138,8 @@ def _check_rules(tile: DeclaredTile, builder: Builder) -> None:
 
 
 def _check_whole_blocks(name: str, layout: str, length: int, dtype: DType, shape: tuple[int, int]) -> None:
-    per_block = BLOCK_BYTES // dtype.size
+    # The library measures a row of a packed type in numbers, so it may end within a block.
+    per_block = BLOCK_BYTES // dtype.size // dtype.packing
     if layout in ("row", "col") and length % per_block:
         line = "column" if layout == "col" else "row"
         rounded = -(-length // per_block) * per_block

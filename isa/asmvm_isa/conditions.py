@@ -2,7 +2,19 @@
 
 from typing import Unpack
 
-from asmvm.plugin import DEBUG_ASSERT, OneOf, Remarks, Rule, Same, Within, measures
+from asmvm.plugin import (
+    BLOCK_BYTES,
+    DEBUG_ASSERT,
+    Either,
+    MultipleOf,
+    OneOf,
+    Remarks,
+    Rule,
+    Same,
+    Within,
+    measures,
+    when,
+)
 
 height = measures.rows._replace(read=measures.declared(lambda tile: tile.capacity[0]))
 """Unlike `rows`, it sees through a window."""
@@ -58,6 +70,15 @@ def same_valid_shape(tiles: str) -> Rule:
 
 def all_columns_valid(tile: str, **remarks: Unpack[Remarks]) -> Rule:
     return Same(measures.columns(tile), measures.valid_columns(tile), **remarks)
+
+
+def pairs_in_blocks(tile: str) -> list[Rule]:
+    """A row of 4-bit floats may be declared half a block long, but only one run can cover such rows."""
+    whole_blocks = MultipleOf(measures.row_bytes(tile), BLOCK_BYTES)
+    return when(
+        (Within(packing(tile), least=2), laid_out(tile, "row"), several_rows(tile)),
+        Either(whole_blocks, all_columns_valid(tile), why="each row must start on a 32-byte boundary"),
+    )
 
 
 def constant_shape(tiles: str) -> Rule:

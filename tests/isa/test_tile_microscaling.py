@@ -54,6 +54,14 @@ def test_4_bit_floats_convert_in_pairs():
     )
 
 
+def test_rows_of_half_a_block_move_only_whole():
+    text = ".in x {0}; .out y {0}; .tile t ub {0}; TLOAD t, x; TSTORE y, t".format("f4e2m1x2[4, 16]")
+    x = np.arange(64, dtype="u1").reshape(4, 16)
+    np.testing.assert_array_equal(run(text, x=x)["y"], x)
+    with pytest.raises(asmvm.KernelError, match="32-byte boundary"):
+        run(text.replace("TLOAD t, x", "TSETVALID t, 4, 8; TLOAD t, x[0, 0]"), x=x)
+
+
 def test_4_bit_floats_round_by_the_mode():
     values = np.resize([0.3, -0.3, 1.74, 9], 64).astype(ml_dtypes.bfloat16)
     assert converted(values, "bf16", "f4e1m2x2", 32, ", floor")[:2].tolist() == [0xA1, 0x76]

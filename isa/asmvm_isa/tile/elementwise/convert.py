@@ -22,7 +22,7 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import all_columns_valid, laid_out, packing, several_rows
+from asmvm_isa.conditions import all_columns_valid, laid_out, packing, pairs_in_blocks, several_rows
 from asmvm_isa.conversion import (
     Switch,
     conversion_steps,
@@ -61,6 +61,8 @@ _RULES: Rules = [
         )
     ),
     register_routines(
+        *pairs_in_blocks("dst"),
+        *pairs_in_blocks("src"),
         Either(Same(measures.layout("dst src")), OneOf(measures.valid_shape("dst"), ((1, 1),))),
         *when(
             (laid_out("dst", "col nz zn zz nn"), Within(measures.columns("dst"), least=2)),

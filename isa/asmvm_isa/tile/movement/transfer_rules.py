@@ -18,7 +18,16 @@ from asmvm.plugin import (
     measures,
     when,
 )
-from asmvm_isa.conditions import constant_shape, laid_out, lies_in, of_size, of_type, set_to, supported
+from asmvm_isa.conditions import (
+    constant_shape,
+    laid_out,
+    lies_in,
+    of_size,
+    of_type,
+    pairs_in_blocks,
+    set_to,
+    supported,
+)
 from asmvm_isa.dtypes import F8E8M0
 from asmvm_isa.libraries import memory_routines, register_routines, tile_routines
 from asmvm_isa.tile.movement import transfer_measures as moved
@@ -56,6 +65,7 @@ def _is_dn(tensor: str, layout: str) -> Rule:
 def _line_by_line(tile: str, tensor: str) -> list[Rule]:
     """For the layouts without fractals."""
     return [
+        *pairs_in_blocks(tile),
         *when(laid_out(tile, "row"), _is_nd(tensor, "col"), _long_enough(tile, tensor, "row")),
         *when(
             laid_out(tile, "col"),
