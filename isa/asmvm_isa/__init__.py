@@ -33,7 +33,7 @@ _MODULES = (
     "tile.axis.broadcast",
     "tile.cube.matrix",
     "tile.cube.scaled_products",
-    "tile.cube.convolution",
+    "cube.convolution",
     "tile.elementwise.convert",
     "tile.elementwise.quantize",
     "tile.elementwise.quantize_mx",
