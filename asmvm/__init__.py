@@ -34,7 +34,7 @@ __all__ = [
     "sync",
     "trace",
 ]
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Imported on first use, so that importing the package does not import numpy.
 _HOMES = {

@@ -1,7 +1,6 @@
 """`asmvm archs`: the architectures, and the tables of each."""
 
 import dataclasses
-import inspect
 import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
@@ -25,7 +24,7 @@ _PREFACE = """\
 Choose one by its name or an alias, in any case, with `.arch` or `--arch`. An alias that two share is refused.
 `asmvm archs NAME` prints one chip's tables, and `asmvm ops --arch NAME` says which of its instructions are
 modelled. The assembler keeps tiles out of a memory's reserved bytes, but a program may put one there; on
-some chips so does the assembler, if nothing else is left. Each chip's notes say what was chosen where the
+some chips so does the assembler, if nothing else is left. The notes say what was chosen where the
 sources disagree or are silent."""
 
 
@@ -59,13 +58,26 @@ def manual(chips: Sequence[Architecture]) -> str:
     """The page docs/architectures.md."""
     contents = [(f"[{chip.name}](#{chip.name.lower()})", chip.summary) for chip in chips]
     blocks = [_PREFACE, _markdown(("name", "products"), contents)]
+    shared = _shared_notes(chips)
+    blocks.append("## Notes on several chips")
+    for names, notes in grouped(shared).items():
+        blocks += [f"On {names}:", _bullets(notes, indent="")]
     for chip in chips:
         blocks += [f"## {chip.name}", chip.summary]
         for table in _tables(chip, chips):
             blocks += [f"### {table.title}", _markdown(table.heading, table.rows)]
-        if chip.notes:
-            blocks += ["### Notes", _bullets(chip.notes, indent="")]
+        if own := [note for note in chip.notes if note not in shared]:
+            blocks += ["### Notes", _bullets(own, indent="")]
     return "\n\n".join(blocks)
+
+
+def _shared_notes(chips: Sequence[Architecture]) -> dict[str, str]:
+    """For each note that several chips have, a listing of those chips."""
+    having: dict[str, list[str]] = {}
+    for chip in chips:
+        for note in chip.notes:
+            having.setdefault(note, []).append(chip.name)
+    return {note: wording.listing(names) for note, names in having.items() if len(names) > 1}
 
 
 def _describe(chip: Architecture, chips: Sequence[Architecture]) -> None:
@@ -155,8 +167,10 @@ def _trait(trait: object) -> _Table:
             rows += [(f"{label} of {key}", _plain(entry)) for key, entry in value.items()]
         elif value is not None:
             rows.append((label, _plain(value)))
-    title = (inspect.getdoc(trait) or type(trait).__name__).splitlines()[0].rstrip(".")
-    return _Table(title, ("property", "value"), rows)
+    name = type(trait).__name__
+    summary = (trait.__doc__ or name).strip().splitlines()[0].rstrip(".")
+    # A dataclass with no docstring is given its signature as one.
+    return _Table(name if summary.startswith(f"{name}(") else summary, ("property", "value"), rows)
 
 
 def _plain(value: object) -> str:

@@ -115,6 +115,8 @@ class CubeUnit:
 
 @dataclass(frozen=True)
 class CrossCoreFlags:
+    """The flags between cores."""
+
     modes: tuple[int, ...] = (0, 1, 2, 4)
     wait_stalls_issue: bool = False
     """Whether a wait ignores the pipe that it names."""

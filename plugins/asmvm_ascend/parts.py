@@ -147,8 +147,8 @@ REGISTER_NOTE = (
 
 NOTES = (
     "Nothing here was confirmed on a chip: every figure is read from the vendor's documents and source.",
-    "The sources disagree on alignment. This is the table of the vendor's host-side copy check, with 128 "
-    "for FB; it refuses some L0C addresses that the hardware pages allow.",
+    "The sources disagree on alignment. asmvm takes the table of the vendor's host-side copy check, with "
+    "128 for FB; it refuses some L0C addresses that the hardware pages allow.",
     "No source says when MTE1 and FIX need a barrier, so a race within either is only a warning.",
     "A flag may join two pipes if either the manual's table or the library's list of events has the pair.",
 )

@@ -1,5 +1,6 @@
 """Spot checks of the chips' tables, written apart from the plugin, and the pages that show them."""
 
+import dataclasses
 import re
 from pathlib import Path
 
@@ -184,6 +185,18 @@ def test_ops_shows_the_types_of_one_chip():
     shown = CliRunner().invoke(ops.command, ["--arch", "kirinx90"]).output
     assert re.search(r"TMATMUL_ACC[^(]*\(f16 i8\)", shown)
     assert "TPUSH" not in shown
+
+
+def test_the_manual_gives_each_note_once(installed):
+    chips = list(installed.architectures.values())
+    page = " ".join(archs.manual(chips).split())
+    assert {page.count(f"- {note}") for chip in chips for note in chip.notes} == {1}
+
+
+def test_a_trait_with_no_docstring_is_headed_by_its_name(installed):
+    trait = dataclasses.make_dataclass("Squarer", [("lanes", int)])(8)
+    chip = installed.architecture("3510").derive("wren", "a chip", traits=(trait,))
+    assert "\n### Squarer\n" in archs.manual([chip])
 
 
 def test_the_manual_is_current(installed):

@@ -117,7 +117,8 @@ def resolves(page, link):
 
 
 def test_links_resolve():
-    assert [(page.name, link) for page in PAGES for link in links(page) if not resolves(page, link)] == []
+    pages = [*PAGES, ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md"]
+    assert [(page.name, link) for page in pages for link in links(page) if not resolves(page, link)] == []
 
 
 def test_the_readme_lists_every_page():
