@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from asmvm.checks import local_queues
+from asmvm.checks.flag_pairs import Addition, FlagUses, free_event, varies
 from asmvm.checks.races.accesses import (
     Access,
     Side,
@@ -46,6 +47,15 @@ class Help(NamedTuple):
 def add_before(spelling: Spelling, location: Location, *plans: Plan, why: str = "") -> Help:
     lines = [f"{why}{spelling.place(location)}, add", *map(spelling.statement, plans)]
     return Help("\n".join(lines), [Fix(plans, location)])
+
+
+def _adding(spelling: Spelling, additions: Sequence[Addition], here: Location) -> str:
+    def one(addition: Addition) -> str:
+        location, after, lines, _ = addition
+        file = "" if location.source is here.source else f" of {location.source.name}"
+        return "\n".join([f"{spelling.place(location, after=after)}{file}, add", *lines])
+
+    return "\nand ".join(map(one, additions))
 
 
 def for_race(core: Core, earlier: Side, later: Side) -> Help:
@@ -106,17 +116,17 @@ def _within_core(core: Core, earlier: Side, later: Side) -> Help:
     stamp, mask, *_ = earlier.access
     for flag in flags:
         is_own = flag.name not in queues.pending_flags()
-        if is_own and flag.latest_set and any(near & mask >= stamp for near, _ in flag.tokens):
-            there = flag.latest_set.site.location.seen_from(here)
-            why = f"nothing has waited for the `{spelling.role('set flag')}` on {there}; "
-            return add_before(spelling, here, WaitFlag(*flag.name), why=why)
-    used = {flag.event: flag.unanswered for flag in flags}
-    used |= {event: 1 for *pipes, event in queues.events if pipes == [source, destination]}
-    free = [event for event in range(arch.event_ids) if not used.get(event)]
-    if (source, destination) in arch.barred_flags or not free:
+        if is_own and flag.unanswered > 0 and any(near & mask >= stamp for near, _ in flag.tokens):
+            unpaired = FlagUses(flag).missing_wait()
+            if unpaired and unpaired.additions and unpaired.guards(site):
+                there = unpaired.site.location.seen_from(here)
+                why = f"nothing waits for the `{spelling.role('set flag')}` on {there}; "
+                return Help(why + _adding(spelling, unpaired.additions, here))
+    event = free_event(core, source, destination)
+    if (source, destination) in arch.barred_flags or event is None:
         why = f"no flag from {source} to {destination} is free; "
         return add_before(spelling, here, Barrier(ALL_PIPES), why=why)
-    name = source, destination, min(free, key=lambda event: event in used)
+    name = source, destination, event
     return add_before(spelling, here, SetFlag(*name), WaitFlag(*name))
 
 
@@ -229,28 +239,58 @@ def _taken(latest_set: Moment | None) -> list[Note]:
 
 
 def _stuck_flag(spelling: Spelling, flag: Flag, waiter: Moment) -> Help:
-    if flag.latest_set and flag.unanswered >= 0:
+    here, queued, unpaired = waiter.site.location, flag.queued_set, FlagUses(flag).missing_set()
+    notes = queued.notes("this set has not run") if queued else _taken(flag.latest_set)
+    set_ = spelling.role("set flag")
+    if unpaired and not unpaired.is_at_loop_edge and (stray := _stray_set(flag)):
+        other, moment = stray
+        meant = spelling.other_half(moment.site.location) if varies(moment.site) else ""
+        hint = f"did you mean `{meant or spelling.plan(WaitFlag(*other.name))}`?"
+        if unpaired.additions:
+            hint += f" If not, {_adding(spelling, unpaired.additions, here)}"
+        return Help(hint, notes=[*notes, *moment.notes(f"`{other}` is set here and never waited for")])
+    if unpaired and unpaired.additions:
+        wait = "this wait" if unpaired.site is waiter.site else f"the wait on {unpaired.site.location.seen_from(here)}"
+        why = f"{wait} needs a `{set_}` " + ("for its first trip" if unpaired.is_at_loop_edge else "of its own")
+        return Help(f"{why}; {_adding(spelling, unpaired.additions, here)}", notes=notes)
+    if queued:
         hint = (
             f"the set is queued behind a wait on {flag.source} that is stuck too; if the two pipes take "
             "turns in a loop, set the first turn's flag before the loop and wait for the last after it"
         )
-        queued = next(
-            (task.moment for task in flag.core.pipes[flag.source].queue if task.posts is flag), None
-        )
-        return Help(hint, notes=(queued or flag.latest_set).notes("this set has not run"))
-    notes, missing = _taken(flag.latest_set), spelling.plan(SetFlag(*flag.name))
-    hint = f"every wait needs a `{missing}` of its own"
-    hint += "; does a loop need one before its first trip?" if waiter.counters else ""
+        return Help(hint, notes=notes)
+    hint = f"every wait for `{flag}` needs a `{set_}` of its own"
+    if flag.core.scalar.queue:
+        hint += ", issued before the core stalls"
+    return Help(hint + "; does a loop need one before its first trip?" * bool(waiter.counters), notes=notes)
+
+
+def _stray_set(flag: Flag) -> tuple[Flag, Moment] | None:
+    """A flag of a like name that is up, and that no wait is queued for or still to come for."""
+    pending = local_queues_of(flag.core).pending_flags()
     for other in flag.core.parts_of(Flag):
         same_pipes = {flag.source, flag.destination} == {other.source, other.destination}
         is_similar = same_pipes or (flag.destination, flag.event) == (other.destination, other.event)
-        if other.tokens and other.latest_set and is_similar:
-            notes += other.latest_set.notes(f"`{other}` is set here and never waited for")
-            hint = f"did you mean `{spelling.plan(WaitFlag(*other.name))}`? If not, add `{missing}`"
-            break
-    if flag.unanswered < -1:
-        notes.append(Note(f"{wording.count(-flag.unanswered, 'wait')} for this flag have no set"))
-    return Help(hint, notes=notes)
+        is_up = other.tokens and other.unanswered > 0 and other.name not in pending
+        if is_similar and is_up and other.latest_set and FlagUses(other).missing_wait():
+            return other, other.latest_set
+    return None
+
+
+def for_double_set(flag: Flag, here: Location) -> str:
+    spelling = flag.core.block.program.spelling
+    if (unpaired := FlagUses(flag).missing_wait()) and unpaired.additions:
+        return f"a flag is one bit; {_adding(spelling, unpaired.additions, here)}"
+    event = free_event(flag.core, flag.source, flag.destination)
+    such_as = "" if event in (None, flag.event) else f", such as {event}"
+    return f"a flag is one bit; wait for it between the two, or give one set and its wait another id{such_as}"
+
+
+def for_leftover_flag(flag: Flag, here: Location) -> str:
+    spelling, why = flag.core.block.program.spelling, "on the chip the next kernel would find it so"
+    if (unpaired := FlagUses(flag).missing_wait()) and unpaired.additions:
+        return f"{why}; {_adding(spelling, unpaired.additions, here)}"
+    return f"{why}; every set of `{flag}` needs a `{spelling.role('wait flag')}` of its own"
 
 
 def _stuck_counter(counter: Counter) -> Help:

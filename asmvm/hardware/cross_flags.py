@@ -46,6 +46,11 @@ class Counter(Semaphore):
         self.meeting: Meeting | None = None
         """Where the next credit would come from, if a part of it has arrived."""
 
+    def has_heard_from(self, core: Core) -> bool:
+        """Whether that core has done its part for the next credit."""
+        arrivals = self.meeting.arrivals.values() if self.meeting else ()
+        return any(waiting[0].core is core for waiting in arrivals)
+
 
 def counter_of(core: Core, channel: Channel) -> Counter:
     return core.part((Counter, channel), lambda: Counter(channel))

@@ -12,6 +12,8 @@ class Flag(Semaphore):
         self.core = core
         self.source, self.destination, self.event = self.name = source, destination, event
         self.title = f"flag `{self}`"
+        self.named_at: set[int] = set()
+        """The sites that have set it or waited for it."""
         self.restart()
 
     def restart(self) -> None:
@@ -26,6 +28,11 @@ class Flag(Semaphore):
     @property
     def latest_set(self) -> Moment | None:
         return self.set_at and Moment(*self.set_at, self.core.pipes[self.source].agent)
+
+    @property
+    def queued_set(self) -> Moment | None:
+        """The first set that has been issued and has not run."""
+        return next((task.moment for task in self.core.pipes[self.source].queue if task.posts is self), None)
 
 
 def flag_of(core: Core, source: str, destination: str, event: int) -> Flag:

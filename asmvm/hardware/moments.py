@@ -51,6 +51,11 @@ class Moment(NamedTuple):
             and self.agent.core_key == other.agent.core_key
         )
 
+    def is_issued_before(self, other: "Moment") -> bool:
+        """Judged from the text and the loop counters, so it decides only how a fault is shown."""
+        shared = [(x[1], y[1]) for x, y in zip(self.counters, other.counters, strict=False) if x[0] == y[0]]
+        return [*(x for x, _ in shared), self.site.pc] < [*(y for _, y in shared), other.site.pc]
+
     @property
     def circumstances(self) -> str:
         """The core and the loop counters; empty if there is nothing to tell apart."""

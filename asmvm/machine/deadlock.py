@@ -17,7 +17,8 @@ from asmvm.hardware.moments import Moment
 from asmvm.hardware.queues import Lane
 from asmvm.machine.polling import Poll, Polling
 from asmvm.machine.run import Run
-from asmvm.model.plans import ReleaseLock, WaitFlag
+from asmvm.machine.wait_graph import StuckWait, root_waits
+from asmvm.model.plans import ReleaseLock
 from asmvm.model.references import Element
 from asmvm.model.regions import Region
 from asmvm.model.symbols import Buffer
@@ -26,10 +27,11 @@ from asmvm.program.sites import Program
 Finding = tuple[Moment, Fault]
 
 _DEVICES_SHOWN = 3
+_WAITS_SHOWN = 4
 
 
 def deadlock(run: Run, at_once: int, unstarted: int) -> list[Finding]:
-    """One fault at each stuck wait or polling load. What merely queues behind one is no fault."""
+    """One fault at each root wait or polling load. What is merely stuck behind one is no fault."""
     cores = [core for block in run.scheduler.blocks.values() for core in block.cores]
     polls = [poll for core in run.scheduler.sleeping for poll in _polls(core)]
     if run.checker and (
@@ -37,7 +39,7 @@ def deadlock(run: Run, at_once: int, unstarted: int) -> list[Finding]:
     ):
         return [(poll.moment, _stale_poll(poll, run.program)) for poll in stale]
     found = [(poll.moment, _endless_poll(poll, cores)) for poll in polls]
-    found += [finding for core in cores for finding in _stuck_waits(core)]
+    found += [(root.moment, _stuck_wait(root, behind)) for root, behind in root_waits(cores)]
     if run.program.devices > 1:
         _name_other_devices(run, found)
     meets_others = any(meeting.arrivals for meeting in run.parts_of(Meeting))
@@ -133,13 +135,16 @@ def _may_hold(line: Line, poll: Poll) -> bool:
     return line.buffer is region.owner and not is_elsewhere
 
 
-def _stuck_waits(core: Core) -> Iterator[Finding]:
-    for pipe in core.pipes.values():
-        task = pipe.queue[0] if pipe.queue else None
-        if task and task.moment and task.awaits and pipe in task.awaits.waiting:
-            advice = fixes.for_stuck_wait(core.block.program.spelling, task.awaits, task.moment)
-            message = f"{pipe.name} waits for ever for {task.awaits.title}"
-            yield task.moment, Fault("deadlock", message, help=advice.text, notes=advice.notes)
+def _stuck_wait(root: StuckWait, behind: Sequence[StuckWait]) -> Fault:
+    advice = fixes.for_stuck_wait(root.core.block.program.spelling, root.awaited, root.moment)
+    message = f"{root.pipe.name} waits for ever for {root.awaited.title}"
+    fault = Fault("deadlock", message, help=advice.text, notes=advice.notes)
+    others = list({wait.moment.site: wait for wait in reversed(behind)}.values())[::-1]
+    for wait in others[:_WAITS_SHOWN]:
+        fault.notes += wait.moment.notes(f"{wait.pipe.name} is stuck here as a result")
+    if others[_WAITS_SHOWN:]:
+        fault.remark(f"it also holds up {wording.count(len(others) - _WAITS_SHOWN, 'other wait')}")
+    return fault
 
 
 def leftovers(block: Block) -> Iterator[Finding]:
@@ -149,8 +154,9 @@ def leftovers(block: Block) -> Iterator[Finding]:
         yield from local_queues.leftovers(core, queues)
         for flag in core.parts_of(Flag):
             if flag.tokens and flag.latest_set and flag.name not in queues.pending_flags():
-                hint = f"add `{spelling.plan(WaitFlag(*flag.name))}`"
-                yield _leftover(flag.latest_set, f"{flag.title} is still set", hint)
+                message = f"{flag.title} is still set when the kernel ends"
+                hint = fixes.for_leftover_flag(flag, flag.latest_set.site.location)
+                yield flag.latest_set, Fault("leftover-flag", message, help=hint)
         for counter in core.parts_of(Counter):
             if counter.tokens and counter.latest_set:
                 hint = f"wait for it on the {core.title or 'other core'}"

@@ -58,6 +58,10 @@ class Spelling:
         """As a line of a program."""
         return self.plan(plan)
 
+    def other_half(self, location: Location) -> str:
+        """The wait for the set there, or the set for the wait, with its operands as written. Or nothing."""
+        return ""
+
     def role(self, role: Role, operand: str = "") -> str:
         """The instruction that has this role, alone or with the queue or element that it is to name."""
         return f"{role} {operand}".rstrip()

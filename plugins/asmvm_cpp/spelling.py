@@ -66,6 +66,9 @@ _ACCESSES = {
     "scalar load": "SCALAR_LOAD",
     "scalar store": "SCALAR_STORE",
 }
+_OTHER_HALVES = {"set_flag": "wait_flag", "SetFlag": "WaitFlag"}
+_OTHER_HALVES |= {wait: set_ for set_, wait in _OTHER_HALVES.items()}
+_FLAG_CALL = re.compile(rf"((?:\w*::)*)({'|'.join(_OTHER_HALVES)})( ?[<(].*;)")
 _AMONG_VECTOR_CORES, _CUBE_AND_VECTORS = 1, 2
 
 
@@ -103,6 +106,12 @@ class CppSpelling(fixes.Spelling):
 
     def statement(self, plan: plans.Plan | fixes.CrossFlag) -> str:
         return f"{self.plan(plan)};"
+
+    def other_half(self, location: Location) -> str:
+        statement = Statements(location.source).at(location)
+        text = " ".join(location.source.text[statement.start : statement.end].split()) if statement else ""
+        call = _FLAG_CALL.fullmatch(text)
+        return f"{call[1]}{_OTHER_HALVES[call[2]]}{call[3]}" if call else ""
 
     def role(self, role: fixes.Role, operand: str = "") -> str:
         if not operand:

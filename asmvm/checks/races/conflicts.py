@@ -7,7 +7,6 @@ from asmvm.checks.findings import Findings
 from asmvm.checks.races.accesses import NEVER, Access, Side, agent_of, moment_of, pipe_of, share_core, use_of
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
-from asmvm.hardware.moments import Moment
 from asmvm.support.state import State
 
 
@@ -37,7 +36,7 @@ class Races(State):
         was_overtaken = (
             core.pipes[second.agent.pipe].queue
             and share_core(earlier, later)
-            and _is_issued_before(second, first)
+            and second.is_issued_before(first)
         )
 
         def fault() -> Fault:
@@ -78,12 +77,6 @@ def compiler_edges(core: Core) -> frozenset[tuple[str, str]]:
     return edges if applies else frozenset()
 
 
-def _is_issued_before(a: Moment, b: Moment) -> bool:
-    """Judged from the text and the loop counters; it decides only which of the two is shown first."""
-    shared = [(x[1], y[1]) for x, y in zip(a.counters, b.counters, strict=False) if x[0] == y[0]]
-    return [*(x for x, _ in shared), a.site.pc] < [*(y for _, y in shared), b.site.pc]
-
-
 def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
     first, second = earlier.moment, later.moment
     same_core = share_core(earlier.access, later.access) or first.agent.core_name == second.agent.core_name
@@ -100,7 +93,7 @@ def _race(core: Core, earlier: Side, later: Side, where: str) -> Fault:
         help=advice.text,
         fixes=advice.fixes,
         label=second.label(later.deed),
-        notes=first.notes(earlier.deed),
+        notes=[*first.notes(earlier.deed), *advice.notes],
         severity="warning" if doubtful else "error",
     )
     fault.remark(f"both touch {where}, and nothing orders them")

@@ -1,5 +1,6 @@
 """Flags and barriers between the pipes of one core."""
 
+from asmvm.checks import fixes
 from asmvm.checks.coherence import Unflushed
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.clocks import NOTHING
@@ -17,10 +18,11 @@ def link_set(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
     variables, trips_of, append = core.variables, trips_reader(site), flag.tokens.append
     others, fire = pipe.others, always(lambda: flag.post(pipe.token()))
     keeps_clocks = at.run.keeps_clocks
+    flag.named_at.add(site.pc)
 
     def issue() -> None:
         if flag.unanswered > 0 and checked:
-            _report_double_set(at, plan, flag, by_routine)
+            _report_double_set(at, flag, by_routine)
         flag.unanswered += 1
         flag.set_at = site, trips_of(variables)
         if pipe.busy:
@@ -34,12 +36,11 @@ def link_set(at: CoreSite, plan: SetFlag, *, by_routine: bool = False) -> Action
     return issue
 
 
-def _report_double_set(at: CoreSite, plan: SetFlag, flag: Flag, by_routine: bool) -> None:
+def _report_double_set(at: CoreSite, flag: Flag, by_routine: bool) -> None:
     earlier = flag.latest_set
     assert earlier
     if earlier.shares_call(at.core.moment(at.site)):
         return
-    wait = WaitFlag(plan.source, plan.destination, plan.event)
     again = f"by the routine behind {at.site.mnemonic}, " * by_routine
     at.run.findings.at(
         at.core.moment(at.site),
@@ -47,7 +48,7 @@ def _report_double_set(at: CoreSite, plan: SetFlag, flag: Flag, by_routine: bool
         lambda: Fault(
             "double-set",
             f"flag `{flag}` is set again {again}before anything has waited for it",
-            help=f"a flag is one bit; put `{at.spelled(wait)}` between the two, or use another id",
+            help=fixes.for_double_set(flag, at.site.location),
             notes=earlier.notes("it was set here"),
         ),
     )
@@ -57,6 +58,7 @@ def link_wait(at: CoreSite, plan: WaitFlag) -> Action:
     core, keeps_clocks = at.core, at.run.keeps_clocks
     flag, pipe = flag_of(core, plan.source, plan.destination, plan.event), core.pipes[plan.destination]
     tokens = flag.tokens
+    flag.named_at.add(at.site.pc)
     learn = (lambda token: core.learn(pipe, token)) if pipe is core.scalar else pipe.learn
     if pipe is core.scalar and plan.event < 0:
         # No flag is involved: S has done the work itself, which completes none of its earlier stores.

@@ -1,6 +1,8 @@
 """How assembly writes what helps and `sync` propose."""
 
-from asmvm.plugin import Architecture, Fence, fixes, plans
+import re
+
+from asmvm.plugin import Architecture, Fence, Location, fixes, plans
 
 _MNEMONICS: dict[fixes.Role, str] = {
     "set flag": "set_flag",
@@ -57,6 +59,10 @@ class AssemblySpelling(fixes.Spelling):
     def statement(self, plan: plans.Plan | fixes.CrossFlag) -> str:
         """The operands of a set line up with those of a wait."""
         return self.plan(plan).replace("set_flag ", "set_flag  ")
+
+    def other_half(self, location: Location) -> str:
+        found = re.fullmatch(r"(?i)(set|wait)_flag\s+(.*)", location.text)
+        return f"{'wait_flag' if found[1].lower() == 'set' else 'set_flag '} {found[2]}" if found else ""
 
     def role(self, role: fixes.Role, operand: str = "") -> str:
         return f"{_MNEMONICS[role]} {operand}".rstrip()
