@@ -1,6 +1,6 @@
 """Matches a statement to a plugin's definition, and makes every check that needs no value."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 
 from asmvm.assembler import storage, vector_functions
@@ -12,7 +12,7 @@ from asmvm.diagnostics.model import Fault
 from asmvm.model.architecture import GM, Architecture
 from asmvm.model.instructions import BY_PATH, Form, Kind, Operand, Target
 from asmvm.model.symbols import Buffer, DeclaredTile
-from asmvm.program.arguments import Argument, RegisterArgument, StorageArgument, TensorArgument
+from asmvm.program.arguments import Argument, RegisterArgument, StorageArgument, TensorArgument, TileArgument
 from asmvm.program.sites import Issue
 from asmvm.syntax import nodes
 
@@ -105,6 +105,7 @@ def _emit(builder: Builder, form: Form, arguments: list[Argument], terms: list[T
     site.kinds = _core_kinds(builder.arch, tuple(filter(None, [pipe, *named])), home[0] if home else None)
     vector_functions.check_place(builder, site)
     _note_changes(builder, form, terms)
+    _note_resized(builder, stored)
     builder.mnemonic = form.mnemonic
     return builder.emit(site)
 
@@ -188,6 +189,15 @@ def _note_changes(builder: Builder, form: Form, terms: list[Term | None]) -> Non
             for each, other in zip(form.operands, symbols, strict=True):
                 if each.kind is Kind.TILE and isinstance(other, DeclaredTile):
                     tile.join_family(other)
+
+
+def _note_resized(builder: Builder, stored: Iterable[tuple[Operand, StorageArgument]]) -> None:
+    """Record the tiles that a routine works through, and may leave with another valid shape."""
+    for operand, argument in stored:
+        if operand.sets.valid and isinstance(argument, TileArgument):
+            tile = argument.tile
+            if not (argument.is_window or argument.is_address or tile.is_static):
+                builder.changing.update(variable.index for pair in tile.valid_variables for variable in pair)
 
 
 def _note_queued(builder: Builder, tile: DeclaredTile) -> None:

@@ -73,7 +73,8 @@ class Checker(State):
     ) -> Watcher:
         """Without `has_flow`, the caller follows the data itself. One that `rewrites` changes no bit."""
         reads = [each for each in work.inputs if each not in work.read_early]
-        use = Use(site, reads, work.outputs if work.is_scratch_early else (*work.outputs, *work.scratch))
+        writes = [each for each in work.outputs if each not in work.finished_early]
+        use = Use(site, reads, writes if work.is_scratch_early else (*writes, *work.scratch))
         if self._has_loops:
             self.uses.keep((core, site, work, False), use)
         is_split = work.early_before_flags and core.block.program.sync != "auto"

@@ -62,7 +62,11 @@ class Takes(NamedTuple):
 
 
 class Sets(NamedTuple):
-    """Annotates a `TileName` operand with what the instruction changes."""
+    """Annotates a `TileName` operand with what the instruction changes.
+
+    On a `Tile`, `valid` says that a `Series` may end by setting the valid shape, unless the operand is a
+    window or an address, or the tile is `static`.
+    """
 
     address: bool = False
     valid: bool = False

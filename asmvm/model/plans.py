@@ -366,6 +366,7 @@ class AwaitTransfer:
 
 Step = (
     OnPipe
+    | Rebind
     | StartTransfer
     | AwaitTransfer
     | SetFlag

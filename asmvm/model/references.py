@@ -60,6 +60,7 @@ class Tile(Reference):
         *,
         is_address: bool = False,
         is_window: bool = False,
+        slot: int = 0,
     ) -> None:
         layout = tile.layout
         down, across = layout.rows.dims(origin[0], shape[0]), layout.columns.dims(origin[1], shape[1])
@@ -74,6 +75,8 @@ class Tile(Reference):
         self.rows, self.columns = shape
         self.address = address
         """Of the whole tile."""
+        self.slot = slot
+        """Which of the tile's slots the operand names."""
         self.origin = origin
         self.is_address = is_address
         self.is_window = is_window

@@ -137,6 +137,8 @@ class Work:
     """For a copy into a memory that only another kind of core has: which of those cores gets it."""
     twin: "Work | None" = None
     """Another such copy, which the same instruction makes to another core."""
+    finished_early: Sequence[Region] = ()
+    """The outputs among `written_early` that its routine does not touch after its barrier."""
 
     @property
     def regions(self) -> tuple[Region, ...]:

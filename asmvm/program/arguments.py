@@ -95,7 +95,9 @@ class TileArgument(StorageArgument):
         if self.is_address or self.is_window:
             Tile(self.tile, address, (0, 0), (0, 0)).window(row, column, rows, columns)
         origin, shape = (row, column), (rows, columns)
-        return Tile(self.tile, address, origin, shape, is_address=self.is_address, is_window=self.is_window)
+        return Tile(
+            self.tile, address, origin, shape, is_address=self.is_address, is_window=self.is_window, slot=slot
+        )
 
     def _element(self, address: int, slot: int, row: int, column: int, *_: int) -> Element:
         tile = self.tile

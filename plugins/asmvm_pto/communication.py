@@ -38,10 +38,22 @@ def staging_tiles(lowering: Lowering, items: Sequence[Attribute]) -> list[Tile]:
     return [lowering.get(item, Tile) for item in items]
 
 
+def _note_staging(tile: Tile) -> None:
+    """A copy in pieces leaves a dynamic valid shape at that of the last piece."""
+    if not tile.storage.format.is_dynamic:
+        tile.storage.is_static = True
+    elif tile.starts is None:
+        if tile.is_tracked:
+            raise not_modelled("a copy through a tile whose valid shape is both set and read")
+        tile.storage.is_reshaped = True
+
+
 def _copy(mnemonic: str, lowering: Lowering, op: Operation) -> None:
     only_attributes(op, *["atomicType"] * (mnemonic == "TPUT"))
     destination, source = (lowering.get(each, View) for each in exactly(2, op.operands))
     tiles = staging_tiles(lowering, group(op, "buf"))
+    for tile in tiles:
+        _note_staging(tile)
     atomic = ["atomic=add"] * (choice(op, "atomicType", ("none", "add"), "none") == "add")
     lowering.emit(f"{mnemonic} {listed([destination, source, *tiles, *atomic])}")
 

@@ -177,7 +177,8 @@ class Parameters:
 
         def declaration() -> str:
             default = "" if buffer.default is None else f" = {buffer.default}"
-            return f".inout {buffer.name} {buffer.dtype}[{length}]{default}, guess"
+            options = ", signal" * buffer.is_polled + ", guess"
+            return f".inout {buffer.name} {buffer.dtype}[{length}]{default}{options}"
 
         self.declarations.add(declaration, function.location)
         return buffer

@@ -175,6 +175,8 @@ class Lowering:
         """Whether pipes work as on a chip whose cube core can write a vector core's UB."""
         self.reserved: dict[tuple[str, int], range] = {}
         """The bytes set aside for queues, by memory and address."""
+        self.assigned: list[tuple[str, range]] = []
+        """The memories and bytes to which tiles are moved, as far as they are constant."""
         self.lowered = 0
         """How many operations, counting each call anew."""
         self.sizes: dict[str, int] = {}

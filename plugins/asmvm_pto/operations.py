@@ -37,7 +37,7 @@ _OPTIONS = {
     "stPhase": _PHASE,
     "isBinary": Option("binary", "false"),
     "descending": Option("descending", "false"),
-    "exhausted": Option("exhausted", "false"),
+    "exhausted": Option("exhausted", "0", {"false": "0", "true": "1"}),
     "upperOrLower": Option("upper", "0"),
     "maskPattern": Option("pattern"),
     "rounds": Option("rounds", "10"),

@@ -299,8 +299,11 @@ def _take(lowering: Lowering, op: Operation) -> Meaning:
 
 def _declare_tile(lowering: Lowering, op: Operation) -> Tile:
     (name,), kind = exactly(1, op.results, "result"), decoded(result_type(op), types.Tile)
-    if lowering.users(name) and not lowering.users(name)["pto.tpop"]:
-        raise not_modelled("a declared tile that gets its address from no `pto.tpop`", "use `pto.alloc_tile`")
+    if (users := lowering.users(name)) and not (users["pto.tpop"] or users["pto.tassign"]):
+        raise not_modelled(
+            "a declared tile that gets its address from no `pto.tpop` or `pto.tassign`",
+            "use `pto.alloc_tile`",
+        )
     tile = tiles.declare_tile(
         lowering, name, tiles.format_of(lowering, kind), tiles.valid_shape(kind, ()), None
     )

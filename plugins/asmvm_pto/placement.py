@@ -36,16 +36,17 @@ def place_tiles(lowering: Lowering) -> None:
         fixed = [(tile, tile.address) for tile in tiles if isinstance(tile.address, int)]
         taken = [range(address, address + size_of(tile.format, space)) for tile, address in fixed]
         taken += [span for (name, _), span in lowering.reserved.items() if name == space.name]
+        taken += [span for name, span in lowering.assigned if name == space.name]
         _place_by_lifetime(lowering, space, [tile for tile in tiles if tile.address is None], taken)
     _declare_aliases(lowering, find_families(lowering.accesses.events, lowering.storages, given))
 
 
 def _given_spans(lowering: Lowering) -> dict[Storage, Span]:
-    """The bytes of the tiles whose addresses the file gives."""
+    """The bytes of the tiles whose addresses the file gives once and for all."""
     spans = {}
     for tile in lowering.storages:
         space = lowering.arch.space(tile.format.space)
-        if space and tile.uses and tile.address is not None and not tile.shares:
+        if space and tile.uses and tile.address is not None and not (tile.shares or tile.is_moved):
             base, start = ("", tile.address) if isinstance(tile.address, int) else (tile.address, 0)
             spans[tile] = Span(f"{space.name} {base}", start, start + size_of(tile.format, space))
     return spans

@@ -3,9 +3,11 @@
 import re
 from functools import partial
 
-from asmvm_pto.lowering import Lowering, Rule, exactly, group, not_modelled, whole_number
-from asmvm_pto.scalars import Scalar
+from asmvm_pto.lowering import Lowering, Rule, exactly, group, malformed, not_modelled, whole_number
+from asmvm_pto.scalars import Scalar, binary, integer
 from asmvm_pto.tree import Attribute, Operation
+from asmvm_pto.values import Pointer, View
+from asmvm_pto.views import make_room
 
 _PIPES = {f"PIPE_{pipe}": pipe for pipe in ("S", "V", "M", "MTE1", "MTE2", "MTE3", "FIX", "ALL")}
 _PIPES |= {"TLOAD": "MTE2", "TSTORE_VEC": "MTE3", "TVEC": "V", "TVECWAIT_EVENT": "V", "TMOV_M2V": "V"}
@@ -14,6 +16,9 @@ _PIPES |= dict.fromkeys(("TSTORE_ACC", "TMOV_M2S", "TMOV_V2M"), "FIX")
 """A pipe is named itself, or by a class of operations that run on it."""
 _ALL_BLOCKS, _CUBE_AND_VECTORS, _ONE_TO_ONE = 0, 2, 4
 """The modes of a cross-core flag."""
+_ONLY = {"cube": "aic_only", "vector": "aiv_only"}
+_CORES_IN_A_MIXED_BLOCK = 3
+_WORKSPACE_WORDS = 16
 
 
 def _pipe(word: Attribute) -> str:
@@ -57,7 +62,51 @@ def _cross_flag(mnemonic: str, mode: int, lowering: Lowering, op: Operation) -> 
 
 def _sync_all(lowering: Lowering, op: Operation) -> None:
     cores = exactly(1, group(op, "core_type"), "`core_type`")[0]
-    lowering.emit("SYNCALL" if cores == "mix" else "SYNCALL cores=alike")
+    if "soft" in group(op, "mode"):
+        _sync_in_memory(lowering, op, cores)
+    elif op.operands:
+        raise malformed("takes no operands in the mode `hard`")
+    else:
+        lowering.emit("SYNCALL" if cores == "mix" else "SYNCALL cores=alike")
+
+
+def _sync_in_memory(lowering: Lowering, op: Operation, cores: Attribute) -> None:
+    """A barrier through a count of arrivals, which starts as 0 and is never reset."""
+    if len(op.operands) not in (1, 2):
+        raise malformed("needs a workspace in the mode `soft`, and then at most a number of cores")
+    counter, given = _counter(lowering, op.operands[0]), lowering.scalars(op.operands[1:])
+    lowering.emit("pipe_barrier ALL")
+    if lowering.kind and cores not in ("mix", _ONLY[lowering.kind]):
+        return
+    if not lowering.kind and cores != "aiv_only" and lowering.arch.core_kinds:
+        raise not_modelled(
+            "a soft barrier of cube cores in a function with no sections",
+            "put it in `pto.section.cube`, and for `mix` also in `pto.section.vector`",
+        )
+    count, seen, goal = (lowering.register(name) for name in ("participants", "arrivals", "goal"))
+    everyone = f"BLOCK_NUM * {_CORES_IN_A_MIXED_BLOCK}" if cores == "mix" else "BLOCK_NUM"
+    lowering.emit(f"{count} = ({given[0]}) ? ({given[0]}) : {everyone}" if given else f"{count} = {everyone}")
+    lowering.emit("DSB DDR")
+    lowering.emit(f"LD_DEV {seen}, {counter}")
+    lowering.emit(f"{goal} = ({seen} / {count} + 1) * {count}")
+    lowering.emit(f"ST_ATOMIC {counter}, 1")
+    lowering.emit("DSB DDR")
+    with lowering.code.under(f"WHILE {seen} < {goal}", op.location):
+        lowering.emit(f"LD_DEV {seen}, {counter}")
+    lowering.emit("ENDWHILE")
+    lowering.emit("pipe_barrier ALL")
+
+
+def _counter(lowering: Lowering, item: Attribute) -> str:
+    """The first word of a workspace."""
+    workspace = lowering.meaning(item)
+    start = workspace.first if isinstance(workspace, View) else lowering.get(item, Pointer)
+    buffer = start.buffer.declared
+    if buffer.dtype != "i32":
+        raise malformed("needs a workspace of `i32`")
+    make_room(start._replace(offset=binary("+", start.offset, integer(_WORKSPACE_WORDS - 1))))
+    buffer.default, buffer.is_polled = 0, True
+    return f"{start.buffer.name}[{start.offset}]"
 
 
 def _fence(lowering: Lowering, op: Operation) -> None:

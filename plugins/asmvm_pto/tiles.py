@@ -105,12 +105,12 @@ def declare_tile(
     shape = f"{form.space} {form.dtype}[{form.rows}, {form.columns}]"
     tail = "".join(f", {option}={value}" for option, value in options.items() if value)
     is_constant = all(extent.constant is not None for extent in valid)
-    kind = ", dynamic" if form.is_dynamic else ", static" * bool(options["valid"])
 
     def declaration() -> str:
         text = f".tile {storage.name} {shape}{placement.clause(storage)}{tail}"
         if form.is_dynamic and not form.has_dynamic_columns:
             return f"{text}, dynamic_rows"
+        kind = ", dynamic" if form.is_dynamic else ", static" * bool(options["valid"] or storage.is_static)
         return text + kind if is_constant and not storage.is_reshaped else text
 
     lowering.emit(lambda: f".tile {storage.anchor} {shape} @ 0{tail}" if storage.anchor else "")
@@ -118,6 +118,8 @@ def declare_tile(
     if lowering.loops and is_constant:
         # A declaration of constants is not run, so the next trip would keep this one's shape.
         lowering.emit(lambda: f"TSETVALID {storage.name}, {listed(valid)}" if storage.is_reshaped else "")
+    if lowering.loops and isinstance(address, int):
+        lowering.emit(lambda: f"TASSIGN {storage.name}, {address:#x}" if storage.is_moved else "")
     return Tile(storage, valid)
 
 
@@ -139,7 +141,7 @@ def declare_on(lowering: Lowering, name: str, source: Tile, form: Format, valid:
     address = source.storage.name + ("" if offset.constant == 0 else f" + ({offset})")
     tile = declare_tile(lowering, name, form, valid, address)
     tile.storage.shares = [source.storage, *source.storage.shares]
-    tile.storage.is_view = True
+    tile.storage.is_view = source.storage.has_parts = True
     return tile
 
 
@@ -173,6 +175,7 @@ def _subview(lowering: Lowering, op: Operation) -> Tile:
         raise not_modelled("this obsolete spelling of `pto.subview`", "write `pto.partition_view`")
     source, *offsets = exactly(3, op.items)
     parent = lowering.get(source, Tile)
+    parent.storage.has_parts = True
     valid = sizes = lowering.scalars(exactly(2, group(op, "sizes"), "size"))
     if "valid" in op.groups:
         valid = lowering.scalars(exactly(2, group(op, "valid")))
@@ -202,6 +205,23 @@ def _reinterpret(lowering: Lowering, op: Operation) -> Tile:
     form = format_of(lowering, kind)
     valid = valid_shape(kind, (), source.valid if kind.shape == source.storage.format.shape else None)
     return tracked(lowering, name, declare_on(lowering, name, source, form, valid))
+
+
+def _assign(lowering: Lowering, op: Operation) -> Tile:
+    """The compiler moves the operand itself, so the result is one more name for it."""
+    target, address = exactly(2, op.operands)
+    tile, at = lowering.get(target, Tile), lowering.get(address, Scalar)
+    storage = tile.storage
+    if storage.has_parts or storage.shares or storage.choices:
+        raise not_modelled(
+            "moving a tile that is a view of another, or has one", "use `pto.alloc_tile` with `addr`"
+        )
+    storage.is_moved, storage.address = True, storage.address or 0
+    if at.constant is not None and (space := lowering.arch.space(storage.format.space)):
+        span = range(at.constant, at.constant + placement.size_of(storage.format, space))
+        lowering.assigned.append((space.name, span))
+    lowering.emit(f"TASSIGN {tile}, {at}")
+    return tile
 
 
 def _set_valid(lowering: Lowering, op: Operation) -> None:
@@ -300,6 +320,7 @@ RULES: dict[str, Rule] = {
     "pto.subset": _subview,
     "pto.treshape": _reinterpret,
     "pto.bitcast": _reinterpret,
+    "pto.tassign": _assign,
     "pto.set_validshape": _set_valid,
     "pto.get_validshape": partial(_get_valid, slice(0, 2)),
     "pto.tile_valid_rows": partial(_get_valid, slice(0, 1)),

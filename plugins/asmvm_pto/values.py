@@ -35,6 +35,7 @@ class Buffer:
     default: int | None = None
     """What it is filled with unless it is given."""
     is_notified: bool = False
+    is_polled: bool = False
     is_context: bool = False
     """Whether it is a communication context, whose words the machine supplies."""
     home: "Buffer | None" = None
@@ -121,7 +122,13 @@ class Storage:
     is_idle_scratch: bool = False
     """Whether it is the `tmp` of a routine that never touches it. That alone takes no bytes."""
     is_reshaped: bool = False
-    """Whether a `TSETVALID` names it."""
+    """Whether an instruction may change its valid shape."""
+    is_static: bool = False
+    """Whether an instruction needs to know that its valid shape is part of its type."""
+    is_moved: bool = False
+    """Whether a `TASSIGN` names it."""
+    has_parts: bool = False
+    """Whether a view or a window has been made of it so far."""
 
 
 class Tile(NamedTuple):

@@ -8,8 +8,9 @@ __global__ AICORE void convolve(__gm__ float* out, __gm__ half* image, __gm__ ha
     GlobalTensor<half, Shape<1, 1, 4, 4, 16>, Stride<256, 256, 64, 16, 1>, Layout::NC1HWC0> pixels(image);
     GlobalTensor<half, Shape<1, 3, 3, 16, 16>, Stride<2304, 768, 256, 16, 1>, Layout::FRACTAL_Z> taps(weights);
     GlobalTensor<float, Shape<1, 2, 4, 4, 8>, Stride<256, 128, 32, 8, 1>, Layout::NC1HWC0> result(out);
-    TileLeft<half, 16, 144> left;
-    TileRight<half, 144, 16> right;
+    // No routine here goes by their declared shapes, though `left` would not even fit its memory.
+    TileLeft<half, 256, 288, 16, 144> left;
+    TileRight<half, 288, 32, 144, 16> right;
     TileAcc<float, 16, 16> sums;
     TASSIGN(map, 0), TASSIGN(filters, 512), TASSIGN(left, 0), TASSIGN(right, 0), TASSIGN(sums, 0);
 

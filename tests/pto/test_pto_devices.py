@@ -123,3 +123,12 @@ def test_an_asynchronous_copy_must_be_awaited(run):
     wait = "%done = pto.comm.wait_async_event(%e, %session : !pto.async_event, !pto.async_session) -> i1\n"
     assert (run(start + wait + NOTIFY, WAIT + PASS_ON)[0, 0] == X[1, 0]).all()
     assert codes(lambda: run(start + NOTIFY + wait, WAIT + PASS_ON)) == {"race"}
+
+
+def test_a_copy_in_pieces_leaves_its_tile_the_shape_of_the_last(run):
+    store = """%corner = pto.partition_view %own, offsets = [%c0, %c0], sizes = [%c2, %c8]
+            : VIEW -> !pto.partition_tensor_view<2x8xf32>
+        pto.tstore ins(%a : TILE) outs(%corner : !pto.partition_tensor_view<2x8xf32>)"""
+    y = run(PUT + view("own", "%y", 1) + store)
+    assert (y[1, :2, :8] == X[1, 4:, 8:]).all()
+    assert not y[1, 2:].any()

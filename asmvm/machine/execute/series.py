@@ -8,11 +8,11 @@ from typing import Any
 from asmvm.machine.execute import flags, scalar_memory, signals, transfers
 from asmvm.machine.execute.core_site import CoreSite
 from asmvm.machine.execute.global_operands import Operands, Placement, placed_region, placed_work
-from asmvm.machine.execute.work import with_flags
+from asmvm.machine.execute.work import assignment, with_flags
 from asmvm.machine.polling import GiveWay
 from asmvm.machine.scheduler import Pause
 from asmvm.model import plans
-from asmvm.model.work import Action
+from asmvm.model.work import Action, Rebind
 from asmvm.support.state import State
 
 
@@ -60,6 +60,8 @@ def _step(at: CoreSite, step: plans.Step, placement: Placement) -> Action:
             return with_flags(
                 CoreSite(at.run, at.core, at.site.on_pipe(pipe)), placed_work(work, placement), None
             )
+        case Rebind():
+            return assignment(at.core.variables, step.changes)
         case plans.SetFlag():
             return flags.link_set(at, step, by_routine=True)
         case plans.WaitFlag():

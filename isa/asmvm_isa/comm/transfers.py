@@ -1,15 +1,18 @@
 """Copies between the global memories of two devices, which go through a tile piece by piece."""
 
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
 from asmvm.plugin import (
     SCALAR_PIPE,
     Fault,
     InstructionSet,
     OneOf,
+    Rebind,
     Region,
     Rule,
+    Sets,
+    Takes,
     Target,
     Tensor,
     Tile,
@@ -30,11 +33,12 @@ from asmvm_isa.comm.pieces import (
 )
 from asmvm_isa.conditions import laid_out, set_to, supported
 from asmvm_isa.libraries import tile_routines
-from asmvm_isa.operands import Vec
 from asmvm_isa.tile.movement.transfer import loaded
 from asmvm_isa.tile.movement.transfer_rules import ATOMIC_TYPES
 
 instructions = InstructionSet("Copies between devices")
+
+Staging = Annotated[Tile, Takes("ub"), Sets(valid=True)]
 
 _LOAD, _STORE = "MTE2", "MTE3"
 _BARRIER = plans.Barrier(plans.ALL_PIPES)
@@ -68,8 +72,8 @@ def put(
     target: Target,
     dst: Tensor,
     src: Tensor,
-    ping: Vec,
-    pong: Vec | None = None,
+    ping: Staging,
+    pong: Staging | None = None,
     *,
     atomic: Literal["none", "add"] = "none",
     kept_atomic: KeptAtomic,
@@ -80,13 +84,21 @@ def put(
     two tiles take turns. An address takes the shape of the other operand, or else of the tile. It uses
     event 0 both ways between MTE2 and MTE3, and event 1 too when pieces take turns. Later work of MTE2
     follows the last store, but a signal does not. With `atomic=add`, it adds to what is there.
+
+    After several pieces, a tile that is not `static` has the valid shape of the last that went through it.
     """
     return _copy(target, dst, src, ping, pong, kept_atomic.unless(atomic))
 
 
 @instructions.define("TGET", pipe=SCALAR_PIPE, rules=(_STAGING,))
 def get(
-    target: Target, dst: Tensor, src: Tensor, ping: Vec, pong: Vec | None = None, *, kept_atomic: KeptAtomic
+    target: Target,
+    dst: Tensor,
+    src: Tensor,
+    ping: Staging,
+    pong: Staging | None = None,
+    *,
+    kept_atomic: KeptAtomic,
 ) -> plans.Series:
     """As TPUT, but as a rule it is `src` that lies on another device."""
     return _copy(target, dst, src, ping, pong, kept_atomic)
@@ -117,6 +129,7 @@ def _copy(
     pairs = list(zip(pieces_of(destination, source, ping), pieces_of(source, source, ping), strict=True))
     if pong:
         steps += _in_turns([piece((ping, pong)[n % 2], *pair) for n, pair in enumerate(pairs)])
+        steps += [*_left_by(ping, pairs[::2]), *_left_by(pong, pairs[1::2])]
         return plans.Series(steps, [destination, source])
     splits = ping.layout == "row" and ping.shape == ping.capacity and rows % 2 == 0
     for there, here in pairs:
@@ -128,7 +141,15 @@ def _copy(
             steps += _in_turns([piece(*part) for part in parts])
         else:
             steps += _alone(piece(ping, there, here), has_barrier=True)
-    return plans.Series(steps, [destination, source])
+    return plans.Series([*steps, *_left_by(ping, pairs)], [destination, source])
+
+
+def _left_by(tile: Tile, pairs: Sequence[tuple[Region, Region]]) -> list[Rebind]:
+    """The routine gives a tile the shape of each piece in turn, and does not restore its own."""
+    if not pairs or tile.is_window or tile.is_address or tile.owner.is_static:
+        return []
+    rows, columns = pairs[-1][1].shape
+    return [Rebind(tile.owner, valid=(rows, columns), slot=tile.slot)]
 
 
 def _alone(piece: _Piece, *, has_barrier: bool) -> list[plans.Step]:

@@ -19,6 +19,7 @@ from asmvm_isa.dtypes import U8
 from asmvm_isa.libraries import register_units
 from asmvm_isa.operands import AnyVec, Vec, nothing
 from asmvm_isa.steps import MOST_REPEATS, REPEAT_BYTES
+from asmvm_isa.tallies import Tally, tallying
 from asmvm_isa.tile.irregular.gather import indexed_copy, reachable
 from asmvm_isa.tile.irregular.patterns import FIRST_AND_STEP, Pattern
 from asmvm_isa.vector.addressing import (
@@ -33,7 +34,6 @@ from asmvm_isa.vector.addressing import (
 from asmvm_isa.vector.mask import KeptMask
 from asmvm_isa.vector.repeats import buffered
 from asmvm_isa.vector.rules import mask_rules
-from asmvm_isa.vector.tallies import Tally, tallying
 
 instructions = InstructionSet("Vector gather and scatter")
 

@@ -16,10 +16,10 @@ from asmvm_isa.records import (
     taken_until_exhausted,
 )
 from asmvm_isa.steps import MOST_REPEATS
+from asmvm_isa.tallies import Tally, tallying
 from asmvm_isa.tile.irregular.gather import reachable
 from asmvm_isa.tile.irregular.rearrange import unmodelled_form
 from asmvm_isa.vector.addressing import consecutive, require_within
-from asmvm_isa.vector.tallies import Tally, tallying
 
 instructions = InstructionSet("Vector sorting")
 

@@ -1,9 +1,11 @@
 """Sorting the rows of tiles into records, and merging those."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from asmvm.plugin import (
     DEBUG_ASSERT,
+    Array,
     Fault,
     InstructionSet,
     MultipleOf,
@@ -19,10 +21,19 @@ from asmvm.plugin import (
 from asmvm_isa.conditions import laid_out, left_out, of_type
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, works_in_memory
-from asmvm_isa.records import GROUP, HAS_RECORDS, LISTS, RECORD_BYTES, merge, sort_groups
+from asmvm_isa.records import (
+    GROUP,
+    HAS_RECORDS,
+    LISTS,
+    RECORD_BYTES,
+    merge,
+    sort_groups,
+    taken_until_exhausted,
+)
 from asmvm_isa.steps import MOST_REPEATS
+from asmvm_isa.tallies import Tally, tallying
 from asmvm_isa.tile.irregular.rearrange import unmodelled_form
-from asmvm_isa.tile.routines import flat_scratch, in_whole_blocks, spoiling
+from asmvm_isa.tile.routines import V_TO_S, flat_scratch, in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile sorting")
 
@@ -75,6 +86,8 @@ _MERGE_RULES: Rules = [
 ]
 _LIST_RULES: Rules = [
     HAS_RECORDS,
+    OneOf(measures.value("exhausted"), (0, 1)),
+    of_type("taken", "u16"),
     tile_routines(
         laid_out("dst tmp src0 src1 src2 src3", "row"), OneOf(measures.rows("dst tmp src0 src1 src2"), (1,))
     ),
@@ -154,25 +167,48 @@ def tmrgsort_lists(
     src3: Vec | None = None,
     *,
     exhausted: int = 0,
+    taken: Tally | None = None,
 ) -> Work:
     """Merge two to four lists in `tmp`, and keep as much as the valid columns of `dst` hold.
 
     A chip copies them in whole 32-byte blocks, and what follows the last record is undefined.
-    `dst` may be one of the lists. Stopping at the first `exhausted` list is not modelled, so the C++
-    form's `executedNumList` is left out.
+    `dst` may be one of the lists. With `exhausted=1` it stops when the first list runs out, and the rest of
+    `dst` is undefined. Then `taken` gets the number of records from each list, as four u16, and S waits for
+    the merge, though not for the copy to `dst`.
     """
-    if exhausted:
-        raise unmodelled_form(target, "with `exhausted`", "merge the lists to their ends")
     given = [tile for tile in (src0, src1, src2, src3) if tile is not None]
     width = RECORD_BYTES // dst.dtype.size
     lists = [tile.shaped(1, tile.columns - tile.columns % width) for tile in given if tile.size >= width]
+    if exhausted and len(lists) < len(given):
+        raise unmodelled_form(target, "with `exhausted` and an empty list", "leave that list out")
     total = sum(tile.size for tile in lists)
     if not (total and dst.size):
         return nothing()
-    columns = common_shape(dst)[1]
-    work = merge(dst.shaped(1, min(columns, total)), lists)
+    columns, on_chip = common_shape(dst)[1], style_of(target) != "ideal"
     scratch = flat_scratch(target, tmp, total * dst.dtype.size)
-    work = replace(work, scratch=[scratch], overlap="any", read_early=lists, written_early=[scratch])
-    if style_of(target) == "ideal":
-        return work
-    return spoiling(work, dst, range(1), range(min(columns, total), in_whole_blocks(dst, columns)))
+
+    def merging(merged: int, counts: Sequence[int] = ()) -> Work:
+        kept = min(columns, merged)
+        work = merge(dst.shaped(1, kept), lists)
+        work = replace(work, scratch=[scratch], overlap="any", read_early=lists, written_early=[scratch])
+        if exhausted:
+            work = tallying(work, taken, counts)
+            work.finished_early, work.written_early = work.outputs[1:], [scratch, *work.outputs[1:]]
+            work.flags_before, work.early_before_flags = [V_TO_S] * on_chip, on_chip
+        copied = in_whole_blocks(dst, columns) if on_chip else min(columns, total)
+        return spoiling(work, dst, range(1), range(kept, copied))
+
+    if not exhausted:
+        return merging(total)
+
+    def knowing(*known: Array) -> Work:
+        """How much it merges depends on the values, so it narrows once for each list."""
+        if len(known) == len(lists):
+            counts = taken_until_exhausted(known).tolist()
+            return merging(sum(counts) * width, counts)
+        following = given[len(known)]
+        values = following.strided([(following.columns // width, RECORD_BYTES)])
+        reach = merging(total, [0] * LISTS)
+        return replace(reach, inputs=[values, *lists], narrow=lambda more: knowing(*known, more))
+
+    return knowing()

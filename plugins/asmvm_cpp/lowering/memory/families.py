@@ -39,6 +39,7 @@ class Families:
         """The first operands of instructions."""
         for instruction in instructions:
             self._join(self._related(instruction))
+        self._packed = self._filled_only_packed(builtins)
         self.first_uses: dict[Identity, Instruction] = {}
         in_loops = {each for each in self.identities if each.call.block in graph.innermost}
         self.inheriting = in_loops - self._written_first(builtins)
@@ -52,6 +53,22 @@ class Families:
         while member in self._parents:
             member = self._parents[member]
         return member
+
+    def is_packed(self, member: Member) -> bool:
+        """Whether its family is filled, and only by routines and intrinsics that ignore declared shapes."""
+        return self.head(member) in self._packed
+
+    def _filled_only_packed(self, builtins: list[Instruction]) -> set[Member]:
+        found = self._points_to
+        packed: list[Member] = []
+        by_shape: list[Member] = []
+        for before, call in pairwise(builtins):
+            if call.callee == "asmvm_destination":
+                packed += found.owners(call.operands[0])
+            elif call.callee == "asmvm_tile" and call in self.destinations:
+                packs = set(found.texts(before.operands[0]).values()) == {"TIMG2COL"}
+                (packed if packs else by_shape).extend(found.identities(call.operands[0]))
+        return {*map(self.head, packed)} - {*map(self.head, by_shape)}
 
     def _join(self, members: list[Member]) -> None:
         for member in members[1:]:

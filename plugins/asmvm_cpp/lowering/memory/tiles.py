@@ -5,12 +5,13 @@ use gets a `.tile` that has those values, and all that stand for one object, or 
 are one family.
 """
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from asmvm.plugin import Fault
+from asmvm.plugin import BLOCK_BYTES, FRACTAL_ROWS, Fault
 from asmvm_cpp.ir.debug import Node
 from asmvm_cpp.ir.model import Binding, Block, Constant, Instruction, Value
 from asmvm_cpp.lowering import terms
@@ -191,9 +192,22 @@ class Tiles:
             extents if len(extents) == 2 else None,
             call not in self._families.destinations and not self._families.inheriting.isdisjoint(owners),
         )
+        if form.space in ("l0a", "l0b") and all(map(self._families.is_packed, owners)):
+            form = self._compact(form)
         settings = {} if start is not None else {"TASSIGN": terms.bare(address)}
         settings |= {} if form.valid else {"TSETVALID": ", ".join(map(terms.bare, valid))}
         return form, settings
+
+    def _compact(self, form: _Form) -> _Form:
+        """A factor whose declared shape no routine goes by. That may even pass the end of its memory."""
+        space, size = self._core.arch.space(form.space), bytes_of(form.dtype)
+        if not space or form.shape[0] == 1:
+            return form
+        if form.valid and all(form.valid) and (form.address or 0) + math.prod(form.shape) * size > space.size:
+            fractal = (FRACTAL_ROWS, BLOCK_BYTES // size)[:: 1 if form.space == "l0a" else -1]
+            shape = tuple(n + -n % unit for n, unit in zip(form.valid, fractal, strict=True))
+            form = form._replace(shape=shape)
+        return form if "compact" in form.options else form._replace(options=f"{form.options}, compact")
 
     def element(self, place: Place, dtype: str, *, writes: bool, count: str = "") -> str:
         """A pointer may leave the tile that it came from, so it is an index into the whole memory.

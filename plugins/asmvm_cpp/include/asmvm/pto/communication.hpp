@@ -52,6 +52,13 @@ constexpr bool starts_with = std::is_same_v<T, First>;
 template <class First, class... Others>
 ASMVM_INLINE First& first_of(First& first, Others&...) { return first; }
 
+// A tile as a window, whose declaration a copy does not resize: the valid shape is kept in the object.
+template <class T, class Operand>
+ASMVM_INLINE decltype(auto) staged(Operand& operand) {
+    if constexpr (std::is_same_v<T, Operand>) return window(operand, 0, 0, operand.GetValidRow(), operand.GetValidCol());
+    else return (operand);
+}
+
 // `rest` is a second tile, if any, and events.
 template <class Dst, class Src, class T, class... Rest>
 ASMVM_INLINE pto::RecordEvent copy_through(const char* mnemonic, bool adds, Dst& dst, Src& src, T& ping, Rest&... rest) {
@@ -62,8 +69,8 @@ ASMVM_INLINE pto::RecordEvent copy_through(const char* mnemonic, bool adds, Dst&
         return not_modelled("a copy between devices in a layout other than ND and DN");
     } else {
         const auto to = walked(dst, src), from = walked(src, src);
-        if (adds) emit(mnemonic, to, from, ping, rest..., option("atomic", "add"));
-        else emit(mnemonic, to, from, ping, rest...);
+        if (adds) emit(mnemonic, to, from, staged<T>(ping), staged<T>(rest)..., option("atomic", "add"));
+        else emit(mnemonic, to, from, staged<T>(ping), staged<T>(rest)...);
         if constexpr (starts_with<T, Rest...>) leave_last_shapes(src, ping, &first_of(rest...));
         else leave_last_shapes(src, ping, static_cast<T*>(nullptr));
         return {};

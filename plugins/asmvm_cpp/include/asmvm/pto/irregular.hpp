@@ -2,6 +2,7 @@
 #pragma once
 
 #include <asmvm/operands.h>
+#include <asmvm/vector_operands.h>
 
 namespace pto {
 
@@ -14,6 +15,19 @@ struct MrgSortExecutedNumList {
 }  // namespace pto
 
 namespace asmvm {
+
+// Only a merge that stops at an exhausted list writes its counts.
+template <bool Exhausted, class... Operands>
+ASMVM_INLINE pto::RecordEvent merge_lists(pto::MrgSortExecutedNumList& counts, Operands&... operands) {
+    if constexpr (!Exhausted) {
+        return emit("TMRGSORT", operands...);
+    } else {
+        uint16_t* taken = special_register<uint16_t>(MERGE_COUNTS);
+        emit("TMRGSORT", operands..., option("exhausted", 1), option("taken", at(taken)));
+        if constexpr (ON_VECTOR) counts = {taken[0], taken[1], taken[2], taken[3]};
+        return {};
+    }
+}
 
 // Each by the enumeration that chooses it.
 constexpr const char* PATTERNS[] = {nullptr, "P0101", "P1010", "P0001", "P0010", "P0100", "P1000", "P1111"};
@@ -182,22 +196,19 @@ PTO_INST RecordEvent TMRGSORT(Dst& dst, Src& src, uint32_t block_length, Events&
     return asmvm::emit("TMRGSORT", dst, src, block_length, events...);
 }
 
-// Only a merge that stops at an exhausted list writes its counts, and that is not modelled.
 template <class Dst, class Tmp, class A, class B, bool Exhausted, class... Events>
-PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a, B& b, Events&... events) {
-    return asmvm::emit("TMRGSORT", dst, tmp, a, b, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)), events...);
+PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList& counts, Tmp& tmp, A& a, B& b, Events&... events) {
+    return asmvm::merge_lists<Exhausted>(counts, dst, tmp, a, b, events...);
 }
 
 template <class Dst, class Tmp, class A, class B, class C, bool Exhausted, class... Events>
-PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a, B& b, C& c, Events&... events) {
-    return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)),
-            events...);
+PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList& counts, Tmp& tmp, A& a, B& b, C& c, Events&... events) {
+    return asmvm::merge_lists<Exhausted>(counts, dst, tmp, a, b, c, events...);
 }
 
 template <class Dst, class Tmp, class A, class B, class C, class D, bool Exhausted, class... Events>
-PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList&, Tmp& tmp, A& a, B& b, C& c, D& d, Events&... events) {
-    return asmvm::emit("TMRGSORT", dst, tmp, a, b, c, d, asmvm::only_if<Exhausted>(asmvm::option("exhausted", 1)),
-            events...);
+PTO_INST RecordEvent TMRGSORT(Dst& dst, MrgSortExecutedNumList& counts, Tmp& tmp, A& a, B& b, C& c, D& d, Events&... events) {
+    return asmvm::merge_lists<Exhausted>(counts, dst, tmp, a, b, c, d, events...);
 }
 
 template <class Dst, class Left, class Right, class... Events, asmvm::if_events<Events...> = 0>
