@@ -1,10 +1,12 @@
 """Words the helps that tell a program what to add. The program's `Spelling` writes each instruction."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from asmvm.checks import local_queues
-from asmvm.checks.flag_pairs import Addition, FlagUses, free_event, varies
+from asmvm.checks.cross_flag_uses import free_cross_event, shared_id, unawaited_set
+from asmvm.checks.flag_pairs import Addition, FlagUses, free_event
 from asmvm.checks.races.accesses import (
     Access,
     Side,
@@ -15,7 +17,6 @@ from asmvm.checks.races.accesses import (
     stamp_of,
     use_of,
 )
-from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Note
 from asmvm.diagnostics.source import Location
 from asmvm.hardware.copy_engines import ENGINE
@@ -23,19 +24,13 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.cross_flags import Counter
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.local_queues import local_queues_of
-from asmvm.hardware.locks import FullBits, Release
-from asmvm.hardware.moments import Moment
-from asmvm.hardware.pipes import Awaitable
-from asmvm.hardware.queues import FilledSlots, FreeSlots, Lane
 from asmvm.model.expressions import Const
 from asmvm.model.fixes import CrossFlag, Fix, Role, Spelling
 from asmvm.model.layout import BLOCK_BYTES
-from asmvm.model.plans import ALL_PIPES, Barrier, CacheDrain, CacheFlush, Plan, SetFlag, WaitFlag
+from asmvm.model.plans import ALL_PIPES, Barrier, CacheDrain, CacheFlush, Plan, SetFlag, SignalCores, WaitFlag
 from asmvm.model.symbols import Buffer
-from asmvm.program.sites import Program
-
-_CROSS_IDS_TO_SUGGEST = range(10, -1, -1)
-"""Kernels count up from 0, and the vendor's barrier uses the ids above these."""
+from asmvm.program.sites import Program, Site, VectorBoundary
+from asmvm.program.structure import structure_of
 
 
 class Help(NamedTuple):
@@ -49,7 +44,7 @@ def add_before(spelling: Spelling, location: Location, *plans: Plan, why: str = 
     return Help("\n".join(lines), [Fix(plans, location)])
 
 
-def _adding(spelling: Spelling, additions: Sequence[Addition], here: Location) -> str:
+def adding(spelling: Spelling, additions: Sequence[Addition], here: Location) -> str:
     def one(addition: Addition) -> str:
         location, after, lines, _ = addition
         file = "" if location.source is here.source else f" of {location.source.name}"
@@ -68,6 +63,8 @@ def for_race(core: Core, earlier: Side, later: Side) -> Help:
         return _across_devices(core.block.program.spelling, earlier, later)
     if later.pipe == ENGINE:
         return Help("start the copy only after a flag or a barrier between the cores has ordered the two")
+    if one.agent.block == other.agent.block and (shared := _shared_id(core, earlier, later)):
+        return shared
     if hint := _wait_on_another_pipe(core, earlier, later):
         return Help(hint)
     if one.agent.block != other.agent.block:
@@ -107,6 +104,9 @@ def _within_core(core: Core, earlier: Side, later: Side) -> Help:
     source, destination, site = earlier.pipe, later.pipe, later.moment.site
     here = (site.surroundings.routine or site).location
     arch, spelling = core.block.program.arch, core.block.program.spelling
+    if site.surroundings.in_vector_function:  # It cannot hold a flag or a barrier.
+        before = reversed(core.block.program.sites[: site.pc + 1])
+        here = next((each.location for each in before if isinstance(each, VectorBoundary)), here)
     if source == destination:
         return add_before(spelling, here, Barrier(source))
     if hint := local_queues.for_race(core, earlier, later):
@@ -121,7 +121,15 @@ def _within_core(core: Core, earlier: Side, later: Side) -> Help:
             if unpaired and unpaired.additions and unpaired.guards(site):
                 there = unpaired.site.location.seen_from(here)
                 why = f"nothing waits for the `{spelling.role('set flag')}` on {there}; "
-                return Help(why + _adding(spelling, unpaired.additions, here))
+                return Help(why + adding(spelling, unpaired.additions, here))
+    for task in islice(core.pipes[source].queue, 1):
+        is_early = isinstance(task.awaits, Flag) and task.awaits.unanswered < 0
+        if is_early and task.moment and task.moment.is_issued_before(later.moment):
+            return Help(
+                f"{source} is held up by a wait that comes ahead of its set, so a new flag from it could "
+                "deadlock; each wait takes the oldest set, so put the work after the wait that covers it",
+                notes=task.moment.notes("this wait has no set yet"),
+            )
     event = free_event(core, source, destination)
     if (source, destination) in arch.barred_flags or event is None:
         why = f"no flag from {source} to {destination} is free; "
@@ -154,16 +162,53 @@ def _cross_flag(core: Core, earlier: Side, later: Side) -> Help:
     if is_reuse:
         first, second = second, first
     cores, spelling = core.block.cores, core.block.program.spelling
-    used = {counter.channel.event for each in cores for counter in each.parts_of(Counter)}
-    event = next((event for event in _CROSS_IDS_TO_SUGGEST if event not in used), 0)
     alike = cores[first.moment.agent.core].kind == cores[second.moment.agent.core].kind
-    signal, wait = CrossFlag(first.pipe, event, False, alike), CrossFlag(second.pipe, event, True, alike)
-    source, destination = first.moment.site.location, second.moment.site.location
-    where, spell = spelling.place(destination), spelling.statement
-    where = f"on each trip, {where} comes round to those bytes again" if is_reuse else where
+    source, destination = first.moment.site, second.moment.site
+    if unawaited := unawaited_set(core.block, first, second):
+        set_, event = unawaited
+        there = set_.location.seen_from(destination.location)
+        why = f"nothing here waits for the flag that is set on {there}; "
+        wait = spelling.statement(CrossFlag(second.pipe, event, True, alike))
+        return Help(f"{why}{spelling.place(destination.location)}, add\n{wait}")
+    event = free_cross_event(core.block)
+    signal, waiting = CrossFlag(first.pipe, event, False, alike), CrossFlag(second.pipe, event, True, alike)
+    place, why = Fix([waiting], destination.location), ""
+    if is_reuse:
+        # A wait that follows the write needs no credit for the first trip, and leaves none after the last.
+        last = _last_set_of_trip(core.block.program, destination)
+        place, why = Fix([waiting], last.location, after=True), "the next trip comes round to those bytes; "
+    added = [Fix([signal], source.location, after=True), place]
+    lines = (
+        f"{spelling.place(fix.location, after=fix.after)}, add\n{spelling.statement(flag)}"
+        for fix, flag in zip(added, (signal, waiting), strict=True)
+    )
+    return Help(why + "\nand ".join(lines), added)
+
+
+def _last_set_of_trip(program: Program, work: Site) -> Site:
+    """The other core answers only once it has been told of the work, so a wait must follow that set."""
+    structure = structure_of(program)
+    sets = [
+        site
+        for loop in structure.loops_around(work)[:1]
+        for site, plan in structure.orderings
+        if isinstance(plan, SignalCores) and work.pc < site.pc <= loop.last
+    ]
+    return [work, *sets][-1]
+
+
+def _shared_id(core: Core, earlier: Side, later: Side) -> Help | None:
+    found = shared_id(core.block, earlier, later) or shared_id(core.block, later, earlier)
+    if not found:
+        return None
+    channel, meant, other = found
     return Help(
-        f"{spelling.place(source, after=True)}, add\n{spell(signal)}\nand {where}, add\n{spell(wait)}",
-        [Fix([signal], source, after=True), Fix([wait], destination)],
+        f"{channel.name} serves two protocols, and a wait takes whichever credit comes first; "
+        f"give one of these sets and its wait another id, such as {free_cross_event(core.block)}",
+        notes=[
+            Note.at(meant.location, "this set would order the two"),
+            Note.at(other.location, "but a credit from this set ends the same wait"),
+        ],
     )
 
 
@@ -211,126 +256,3 @@ def for_stale_poll(program: Program) -> str:
         if spelling.is_offered(role, program.arch)
     ]
     return ", or ".join(offered) or "poll by copying it to a tile"
-
-
-def for_stuck_wait(spelling: Spelling, awaited: Awaitable, waiter: Moment) -> Help:
-    """Its notes point at what was meant to end the wait."""
-    match awaited:
-        case Flag():
-            return _stuck_flag(spelling, awaited, waiter)
-        case Counter():
-            return _stuck_counter(awaited)
-        case FilledSlots(lane=lane):
-            return _empty_queue(spelling, lane)
-        case FreeSlots(lane=lane):
-            return _full_queue(spelling, lane)
-        case Release(moment=moment):
-            hint = f"the release is queued behind a wait on {moment.agent.pipe} that is stuck too"
-            return Help(hint, notes=moment.notes("this release has not run"))
-    assert isinstance(awaited, FullBits)
-    return Help(
-        "the last product into a tile, and the last copy out of it, need `phase=final` (unit flag 3); "
-        "the earlier ones need `phase=partial` (2)"
-    )
-
-
-def _taken(latest_set: Moment | None) -> list[Note]:
-    return latest_set.notes("the last matching set; an earlier wait took it") if latest_set else []
-
-
-def _stuck_flag(spelling: Spelling, flag: Flag, waiter: Moment) -> Help:
-    here, queued, unpaired = waiter.site.location, flag.queued_set, FlagUses(flag).missing_set()
-    notes = queued.notes("this set has not run") if queued else _taken(flag.latest_set)
-    set_ = spelling.role("set flag")
-    if unpaired and not unpaired.is_at_loop_edge and (stray := _stray_set(flag)):
-        other, moment = stray
-        meant = spelling.other_half(moment.site.location) if varies(moment.site) else ""
-        hint = f"did you mean `{meant or spelling.plan(WaitFlag(*other.name))}`?"
-        if unpaired.additions:
-            hint += f" If not, {_adding(spelling, unpaired.additions, here)}"
-        return Help(hint, notes=[*notes, *moment.notes(f"`{other}` is set here and never waited for")])
-    if unpaired and unpaired.additions:
-        wait = "this wait" if unpaired.site is waiter.site else f"the wait on {unpaired.site.location.seen_from(here)}"
-        why = f"{wait} needs a `{set_}` " + ("for its first trip" if unpaired.is_at_loop_edge else "of its own")
-        return Help(f"{why}; {_adding(spelling, unpaired.additions, here)}", notes=notes)
-    if queued:
-        hint = (
-            f"the set is queued behind a wait on {flag.source} that is stuck too; if the two pipes take "
-            "turns in a loop, set the first turn's flag before the loop and wait for the last after it"
-        )
-        return Help(hint, notes=notes)
-    hint = f"every wait for `{flag}` needs a `{set_}` of its own"
-    if flag.core.scalar.queue:
-        hint += ", issued before the core stalls"
-    return Help(hint + "; does a loop need one before its first trip?" * bool(waiter.counters), notes=notes)
-
-
-def _stray_set(flag: Flag) -> tuple[Flag, Moment] | None:
-    """A flag of a like name that is up, and that no wait is queued for or still to come for."""
-    pending = local_queues_of(flag.core).pending_flags()
-    for other in flag.core.parts_of(Flag):
-        same_pipes = {flag.source, flag.destination} == {other.source, other.destination}
-        is_similar = same_pipes or (flag.destination, flag.event) == (other.destination, other.event)
-        is_up = other.tokens and other.unanswered > 0 and other.name not in pending
-        if is_similar and is_up and other.latest_set and FlagUses(other).missing_wait():
-            return other, other.latest_set
-    return None
-
-
-def for_double_set(flag: Flag, here: Location) -> str:
-    spelling = flag.core.block.program.spelling
-    if (unpaired := FlagUses(flag).missing_wait()) and unpaired.additions:
-        return f"a flag is one bit; {_adding(spelling, unpaired.additions, here)}"
-    event = free_event(flag.core, flag.source, flag.destination)
-    such_as = "" if event in (None, flag.event) else f", such as {event}"
-    return f"a flag is one bit; wait for it between the two, or give one set and its wait another id{such_as}"
-
-
-def for_leftover_flag(flag: Flag, here: Location) -> str:
-    spelling, why = flag.core.block.program.spelling, "on the chip the next kernel would find it so"
-    if (unpaired := FlagUses(flag).missing_wait()) and unpaired.additions:
-        return f"{why}; {_adding(spelling, unpaired.additions, here)}"
-    return f"{why}; every set of `{flag}` needs a `{spelling.role('wait flag')}` of its own"
-
-
-def _stuck_counter(counter: Counter) -> Help:
-    sender, meeting = counter.channel.sender, counter.meeting
-    if not (meeting and meeting.arrivals):
-        hint = f"every wait needs a `{sender}` of its own on another core, not stuck behind a wait there"
-        return Help(hint, notes=_taken(counter.latest_set))
-    notes = [Note(f"only {len(meeting.arrivals):,} of the {meeting.size:,} cores have reached `{sender}`")]
-    if absent := meeting.absent():
-        notes.append(Note(f"missing: {wording.listing(absent[:4])}{', ...' * (len(absent) > 4)}"))
-    return Help(f"every one of them must run it, and equally often{counter.channel.advice}", notes=notes)
-
-
-def _empty_queue(spelling: Spelling, lane: Lane) -> Help:
-    pop, push = spelling.role("pop"), spelling.role("push", lane.queue.name)
-    return _unmatched(lane, pop, push, lane.producer, f"has pushed {wording.count(lane.pushes, 'tile')}")
-
-
-def _full_queue(spelling: Spelling, lane: Lane) -> Help:
-    name = lane.queue.name
-    if lane.held and len(lane.parcels) < lane.queue.slots:
-        free = spelling.role("free", name)
-        hint = f"add `{free}` after the last use of each popped tile, or declare more slots"
-        return Help(hint, notes=lane.held[0].moment.notes("this pop still holds its slot"))
-    if early := lane.frees % lane.batch:
-        note = Note(
-            f"{lane.consumer.title} gives back {lane.batch} slots at a time, and is done with {early}"
-        )
-        hint = "let the consumer pop further before it waits for this core, or declare more slots"
-        return Help(hint, notes=[note])
-    left = f"has {wording.count(len(lane.parcels), 'tile')} to pop"
-    return _unmatched(lane, spelling.role("push", name), spelling.role("pop"), lane.consumer, left)
-
-
-def _unmatched(lane: Lane, stuck: str, missing: str, peer: Core, progress: str) -> Help:
-    hint = f"every `{stuck}` needs a `{missing}` of its own that is not stuck behind a wait"
-    if peer.kind == "vector":
-        if any(each.queue is lane.queue and each.is_optional for each in peer.block.parts_of(Lane)):
-            hint += "; with `split=none` on this chip, only vector core 0 counts"
-        else:
-            hint += "; both vector cores must take part, if only with an empty valid region"
-    state = "has ended" if peer.has_ended else "is stuck too"
-    return Help(hint, notes=[Note(f"{peer.title} {progress}, and {state}")])

@@ -14,7 +14,7 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.flags import Flag
 from asmvm.hardware.local_queues import local_queues_of
 from asmvm.model.plans import FlagPlan, SetFlag, WaitFlag
-from asmvm.program.sites import Assign, Issue, Jump, RepeatLoop, Site
+from asmvm.program.sites import Assign, Issue, Jump, Site
 from asmvm.program.structure import Span, structure_of
 
 
@@ -50,7 +50,7 @@ class FlagUses:
         self._siblings = [each for each in flag.core.parts_of(Flag) if each.name[:2] == flag.name[:2]]
         self._is_set = {
             site: isinstance(plan, SetFlag)
-            for site, plan in self._structure.orderings
+            for site, plan in self._structure.orderings_of(flag.core.kind)
             if isinstance(plan, FlagPlan) and self._may_name(site, plan)
         }
         self._sites = list(self._is_set)
@@ -58,8 +58,6 @@ class FlagUses:
     def _may_name(self, site: Issue, plan: FlagPlan) -> bool:
         flag = self._flag
         if (plan.source, plan.destination) != flag.name[:2]:
-            return False
-        if site.surroundings.section not in (None, flag.core.kind):
             return False
         if not _variables(site):
             return plan.event == flag.event
@@ -83,7 +81,9 @@ class FlagUses:
     def missing_set(self) -> Unpaired | None:
         pairs = zip([None, *self._sites], self._sites, strict=False)
         gaps = (
-            (one, other) for one, other in pairs if not self._is_set[other] and not (one and self._is_set[one])
+            (one, other)
+            for one, other in pairs
+            if not self._is_set[other] and not (one and self._is_set[one])
         )
         if not (gap := next(gaps, None)):
             return None
@@ -96,6 +96,11 @@ class FlagUses:
             last_wait = [] if is_short else self._at_edge(loop, site, after=True)
             return Unpaired(site, additions and [*additions, *last_wait], is_at_loop_edge=True)
         return Unpaired(site, self._beside(site, site, after=False)) if is_short else None
+
+    def unissued_set(self) -> Issue | None:
+        return next(
+            (site for site in self._sites if self._is_set[site] and site.pc >= self._flag.core.pc), None
+        )
 
     def _surplus(self, sites: Sequence[Issue]) -> int:
         return sum(1 if self._is_set[site] else -1 for site in sites)
@@ -136,8 +141,8 @@ class FlagUses:
     def _set_within(self, wait: Issue, loop: Span) -> list[Addition]:
         """After the last work of a trip that the next trip could overtake."""
         work = [wait, *self._work(wait.pc, loop.last, self._flag.source)][-1]
-        end = self._structure.extent(work, wait).last
-        if end == work.pc or isinstance(self._program.sites[end], RepeatLoop):
+        start, end, _ = self._structure.extent(work, wait)
+        if not isinstance(self._program.sites[start], Jump):
             return self._beside(self._program.sites[end], wait, after=True)
         # The end of a branch has no site, so the line goes before what follows it.
         return self._beside(self._program.sites[end + 1], wait, after=False)
@@ -153,10 +158,14 @@ class FlagUses:
             return []
         if anchor.surroundings.calls[: len(calls)] != calls and (variables or self._is_shared(partner)):
             return []
+        place, own = _seen_from(anchor, partner), _seen_from(partner, anchor)
+        is_later = anchor.pc + after > partner.pc
+        if place.source is own.source and place.line != own.line and is_later != (place.line > own.line):
+            return []  # A compiler has laid the code out in another order than the text.
         line = spelling.statement((WaitFlag if self._is_set[partner] else SetFlag)(*self._flag.name))
         if variables or self._is_shared(partner):
             line = spelling.other_half(partner.location)
-        return [Addition(_seen_from(anchor, partner), after, [line], anchor.pc + after)] if line else []
+        return [Addition(place, after, [line], anchor.pc + after)] if line else []
 
     def _is_shared(self, site: Issue) -> bool:
         """Whether its line is also that of other sites, as in a macro or an unrolled loop."""
@@ -221,5 +230,7 @@ def _advances(site: Site, variables: set[int]) -> bool:
 def _seen_from(site: Site, other: Site) -> Location:
     """Its own place, or that of the outermost call which leads to it and not to `other`."""
     theirs = other.surroundings.calls
-    calls = (call for depth, call in enumerate(site.surroundings.calls) if call not in theirs[depth : depth + 1])
+    calls = (
+        call for depth, call in enumerate(site.surroundings.calls) if call not in theirs[depth : depth + 1]
+    )
     return next((place for _, place in calls), site.location)

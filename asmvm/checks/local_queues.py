@@ -9,7 +9,11 @@ from asmvm.hardware.cores import Core
 from asmvm.hardware.local_queues import LocalQueues, Phase, Ring, Slot
 from asmvm.hardware.moments import Moment
 from asmvm.model.fixes import Role
+from asmvm.model.plans import DequeueBuffer
 from asmvm.model.regions import Region
+from asmvm.program.arguments import TileArgument
+from asmvm.program.sites import Issue, Site
+from asmvm.program.structure import structure_of
 
 
 def _name(core: Core, role: Role) -> str:
@@ -153,6 +157,16 @@ def leftovers(core: Core, queues: LocalQueues) -> Iterator[tuple[Moment, Fault]]
             yield moment, Fault("leak", message, help=hint, severity="warning")
 
 
+def _later_dequeue(core: Core, use: Moment) -> Site | None:
+    """One that gives a tile of this instruction its buffer."""
+    arguments = use.site.arguments if isinstance(use.site, Issue) else ()
+    tiles = [each.tile.leader for each in arguments if isinstance(each, TileArgument)]
+    for site, plan in structure_of(core.block.program).orderings_of(core.kind):
+        if isinstance(plan, DequeueBuffer) and plan.tile in tiles and site.pc > use.site.pc:
+            return site
+    return None
+
+
 def for_race(core: Core, earlier: Side, later: Side) -> str:
     """The advice if a queue has the bytes, and would have ordered the two accesses. Otherwise nothing."""
     queues, spelling = core.find(LocalQueues), core.block.program.spelling
@@ -167,6 +181,9 @@ def for_race(core: Core, earlier: Side, later: Side) -> str:
         if queue.pipes not in (route, route[::-1]):
             continue
         if slot.phase is Phase.QUEUED and route == queue.pipes:
+            if late := _later_dequeue(core, later.moment):
+                there = late.location.seen_from(later.moment.site.location)
+                return f"the {_name(core, 'dequeue')} on {there} comes too late; move it ahead of this line"
             del roles[0]
         missing = " and ".join(_name(core, role) for role in roles)
         why = f"{missing} {'is' if len(roles) == 1 else 'are'} missing between the two"

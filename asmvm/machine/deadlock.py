@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from asmvm.checks import fixes, local_queues
+from asmvm.checks import fixes, local_queues, wait_fixes
 from asmvm.checks.races.accesses import moment_of
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault, Note
@@ -136,7 +136,7 @@ def _may_hold(line: Line, poll: Poll) -> bool:
 
 
 def _stuck_wait(root: StuckWait, behind: Sequence[StuckWait]) -> Fault:
-    advice = fixes.for_stuck_wait(root.core.block.program.spelling, root.awaited, root.moment)
+    advice = wait_fixes.for_stuck_wait(root.core.block.program.spelling, root.awaited, root.moment)
     message = f"{root.pipe.name} waits for ever for {root.awaited.title}"
     fault = Fault("deadlock", message, help=advice.text, notes=advice.notes)
     others = list({wait.moment.site: wait for wait in reversed(behind)}.values())[::-1]
@@ -155,7 +155,7 @@ def leftovers(block: Block) -> Iterator[Finding]:
         for flag in core.parts_of(Flag):
             if flag.tokens and flag.latest_set and flag.name not in queues.pending_flags():
                 message = f"{flag.title} is still set when the kernel ends"
-                hint = fixes.for_leftover_flag(flag, flag.latest_set.site.location)
+                hint = wait_fixes.for_leftover_flag(flag, flag.latest_set.site.location)
                 yield flag.latest_set, Fault("leftover-flag", message, help=hint)
         for counter in core.parts_of(Counter):
             if counter.tokens and counter.latest_set:

@@ -41,7 +41,14 @@ def root_waits(cores: Sequence[Core]) -> list[tuple[StuckWait, list[StuckWait]]]
         cycle = path[path.index(following) if following else -1 :]
         root = min(cycle, key=lambda each: _blame(stuck[each]))
         behind.setdefault(root, []).extend([wait] * (root is not pipe))
-    return [(wait, behind[pipe]) for pipe, wait in stuck.items() if pipe in behind]
+    roots = [wait for pipe, wait in stuck.items() if pipe in behind]
+    # One line of a macro or a function may be the root for several pipes.
+    first: dict[object, StuckWait] = {}
+    for wait in sorted(roots, key=_blame):
+        first.setdefault((wait.core, wait.moment.site.location), wait)
+    return [
+        (wait, behind[wait.pipe]) for wait in roots if first[wait.core, wait.moment.site.location] is wait
+    ]
 
 
 def _stuck_waits(core: Core) -> Iterator[StuckWait]:
@@ -90,8 +97,7 @@ def _holding_up(wait: StuckWait, cores: Sequence[Core]) -> Iterator[Pipe]:
 
 
 def _orderings(core: Core) -> list[tuple[Issue, plans.Plan]]:
-    orderings = structure_of(core.block.program).orderings
-    return [(site, plan) for site, plan in orderings if site.surroundings.section in (None, core.kind)]
+    return structure_of(core.block.program).orderings_of(core.kind)
 
 
 def _credits(site: Issue, plan: plans.Plan, sender: Core, wait: StuckWait) -> bool:

@@ -1,4 +1,4 @@
-"""The loops and branches of a program and its ordering instructions, for reports that say where a line goes."""
+"""The loops and branches of a program and its ordering instructions, for reports that place a line."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,11 +9,11 @@ from asmvm.model.instructions import Kind
 from asmvm.model.plans import Plan
 from asmvm.program.arguments import StorageArgument
 from asmvm.program.binding import bind
-from asmvm.program.sites import Issue, Jump, Program, RepeatLoop, Site
+from asmvm.program.sites import Issue, Jump, Program, RepeatLoop, Site, VectorBoundary
 
 
 class Span(NamedTuple):
-    """The sites from `first` to `last`, which are a loop or which a jump may skip."""
+    """The sites from `first` to `last`, which are a loop, a branch or a vector function."""
 
     first: int
     last: int
@@ -34,7 +34,9 @@ class Structure:
             for site in program.sites
             if isinstance(site, Jump) and not site.is_call and site.target > site.pc
         ]
-        self._spans = sorted([*loops, *branches], key=lambda span: span.last - span.first)
+        ends = [site.pc for site in program.sites if isinstance(site, VectorBoundary)]
+        functions = [Span(first, last, False) for first, last in zip(ends[::2], ends[1::2], strict=False)]
+        self._spans = sorted([*loops, *branches, *functions], key=lambda span: span.last - span.first)
         self.orderings: list[tuple[Issue, Plan]] = [
             (site, plan)
             for site in program.sites
@@ -42,12 +44,16 @@ class Structure:
         ]
         """Each with one of its plans. Where an operand varies, that has only a sample of it."""
 
+    def orderings_of(self, kind: str | None) -> list[tuple[Issue, Plan]]:
+        """Those that a core of that kind may run."""
+        return [(site, plan) for site, plan in self.orderings if site.surroundings.section in (None, kind)]
+
     def loops_around(self, site: Site) -> list[Span]:
         """The innermost first."""
         return [span for span in self._spans if span.is_loop and span.holds(site)]
 
     def extent(self, site: Site, level: Site) -> Span:
-        """The site, with every loop and branch around it that `level` is outside of."""
+        """The site, with every span around it that `level` is outside of."""
         first = last = site.pc
         for span in self._spans * 2:  # An ELSE leads on to its IF, which may be the shorter.
             if span.first <= last and first <= span.last and not span.holds(level):

@@ -21,6 +21,7 @@ from asmvm_pto.lowering import Frame, Lowering, operations_of
 from asmvm_pto.operations import tile_operation
 from asmvm_pto.parser import parse
 from asmvm_pto.placement import place_tiles
+from asmvm_pto.spelling import PtoSpelling
 from asmvm_pto.tree import Function
 
 _RULES = arith.RULES | control.RULES | pipes.RULES | sync.RULES | tiles.RULES | views.RULES
@@ -69,7 +70,9 @@ def translate(source: Source, entry: str | None, arch: str | None, request: Requ
     if entry is None and (others := [f for f in entries.candidates(module) if f.name not in launched]):
         notes.append(f"ran `{function.name}`; the file has {wording.count(len(others), 'other kernel')} too")
     helps = {"clobbered": _SHARING_HELP} | ({"race": _ORDERING_HELP} if lowering.orders_pipes else {})
-    return Translation(_assembled(lowering, parameters.declarations, function), notes, helps)
+    return Translation(
+        _assembled(lowering, parameters.declarations, function), notes, helps, spelling=PtoSpelling()
+    )
 
 
 def _target(function: Function) -> str:

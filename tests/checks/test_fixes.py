@@ -66,9 +66,9 @@ def test_a_race_carries_its_fix_at_the_users_line(first_fault):
 @pytest.mark.parametrize(
     ("lines", "code", "spelt"),
     [
-        (["TLOAD a, x", WAIT, "TSTORE y, a"], "deadlock", "`set_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0)`"),
-        (["TLOAD a, x", FLAG, WAIT, "TSTORE y, a", FLAG], "leftover-flag", "`wait_flag(PIPE_MTE2, "),
-        (["TLOAD a, x", FLAG, FLAG, WAIT, WAIT, "TSTORE y, a"], "double-set", "`wait_flag(PIPE_MTE2, "),
+        (["TLOAD a, x", WAIT, "TSTORE y, a"], "deadlock", "add\nset_flag(PIPE_MTE2, PIPE_MTE3, EVENT_ID0);"),
+        (["TLOAD a, x", FLAG, WAIT, "TSTORE y, a", FLAG], "leftover-flag", "\nwait_flag(PIPE_MTE2, "),
+        (["TLOAD a, x", FLAG, FLAG, WAIT, "TSTORE y, a"], "double-set", "\nwait_flag(PIPE_MTE2, "),
         (["TSTORE y, a"], "uninit", "clear the tile with `Duplicate`"),
         (["TLOAD a, x[4, 0]"], "out-of-bounds", "first with `SetValidShape`"),
     ],

@@ -1,6 +1,6 @@
 """Flags and barriers between the pipes of one core."""
 
-from asmvm.checks import fixes
+from asmvm.checks import wait_fixes
 from asmvm.checks.coherence import Unflushed
 from asmvm.diagnostics.model import Fault
 from asmvm.hardware.clocks import NOTHING
@@ -48,7 +48,7 @@ def _report_double_set(at: CoreSite, flag: Flag, by_routine: bool) -> None:
         lambda: Fault(
             "double-set",
             f"flag `{flag}` is set again {again}before anything has waited for it",
-            help=fixes.for_double_set(flag, at.site.location),
+            help=wait_fixes.for_double_set(flag, at.site.location),
             notes=earlier.notes("it was set here"),
         ),
     )
