@@ -11,6 +11,7 @@
 .core cube
     TLOAD staged, x
     set_cross_flag MTE2, READ               ;! race
+    pipe_barrier ALL
     TSTORE w, sum                           ;! race
     set_cross_flag FIX, READY               ;! race
 .core vector
