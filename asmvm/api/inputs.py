@@ -43,7 +43,7 @@ def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
     takes = f"it takes {wording.listing(f'`{name}`' for name in declared)}"
     if inputs is None:
         return {}
-    if _is_by_device(program, inputs):
+    if _is_by_device(inputs, program):
         if len(inputs) != program.devices:
             counted = wording.count(len(inputs), "device")
             message = f"there are inputs for {counted}, but the run has {program.devices}"
@@ -72,7 +72,7 @@ def by_name(program: Program, inputs: Inputs) -> dict[str, Any]:
     }
 
 
-def _is_by_device(program: Program, inputs: Inputs) -> TypeGuard[Sequence[Mapping[str, Any]]]:
+def _is_by_device(inputs: Inputs, program: Program) -> TypeGuard[Sequence[Mapping[str, Any]]]:
     """Whether it is a list of dicts. One such dict may also be a struct, for a buffer that is untyped."""
     if not (
         isinstance(inputs, list | tuple) and inputs and all(isinstance(each, Mapping) for each in inputs)

@@ -144,7 +144,8 @@ class Reference:
         if chip is None or not (is_typed or (chip.ops and chip.ops[forms[0].mnemonic])):
             return ""
         types = dict.fromkeys(each for form in forms for each in self._registry.types_of(form, chip))
-        is_all = set(types) == set(self._registry.types.values())
+        # Encoded types have no arithmetic, so nobody expects them in "all".
+        is_all = all(each in types or each.is_encoded for each in self._registry.types.values())
         return "all" if is_all else " ".join(map(str, types)) or "none"
 
 

@@ -42,6 +42,7 @@ NARROW = {"TROWEXPAND": "[:, 0:8]", "VBRCB": "[0:1, :]"}
 SPACES = {prefix: {"a": "l0a", "b": "l0b", "c": "l0c", "start": "l0c"} for prefix in ("TMATMUL", "TGEMV")}
 SPACES["VMOVMASK"] = {"dst": "spr"}
 SET_UP = {"LOAD3D": "SET_LOAD3D_MAP 4, 8", "VDEQ": "SET_DEQ_SCALE word=0x3F000000"}
+SET_UP["TIMG2COL"] = "SETFMATRIX 4, 8"
 SET_UP["VADDDEQRELU"] = "SET_DEQ_SCALE 0.5"
 MX_PRODUCT = {
     "a": "f8e4m3[16, 64] @ 0",
@@ -96,6 +97,19 @@ DECLARATIONS = {
 """The operands that need a type or a shape of their own."""
 MOST_SPOILED = {"TMRGSORT": 256, "VMRGSORT": 256, "THISTOGRAM": 256, "RHISTOGRAM": 128}
 """The length of a line of the result, where it is not 64."""
+COPYING_PLANS = [
+    "TPUSH",
+    "TPUT",
+    "TGET",
+    "TPUT_ASYNC",
+    "TGET_ASYNC",
+    "TPREFETCH_ASYNC",
+    "TBROADCAST",
+    "TGATHER_DEVICES",
+    "TSCATTER_DEVICES",
+    "TREDUCE",
+]
+"""Their plans are no work with a flow of its own, but steps that other instructions also take."""
 EXTENTS = ["", ", count=70", ", mask=[0x5A5A5A5A5A5A, 0], repeat=2"]
 VARIANTS = {
     "TSTORE": ["", ", atomic=add"],
@@ -112,6 +126,8 @@ VARIANTS = {
     ],
     "COPY_ND2NZ": [", rows=5, cols=16", ", rows=5, cols=11, src_layout=col"],
     "COPY_PAD": [", count=13, left=1, pad=0"],
+    "TIMG2COL": [", channels=16, filter=[2, 2]"],
+    "TTRANS_CONV": [f", to={to}, shape=[1, 16, 32], c0=8" for to in ("nc1hwc0", "fractal_z")],
     "LOAD2D_V2": [", m_step=1, k_step=2, src_stride=1, dst_stride=1"],
     "LOAD2D_MX": [", x_step=2, y_step=2, src_stride=2, dst_stride=2"],
     "LOAD3D": [", channels=8, m=16, k=8", ", channels=8, m=16, k=32, filter=[2, 2]"],
@@ -238,8 +254,8 @@ def carries_data(form):
     kinds = [operand.kind for operand in form.operands]
     if (form.mnemonic, form.pipe) == ("TFILLPAD", "MTE2"):
         return False  # It reads nothing.
-    if form.mnemonic == "TPUSH":
-        return False  # Its plan is no work, and has no flow.
+    if form.mnemonic in COPYING_PLANS:
+        return False
     return not form.symbol and sum(kind in DATA for kind in kinds) > 1 and Kind.ADDRESS not in kinds
 
 

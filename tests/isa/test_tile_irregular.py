@@ -353,7 +353,7 @@ def test_printing_waits_for_the_load(capsys):
     assert capsys.readouterr().out == "[0 1 2 3 4 5 6 7]\n[2 3]\n"
 
 
-@pytest.mark.parametrize("mnemonic", ["TPUT", "TGET_ASYNC", "TWAIT", "TQUANT_HIF4"])
+@pytest.mark.parametrize("mnemonic", ["TMATMUL_MX_HIF4", "TQUANT_HIF4"])
 def test_what_is_left_out_says_so(mnemonic):
     assert codes(f".tile t ub f32[8]|{mnemonic} t", "3510") == ["not-modelled"]
 

@@ -15,7 +15,7 @@ BLUNT = re.compile(r"(?im)^\s*(pipe_barrier\W+ALL|\.sync\s+auto)")
 SINGLE_CORE = [
     path
     for path in sorted(packaged_programs().glob("*.asm"))
-    if not re.search(r"(?m)^\.(core|blocks)", path.read_text("utf-8"))
+    if not re.search(r"(?m)^\.(core|blocks|devices)", path.read_text("utf-8"))
 ]
 
 

@@ -27,6 +27,7 @@ from asmvm.plugin import (
 )
 from asmvm_isa.conditions import laid_out, of_size, set_to, supported
 from asmvm_isa.dtypes import F4E2M1X2, F8E4M3, F32, U8
+from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import mx_quantization as mx
 from asmvm_isa.numeric.mx_quantization import Algorithm
 from asmvm_isa.operands import Vec, nothing, round_up
@@ -166,7 +167,7 @@ def quantize_rows(
     pipe="V",
     rules=[
         *_RULES,
-        *when(
+        tile_routines.when(
             OneOf(measures.value("interleave"), (1,)),
             MultipleOf(measures.rows("src"), 2 * _GROUP),
             MultipleOf(measures.valid_rows("src"), 2 * _GROUP, code=DEBUG_ASSERT),
