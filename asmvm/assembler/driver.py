@@ -197,7 +197,7 @@ class Driver:
         text = scope, word, statement.rest, context
         if macro := self.macros.get(word):
             positional, options = operands.split_options(statement.operands(), scope)
-            self._expand(macro, positional, options, is_indirect=word != statement.word)
+            self._expand(macro, positional, options, scope, is_indirect=word != statement.word)
         elif earlier := scope.repeats.sites.get(text):
             site, builder.terms = earlier
             builder.mnemonic = site.mnemonic
@@ -256,7 +256,13 @@ class Driver:
         self._expansion.forget_sizes()
 
     def _expand(
-        self, macro: Macro, positional: list[Term], options: dict[str, Term], *, is_indirect: bool
+        self,
+        macro: Macro,
+        positional: list[Term],
+        options: dict[str, Term],
+        scope: Scope,
+        *,
+        is_indirect: bool,
     ) -> None:
         builder = self.builder
         named = [options.get(name.lower()) for name in macro.parameters[len(positional) :]]
@@ -270,7 +276,9 @@ class Driver:
         with self._expansion.calling(macro, is_indirect=is_indirect):
             builder.surroundings = builder.surroundings._replace(calls=deeper)
             builder.allow(allowed | macro.allowed)
-            self.run(macro.body, Scope(macro.scope, arguments))
+            inner = Scope(macro.scope, arguments)
+            inner.callers = (*scope.callers, scope)[: len(deeper)]
+            self.run(macro.body, inner)
         builder.surroundings = builder.surroundings._replace(calls=calls, allowed=allowed)
 
     def _include(self, term: Term, scope: Scope) -> None:

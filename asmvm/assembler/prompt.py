@@ -1,24 +1,20 @@
 """Assembles what is typed at one site of a finished program, which stays as it is."""
 
 import dataclasses
-import re
-from collections.abc import Callable
 from contextlib import suppress
-from itertools import count, takewhile
-from typing import Any
 
 from asmvm.assembler.builder import Builder, Settings
 from asmvm.assembler.driver import Driver
 from asmvm.assembler.files import Includes
+from asmvm.assembler.inspection import ElementReader, Inspector
 from asmvm.assembler.operands import names_storage, register
 from asmvm.assembler.scalar import printable
 from asmvm.assembler.scope import Scope, Term
-from asmvm.assembler.storage import root_symbol, storage
-from asmvm.assembler.values import Resolver
+from asmvm.assembler.storage import root_symbol
 from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.report import Stopped
 from asmvm.diagnostics.source import Source
-from asmvm.model.expressions import ZERO, Const, Expr, Variables, binary, choose
+from asmvm.model.expressions import Expr, Variables
 from asmvm.model.symbols import MaskRegister, Register, VectorRegister
 from asmvm.program.arguments import Argument, RegisterArgument
 from asmvm.program.results import KernelError
@@ -27,47 +23,46 @@ from asmvm.registry import installed
 from asmvm.syntax import lines
 from asmvm.syntax.parser import parse_operands
 
-_INDEXED = re.compile(r"\s*(\w+)\s*\[([^],:]+)\]\s*(\[.*\])?\s*")
-
 
 class Prompt:
-    def __init__(self, program: Program, pc: int, depth: int | None = None) -> None:
-        """With `depth`, a front end's variables are those of the function that so many calls lead to."""
+    def __init__(self, program: Program, pc: int, depth: int | None, read: ElementReader) -> None:
+        """With `depth`, the names are those of the function or macro that so many calls lead to."""
         self._here = program.sites[min(pc, len(program.sites) - 1)]
         scope = program.scopes[pc if pc < len(program.scopes) else 0]
         assert isinstance(scope, Scope)
         self._scope = scope if depth is None else _of_caller(scope, depth)
         settings = Settings(program.arch.name, program.sync, saturate=program.saturate, is_editable=True)
         self._builder = Builder(program, settings, installed())
+        self._resolver = Inspector(self._builder, read)
 
     def names(self) -> set[str]:
         chain = self._scope.chain()
         names = (name for scope in chain for name in (*scope.symbols, *scope.arguments, *scope.macros))
         return {name for name in names if name.isidentifier()}
 
+    def is_macro(self, word: str) -> bool:
+        return word in self._scope.macros
+
     def variables(self) -> list[str]:
         """Those of a front end's language, or the parameters of a macro."""
         return [name for name in self._scope.arguments if name.isidentifier()]
 
     def number(self, text: str) -> Expr:
-        return Resolver(self._builder).number(self._term(text))
+        return self._resolver.number(self._term(text))
 
     def argument(self, text: str) -> Argument:
-        if tile := self._tile_of_array(text, self.argument):
-            return tile
         term = self._term(text)
         if isinstance(symbol := term.symbol(), VectorRegister | MaskRegister):
             return RegisterArgument(symbol)
         if isinstance(root := root_symbol(term), VectorRegister | MaskRegister):
-            raise Fault("operand", "a register is shown whole", help=f"write `{root.name}`")
-        return printable(self._builder, term)
+            lane = self._resolver.number(term)
+            return Argument(root.dtype.scalar if isinstance(root, VectorRegister) else int, [lane])
+        return self._resolver.reference(term) if names_storage(term) else printable(self._resolver, term)
 
     def target(self, text: str) -> Register | Argument:
         """A scalar register or one element."""
-        if tile := self._tile_of_array(text, self.target):
-            return tile
         term = self._term(text)
-        return storage(Resolver(self._builder), term, element=True) if names_storage(term) else register(term)
+        return self._resolver.reference(term, element=True) if names_storage(term) else register(term)
 
     def assemble(self, source: Source, skipped: int) -> tuple[list[Site], Variables]:
         """Sites numbered from `skipped` past the program's end, and the variables that they add."""
@@ -100,29 +95,6 @@ class Prompt:
             raise Fault("operand", "typed code cannot jump into the program", help="move with `until`")
         return longer.sites[first:], longer.variables[len(program.variables) :]
 
-    def _tile_of_array(self, text: str, read: Callable[[str], Register | Argument]) -> Argument | None:
-        """A front end's array is one tile that is moved from address to address."""
-        indexed = _INDEXED.fullmatch(text)
-        if not indexed or f"{indexed[1]}[0]" not in self._scope.arguments:
-            return None
-        name, index, window = indexed.groups("")
-        keys = list(takewhile(self._scope.arguments.__contains__, (f"{name}[{n}]" for n in count())))
-        addresses = [Resolver(self._builder).number(self._scope.arguments[key]) for key in keys]
-        tile, chosen = read(name + window), self.number(index)
-        assert isinstance(tile, Argument)
-        address: Expr = ZERO
-        for position, each in enumerate(addresses):
-            address = choose(binary("==", chosen, Const(position)), each, address)
-        build = tile.build
-
-        def checked(*parts: int) -> Any:
-            if parts[-1] not in range(len(keys)):
-                raise Fault("out-of-bounds", f"`{name}` has no tile {parts[-1]}", help=f"it has {len(keys)}")
-            return build(*parts[:-1])
-
-        tile.build, tile.parts = checked, (address, *tile.parts[1:], chosen)
-        return tile
-
     def _term(self, text: str) -> Term:
         items = parse_operands(text)
         if len(items) != 1 or not items[0].is_bare:
@@ -133,6 +105,8 @@ class Prompt:
 
 
 def _of_caller(scope: Scope, depth: int) -> Scope:
+    if depth < len(scope.callers):
+        return scope.callers[depth]
     hidden = {
         name: scope.arguments[key]
         for level in range(depth + 1)

@@ -39,13 +39,15 @@ def require(builder: Builder, condition: Term, reason: Term | None = None, *, st
 
 
 def show(builder: Builder, *terms: Term) -> None:
-    builder.emit(Print([printable(builder, term) for term in terms]))
+    builder.emit(Print([printable(Resolver(builder), term) for term in terms]))
 
 
 def show_formatted(builder: Builder, text: Term, *terms: Term) -> None:
     if not isinstance(text.node, nodes.String):
         raise Fault("operand", "the format must be a string", help='write `PRINTF "i is %d", i`')
-    builder.emit(Print([printable(builder, term) for term in terms], Template(text.node.text, len(terms))))
+    builder.emit(
+        Print([printable(Resolver(builder), term) for term in terms], Template(text.node.text, len(terms)))
+    )
 
 
 def _lanes(resolver: Resolver, held: VectorRegister | MaskRegister, brackets: list[list[Term]]) -> Argument:
@@ -59,15 +61,15 @@ def _lanes(resolver: Resolver, held: VectorRegister | MaskRegister, brackets: li
     raise Fault("operand", "a register takes one range of lanes", help=f"write `{held.name}[0:8]`")
 
 
-def printable(builder: Builder, term: Term) -> Argument:
+def printable(resolver: Resolver, term: Term) -> Argument:
     """An operand that may be anything with a value: a string, a reference, a number or a type."""
     if isinstance(term.node, nodes.String):
         return Argument.fixed(term.node.text)
     if isinstance(root := storage.root_symbol(term), VectorRegister | MaskRegister):
-        return _lanes(Resolver(builder), root, storage.unpack(term)[1])
+        return _lanes(resolver, root, storage.unpack(term)[1])
     if names_storage(term):
-        return storage.storage(Resolver(builder), term)
-    value, symbol = Resolver(builder).value(term), term.symbol()
+        return storage.storage(resolver, term)
+    value, symbol = resolver.value(term), term.symbol()
     if isinstance(value, DType):
         return Argument.fixed(value.name)
     return Argument(symbol.dtype.scalar if isinstance(symbol, Register) else lambda number: number, [value])

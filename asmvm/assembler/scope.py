@@ -82,6 +82,8 @@ class Scope(Namespace):
         self.arguments: dict[str, Term] = {**(parent.arguments if parent else {}), **(arguments or {})}
         self.macros: dict[str, Macro] = parent.macros if parent else {}
         self.repeats: Repeats = parent.repeats if parent else Repeats()
+        self.callers: tuple[Scope, ...] = parent.callers if parent else ()
+        """For the debugger: the scope of each macro call that led here, outermost first."""
 
     def term(self, node: Node) -> Term:
         """What an operand that is written here stands for."""

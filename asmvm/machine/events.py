@@ -7,11 +7,15 @@ from asmvm.hardware.cores import Block, Core
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Pipe, Task
 from asmvm.machine.execute.numpy_calls import Effect
+from asmvm.model.plans import Plan
 from asmvm.model.work import Action, Work
 from asmvm.program.sites import Issue, Site
 
 Guard = Callable[[], bool]
 PipeStep = Callable[[Pipe], bool]
+RegisterEffect = Callable[..., None]
+"""Its arguments depend on the plan. A scalar load gets its element, and a store its value too. A vector load
+or store gets where its tile starts, where it starts itself, and its trips."""
 
 
 class Interrupt(Exception):
@@ -42,6 +46,10 @@ class Listener:
 
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
         """Wrap what computes the values of a work."""
+        return effect
+
+    def register_effect(self, core: Core, site: Site, plan: Plan, effect: RegisterEffect) -> RegisterEffect:
+        """Wrap what loads, stores or computes a vector register, or loads or stores a scalar one."""
         return effect
 
     def pipe_step(self, step: PipeStep) -> PipeStep:
@@ -75,6 +83,11 @@ class Listeners:
     def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
         for listener in self.all:
             effect = listener.effect(core, site, work, effect)
+        return effect
+
+    def register_effect(self, core: Core, site: Site, plan: Plan, effect: RegisterEffect) -> RegisterEffect:
+        for listener in self.all:
+            effect = listener.register_effect(core, site, plan, effect)
         return effect
 
     def print(self, text: str) -> None:

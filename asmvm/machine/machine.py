@@ -97,6 +97,8 @@ class Machine(Run):
         self._spare: list[Block] = []
         self._last_linked: dict[Core, int] = {}
         self.leftovers: list[tuple[Moment, Fault]] = []
+        self.stuck: list[Moment] = []
+        """After a deadlock, the waits that were reported."""
         self._clocks = Clocks(len(program.kinds) * fields_per_core(program))
         for _ in range(self.scheduler.BLOCKS_AHEAD * program.devices):
             self._start_block()
@@ -367,6 +369,7 @@ class Machine(Run):
                 self, self._most_blocks, self.block_count - min(self._started)
             ):
                 self.findings.fatal(fault, moment)
+                self.stuck.append(moment)
             self._salvage()
             return
         self.leftovers += deadlock.unanswered(self.parts_of(Meeting)) if self.checker else []

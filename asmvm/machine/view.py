@@ -11,6 +11,7 @@ from asmvm.diagnostics.render import printable
 from asmvm.hardware.cores import Core
 from asmvm.hardware.registers import contents_of
 from asmvm.machine.run import Run
+from asmvm.model.dtypes import Number
 from asmvm.model.references import Tensor, Tile
 from asmvm.model.regions import Region
 from asmvm.model.register_work import Lanes
@@ -43,6 +44,18 @@ def value_of(run: Run, core: Core, argument: Argument) -> Any:
     if isinstance(value, Region):
         return value.dtype.decode(value.read(run.memory_of(core, value), shift=shift)).copy()
     return value
+
+
+def element_of(run: Run, core: Core, argument: Argument) -> Number:
+    """One element or lane, as expressions compute with it."""
+    place = argument.evaluate(core.variables)
+    if isinstance(place, SomeLanes):
+        dtype, element = place.register.dtype, value_of(run, core, argument)
+        return int(element.item()) if element.dtype == bool else dtype.narrow(element.item())
+    check_within_memory(place, run.program)
+    data = run.memory_of(core, place)[place.offset : place.offset + place.dtype.size]
+    number: Number = place.dtype.narrow(data.view(place.dtype.numpy).item())
+    return number
 
 
 def formatted(value: Any) -> str:

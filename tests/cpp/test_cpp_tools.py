@@ -188,6 +188,9 @@ def test_a_function_is_entered_walked_and_left():
     assert (line_of(debugger), debugger.steps) == ("TMULS(tile, tile, 1.5f);", steps)
     debugger.next()
     assert [debugger.value(text) for text in ("i", "tile[0, 0]")] == [100, 1.5]
+    debugger.frame = 1
+    assert (line_of(debugger), debugger.value("i")) == ("triple(band, 100);", 0)
+    debugger.frame = 0
     debugger.finish()
     assert line_of(debugger) == "pipe_barrier(PIPE_ALL);"
     debugger.break_at("triple")
@@ -218,5 +221,6 @@ def test_a_tile_of_an_array_is_chosen_by_an_expression():
     debugger.resume()
     np.testing.assert_array_equal(debugger.value("left[i % 2]"), x[2])
     assert debugger.value("right[1][3, 5]") == -x[1, 3, 5]
+    assert debugger.value("left[0][3, 5] - right[1][3, 5]") == float(x[2, 3, 5]) + float(x[1, 3, 5])
     with pytest.raises(asmvm.KernelError, match="`left` has no tile 2"):
         debugger.value("left[i]")

@@ -36,6 +36,7 @@ class Mover(RegisterSite):
         fixed_base = int(argument.base.value) if isinstance(argument.base, Const) else 0
         variables, pipe, trips_of = self.core.variables, self.pipe, trips_reader(self.site)
         tile, alignment = plan.at.tile, plan.alignment
+        move = self.run.listeners.register_effect(self.core, self.site, plan, move)
         size, advance = (alignment, None) if isinstance(plan, Scattered) else (plan.size, plan.advance)
 
         def issue() -> None:

@@ -81,7 +81,8 @@ def loader(at: CoreSite, plan: ScalarLoad) -> Callable[[Element], None]:
         data = lines[0].data if len(lines) == 1 else np.concatenate([line.data for line in lines])
         variables[register] = narrow(np.frombuffer(data, dtype, 1, element.offset - lines[0].start).item())
 
-    access = _in_order(at, plan.element, from_cache if _is_cached(plan) else from_memory, writes=False)
+    load = run.listeners.register_effect(core, site, plan, from_cache if _is_cached(plan) else from_memory)
+    access = _in_order(at, plan.element, load, writes=False)
 
     def issue(element: Element) -> None:
         access(element)
@@ -129,7 +130,9 @@ def storer(at: CoreSite, plan: ScalarStore) -> Callable[[Element, Number], None]
             lines[byte // cache.line_bytes].data[byte % cache.line_bytes] = part
 
     access = to_cache if _is_cached(plan) else to_memory if isinstance(owner, Buffer) else to_tile
-    return _in_order(at, plan.element, access, writes=True)
+    return _in_order(
+        at, plan.element, run.listeners.register_effect(core, at.site, plan, access), writes=True
+    )
 
 
 def update(at: CoreSite, plan: ScalarUpdate) -> Action:

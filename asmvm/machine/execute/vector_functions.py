@@ -97,8 +97,8 @@ class Linker(RegisterSite):
             self.function.trace.append(fence)
 
     def _compute(self, plan: Compute) -> Action:
-        pipe, variables, compute = self.pipe, self.core.variables, self._computer(plan)
-        trips_of = trips_reader(self.site)
+        pipe, variables, trips_of = self.pipe, self.core.variables, trips_reader(self.site)
+        compute = self.run.listeners.register_effect(self.core, self.site, plan, self._computer(plan))
         if plan.countdown is None:
             return lambda: (
                 self.submit(compute, trips_of(variables)) if pipe.busy else compute(trips_of(variables))

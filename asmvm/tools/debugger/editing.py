@@ -4,7 +4,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from asmvm.assembler.prompt import Prompt
 from asmvm.assembler.values import converted
 from asmvm.checks.definedness.scalars import ScalarTaints
 from asmvm.diagnostics.model import Fault
@@ -20,7 +19,7 @@ from asmvm.model.symbols import DeclaredTile, Register
 from asmvm.program.binding import check_within_memory
 from asmvm.program.results import KernelError
 from asmvm.program.sites import Site
-from asmvm.tools.debugger.places import TYPED
+from asmvm.tools.debugger.places import TYPED, Focus
 
 
 class Editor:
@@ -29,9 +28,9 @@ class Editor:
         self._numbers_used = 1
         """Typed sites are numbered on from the program's end, because the checks tell sites by number."""
 
-    def set(self, core: Core, target: str, value: str) -> None:
+    def set(self, focus: Focus, target: str, value: str) -> None:
         """Behind the checks' back: it is no access, and races with nothing."""
-        prompt = Prompt(self._machine.program, core.pc)
+        core, prompt = focus.core, focus.prompt()
         place = prompt.target(target)
 
         def value_as(dtype: DType) -> Number:
@@ -62,9 +61,9 @@ class Editor:
                 if line := cache.lines.get((element.owner, next(cache.starts(address, 1)))):
                     line.data[address - line.start] = byte
 
-    def execute(self, core: Core, text: str, is_cancelled: Callable[[], bool]) -> None:
+    def execute(self, focus: Focus, text: str, is_cancelled: Callable[[], bool]) -> None:
         """After a `KernelError`, it is for the caller to put the machine back."""
-        prompt, variables = Prompt(self._machine.program, core.pc), len(core.variables)
+        core, prompt, variables = focus.core, focus.prompt(), len(focus.core.variables)
         sites, added = prompt.assemble(Source(TYPED, text), self._numbers_used)
         self._numbers_used += len(sites)
         core.variables += added

@@ -16,6 +16,26 @@ class Start(NamedTuple):
     """The line, or the function's name."""
 
 
+class Frame(NamedTuple):
+    """One level of a backtrace: a subroutine, or a macro or an inlined function within it."""
+
+    site: Site
+    depth: int
+    """How many of the site's calls lead to it."""
+    level: int
+    """How many CALLs lead to it."""
+
+    @property
+    def place(self) -> Location:
+        return place_at(self.site, self.depth)
+
+
+def backtrace(sites: list[Site], site: Site, depth: int, returns: list[int]) -> list[Frame]:
+    """Innermost first, from a site of which `depth` calls have been entered."""
+    ends = [*[(sites[pc - 1], len(sites[pc - 1].surroundings.calls)) for pc in returns], (site, depth)]
+    return [Frame(each, n, level) for level, (each, most) in enumerate(ends) for n in range(most + 1)][::-1]
+
+
 def place_at(site: Site, depth: int) -> Location:
     """Where the run is in the function that `depth` calls lead to."""
     calls = site.surroundings.calls

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from operator import itemgetter
 from typing import NamedTuple
@@ -13,6 +13,9 @@ from asmvm.diagnostics.model import Fault
 from asmvm.diagnostics.source import CallChain, Location, Source
 from asmvm.hardware.cores import Core
 from asmvm.machine.machine import Machine
+from asmvm.machine.view import element_of
+from asmvm.model.dtypes import Number
+from asmvm.model.expressions import Variables
 from asmvm.program.arguments import Argument
 from asmvm.program.results import KernelError
 from asmvm.program.sites import Jump, Program, Site
@@ -27,13 +30,31 @@ class Focus(NamedTuple):
 
     machine: Machine
     core: Core
+    pc: int
+    """The site whose names are meant."""
     depth: int | None = None
-    """How many inlined calls lead to the function whose variables are meant; by default, all."""
+    """How many calls lead to the function or macro whose names are meant; by default, all."""
 
-    def argument(self, text: str) -> Argument:
+    def prompt(self, on_read: Callable[[Argument], object] | None = None) -> Prompt:
+        """`on_read` hears of each element that an expression reads."""
+        core = self.core
+
+        def read(element: Argument, variables: Variables) -> Number:
+            nonlocal core
+            # A breakpoint's condition is evaluated on every core that comes to it.
+            if core.variables is not variables:
+                core = next((each for each in self.machine.cores() if each.variables is variables), self.core)
+            number = element_of(self.machine, core, element)
+            if on_read:
+                on_read(element)
+            return number
+
+        return Prompt(self.machine.program, self.pc, self.depth, read)
+
+    def argument(self, text: str, on_read: Callable[[Argument], object] | None = None) -> Argument:
         """Parses text in the core's scope. A vector or mask register gives a `RegisterArgument`."""
         with mistakes_in(text):
-            return Prompt(self.machine.program, self.core.pc, self.depth).argument(text)
+            return self.prompt(on_read).argument(text)
 
 
 class Where(NamedTuple):

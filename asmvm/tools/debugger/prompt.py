@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
@@ -17,11 +16,9 @@ from prompt_toolkit.styles import Style
 
 from asmvm.syntax.lexer import AsmvmLexer
 
-Candidates = Callable[[str], Iterable[str]]
-"""The words that may follow the text so far."""
+Candidates = Callable[[str], Iterable[tuple[str, int]]]
+"""The words that could end the text so far, each with how many characters it replaces."""
 
-_WORD = re.compile(r"[\w-]*$")
-_NAME = re.compile(r"\w*$")
 # The terminal's own palette, which suits its background.
 _COLOURS = {
     "pygments.keyword": "ansimagenta",
@@ -35,12 +32,8 @@ class _Words(Completer):
         self._candidates = candidates
 
     def get_completions(self, document: Document, complete_event: CompleteEvent) -> Iterator[Completion]:
-        text = document.text_before_cursor
-        # A hyphen is part of a command, but a minus among the arguments.
-        word = (_WORD.fullmatch(text.lstrip()) or _NAME.search(text) or [""])[0]
-        for candidate in sorted(set(self._candidates(text.removesuffix(word)))):
-            if candidate.startswith(word):
-                yield Completion(candidate, -len(word))
+        for candidate, length in self._candidates(document.text_before_cursor):
+            yield Completion(candidate, -length)
 
 
 def reader(candidates: Candidates) -> Callable[[str], str]:

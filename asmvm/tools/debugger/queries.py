@@ -1,6 +1,8 @@
 """What a core sees, as data. Nothing here has an effect on the run."""
 
+import math
 import os
+import re
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,11 +20,13 @@ from asmvm.model.references import Tile
 from asmvm.model.regions import Region
 from asmvm.model.register_work import Lanes
 from asmvm.model.symbols import Buffer, MaskRegister, VectorRegister
-from asmvm.program.arguments import TensorArgument, TileArgument
+from asmvm.program.arguments import Argument, SomeLanes, TensorArgument, TileArgument
 from asmvm.program.binding import check_within_memory
 from asmvm.tools.debugger.places import Focus
 
 _MOST_TRACED = 1 << 24
+_RESHAPED = re.compile(r"(.+?)\s+as\s*\[(.*)\]\s*")
+_REFERENCE = re.compile(r"(\w+)\s*(?:\[.*\])?(?:\s+as\s*\[.*\])?")
 
 
 class Reading(NamedTuple):
@@ -97,15 +101,18 @@ def who(focus: Focus, text: str) -> list[Author]:
 
 
 def diff(focus: Focus, text: str, other: str | os.PathLike[str] | Array) -> Difference:
-    """Compare with a file or an array, within the tolerance that `--expect` uses."""
+    """Compare with a file, an array or a reference, within the tolerance that `--expect` uses."""
     seen = read(focus, text)
     got, dtype = seen.values, seen.dtype or DType("number", _numbers(seen.values, text).dtype)
-    if isinstance(other, str | os.PathLike):
+    if isinstance(other, str) and is_reference(focus, other):
+        expected = _numbers(read(focus, other).values, other)
+        is_flat = min(expected.squeeze().ndim, got.squeeze().ndim) <= 1
+    elif isinstance(other, str | os.PathLike):
         expected = datafiles.read(os.fspath(other), dtype)
-        is_raw = datafiles.is_raw(os.fspath(other))
+        is_flat = datafiles.is_raw(os.fspath(other))
     else:
-        expected, is_raw = _numbers(np.asarray(other), "what it is compared with"), False
-    if expected.size == got.size and (is_raw or expected.squeeze().shape == got.squeeze().shape):
+        expected, is_flat = _numbers(np.asarray(other), "what it is compared with"), False
+    if expected.size == got.size and (is_flat or expected.squeeze().shape == got.squeeze().shape):
         expected = expected.reshape(got.shape)
     if expected.shape != got.shape:
         shapes = wording.shape(got.shape), wording.shape(expected.shape)
@@ -114,6 +121,12 @@ def diff(focus: Focus, text: str, other: str | os.PathLike[str] | Array) -> Diff
     tolerance = compare.tolerance(dtype, np.atleast_1d(expected))
     summary = compare.difference(np.atleast_1d(got), np.atleast_1d(expected), tolerance)
     return Difference(summary, got, expected, compare.mismatches(got, expected, tolerance), tolerance)
+
+
+def is_reference(focus: Focus, text: str) -> bool:
+    """As opposed to a path. A bare word is a path only if it names a file and nothing in the program."""
+    found = _REFERENCE.fullmatch(text.strip())
+    return bool(found and (found[1] in focus.prompt().names() or not os.path.exists(text)))
 
 
 def save(focus: Focus, text: str, path: str | os.PathLike[str]) -> None:
@@ -125,12 +138,16 @@ def save(focus: Focus, text: str, path: str | os.PathLike[str]) -> None:
 
 def read(focus: Focus, text: str, *, to_capacity: bool = False) -> Reading:
     """With `to_capacity`, a tile's bare name stands for all of it and not only its valid region."""
-    machine, core, argument = focus.machine, focus.core, focus.argument(text)
+    if reshaped := _RESHAPED.fullmatch(text):
+        return _reshaped(focus, read(focus, reshaped[1]), *reshaped.groups())
+    elements: list[Argument] = []
+    machine, core, argument = focus.machine, focus.core, focus.argument(text, elements.append)
     found, shift = located(machine, core, argument)
     if isinstance(found, VectorRegister | MaskRegister):
         return _in_register(found, focus)
     if not isinstance(found, Region):
-        return Reading.of(np.array(found))._replace(name=text.strip())
+        is_undefined = np.array(any(_is_undefined(focus, each) for each in tuple(elements)))
+        return Reading.of(np.array(found))._replace(name=text.strip(), undefined=is_undefined)
     if to_capacity and isinstance(found, Tile) and found.shape and not found.is_window:
         found = found.window(0, 0, *found.capacity).reshaped(*found.capacity[-found.owner.rank :])
         check_within_memory(found, machine.program)
@@ -147,6 +164,30 @@ def read(focus: Focus, text: str, *, to_capacity: bool = False) -> Reading:
     origin = tuple(int(index.compile()(core.variables)) for index in argument.position[1:])
     bounds = [extent.compile()(core.variables) for extent in argument.view.shape]
     return seen._replace(origin=origin, title=f"GM {found.dtype}{wording.shape(bounds)}")
+
+
+def _is_undefined(focus: Focus, element: Argument) -> bool:
+    place, checker = element.evaluate(focus.core.variables), focus.machine.checker
+    if isinstance(place, SomeLanes):
+        return bool(_in_register(place.register, focus).undefined[place.lanes].any())
+    return bool(checker and np.any(checker.contents(focus.core).undefined(place, 0)))
+
+
+def _reshaped(focus: Focus, seen: Reading, text: str, extents: str) -> Reading:
+    """The same elements in row-major order, in another shape. One extent may be `?`."""
+    if not seen.title:
+        raise Fault("operand", f"`{text}` is not an array", help="name a tile, a buffer or a vector register")
+    given = [None if each.strip() == "?" else value(focus, each) for each in extents.split(",")]
+    known, size = [each for each in given if each is not None], seen.values.size
+    if len(given) - len(known) > 1 or len(given) > 8 or not all(type(n) is int and n > 0 for n in known):
+        raise Fault("operand", f"[{extents}] is no shape", help="give positive integers, and one `?` at most")
+    shape = [size // math.prod(known) if each is None else each for each in given]
+    if math.prod(shape) != size:
+        message = f"`{text}` has {wording.count(size, 'element')}, which do not fill [{extents}]"
+        raise Fault("operand", message, help="name a window of it, or another shape")
+    values, undefined, outside = (each.reshape(shape) for each in seen[:3])
+    title = f"{seen.title}; as {wording.shape(shape)}, counted from the first element named"
+    return Reading(values, undefined, outside, (0,) * len(shape), seen.name, title, seen.dtype)
 
 
 def _in_register(register: VectorRegister | MaskRegister, focus: Focus) -> Reading:

@@ -48,10 +48,7 @@ class Scratchpad(Debugger):
         except KernelError:
             vars(self).update(before)
             raise
-        self._stepper.breakpoints = before["_stepper"].breakpoints
-        self._points_made = before["_points_made"]
-        for point in before["_stepper"].watchpoints:
-            self._stepper.watchpoints.append(self._watchpoint(point.number, point.text))
+        self._stepper.points.adopt(before["_stepper"].points, self._focus._replace(depth=None))
         self.catch_nan(before["_stepper"].catches_nan)
         found = [each for each in self.diagnostics if (each.code, each.line, each.message) not in known]
         printed, self._lines_printed = printed[self._lines_printed :], len(printed)

@@ -7,14 +7,13 @@ from typing import Any, TypeVar
 
 from asmvm.api.inputs import Inputs
 from asmvm.api.kernel import Kernel, on_devices, start
-from asmvm.assembler.prompt import Prompt
 from asmvm.checks.races.last_writer import Author
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.diagnostics.source import CallChain, Location
 from asmvm.hardware.cores import Core
+from asmvm.hardware.moments import Moment
 from asmvm.model.dtypes import Array, Number
-from asmvm.model.expressions import Evaluator
 from asmvm.model.front_ends import Translated
 from asmvm.program.results import KernelError, Result
 from asmvm.program.sites import Site
@@ -23,7 +22,7 @@ from asmvm.tools.debugger.editing import Editor
 from asmvm.tools.debugger.places import Focus, Where, mistakes_in
 from asmvm.tools.debugger.snapshots import Snapshot
 from asmvm.tools.debugger.stepping import Goal, Stepper, number_of
-from asmvm.tools.debugger.stops import Breakpoint, Stop, Watchpoint, reader
+from asmvm.tools.debugger.stops import Breakpoint, Point, ReadWatchpoint, Stop, Watchpoint
 
 Seen = TypeVar("Seen")
 
@@ -43,7 +42,6 @@ class Debugger:
         self._stepper = Stepper(self._machine)
         self._editor = Editor(self._machine)
         self._core = self._machine.current or self._machine.cores()[0]
-        self._points_made = 0
         source, sites = kernel._source, self._machine.program.sites
         self._has_functions = isinstance(source, Translated)
         self._starts = list(
@@ -51,6 +49,7 @@ class Debugger:
         )
         self._depth: int | None = None
         """Before an inlined call that is yet to be entered, how many calls lead to its line."""
+        self._frame = 0
 
     # State
 
@@ -75,7 +74,7 @@ class Debugger:
             if number not in cores:
                 hint = f"choose {wording.listing(cores, 'or')}; blocks start one by one"
                 raise Fault("operand", f"core {number} is not running", help=hint)
-        self._core, self._depth = cores[number], None
+        self._select(cores[number])
 
     @property
     def device(self) -> int:
@@ -89,7 +88,21 @@ class Debugger:
             if number not in cores:
                 hint = f"choose {wording.listing(sorted(cores), 'or')}"
                 raise Fault("operand", f"there is no device {number}", help=hint)
-        self._core, self._depth = cores[number], None
+        self._select(cores[number])
+
+    @property
+    def frame(self) -> int:
+        """How many calls outwards the function or macro is whose names are meant. A move selects 0."""
+        return self._frame
+
+    @frame.setter
+    def frame(self, number: int) -> None:
+        last = max(len(self._frames) - 1, 0)
+        with mistakes_in(number):
+            if number not in range(last + 1):
+                hint = f"the innermost is 0 and the outermost {last}" if last else "this is in no call"
+                raise Fault("operand", f"there is no frame {number}", help=hint)
+        self._frame = number
 
     @property
     def diagnostics(self) -> list[Diagnostic]:
@@ -97,11 +110,13 @@ class Debugger:
         return self._machine.findings.diagnostics()
 
     def where(self) -> Where | None:
-        """What the selected core issues next, or the instruction that was fatal; `None` at its end."""
-        if not (site := self._site):
+        """What the selected core issues next, the instruction that was fatal, or the wait that is stuck for
+        ever; `None` at its end. In an outer frame, the call that led there."""
+        if not self._frames:
             return None
-        counters, calls = self._core.moment(site).counters, self._calls
-        source, line = frames.place_at(site, len(calls))[:2]
+        frame = self._frames[self._frame]
+        counters, (source, line) = (self._stuck or self._core.moment(frame.site)).counters, frame.place[:2]
+        calls = frame.site.surroundings.calls[: frame.depth]
         return Where(source.name, line, source.lines[line - 1], self._core.name, counters, calls)
 
     def result(self) -> Result:
@@ -113,8 +128,7 @@ class Debugger:
 
     def names(self) -> list[str]:
         """The names that are visible here, with the program's labels and macros."""
-        program = self._machine.program
-        return sorted({*Prompt(program, self._core.pc).names(), *program.labels})
+        return sorted({*self._focus.prompt().names(), *self._machine.program.labels})
 
     @property
     def _site(self) -> Site | None:
@@ -127,8 +141,32 @@ class Debugger:
         return self._site.surroundings.calls[: self._depth] if self._site else ()
 
     @property
+    def _stuck(self) -> Moment | None:
+        """After a deadlock, the selected core's wait: one that was reported, or else one behind those."""
+        own, reported = self._core.scalar.agent.core_key, self._machine.stuck
+        waits = [pipe.queue[0].moment for pipe in self._core.pipes.values() if reported and pipe.queue]
+        return next((each for each in (*reported, *waits) if each and each.agent.core_key == own), None)
+
+    @property
+    def _frames(self) -> list[frames.Frame]:
+        sites = self._machine.program.sites
+        if stuck := self._stuck:
+            # If issue has gone on, the CALLs that led to the wait may have returned.
+            returns = self._core.calls if self._core.pc - stuck.site.pc in (0, 1) else []
+            return frames.backtrace(sites, stuck.site, len(stuck.site.surroundings.calls), returns)
+        return frames.backtrace(sites, self._site, len(self._calls), self._core.calls) if self._site else []
+
+    @property
     def _focus(self) -> Focus:
-        return Focus(self._machine, self._core, self._depth)
+        if not self._frames:
+            return Focus(self._machine, self._core, self._core.pc)
+        frame = self._frames[self._frame]
+        # A typed wait that is stuck has no scope of its own.
+        pc = min(frame.site.pc, len(self._machine.program.sites))
+        return Focus(self._machine, self._core, pc, frame.depth if self._frame else self._depth)
+
+    def _select(self, core: Core) -> None:
+        self._core, self._depth, self._frame = core, None, 0
 
     # Moving
 
@@ -147,7 +185,7 @@ class Debugger:
 
     def _issue(self, n: int) -> Stop:
         if _count(n) and self._site and self._calls != self._site.surroundings.calls:
-            self._depth, n = len(self._calls) + 1, n - 1
+            self._depth, self._frame, n = len(self._calls) + 1, 0, n - 1
             if not n:
                 return Stop("step")
         return self._arrive(self._stepper.forward(n))
@@ -161,14 +199,15 @@ class Debugger:
         return self._repeat(self._previous_line, n)
 
     def finish(self) -> Stop:
-        """Run to the end of the innermost macro call or function, or else of the subroutine."""
-        depth, calls = len(self._core.calls), self._calls
+        """Run to the end of the selected frame: a macro call, a function or a subroutine."""
+        frame = self._frames[self._frame] if self._frames else None
         with mistakes_in():
-            if not (depth or calls):
+            if not (frame and (frame.depth or frame.level)):
                 raise Fault("operand", "this is in no macro or subroutine", help="`continue` runs to the end")
+        calls = frame.site.surroundings.calls[: frame.depth]
         if self._has_functions and calls:
-            return self._next_line(outwards=1)
-        return self._leave(depth if calls else depth - 1, partial(_is_outside, calls, ()))
+            return self._next_line(outwards=self._frame + 1)
+        return self._leave(frame.level if calls else frame.level - 1, partial(_is_outside, calls, ()))
 
     def until(self, where: int | str) -> Stop:
         """Run until any core comes to a place, written as for `break_at`."""
@@ -179,6 +218,14 @@ class Debugger:
     def resume(self) -> Stop:
         """Run to the next breakpoint, watchpoint or diagnostic, or to the end."""
         return self._arrive(self._stepper.forward())
+
+    def run(self) -> Stop:
+        """Restart, and resume."""
+        return self._arrive(self._stepper.run())
+
+    def go_to(self, step: int) -> Stop:
+        """Go to where `steps` is that number, or to the end. No point and no diagnostic stops it."""
+        return self._arrive(self._stepper.jump(_count(step)))
 
     def back(self, n: int = 1) -> Stop:
         """Undo `n` instructions, and any change that was made by hand after them."""
@@ -262,82 +309,76 @@ class Debugger:
         return self._arrive(self._stepper.forward(goal=goal))
 
     def _arrive(self, stop: Stop) -> Stop:
-        cores = self._machine.cores()
-        self._core = self._machine.current or (self._core if self._core in cores else cores[0])
-        self._depth = None
+        machine, cores = self._machine, self._machine.cores()
+        stuck = [
+            core for at in machine.stuck for core in cores if core.scalar.agent.core_key == at.agent.core_key
+        ]
+        self._select(machine.current or next(iter(stuck), self._core if self._core in cores else cores[0]))
+        if stop.point and stop.point.is_temporary:
+            self.delete(stop.point.number)
         return self._at_depth(stop, stop.point.depths if isinstance(stop.point, Breakpoint) else {})
 
     # Stopping
 
     @property
-    def points(self) -> list[Breakpoint | Watchpoint]:
-        points: list[Breakpoint | Watchpoint] = [*self._stepper.breakpoints, *self._stepper.watchpoints]
-        return sorted(points, key=lambda point: point.number)
+    def points(self) -> list[Point]:
+        return list(self._stepper.points.all)
 
-    def break_at(self, where: int | str, condition: str | None = None, core: int | None = None) -> Breakpoint:
+    def break_at(
+        self,
+        where: int | str,
+        condition: str | None = None,
+        core: int | None = None,
+        *,
+        temporary: bool = False,
+    ) -> Breakpoint:
         """Stop before a line, a `file:line`, a label, a mnemonic, or each call of a macro or a function.
 
         A line with no instruction stands for the next that has one. Where the condition's names are
-        not visible, it does not stop.
+        not visible, it does not stop. A temporary one stops once.
         """
         with mistakes_in(where):
             sites = places.sites_named(self._machine.program, self._starts, where)
             cores = self._machine.core_count
             if core is not None and core not in range(cores):
                 raise Fault("operand", f"there is no core {core}", help=f"the last is {cores - 1}")
-        conditions = self._compiled(condition, sites) if condition else dict.fromkeys(sites)
-        text = f"{where} if {condition}" if condition else str(where)
-        self._points_made += 1
-        point = Breakpoint(self._points_made, text, conditions, core, sites)
-        self._stepper.breakpoints.append(point)
-        self._machine.unlink()
+        focus = self._focus._replace(depth=0 if self._has_functions else None)
+        point = self._stepper.points.add_breakpoint(focus, str(where), sites, condition, core)
+        point.is_temporary = temporary
         return point
 
     def watch(self, text: str) -> Watchpoint:
         """Stop when a value changes. It stays with the selected core and the present address."""
-        point = self._watchpoint(self._points_made + 1, text)
-        self._points_made += 1
-        self._stepper.watchpoints.append(point)
-        self._machine.unlink()
-        return point
+        return self._stepper.points.add_watchpoint(self._focus, text)
+
+    def watch_reads(self, text: str) -> ReadWatchpoint:
+        """Stop when an instruction has read a byte of a reference. It stays where it is, as `watch` does."""
+        return self._stepper.points.add_read_watchpoint(self._focus, text)
+
+    def enable(self, number: int | None = None, on: bool = True) -> None:
+        """Turn one point on or off, or all."""
+        for point in self._stepper.points.numbered(number):
+            point.is_enabled = on
+
+    def ignore(self, number: int, count: int) -> None:
+        """Pass the next `count` hits of a point, in either direction."""
+        self._stepper.points.numbered(number)[0].ignored = _count(count)
 
     def delete(self, number: int | None = None) -> None:
         """Remove one breakpoint or watchpoint, or all."""
-        stepper, numbers = self._stepper, [point.number for point in self.points]
-        with mistakes_in(number):
-            if number not in (None, *numbers):
-                hint = f"choose {wording.listing(numbers, 'or')}" if numbers else "none is set"
-                raise Fault("operand", f"there is no point {number}", help=hint)
-        stepper.breakpoints = [point for point in stepper.breakpoints if number not in (None, point.number)]
-        stepper.watchpoints = [point for point in stepper.watchpoints if number not in (None, point.number)]
-        self._machine.unlink()
+        for point in self._stepper.points.numbered(number):
+            self._stepper.points.all.remove(point)
 
     def catch_nan(self, on: bool = True) -> None:
         """Stop after an instruction makes a NaN or an infinity that its inputs did not have."""
         self._stepper.catches_nan = on
-        self._machine.unlink()
-
-    def _watchpoint(self, number: int, text: str) -> Watchpoint:
-        with mistakes_in(text):
-            return Watchpoint(number, text, reader(self._focus, text))
-
-    def _compiled(self, condition: str, sites: Mapping[int, int]) -> dict[int, Evaluator | None]:
-        conditions: dict[int, Evaluator | None] = {}
-        for pc, depth in sites.items():
-            try:
-                with mistakes_in(condition):
-                    conditions[pc] = Prompt(self._machine.program, pc, depth).number(condition).compile()
-            except KernelError:
-                if pc == [*sites][-1] and not conditions:
-                    raise
-        return conditions
 
     # Changing
 
     def set(self, target: str, value: Number | str) -> None:
         """Give a scalar register or one element a number, or the value of an expression."""
         with mistakes_in(f"{target} = {value}"):
-            self._editor.set(self._core, target, str(value))
+            self._editor.set(self._focus, target, str(value))
         self._stepper.history.edited()
 
     def execute(self, text: str) -> Stop:
@@ -345,13 +386,15 @@ class Debugger:
 
         What the checks find comes in the `Stop`. A fatal fault raises `KernelError` and changes nothing.
         """
-        stepper, core = self._stepper, self._core
+        stepper, core, focus = self._stepper, self._core, self._focus
         before = Snapshot(self._machine)
         try:
             with mistakes_in(text):
                 if self.finished or core.has_ended:
                     raise Fault("operand", "this core has ended", help="go `back` first, or `restart`")
-                stop = stepper.observe(lambda: self._editor.execute(core, text, lambda: stepper.is_cancelled))
+                stop = stepper.observe(
+                    lambda: self._editor.execute(focus, text, lambda: stepper.is_cancelled)
+                )
         except KernelError:
             before.restore()
             raise
@@ -375,7 +418,7 @@ class Debugger:
         return self._query(queries.who, text)
 
     def diff(self, text: str, expected: str | os.PathLike[str] | Array) -> queries.Difference:
-        """Compare a reference with an array or a file."""
+        """Compare a reference with an array, a file or another reference."""
         return self._query(queries.diff, text, expected)
 
     def save(self, text: str, path: str | os.PathLike[str]) -> None:

@@ -1,5 +1,6 @@
 """Runs a machine, either way, until something stops it."""
 
+from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,15 +11,14 @@ from asmvm.diagnostics.model import Fault
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
 from asmvm.machine.events import Interrupt, Listener
-from asmvm.machine.execute.numpy_calls import Effect
 from asmvm.machine.machine import Machine
-from asmvm.model.dtypes import Array
-from asmvm.model.regions import Region
-from asmvm.model.symbols import Buffer
-from asmvm.model.work import Action, Work
-from asmvm.program.sites import Issue, Site
+from asmvm.model.work import Action
+from asmvm.program.sites import Site
 from asmvm.tools.debugger.history import History
-from asmvm.tools.debugger.stops import Breakpoint, Stop, Watchpoint
+from asmvm.tools.debugger.nans import NanCatcher
+from asmvm.tools.debugger.points import Points
+from asmvm.tools.debugger.reads import ReadWatcher
+from asmvm.tools.debugger.stops import Breakpoint, ReadWatchpoint, Stop, Watchpoint
 
 Goal = Callable[[Core, Site], bool]
 """Whether to stop before a core issues a site."""
@@ -36,8 +36,7 @@ class Stepper(Listener):
 
     def __init__(self, machine: Machine) -> None:
         self.machine = machine
-        self.breakpoints: list[Breakpoint] = []
-        self.watchpoints: list[Watchpoint] = []
+        self.points = Points()
         self.catches_nan = False
         self.is_cancelled = False
         """Set from a signal handler; the move then ends at the next instruction boundary."""
@@ -45,12 +44,29 @@ class Stepper(Listener):
         self._is_armed = self._is_replaying = False
         self._pending: Stop | None = None
         self._printed: list[str] = []
-        machine.listen(self)
+        self._breakpoints: list[Breakpoint] = []
+        self._watchpoints: list[Watchpoint] = []
+        self._nans, self._reads = NanCatcher(machine, self._stop_after), ReadWatcher(self._stop_after)
+        for listener in (self._nans, self._reads, self):
+            machine.listen(listener)
         self.history = History(machine)
 
+    def _enable_points(self, on: bool = True) -> None:
+        """Every move begins with this, so points may be changed freely between moves."""
+        points = self.points if on else Points()
+        enabled = points.enabled(Breakpoint), points.enabled(Watchpoint)
+        if enabled != (self._breakpoints, self._watchpoints):
+            self._breakpoints, self._watchpoints = enabled
+            self.machine.unlink()
+        self._reads.points = points.enabled(ReadWatchpoint)
+        self._nans.is_on = on and self.catches_nan and not self._is_replaying
+
+    def _breakpoints_on(self, site: Site) -> list[Breakpoint]:
+        return [point for point in self._breakpoints if site.pc in point.conditions]
+
     def action(self, core: Core, site: Site, action: Action) -> Action:
-        points = [point for point in self.breakpoints if site.pc in point.conditions]
-        if not (points or self.watchpoints or self._goal):
+        points = self._breakpoints_on(site)
+        if not (points or self._watchpoints or self._goal):
             return action
 
         def trap() -> int | None:
@@ -63,60 +79,45 @@ class Stepper(Listener):
 
     @property
     def sees_every_step(self) -> bool:
-        return bool(self.watchpoints or self._goal or self.catches_nan)
+        return bool(self._watchpoints or self._goal)
 
     def guard(self, core: Core, site: Site) -> Callable[[], bool] | None:
-        points = [point for point in self.breakpoints if site.pc in point.conditions]
-        if not points:
+        if not (points := self._breakpoints_on(site)):
             return None
-        return lambda: self._is_armed and self._stop_before(core, site, points) is not None
+        # A replay runs the scalar code of a pass before its kernels, so no element is up to date there.
+        return lambda: any(point.reads_elements or _hit(point, core, site) for point in points)
 
     def _stop_before(self, core: Core, site: Site, points: list[Breakpoint]) -> Stop | None:
-        if self.watchpoints and (stop := self._change()):
+        if self._watchpoints and (stop := self._change()):
             return stop
-        for point in points:
-            if point.core in (None, number_of(core)):
-                condition = point.conditions[site.pc]
-                try:
-                    if condition is None or condition(core.variables):
-                        return Stop("breakpoint", point)
-                except Fault as fault:
-                    return Stop("breakpoint", point, message=f"its condition failed: {fault.message}")
-        return Stop("step") if self._goal and self._goal(core, site) else None
+        hits = [hit for point in points if (hit := _hit(point, core, site)) and self._counts(hit)]
+        if self._goal and self._goal(core, site):
+            hits.append(Stop("step"))
+        # A search backwards has kept the hits that may yet be ignored.
+        return min(hits, key=lambda hit: bool(hit.point and hit.point.ignored), default=None)
+
+    def _stop_after(self, stop: Stop) -> None:
+        """End the move once the instruction in hand has issued."""
+        if self._counts(stop) and not self._pending:
+            self._pending = stop
+            self.machine.interrupt()
+
+    def _counts(self, stop: Stop) -> bool:
+        """A search backwards meets the hits in the wrong order, so it counts them afterwards."""
+        return self._is_replaying or not stop.point or stop.point.count_hit()
+
+    def _read_watched(self) -> None:
+        for point in self._watchpoints:
+            point.value = point.read()
 
     def _change(self) -> Stop | None:
         stop = None
-        for point in self.watchpoints:
+        for point in self._watchpoints:
             old, point.value = point.value, point.read()
             if old is not None and point.value is not None and not _same(old, point.value):
-                stop = stop or Stop("watchpoint", point, old, point.value)
+                hit = Stop("watchpoint", point, old, point.value)
+                stop = (stop or hit) if self._counts(hit) else stop
         return stop
-
-    def effect(self, core: Core, site: Issue, work: Work, effect: Effect) -> Effect:
-        results = [region for region in work.outputs if region.dtype.is_float]
-        if not (self.catches_nan and work.kernel and results):
-            return effect
-
-        def values(regions: list[Region], shift: int) -> list[Array]:
-            memory_of = self.machine.memory_of
-            return [r.read(memory_of(core, r), shift=shift * isinstance(r.owner, Buffer)) for r in regions]
-
-        def watched(shift: int) -> None:
-            before = values([region for region in work.inputs if region.dtype.is_float], shift)
-            present = [any(test(array).any() for array in before) for test in (np.isnan, np.isinf)]
-            effect(shift)
-            self.made(site, results[0].name, values(results, shift), had_nan=present[0], had_inf=present[1])
-
-        return watched
-
-    def made(self, site: Site, name: str, results: list[Array], *, had_nan: bool, had_inf: bool) -> None:
-        for array in results if not had_nan and not self._is_replaying else ():
-            odd = np.isnan(array) if had_inf else ~np.isfinite(array)
-            if odd.any() and not self._pending:
-                index = tuple(np.argwhere(odd)[0].tolist())
-                made = f"{site.mnemonic} on line {site.location.line} made {array[index]} in `{name}`"
-                self._pending = Stop("nan", message=f"{made}, first at {list(index)}")
-                self.machine.interrupt()
 
     def printed(self, text: str) -> bool:
         if not self._is_replaying:
@@ -141,9 +142,10 @@ class Stepper(Listener):
             self._goal = None
             self.machine.unlink()
 
-    def observe(self, move: Callable[[], Stop | None]) -> Stop:
+    def observe(self, move: Callable[[], Stop | None], *, with_points: bool = True) -> Stop:
         """Make a move, and gather what it reports and prints."""
         machine = self.machine
+        self._enable_points(with_points)
         known = len(machine.findings.found)
         self.is_cancelled, self._pending, self._printed = False, None, []
         stop = move() or self._pending or Stop("step")
@@ -156,7 +158,7 @@ class Stepper(Listener):
     def _run_to(self, step: int) -> Stop:
         """The instruction that is next never stops it, so that a run can leave a breakpoint."""
         machine, self._pending = self.machine, None
-        self._change()
+        self._read_watched()
         going = True
         while going and machine.steps < step and not machine.finished:
             going = self.history.advance(step - machine.steps if self._is_armed else 1)
@@ -169,10 +171,30 @@ class Stepper(Listener):
     def go_to(self, step: int) -> None:
         """To a step that has been run before, without stopping or printing."""
         self.history.rewind(step)
+        self._enable_points(on=False)
         self._is_replaying = True
         while self.machine.steps < step and not self.machine.finished:
             self.history.advance(step - self.machine.steps)
         self._is_replaying = False
+
+    def jump(self, step: int) -> Stop:
+        """To any step, past all points. Forwards, it still gathers what is reported and printed."""
+        machine = self.machine
+        if step < machine.steps:
+            return self.back(machine.steps - step)
+
+        def run() -> Stop | None:
+            while machine.steps < step and not (machine.finished or self.is_cancelled):
+                self.history.advance(step - machine.steps)
+            return Stop("interrupted") if self.is_cancelled else None
+
+        return self.observe(run, with_points=False)
+
+    def run(self) -> Stop:
+        """From the start, where unlike in other moves the first instruction may stop it."""
+        self.history.restart()
+        stop = self.observe(self._breakpoint_here)
+        return stop if stop.point else self.forward()
 
     def back(self, steps: int) -> Stop:
         self.go_to(max(0, self.machine.steps - steps))
@@ -185,37 +207,51 @@ class Stepper(Listener):
 
     def _reverse(self) -> Stop:
         end, self.is_cancelled = self.machine.steps, False
-        while end > 0 and (self.breakpoints or self.watchpoints or self._goal):
+        while end > 0 and (self._goal or any(point.is_enabled for point in self.points.all)):
             self.history.rewind(end - 1)
             start = self.machine.steps
             hits = self._hits_until(end)
-            if hits or self.is_cancelled:
-                step, stop = hits[-1] if hits and not self.is_cancelled else (end, Stop("interrupted"))
-                self.go_to(step)
-                return stop
+            if self.is_cancelled:
+                self.go_to(end)
+                return Stop("interrupted")
+            for step, stop in reversed(hits):
+                if self._counts(stop):
+                    self.go_to(step)
+                    return stop
             end = start
         self.go_to(0)
         return Stop("start")
 
-    def _hits_until(self, end: int) -> list[tuple[int, Stop]]:
-        machine = self.machine
-        hits: list[tuple[int, Stop]] = []
+    def _hits_until(self, end: int) -> deque[tuple[int, Stop]]:
+        """The latest, and enough of them that one is not ignored."""
+        machine, ignored = self.machine, sum(point.ignored for point in self.points.all)
+        hits: deque[tuple[int, Stop]] = deque(maxlen=min(ignored, end) + 1)
         self._is_replaying = True
+        self._enable_points()
         while machine.steps < end and not machine.finished and not self.is_cancelled:
             if stop := self._breakpoint_here():
-                hits[:] = [(machine.steps, stop)]
+                hits.append((machine.steps, stop))
             if (stop := self._run_to(end)).reason == "watchpoint":
-                hits[:] = [(machine.steps - 1, stop)]
+                hits.append((machine.steps - 1, stop))
         self._is_replaying = False
         return hits
 
     def _breakpoint_here(self) -> Stop | None:
-        core = self.machine.current
-        assert core
+        if not (core := self.machine.current):
+            return None
         site = self.machine.program.sites[core.pc]
-        self._change()
-        points = [point for point in self.breakpoints if site.pc in point.conditions]
-        return self._stop_before(core, site, points)
+        self._read_watched()
+        return self._stop_before(core, site, self._breakpoints_on(site))
+
+
+def _hit(point: Breakpoint, core: Core, site: Site) -> Stop | None:
+    if point.core not in (None, number_of(core)):
+        return None
+    condition = point.conditions[site.pc]
+    try:
+        return Stop("breakpoint", point) if condition is None or condition(core.variables) else None
+    except Fault as fault:
+        return Stop("breakpoint", point, message=f"its condition failed: {fault.message}")
 
 
 def _same(a: Any, b: Any) -> bool:

@@ -1,9 +1,9 @@
 """Why a debugger stops: breakpoints, watchpoints, and the record of one stop."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from functools import cache, partial
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
 from asmvm.diagnostics.model import Diagnostic, Fault
 from asmvm.hardware.cores import Core
@@ -18,31 +18,57 @@ from asmvm.tools.debugger.places import Focus
 Reason = Literal["step", "breakpoint", "watchpoint", "diagnostic", "nan", "start", "end", "interrupted"]
 
 
+Placed = TypeVar("Placed")
+
+
 @dataclass(eq=False)
-class Breakpoint:
+class Point:
     number: int
     text: str
     """As it was asked for."""
+    _: KW_ONLY
+    is_enabled: bool = True
+    is_temporary: bool = False
+    """Whether it is deleted once it has stopped a move."""
+    ignored: int = 0
+    """How many of its next hits do not stop."""
+    commands: list[str] = field(default_factory=list, repr=False)
+    """What the prompt obeys when it has stopped a move."""
+
+    def count_hit(self) -> bool:
+        """Says whether this hit stops."""
+        stops, self.ignored = not self.ignored, max(self.ignored - 1, 0)
+        return stops
+
+
+@dataclass(eq=False)
+class Breakpoint(Point):
     conditions: dict[int, Evaluator | None] = field(repr=False)
     """For each site that it stands on."""
     core: int | None = None
     depths: dict[int, int] = field(default_factory=dict, repr=False)
     """For each site, how many calls lead to the place that was named."""
+    reads_elements: bool = field(default=False, repr=False)
+    condition: str | None = field(default=None, repr=False)
 
 
 @dataclass(eq=False)
-class Watchpoint:
-    number: int
-    text: str
+class Watchpoint(Point):
     read: Callable[[], Any] = field(repr=False)
     """The present value, or `None` while its core is not running."""
     value: Any = field(default=None, repr=False)
 
 
+@dataclass(eq=False)
+class ReadWatchpoint(Point):
+    meets: Callable[[Core, Region, int], bool] = field(repr=False)
+    """Whether it covers a byte of a region that a core reads, at a shift."""
+
+
 @dataclass
 class Stop:
     reason: Reason
-    point: Breakpoint | Watchpoint | None = None
+    point: Point | None = None
     old: Any = None
     new: Any = None
     """Of a watchpoint, in the direction of the run, whichever way the debugger moved."""
@@ -55,22 +81,30 @@ class Stop:
 
 def reader(focus: Focus, text: str) -> Callable[[], Any]:
     """What a watchpoint reads with."""
-    argument, variables = focus.argument(text), focus.core.variables
+    placed = once_placed(focus, focus.argument(text), _placed_reader)
+    return lambda: (read := placed()) and read()
+
+
+def once_placed(
+    focus: Focus, argument: Argument, make: Callable[[Focus, Argument], Placed]
+) -> Callable[[], Placed | None]:
+    """Calls `make` once: now, or for a tile that has no address yet, when it has one."""
+    variables, placed = focus.core.variables, cache(partial(make, focus, argument))
     if not isinstance(argument, TileArgument) or variables[argument.tile.address_variable.index] >= 0:
-        return _placed_reader(focus, argument)
+        placed()
+        return placed
     # A bad index is refused now, although the tile has yet to be given its address.
     trial = list(variables)
     trial[argument.tile.address_variable.index] = 0
     argument.evaluate(trial)
-    placed = cache(partial(_placed_reader, focus, argument))
 
-    def read_once_placed() -> Any:
+    def if_placed() -> Placed | None:
         try:
-            return placed()()
+            return placed()
         except Fault:
             return None
 
-    return read_once_placed
+    return if_placed
 
 
 def _placed_reader(focus: Focus, argument: Argument) -> Callable[[], Any]:

@@ -38,14 +38,24 @@ def flags(focus: Focus) -> list[Line]:
     core, rows = focus.core, []
     for flag in sorted(core.parts_of(Flag), key=str):
         state = {0: "clear", 1: "set"}.get(len(flag.tokens), f"set {len(flag.tokens)} times")
-        rows.append((f"flag {flag}", state + _waiters(flag), _at(focus, "last set", flag.latest_set)))
+        # A flag remembers its latest set from the time of issue.
+        queued = [task.moment for task in core.pipes[flag.source].queue if task.posts is flag]
+        history = (
+            _at(focus, "a set is still queued", queued[0])
+            if queued
+            else _at(focus, "last set", flag.latest_set)
+        )
+        rows.append((f"flag {flag}", state + _waiters(flag), history))
     for counter in core.parts_of(Counter):
         state = wording.count(len(counter.tokens), "credit") + _waiters(counter)
         rows.append((counter.channel.name, state, _at(focus, "last set", counter.latest_set)))
     for mutex in sorted(core.parts_of(Mutex), key=lambda mutex: mutex.number):
         state = f"held by {mutex.holder.agent.pipe}" if mutex.holder else "free"
-        state += _waiters(mutex.release) if mutex.release else ""
-        rows.append((f"buffer id {mutex.number}", state, _at(focus, "taken", mutex.holder)))
+        if mutex.release and _is_queued(core, mutex.release.moment):
+            state = f"yet to be released by {mutex.release.moment.agent.pipe}"
+            rows.append((f"buffer id {mutex.number}", state + _waiters(mutex.release), ""))
+        else:
+            rows.append((f"buffer id {mutex.number}", state, _at(focus, "taken", mutex.holder)))
     for lane in core.block.parts_of(Lane):
         if core in (lane.producer, lane.consumer):
             state = (
@@ -106,6 +116,10 @@ def _moment(
 
 def _at(focus: Focus, what: str, moment: Moment | None) -> str:
     return f"{what} at {_moment(focus, moment, spell=phrases.place)}" if moment else ""
+
+
+def _is_queued(core: Core, moment: Moment) -> bool:
+    return any(task.moment == moment for task in core.pipes[moment.agent.pipe].queue)
 
 
 def _waiters(awaited: Awaitable) -> str:

@@ -1,12 +1,12 @@
-"""Views of data: what it is, who wrote it, and how it differs from a file."""
+"""Views of data: what it is, who wrote it, and how it differs from other data."""
 
+import os
 import shutil
 from collections.abc import Iterator
 
 import numpy as np
 
 from asmvm import registry
-from asmvm.assembler.prompt import Prompt
 from asmvm.checks.races.last_writer import Author
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Fault
@@ -29,7 +29,7 @@ def printed(focus: Focus, text: str, form: str | None = None) -> list[Line]:
         return [phrases.line(str(seen.values))]
     spell = phrases.hexadecimal if form == "x" else phrases.decimal
     if form and form not in ("x", "d"):
-        seen = _reinterpreted(seen, _dtype(form))
+        seen = _reinterpreted(seen, dtype_named(form))
     if seen.values.ndim == 0:
         marks = [" (undefined)"] * bool(seen.undefined) + [" (outside the valid region)"] * bool(seen.outside)
         return [
@@ -68,17 +68,20 @@ def authors(focus: Focus, text: str) -> list[Line]:
     return lines or [phrases.line(f"`{text}` has no elements")]
 
 
-def difference(focus: Focus, text: str, path: str) -> list[Line]:
-    found = queries.diff(focus, text, path)
+def difference(focus: Focus, text: str, other: str | os.PathLike[str]) -> list[Line]:
+    found, seen = queries.diff(focus, text, other), queries.read(focus, text)
     if not found:
-        return [phrases.line(f"{text} matches {path} ({found.tolerance})", "success")]
-    seen, wrong = queries.read(focus, text), np.flatnonzero(found.wrong)
+        lines = [phrases.line(f"{text} matches {other} ({found.tolerance})", "success")]
+        if count := np.count_nonzero(seen.undefined):
+            lines.append(phrases.line(f"but it has {wording.count(count, 'undefined element')}", "warning"))
+        return lines
+    wrong = np.flatnonzero(found.wrong)
     rows = []
     for position in wrong[: phrases.MOST_LISTED].tolist():
         got = "undefined" if seen.undefined.flat[position] else phrases.decimal(found.got.flat[position])
         expected = phrases.decimal(found.expected.flat[position])
         rows.append((f"  {seen.element(position)}", f"is {got}", f"instead of {expected}"))
-    lines = [phrases.line(f"{text} does not match {path}: {found.summary}", "error"), *phrases.table(rows)]
+    lines = [phrases.line(f"{text} does not match {other}: {found.summary}", "error"), *phrases.table(rows)]
     return (
         [*lines, phrases.line(f"  in all, {_part(seen, wrong)}")]
         if wrong.size > phrases.MOST_LISTED
@@ -102,7 +105,7 @@ def registers(focus: Focus) -> list[Line]:
 
 def variables(focus: Focus) -> list[Line]:
     rows = []
-    for name in Prompt(focus.machine.program, focus.core.pc, focus.depth).variables():
+    for name in focus.prompt().variables():
         try:
             seen = queries.read(focus, name)
         except (Fault, KernelError):
@@ -118,7 +121,7 @@ def _title(seen: Reading) -> Line:
     return [*phrases.line(seen.name, "message"), *phrases.line(f": {seen.title}" if seen.title else "")]
 
 
-def _dtype(name: str) -> DType:
+def dtype_named(name: str) -> DType:
     dtypes = registry.installed().types
     if name.lower() not in dtypes:
         hint = wording.suggestion(name, dtypes) or "write `x`, `d`, or a type such as `u16`"
