@@ -72,7 +72,7 @@ def difference(focus: Focus, text: str, other: str | os.PathLike[str]) -> list[L
     found, seen = queries.diff(focus, text, other), queries.read(focus, text)
     if not found:
         lines = [phrases.line(f"{text} matches {other} ({found.tolerance})", "success")]
-        if count := np.count_nonzero(seen.undefined):
+        if count := int(np.count_nonzero(seen.undefined)):
             lines.append(phrases.line(f"but it has {wording.count(count, 'undefined element')}", "warning"))
         return lines
     wrong = np.flatnonzero(found.wrong)
