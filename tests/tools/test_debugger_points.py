@@ -178,3 +178,12 @@ def test_a_deadlock_rests_on_the_stuck_wait():
     assert (d.where().source.strip(), d.where().counters) == ("wait_flag MTE2, V, 0", [("i", 2)])
     d.back()
     assert d.where().source == "ENDFOR"
+
+
+def test_an_undefined_lane_that_is_off_hides_no_overflow():
+    d = debug(
+        ".arch 3510\n.sync auto\n.tile a ub f32[64]\n.vreg f32 v\n.preg f32 p\n"
+        "TEXPANDS a[0:8], 1e30\nVF\nRMASK p, vl8\nRLOAD v, a[0]\nRMUL v, v, v, p\nENDVF"
+    )
+    d.catch_nan()
+    assert "RMUL" in d.resume().message
