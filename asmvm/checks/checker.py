@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Literal
 
 from asmvm.checks.coherence import Coherence
 from asmvm.checks.definedness.memory import Contents
@@ -28,6 +29,9 @@ Watcher = Callable[[Trips, int], None]
 """Called just before a work takes effect, with its trips and the start of its operand in GM."""
 Recorder = Callable[[Core, Stripe, Access], None]
 
+Phase = Literal["early", "between", "late"]
+"""The part of a routine's accesses that lies before, between or after its own barriers."""
+
 
 class Checker(State):
     def __init__(self, program: Program, memory: GlobalMemory, findings: Findings) -> None:
@@ -45,7 +49,7 @@ class Checker(State):
         self.coherence = {
             buffer: Coherence(program, findings, history) for buffer, history in self.histories.items()
         }
-        self.uses: Cache[tuple[Core, Issue, Work, bool], Use] = Cache()
+        self.uses: Cache[tuple[Core, Issue, Work, Phase], Use] = Cache()
         """What the records of each work in a loop are kept under; with `True`, those of its early part."""
         self._signals_overtake = program.signals_overtake_auto
         self._has_loops = bool(program.jumps_back)
@@ -72,10 +76,12 @@ class Checker(State):
         rewrites: bool = False,
     ) -> Watcher:
         """Without `has_flow`, the caller follows the data itself. One that `rewrites` changes no bit."""
-        reads = [each for each in work.inputs if each not in work.read_early]
+        reads = [
+            each for each in work.inputs if each not in work.read_early and each not in work.read_between
+        ]
         use = Use(site, reads, work.outputs if work.is_scratch_early else (*work.outputs, *work.scratch))
         if self._has_loops:
-            self.uses.keep((core, site, work, False), use)
+            self.uses.keep((core, site, work, "late"), use)
         is_split = work.early_before_flags and core.block.program.sync != "auto"
         is_early = not is_split and (work.read_early or work.written_early)
         early = self.early_watcher(core, pipe, site, work) if is_early else None
@@ -122,11 +128,23 @@ class Checker(State):
 
     def early_watcher(self, core: Core, pipe: Pipe, site: Issue, work: Work) -> Callable[[Trips], None]:
         """Judges what a routine touches before its barrier. Where flags come between, the caller runs it."""
-        use = Use(site, work.read_early, work.written_early)
-        if self._has_loops:
-            self.uses.keep((core, site, work, True), use)
-        watch = OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
-        return _after_stores(core, pipe, watch) if work.scalar_part == "early" else watch
+
+        def watcher(phase: Phase, use: Use) -> Callable[..., None]:
+            if self._has_loops:
+                self.uses.keep((core, site, work, phase), use)
+            return OnChipCheck(self.races, core, use, use).watcher(pipe, barrier_after=True)
+
+        watch = watcher("early", Use(site, work.read_early, work.written_early))
+        first = _after_stores(core, pipe, watch) if work.scalar_part == "early" else watch
+        if not work.read_between:
+            return first
+        second = watcher("between", Use(site, work.read_between, ()))
+
+        def both(trips: Trips) -> None:
+            first(trips)
+            second(trips)
+
+        return both
 
     def global_regions(self, use: Use, atomic: bool) -> list[tuple[Buffer, Region, bool]]:
         """What it touches in buffers that can be written, and whether it writes there."""

@@ -110,6 +110,8 @@ class Work:
     """Inputs that its routine reads first, before a barrier that covers all its other accesses."""
     written_early: Sequence[Region] = ()
     """Parts of its outputs or scratch that it also writes before that barrier."""
+    read_between: Sequence[Region] = ()
+    """Inputs or scratch that it reads after that barrier and before a second one, which covers the rest."""
     is_scratch_early: bool = False
     """Whether it is done with its scratch by then, which `written_early` must list."""
     atomic: bool = False

@@ -79,6 +79,9 @@ def test_a_write_before_the_inner_barrier_races_with_an_earlier_read(line, writt
     [
         "TCOLEXPANDEXPDIF d, a, line\nTEXPANDS a, 0",
         "TROWEXPANDEXPDIF d, a, block\nTEXPANDS a, 0",
+        "TEXPANDS a, 1\nTROWEXPANDEXPDIF d, a, column\nTEXPANDS a, 0",
+        "TROWEXPANDEXPDIF d, a, column, t\nTEXPANDS t, 0",
+        "FOR trip, 0, 40\nTEXPANDS a, 1\nTROWEXPANDEXPDIF d, a, column, t\nENDFOR",
         "TEXPANDS other, 0\nTFILLPAD padded, part\nTABS other, other",
         "TEXPANDS a, 2\nTQUANT q, a, column, t",
     ],
@@ -201,3 +204,11 @@ def test_a_scalar_remainder_repeats_its_first_corrections():
     expected = a % 3
     expected[0, 64] += 3
     assert (kernel.run({"x": a}).outputs["z"] == expected).all()
+
+
+@pytest.mark.parametrize(
+    "lines",
+    ["TROWEXPANDEXPDIF d, a, column\nTABS a, d", "TROWEXPANDSUB d, a, column\nTEXPANDS a, 0"],
+)
+def test_what_follows_the_last_inner_barrier_is_not_ordered(lines):
+    assert codes(lines) == ["race"]

@@ -106,6 +106,7 @@ def placed_work(work: Work, placement: Placement) -> Work:
         outputs=each_of(work.outputs),
         scratch=each_of(work.scratch),
         read_early=each_of(work.read_early),
+        read_between=each_of(work.read_between),
         written_early=each_of(work.written_early),
         narrow=(lambda indices: placed_work(narrow(indices), placement)) if narrow else None,
     )

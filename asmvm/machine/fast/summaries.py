@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
 
-from asmvm.checks.checker import Checker
+from asmvm.checks.checker import Checker, Phase
 from asmvm.checks.races.accesses import Access, Use, agent_of, moment_of, pipe_of
 from asmvm.checks.races.conflicts import compiler_edges
 from asmvm.checks.races.global_memory import BufferHistory
@@ -52,8 +52,10 @@ def uses_of(checker: Checker, core: Core, step: Step) -> list[Use]:
     """Of a work: what it touches early, if anything, and then the rest."""
     site, work = step.site, step.plan
     assert isinstance(site, Issue) and isinstance(work, Work)
-    parts = (True, False) if work.read_early or work.written_early else (False,)
-    uses = [use for is_early in parts if (use := checker.uses.get((core, site, work, is_early)))]
+    parts: list[Phase] = ["late"]
+    if work.read_early or work.written_early:
+        parts[:0] = ["early", "between"] if work.read_between else ["early"]
+    uses = [use for phase in parts if (use := checker.uses.get((core, site, work, phase)))]
     if len(uses) < len(parts):
         raise Mismatch
     return uses

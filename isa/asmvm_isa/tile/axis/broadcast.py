@@ -133,6 +133,9 @@ def row_operation(
         else:
             blocks = round_up(rows, _ROWS_PER_REPEAT) if rows <= _MOST_ROWS_AT_ONCE else _ROWS_PER_PASS
             work.scratch = work.written_early = [flat_scratch(target, tmp, blocks * BLOCK_BYTES)]
+        if operation is _OPERATIONS["EXPDIF"]:
+            # The subtraction reads the wide operand and the scratch, and a second barrier follows it.
+            work.read_between, work.is_scratch_early = [inputs[0], *work.scratch], True
     return work
 
 
