@@ -287,12 +287,13 @@ class Form:
         if self.symbol:
             return "{} = {} {symbol} {}".format(*(each.name for each in self.operands), symbol=self.symbol)
         written = []
+        is_option = False
         for operand in self.written_operands:
-            if operand.default is REQUIRED:
-                written.append(f", {operand.name}{'=' * operand.option_only}")
-            else:
-                equals = "=" * bool(operand.words or operand.option_only)
-                written.append(f"[, {operand.name}{equals}{'|'.join(operand.words)}]")
+            is_required = operand.default is REQUIRED
+            # Only options may follow an option.
+            is_option |= operand.option_only or (bool(operand.words) and not is_required)
+            text = f"{operand.name}={'|'.join(operand.words)}" if is_option else operand.name
+            written.append(f", {text}" if is_required else f"[, {text}]")
         return f"{self.mnemonic} {''.join(written).removeprefix(', ')}".replace(" [, ", " [").strip()
 
 
