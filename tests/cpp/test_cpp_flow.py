@@ -64,6 +64,11 @@ def sum_up(last):
         ("for (int row = 0; row < n; row += 16) z[row] = 1;", "row = 48"),
         ("for (unsigned row = 1; row < n; row += step) z[row] = 1;", "row = 41"),
         ("for (int row = 0; row < n; ++row) { z[row] = 1; if (z[0] > step) break; }", "row = 40"),
+        (
+            "for (int i = 0; i < step; ++i) "
+            "for (unsigned short i = 0; i < (unsigned short)n; ++i) z[i * 8] = 1;",
+            "i = 0, i = 5",
+        ),
     ],
 )
 def test_a_report_names_the_calls_and_the_counter(load, loop, counter):

@@ -42,6 +42,7 @@ class Variables:
                 self._record(instruction, binding)
         self.at_start, self.at_end = self._flow()
         self._forget_mislabelled_phis()
+        self._restore_widened_counters()
         for variable, binding in (each for bound in self.records.values() for each in bound.items()):
             if binding.kind == "value" and len(binding.values) == 1 and not binding.expression:
                 core.variable_names.setdefault(binding.values[0], variable.node.text("name"))
@@ -66,6 +67,41 @@ class Variables:
                     if any((variable, value) in wrong for value in binding.values):
                         bound[variable] = binding._replace(values=())
             self.at_start, self.at_end = self._flow()
+
+    def _restore_widened_counters(self) -> None:
+        """The optimiser may lose the variable of a narrow counter that it widens."""
+        lost = [
+            (bound, variable, phi)
+            for instruction, bound in self.records.items()
+            for variable, binding in bound.items()
+            if instruction.block and _is_lost(binding) and not binding.expression
+            for phi in instruction.block.phis
+            if self._counts_like(variable, phi)
+        ]
+        for bound, variable, phi in lost:
+            bound[variable] = bound[variable]._replace(values=(phi,))
+        if lost:
+            self.at_start, self.at_end = self._flow()
+
+    def _counts_like(self, variable: _Variable, phi: Instruction) -> bool:
+        """Whether the two start alike, and the variable's only change in the loop is the phi's step."""
+        loop = self.graph.innermost.get(phi.block) if phi.block else None
+        if not (loop and loop.header is phi.block and phi.name.startswith("indvars.iv")):
+            return False
+        changes = [
+            binding.expression
+            for instruction, bound in self.records.items()
+            if instruction.block in loop.blocks and (binding := bound.get(variable)) and binding.expression
+        ]
+        for block, taken in zip(phi.blocks, phi.operands, strict=True):
+            if block in loop.blocks:
+                if [each[:2] for each in changes] != [("DW_OP_plus_uconst", _step(phi, taken))]:
+                    return False
+            else:
+                start = self.at_end.get(block, {}).get(variable)
+                if not (start and _are_alike(start._replace(values=(taken,), expression=()), start)):
+                    return False
+        return True
 
     def _disagrees(self, variable: _Variable, phi: Instruction) -> bool:
         """Whether on some way in the variable is another constant than the phi takes."""
@@ -161,6 +197,17 @@ class Variables:
             is_current = not loop or block in loop.blocks or value in self.core.needs_register
             return is_current and value in self.core.terms and self.graph.dominates(value.block, block)
         return not isinstance(value, Undefined)
+
+
+def _is_lost(binding: Binding) -> bool:
+    return len(binding.values) == 1 and isinstance(binding.values[0], Undefined)
+
+
+def _step(phi: Instruction, stepped: Value) -> str | None:
+    if not (isinstance(stepped, Instruction) and stepped.opcode == "add" and stepped.operands[0] is phi):
+        return None
+    step = stepped.operands[1]
+    return str(step.number) if isinstance(step, Constant) else None
 
 
 def _line_of(frame: Frame) -> tuple[int, Node | None, Node | None]:
