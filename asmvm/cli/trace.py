@@ -14,7 +14,7 @@ from asmvm.tools.timeline.estimator import trace
 from asmvm.tools.timeline.formats import RENDERERS
 from asmvm.tools.timeline.timeline import Timeline, quoted
 
-_STALLS_SHOWN = 5
+_LINES_SHOWN = 5
 _BAR = 20
 
 
@@ -71,6 +71,26 @@ def _show_loads(timeline: Timeline) -> None:
     terminal.show_table(rows, "  ")
     name = " of ".join(filter(None, [busiest.pipe, busiest.core]))
     terminal.say(f"\nbottleneck: {name}, busy for {busiest.busy:.0%} of the run", "message")
+    _show_costs(timeline)
+
+
+def _show_costs(timeline: Timeline) -> None:
+    costs = timeline.costs
+    total = sum(cost.cycles for cost in costs)
+    rows = [
+        [
+            f"{cost.cycles:9,.0f}",
+            f"{cost.cycles / total:4.0%}",
+            wording.count(cost.issues, "time"),
+            ", from ".join(map(quoted, cost.lines)),
+        ]
+        for cost in costs[:_LINES_SHOWN]
+    ]
+    if rest := costs[_LINES_SHOWN:]:
+        cycles = sum(cost.cycles for cost in rest)
+        rows.append([f"{cycles:9,.0f}", f"{cycles / total:4.0%}", "", wording.count(len(rest), "more line")])
+    terminal.say("its busy time by line, in estimated cycles:")
+    terminal.show_table(rows)
 
 
 def _show_stalls(timeline: Timeline) -> None:
@@ -81,7 +101,7 @@ def _show_stalls(timeline: Timeline) -> None:
             f"{wording.count(stall.waits, 'wait')}, up to {stall.longest:,.0f}",
             ", from ".join(map(quoted, stall.lines)),
         ]
-        for stall in timeline.stalls[:_STALLS_SHOWN]
+        for stall in timeline.stalls[:_LINES_SHOWN]
     ]
     if rows:
         terminal.say("longest stalls, in estimated cycles:")

@@ -49,7 +49,7 @@ def test_each_instruction_is_an_event_on_its_pipe(trace):
     assert status == 0
     assert "estimated cycles" in out
     assert "bottleneck: MTE2" in out
-    assert re.search(r"V .*add.asm:38: wait_flag MTE2, V, slot", out)
+    assert len(re.findall(r"% +3 times +add.asm:\d+: TLOAD", out)) == 2
     pipes = {each["tid"]: each["args"]["name"] for each in events("M") if each["name"] == "thread_name"}
     adds = [each for each in events("X") if each["name"] == "TADD"]
     assert [(pipes[each["tid"]], each["args"]["counters"]) for each in adds] == [
@@ -64,14 +64,19 @@ def test_slices_do_not_overlap_and_arrows_run_forwards_from_set_to_wait(trace):
     for each in events("X"):
         tracks[each["tid"]].append(each)
     for track in tracks.values():
+        track.sort(key=lambda each: each["ts"])
         assert all(a["ts"] + a["dur"] <= b["ts"] + 1e-6 for a, b in itertools.pairwise(track))
 
     def around(flow):
-        return [each["name"] for each in tracks[flow["tid"]] if 0 < flow["ts"] - each["ts"] < each["dur"]]
+        [found] = [each for each in tracks[flow["tid"]] if 0 < flow["ts"] - each["ts"] < each["dur"]]
+        return found
 
     assert len(events("s")) == 4 + 4 * 3
     for start, finish in zip(events("s"), events("f"), strict=True):
-        assert (around(start), around(finish)) == (["set_flag"], ["wait_flag"])
+        source, destination = around(start), around(finish)
+        assert (source["name"], destination["name"]) == ("set_flag", "released")
+        assert destination["args"]["text"].startswith("wait_flag")
+        assert source["ts"] < destination["ts"], "Perfetto orients a flow by the starts of its slices"
         assert start["id"] == finish["id"]
         assert start["ts"] < finish["ts"]
 
@@ -115,11 +120,19 @@ def test_names_and_program_text_stay_text(trace, text):
     assert not root.findall(".//{*}script")
 
 
-def test_shares_are_means_and_stalls_are_sums():
+def test_shares_are_means():
     spans = [span("V", "wait", 0, 30), span("V", "work", 30, 100), span("V", "wait", 0, 10, block=1)]
     timeline = Timeline("k", 100, 1000, "", spans)
     assert timeline.loads == [("V", 2, 0.35, 0.2)]
-    assert [stall[:4] for stall in timeline.stalls] == [(40, 30, 2, "V")]
+    assert [stall[:4] for stall in timeline.stalls] == [(30, 30, 1, "V")]
+
+
+def test_a_wait_is_no_stall_while_the_bottleneck_works_or_after_the_last_work():
+    loads = [span("MTE2", "work", 0, 40), span("MTE2", "wait", 40, 55), span("MTE2", "work", 55, 90)]
+    sums = [span("V", "wait", 0, 45), span("V", "work", 45, 55), span("V", "wait", 55, 100)]
+    timeline = Timeline("k", 100, 1000, "", loads + sums)
+    assert [stall[:4] for stall in timeline.stalls] == [(15, 15, 1, "MTE2"), (5, 5, 1, "V")]
+    assert [cost[:2] for cost in timeline.costs] == [(75, 2)]
 
 
 def test_a_long_run_on_many_cores_makes_a_small_picture_that_says_what_it_omits():

@@ -14,6 +14,8 @@ _SCALE = "1 us shown = 1 estimated cycle"
 """The viewer keeps whole nanoseconds, which are longer than a real cycle."""
 _TICKS = 1000
 """The viewer's nanoseconds in a cycle."""
+_INSTANT = 2
+"""The ticks of the shortest slice that has a tick inside it."""
 
 
 class _Slice(NamedTuple):
@@ -50,7 +52,13 @@ def _events(timeline: Timeline) -> Iterator[Event]:
         return {**threads[span.moment.agent], "ts": tick / _TICKS}
 
     slices, rivals = _slices(timeline), _rivals(timeline)
+    released = {wait for _, wait in timeline.arrows}
     for span, (start, end) in slices.items():
+        if span in released:
+            # The viewer orients a flow by the starts of its slices, and a wait often starts before its set.
+            end -= _INSTANT
+            event = {"ph": "X", "name": "released", "cat": "released", **at(span, end)}
+            yield event | {"dur": _INSTANT / _TICKS, "args": _details(span) | {"estimated_cycles": 0}}
         event = {"ph": "X", "name": span.mnemonic, "cat": span.kind, **at(span, start)}
         event |= {"dur": (end - start) / _TICKS, "args": _details(span)}
         yield event | {"cat": "race", "args": event["args"] | rivals[span]} if span in rivals else event
@@ -71,8 +79,9 @@ def _slices(timeline: Timeline) -> dict[Span, _Slice]:
     free: dict[Agent, int] = defaultdict(int)
     for span in sorted(timeline.spans, key=lambda span: span.end):
         start = max(round(span.start * _TICKS), free[span.moment.agent])
-        causes = [slices[source].start + 3 for source in sources.get(span, ()) if source in slices]
-        free[span.moment.agent] = end = max(round(span.end * _TICKS), start + 2, *causes)
+        causes = [slices[source].start for source in sources.get(span, ()) if source in slices]
+        least = max([start, *causes]) + _INSTANT * (2 if span in sources else 1)
+        free[span.moment.agent] = end = max(round(span.end * _TICKS), least)
         slices[span] = _Slice(start, end)
     return slices
 

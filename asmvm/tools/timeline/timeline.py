@@ -1,16 +1,22 @@
 """A run laid out in estimated cycles: its tracks, how busy they are, and where they wait."""
 
 import os
+from bisect import bisect
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 from asmvm.diagnostics.model import Diagnostic
 from asmvm.diagnostics.source import Location
 from asmvm.hardware.clocks import Agent
 from asmvm.hardware.moments import Moment
+from asmvm.model.architecture import SCALAR_PIPE
+
+_SHORTEST_STALL = 0.5
+"""In cycles. Anything shorter would be shown as 0."""
 
 
 @dataclass(eq=False)
@@ -68,12 +74,20 @@ class Bottleneck(NamedTuple):
 
 
 class Stall(NamedTuple):
-    """All the waits of one pipe at one line, on every core."""
+    """What the waits of one pipe at one line cost, on every core."""
 
     cycles: float
     longest: float
     waits: int
     pipe: str
+    lines: tuple[Location, ...]
+
+
+class Cost(NamedTuple):
+    """The time for which one pipe of one core works on one line."""
+
+    cycles: float
+    issues: int
     lines: tuple[Location, ...]
 
 
@@ -123,21 +137,63 @@ class Timeline:
     @property
     def bottleneck(self) -> Bottleneck | None:
         """`None` if no pipe did anything."""
-        found = [
-            Bottleneck(agent.pipe, agent.core_name, busy_share(spans, self.cycles))
-            for agent, spans in self.tracks.items()
-        ]
-        return max((each for each in found if each.busy), key=lambda each: each.busy, default=None)
+        agent = self._busiest(self.tracks)
+        return Bottleneck(agent.pipe, agent.core_name, self._busy[agent]) if agent else None
+
+    @property
+    def costs(self) -> list[Cost]:
+        """The bottleneck's busy time by source line, the longest first."""
+        lengths: dict[tuple[Location, ...], list[float]] = defaultdict(list)
+        for span in self._working(self._busiest(self.tracks)):
+            lengths[span.lines].append(span.end - span.start)
+        found = [Cost(sum(each), len(each), lines) for lines, each in lengths.items()]
+        return sorted(found, key=lambda cost: -cost.cycles)
 
     @property
     def stalls(self) -> list[Stall]:
-        """The longest first."""
+        """The longest first. A wait counts only while its block's busiest pipe is not working either."""
+        blocks: dict[int, list[Agent]] = defaultdict(list)
+        for agent in self.tracks:
+            blocks[agent.block].append(agent)
         lengths: dict[tuple[str, tuple[Location, ...]], list[float]] = defaultdict(list)
-        for span in self.spans:
-            if span.kind == "wait" and span.end > span.start:
-                lengths[span.pipe, span.lines].append(span.end - span.start)
+        for agents in blocks.values():
+            worked = _time_worked(self._working(self._busiest(agents)))
+            for wait in (each for agent in agents for each in self._holding_up(agent, agents)):
+                exposed = wait.end - wait.start - (worked(wait.end) - worked(wait.start))
+                if exposed >= _SHORTEST_STALL:
+                    lengths[wait.pipe, wait.lines].append(exposed)
         found = [Stall(sum(each), max(each), len(each), *place) for place, each in lengths.items()]
         return sorted(found, key=lambda stall: -stall.cycles)
+
+    @cached_property
+    def _busy(self) -> dict[Agent, float]:
+        return {agent: busy_share(spans, self.cycles) for agent, spans in self.tracks.items()}
+
+    def _busiest(self, agents: Iterable[Agent]) -> Agent | None:
+        return max(filter(self._busy.get, agents), key=self._busy.__getitem__, default=None)
+
+    def _working(self, agent: Agent | None) -> list[Span]:
+        spans = self.tracks[agent] if agent else []
+        return [span for span in spans if span.kind != "wait" and span.end > span.start]
+
+    def _holding_up(self, agent: Agent, block: Iterable[Agent]) -> list[Span]:
+        """The agent's waits, without those that only drain flags after its last work. S issues for all."""
+        served = [each for each in block if each.core == agent.core] if agent.pipe == SCALAR_PIPE else [agent]
+        spans = (span for each in served for span in self.tracks[each])
+        last = max((span.end for span in spans if span.kind in ("work", "signal")), default=0)
+        return [span for span in self.tracks[agent] if span.kind == "wait" and span.end <= last]
+
+
+def _time_worked(spans: Sequence[Span]) -> Callable[[float], float]:
+    """For spans in order of time, how much of them lies before a time."""
+    starts = [span.start for span in spans]
+    totals = list(accumulate(span.end - span.start for span in spans))
+
+    def before(time: float) -> float:
+        begun = bisect(starts, time)
+        return totals[begun - 1] - max(spans[begun - 1].end - time, 0) if begun else 0
+
+    return before
 
 
 def busy_share(spans: Iterable[Span], cycles: float) -> float:
