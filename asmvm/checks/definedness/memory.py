@@ -9,7 +9,7 @@ from collections.abc import Callable, Hashable, Sequence
 
 import numpy as np
 
-from asmvm.checks.definedness import windows
+from asmvm.checks.definedness import causes, windows
 from asmvm.checks.definedness.provenance import Trail
 from asmvm.checks.definedness.reserved import Borrowed, overwritten, reserve_of
 from asmvm.checks.findings import Findings
@@ -176,7 +176,8 @@ class Contents(State):
 
     def _trail(self, region: Region, undefined: Array) -> Trail:
         owner, space = region.owner, space_of(region)
-        address = int(region.element_offsets()[np.flatnonzero(undefined)[0]])
+        offsets = region.element_offsets()[np.flatnonzero(undefined)]
+        address = int(offsets[0])
         bits = defined_bits(self.core, space)[address : address + region.dtype.size]
         address += int(np.argmax(bits != ALL_BITS))
         if trail := self.shadow.cell_at(space, address).trail:
@@ -185,27 +186,38 @@ class Contents(State):
         if isinstance(region, Tile) and region.shape == (region.rows, region.columns):
             places = [axis + start for axis, start in zip(np.nonzero(undefined), region.origin, strict=True)]
             what = windows.Window.around(owner.name, places[-region.owner.rank :]).text
+        if cause := causes.of_gap(self.shadow, self.core.block.program, region, offsets):
+            return Trail.never_written(owner, what, cause.hint)._replace(cause=cause.note)
         clear = self.core.block.program.spelling.role("clear tile")
         hint = f"load or compute that part first, clear the tile with `{clear}`, or shrink the valid region"
         return Trail.never_written(owner, what, hint)
 
     def _report_clobbered(self, tile: DeclaredTile, moment: Moment, cell: Cell) -> None:
-        assert cell.write and cell.owner
-        writer, other = moment_of(cell.write), cell.owner.name
-        self.findings.between(
-            moment,
-            writer,
-            "clobbered",
-            lambda: Fault(
+        write, owner = cell.write, cell.owner
+        assert write and owner
+        writer, other = moment_of(write), owner.name
+
+        def fault() -> Fault:
+            deed = f"writes `{other}`"
+            hint = (
+                "give the two addresses that do not overlap; if the sharing is meant, "
+                f"declare `{other}` with `@ {tile.name}`"
+            )
+            if valid := causes.passed_region(write, owner, self.shadow.addresses(cell)):
+                deed += f" past its valid region, {wording.shape(valid.shape[-owner.rank :])}"
+                hint = (
+                    f"that instruction writes more than the valid region; move `{tile.name}` out of `{other}`"
+                )
+            return Fault(
                 "clobbered",
                 f"`{tile.name}` is read after `{other}` has overwritten it",
-                help=f"give the two addresses that do not overlap; if the sharing is meant, "
-                f"declare `{other}` with `@ {tile.name}`",
+                help=hint,
                 at=tile.name,
                 label=moment.label(f"reads `{tile.name}`"),
-                notes=writer.notes(f"writes `{other}`, in the same bytes"),
-            ),
-        )
+                notes=writer.notes(f"{deed}, in the same bytes"),
+            )
+
+        self.findings.between(moment, writer, "clobbered", fault)
 
     def claim(self, region: Region) -> list[Cell]:
         """The region's cells, which now belong to its tile."""
@@ -366,6 +378,10 @@ def copies_onto_itself(work: Work) -> bool:
 
 def scratch_trail(region: Region, work: Work, site: Site) -> Trail:
     origin = Note.at(site.location, f"this leaves part of `{region.name}` undefined")
-    if any(output.owner is region.owner for output in work.outputs):
+    if result := next((output for output in work.outputs if output.owner is region.owner), None):
+        if isinstance(result, Tile):
+            edge = "its result in" if result.is_window else "the valid region of"
+            text = f"this writes past {edge} `{region.name}`, and leaves undefined data there"
+            origin = Note.at(site.location, text)
         return Trail(origin, "give that instruction a value to pad with, or leave that part out from then on")
     return Trail(origin, f"keep nothing in `{region.name}` across that instruction, or write it again first")

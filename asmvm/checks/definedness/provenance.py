@@ -18,6 +18,8 @@ class Trail(NamedTuple):
     hint: str
     steps: tuple[Moment, ...] = ()
     """The first few and the latest."""
+    cause: Note | None = None
+    """The write that stopped short of it."""
 
     @classmethod
     def never_written(cls, symbol: Symbol, what: str, hint: str) -> "Trail":
@@ -27,7 +29,7 @@ class Trail(NamedTuple):
         for step in self.steps:
             if step.site is moment.site:
                 return self
-        return type(self)(self.origin, self.hint, (*self.steps[: _MOST_STEPS - 1], moment))
+        return type(self)(self.origin, self.hint, (*self.steps[: _MOST_STEPS - 1], moment), self.cause)
 
     def fault(self, message: str, *, may_be_padding: bool = False) -> Fault:
         notes = [
@@ -38,4 +40,4 @@ class Trail(NamedTuple):
             for number, step in enumerate(self.steps)
         ]
         hint = f"{self.hint}\n{_PADDING_HINT}" if may_be_padding else self.hint
-        return Fault("uninit", message, help=hint, notes=[self.origin, *notes])
+        return Fault("uninit", message, help=hint, notes=[self.origin, *filter(None, [self.cause]), *notes])
