@@ -3,14 +3,14 @@
 import functools
 import os
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from asmvm import limits
-from asmvm.api import compare
+from asmvm import limits, registry
+from asmvm.api import compare, patterns
 from asmvm.api.inputs import as_numpy
 from asmvm.api.kernel import Kernel, load
 from asmvm.diagnostics import wording
@@ -19,11 +19,22 @@ from asmvm.diagnostics.warning import KernelWarning
 from asmvm.model.dtypes import Array, DType
 from asmvm.program.results import KernelError
 from asmvm.registry import catalog
-from asmvm.syntax.marks import Mark, expectations
+from asmvm.syntax.marks import Expectations, Mark, expectations
 
 __all__ = ["assert_close", "assert_verdict"]
 
 _ELEMENTS_SHOWN = 6
+
+
+class WrongVerdict(AssertionError):
+    def __init__(self, message: str, unexpected: Sequence[Diagnostic] = ()) -> None:
+        super().__init__(message)
+        self.diagnostics = list(unexpected)
+        """Those whose code has no mark."""
+
+
+def marks_in(path: Path) -> Expectations:
+    return expectations(path, is_translated=path.suffix.lower() in registry.installed().front_ends)
 
 
 def assert_close(got: Any, expected: Any, *, rtol: float | None = None, atol: float | None = None) -> None:
@@ -54,23 +65,23 @@ def assert_verdict(
     """
     __tracebackhide__ = True
     name = os.fspath(path)
-    marks, _, has_fix = expectations(Path(path))
+    marks, _, has_fix = marks_in(Path(path))
     loading = functools.partial(load, name, arch=arch, library=library)
     found = _diagnose(loading, defines or {}, max_steps)
     places = [(place, each.code) for each in found for place in (each.place, *each.notes)]
     pointed_at = {Mark(place.line, code) for place, code in places if place.file == name}
     expected_codes = {mark.code for mark in marks}
     complaints = [_unmet(name, mark) for mark in marks if mark not in pointed_at]
+    unexpected = [each for each in found if each.code not in expected_codes]
     complaints += [
         f"{each.file}:{each.line}: `{each.code}` is reported, but no line is marked `;! {each.code}`"
-        for each in found
-        if each.code not in expected_codes
+        for each in unexpected
     ]
     if not complaints and has_fix:
         found = _diagnose(loading, {**(defines or {}), "FIXED": 1}, max_steps)
         complaints = [f"{name}: with FIXED=1 it should be clean"] if found else []
     if complaints:
-        raise AssertionError("\n\n".join(["\n".join(complaints), *map(str, found)]))
+        raise WrongVerdict("\n\n".join(["\n".join(complaints), *map(str, found)]), unexpected)
 
 
 def _numbers(value: Any) -> Array:
@@ -81,10 +92,9 @@ def _numbers(value: Any) -> Array:
 
 
 def _places(got: Array, expected: Array, within: compare.Tolerance) -> list[str]:
-    """The window that holds the wrong elements, which often gives the cause away, and the first few."""
-    wrong = np.argwhere(compare.mismatches(got, expected, within))
-    window = [f"{low}:{high + 1}" for low, high in zip(wrong.min(axis=0), wrong.max(axis=0), strict=True)]
-    lines = [f"all that differ lie in {wording.shape(window)} of {wording.shape(got.shape)}:"]
+    """The pattern of the wrong elements, which often gives the cause away, and the first few."""
+    flags = compare.mismatches(got, expected, within)
+    wrong, lines = np.argwhere(flags), [f"{patterns.describe(flags)}:"]
     for index in map(tuple, wrong[:_ELEMENTS_SHOWN]):
         found, wanted = compare.format_element(got[index]), compare.format_element(expected[index])
         lines.append(f"  {wording.shape(index)} is {found} instead of {wanted}")

@@ -10,6 +10,10 @@ from asmvm.model.dtypes import Array, DType
 
 _TIGHTEST_RTOL = 1e-5
 """Leaves room for a long f32 sum that is taken in another order."""
+_SMALL_RTOL = 2**-7
+"""A few roundings to f16 along the way stay within it."""
+_SMALL_INTEGER = 16
+"""Among integers that are all below it, a difference of 1 is not small."""
 
 
 class Tolerance(NamedTuple):
@@ -64,6 +68,17 @@ def difference(got: Array, expected: Array, within: Tolerance) -> str | None:
         f"{count:,} of {wording.count(got.size, 'element')} {verb} ({within}); "
         f"the worst, at {wording.shape(worst)}, is {found} instead of {wanted}"
     )
+
+
+def may_be_rounding(dtype: DType, got: Array, expected: Array, wrong: Array) -> bool:
+    """Whether every wrong element is near to what was expected, for its type and a typical element's size."""
+    usual = tolerance(dtype, expected)
+    if usual.rtol:
+        factor = max(2, _SMALL_RTOL / usual.rtol)
+        small = Tolerance(factor * usual.rtol, factor * usual.atol)
+    else:
+        small = Tolerance(0, int(np.abs(_widened(expected)).max() >= _SMALL_INTEGER))
+    return not mismatches(got[wrong], expected[wrong], small).any()
 
 
 def format_element(element: Any) -> str:

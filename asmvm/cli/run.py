@@ -11,7 +11,7 @@ import click
 import numpy as np
 
 from asmvm import registry
-from asmvm.api import compare, datafiles
+from asmvm.api import compare, datafiles, patterns
 from asmvm.api.inputs import split_device
 from asmvm.api.kernel import Kernel, conclude
 from asmvm.cli import options, progress, summary
@@ -178,16 +178,16 @@ def _compare(outcome: Outcome, machine: Machine, output: Output, expected: Array
     buffer, path, got = output.buffer, judging.expected[output.key], output.array(machine)
     if (datafiles.is_raw(path) or buffer.is_guess) and expected.size == got.size:
         expected = expected.reshape(got.shape)
-    tolerance = compare.tolerance(_given_type(machine, buffer), expected, judging.rtol, judging.atol)
+    dtype = _given_type(machine, buffer)
+    tolerance = compare.tolerance(dtype, expected, judging.rtol, judging.atol)
     if difference := compare.difference(got, expected, tolerance):
-        fault = Fault(
-            "expect",
-            f"`{output.key}` does not match `{path}`: {difference}",
-            help="if this is only rounding, widen --rtol or --atol" if got.shape == expected.shape else "",
-            at=buffer.name,
-        )
+        fault = Fault("expect", f"`{output.key}` does not match `{path}`: {difference}", at=buffer.name)
         if got.shape == expected.shape:
-            first = int(np.argmax(compare.mismatches(got, expected, tolerance)))
+            wrong = compare.mismatches(got, expected, tolerance)
+            fault.help = patterns.describe(wrong)
+            if compare.may_be_rounding(dtype, got, expected, wrong):
+                fault.help += "\nthe differences are small; if they are only rounding, widen --rtol or --atol"
+            first = int(np.argmax(wrong))
             device, first = divmod(first, machine.memory.output(buffer).size)
             fault.notes += _blame(machine, buffer.copies[output.device or device], first)
         outcome.diagnostics.append(fault.located(buffer.location))

@@ -18,17 +18,33 @@ class Expectations(NamedTuple):
     architectures: list[str]
     """Those on a line `; Holds on: A B`, if there is one."""
     has_fix: bool
-    """Whether it declares the constant `FIXED`."""
+    """Whether it declares the constant `FIXED`, or tests the macro."""
 
 
-def expectations(path: Path) -> Expectations:
+class _Comments(NamedTuple):
+    """Patterns for one family of languages."""
+
+    start: str
+    """Of a comment that may hold marks, which run to the end of the line."""
+    holds_on: str
+    fixed: str
+
+
+_ASSEMBLY = _Comments("", r"^; Holds on:(.*)", r"^[ \t]*(?i:\.const)[ \t]+FIXED\b")
+_SLASHES = _Comments(r"//|/\*", r"^//[ \t;]*Holds on:(.*)", r"^[ \t]*#[ \t]*(?:el)?if.*\bFIXED\b")
+
+
+def expectations(path: Path, *, is_translated: bool = False) -> Expectations:
+    """The comments of a file that a front end translates are taken to be those of C."""
     # Another assembler's file may be in any encoding; for one of ours, loading it names the cause.
     source = Source(path.name, path.read_text("utf-8", errors="replace"))
+    comments = _SLASHES if is_translated else _ASSEMBLY
     marks = [
         Mark(number, code)
         for number, line in enumerate(source.lines, 1)
-        for code in re.findall(r";![ \t]+([\w-]+)", line)
+        if (start := re.search(comments.start, line))
+        for code in re.findall(r";![ \t]+([\w-]+)", line[start.end() :])
     ]
-    listed = re.search(r"^; Holds on:(.*)", source.text, re.MULTILINE)
-    has_fix = re.search(r"^[ \t]*(?i:\.const)[ \t]+FIXED\b", source.text, re.MULTILINE)
+    listed = re.search(comments.holds_on, source.text, re.MULTILINE)
+    has_fix = re.search(comments.fixed, source.text, re.MULTILINE)
     return Expectations(marks, listed[1].replace(",", " ").split() if listed else [], bool(has_fix))

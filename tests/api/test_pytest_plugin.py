@@ -121,6 +121,66 @@ def test_repeating_over_architectures(project, option, passed, skipped):
     assert [outcome for outcome in found.values() if outcome != "passed"] == ["skipped"] * skipped
 
 
+SWEEP = {
+    "any.asm": "get_buf V, 0\nrls_buf V, 0\n",
+    "listed.asm": "; Holds on: 2201\nget_buf V, 0\nrls_buf V, 0\n",
+    "test_sweep.py": """
+import asmvm, pytest
+@pytest.fixture
+def kernel(asmvm_arch): return asmvm.load("any.asm", arch=asmvm_arch)
+def test_clean(kernel): kernel.run()
+def test_faulty(asmvm_arch): asmvm.assemble("ASSERT 0", arch=asmvm_arch).run()
+""",
+}
+
+
+@pytest.mark.parametrize(("options", "lacking"), [([], "failed"), (["--asmvm-skip-unsupported"], "skipped")])
+def test_a_sweep_can_skip_chips_that_lack_an_instruction(project, options, lacking):
+    run = project(SWEEP, "-o", "asmvm_files=*.asm", "--asmvm-arch=2201,3510", *options)
+    assert outcomes(run) == {
+        "any.asm::verdict[2201]": lacking,
+        "any.asm::verdict[3510]": "passed",
+        "listed.asm::verdict[2201]": "failed",
+        "test_sweep.py::test_clean[2201]": lacking,
+        "test_sweep.py::test_clean[3510]": "passed",
+        "test_sweep.py::test_faulty[2201]": "failed",
+        "test_sweep.py::test_faulty[3510]": "failed",
+    }
+    report = run[1]["test_sweep.py::test_faulty[3510]"].longreprtext
+    assert "error[assert]" in report
+    assert set(re.findall(r"(\w+\.py):\d+", report)) == {"test_sweep.py"}
+
+
+MARKED_CPP = """\
+// Holds on: 2201
+__global__ void k(int* z) {
+    int n = 0;! n;
+#ifndef FIXED
+    z[-1] = n;  // ;! out-of-bounds
+#else
+    z[0] = n;
+#endif
+}
+"""
+
+
+def test_marks_work_in_the_comments_of_other_languages(project):
+    lines = (ROOT / "tests/pto/row_softmax.pto").read_text().splitlines()
+    files = {
+        "test_k.cpp": MARKED_CPP,
+        "test_unfixed.cpp": MARKED_CPP.replace("z[0]", "z[-2]"),
+        "test_k.pto": "\n".join([*lines, "// ;! race"]),
+        "test_k.txt": "// ;! race",
+    }
+    run = project(files)
+    assert outcomes(run) == {
+        "test_k.cpp::verdict[2201]": "passed",
+        "test_unfixed.cpp::verdict[2201]": "failed",
+        "test_k.pto::verdict": "failed",
+    }
+    assert f"test_k.pto:{len(lines) + 1}: no `race` points" in run[1]["test_k.pto::verdict"].longreprtext
+
+
 def test_an_unknown_architecture_is_a_usage_error(project, capsys):
     assert project({}, "--asmvm-arch=z80") == (pytest.ExitCode.USAGE_ERROR, {})
     assert "no architecture `z80`" in capsys.readouterr().err
