@@ -65,6 +65,15 @@ class Clocks:
     def union(self, a: Token, b: Token) -> Token:
         return self.join(a[0], b[0]), self.merge(a[1], b[1])
 
+    def intersection(self, a: Token, b: Token) -> Token:
+        """What is complete whichever of the two has been received."""
+
+        def meet(x: int, y: int) -> int:
+            return x ^ y ^ self.join(x, y)
+
+        far = {block: meet(near, b[1][block]) for block, near in a[1].items() if block in b[1]}
+        return meet(a[0], b[0]), MappingProxyType(far) if far else NO_BLOCKS
+
     def exported(self, token: Token, block: int) -> Far:
         """A token of `block`, in the form that any block can import."""
         near, far = token

@@ -1,12 +1,12 @@
 """Signals between cores: counters of credits, and the meetings that hand them out."""
 
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import reduce
 from types import MappingProxyType
 from typing import NamedTuple
 
-from asmvm.hardware.clocks import NO_BLOCKS, Far, Token
+from asmvm.hardware.clocks import NO_BLOCKS, Clocks, Far, Token
 from asmvm.hardware.cores import Core
 from asmvm.hardware.moments import Moment
 from asmvm.hardware.pipes import Semaphore
@@ -18,6 +18,22 @@ class Arrival(NamedTuple):
     core: Core
     moment: Moment
     token: Token
+
+
+def _overtaking(clocks: Clocks, newest_first: Iterator[Token]) -> list[Token]:
+    """What the last few credits of a queue still tell, given that the newest may arrive ahead of them.
+
+    Sets on different pipes fire in any order, and their credits look alike. So the first of two waits
+    learns only what both sets cover, and the second all that either does.
+    """
+    newest, found = next(newest_first), []
+    for earlier in newest_first:
+        both = clocks.union(earlier, newest)
+        if both == newest:
+            break
+        found.append(both)
+        newest = clocks.intersection(earlier, newest)
+    return [*found, newest] if found else []
 
 
 class Counter(Semaphore):
@@ -46,6 +62,11 @@ class Counter(Semaphore):
         self.meeting: Meeting | None = None
         """Where the next credit would come from, if a part of it has arrived."""
 
+    def credit(self, token: Token, clocks: Clocks) -> None:
+        self.post(token)
+        for back, known in enumerate(_overtaking(clocks, reversed(self.tokens)), 1):
+            self.tokens[-back] = known
+
     def has_heard_from(self, core: Core) -> bool:
         """Whether that core has done its part for the next credit."""
         arrivals = self.meeting.arrivals.values() if self.meeting else ()
@@ -70,7 +91,11 @@ class Meeting(State):
     def arrive(self, arrival: Arrival) -> list[Arrival]:
         """One arrival of each core if this completes a round, and otherwise none."""
         block = arrival.moment.agent.block if len(self.blocks) > 1 else 0
-        self.arrivals.setdefault((block, arrival.core.position), deque()).append(arrival)
+        own = self.arrivals.setdefault((block, arrival.core.position), deque())
+        own.append(arrival)
+        tokens = (each.token for each in reversed(own))
+        for back, known in enumerate(_overtaking(arrival.core.block.clocks, tokens), 1):
+            own[-back] = own[-back]._replace(token=known)
         if len(self.arrivals) < self.size:
             return []
         round_ = [waiting.popleft() for waiting in self.arrivals.values()]

@@ -90,7 +90,7 @@ def _arriving(
                 counter.credits, counter.latest_set = counter.credits + 1, moment
                 if mode is not None:
                     counter.modes.append((mode, moment))
-                counter.post(token)
+                counter.credit(token, block.clocks)
 
     return arrive
 

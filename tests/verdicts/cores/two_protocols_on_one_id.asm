@@ -17,4 +17,4 @@
 .core vector
     wait_cross_flag MTE2, READY
     TLOAD a, w[SUBBLOCK_IDX * 8, 0]         ;! race
-    wait_cross_flag MTE3, READ
+    wait_cross_flag MTE2, READ
