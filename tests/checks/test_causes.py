@@ -45,5 +45,20 @@ def test_a_narrow_valid_region_is_named():
 def test_a_write_past_the_valid_region_is_named():
     found = notes(NARROW.format(100, ".in x f32[8, 100]\nTLOAD a, x"))
     assert found[4].startswith("this writes past the valid region of `a`")
-    assert notes(SHARED.format(8))[5] == "writes `a` past its valid region, [1, 8], in the same bytes"
+    assert notes(SHARED.format(8))[5] == "writes `a` past its valid region [1, 8], in the same bytes"
     assert notes(SHARED.format(16))[5] == "writes `a`, in the same bytes"
+
+
+def test_a_race_says_which_write_passes_its_valid_region():
+    text = (
+        SHARED.format(8)
+        .replace("TEXPANDS b, 1", "")
+        .replace("b ub f32[1, 8] @ 32", "b ub f32[1, 8] @ 32, fill=0")
+    )
+    with pytest.raises(asmvm.KernelError, match=r"V writes `a` past its valid region \[1, 8\]"):
+        asmvm.assemble(text).run()
+
+
+def test_the_narrow_write_may_be_to_an_alias():
+    text = NARROW.format(128, ".tile part ub f32[8, 128] @ a, valid=[8, 96]\nTEXPANDS part, 1")
+    assert notes(text)[4] == "this writes only the valid region of `part`, which is [8, 96]"

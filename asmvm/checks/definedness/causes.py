@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asmvm.checks.races.accesses import Access, moment_of, use_of
-from asmvm.checks.races.cells import Shadow
+from asmvm.checks.races.cells import Shadow, is_on_chip
 from asmvm.diagnostics import wording
 from asmvm.diagnostics.model import Note
 from asmvm.model.dtypes import Array
@@ -33,7 +33,7 @@ def of_gap(shadow: Shadow, program: Program, read: Region, offsets: Array) -> Ca
         if write is None:
             continue
         for written in use_of(write).writes:
-            if written.owner is not tile or not written.size:
+            if not (is_on_chip(written) and _is_same_tile(written, read)):
                 continue
             if _is_valid_region(written):
                 cause = _narrow_region(program, write, written, first)
@@ -44,15 +44,23 @@ def of_gap(shadow: Shadow, program: Program, read: Region, offsets: Array) -> Ca
     return None
 
 
-def passed_region(write: Access, tile: DeclaredTile, addresses: Array) -> Tile | None:
-    """The valid region that the write was given of `tile`, if all these bytes lie outside it."""
+def overrun(write: Access, tile: DeclaredTile, addresses: Array) -> str:
+    """Words to follow the tile's name, if these bytes lie outside the valid region that the write had."""
     use = use_of(write)
     for plan, operands in use.site.plans.values():
         if isinstance(plan, Work) and any(each in use.writes for each in plan.outputs):
             for operand in operands:
                 if isinstance(operand, Tile) and operand.owner is tile and _is_valid_region(operand):
-                    return None if _holds_any(operand, addresses) else operand
-    return None
+                    shape = wording.shape(operand.shape[-tile.rank :])
+                    return "" if _holds_any(operand, addresses) else f" past its valid region {shape}"
+    return ""
+
+
+def _is_same_tile(a: Region, b: Region) -> bool:
+    """A translated program makes an alias by giving two tiles one address."""
+    assert isinstance(a.owner, DeclaredTile) and isinstance(b.owner, DeclaredTile)
+    is_at_one_address = isinstance(a, Tile) and isinstance(b, Tile) and a.address == b.address
+    return a.owner.family is b.owner.family or (is_at_one_address and a.owner.space is b.owner.space)
 
 
 def _is_valid_region(region: Region) -> bool:

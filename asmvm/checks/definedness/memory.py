@@ -203,8 +203,8 @@ class Contents(State):
                 "give the two addresses that do not overlap; if the sharing is meant, "
                 f"declare `{other}` with `@ {tile.name}`"
             )
-            if valid := causes.passed_region(write, owner, self.shadow.addresses(cell)):
-                deed += f" past its valid region, {wording.shape(valid.shape[-owner.rank :])}"
+            if overrun := causes.overrun(write, owner, self.shadow.addresses(cell)):
+                deed += overrun
                 hint = (
                     f"that instruction writes more than the valid region; move `{tile.name}` out of `{other}`"
                 )

@@ -86,6 +86,8 @@ class Side(NamedTuple):
     access: Access
     name: str
     writes: bool
+    overrun: str = ""
+    """Says so if it writes past the tile's valid region."""
 
     @property
     def moment(self) -> Moment:
@@ -101,4 +103,4 @@ class Side(NamedTuple):
 
     @property
     def deed(self) -> str:
-        return f"{self.pipe} {self.verb} `{self.name}`"
+        return f"{self.pipe} {self.verb} `{self.name}`{self.overrun}"

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 
+from asmvm.checks.definedness import causes
 from asmvm.checks.races.accesses import Access, Side, Use, agent_of, pipe_of, precedes, use_of
 from asmvm.checks.races.cells import Cell, Footprint, Shadow, is_on_chip
 from asmvm.checks.races.conflicts import Races
@@ -144,7 +145,10 @@ def _describe(shadow: Shadow, cell: Cell, earlier: Access, later: Access) -> tup
         reads = [region for region in use_of(access).reads if holds(region, cell, first)]
         writes = [region for region in use_of(access).writes if holds(region, cell, first)]
         is_write = bool(writes) and not (reads and as_reader)
-        return Side(access, (writes if is_write else reads)[0].name, is_write)
+        region = (writes if is_write else reads)[0]
+        assert isinstance(region.owner, DeclaredTile)
+        overrun = causes.overrun(access, region.owner, addresses) if is_write else ""
+        return Side(access, region.name, is_write, overrun)
 
     before = side(earlier, as_reader=False)
     return before, side(later, as_reader=before.writes), where
