@@ -67,11 +67,6 @@ class Counter(Semaphore):
         for back, known in enumerate(_overtaking(clocks, reversed(self.tokens)), 1):
             self.tokens[-back] = known
 
-    def has_heard_from(self, core: Core) -> bool:
-        """Whether that core has done its part for the next credit."""
-        arrivals = self.meeting.arrivals.values() if self.meeting else ()
-        return any(waiting[0].core is core for waiting in arrivals)
-
 
 def counter_of(core: Core, channel: Channel) -> Counter:
     return core.part((Counter, channel), lambda: Counter(channel))
@@ -101,6 +96,10 @@ class Meeting(State):
         round_ = [waiting.popleft() for waiting in self.arrivals.values()]
         self.arrivals = {member: waiting for member, waiting in self.arrivals.items() if waiting}
         return round_
+
+    def has_heard_from(self, core: Core) -> bool:
+        """Whether that core has done its part for the next round."""
+        return (core.block.index if len(self.blocks) > 1 else 0, core.position) in self.arrivals
 
     def absent(self) -> list[str]:
         return [

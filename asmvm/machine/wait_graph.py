@@ -29,8 +29,10 @@ class StuckWait(NamedTuple):
 def root_waits(cores: Sequence[Core]) -> list[tuple[StuckWait, list[StuckWait]]]:
     """Each root, with the waits that are behind it."""
     stuck = {wait.pipe: wait for core in cores for wait in _stuck_waits(core)}
+    # The cores that are at a barrier hold nothing up, and there may be thousands of them.
+    others = [core for core in cores if not any(each.has_arrived for each in core.parts_of(Counter))]
     ahead = {
-        pipe: next((each for each in _holding_up(wait, cores) if each in stuck), None)
+        pipe: next((each for each in _holding_up(wait, others) if each in stuck), None)
         for pipe, wait in stuck.items()
     }
     behind: dict[Pipe, list[StuckWait]] = {}
@@ -81,9 +83,9 @@ def _holding_up(wait: StuckWait, cores: Sequence[Core]) -> Iterator[Pipe]:
             for pipe in core.pipes.values():
                 if pipe is not wait.pipe and any(isinstance(each.awaits, FullBits) for each in pipe.queue):
                     yield pipe
-        case Counter() as counter:
-            for peer in cores:
-                if peer.block.device == core.block.device and not counter.has_heard_from(peer):
+        case Counter(meeting=meeting):
+            for peer in _possible_senders(wait, cores):
+                if not (meeting and meeting.has_heard_from(peer)):
                     sites = {site for site, plan in _orderings(peer) if _credits(site, plan, peer, wait)}
                     yield from _before(sites, peer)
         case FilledSlots(lane=lane) | FreeSlots(lane=lane):
@@ -94,6 +96,15 @@ def _holding_up(wait: StuckWait, cores: Sequence[Core]) -> Iterator[Pipe]:
             yield from _before(
                 {site for site, plan in uses if plan.queue is lane.queue and _step(plan) == step}, peer
             )
+
+
+def _possible_senders(wait: StuckWait, cores: Sequence[Core]) -> Iterator[Core]:
+    """Those of its own block. Other blocks count only once this one has come to a meeting of them all."""
+    assert isinstance(wait.awaited, Counter)
+    block, meeting = wait.core.block, wait.awaited.meeting
+    yield from block.cores
+    if meeting and len(meeting.blocks) > 1:
+        yield from (core for core in cores if core.block is not block and core.block.index in meeting.blocks)
 
 
 def _orderings(core: Core) -> list[tuple[Issue, plans.Plan]]:
@@ -107,8 +118,7 @@ def _credits(site: Issue, plan: plans.Plan, sender: Core, wait: StuckWait) -> bo
             return False
         meeting = each.rendezvous[sender.position]
         if isinstance(meeting, plans.Rendezvous) and meeting.channel == wait.awaited.channel:
-            is_near = meeting.receivers is None or sender.block is wait.core.block
-            return is_near and wait.core.position in (meeting.receivers or meeting.senders)
+            return wait.core.position in (meeting.receivers or meeting.senders)
     return False
 
 
