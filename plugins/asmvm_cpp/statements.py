@@ -143,13 +143,13 @@ class Statements:
 
     def _end(self, first: int) -> int:
         """The token after the statement, or the label, that begins at `first`."""
-        word, index = self._word(first), first
+        # A loop, since a chain of `else if` may be longer than Python's stack is deep.
+        while self._word(first) != "do" and (bodies := list(self._bodies(first))):
+            first = bodies[-1]
+        word = self._word(first)
         if word == "{":
             return self._closer.get(first, first) + 1
-        if bodies := list(self._bodies(first)):
-            index = self._end(bodies[-1])
-            if word != "do":
-                return index
+        index = self._end(first + 1) if word == "do" else first
         terminator = ":" if word == "case" or self._word(first + 1) == ":" else ";"
         while self._word(index) not in (terminator, "}"):
             index = self._closer.get(index, index) + 1
