@@ -197,6 +197,27 @@ def test_a_macro_may_have_a_name_that_our_headers_use_even_with_no_cache(write, 
     assert first_output(write(kernel("*out = sizeof(T);", PTO)), defines={"T": "half"}) == 2
 
 
+@pytest.mark.parametrize(
+    ("defines", "words"),
+    [
+        ({"A": "1 /* open"}, "cannot define the macro 'A'"),
+        ({"A": "1 \\ "}, "cannot define the macro 'A'"),
+        ({"defined": 1}, "cannot define the macro 'defined'"),
+        ({"__NPU_ARCH__": 3510}, "contradicts the chip, which is 2201"),
+        ({"ROWS": 8}, "`ROWS` is replaced here, because of `-D ROWS=8`"),
+    ],
+)
+def test_a_bad_macro_is_named(write, defines, words):
+    with pytest.raises(asmvm.KernelError, match=words):
+        asmvm.load(write(kernel("constexpr int ROWS = 4; *out = ROWS;")), defines=defines)
+
+
+def test_a_macro_that_no_file_names_is_listed(write):
+    defines = {"ROWS": "INNER", "INNER": 8, "ROW": 2, "NDEBUG": 1, "__NPU_ARCH__": 2201}
+    result = asmvm.load(write(kernel("*out = ROWS;")), defines=defines).run(seed=0)
+    assert "no use for `ROW` from `-D`, which no file names" in result.assumptions
+
+
 UNDEFINED = """
 inline int f(int n) { if (n > 5) return 1; }
 __global__ void no_return(int* out, int n) { *out = f(n); }

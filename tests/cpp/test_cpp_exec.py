@@ -121,6 +121,8 @@ def test_gtest(run):
     [
         (PROGRAM[:1], 1, "no file defines `launch(float*, float*, int, void*, bool)`"),
         (PROGRAM[1:], 1, "has no `main`"),
+        ([*PROGRAM, PROGRAM[0]], 1, "more than one file defines `"),
+        ([*PROGRAM, "-D", "__NPU_ARCH__=3510"], 2, "contradicts the chip"),
         ([__file__], 2, "cannot be built"),
         (["missing.cpp"], 2, "missing.cpp"),
     ],

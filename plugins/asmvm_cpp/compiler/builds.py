@@ -48,6 +48,13 @@ def chip_macros(chip: Architecture, kind: str | None) -> dict[str, object]:
     return macros | {f"__DAV_{family}__": 1}
 
 
+def require_same_chip(chip: Architecture, defines: Mapping[str, object]) -> None:
+    """Otherwise one chip's code would be checked by another's rules."""
+    if (named := str(defines.get("__NPU_ARCH__", chip.name))) != chip.name:
+        message = f"`-D __NPU_ARCH__={named}` contradicts the chip, which is {chip.name}"
+        raise Fault("input", message, help="leave it out, and choose the chip with `--arch`")
+
+
 def build(
     sources: Sources,
     entry: str | None,

@@ -1,6 +1,7 @@
 """Clang's errors as diagnostics, each at a line of the user's."""
 
 import re
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from asmvm.plugin import Diagnostic, Fault, Location, Untranslatable, wording
@@ -42,8 +43,8 @@ class _Message(NamedTuple):
     is_users: bool = False
 
 
-def refusal(messages: str, sources: Sources) -> Untranslatable:
-    """From what clang wrote to its standard error."""
+def refusal(messages: str, sources: Sources, macros: Mapping[str, object] = {}) -> Untranslatable:
+    """From what clang wrote to its standard error. `macros` are those that no file defines."""
     errors: list[list[_Message]] = []
     for path, line, column, severity, text in _MESSAGE.findall(messages):
         if severity == "error" or not errors:
@@ -55,14 +56,16 @@ def refusal(messages: str, sources: Sources) -> Untranslatable:
     errors = errors or [[_Message("", 0, 0, f"the compiler failed: {messages.strip()[:200]}")]]
     found: dict[object, Diagnostic] = {}
     for error, *notes in errors:
-        diagnostic = _diagnostic(error, notes, sources)
+        diagnostic = _diagnostic(error, notes, sources, macros)
         # A template repeats its error for each instance, and one error in our headers brings on others.
         what = diagnostic.message if error.is_users else ""
         found.setdefault((diagnostic.file, diagnostic.line, what), diagnostic)
     return Untranslatable(*found.values())
 
 
-def _diagnostic(error: _Message, notes: list[_Message], sources: Sources) -> Diagnostic:
+def _diagnostic(
+    error: _Message, notes: list[_Message], sources: Sources, macros: Mapping[str, object]
+) -> Diagnostic:
     fault = _fault(error, notes, sources)
     blamed = next((each for each in (error, *notes) if each.is_users), error)
     if blamed is not error and error.path:
@@ -74,7 +77,10 @@ def _diagnostic(error: _Message, notes: list[_Message], sources: Sources) -> Dia
             )
         elif note.text.startswith("candidate"):
             fault.remark(_quoted(note.text))
-    return fault.located(_place(blamed, sources))
+    place = _place(blamed, sources)
+    if place.text in macros:
+        fault.remark(f"`{place.text}` is replaced here, because of `-D {place.text}={macros[place.text]}`")
+    return fault.located(place)
 
 
 def _fault(error: _Message, notes: list[_Message], sources: Sources) -> Fault:

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from asmvm.plugin import Fault
-from asmvm_cpp.compiler import cache, errors, headers, toolchain
+from asmvm_cpp.compiler import cache, errors, headers, rewriting, toolchain
 from asmvm_cpp.compiler.sources import Sources, absolute
 
 _LANGUAGE = (
@@ -31,10 +31,15 @@ def macro_flags(macros: Mapping[str, object]) -> list[str]:
 
 def _spelled(macros: Mapping[str, object]) -> dict[str, str]:
     for name, value in macros.items():
-        if not re.fullmatch(r"[A-Za-z_]\w*", str(name)) or re.search(r"[\n\r\0]|\\$", str(value)):
-            hint = "a macro has a C++ name, and a value of one line"
+        if not re.fullmatch(r"(?!defined$)[A-Za-z_]\w*", str(name)) or not _is_one_line(str(value)):
+            hint = "a macro has a C++ name, and a value of one line that leaves no comment open"
             raise Fault("input", f"cannot define the macro {name!r} as {value!r}", help=hint)
     return {name: str(int(value) if isinstance(value, bool) else value) for name, value in macros.items()}
+
+
+def _is_one_line(value: str) -> bool:
+    """Whether the line after its `#define` is still code."""
+    return not re.search(r"[\n\r\0]|\\\s*$", value) and rewriting.code_of(f"{value}\n;").endswith(";")
 
 
 def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
@@ -75,7 +80,7 @@ def compile_module(sources: Sources, macros: Mapping[str, object]) -> str:
         sources.add(unforeseen)
         return compile_module(sources, macros)
     if not outcome.succeeded:
-        raise errors.refusal(outcome.messages, sources)
+        raise errors.refusal(outcome.messages, sources, values)
     if not sources.mention(r"#\s*embed\b"):
         cache.store(key, outcome.output)
     return outcome.output

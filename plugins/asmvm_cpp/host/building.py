@@ -132,7 +132,7 @@ class _Builder:
             [*copies, *before, *macro_flags(self._macros), *folders, "-E", "-x", "c++", sources.path]
         )
         if not outcome.succeeded:
-            raise errors.refusal(outcome.messages, sources)
+            raise errors.refusal(outcome.messages, sources, self._macros)
         # The scratch folder's name would spoil the key.
         text = outcome.output.replace(str(self._scratch), "<scratch>")
         text = stubs.rewrite(selection.prune(text, self._arguments), number)
@@ -141,7 +141,7 @@ class _Builder:
         key = cache.key(self._identity, *self._flags, *after, text)
         made = self._made(key, [*copies, *after, "-c", "-x", "c++", "-"], text)
         if isinstance(made, str):
-            raise errors.refusal(made, sources)
+            raise errors.refusal(made, sources, self._macros)
         return made
 
     def link(self, objects: Sequence[Path], first: Sources) -> Path:
@@ -217,4 +217,7 @@ def _link_fault(messages: str) -> Fault:
         more = f", and {len(missing) - 1} more" * (len(missing) > 1)
         hint = "add the file that defines it; a template needs an explicit instance there"
         return Fault("name", f"no file defines `{missing[0]}`{more}", help=hint)
+    if twice := re.search(r"(?:multiple definition of [`']|duplicate symbol: )([^'\n]+)", messages):
+        hint = "give only one file that defines it; a function in a header needs `inline`"
+        return Fault("name", f"more than one file defines `{twice[1]}`", help=hint)
     return Fault("name", "the program cannot be linked", help="\n".join(messages.splitlines()[:6]))

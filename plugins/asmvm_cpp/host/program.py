@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from asmvm.plugin import Device, Fault, HostProgram, Source
-from asmvm_cpp.compiler.builds import chip_macros
+from asmvm_cpp.compiler.builds import chip_macros, require_same_chip
 from asmvm_cpp.compiler.libraries import Library
 from asmvm_cpp.compiler.sources import Sources
 from asmvm_cpp.host import building, requests
@@ -18,6 +18,7 @@ def run(program: HostProgram, device: Device) -> int:
             "not-modelled", "host programs run only on Linux and macOS", help="use `asmvm run`, or WSL"
         )
     chip_macros(program.arch, None)  # It refuses a chip that the headers do not know.
+    require_same_chip(program.arch, program.defines)
     library = None if program.library is None else Library(program.library, program.arch)
     texts = [Path(file).read_text("utf-8", "replace") for file in program.files]
     units = [
