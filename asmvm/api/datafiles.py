@@ -193,7 +193,13 @@ def _decode_npy(path: str, data: bytes, dtype: DType) -> Array:
         )
         raise Fault("input", f"`{path}` holds {found}", help=f"save an array of {dtype}")
     count = math.prod(shape)
-    if len(data) - start < count * stored.itemsize:
+    surplus = len(data) - start - count * stored.itemsize
+    if surplus > 0:
+        extra = wording.count(surplus, "byte")
+        message = f"`{path}` has {extra} more than its {wording.shape(shape)} elements take"
+        hint = "save one array to a file, and copy it as binary: converting line endings shifts the elements"
+        raise Fault("input", message, help=hint)
+    if surplus < 0:
         message = (
             f"`{path}` is cut short: it lacks some of the {wording.shape(shape)} elements that it announces"
         )

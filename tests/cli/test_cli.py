@@ -160,6 +160,7 @@ def test_a_raw_file_sizes_one_open_dimension(cli):
         ("copy.asm --in x=copy.asm", "what format"),
         ("copy.asm --in x=empty.npy", "not a `.npy` file"),
         ("copy.asm --in x=short.npy", "cut short"),
+        ("copy.asm --in x=crlf.npy", "1 byte more than"),
         ("copy.asm --in x=pickled.npy", "never unpickled"),
         ("copy.asm --in x=odd.bin", "5 bytes"),
         ("copy.asm --in x=numpy.bin", "not raw"),
@@ -181,6 +182,7 @@ def test_a_wrong_call_is_explained(cli, line, cause):
     os.mkdir("folder")
     Path("empty.npy").touch()
     Path("short.npy").write_bytes(Path("x.npy").read_bytes()[:-1])
+    Path("crlf.npy").write_bytes(Path("x.npy").read_bytes().replace(b"\n", b"\r\n", 1))
     Path("numpy.bin").write_bytes(Path("x.npy").read_bytes())
     Path("odd.bin").write_bytes(bytes(5))
     np.save("pickled.npy", np.array([{}]))

@@ -212,6 +212,11 @@ def test_a_bad_macro_is_named(write, defines, words):
         asmvm.load(write(kernel("constexpr int ROWS = 4; *out = ROWS;")), defines=defines)
 
 
+def test_an_invisible_character_is_named(write):
+    with pytest.raises(asmvm.KernelError, match=r"U\+001B stands here"):
+        asmvm.load(write("\x1b[32m" + kernel("*out = 1;")))
+
+
 def test_a_macro_that_no_file_names_is_listed(write):
     defines = {"ROWS": "INNER", "INNER": 8, "ROW": 2, "NDEBUG": 1, "__NPU_ARCH__": 2201}
     result = asmvm.load(write(kernel("*out = ROWS;")), defines=defines).run(seed=0)

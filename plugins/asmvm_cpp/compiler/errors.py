@@ -78,6 +78,8 @@ def _diagnostic(
         elif note.text.startswith("candidate"):
             fault.remark(_quoted(note.text))
     place = _place(blamed, sources)
+    if not place.text[:1].isprintable():
+        fault.remark(f"U+{ord(place.text[0]):04X} stands here, which is invisible; delete it")
     if place.text in macros:
         fault.remark(f"`{place.text}` is replaced here, because of `-D {place.text}={macros[place.text]}`")
     return fault.located(place)
