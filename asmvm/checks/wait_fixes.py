@@ -69,6 +69,12 @@ def _stuck_flag(spelling: Spelling, flag: Flag, waiter: Moment) -> Help:
             "turns in a loop, set the first turn's flag before the loop and wait for the last after it"
         )
         return Help(hint, notes=notes)
+    if unpaired and not unpaired.is_at_loop_edge and unpaired.site.surroundings.counters:
+        hint = (
+            f"no trip sets the flag for the wait on {unpaired.site.location.seen_from(here)}; after a trip's "
+            f"last work on {flag.source}, add a `{set_}` with the id that this trip waited for"
+        )
+        return Help(hint, notes=notes)
     if late := FlagUses(flag).unissued_set():
         stall = flag.core.block.program.sites[flag.core.pc - 1].location.seen_from(here)
         hint = f"issue stops at {stall}, before it reaches the set; move the `{set_}` ahead of that line"

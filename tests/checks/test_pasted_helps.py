@@ -172,6 +172,15 @@ def test_the_pipes_behind_a_dropped_set_are_notes(tmp_path):
     assert {note.message.split()[0] for note in fault.notes if "stuck" in note.message} == {"V", "MTE3"}
 
 
+def test_an_id_that_is_out_of_scope_is_described_and_not_written(tmp_path):
+    text = NESTED.replace("        set_flag  V, MTE2, k % 2\n", "")
+    text = text.replace("wait_flag V, MTE2, k % 2", "take k % 2")
+    [fault] = diagnose(tmp_path / "k.asm", [".macro take id", "wait_flag V, MTE2, id", ".endm", text])
+    assert fault.help.startswith(
+        "no trip sets the flag for the wait on line 2; after a trip's last work on V"
+    )
+
+
 def test_two_dropped_sets_are_two_reports(tmp_path):
     faults = diagnose(tmp_path / "k.asm", ["wait_flag MTE2, V, 0", "wait_flag S, MTE3, 1"])
     assert [(fault.code, fault.line) for fault in faults] == [("deadlock", 1), ("deadlock", 2)]
