@@ -94,11 +94,11 @@ def growth() -> Figure:
 
 
 def figures() -> Iterator[Figure]:
-    yield from against_numpy("add f32", add, normal(np.float32, 65536, 64, count=2), (2.5, 4.0))
-    yield from against_numpy("add f16", add, normal(np.float16, 65536, 64, count=2), (1.0, 1.3), T="f16")
-    yield from against_numpy("softmax", softmax, normal(np.float32, 4096, 256), (2.2, 3.0))
-    yield from against_numpy("softmax, long", softmax, normal(np.float32, 40960, 256), (2.2, 3.0))
-    yield from against_numpy("gemm", gemm, normal(np.float16, 512, 512, count=2), (1.7, 1.9))
+    yield from against_numpy("add f32", add, normal(np.float32, 65536, 64, count=2), (1.5, 2.0))
+    yield from against_numpy("add f16", add, normal(np.float16, 65536, 64, count=2), (0.9, 1.0), T="f16")
+    yield from against_numpy("softmax", softmax, normal(np.float32, 4096, 256), (1.5, 1.8))
+    yield from against_numpy("softmax, long", softmax, normal(np.float32, 40960, 256), (1.5, 1.8))
+    yield from against_numpy("gemm", gemm, normal(np.float16, 512, 512, count=2), (1.5, 1.7))
     yield start_up()
     yield growth()
 
