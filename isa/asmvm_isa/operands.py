@@ -1,5 +1,6 @@
 """Operand annotations and checks that several families share."""
 
+from collections.abc import Sequence
 from typing import Annotated, Literal
 
 from asmvm.plugin import BLOCK_BYTES, Array, Fault, Region, Takes, Target, Tile, Work
@@ -10,6 +11,8 @@ Vec = Annotated[Tile, Takes("ub")]
 """A tile in UB that has the instruction's type."""
 AnyVec = Annotated[Tile, Takes("ub", typed=False)]
 """A tile in UB whose type the definition checks itself, or does not care about."""
+AnyResult = Annotated[Tile, Takes("ub", typed=False, written=True)]
+"""The same, for an operand that is written wherever it stands in the line."""
 OneElement = Annotated[Tile, Takes("ub spr", aligned=False)]
 """A tile whose first element stands for a number."""
 AnyTile = Annotated[Tile, Takes(typed=False)]
@@ -36,6 +39,15 @@ def is_one_element(tile: Tile) -> bool:
 def nothing() -> Work:
     """What an instruction does on an empty region."""
     return Work(lambda: None, [], [])
+
+
+def copy_of_two(sources: Sequence[Region], destinations: Sequence[Region]) -> Work:
+    """Two copies that are one instruction. Each carries its own undefined bytes."""
+
+    def copy(first: Array, second: Array, first_out: Array, second_out: Array) -> None:
+        first_out[...], second_out[...] = first, second
+
+    return Work(copy, sources, destinations, lambda undefined, _: tuple(undefined))
 
 
 def style_of(target: Target) -> str:

@@ -19,7 +19,7 @@ from asmvm.plugin import (
 from asmvm_isa.cube.fractals import FRACTAL_BYTES, factor, fields
 from asmvm_isa.cube.mmad import PRODUCT_RULES, summed_into
 from asmvm_isa.dtypes import U8
-from asmvm_isa.operands import nothing, round_up
+from asmvm_isa.operands import copy_of_two, nothing, round_up
 from asmvm_isa.tile.cube.products import (
     Accumulator,
     Bias,
@@ -53,15 +53,9 @@ def load2d_sparse(
     `dst_indices` stands for all of L0B: the indices land in it at a quarter of the address of `dst`.
     """
     count, skip = repeat * FRACTAL_BYTES, start * FRACTAL_BYTES
-
-    def copy(values: Array, indices: Array, values_out: Array, indices_out: Array) -> None:
-        values_out[...], indices_out[...] = values, indices
-
-    return Work(
-        copy,
+    return copy_of_two(
         [src.flat(count, skip=skip), src_indices.flat(count // _PER_BYTE, skip=skip // _PER_BYTE, dtype=U8)],
         [dst.flat(count), dst_indices.flat(count // _PER_BYTE, skip=dst.offset // _PER_BYTE, dtype=U8)],
-        lambda undefined, _: tuple(undefined),
     )
 
 

@@ -31,12 +31,7 @@ def _require_type(register: AnyReg, wanted: object) -> None:
 @instructions.define("RABSSUB", pipe="V")
 def distance(target: Target, d: Reg, a: Reg, b: Reg, p: Mask) -> Compute:
     """`d = abs(a - b)` in the lanes that `p` has on, and 0 in the others."""
-    subtract = arithmetic.SUB.kernel(d.dtype, target.saturate)
-
-    def kernel(first: Array, second: Array, out: Array) -> None:
-        subtract(first, second, out)
-        np.absolute(out, out)
-
+    kernel = arithmetic.ABS_SUB.kernel(d.dtype, target.saturate)
     return Compute(kernel, [lanes(a), lanes(b)], [lanes(d)], Lanes(p, d.dtype))
 
 

@@ -1,7 +1,6 @@
 """Finding where each row or each column of a tile has its largest or smallest element."""
 
 from collections.abc import Callable
-from typing import Annotated
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from asmvm.plugin import (
     Region,
     Rule,
     Same,
-    Takes,
     Target,
     Tile,
     Within,
@@ -27,7 +25,7 @@ from asmvm_isa.conditions import of_size, of_type
 from asmvm_isa.dtypes import F16, F32, I16
 from asmvm_isa.libraries import memory_routines, tile_routines
 from asmvm_isa.numeric.extrema import LARGEST, SMALLEST, Extremum
-from asmvm_isa.operands import AnyVec, Vec, nothing, style_of, whole_blocks, works_in_memory
+from asmvm_isa.operands import AnyResult, AnyVec, Vec, nothing, style_of, whole_blocks, works_in_memory
 from asmvm_isa.steps import by_strips
 from asmvm_isa.tile.axis.reduce_rules import LONG_ROW_SCRATCH, column_results, row_results
 from asmvm_isa.tile.routines import (
@@ -40,7 +38,6 @@ from asmvm_isa.tile.routines import (
 
 instructions = InstructionSet("Tile reductions to an index")
 
-Indices = Annotated[Tile, Takes("ub", typed=False, written=True)]
 
 _OF_ROWS = {"TROWARGMAX": LARGEST, "TROWARGMIN": SMALLEST}
 _OF_COLUMNS = {"TCOLARGMAX": LARGEST, "TCOLARGMIN": SMALLEST}
@@ -62,7 +59,7 @@ def _one_row_each(names: str) -> list[Rule]:
     pipe="V",
     rules=[_WIDE_RESULT, tile_routines(*row_results("dst")), memory_routines(*LONG_ROW_SCRATCH)],
 )
-def row_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: AnyVec) -> Work:
+def row_index(extremum: Extremum, target: Target, dst: AnyResult, src: Vec, tmp: AnyVec) -> Work:
     """Put the column of each valid row's first {.noun} element in column 0 of `dst`, an i32 or u32 tile.
 
     A NaN wins. 2201 ends in a barrier on V. If a row is longer than 256 bytes, it works in `tmp` and
@@ -82,7 +79,7 @@ def row_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: A
     ],
 )
 def row_value_and_index(
-    extremum: Extremum, target: Target, values: Vec, indices: Indices, src: Vec, tmp: AnyVec
+    extremum: Extremum, target: Target, values: Vec, indices: AnyResult, src: Vec, tmp: AnyVec
 ) -> Work:
     """The same, with the elements themselves. 16-bit ones may have 16-bit indices.
 
@@ -109,7 +106,7 @@ def row_value_and_index(
         ),
     ],
 )
-def column_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp: AnyVec) -> Work:
+def column_index(extremum: Extremum, target: Target, dst: AnyResult, src: Vec, tmp: AnyVec) -> Work:
     """Put the row of each valid column's first {.noun} element in row 0 of `dst`, an i32 or u32 tile.
 
     2201 works in up to 512 bytes of `tmp`, or 768 for 16-bit elements, and ends in a barrier on V. It runs
@@ -137,7 +134,7 @@ def column_index(extremum: Extremum, target: Target, dst: Indices, src: Vec, tmp
     ],
 )
 def column_value_and_index(
-    extremum: Extremum, target: Target, values: Vec, indices: Indices, src: Vec, tmp: AnyVec
+    extremum: Extremum, target: Target, values: Vec, indices: AnyResult, src: Vec, tmp: AnyVec
 ) -> Work:
     """The same, with the elements themselves, which have 16 or 32 bits, as their indices do."""
     return _search_columns(extremum, target, [indices, values], src, tmp)

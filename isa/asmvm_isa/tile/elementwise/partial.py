@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Annotated
 
 import numpy as np
 
@@ -13,7 +12,6 @@ from asmvm.plugin import (
     InstructionSet,
     Region,
     Same,
-    Takes,
     Target,
     Tile,
     Work,
@@ -27,7 +25,7 @@ from asmvm_isa.conditions import laid_out, of_size, of_type, same_valid_shape
 from asmvm_isa.libraries import memory_routines, register_routines
 from asmvm_isa.numeric import arithmetic
 from asmvm_isa.numeric.arithmetic import Kernel, Operation
-from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
+from asmvm_isa.operands import AnyResult, AnyVec, Vec, nothing, works_in_memory
 from asmvm_isa.tile.elementwise.rules import DOES_NOTHING, any_one_layout, row_major
 
 instructions = InstructionSet("Tiles of unequal valid regions")
@@ -85,7 +83,7 @@ def choose(
     dst: Vec,
     a: Vec,
     b: Vec,
-    dst_index: Annotated[Tile, Takes("ub", typed=False, written=True)],
+    dst_index: AnyResult,
     a_index: AnyVec,
     b_index: AnyVec,
 ) -> Work:

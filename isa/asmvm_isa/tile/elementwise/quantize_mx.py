@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
 
@@ -18,7 +18,6 @@ from asmvm.plugin import (
     Region,
     Rules,
     Same,
-    Takes,
     Target,
     Tile,
     Work,
@@ -30,13 +29,12 @@ from asmvm_isa.dtypes import F4E2M1X2, F8E4M3, F32, U8
 from asmvm_isa.libraries import tile_routines
 from asmvm_isa.numeric import mx_quantization as mx
 from asmvm_isa.numeric.mx_quantization import Algorithm
-from asmvm_isa.operands import Vec, nothing, round_up
+from asmvm_isa.operands import AnyResult, Vec, nothing, round_up
 from asmvm_isa.tile.routines import flat_scratch, overrunning_scratch
 
 instructions = InstructionSet("Quantization of tiles to MX formats")
 
 Format = Literal["mxfp8", "mxfp4_e2m1"]
-Result = Annotated[Tile, Takes("ub", typed=False, written=True)]
 
 _GROUP = 32
 _ELEMENTS = {"mxfp8": F8E4M3, "mxfp4_e2m1": F4E2M1X2}
@@ -99,11 +97,11 @@ class _Quantizer:
 @instructions.define("TQUANT_MX", pipe="V", rules=_RULES)
 def quantize_rows(
     target: Target,
-    dst: Result,
+    dst: AnyResult,
     src: Vec,
-    exp: Result,
-    max: Result,
-    scaling: Result,
+    exp: AnyResult,
+    max: AnyResult,
+    scaling: AnyResult,
     *,
     quant_type: Format = "mxfp8",
     scale_alg: Algorithm = "ocp",
@@ -176,11 +174,11 @@ def quantize_rows(
 )
 def quantize_columns(
     target: Target,
-    dst: Result,
+    dst: AnyResult,
     src: Vec,
-    exp: Result,
-    max: Result,
-    scaling: Result,
+    exp: AnyResult,
+    max: AnyResult,
+    scaling: AnyResult,
     *,
     quant_type: Format = "mxfp8",
     scale_alg: Algorithm = "ocp",

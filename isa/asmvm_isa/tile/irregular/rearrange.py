@@ -26,14 +26,13 @@ from asmvm.plugin import (
 )
 from asmvm_isa.conditions import alike, laid_out, of_type, same_valid_shape
 from asmvm_isa.libraries import register_routines, tile_routines
-from asmvm_isa.operands import AnyVec, Vec, nothing, works_in_memory
+from asmvm_isa.operands import AnyResult, AnyVec, Vec, nothing, works_in_memory
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile.routines import S_KNOWS_THE_END, V_TO_S, in_whole_blocks, spoiling
 
 instructions = InstructionSet("Tile rearrangement")
 
 Result = Annotated[Tile, Takes("ub", written=True)]
-AnyResult = Annotated[Tile, Takes("ub", typed=False, written=True)]
 
 _half_valid_shape = measures.Property(
     "valid shape, with half the columns,",

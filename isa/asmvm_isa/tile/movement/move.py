@@ -8,7 +8,6 @@ from asmvm.plugin import (
     BY_PATH,
     DEBUG_ASSERT,
     FRACTAL_ROWS,
-    Array,
     Fault,
     InstructionSet,
     Takes,
@@ -18,7 +17,7 @@ from asmvm.plugin import (
     common_shape,
     move,
 )
-from asmvm_isa.operands import AnyTile, Vec, is_one_element, nothing, round_up, style_of
+from asmvm_isa.operands import AnyTile, Vec, copy_of_two, is_one_element, nothing, round_up, style_of
 from asmvm_isa.steps import REPEAT_BYTES, by_repeats
 from asmvm_isa.tile.cube.fixpipe import (
     Activation,
@@ -203,17 +202,8 @@ def textract_pair(
     for dst, _, _ in parts:
         if style == "register" and dst.size > 1:
             _require_pitch_of_valid_rows(target, dst)
-
-    def copy(part0: Array, part1: Array, out0: Array, out1: Array) -> None:
-        out0[...], out1[...] = part0, part1
-
-    work = Work(
-        copy,
-        [part for _, part, _ in parts],
-        [dst for dst, _, _ in parts],
-        lambda undefined, _: tuple(undefined),
-        overlap="never",
-    )
+    work = copy_of_two([part for _, part, _ in parts], [dst for dst, _, _ in parts])
+    work.overlap = "never"
     by_scalar_unit = [dst.size == 1 or (style == "memory" and col % block != 0) for dst, _, col in parts]
     if style != "ideal" and any(by_scalar_unit):
         work.flags_before, work.flags_after, work.barrier_after = [V_TO_S], [S_TO_V], by_scalar_unit[1]
